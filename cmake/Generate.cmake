@@ -1,0 +1,23 @@
+# Sources made at build time. They land under generated/, on the path of their input, so
+# common/trace/trace.proto gives #include "common/trace/trace.pb-c.h".
+set(GENERATED_DIR ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${GENERATED_DIR})
+find_program(PROTOC_C protoc-c REQUIRED)
+
+# Adds every .c and .proto file below the current folder to TARGET, except main.c.
+function(add_folder_sources target)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
+  target_sources(${target} PRIVATE ${sources})
+
+  file(GLOB_RECURSE protos CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.proto)
+  foreach(proto ${protos})
+    string(REGEX REPLACE "\\.proto$" ".pb-c" stem ${GENERATED_DIR}/${proto})
+    add_custom_command(
+      OUTPUT ${stem}.c ${stem}.h
+      COMMAND ${PROTOC_C} --c_out=${GENERATED_DIR} ${proto}
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+      DEPENDS ${PROJECT_SOURCE_DIR}/${proto})
+    target_sources(${target} PRIVATE ${stem}.c ${stem}.h)
+  endforeach()
+endfunction()

@@ -1,0 +1,8 @@
+/* Makes names from a target or a file safe to show. */
+#pragma once
+
+/*
+ * A valid UTF-8 copy that stays on one line and cannot steer a terminal: control characters,
+ * direction overrides and characters that XML forbids are spelled \x1b or \u202e.
+ */
+char *text_printable(const char *text);

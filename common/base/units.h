@@ -1,0 +1,24 @@
+/* Durations and sizes as users type and read them. `option` names the flag in an error. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* "500ms", "1.5s", "1h30m", "7d". A bare number is seconds. Above zero. */
+bool parse_duration(const char *option, const char *text, int64_t *ns, GError **error);
+
+/* "4096", "64K", "64M", "2G", "1T", also as "64MB" or "64MiB"; all powers of 1,024. Above zero. */
+bool parse_size(const char *option, const char *text, uint64_t *bytes, GError **error);
+
+/* A short text by value, so that it can be an argument of printf with nothing to free. */
+typedef struct {
+	char text[32];
+} ShortText;
+
+ShortText format_duration(int64_t ns);  /* "12.3 ms" */
+ShortText format_size(uint64_t bytes);  /* "1.5 MiB" */
+ShortText format_count(uint64_t count); /* "12,345" */
+
+/* "99.7%". Only all of the total is "100%" and only none of it "0%". */
+ShortText format_share(uint64_t part, uint64_t total);

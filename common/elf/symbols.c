@@ -1,0 +1,215 @@
+#include "common/elf/symbols.h"
+
+#include <elf.h>
+#include <stdlib.h>
+
+#include "common/base/cursor.h"
+#include "common/base/fd.h"
+
+enum {
+	MAX_SYMBOLS = 8 << 20,
+	MAX_NAME_LENGTH = 4096,
+	SYMBOLS_PER_READ = 2048,
+	/* Hand-written assembly often has no size. Its label is trusted only so far. */
+	MAX_UNSIZED_REACH = 4096,
+};
+
+struct SymbolTable {
+	const ElfImage *image;
+	const ElfSection *names;
+	ElfSymbol *symbols;
+	size_t count;
+	bool is_full;
+};
+
+typedef struct {
+	ElfSymbol symbol;
+	uint16_t section;
+	uint16_t rank; /* of several symbols at one address, the lowest rank names it */
+} Candidate;
+
+static const ElfSection *section_of_type(const ElfImage *image, uint32_t type)
+{
+	for (size_t i = 0; i < image->section_count; i++)
+		if (image->sections[i].type == type &&
+		    image->sections[i].link < image->section_count)
+			return &image->sections[i];
+	return NULL;
+}
+
+static Elf64_Sym read_symbol(Cursor *cursor, bool is_64_bit)
+{
+	Elf64_Sym symbol = { .st_name = cursor_u32(cursor) };
+
+	if (!is_64_bit) {
+		symbol.st_value = cursor_u32(cursor);
+		symbol.st_size = cursor_u32(cursor);
+	}
+	symbol.st_info = cursor_u8(cursor);
+	symbol.st_other = cursor_u8(cursor);
+	symbol.st_shndx = cursor_u16(cursor);
+	if (is_64_bit) {
+		symbol.st_value = cursor_u64(cursor);
+		symbol.st_size = cursor_u64(cursor);
+	}
+	return symbol;
+}
+
+static void consider(const ElfImage *image, const Elf64_Sym *symbol, GArray *candidates)
+{
+	unsigned type = ELF64_ST_TYPE(symbol->st_info), binding = ELF64_ST_BIND(symbol->st_info);
+
+	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol->st_name ||
+	    symbol->st_shndx >= image->section_count || symbol->st_size > UINT32_MAX)
+		return;
+	const ElfSection *section = &image->sections[symbol->st_shndx];
+	if (!(section->flags & SHF_EXECINSTR) ||
+	    symbol->st_value - section->address >= section->size)
+		return;
+	Candidate candidate = {
+		.symbol = { symbol->st_value, symbol->st_size, symbol->st_name },
+		.section = symbol->st_shndx,
+		.rank = (symbol->st_size == 0) * 8 + (type == STT_NOTYPE) * 4 +
+		        (binding == STB_LOCAL) * 2,
+	};
+	g_array_append_val(candidates, candidate);
+}
+
+static GArray *read_candidates(const ElfImage *image, const ElfSection *section)
+{
+	GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+	size_t entry_size = image->is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+	size_t count = MIN(section->size / entry_size, MAX_SYMBOLS);
+
+	for (size_t first = 0; first < count; first += SYMBOLS_PER_READ) {
+		size_t size = MIN(count - first, SYMBOLS_PER_READ) * entry_size;
+		g_autofree void *bytes =
+			elf_image_read(image, section->offset + first * entry_size, size);
+
+		if (!bytes)
+			break;
+		for (Cursor cursor = cursor_over(bytes, size); cursor_remaining(&cursor);) {
+			Elf64_Sym symbol = read_symbol(&cursor, image->is_64_bit);
+
+			consider(image, &symbol, candidates);
+		}
+	}
+	return candidates;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const Candidate *a = left, *b = right;
+
+	if (a->symbol.address != b->symbol.address)
+		return a->symbol.address < b->symbol.address ? -1 : 1;
+	if (a->rank != b->rank)
+		return a->rank - b->rank;
+	/* String tables share tails, so of "__libc_malloc" and "malloc" this takes the second. */
+	return (a->symbol.name < b->symbol.name) - (a->symbol.name > b->symbol.name);
+}
+
+/* How far a label with no size reaches. In .dynsym the next function may be missing: nowhere. */
+static uint32_t reach_of_label(const SymbolTable *table, const Candidate *label,
+                               const Candidate *end)
+{
+	const ElfSection *section = &table->image->sections[label->section];
+	uint64_t limit = section->address + section->size;
+	const Candidate *next = label;
+
+	if (!table->is_full)
+		return 0;
+	while (next < end && next->symbol.address == label->symbol.address)
+		next++;
+	if (next < end)
+		limit = MIN(limit, next->symbol.address);
+	return MIN(limit - label->symbol.address, MAX_UNSIZED_REACH);
+}
+
+/* Keeps one symbol for each function; aliases and labels inside a function go. */
+static void keep_outermost(SymbolTable *table, const GArray *candidates)
+{
+	const Candidate *first = (const Candidate *)candidates->data,
+			*end = first + candidates->len;
+	uint64_t covered = 0;
+
+	table->symbols = g_new(ElfSymbol, candidates->len);
+	for (const Candidate *candidate = first; candidate < end; candidate++) {
+		ElfSymbol symbol = candidate->symbol;
+
+		if (symbol.address < covered)
+			continue;
+		if (symbol.size == 0)
+			symbol.size = reach_of_label(table, candidate, end);
+		if (symbol.size == 0)
+			continue;
+		table->symbols[table->count++] = symbol;
+		covered = symbol.address + symbol.size;
+	}
+}
+
+SymbolTable *symbol_table_load(const ElfImage *image)
+{
+	SymbolTable *table = g_new0(SymbolTable, 1);
+	const ElfSection *section = section_of_type(image, SHT_SYMTAB);
+
+	table->image = image;
+	table->is_full = section != NULL;
+	if (!section)
+		section = section_of_type(image, SHT_DYNSYM);
+	if (!section)
+		return table;
+	table->names = &image->sections[section->link];
+
+	g_autoptr(GArray) candidates = read_candidates(image, section);
+	if (candidates->len) {
+		g_array_sort(candidates, compare_candidates);
+		keep_outermost(table, candidates);
+	}
+	return table;
+}
+
+void symbol_table_free(SymbolTable *table)
+{
+	if (!table)
+		return;
+	g_free(table->symbols);
+	g_free(table);
+}
+
+bool symbol_table_is_full(const SymbolTable *table)
+{
+	return table->is_full;
+}
+
+static int compare_with_symbol(const void *key, const void *element)
+{
+	uint64_t address = *(const uint64_t *)key;
+	const ElfSymbol *symbol = element;
+
+	if (address < symbol->address)
+		return -1;
+	return address - symbol->address >= symbol->size;
+}
+
+const ElfSymbol *symbol_table_find(const SymbolTable *table, uint64_t address)
+{
+	if (table->count == 0)
+		return NULL;
+	return bsearch(&address, table->symbols, table->count, sizeof(ElfSymbol),
+	               compare_with_symbol);
+}
+
+char *symbol_table_name(const SymbolTable *table, const ElfSymbol *symbol)
+{
+	char name[MAX_NAME_LENGTH + 1];
+
+	if (symbol->name >= table->names->size)
+		return NULL;
+	size_t size = MIN(table->names->size - symbol->name, MAX_NAME_LENGTH);
+	if (!fd_read_at(table->image->fd, name, size, table->names->offset + symbol->name))
+		return NULL;
+	name[size] = '\0';
+	size_t length = strcspn(name, "@");
+	return length ? g_strndup(name, length) : NULL;
+}

@@ -1,0 +1,30 @@
+/* The function symbols of an ELF file, by address. Names stay in the file until they are asked for.
+ */
+#pragma once
+
+#include "common/elf/image.h"
+
+typedef struct {
+	uint64_t address;
+	uint32_t size;
+	uint32_t name; /* for symbol_table_name() */
+} ElfSymbol;
+
+typedef struct SymbolTable SymbolTable;
+
+/* Reads .symtab, or else .dynsym. Never NULL; a file with neither gives an empty table. */
+SymbolTable *symbol_table_load(const ElfImage *image);
+void symbol_table_free(SymbolTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolTable, symbol_table_free)
+
+/* Whether it came from .symtab, and so has the static functions too. */
+bool symbol_table_is_full(const SymbolTable *table);
+
+/*
+ * The function that holds `address`, or NULL. A symbol never reaches past its size, so code with
+ * no symbol does not get its neighbour's name.
+ */
+const ElfSymbol *symbol_table_find(const SymbolTable *table, uint64_t address);
+
+/* The name as it is stored, without a version suffix, or NULL. The image must still be open. */
+char *symbol_table_name(const SymbolTable *table, const ElfSymbol *symbol);

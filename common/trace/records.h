@@ -1,0 +1,56 @@
+/* What a trace's records hold, for the writer and the reader alike. Strings are never NULL. */
+#pragma once
+
+#include "common/elf/image.h"
+#include "common/trace/format.h"
+
+typedef struct {
+	const char *key;
+	const char *value;
+} TraceLabel;
+
+/* Where and how a recording was made. Every segment repeats it. */
+typedef struct {
+	const char *host;
+	const char *boot_id;
+	const char *architecture;
+	const char *kernel;
+	const char *agent_version;
+	const TraceLabel *labels;
+	size_t label_count;
+	uint32_t frequency; /* samples a second on each CPU */
+	int64_t period_ns;
+	bool records_waits;
+} TraceOrigin;
+
+typedef struct {
+	ModuleKind kind;
+	const char *path;
+	BuildId build_id; /* size 0 if unknown */
+	const LoadSegment *segments;
+	size_t segment_count;
+	bool is_executable; /* a process's main program */
+} TraceModule;
+
+typedef struct {
+	uint32_t pid;
+	uint32_t tid;
+	const char *process_name;
+	const char *name;
+} TraceThread;
+
+typedef struct {
+	uint64_t start; /* a file offset in MODULE_FILE and MODULE_VDSO */
+	uint64_t size;  /* 0 if the function's extent is unknown, and `start` is just an address in
+	                   it */
+	const char *name; /* as the host has it, mangled; may be empty */
+	const char *file; /* the source file of JIT and interpreted functions */
+	uint32_t line;    /* where it begins in that file */
+} TraceFunction;
+
+typedef struct {
+	LossCause cause;
+	uint64_t samples;
+	int64_t from_ns; /* monotonic for the writer, Unix time from the reader */
+	int64_t to_ns;
+} TraceLoss;

@@ -1,0 +1,70 @@
+/* Turns samples into the blocks of a trace. Its memory is bounded by the size of a segment. */
+#pragma once
+
+#include "common/trace/records.h"
+
+/* The caller's own name for a frame. Equal keys must mean the same frame for the whole run. */
+typedef struct {
+	uint32_t module;  /* the caller's number for it */
+	uint32_t kind;    /* a TraceFrameKind */
+	uint64_t address; /* any number that tells the module's frames apart */
+} FrameKey;
+
+typedef struct {
+	uint32_t module; /* passed to describe_module(). It starts as the key's, and may be changed
+	                  */
+	TraceFunction function;
+	uint64_t position; /* native and kernel frames: bytes past function.start. Others: the line
+	                    */
+} FrameDescription;
+
+typedef struct {
+	SampleKind kind;
+	int64_t time_ns; /* monotonic; samples may come slightly out of order */
+	uint64_t weight;
+	TraceThread thread;
+	const FrameKey *frames; /* leaf first */
+	size_t frame_count;
+	StackEnd end;
+	bool unwound_in_kernel;
+} SampleToWrite;
+
+typedef struct {
+	const TraceOrigin *origin; /* must outlive the writer */
+	uint64_t max_segment_size; /* in stored bytes, never passed; 0 for the default */
+
+	/*
+	 * Asked once a segment for each frame and module in it. `out` starts with empty strings;
+	 * what it points to has to last only until the next call of the same function.
+	 */
+	void (*describe_frame)(void *context, const FrameKey *key, FrameDescription *out);
+	void (*describe_module)(void *context, uint32_t module, TraceModule *out);
+	void *describe_context;
+
+	/* Takes each finished block, header included. */
+	void (*emit)(void *context, GBytes *block);
+	void *emit_context;
+} TraceWriterConfig;
+
+typedef struct TraceWriter TraceWriter;
+
+/* Begins a run, with a random ID, at that monotonic time. */
+TraceWriter *trace_writer_new(const TraceWriterConfig *config, int64_t now_ns);
+void trace_writer_free(TraceWriter *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceWriter, trace_writer_free)
+
+/* May emit a block, when enough has gathered. */
+void trace_writer_add_sample(TraceWriter *writer, const SampleToWrite *sample);
+void trace_writer_add_loss(TraceWriter *writer, const TraceLoss *loss);
+
+/* Emits a block, even an empty one, that covers the time up to `now_ns`. */
+void trace_writer_flush(TraceWriter *writer, int64_t now_ns);
+
+/* The same, and the next block begins a new segment. */
+void trace_writer_end_segment(TraceWriter *writer, int64_t now_ns);
+
+/* The same, and the block is marked as the last of the run. */
+void trace_writer_finish(TraceWriter *writer, int64_t now_ns);
+
+/* What a file or a stream begins with, before the first block. */
+GBytes *trace_file_header(void);

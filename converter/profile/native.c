@@ -1,0 +1,27 @@
+#include "converter/profile/native.h"
+
+#include <inttypes.h>
+
+FrameId profile_add_native_frame(Profile *profile, const NativePlace *place)
+{
+	Function function = {
+		.system_name = profile_add_string(profile, place->symbol),
+		.module = place->module,
+		.discriminator = (uint32_t)place->function_start,
+	};
+	Frame frame = { .address = place->address,
+		        .kind = FRAME_NATIVE,
+		        .flags = FRAME_UNSYMBOLIZED };
+
+	function.name = function.system_name;
+	if (!function.name) {
+		const char *module = profile_module_name(profile, place->module);
+		g_autofree char *name = g_strdup_printf(
+			"%s+0x%" PRIx64, *module ? module : "[unknown]", place->function_start);
+
+		function.name = profile_add_string(profile, name);
+		frame.flags |= FRAME_NAMELESS;
+	}
+	frame.function = profile_add_function(profile, function);
+	return profile_add_frame(profile, frame);
+}

@@ -1,0 +1,266 @@
+/*
+ * The one model between importers and exporters. Strings, modules, functions, frames, threads and
+ * label sets are interned, stacks form a prefix tree, and samples add up as they come, so memory
+ * follows the number of distinct stacks. Ids count from 1; 0 is "none", and reads as all zeros.
+ * Getters give values, which stay good when more is added.
+ */
+#pragma once
+
+#include <glib.h>
+
+#include "common/base/interner.h"
+#include "common/elf/segment.h"
+#include "common/trace/format.h"
+#include "converter/profile/quality.h"
+
+typedef uint32_t StringId;
+typedef uint32_t ModuleId;
+typedef uint32_t FunctionId;
+typedef uint32_t FrameId;
+typedef uint32_t StackId;
+typedef uint32_t ThreadId;
+typedef uint32_t LabelSetId;
+typedef uint32_t SampleId;
+typedef uint32_t MetricId; /* counts from 0 */
+
+#define NO_METRIC UINT32_MAX
+#define TRUNCATED_FRAME_NAME "[truncated]"
+
+/* The best source of names that a module has. */
+typedef enum {
+	NAMES_NONE,
+	NAMES_FROM_INPUT,      /* only those that the input carried */
+	NAMES_FROM_SYMBOLS,    /* a symbol table on this machine */
+	NAMES_FROM_DEBUG_INFO, /* with inlines and lines */
+} NameSource;
+
+typedef struct {
+	StringId path;
+	StringId build_id; /* lower-case hex */
+	ModuleKind kind;
+	bool build_id_is_hash;
+	bool is_executable; /* a process's main program */
+	GArray *segments;   /* of LoadSegment */
+
+	NameSource names;
+	StringId debug_path; /* the file that gave the names */
+	StringId
+		names_problem; /* why there is nothing better, such as "another build is at PATH" */
+} Module;
+
+typedef struct {
+	StringId name;        /* to show */
+	StringId system_name; /* mangled; 0 if there is none */
+	StringId file;
+	uint32_t start_line;
+	ModuleId module;
+	/* Tells apart functions that agree in all else, such as static ones known by symbol only.
+	 */
+	uint32_t discriminator;
+} Function;
+
+typedef enum {
+	FRAME_NATIVE,
+	FRAME_KERNEL,
+	FRAME_JIT,
+	FRAME_INTERPRETED,
+	FRAME_SYNTHETIC, /* no code: [truncated], a process's name, a label */
+} FrameKind;
+
+typedef enum {
+	FRAME_INLINED = 1 << 0,      /* into the frame before it, which has the same address */
+	FRAME_UNSYMBOLIZED = 1 << 1, /* symbolize() has yet to look at it */
+	FRAME_NAMELESS = 1 << 2,     /* its name is only a place, such as libfoo.so+0x1a2b */
+} FrameFlags;
+
+typedef struct {
+	/* In the module's own (ELF) address space. For callers it points into the call. */
+	uint64_t address;
+	FunctionId function;
+	StringId file; /* of the line, which need not be the function's own file */
+	uint32_t line;
+	uint16_t kind;  /* a FrameKind */
+	uint16_t flags; /* FrameFlags */
+} Frame;
+
+/* A parent's id is always lower than its child's. */
+typedef struct {
+	StackId parent;
+	FrameId frame;
+} StackNode;
+
+typedef struct {
+	uint32_t pid;
+	uint32_t tid;
+	StringId process_name;
+	StringId name;
+} Thread;
+
+typedef struct {
+	StringId key;
+	StringId value;
+} Label;
+
+/* A set is a list: one label, and the set of the labels before it. */
+typedef struct {
+	LabelSetId rest;
+	Label label;
+} LabelSet;
+
+/* What tells samples apart. Each has one value for each metric. */
+typedef struct {
+	StackId stack;
+	ThreadId thread;
+	LabelSetId labels;
+} Sample;
+
+typedef struct {
+	StringId name;  /* "samples", "cpu", "wait", "wall", "time", "calls", or an input's own */
+	StringId unit;  /* as in pprof: "count", "nanoseconds", "bytes" */
+	GArray *values; /* of int64_t by SampleId; may be short, so read with profile_value() */
+} Metric;
+
+typedef struct {
+	MetricId metric;
+	int64_t value;
+} MetricValue;
+
+/* What an importer hands over. */
+typedef struct {
+	Sample sample;
+	int64_t time_ns; /* Unix time; 0 if the input has none */
+	const MetricValue *values;
+	size_t value_count;
+} Observation;
+
+typedef struct Profile Profile;
+
+/* Decides, while the input is read, which observations are kept. */
+typedef struct {
+	int64_t from_ns; /* Unix time, inclusive */
+	int64_t to_ns;   /* exclusive */
+	bool (*accepts)(const Profile *profile, Sample sample, void *context); /* may be NULL */
+	void *context;
+} Selection;
+
+struct Profile {
+	StringId name;    /* a title */
+	int64_t start_ns; /* Unix time; both 0 if unknown */
+	int64_t end_ns;
+	int64_t period_ns;       /* 0 if not sampled by time */
+	MetricId default_metric; /* NO_METRIC until an importer says */
+	Selection selection;     /* all, at first */
+	Quality quality;
+
+	/* Add to these through the functions below. Ids run from 1 to `.count`. */
+	Interner functions;
+	Interner frames;
+	Interner stacks;
+	Interner threads;
+	Interner label_sets;
+	Interner samples;
+	GPtrArray *modules; /* by ModuleId */
+	GArray *metrics;    /* of Metric */
+
+	Interner module_keys;
+	GStringChunk *string_storage;
+	GPtrArray *strings;
+	GHashTable *string_ids;
+};
+
+Profile *profile_new(void);
+void profile_free(Profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_free)
+
+/* Stores the text as valid UTF-8; it may still hold control characters. NULL and "" are 0. */
+StringId profile_add_string(Profile *profile, const char *text);
+
+/* Modules are the same if kind, path and build ID are. Fill in the rest with profile_module(). */
+ModuleId profile_add_module(Profile *profile, ModuleKind kind, const char *path,
+                            const char *build_id);
+FunctionId profile_add_function(Profile *profile, Function function);
+FrameId profile_add_frame(Profile *profile, Frame frame);
+FrameId profile_add_synthetic_frame(Profile *profile, const char *name);
+StackId profile_add_stack(Profile *profile, StackId parent, FrameId frame);
+ThreadId profile_add_thread(Profile *profile, Thread thread);
+
+/* The set with one more label. A key should be added once. */
+LabelSetId profile_add_label(Profile *profile, LabelSetId set, const char *key, const char *value);
+
+/* The value of that label, or 0. */
+StringId profile_label_value(const Profile *profile, LabelSetId set, const char *key);
+
+/* Metrics are the same if name and unit are. */
+MetricId profile_add_metric(Profile *profile, const char *name, const char *unit);
+MetricId profile_find_metric(const Profile *profile, const char *name);
+
+/* Adds the values to the sample's, unless the selection refuses it. Sums stop at the int64 limits.
+ */
+bool profile_observe(Profile *profile, const Observation *observation);
+
+/* Adds to one value, whatever the selection. */
+void profile_add_value(Profile *profile, SampleId sample, MetricValue value);
+
+/* Widens the profile's time span by the selected part of this one. False if there is none. */
+bool profile_cover(Profile *profile, int64_t from_ns, int64_t to_ns);
+
+int64_t profile_total(const Profile *profile, MetricId metric);
+
+/* The file name of the module's path. */
+const char *profile_module_name(const Profile *profile, ModuleId module);
+
+/* Replaces the contents of `frames`, an array of FrameId, by the stack from its root to its leaf.
+ */
+void profile_list_frames(const Profile *profile, StackId stack, GArray *frames);
+
+static inline const char *profile_string(const Profile *profile, StringId id)
+{
+	return g_ptr_array_index(profile->strings, id);
+}
+
+static inline Module *profile_module(const Profile *profile, ModuleId id)
+{
+	return g_ptr_array_index(profile->modules, id);
+}
+
+static inline Function profile_function(const Profile *profile, FunctionId id)
+{
+	return *(const Function *)interner_key(&profile->functions, id);
+}
+
+static inline Frame profile_frame(const Profile *profile, FrameId id)
+{
+	return *(const Frame *)interner_key(&profile->frames, id);
+}
+
+static inline StackNode profile_stack(const Profile *profile, StackId id)
+{
+	return *(const StackNode *)interner_key(&profile->stacks, id);
+}
+
+static inline Thread profile_thread(const Profile *profile, ThreadId id)
+{
+	return *(const Thread *)interner_key(&profile->threads, id);
+}
+
+static inline LabelSet profile_label_set(const Profile *profile, LabelSetId id)
+{
+	return *(const LabelSet *)interner_key(&profile->label_sets, id);
+}
+
+static inline Sample profile_sample(const Profile *profile, SampleId id)
+{
+	return *(const Sample *)interner_key(&profile->samples, id);
+}
+
+static inline const Metric *profile_metric(const Profile *profile, MetricId id)
+{
+	return &g_array_index(profile->metrics, Metric, id);
+}
+
+static inline int64_t profile_value(const Profile *profile, SampleId sample, MetricId metric)
+{
+	const GArray *values = profile_metric(profile, metric)->values;
+
+	return sample < values->len ? g_array_index(values, int64_t, sample) : 0;
+}

@@ -1,0 +1,56 @@
+/* How far a profile can be trusted: what its inputs say about their stacks, losses and gaps. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/trace/format.h"
+
+typedef struct {
+	StackEnd end;
+	uint32_t module; /* the ModuleId of the last frame that was reached */
+	uint64_t samples;
+} Truncation;
+
+typedef enum {
+	GAP_LOSS,          /* samples were taken, and counted, but not kept */
+	GAP_DAMAGE,        /* part of the input cannot be read */
+	GAP_MISSING,       /* blocks are absent from the input */
+	GAP_CUT_SHORT,     /* the input ends before its recording did */
+	GAP_NOT_RECORDING, /* between one run of the agent and the next */
+} GapKind;
+
+typedef struct {
+	GapKind kind;
+	int64_t from_ns; /* Unix time; 0 if unknown */
+	int64_t to_ns;
+	uint64_t samples;  /* for GAP_LOSS */
+	char *description; /* a phrase that names the input and the cause */
+} Gap;
+
+typedef struct {
+	/* Of the CPU samples that were selected, in inputs that say how their stacks end. */
+	uint64_t stack_ends[STACK_END_COUNT];
+	uint64_t unwound_in_kernel;
+	GArray *truncations; /* of Truncation */
+
+	uint64_t lost;
+	GArray *gaps; /* of Gap */
+
+	uint64_t input_bytes;
+	GPtrArray *facts; /* distinct lines about the inputs' origin, such as "host: web1" */
+} Quality;
+
+void quality_init(Quality *quality);
+void quality_clear(Quality *quality);
+
+void quality_count_stack(Quality *quality, StackEnd end, uint32_t last_module, uint64_t samples);
+
+/* Copies the description. A loss adds to `lost`, and joins the gap before it if the two touch. */
+void quality_add_gap(Quality *quality, const Gap *gap);
+
+void quality_add_fact(Quality *quality, const char *name, const char *value);
+
+/* The samples that the share of whole stacks is taken from. */
+uint64_t quality_user_stacks(const Quality *quality);

@@ -1,0 +1,20 @@
+/* Gives native frames their functions, inlined callers, files and lines. */
+#pragma once
+
+#include "converter/profile/profile.h"
+
+typedef struct {
+	char **debug_dirs;    /* NULL-terminated, or NULL */
+	char *sysroot;        /* or NULL */
+	char *debuginfod_url; /* or NULL, for DEBUGINFOD_URLS */
+
+	/* Called on the caller's thread before each module. May be NULL. */
+	void (*progress)(void *context, const char *module, size_t done, size_t total);
+	void *progress_context;
+} SymbolOptions;
+
+/*
+ * Replaces every FRAME_UNSYMBOLIZED frame that a sample uses, and notes in each module where its
+ * names came from. A missing or damaged file only costs detail; the error is for wrong options.
+ */
+bool symbolize(Profile *profile, const SymbolOptions *options, GError **error);

@@ -1,0 +1,14 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# unit/test_*.c are cmocka programs. tools/*.c are programs that the end-to-end tests run.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
+foreach(source ${unit_tests} ${tools})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE converter PkgConfig::CMOCKA)
+  if(source IN_LIST unit_tests)
+    add_test(NAME ${name} COMMAND ${name})
+  endif()
+endforeach()
