@@ -1,5 +1,9 @@
-pkg_check_modules(CONVERTER_DEPS REQUIRED IMPORTED_TARGET libdw liblzma)
+pkg_check_modules(CONVERTER_DEPS REQUIRED IMPORTED_TARGET libdeflate libdw liblzma)
 
 add_library(converter STATIC)
 add_folder_sources(converter)
 target_link_libraries(converter PUBLIC common PkgConfig::CONVERTER_DEPS m)
+
+# libiberty, which demangles, has no pkg-config file.
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+target_link_libraries(converter PUBLIC ${IBERTY_LIBRARY})
