@@ -1,0 +1,6 @@
+/* The formats that formats.c lists. Each has a file of its name. */
+#pragma once
+
+#include "converter/export/exporter.h"
+
+extern const Exporter folded_exporter;

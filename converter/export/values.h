@@ -1,0 +1,13 @@
+/* What a format has to know of a metric's values before it adds them up. */
+#pragma once
+
+#include "converter/profile/profile.h"
+
+/* Fails unless every sum of the values fits in 63 bits. */
+bool values_check_sums(const Profile *profile, MetricId metric, GError **error);
+
+/* The same, and fails on a negative value, which `format` cannot show. */
+bool values_check_costs(const Profile *profile, MetricId metric, const char *format,
+                        GError **error);
+
+bool values_are_nanoseconds(const Profile *profile, MetricId metric);
