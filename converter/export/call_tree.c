@@ -182,14 +182,26 @@ CallTree *call_tree_new(const Profile *profile, Names *names, const ExportOption
 	return tree;
 }
 
-int64_t *call_tree_totals(const CallTree *tree, MetricId metric)
+int64_t *call_tree_own_values(const CallTree *tree, MetricId metric)
 {
-	int64_t *totals = g_new0(int64_t, tree->nodes.count + 1);
+	int64_t *values = g_new0(int64_t, tree->nodes.count + 1);
 
 	for (SampleId sample = 1; sample <= tree->profile->samples.count; sample++)
-		totals[tree->sample_nodes[sample]] += profile_value(tree->profile, sample, metric);
+		values[tree->sample_nodes[sample]] += profile_value(tree->profile, sample, metric);
+	return values;
+}
+
+void call_tree_add_up(const CallTree *tree, int64_t *values)
+{
 	for (CallNodeId node = tree->nodes.count; node > 0; node--)
-		totals[call_tree_node(tree, node).parent] += totals[node];
+		values[call_tree_node(tree, node).parent] += values[node];
+}
+
+int64_t *call_tree_totals(const CallTree *tree, MetricId metric)
+{
+	int64_t *totals = call_tree_own_values(tree, metric);
+
+	call_tree_add_up(tree, totals);
 	return totals;
 }
 

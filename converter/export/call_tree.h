@@ -60,7 +60,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 CallSite call_tree_make_site(const CallTree *tree, const char *name, SiteKind kind);
 CallNodeId call_tree_add(CallTree *tree, CallNodeId parent, const CallSite *site);
 
-/* A new array, by CallNodeId, of the metric's sum over each node and all below it. */
+/* A new array, by CallNodeId, of the metric's sum over the samples that end at each node. */
+int64_t *call_tree_own_values(const CallTree *tree, MetricId metric);
+
+/* Adds to each node's value those of all nodes below it. */
+void call_tree_add_up(const CallTree *tree, int64_t *values);
+
+/* Both steps in one. */
 int64_t *call_tree_totals(const CallTree *tree, MetricId metric);
 
 /* Each node's children, as a list that ends with 0. */

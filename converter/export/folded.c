@@ -143,11 +143,9 @@ static int64_t *sum_own_values(CallTree *tree, MetricId metric)
 {
 	CallSite no_stack = call_tree_make_site(tree, NO_STACK_NAME, SITE_GROUP);
 	CallNodeId stackless = call_tree_add(tree, 0, &no_stack);
-	int64_t *values = g_new0(int64_t, tree->nodes.count + 1);
+	int64_t *values = call_tree_own_values(tree, metric);
 
-	for (SampleId sample = 1; sample <= tree->profile->samples.count; sample++)
-		values[tree->sample_nodes[sample] ?: stackless] +=
-			profile_value(tree->profile, sample, metric);
+	values[stackless] += values[0];
 	return values;
 }
 

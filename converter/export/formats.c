@@ -4,7 +4,9 @@
 
 /* The first match wins, so endings come before callgrind.out.*. */
 static const Exporter *const exporters[] = {
+	&pprof_exporter,
 	&folded_exporter,
+	&callgrind_exporter,
 };
 
 static bool suggests(const char *path, const Exporter *exporter)

@@ -3,4 +3,6 @@
 
 #include "converter/export/exporter.h"
 
+extern const Exporter callgrind_exporter;
 extern const Exporter folded_exporter;
+extern const Exporter pprof_exporter;
