@@ -21,3 +21,17 @@ function(add_folder_sources target)
     target_sources(${target} PRIVATE ${stem}.c ${stem}.h)
   endforeach()
 endfunction()
+
+# Makes each .js and .css file below the current folder available to TARGET as PATH.inc.
+function(embed_web_files target)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.js *.css)
+  set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+  foreach(file ${files})
+    add_custom_command(
+      OUTPUT ${GENERATED_DIR}/${file}.inc
+      COMMAND ${CMAKE_COMMAND} -DINPUT=${PROJECT_SOURCE_DIR}/${file}
+              -DOUTPUT=${GENERATED_DIR}/${file}.inc -P ${script}
+      DEPENDS ${PROJECT_SOURCE_DIR}/${file} ${script})
+    target_sources(${target} PRIVATE ${GENERATED_DIR}/${file}.inc)
+  endforeach()
+endfunction()

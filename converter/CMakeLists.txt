@@ -2,6 +2,7 @@ pkg_check_modules(CONVERTER_DEPS REQUIRED IMPORTED_TARGET libdeflate libdw liblz
 
 add_library(converter STATIC)
 add_folder_sources(converter)
+embed_web_files(converter)
 target_link_libraries(converter PUBLIC common PkgConfig::CONVERTER_DEPS m)
 
 # libiberty, which demangles, has no pkg-config file.

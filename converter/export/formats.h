@@ -6,3 +6,4 @@
 extern const Exporter callgrind_exporter;
 extern const Exporter folded_exporter;
 extern const Exporter pprof_exporter;
+extern const Exporter svg_exporter;
