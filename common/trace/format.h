@@ -4,7 +4,51 @@
 enum {
 	TRACE_VERSION = 1,
 	TRACE_MAX_USER_FRAMES = 1024,
+
+	/* A reader takes anything past these limits for damage. */
+	TRACE_MAX_STORED_SIZE = 1 << 20,   /* of a block's payload */
+	TRACE_MAX_INFLATED_SIZE = 4 << 20, /* likewise */
+	TRACE_MAX_SEGMENT_INFLATED_SIZE = 64 << 20,
+	TRACE_MAX_ROWS = 1 << 20, /* of a segment's modules, threads, functions, frames or nodes */
+	TRACE_MAX_STACK_DEPTH = 8192,
+	TRACE_MAX_MESSAGE_SIZE = 128 << 10, /* of a protobuf record */
 };
+
+typedef enum {
+	RECORD_SEGMENT = 1, /* protobuf, up to RECORD_LOSS */
+	RECORD_MODULE = 2,
+	RECORD_THREAD = 3,
+	RECORD_LOSS = 4,
+	RECORD_FUNCTIONS = 5, /* tables, from here on */
+	RECORD_FRAMES = 6,
+	RECORD_NODES = 7,
+	RECORD_SAMPLES = 8,
+} RecordKind;
+
+/* The tags of each table's columns. */
+enum {
+	FUNCTIONS_MODULE,
+	FUNCTIONS_START,
+	FUNCTIONS_SIZE,
+	FUNCTIONS_NAME,
+	FUNCTIONS_FILE,
+	FUNCTIONS_LINE,
+	FUNCTIONS_COLUMN_COUNT,
+};
+enum { FRAMES_FUNCTION, FRAMES_KIND, FRAMES_POSITION, FRAMES_COLUMN_COUNT };
+enum { NODES_PARENT, NODES_FRAME, NODES_COLUMN_COUNT };
+enum {
+	SAMPLES_STACK,
+	SAMPLES_THREAD,
+	SAMPLES_TIME,
+	SAMPLES_KIND,
+	SAMPLES_WEIGHT,
+	SAMPLES_END,
+	SAMPLES_FLAGS,
+	SAMPLES_COLUMN_COUNT,
+};
+
+enum { SAMPLE_FLAG_UNWOUND_IN_AGENT = 1 << 0 };
 
 typedef enum {
 	MODULE_FILE = 0, /* an ELF file */

@@ -1,7 +1,14 @@
 /* Turns samples into the blocks of a trace. Its memory is bounded by the size of a segment. */
 #pragma once
 
+#include "common/trace/block.h"
 #include "common/trace/records.h"
+
+enum {
+	TRACE_MIN_SEGMENT_SIZE = 64 << 10,
+	TRACE_MAX_NAME_SIZE = 16 << 10,  /* longer names and paths are cut */
+	TRACE_MAX_LABELS_SIZE = 16 << 10, /* keys, values and 8 bytes a label; the rest is left out */
+};
 
 /* The caller's own name for a frame. Equal keys must mean the same frame for the whole run. */
 typedef struct {
@@ -31,7 +38,8 @@ typedef struct {
 
 typedef struct {
 	const TraceOrigin *origin; /* must outlive the writer */
-	uint64_t max_segment_size; /* in stored bytes, never passed; 0 for the default */
+	/* In stored bytes, never passed. At least TRACE_MIN_SEGMENT_SIZE, or 0 for the default. */
+	uint64_t max_segment_size;
 
 	/*
 	 * Asked once a segment for each frame and module in it. `out` starts with empty strings;
@@ -65,6 +73,3 @@ void trace_writer_end_segment(TraceWriter *writer, int64_t now_ns);
 
 /* The same, and the block is marked as the last of the run. */
 void trace_writer_finish(TraceWriter *writer, int64_t now_ns);
-
-/* What a file or a stream begins with, before the first block. */
-GBytes *trace_file_header(void);

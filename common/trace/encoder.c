@@ -1,0 +1,322 @@
+#include "common/trace/encoder.h"
+
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/interner.h"
+#include "common/trace/trace.pb-c.h"
+
+enum {
+	TIME_UNIT_NS = NS_PER_US,
+	MAX_FACT_SIZE = 1024,
+	MAX_LOAD_SEGMENTS = 1024,
+	LABEL_OVERHEAD = 8,
+	/* Each is a little below a size at which an Interner doubles. Together about 10 MiB. */
+	FULL_NODES = 340000,
+	FULL_FRAMES = 40000,
+	FULL_THREADS = 20000,
+	FULL_TEXT_SIZE = 2 << 20,
+};
+
+/* Texts are interned, so their addresses tell them apart. */
+typedef struct {
+	const char *name;
+	const char *file;
+	uint64_t start;
+	uint64_t size;
+	uint32_t module;
+	uint32_t line;
+} FunctionKey;
+
+typedef struct {
+	const char *process_name;
+	const char *name;
+	uint32_t pid;
+	uint32_t tid;
+} ThreadKey;
+
+typedef struct {
+	uint32_t parent;
+	uint32_t frame;
+} NodeKey;
+
+typedef struct {
+	FrameKey key;
+	uint32_t node;
+} PathStep;
+
+struct SegmentEncoder {
+	const TraceWriterConfig *config;
+	Payload *payload;
+	int64_t start_ns;
+	Interner modules;
+	Interner threads;
+	Interner functions;
+	Interner frames;
+	Interner nodes;
+	GStringChunk *texts;
+	size_t text_size;
+	GArray *thread_times; /* of int64_t by thread: its last sample's time, in units */
+	GArray *last_path;    /* of PathStep from the root; most stacks begin like the last one */
+};
+
+static ProtobufCBinaryData text_field(const char *text, size_t limit)
+{
+	return (ProtobufCBinaryData){ .len = strnlen(text, limit), .data = (uint8_t *)text };
+}
+
+static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns)
+{
+	const TraceOrigin *origin = encoder->config->origin;
+	g_autofree Stk__Label *labels = g_new(Stk__Label, origin->label_count);
+	g_autofree Stk__Label **pointers = g_new(Stk__Label *, origin->label_count);
+	Stk__Segment message = STK__SEGMENT__INIT;
+	size_t labels_size = 0;
+
+	message.start_unix_ns = start_unix_ns;
+	message.start_monotonic_ns = encoder->start_ns;
+	message.time_unit_ns = TIME_UNIT_NS;
+	message.period_ns = origin->period_ns;
+	message.frequency = origin->frequency;
+	message.records_waits = origin->records_waits;
+	message.host = text_field(origin->host, MAX_FACT_SIZE);
+	message.boot_id = text_field(origin->boot_id, MAX_FACT_SIZE);
+	message.architecture = text_field(origin->architecture, MAX_FACT_SIZE);
+	message.kernel = text_field(origin->kernel, MAX_FACT_SIZE);
+	message.agent_version = text_field(origin->agent_version, MAX_FACT_SIZE);
+	message.labels = pointers;
+	for (size_t i = 0; i < origin->label_count; i++) {
+		stk__label__init(&labels[i]);
+		labels[i].key = text_field(origin->labels[i].key, TRACE_MAX_LABELS_SIZE);
+		labels[i].value = text_field(origin->labels[i].value, TRACE_MAX_LABELS_SIZE);
+		labels_size += labels[i].key.len + labels[i].value.len + LABEL_OVERHEAD;
+		if (labels_size <= TRACE_MAX_LABELS_SIZE)
+			pointers[message.n_labels++] = &labels[i];
+	}
+	payload_add_message(encoder->payload, RECORD_SEGMENT, &message.base);
+}
+
+SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *payload,
+                                    int64_t start_monotonic_ns, int64_t start_unix_ns)
+{
+	SegmentEncoder *encoder = g_new(SegmentEncoder, 1);
+
+	*encoder = (SegmentEncoder){
+		.config = config,
+		.payload = payload,
+		.start_ns = start_monotonic_ns,
+		.texts = g_string_chunk_new(16 << 10),
+		.thread_times = g_array_new(FALSE, TRUE, sizeof(int64_t)),
+		.last_path = g_array_new(FALSE, FALSE, sizeof(PathStep)),
+	};
+	interner_init(&encoder->modules, sizeof(uint32_t));
+	interner_init(&encoder->threads, sizeof(ThreadKey));
+	interner_init(&encoder->functions, sizeof(FunctionKey));
+	interner_init(&encoder->frames, sizeof(FrameKey));
+	interner_init(&encoder->nodes, sizeof(NodeKey));
+	add_opening(encoder, start_unix_ns);
+	return encoder;
+}
+
+void segment_encoder_free(SegmentEncoder *encoder)
+{
+	if (!encoder)
+		return;
+	interner_clear(&encoder->modules);
+	interner_clear(&encoder->threads);
+	interner_clear(&encoder->functions);
+	interner_clear(&encoder->frames);
+	interner_clear(&encoder->nodes);
+	g_string_chunk_free(encoder->texts);
+	g_array_unref(encoder->thread_times);
+	g_array_unref(encoder->last_path);
+	g_free(encoder);
+}
+
+bool segment_encoder_is_full(const SegmentEncoder *encoder)
+{
+	return encoder->nodes.count >= FULL_NODES || encoder->frames.count >= FULL_FRAMES ||
+	       encoder->threads.count >= FULL_THREADS || encoder->text_size >= FULL_TEXT_SIZE;
+}
+
+static const char *intern_text(SegmentEncoder *encoder, const char *text)
+{
+	g_autofree char *cut = NULL;
+
+	if (strnlen(text, TRACE_MAX_NAME_SIZE) == TRACE_MAX_NAME_SIZE)
+		text = cut = g_strndup(text, TRACE_MAX_NAME_SIZE);
+	return g_string_chunk_insert_const(encoder->texts, text);
+}
+
+static uint32_t add_module(SegmentEncoder *encoder, uint32_t callers_number)
+{
+	bool added;
+	uint32_t id = interner_add(&encoder->modules, &callers_number, &added);
+	TraceModule module = { .path = "" };
+	Stk__Module message = STK__MODULE__INIT;
+
+	if (!added)
+		return id;
+	encoder->config->describe_module(encoder->config->describe_context, callers_number, &module);
+	message.n_segments = MIN(module.segment_count, MAX_LOAD_SEGMENTS);
+	g_autofree Stk__LoadSegment *segments = g_new(Stk__LoadSegment, message.n_segments);
+	g_autofree Stk__LoadSegment **pointers = g_new(Stk__LoadSegment *, message.n_segments);
+	for (size_t i = 0; i < message.n_segments; i++) {
+		pointers[i] = &segments[i];
+		stk__load_segment__init(&segments[i]);
+		segments[i].offset = module.segments[i].offset;
+		segments[i].address = module.segments[i].address;
+		segments[i].size = module.segments[i].size;
+		segments[i].executable = module.segments[i].executable;
+	}
+	message.segments = pointers;
+	message.kind = module.kind;
+	message.path = text_field(module.path, TRACE_MAX_NAME_SIZE);
+	message.build_id = (ProtobufCBinaryData){ module.build_id.size, module.build_id.bytes };
+	message.build_id_is_hash = module.build_id.is_hash;
+	message.is_executable = module.is_executable;
+	payload_add_message(encoder->payload, RECORD_MODULE, &message.base);
+	return id;
+}
+
+static uint32_t add_thread(SegmentEncoder *encoder, const TraceThread *thread)
+{
+	ThreadKey key = { intern_text(encoder, thread->process_name),
+		          intern_text(encoder, thread->name), thread->pid, thread->tid };
+	bool added;
+	uint32_t id = interner_add(&encoder->threads, &key, &added);
+	Stk__Thread message = STK__THREAD__INIT;
+
+	if (!added)
+		return id;
+	message.pid = key.pid;
+	message.tid = key.tid;
+	message.process_name = text_field(key.process_name, TRACE_MAX_NAME_SIZE);
+	message.name = text_field(key.name, TRACE_MAX_NAME_SIZE);
+	payload_add_message(encoder->payload, RECORD_THREAD, &message.base);
+	encoder->text_size += message.process_name.len + message.name.len;
+	g_array_set_size(encoder->thread_times, id + 1);
+	return id;
+}
+
+/* Gives the value for a frame's function column. */
+static uint32_t add_function(SegmentEncoder *encoder, const FrameDescription *frame)
+{
+	Payload *payload = encoder->payload;
+	/* The texts are copied first, in case describe_module() reuses their buffer. */
+	FunctionKey key = {
+		.name = intern_text(encoder, frame->function.name),
+		.file = intern_text(encoder, frame->function.file),
+		.start = frame->function.start,
+		.size = frame->function.size,
+		.line = frame->function.line,
+	};
+	bool added;
+
+	key.module = add_module(encoder, frame->module);
+	uint32_t id = interner_add(&encoder->functions, &key, &added);
+	if (!added)
+		return id;
+	payload_begin_row(payload, RECORD_FUNCTIONS);
+	payload_add_number(payload, RECORD_FUNCTIONS, FUNCTIONS_MODULE, key.module);
+	payload_add_number(payload, RECORD_FUNCTIONS, FUNCTIONS_START, key.start);
+	payload_add_number(payload, RECORD_FUNCTIONS, FUNCTIONS_SIZE, key.size);
+	payload_add_text(payload, RECORD_FUNCTIONS, FUNCTIONS_NAME, key.name);
+	payload_add_text(payload, RECORD_FUNCTIONS, FUNCTIONS_FILE, key.file);
+	payload_add_number(payload, RECORD_FUNCTIONS, FUNCTIONS_LINE, key.line);
+	encoder->text_size += strlen(key.name) + strlen(key.file);
+	return 0;
+}
+
+static void add_frame(SegmentEncoder *encoder, const FrameKey *key)
+{
+	Payload *payload = encoder->payload;
+	FrameDescription frame = { .module = key->module, .function = { .name = "", .file = "" } };
+
+	encoder->config->describe_frame(encoder->config->describe_context, key, &frame);
+	payload_begin_row(payload, RECORD_FRAMES);
+	payload_add_number(payload, RECORD_FRAMES, FRAMES_FUNCTION, add_function(encoder, &frame));
+	payload_add_number(payload, RECORD_FRAMES, FRAMES_KIND, key->kind);
+	payload_add_number(payload, RECORD_FRAMES, FRAMES_POSITION, frame.position);
+}
+
+static uint32_t add_node(SegmentEncoder *encoder, uint32_t parent, const FrameKey *key,
+                         bool continues_chain)
+{
+	bool new_frame;
+	bool new_node;
+	uint32_t frame = interner_add(&encoder->frames, key, &new_frame);
+	uint32_t node = interner_add(&encoder->nodes, &(NodeKey){ parent, frame }, &new_node);
+
+	if (new_frame)
+		add_frame(encoder, key);
+	if (new_node) {
+		payload_begin_row(encoder->payload, RECORD_NODES);
+		payload_add_number(encoder->payload, RECORD_NODES, NODES_PARENT,
+		                   continues_chain ? 0 : parent + 1);
+		payload_add_number(encoder->payload, RECORD_NODES, NODES_FRAME,
+		                   new_frame ? 0 : frame);
+	}
+	return node;
+}
+
+/* Gives the value for a sample's stack column. */
+static uint32_t add_stack(SegmentEncoder *encoder, const FrameKey *leaf_first, size_t depth)
+{
+	uint32_t known_nodes = encoder->nodes.count;
+	size_t shared = MIN(depth, encoder->last_path->len);
+	uint32_t node = 0;
+
+	g_array_set_size(encoder->last_path, depth);
+	for (size_t level = 0; level < depth; level++) {
+		PathStep *step = &g_array_index(encoder->last_path, PathStep, level);
+		const FrameKey *key = &leaf_first[depth - 1 - level];
+
+		if (level >= shared || memcmp(&step->key, key, sizeof *key) != 0) {
+			shared = 0;
+			*step = (PathStep){ *key, add_node(encoder, node, key, node > known_nodes) };
+		}
+		node = step->node;
+	}
+	return node > known_nodes ? 0 : node + 1;
+}
+
+static uint64_t zigzag(int64_t value)
+{
+	return ((uint64_t)value << 1) ^ (uint64_t)(value >> 63);
+}
+
+void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sample)
+{
+	Payload *payload = encoder->payload;
+	size_t depth = MIN(sample->frame_count, TRACE_MAX_STACK_DEPTH);
+	uint32_t thread = add_thread(encoder, &sample->thread);
+	int64_t *last_time = &g_array_index(encoder->thread_times, int64_t, thread);
+	int64_t time = (sample->time_ns - encoder->start_ns) / TIME_UNIT_NS;
+	int64_t expected = *last_time + encoder->config->origin->period_ns / TIME_UNIT_NS;
+	const uint64_t row[SAMPLES_COLUMN_COUNT] = {
+		[SAMPLES_STACK] = add_stack(encoder, sample->frames, depth),
+		[SAMPLES_THREAD] = thread - 1,
+		[SAMPLES_TIME] = zigzag(time - expected),
+		[SAMPLES_KIND] = sample->kind,
+		[SAMPLES_WEIGHT] = sample->weight - 1,
+		[SAMPLES_END] = depth < sample->frame_count ? STACK_TOO_DEEP : sample->end,
+		[SAMPLES_FLAGS] = sample->unwound_in_kernel ? 0 : SAMPLE_FLAG_UNWOUND_IN_AGENT,
+	};
+
+	*last_time = time;
+	payload_begin_row(payload, RECORD_SAMPLES);
+	for (unsigned column = 0; column < SAMPLES_COLUMN_COUNT; column++)
+		payload_add_number(payload, RECORD_SAMPLES, column, row[column]);
+}
+
+void segment_encoder_add_loss(SegmentEncoder *encoder, const TraceLoss *loss)
+{
+	Stk__Loss message = STK__LOSS__INIT;
+
+	message.cause = loss->cause;
+	message.samples = loss->samples;
+	message.from_ns = loss->from_ns - encoder->start_ns;
+	message.to_ns = loss->to_ns - encoder->start_ns;
+	payload_add_message(encoder->payload, RECORD_LOSS, &message.base);
+}

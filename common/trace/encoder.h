@@ -1,0 +1,19 @@
+/* Encodes one segment's records, and remembers what the segment holds so that nothing repeats. */
+#pragma once
+
+#include "common/trace/payload.h"
+#include "common/trace/writer.h"
+
+typedef struct SegmentEncoder SegmentEncoder;
+
+/* Adds the segment's opening record to `payload`, as it will all later ones. */
+SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *payload,
+                                    int64_t start_monotonic_ns, int64_t start_unix_ns);
+void segment_encoder_free(SegmentEncoder *encoder);
+
+/* Also adds the modules, thread, functions, frames and stack nodes that are new. */
+void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sample);
+void segment_encoder_add_loss(SegmentEncoder *encoder, const TraceLoss *loss);
+
+/* Its tables take as much memory as a writer should spend. */
+bool segment_encoder_is_full(const SegmentEncoder *encoder);
