@@ -1,0 +1,109 @@
+#include "agent/process/address_space.h"
+
+void address_space_init(AddressSpace *space, ModuleTable *modules)
+{
+	*space = (AddressSpace){ .modules = modules, .mappings = g_array_new(FALSE, FALSE, sizeof(Mapping)) };
+}
+
+void address_space_clear(AddressSpace *space)
+{
+	address_space_unmap(space, 0, UINT64_MAX);
+	g_array_unref(space->mappings);
+}
+
+static Mapping *mapping_at(const AddressSpace *space, guint index)
+{
+	return &g_array_index(space->mappings, Mapping, index);
+}
+
+void address_space_inherit(AddressSpace *space, const AddressSpace *parent)
+{
+	g_array_append_vals(space->mappings, parent->mappings->data, parent->mappings->len);
+	for (guint i = 0; i < space->mappings->len; i++)
+		mapping_at(space, i)->module->users++;
+	space->version++;
+}
+
+static guint first_ending_after(const AddressSpace *space, uint64_t address)
+{
+	guint low = 0, high = space->mappings->len;
+
+	while (low < high) {
+		guint middle = (low + high) / 2;
+
+		if (mapping_at(space, middle)->end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const Mapping *address_space_find(const AddressSpace *space, uint64_t address)
+{
+	guint index = first_ending_after(space, address);
+
+	if (index == space->mappings->len || mapping_at(space, index)->start > address)
+		return NULL;
+	return mapping_at(space, index);
+}
+
+/* Makes `address` a boundary, and gives the index of the first mapping at or after it. */
+static guint split_at(AddressSpace *space, uint64_t address)
+{
+	guint index = first_ending_after(space, address);
+
+	if (index == space->mappings->len || mapping_at(space, index)->start >= address)
+		return index;
+
+	Mapping upper = *mapping_at(space, index);
+	upper.offset = mapping_offset_of(&upper, address);
+	upper.start = address;
+	upper.module->users++;
+	mapping_at(space, index)->end = address;
+	g_array_insert_val(space->mappings, index + 1, upper);
+	return index + 1;
+}
+
+void address_space_unmap(AddressSpace *space, uint64_t start, uint64_t end)
+{
+	guint first = split_at(space, start), last = split_at(space, end);
+
+	for (guint i = first; i < last; i++)
+		module_table_release(space->modules, mapping_at(space, i)->module);
+	g_array_remove_range(space->mappings, first, last - first);
+	space->version++;
+}
+
+static bool has_same_code(const Mapping *a, const Mapping *b)
+{
+	return a->module == b->module &&
+	       (a->module->kind == MODULE_JIT || a->start - a->offset == b->start - b->offset);
+}
+
+const Mapping *address_space_map(AddressSpace *space, const MappedFile *file)
+{
+	const MappedRange *range = file->range;
+	Mapping mapping = {
+		.start = range->start,
+		.end = range->end,
+		.offset = range->inode ? range->offset : 0,
+		.module = module_table_acquire(space->modules, file),
+		.mapped_ns = file->mapped_ns,
+	};
+
+	/* JIT compilers flip the protection of their pages all the time, which changes nothing here. */
+	const Mapping *present = address_space_find(space, mapping.start);
+	if (present && present->end >= mapping.end && has_same_code(present, &mapping)) {
+		module_table_release(space->modules, mapping.module);
+		return present;
+	}
+	for (guint i = first_ending_after(space, mapping.start);
+	     i < space->mappings->len && mapping_at(space, i)->start < mapping.end; i++)
+		mapping.replaced_other_code |= !has_same_code(mapping_at(space, i), &mapping);
+
+	address_space_unmap(space, mapping.start, mapping.end);
+	guint index = first_ending_after(space, mapping.start);
+	g_array_insert_val(space->mappings, index, mapping);
+	return mapping_at(space, index);
+}

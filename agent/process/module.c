@@ -1,0 +1,273 @@
+#include "agent/process/module.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "agent/process/procfs.h"
+#include "common/base/clock.h"
+#include "common/base/fd.h"
+
+#define IDLE_TIME_NS (120 * NS_PER_SECOND)
+#define UNUSED_TIME_NS (30 * NS_PER_SECOND)
+#define DELETED_SUFFIX " (deleted)"
+
+enum { MAX_UNUSED_MODULES = 256, MAX_OPEN_MODULES = 4096 };
+
+struct ModuleTable {
+	GHashTable *by_id; /* owns them */
+	GHashTable *by_inode; /* the newest contents seen at each inode */
+	Module *vdso;
+	Module *anonymous;
+	uint32_t last_id;
+	unsigned open_count;
+	unsigned max_open;
+};
+
+static guint hash_inode(const void *module)
+{
+	return (guint)((const Module *)module)->inode;
+}
+
+static gboolean same_inode(const void *left, const void *right)
+{
+	const Module *a = left, *b = right;
+
+	return a->inode == b->inode && a->device == b->device;
+}
+
+static void drop_tables(Module *module)
+{
+	g_clear_pointer(&module->unwind, unwind_table_free);
+	g_clear_pointer(&module->symbols, symbol_table_free);
+}
+
+static void module_free(void *pointer)
+{
+	Module *module = pointer;
+
+	drop_tables(module);
+	elf_image_free(module->image);
+	g_free(module->path);
+	g_free(module);
+}
+
+uint32_t module_table_reserve_id(ModuleTable *table)
+{
+	return ++table->last_id;
+}
+
+static Module *add_module(ModuleTable *table, ModuleKind kind, const char *path)
+{
+	Module *module = g_new0(Module, 1);
+
+	module->id = module_table_reserve_id(table);
+	module->kind = kind;
+	module->path = g_strdup(path);
+	if (g_str_has_suffix(path, DELETED_SUFFIX))
+		module->path[strlen(path) - strlen(DELETED_SUFFIX)] = '\0';
+	g_hash_table_insert(table->by_id, GUINT_TO_POINTER(module->id), module);
+	return module;
+}
+
+/* Every 64-bit process has the same vDSO, so the agent reads its own. */
+static void copy_vdso(void *module, const MappedRange *range)
+{
+	if (range->start == getauxval(AT_SYSINFO_EHDR)) {
+		int fd = fd_from_memory((const void *)range->start, range->end - range->start);
+
+		((Module *)module)->image = elf_image_new(fd, range->path, NULL);
+	}
+}
+
+ModuleTable *module_table_new(void)
+{
+	ModuleTable *table = g_new0(ModuleTable, 1);
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	table->max_open = MIN(limit.rlim_cur / 2, MAX_OPEN_MODULES);
+	table->by_id = g_hash_table_new_full(NULL, NULL, NULL, module_free);
+	table->by_inode = g_hash_table_new(hash_inode, same_inode);
+	table->anonymous = add_module(table, MODULE_JIT, "[jit]");
+	table->vdso = add_module(table, MODULE_VDSO, "[vdso]");
+	procfs_read_mappings(getpid(), copy_vdso, table->vdso);
+	return table;
+}
+
+void module_table_free(ModuleTable *table)
+{
+	if (!table)
+		return;
+	g_hash_table_unref(table->by_inode);
+	g_hash_table_unref(table->by_id);
+	g_free(table);
+}
+
+static void close_module(ModuleTable *table, Module *module)
+{
+	if (module->kind == MODULE_FILE && module_is_open(module)) {
+		fd_clear(&module->image->fd);
+		table->open_count--;
+	}
+}
+
+static void count_opened(ModuleTable *table, Module *module)
+{
+	Module *idlest = NULL, *other;
+	GHashTableIter iterator;
+
+	if (++table->open_count <= table->max_open)
+		return;
+	g_hash_table_iter_init(&iterator, table->by_id);
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&other))
+		if (other != module && other->kind == MODULE_FILE && module_is_open(other) &&
+		    (!idlest || other->last_used_ns < idlest->last_used_ns))
+			idlest = other;
+	if (idlest)
+		close_module(table, idlest);
+}
+
+static bool same_time(struct timespec a, struct timespec b)
+{
+	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+/*
+ * While a process maps a file its inode number cannot go to another. After that, only ctime tells,
+ * since archives restore mtime; but ctime also changes when a deploy unlinks the file.
+ */
+static bool has_same_contents(const Module *module, const struct stat *status)
+{
+	return module->status.st_size == status->st_size &&
+	       same_time(module->status.st_mtim, status->st_mtim) &&
+	       (module->users || same_time(module->status.st_ctim, status->st_ctim));
+}
+
+/* Takes over the descriptor if it has the module's contents. */
+static bool resume(ModuleTable *table, Module *module, int *fd, const struct stat *status)
+{
+	if (*fd < 0 || !has_same_contents(module, status))
+		return false;
+	if (module->image && module->image->fd < 0) {
+		module->image->fd = fd_steal(fd);
+		count_opened(table, module);
+	}
+	return true;
+}
+
+static Module *module_for_file(ModuleTable *table, const MappedFile *file)
+{
+	const MappedRange *range = file->range;
+	Module *module = g_hash_table_lookup(table->by_inode, &(Module){ .device = range->device, .inode = range->inode });
+	struct stat status = { 0 };
+
+	if (module && module_is_open(module) && fstat(module->image->fd, &status) == 0 &&
+	    has_same_contents(module, &status))
+		return module;
+
+	auto_fd int fd = mapped_file_open(file, &status);
+	if (module && resume(table, module, &fd, &status))
+		return module;
+	if (module && fd < 0 && module->status.st_size < 0)
+		return module;
+
+	module = add_module(table, MODULE_FILE, range->path);
+	module->device = range->device;
+	module->inode = range->inode;
+	module->status = fd < 0 ? (struct stat){ .st_size = -1 } : status;
+	g_hash_table_add(table->by_inode, module);
+	if (fd >= 0)
+		module->image = elf_image_new(fd_steal(&fd), range->path, NULL);
+	if (module->image)
+		count_opened(table, module);
+	return module;
+}
+
+Module *module_table_acquire(ModuleTable *table, const MappedFile *file)
+{
+	Module *module = table->anonymous;
+
+	/* A vDSO below 4 GiB is the 32-bit one. */
+	if (g_str_equal(file->range->path, "[vdso]") && file->range->start > UINT32_MAX)
+		module = table->vdso;
+	else if (file->range->inode)
+		module = module_for_file(table, file);
+	module->users++;
+	module->last_used_ns = monotonic_ns();
+	return module;
+}
+
+void module_table_release(ModuleTable *table, Module *module)
+{
+	if (--module->users == 0) {
+		module->last_used_ns = monotonic_ns();
+		close_module(table, module);
+	}
+}
+
+void module_table_wake(ModuleTable *table, Module *module, const MappedFile *file, int64_t now_ns)
+{
+	module->last_used_ns = now_ns;
+	if (!module->image || module_is_open(module))
+		return;
+
+	MappedRange range = *file->range;
+	MappedFile named = *file;
+	struct stat status;
+	range.device = module->device;
+	range.inode = module->inode;
+	range.path = module->path;
+	named.range = &range;
+	auto_fd int fd = mapped_file_open(&named, &status);
+	resume(table, module, &fd, &status);
+}
+
+void module_table_sweep(ModuleTable *table, int64_t now_ns)
+{
+	GHashTableIter iterator;
+	unsigned unused = 0;
+	Module *module;
+
+	g_hash_table_iter_init(&iterator, table->by_id);
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&module)) {
+		int64_t idle_ns = now_ns - module->last_used_ns;
+
+		if (module->kind != MODULE_FILE)
+			continue;
+		if (!module->users && (idle_ns > UNUSED_TIME_NS || ++unused > MAX_UNUSED_MODULES)) {
+			if (g_hash_table_lookup(table->by_inode, module) == module)
+				g_hash_table_remove(table->by_inode, module);
+			g_hash_table_iter_remove(&iterator);
+		} else if (idle_ns > IDLE_TIME_NS) {
+			close_module(table, module);
+			drop_tables(module);
+		}
+	}
+}
+
+Module *module_table_find(const ModuleTable *table, uint32_t id)
+{
+	return g_hash_table_lookup(table->by_id, GUINT_TO_POINTER(id));
+}
+
+UnwindTable *module_unwind_table(Module *module)
+{
+	if (!module->unwind)
+		module->unwind = unwind_table_new(module->image);
+	return module->unwind;
+}
+
+const SymbolTable *module_symbols(Module *module)
+{
+	if (!module->symbols)
+		module->symbols = symbol_table_load(module->image);
+	return module->symbols;
+}
+
+bool module_address_of(const Module *module, uint64_t offset, uint64_t *address)
+{
+	return module_is_open(module) &&
+	       segments_address_of(module->image->segments, module->image->segment_count, offset, address);
+}

@@ -1,0 +1,62 @@
+/*
+ * The files whose code the targets run, each known once however many processes map it.
+ *
+ * An open file keeps its disk space and its mount busy, so a module is closed as soon as no target
+ * maps it, or when it has long been idle, and is opened again when needed. Its id, and with it the
+ * rules cached in the kernel, lasts a while longer, so the next short process starts warm.
+ */
+#pragma once
+
+#include "agent/process/mapped_file.h"
+#include "common/elf/symbols.h"
+#include "common/trace/format.h"
+#include "common/unwind/table.h"
+
+typedef struct {
+	uint32_t id; /* never reused */
+	ModuleKind kind;
+	char *path;
+	bool is_executable;
+	ElfImage *image; /* NULL if there is no file, or it cannot be read as ELF */
+
+	dev_t device;
+	ino_t inode;
+	struct stat status;
+	unsigned users;
+	int64_t last_used_ns;
+	UnwindTable *unwind;
+	SymbolTable *symbols;
+} Module;
+
+typedef struct ModuleTable ModuleTable;
+
+ModuleTable *module_table_new(void);
+void module_table_free(ModuleTable *table);
+
+/* The module of a new mapping, with one more user. Never NULL. */
+Module *module_table_acquire(ModuleTable *table, const MappedFile *file);
+void module_table_release(ModuleTable *table, Module *module);
+
+/* Notes a use, and opens the module again if it was closed; `file` need not name it. */
+void module_table_wake(ModuleTable *table, Module *module, const MappedFile *file, int64_t now_ns);
+
+/* Closes idle modules and forgets unused ones. */
+void module_table_sweep(ModuleTable *table, int64_t now_ns);
+
+/* The module with that id, or NULL. */
+Module *module_table_find(const ModuleTable *table, uint32_t id);
+
+/* A number that no module has or will have. */
+uint32_t module_table_reserve_id(ModuleTable *table);
+
+static inline bool module_is_open(const Module *module)
+{
+	return module->image && module->image->fd >= 0;
+}
+
+/* These need an open module. They read the file's tables at first use. */
+UnwindTable *module_unwind_table(Module *module);
+const SymbolTable *module_symbols(Module *module);
+
+/* Turns a file offset into the address that those tables use. False if it is closed or has none. */
+bool module_address_of(const Module *module, uint64_t offset, uint64_t *address);

@@ -1,0 +1,21 @@
+find_program(CLANG clang REQUIRED)
+# Ubuntu's bpftool on PATH only works with the tools package of the running kernel. Any version will do.
+file(GLOB ubuntu_tool_folders /usr/lib/linux-tools/* /usr/lib/linux-tools-*)
+find_program(BPFTOOL bpftool HINTS ${ubuntu_tool_folders} PATHS /usr/sbin REQUIRED)
+
+set(object ${CMAKE_CURRENT_BINARY_DIR}/sampler.bpf.o)
+set(skeleton ${GENERATED_DIR}/bpf/sampler.skel.h)
+file(MAKE_DIRECTORY ${GENERATED_DIR}/bpf)
+file(GLOB headers CONFIGURE_DEPENDS *.h)
+
+add_custom_command(
+  OUTPUT ${skeleton}
+  COMMAND ${CLANG} -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror
+          -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=. -I${PROJECT_SOURCE_DIR}
+          -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+          -c ${CMAKE_CURRENT_SOURCE_DIR}/sampler.bpf.c -o ${object}.dwarf
+  # Linking drops the DWARF and keeps the BTF.
+  COMMAND ${BPFTOOL} gen object ${object} ${object}.dwarf
+  COMMAND ${BPFTOOL} gen skeleton ${object} name sampler_bpf > ${skeleton}
+  DEPENDS sampler.bpf.c ${headers})
+add_custom_target(bpf_skeleton DEPENDS ${skeleton})

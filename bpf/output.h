@@ -1,0 +1,104 @@
+/* Sends a sample to the agent, with a copy of the stack if the walk could not finish. */
+#pragma once
+
+#include "bpf/unwind.h"
+
+enum {
+	/* For a stack whose top is unknown, such as a coroutine's or a signal handler's own. */
+	BLIND_COPY_PAGES = 8,
+	MAX_STACK_SIZE = 64 << 20,
+	MAX_RESTART_DISTANCE = 16 << 10,
+};
+
+const volatile __u64 ring_size;
+
+struct loss_counter losses;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} ring SEC(".maps");
+
+static __always_inline __u64 sample_size(const struct walk *walk)
+{
+	__u64 count = walk->sample.kernel_count + walk->sample.user_count;
+
+	barrier_var(count);
+	if (count > MAX_KERNEL_FRAMES + MAX_USER_FRAMES)
+		count = MAX_KERNEL_FRAMES + MAX_USER_FRAMES;
+	return sizeof walk->sample + count * sizeof *walk->frames;
+}
+
+static __always_inline __u64 pages_to_copy(struct task_struct *task, __u64 from)
+{
+	__u64 to_main_top = task->mm->start_stack - from, to_thread_top = thread_pointer(task) - from;
+	__u64 size = to_main_top < to_thread_top ? to_main_top : to_thread_top;
+
+	if (size > MAX_STACK_SIZE)
+		return BLIND_COPY_PAGES;
+	return size / STACK_PAGE_SIZE < MAX_COPIED_PAGES ? size / STACK_PAGE_SIZE + 1 : MAX_COPIED_PAGES;
+}
+
+static __always_inline void describe_registers(const struct walk *walk, struct stack_copy *copy)
+{
+	__builtin_memcpy(copy->registers, walk->leaf.registers, sizeof copy->registers);
+	copy->registers[REGISTER_SP] = walk->sp;
+	copy->registers[REGISTER_BX] = walk->tracked[TRACKED_BX];
+	copy->registers[REGISTER_BP] = walk->tracked[TRACKED_BP];
+	copy->registers[REGISTER_IP] = walk->tracked[TRACKED_IP];
+	copy->known_registers = 1 << REGISTER_SP | 1 << REGISTER_BX | 1 << REGISTER_BP | 1 << REGISTER_IP;
+	if (walk->sample.user_count == 1)
+		copy->known_registers = (1 << REGISTER_COUNT) - 1;
+}
+
+static __always_inline bool send_with_stack(struct walk *walk, struct task_struct *task)
+{
+	/* Only from the leaf can the agent follow every register. */
+	if (walk->needs_other_registers && walk->sp - walk->leaf.registers[REGISTER_SP] < MAX_RESTART_DISTANCE)
+		begin_at_leaf(walk);
+
+	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE, pages = pages_to_copy(task, from);
+	__u64 size = sample_size(walk);
+	__u32 pages_offset = size + sizeof(struct stack_copy);
+	struct bpf_dynptr record;
+
+	if (bpf_ringbuf_reserve_dynptr(&ring, pages_offset + pages * STACK_PAGE_SIZE, 0, &record)) {
+		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
+		return false;
+	}
+	bpf_dynptr_write(&record, 0, &walk->sample, size, 0);
+	struct stack_copy *copy = bpf_dynptr_data(&record, size, sizeof *copy);
+	if (copy) {
+		describe_registers(walk, copy);
+		copy->address = from;
+	}
+	for (__u32 i = 0; i < MAX_COPIED_PAGES; i++) {
+		void *page = bpf_dynptr_data(&record, pages_offset + i * STACK_PAGE_SIZE, STACK_PAGE_SIZE);
+
+		if (!page)
+			break;
+		/* A large frame may have pages that were never touched. They read as zeros. */
+		bpf_probe_read_user(page, STACK_PAGE_SIZE, (void *)(from + i * STACK_PAGE_SIZE));
+	}
+	bpf_ringbuf_submit_dynptr(&record, BPF_RB_FORCE_WAKEUP);
+	return true;
+}
+
+static __always_inline void send_sample(struct walk *walk, struct task_struct *task)
+{
+	__u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+
+	if (walk->sample.end == WALK_MISSED) {
+		/* Copies leave the last quarter to samples, which are a hundred times smaller. */
+		if (waiting < ring_size / 4 * 3 && send_with_stack(walk, task))
+			return;
+		walk->sample.end = WALK_MISSED_NO_ROOM;
+	}
+	/* Waking the agent costs more than a whole sample, so it mostly comes by its own timer. */
+	__u64 flags = waiting > ring_size / 4 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+	if (bpf_ringbuf_output(&ring, &walk->sample, sample_size(walk), flags) == 0)
+		return;
+	if (!losses.first_ns)
+		losses.first_ns = walk->sample.time_ns;
+	losses.last_ns = walk->sample.time_ns;
+	__sync_fetch_and_add(&losses.samples, 1);
+}

@@ -1,0 +1,148 @@
+/*
+ * What the BPF programs and the agent share.
+ *
+ * The tables are flat arrays that the agent writes through mmap, with no lock. All but the set of
+ * targets are caches: an entry carries its key, and one that is missing, overwritten or half
+ * written is a miss, which sends the sample the slow way.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#include "common/unwind/x86_64.h"
+
+enum {
+	MAX_USER_FRAMES = 1024,
+	MAX_KERNEL_FRAMES = 127,
+	TASK_NAME_SIZE = 16,
+	KERNEL_SYMBOL_SIZE = 640,
+	PID_LIMIT = 1 << 22,
+
+	STACK_PAGE_SIZE = 4096,
+	MAX_COPIED_PAGES = 64,
+};
+
+enum scope {
+	SCOPE_PIDS, /* the processes in the `targets` bitmap */
+	SCOPE_CGROUP,
+	SCOPE_ALL,
+};
+
+/* Address spaces: a slot for each PID modulo SPACE_SLOTS, pointing at a run of sorted mappings. */
+
+enum {
+	SPACE_SLOTS = 4096,
+	MAPPING_SLOTS = 16384,
+	MAPPING_SEARCH_STEPS = 12,
+	MAX_SPACE_MAPPINGS = 1 << MAPPING_SEARCH_STEPS,
+};
+
+struct kernel_space {
+	__u64 image; /* as in raw_sample */
+	__u32 pid;
+	__u32 table; /* numbers this version of the run; 0 while there is none */
+	__u32 first;
+	__u32 count;
+};
+
+struct kernel_mapping {
+	__u64 start;
+	__u64 end;
+	__u64 offset;
+	__u32 module; /* 0 for code that is walked by frame pointer */
+	__u32 table;
+};
+
+/* The rule cache: a line for each 64 bytes of a module's file, in one of two places. */
+
+enum {
+	LINE_SHIFT = 6,
+	LINE_CODE_SIZE = 1 << LINE_SHIFT,
+	LINE_RULES = 24,
+	RULE_SLOTS = 32768,
+
+	RULE_ID_SLOW = 0,
+	RULE_ID_FRAME_POINTER = 1,
+};
+
+struct rule_line {
+	__u64 key;
+	__u64 starts; /* bit n: the next rule begins at byte n. Bit 0 is always set */
+	__u16 rules[LINE_RULES];
+};
+
+static inline __u64 rule_line_key(__u32 module, __u64 offset)
+{
+	return (__u64)module << 32 | (__u32)(offset >> LINE_SHIFT);
+}
+
+/* The first way keeps a module's lines next to each other; the second scatters them. */
+static inline __u32 rule_line_slot(__u64 key, int way, __u32 slot_mask)
+{
+	if (way == 0)
+		return ((__u32)(key >> 32) * 0x9e3779b1U + (__u32)key) & slot_mask;
+	return (key * 0x9e3779b97f4a7c15ULL) >> 40 & slot_mask;
+}
+
+enum kernel_rule_kind {
+	KERNEL_RULE_SLOW, /* only the agent can apply it */
+	KERNEL_RULE_CALL,
+	KERNEL_RULE_SIGNAL,
+	KERNEL_RULE_ENTRY,
+};
+
+/* Where the caller's value of a register is: still in place, or at an offset from a base. */
+enum saved_base { SAVED_IN_PLACE, SAVED_AT_CFA, SAVED_AT_SP, SAVED_AT_BP };
+
+enum tracked_register { TRACKED_BX, TRACKED_BP, TRACKED_IP, TRACKED_COUNT };
+
+struct kernel_rule {
+	__s32 cfa_offset;
+	__s16 saved_offset[TRACKED_COUNT];
+	__u8 saved_base[TRACKED_COUNT];
+	__u8 kind;
+	__u8 cfa_register;
+	__u8 cfa_load; /* if not 0, the CFA is the word stored there, plus this, less 1 */
+};
+
+/* Samples */
+
+enum walk_end {
+	WALK_AT_ENTRY,
+	WALK_NO_USER_PART,
+	WALK_TOO_DEEP,
+	WALK_BAD_RULE,
+	WALK_UNREADABLE,
+	WALK_FOREIGN_ABI,
+	WALK_MISSED, /* a stack_copy follows the frames */
+	WALK_MISSED_NO_ROOM,
+};
+
+#define FRAME_IS_EXACT (1ULL << 63)
+
+/* Followed by the kernel's frames and then the user's, each leaf first. */
+struct raw_sample {
+	__u64 time_ns;
+	__u64 image; /* changes with exec and with reuse of the PID */
+	__u32 pid; /* in the agent's namespace */
+	__u32 tid;
+	__u32 table; /* the mappings that the walk used */
+	__u16 user_count;
+	__u8 kernel_count;
+	__u8 end;
+	char process_name[TASK_NAME_SIZE];
+	char thread_name[TASK_NAME_SIZE];
+};
+
+/* The state at the last user frame. The stack's pages follow. */
+struct stack_copy {
+	__u64 registers[REGISTER_COUNT];
+	__u64 known_registers;
+	__u64 address;
+};
+
+struct loss_counter {
+	__u64 samples;
+	__u64 first_ns; /* the agent zeroes it when it takes the count */
+	__u64 last_ns;
+};

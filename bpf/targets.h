@@ -1,0 +1,82 @@
+/* Which tasks are sampled, and their IDs as the agent sees them. */
+#pragma once
+
+#include "bpf/kernel.h"
+#include "bpf/shared.h"
+
+const volatile enum scope scope;
+
+unsigned int agent_namespace_level;
+void *agent_namespace;
+
+/* A bit for each PID. Every fork rewrites the child's, so a reused PID is never mistaken. */
+SHARED_ARRAY(targets, __u64, PID_LIMIT / 64);
+
+static __always_inline struct upid *id_at_level(struct pid *pid, unsigned int level)
+{
+	return (void *)pid + bpf_core_field_offset(pid->numbers) + level * bpf_core_type_size(struct upid);
+}
+
+/* 0 for a task outside the agent's PID namespace. */
+static __always_inline __u32 id_in_namespace(struct task_struct *task)
+{
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+
+	if (BPF_CORE_READ(pid, level) < agent_namespace_level)
+		return 0;
+	struct upid *id = id_at_level(pid, agent_namespace_level);
+	return BPF_CORE_READ(id, ns) == agent_namespace ? BPF_CORE_READ(id, nr) : 0;
+}
+
+static __always_inline __u32 thread_id(struct task_struct *task)
+{
+	return agent_namespace_level ? id_in_namespace(task) : (__u32)task->pid;
+}
+
+static __always_inline __u32 process_id(struct task_struct *task)
+{
+	return agent_namespace_level ? id_in_namespace(task->group_leader) : (__u32)task->tgid;
+}
+
+static __always_inline bool is_listed(__u32 pid)
+{
+	const __u64 *word = array_at(&targets, pid / 64);
+
+	return word && *word >> pid % 64 & 1;
+}
+
+static __always_inline bool current_is_target(__u32 pid)
+{
+	return pid && (scope == SCOPE_ALL || is_listed(pid));
+}
+
+/* The agent runs this once, in its own context. */
+SEC("syscall")
+int locate_agent(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct pid *pid = BPF_CORE_READ(task, thread_pid);
+
+	agent_namespace_level = BPF_CORE_READ(pid, level);
+	struct upid *id = id_at_level(pid, agent_namespace_level);
+	agent_namespace = BPF_CORE_READ(id, ns);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int follow_fork(const __u64 *arguments)
+{
+	struct task_struct *parent = (void *)arguments[0], *child = (void *)arguments[1];
+
+	if (child->pid != child->tgid)
+		return 0;
+	__u32 pid = process_id(child);
+	__u64 *word = array_at(&targets, pid / 64), bit = 1ULL << pid % 64;
+	if (!pid || !word)
+		return 0;
+	if (is_listed(process_id(parent)))
+		__sync_fetch_and_or(word, bit);
+	else if (*word & bit)
+		__sync_fetch_and_and(word, ~bit);
+	return 0;
+}

@@ -1,0 +1,222 @@
+#include "common/unwind/cfi_program.h"
+
+#include <dwarf.h>
+
+#include "common/unwind/expression.h"
+
+enum { MAX_REMEMBERED_STATES = 8 };
+
+typedef struct {
+	UnwindRule rule;
+	Cursor cfa_expression; /* empty, unless it defines the CFA */
+	bool has_no_caller;
+} State;
+
+typedef struct {
+	const Cie *cie;
+	uint64_t location;
+	State state;
+	State initial;
+	State remembered[MAX_REMEMBERED_STATES];
+	unsigned remembered_count;
+} Machine;
+
+static void set_register(Machine *machine, uint64_t number, Formula formula)
+{
+	if (number < REGISTER_COUNT)
+		machine->state.rule.registers[number] = formula;
+	if (number == REGISTER_IP)
+		machine->state.has_no_caller = false;
+}
+
+static void restore_register(Machine *machine, uint64_t number)
+{
+	if (number < REGISTER_COUNT)
+		set_register(machine, number, machine->initial.rule.registers[number]);
+}
+
+static uint8_t base_for(uint64_t number)
+{
+	return number < REGISTER_COUNT ? number : BASE_NONE;
+}
+
+static int32_t scaled(const Machine *machine, uint64_t factored)
+{
+	return (int32_t)(factored * machine->cie->data_alignment);
+}
+
+static Formula register_expression(Cursor *code, bool gives_address)
+{
+	ExpressionContext context = { .starts_with_cfa = true };
+	Formula formula = expression_reduce(cursor_slice(code, cursor_uleb(code)), &context);
+
+	if (context.used_address || (gives_address && formula.load))
+		formula.base = BASE_NONE;
+	formula.load |= gives_address;
+	return formula;
+}
+
+/* The instructions whose first operand is the register that they describe. */
+static bool execute_for_register(Machine *machine, uint8_t opcode, Cursor *code)
+{
+	uint64_t number = cursor_uleb(code);
+	Formula formula = { .base = BASE_CFA };
+
+	switch (opcode) {
+	case DW_CFA_offset_extended:
+	case DW_CFA_val_offset:
+		formula.offset = scaled(machine, cursor_uleb(code));
+		formula.load = opcode == DW_CFA_offset_extended;
+		break;
+	case DW_CFA_offset_extended_sf:
+	case DW_CFA_val_offset_sf:
+		formula.offset = scaled(machine, cursor_sleb(code));
+		formula.load = opcode == DW_CFA_offset_extended_sf;
+		break;
+	case DW_CFA_expression:
+	case DW_CFA_val_expression:
+		formula = register_expression(code, opcode == DW_CFA_expression);
+		break;
+	case DW_CFA_register:
+		formula.base = base_for(cursor_uleb(code));
+		break;
+	case DW_CFA_same_value:
+		formula.base = base_for(number);
+		break;
+	case DW_CFA_undefined:
+		set_register(machine, number, (Formula){ .base = BASE_NONE });
+		machine->state.has_no_caller |= number == REGISTER_IP;
+		return true;
+	case DW_CFA_restore_extended:
+		restore_register(machine, number);
+		return true;
+	default:
+		return false;
+	}
+	set_register(machine, number, formula);
+	return true;
+}
+
+static void set_cfa_register(State *state, Cursor *code)
+{
+	state->rule.cfa.base = base_for(cursor_uleb(code));
+	state->cfa_expression = (Cursor){ 0 };
+}
+
+static bool execute_extended(Machine *machine, uint8_t opcode, Cursor *code)
+{
+	State *state = &machine->state;
+
+	switch (opcode) {
+	case DW_CFA_nop:
+		return true;
+	case DW_CFA_advance_loc1:
+	case DW_CFA_advance_loc2:
+	case DW_CFA_advance_loc4:
+		machine->location += machine->cie->code_alignment *
+				     cursor_uint(code, 1U << (opcode - DW_CFA_advance_loc1));
+		return true;
+	case DW_CFA_def_cfa:
+		set_cfa_register(state, code);
+		G_GNUC_FALLTHROUGH;
+	case DW_CFA_def_cfa_offset:
+		state->rule.cfa.offset = (int32_t)cursor_uleb(code);
+		return true;
+	case DW_CFA_def_cfa_sf:
+		set_cfa_register(state, code);
+		G_GNUC_FALLTHROUGH;
+	case DW_CFA_def_cfa_offset_sf:
+		state->rule.cfa.offset = scaled(machine, cursor_sleb(code));
+		return true;
+	case DW_CFA_def_cfa_register:
+		set_cfa_register(state, code);
+		return true;
+	case DW_CFA_def_cfa_expression:
+		state->cfa_expression = cursor_slice(code, cursor_uleb(code));
+		return true;
+	case DW_CFA_remember_state:
+		if (machine->remembered_count == MAX_REMEMBERED_STATES)
+			return false;
+		machine->remembered[machine->remembered_count++] = *state;
+		return true;
+	case DW_CFA_restore_state:
+		if (machine->remembered_count == 0)
+			return false;
+		*state = machine->remembered[--machine->remembered_count];
+		return true;
+	case DW_CFA_GNU_args_size:
+		cursor_uleb(code);
+		return true;
+	default:
+		return execute_for_register(machine, opcode, code);
+	}
+}
+
+static bool execute(Machine *machine, Cursor *code)
+{
+	uint8_t opcode = cursor_u8(code), operand = opcode & 0x3f;
+
+	switch (opcode & 0xc0) {
+	case DW_CFA_advance_loc:
+		machine->location += operand * machine->cie->code_alignment;
+		break;
+	case DW_CFA_offset:
+		set_register(machine, operand, formula_saved_at(BASE_CFA, scaled(machine, cursor_uleb(code))));
+		break;
+	case DW_CFA_restore:
+		restore_register(machine, operand);
+		break;
+	default:
+		if (!execute_extended(machine, opcode, code))
+			return false;
+	}
+	return !code->failed;
+}
+
+static void visit_state(const State *state, uint64_t from, uint64_t to, RuleVisitor visit, void *context)
+{
+	UnwindRule rule = state->rule;
+
+	if (state->has_no_caller)
+		rule.kind = RULE_ENTRY;
+	while (from < to) {
+		ExpressionContext expression = { .address = from };
+
+		if (state->cfa_expression.data)
+			rule.cfa = expression_reduce(state->cfa_expression, &expression);
+		uint64_t end = expression.used_address ? from + 1 : to;
+		visit(context, from, end, &rule);
+		from = end;
+	}
+}
+
+void cfi_program_run(const Fde *fde, uint64_t from, uint64_t to, RuleVisitor visit, void *context)
+{
+	Machine machine; /* not zeroed: it is large, and this is the agent's hottest path */
+	Cursor code = fde->cie->instructions;
+	bool sound = true;
+
+	machine.cie = fde->cie;
+	machine.location = 0;
+	machine.remembered_count = 0;
+	machine.state = (State){
+		.rule = unwind_rule_new(fde->cie->is_signal_frame ? RULE_SIGNAL : RULE_CALL, 8),
+	};
+	machine.initial = machine.state;
+	while (sound && cursor_remaining(&code))
+		sound = execute(&machine, &code);
+	machine.initial = machine.state;
+	machine.location = fde->start;
+
+	/* An instruction either advances or changes the state, so an advance ends the row as it was. */
+	for (code = fde->instructions; sound && from < to && cursor_remaining(&code);) {
+		sound = execute(&machine, &code);
+		if (machine.location > from) {
+			visit_state(&machine.state, from, MIN(machine.location, to), visit, context);
+			from = machine.location;
+		}
+	}
+	if (!sound)
+		machine.state = (State){ .rule = unwind_rule_new(RULE_UNUSABLE, 8) };
+	visit_state(&machine.state, from, to, visit, context);
+}

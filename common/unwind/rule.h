@@ -1,0 +1,52 @@
+/* How to get from a frame's registers to its caller's. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/unwind/x86_64.h"
+
+enum {
+	BASE_CFA = REGISTER_COUNT,
+	BASE_NONE, /* the value cannot be recovered */
+};
+
+/*
+ * base + index * scale + offset; with `load`, the word stored there plus `addend`. Every expression
+ * that compilers and OpenSSL put in call-frame information reduces to this form.
+ */
+typedef struct {
+	int32_t offset;
+	int32_t addend;
+	uint8_t base; /* a register, BASE_CFA or BASE_NONE */
+	uint8_t index; /* a register, if scale is not 0 */
+	uint8_t scale;
+	bool load;
+} Formula;
+
+typedef enum {
+	RULE_CALL,
+	RULE_SIGNAL, /* the caller was interrupted, so its address is exact and its stack may be another */
+	RULE_ENTRY, /* a known entry point: there is no caller */
+	RULE_FRAME_POINTER, /* a guess, where nothing better is known */
+	RULE_UNUSABLE, /* the information is damaged */
+} RuleKind;
+
+typedef struct {
+	RuleKind kind;
+	Formula cfa; /* the canonical frame address: the stack pointer before the call */
+	Formula registers[REGISTER_COUNT];
+} UnwindRule;
+
+/* Takes the rule for the addresses from `from` up to `to`. */
+typedef void (*RuleVisitor)(void *context, uint64_t from, uint64_t to, const UnwindRule *rule);
+
+static inline Formula formula_saved_at(uint8_t base, int32_t offset)
+{
+	return (Formula){ .base = base, .offset = offset, .load = true };
+}
+
+/* The CFA is `cfa_offset` above the stack pointer, and only the return address is saved. */
+UnwindRule unwind_rule_new(RuleKind kind, int32_t cfa_offset);
+
+UnwindRule unwind_rule_frame_pointer(void);

@@ -1,0 +1,20 @@
+/* The unwind rules of one ELF file, from the best source that covers each address. */
+#pragma once
+
+#include "common/elf/image.h"
+#include "common/unwind/rule.h"
+
+typedef struct UnwindTable UnwindTable;
+
+/* The image must be open whenever the table is used. Addresses are the file's own. */
+UnwindTable *unwind_table_new(const ElfImage *image);
+void unwind_table_free(UnwindTable *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnwindTable, unwind_table_free)
+
+/* Visits, in order, rules that cover every address from `from` up to `to`. */
+void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit, void *context);
+
+UnwindRule unwind_table_rule(UnwindTable *table, uint64_t address);
+
+/* The extent of the function around `address`, which is known even where there is no symbol. */
+bool unwind_table_function(UnwindTable *table, uint64_t address, uint64_t *start, uint64_t *end);

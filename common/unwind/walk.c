@@ -1,0 +1,87 @@
+#include "common/unwind/walk.h"
+
+#include "common/base/cursor.h"
+
+typedef struct {
+	const StackCopy *copy;
+	const Registers *registers;
+	uint64_t cfa;
+	StackEnd failure;
+} Step;
+
+static bool register_value(Step *step, uint8_t number, uint64_t *value)
+{
+	if (number >= REGISTER_COUNT || !(step->registers->known & 1U << number)) {
+		step->failure = STACK_BAD_UNWIND_INFO;
+		return false;
+	}
+	*value = step->registers->values[number];
+	return true;
+}
+
+static bool evaluate(Step *step, const Formula *formula, uint64_t *value)
+{
+	uint64_t base = step->cfa, index = 0;
+
+	if (formula->base != BASE_CFA && !register_value(step, formula->base, &base))
+		return false;
+	if (formula->scale && !register_value(step, formula->index, &index))
+		return false;
+	*value = base + index * formula->scale + formula->offset;
+	if (!formula->load)
+		return true;
+
+	Cursor memory = cursor_over(step->copy->bytes, step->copy->size);
+	cursor_seek(&memory, *value - step->copy->address);
+	*value = cursor_u64(&memory) + formula->addend;
+	if (memory.failed)
+		step->failure = STACK_COPY_TOO_SHORT;
+	return !memory.failed;
+}
+
+/* Turns the registers into the caller's. Gives STACK_WHOLE if that worked. */
+static StackEnd apply_rule(const UnwindRule *rule, const StackCopy *copy, Registers *registers)
+{
+	Step step = { .copy = copy, .registers = registers };
+	Registers caller = { 0 };
+
+	if (rule->kind == RULE_UNUSABLE || rule->cfa.base == BASE_CFA)
+		return STACK_BAD_UNWIND_INFO;
+	if (!evaluate(&step, &rule->cfa, &step.cfa))
+		return step.failure;
+	/* Stacks grow down, which also keeps a walk from going in circles. */
+	if (rule->kind != RULE_SIGNAL && step.cfa < registers->values[REGISTER_SP])
+		return STACK_BAD_UNWIND_INFO;
+	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+		if (evaluate(&step, &rule->registers[number], &caller.values[number]))
+			caller.known |= 1U << number;
+		else if (number == REGISTER_SP || number == REGISTER_IP)
+			return step.failure;
+	}
+	*registers = caller;
+	return STACK_WHOLE;
+}
+
+void user_stack_walk(UserStack *stack, Registers registers, const StackCopy *copy, RuleFinder find_rule, void *context)
+{
+	for (;;) {
+		UserFrame *frame = &stack->frames[stack->count - 1];
+		UnwindRule rule;
+
+		if (!find_rule(context, user_frame_lookup_address(*frame), &rule)) {
+			stack->end = STACK_UNMAPPED_ADDRESS;
+			return;
+		}
+		/* The kernel put this return address there; no call comes before it. */
+		frame->is_exact |= rule.kind == RULE_SIGNAL;
+		if (rule.kind == RULE_ENTRY || stack->count == TRACE_MAX_USER_FRAMES) {
+			stack->end = rule.kind == RULE_ENTRY ? STACK_WHOLE : STACK_TOO_DEEP;
+			return;
+		}
+		stack->end = apply_rule(&rule, copy, &registers);
+		if (stack->end != STACK_WHOLE)
+			return;
+		stack->frames[stack->count++] =
+			(UserFrame){ registers.values[REGISTER_IP], rule.kind == RULE_SIGNAL };
+	}
+}
