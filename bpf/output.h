@@ -30,12 +30,14 @@ static __always_inline __u64 sample_size(const struct walk *walk)
 
 static __always_inline __u64 pages_to_copy(struct task_struct *task, __u64 from)
 {
-	__u64 to_main_top = task->mm->start_stack - from, to_thread_top = thread_pointer(task) - from;
+	__u64 to_main_top = task->mm->start_stack - from,
+	      to_thread_top = thread_pointer(task) - from;
 	__u64 size = to_main_top < to_thread_top ? to_main_top : to_thread_top;
 
 	if (size > MAX_STACK_SIZE)
 		return BLIND_COPY_PAGES;
-	return size / STACK_PAGE_SIZE < MAX_COPIED_PAGES ? size / STACK_PAGE_SIZE + 1 : MAX_COPIED_PAGES;
+	return size / STACK_PAGE_SIZE < MAX_COPIED_PAGES ? size / STACK_PAGE_SIZE + 1
+	                                                 : MAX_COPIED_PAGES;
 }
 
 static __always_inline void describe_registers(const struct walk *walk, struct stack_copy *copy)
@@ -45,7 +47,8 @@ static __always_inline void describe_registers(const struct walk *walk, struct s
 	copy->registers[REGISTER_BX] = walk->tracked[TRACKED_BX];
 	copy->registers[REGISTER_BP] = walk->tracked[TRACKED_BP];
 	copy->registers[REGISTER_IP] = walk->tracked[TRACKED_IP];
-	copy->known_registers = 1 << REGISTER_SP | 1 << REGISTER_BX | 1 << REGISTER_BP | 1 << REGISTER_IP;
+	copy->known_registers =
+		1 << REGISTER_SP | 1 << REGISTER_BX | 1 << REGISTER_BP | 1 << REGISTER_IP;
 	if (walk->sample.user_count == 1)
 		copy->known_registers = (1 << REGISTER_COUNT) - 1;
 }
@@ -53,10 +56,12 @@ static __always_inline void describe_registers(const struct walk *walk, struct s
 static __always_inline bool send_with_stack(struct walk *walk, struct task_struct *task)
 {
 	/* Only from the leaf can the agent follow every register. */
-	if (walk->needs_other_registers && walk->sp - walk->leaf.registers[REGISTER_SP] < MAX_RESTART_DISTANCE)
+	if (walk->needs_other_registers &&
+	    walk->sp - walk->leaf.registers[REGISTER_SP] < MAX_RESTART_DISTANCE)
 		begin_at_leaf(walk);
 
-	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE, pages = pages_to_copy(task, from);
+	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE,
+	      pages = pages_to_copy(task, from);
 	__u64 size = sample_size(walk);
 	__u32 pages_offset = size + sizeof(struct stack_copy);
 	struct bpf_dynptr record;
@@ -72,7 +77,8 @@ static __always_inline bool send_with_stack(struct walk *walk, struct task_struc
 		copy->address = from;
 	}
 	for (__u32 i = 0; i < MAX_COPIED_PAGES; i++) {
-		void *page = bpf_dynptr_data(&record, pages_offset + i * STACK_PAGE_SIZE, STACK_PAGE_SIZE);
+		void *page = bpf_dynptr_data(&record, pages_offset + i * STACK_PAGE_SIZE,
+		                             STACK_PAGE_SIZE);
 
 		if (!page)
 			break;

@@ -50,6 +50,7 @@ int name_kernel_address(void)
 {
 	static const char format[] = "%pS";
 
-	bpf_snprintf(symbol_text, sizeof symbol_text, format, &symbol_address, sizeof symbol_address);
+	bpf_snprintf(symbol_text, sizeof symbol_text, format, &symbol_address,
+	             sizeof symbol_address);
 	return 0;
 }

@@ -23,12 +23,12 @@ enum {
 };
 
 enum scope {
-	SCOPE_PIDS, /* the processes in the `targets` bitmap */
-	SCOPE_CGROUP,
+	SCOPE_PIDS,   /* the processes in the `targets` bitmap */
+	SCOPE_CGROUP, /* the tasks below `target_cgroup` */
 	SCOPE_ALL,
 };
 
-/* Address spaces: a slot for each PID modulo SPACE_SLOTS, pointing at a run of sorted mappings. */
+/* Address spaces: one of two slots for each PID, pointing at a run of sorted mappings. */
 
 enum {
 	SPACE_SLOTS = 4096,
@@ -45,6 +45,11 @@ struct kernel_space {
 	__u32 count;
 };
 
+static inline __u32 space_slot(__u32 pid, int way)
+{
+	return (way == 0 ? pid : pid * 0x9e3779b1U >> 16) % SPACE_SLOTS;
+}
+
 struct kernel_mapping {
 	__u64 start;
 	__u64 end;
@@ -59,6 +64,7 @@ enum {
 	LINE_SHIFT = 6,
 	LINE_CODE_SIZE = 1 << LINE_SHIFT,
 	LINE_RULES = 24,
+	LINE_SLOTS = 65536,
 	RULE_SLOTS = 32768,
 
 	RULE_ID_SLOW = 0,
@@ -77,11 +83,11 @@ static inline __u64 rule_line_key(__u32 module, __u64 offset)
 }
 
 /* The first way keeps a module's lines next to each other; the second scatters them. */
-static inline __u32 rule_line_slot(__u64 key, int way, __u32 slot_mask)
+static inline __u32 rule_line_slot(__u64 key, int way)
 {
 	if (way == 0)
-		return ((__u32)(key >> 32) * 0x9e3779b1U + (__u32)key) & slot_mask;
-	return (key * 0x9e3779b97f4a7c15ULL) >> 40 & slot_mask;
+		return ((__u32)(key >> 32) * 0x9e3779b1U + (__u32)key) % LINE_SLOTS;
+	return (key * 0x9e3779b97f4a7c15ULL >> 40) % LINE_SLOTS;
 }
 
 enum kernel_rule_kind {
@@ -124,7 +130,7 @@ enum walk_end {
 struct raw_sample {
 	__u64 time_ns;
 	__u64 image; /* changes with exec and with reuse of the PID */
-	__u32 pid; /* in the agent's namespace */
+	__u32 pid;   /* in the agent's namespace */
 	__u32 tid;
 	__u32 table; /* the mappings that the walk used */
 	__u16 user_count;

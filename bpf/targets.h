@@ -12,9 +12,17 @@ void *agent_namespace;
 /* A bit for each PID. Every fork rewrites the child's, so a reused PID is never mistaken. */
 SHARED_ARRAY(targets, __u64, PID_LIMIT / 64);
 
+struct {
+	__uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} target_cgroup SEC(".maps");
+
 static __always_inline struct upid *id_at_level(struct pid *pid, unsigned int level)
 {
-	return (void *)pid + bpf_core_field_offset(pid->numbers) + level * bpf_core_type_size(struct upid);
+	return (void *)pid + bpf_core_field_offset(pid->numbers) +
+	       level * bpf_core_type_size(struct upid);
 }
 
 /* 0 for a task outside the agent's PID namespace. */
@@ -47,6 +55,8 @@ static __always_inline bool is_listed(__u32 pid)
 
 static __always_inline bool current_is_target(__u32 pid)
 {
+	if (scope == SCOPE_CGROUP)
+		return pid && bpf_current_task_under_cgroup(&target_cgroup, 0) == 1;
 	return pid && (scope == SCOPE_ALL || is_listed(pid));
 }
 
@@ -74,7 +84,7 @@ int follow_fork(const __u64 *arguments)
 	__u64 *word = array_at(&targets, pid / 64), bit = 1ULL << pid % 64;
 	if (!pid || !word)
 		return 0;
-	if (is_listed(process_id(parent)))
+	if (current_is_target(process_id(parent)))
 		__sync_fetch_and_or(word, bit);
 	else if (*word & bit)
 		__sync_fetch_and_and(word, ~bit);

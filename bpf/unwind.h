@@ -6,11 +6,9 @@
 /* One read of this size costs little more than a read of one word. It never crosses a page. */
 enum { WINDOW_SIZE = 1024 };
 
-const volatile __u32 line_slot_mask;
-
 SHARED_ARRAY(spaces, struct kernel_space, SPACE_SLOTS);
 SHARED_ARRAY(mappings, struct kernel_mapping, MAPPING_SLOTS);
-SHARED_ARRAY(lines, struct rule_line, 1); /* sized by the agent */
+SHARED_ARRAY(lines, struct rule_line, LINE_SLOTS);
 SHARED_ARRAY(rules, struct kernel_rule, RULE_SLOTS);
 
 /* It lives in a map: it is too large for the stack, and the verifier need not track its values. */
@@ -86,10 +84,10 @@ static __always_inline __u64 count_bits(__u64 bits)
 static __always_inline __u32 cached_rule_id(__u32 module, __u64 offset)
 {
 	__u64 key = rule_line_key(module, offset);
-	const volatile struct rule_line *line = array_at(&lines, rule_line_slot(key, 0, line_slot_mask));
+	const volatile struct rule_line *line = array_at(&lines, rule_line_slot(key, 0));
 
 	if (!line || line->key != key)
-		line = array_at(&lines, rule_line_slot(key, 1, line_slot_mask));
+		line = array_at(&lines, rule_line_slot(key, 1));
 	if (!line || line->key != key)
 		return RULE_ID_SLOW;
 	__u64 row = count_bits(line->starts << (LINE_CODE_SIZE - 1 - offset % LINE_CODE_SIZE)) - 1;
@@ -107,7 +105,8 @@ static __always_inline const struct kernel_rule *find_rule(struct walk *walk, __
 		return NULL;
 	__u32 id = RULE_ID_FRAME_POINTER;
 	if (walk->mapping.module)
-		id = cached_rule_id(walk->mapping.module, address - walk->mapping.start + walk->mapping.offset);
+		id = cached_rule_id(walk->mapping.module,
+		                    address - walk->mapping.start + walk->mapping.offset);
 	return id == RULE_ID_SLOW ? NULL : array_at(&rules, id);
 }
 
@@ -175,12 +174,14 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walk **cont
 	if (last >= MAX_KERNEL_FRAMES + MAX_USER_FRAMES)
 		return stop(walk, WALK_TOO_DEEP);
 	__u64 *frame = &walk->frames[last];
-	const struct kernel_rule *rule = find_rule(walk, *frame & FRAME_IS_EXACT ? *frame ^ FRAME_IS_EXACT : *frame - 1);
+	const struct kernel_rule *rule =
+		find_rule(walk, *frame & FRAME_IS_EXACT ? *frame ^ FRAME_IS_EXACT : *frame - 1);
 	if (!rule)
 		return stop(walk, WALK_MISSED);
 	if (rule->kind == KERNEL_RULE_ENTRY)
 		return stop(walk, WALK_AT_ENTRY);
-	if (walk->sample.user_count == MAX_USER_FRAMES || last == MAX_KERNEL_FRAMES + MAX_USER_FRAMES - 1)
+	if (walk->sample.user_count == MAX_USER_FRAMES ||
+	    last == MAX_KERNEL_FRAMES + MAX_USER_FRAMES - 1)
 		return stop(walk, WALK_TOO_DEEP);
 	if (apply_rule(walk, rule) == WALK_STOP)
 		return WALK_STOP;
@@ -202,14 +203,17 @@ static __always_inline void begin_at_leaf(struct walk *walk)
 	walk->tracked[TRACKED_BX] = registers[REGISTER_BX];
 	walk->tracked[TRACKED_BP] = registers[REGISTER_BP];
 	walk->tracked[TRACKED_IP] = registers[REGISTER_IP];
-	walk->frames[first] = registers[REGISTER_IP] | (is_in_system_call(&walk->leaf) ? 0 : FRAME_IS_EXACT);
+	walk->frames[first] =
+		registers[REGISTER_IP] | (is_in_system_call(&walk->leaf) ? 0 : FRAME_IS_EXACT);
 	walk->sample.user_count = 1;
 }
 
 static __always_inline void select_space(struct walk *walk)
 {
-	const struct kernel_space *space = array_at(&spaces, walk->sample.pid % SPACE_SLOTS);
+	const struct kernel_space *space = array_at(&spaces, space_slot(walk->sample.pid, 0));
 
+	if (!space || space->pid != walk->sample.pid)
+		space = array_at(&spaces, space_slot(walk->sample.pid, 1));
 	if (space)
 		walk->space = *space;
 	barrier();

@@ -2,7 +2,8 @@
 
 void address_space_init(AddressSpace *space, ModuleTable *modules)
 {
-	*space = (AddressSpace){ .modules = modules, .mappings = g_array_new(FALSE, FALSE, sizeof(Mapping)) };
+	*space = (AddressSpace){ .modules = modules,
+		                 .mappings = g_array_new(FALSE, FALSE, sizeof(Mapping)) };
 }
 
 void address_space_clear(AddressSpace *space)
@@ -92,7 +93,8 @@ const Mapping *address_space_map(AddressSpace *space, const MappedFile *file)
 		.mapped_ns = file->mapped_ns,
 	};
 
-	/* JIT compilers flip the protection of their pages all the time, which changes nothing here. */
+	/* JIT compilers flip the protection of their pages all the time, which changes nothing
+	 * here. */
 	const Mapping *present = address_space_find(space, mapping.start);
 	if (present && present->end >= mapping.end && has_same_code(present, &mapping)) {
 		module_table_release(space->modules, mapping.module);

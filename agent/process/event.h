@@ -21,8 +21,8 @@ typedef enum {
 	EVENT_EXEC,
 	EVENT_RENAME,
 	EVENT_MAP,
-	EVENT_EXIT, /* of one thread */
-	EVENT_GAP, /* events may be missing from now until `until_ns` */
+	EVENT_EXIT,      /* of one thread */
+	EVENT_GAP,       /* events may be missing from now until this one was read */
 	EVENT_THROTTLED, /* this task was running, unsampled, from now until `until_ns` */
 } ProcessEventKind;
 

@@ -18,7 +18,8 @@ static void take_identity(void *probe, const MappedRange *range)
 	}
 }
 
-/* On overlayfs and btrfs, stat gives other numbers than a mapping does. So map it and compare those. */
+/* On overlayfs and btrfs, stat gives other numbers than a mapping does. So map it and compare
+ * those. */
 static bool maps_as(int fd, const MappedRange *range)
 {
 	void *page = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, fd, 0);
@@ -62,16 +63,19 @@ int mapped_file_open(const MappedFile *file, struct stat *status)
 {
 	const MappedRange *range = file->range;
 	int fd = open_if_same(file, status,
-			      g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->tid,
-					      range->start, range->end));
+	                      g_strdup_printf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, file->tid,
+	                                      range->start, range->end));
 
 	/* map_files needs a capability, and goes with the process. */
 	if (fd < 0)
-		fd = open_if_same(file, status, g_strdup_printf("/proc/%d/root%s", file->tid, range->path));
+		fd = open_if_same(file, status,
+		                  g_strdup_printf("/proc/%d/root%s", file->tid, range->path));
 	if (fd < 0)
 		fd = open_if_same(file, status, g_strdup_printf("/proc/%d/exe", file->tid));
 	if (fd < 0 && file->parent_pid)
-		fd = open_if_same(file, status, g_strdup_printf("/proc/%d/root%s", file->parent_pid, range->path));
+		fd = open_if_same(
+			file, status,
+			g_strdup_printf("/proc/%d/root%s", file->parent_pid, range->path));
 	if (fd < 0)
 		fd = open_if_same(file, status, g_strdup(range->path));
 	return fd;

@@ -7,8 +7,8 @@
 
 typedef struct {
 	const MappedRange *range;
-	pid_t tid; /* a thread of the process */
-	pid_t parent_pid; /* 0 if unknown */
+	pid_t tid;         /* a thread of the process */
+	pid_t parent_pid;  /* 0 if unknown */
 	int64_t mapped_ns; /* monotonic; 0 if the mapping is known to be there now */
 } MappedFile;
 

@@ -16,7 +16,7 @@
 enum { MAX_UNUSED_MODULES = 256, MAX_OPEN_MODULES = 4096 };
 
 struct ModuleTable {
-	GHashTable *by_id; /* owns them */
+	GHashTable *by_id;    /* owns them */
 	GHashTable *by_inode; /* the newest contents seen at each inode */
 	Module *vdso;
 	Module *anonymous;
@@ -160,7 +160,8 @@ static bool resume(ModuleTable *table, Module *module, int *fd, const struct sta
 static Module *module_for_file(ModuleTable *table, const MappedFile *file)
 {
 	const MappedRange *range = file->range;
-	Module *module = g_hash_table_lookup(table->by_inode, &(Module){ .device = range->device, .inode = range->inode });
+	Module *module = g_hash_table_lookup(
+		table->by_inode, &(Module){ .device = range->device, .inode = range->inode });
 	struct stat status = { 0 };
 
 	if (module && module_is_open(module) && fstat(module->image->fd, &status) == 0 &&
@@ -210,7 +211,7 @@ void module_table_release(ModuleTable *table, Module *module)
 void module_table_wake(ModuleTable *table, Module *module, const MappedFile *file, int64_t now_ns)
 {
 	module->last_used_ns = now_ns;
-	if (!module->image || module_is_open(module))
+	if (!module->image || module_is_open(module) || now_ns < module->next_reopen_ns)
 		return;
 
 	MappedRange range = *file->range;
@@ -221,7 +222,8 @@ void module_table_wake(ModuleTable *table, Module *module, const MappedFile *fil
 	range.path = module->path;
 	named.range = &range;
 	auto_fd int fd = mapped_file_open(&named, &status);
-	resume(table, module, &fd, &status);
+	if (!resume(table, module, &fd, &status))
+		module->next_reopen_ns = now_ns + NS_PER_SECOND;
 }
 
 void module_table_sweep(ModuleTable *table, int64_t now_ns)
@@ -269,5 +271,6 @@ const SymbolTable *module_symbols(Module *module)
 bool module_address_of(const Module *module, uint64_t offset, uint64_t *address)
 {
 	return module_is_open(module) &&
-	       segments_address_of(module->image->segments, module->image->segment_count, offset, address);
+	       segments_address_of(module->image->segments, module->image->segment_count, offset,
+	                           address);
 }

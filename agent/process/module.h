@@ -24,6 +24,7 @@ typedef struct {
 	struct stat status;
 	unsigned users;
 	int64_t last_used_ns;
+	int64_t next_reopen_ns;
 	UnwindTable *unwind;
 	SymbolTable *symbols;
 } Module;

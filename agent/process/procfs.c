@@ -1,9 +1,13 @@
 #include "agent/process/procfs.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
@@ -24,7 +28,7 @@ static bool parse_executable_range(char *line, MappedRange *range)
 		return false;
 	line[strcspn(line, "\n")] = '\0';
 	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %" SCNx64 " %x:%x %lu %n", &range->start,
-		   &range->end, &range->offset, &major, &minor, &range->inode, &path_position) < 6)
+	           &range->end, &range->offset, &major, &minor, &range->inode, &path_position) < 6)
 		return false;
 	range->device = makedev(major, minor);
 	range->path = line + path_position;
@@ -53,17 +57,35 @@ char *procfs_executable(pid_t tid)
 	return g_file_read_link(link, NULL);
 }
 
+static GArray *list_ids(const char *path)
+{
+	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+	GArray *ids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+
+	for (const char *name; folder && (name = g_dir_read_name(folder));) {
+		pid_t id = (pid_t)g_ascii_strtoll(name, NULL, 10);
+
+		if (id > 0)
+			g_array_append_val(ids, id);
+	}
+	return ids;
+}
+
+GArray *procfs_list_processes(void)
+{
+	return list_ids("/proc");
+}
+
 pid_t procfs_live_thread(pid_t pid)
 {
+	if (procfs_status_field(pid, "VmSize") > 0)
+		return pid;
+
 	g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
-	g_autoptr(GDir) threads = g_dir_open(folder, 0, NULL);
-
-	for (const char *name; threads && (name = g_dir_read_name(threads));) {
-		pid_t tid = (pid_t)g_ascii_strtoll(name, NULL, 10);
-
-		if (procfs_status_field(tid, "VmSize") > 0)
-			return tid;
-	}
+	g_autoptr(GArray) tids = list_ids(folder);
+	for (guint i = 0; i < tids->len; i++)
+		if (procfs_status_field(g_array_index(tids, pid_t, i), "VmSize") > 0)
+			return g_array_index(tids, pid_t, i);
 	return 0;
 }
 
@@ -77,4 +99,63 @@ int64_t procfs_status_field(pid_t pid, const char *name)
 		if (g_str_has_prefix(line, name) && line[length] == ':')
 			return g_ascii_strtoll(line + length + 1, NULL, 10);
 	return -1;
+}
+
+bool procfs_may_inspect(pid_t pid)
+{
+	g_autoptr(FILE) maps = open_entry(pid, "maps");
+
+	return maps || (errno != EACCES && errno != EPERM);
+}
+
+static char *read_entry(pid_t pid, const char *name, size_t *size)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+	char *text = NULL;
+
+	g_file_get_contents(path, &text, size, NULL);
+	return text;
+}
+
+char *procfs_name(pid_t pid)
+{
+	size_t size;
+	char *name = read_entry(pid, "comm", &size);
+
+	if (name && size)
+		name[size - 1] = '\0';
+	return name;
+}
+
+static char *file_name_if_begins(const char *path, const char *start)
+{
+	g_autofree char *name = g_path_get_basename(path);
+
+	return g_str_has_prefix(name, start) ? g_steal_pointer(&name) : NULL;
+}
+
+char *procfs_full_name(pid_t pid, const char *name)
+{
+	g_autofree char *executable = procfs_executable(pid);
+	char *found = executable ? file_name_if_begins(executable, name) : NULL;
+	size_t size = 0;
+	g_autofree char *words = found ? NULL : read_entry(pid, "cmdline", &size);
+
+	for (size_t at = 0; !found && at < size; at += strlen(words + at) + 1)
+		found = file_name_if_begins(words + at, name);
+	return found;
+}
+
+bool procfs_started_before(pid_t pid, int64_t time_ns)
+{
+	enum { START_TIME_AFTER_NAME = 20 };
+	g_autofree char *status = read_entry(pid, "stat", NULL);
+	const char *name_end = status ? strrchr(status, ')') : NULL;
+	g_auto(GStrv) fields = g_strsplit(name_end ? name_end : "", " ", 0);
+
+	if (g_strv_length(fields) <= START_TIME_AFTER_NAME)
+		return false;
+	int64_t started_ns = g_ascii_strtoll(fields[START_TIME_AFTER_NAME], NULL, 10) *
+	                     (NS_PER_SECOND / sysconf(_SC_CLK_TCK));
+	return clock_ns(CLOCK_BOOTTIME) - started_ns >= monotonic_ns() - time_ns;
 }

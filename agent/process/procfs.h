@@ -8,7 +8,8 @@ typedef void (*RangeVisitor)(void *context, const MappedRange *range);
 /* Visits the executable mappings of the process that has this thread. Sets errno if it fails. */
 bool procfs_read_mappings(pid_t tid, RangeVisitor visit, void *context);
 
-/* A thread that still has the process's memory, which the main thread gives up if it exits. Or 0. */
+/* A thread that still has the process's memory, which the main thread gives up if it exits. Or 0.
+ */
 pid_t procfs_live_thread(pid_t pid);
 
 /* The path of the main program, or NULL. */
@@ -16,3 +17,18 @@ char *procfs_executable(pid_t tid);
 
 /* A number from /proc/PID/status, such as "Tgid" or "VmHWM", or -1. */
 int64_t procfs_status_field(pid_t pid, const char *name);
+
+/* False if the process exists and the agent may not read its mappings. */
+bool procfs_may_inspect(pid_t pid);
+
+/* The PIDs of all processes. */
+GArray *procfs_list_processes(void);
+
+/* The name that the kernel keeps, of 15 bytes at most, or NULL. */
+char *procfs_name(pid_t pid);
+
+/* The file name of the program or script that was cut to `name`, or NULL. */
+char *procfs_full_name(pid_t pid, const char *name);
+
+/* Whether the process that has this PID now had it at that monotonic time. */
+bool procfs_started_before(pid_t pid, int64_t time_ns);

@@ -23,8 +23,10 @@ GBytes *elf_section_inflate(const ElfImage *image, const ElfSection *section, si
 		return NULL;
 
 	g_autofree void *inflated = g_malloc(size);
-	if ((type == COMPRESSION_ZLIB && uncompress(inflated, &size, data.data, data.size) == Z_OK) ||
-	    (type == COMPRESSION_ZSTD && ZSTD_decompress(inflated, size, data.data, data.size) == size))
+	if ((type == COMPRESSION_ZLIB &&
+	     uncompress(inflated, &size, data.data, data.size) == Z_OK) ||
+	    (type == COMPRESSION_ZSTD &&
+	     ZSTD_decompress(inflated, size, data.data, data.size) == size))
 		return g_bytes_new_take(g_steal_pointer(&inflated), size);
 	return NULL;
 }

@@ -13,16 +13,23 @@ typedef struct {
 } LoadSegment;
 
 /* lld and mold let segments share a page, so only the exact ranges tell which one is meant. */
+static inline const LoadSegment *segments_find(const LoadSegment *segments, size_t count,
+                                               uint64_t offset)
+{
+	for (size_t i = 0; i < count; i++)
+		if (offset - segments[i].offset < segments[i].size)
+			return &segments[i];
+	return NULL;
+}
+
 static inline bool segments_address_of(const LoadSegment *segments, size_t count, uint64_t offset,
                                        uint64_t *address)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (offset - segments[i].offset < segments[i].size) {
-			*address = offset - segments[i].offset + segments[i].address;
-			return true;
-		}
-	}
-	return false;
+	const LoadSegment *segment = segments_find(segments, count, offset);
+
+	if (segment)
+		*address = offset - segment->offset + segment->address;
+	return segment != NULL;
 }
 
 static inline bool segments_offset_of(const LoadSegment *segments, size_t count, uint64_t address,

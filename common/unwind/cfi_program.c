@@ -114,7 +114,7 @@ static bool execute_extended(Machine *machine, uint8_t opcode, Cursor *code)
 	case DW_CFA_advance_loc2:
 	case DW_CFA_advance_loc4:
 		machine->location += machine->cie->code_alignment *
-				     cursor_uint(code, 1U << (opcode - DW_CFA_advance_loc1));
+		                     cursor_uint(code, 1U << (opcode - DW_CFA_advance_loc1));
 		return true;
 	case DW_CFA_def_cfa:
 		set_cfa_register(state, code);
@@ -161,7 +161,8 @@ static bool execute(Machine *machine, Cursor *code)
 		machine->location += operand * machine->cie->code_alignment;
 		break;
 	case DW_CFA_offset:
-		set_register(machine, operand, formula_saved_at(BASE_CFA, scaled(machine, cursor_uleb(code))));
+		set_register(machine, operand,
+		             formula_saved_at(BASE_CFA, scaled(machine, cursor_uleb(code))));
 		break;
 	case DW_CFA_restore:
 		restore_register(machine, operand);
@@ -173,7 +174,8 @@ static bool execute(Machine *machine, Cursor *code)
 	return !code->failed;
 }
 
-static void visit_state(const State *state, uint64_t from, uint64_t to, RuleVisitor visit, void *context)
+static void visit_state(const State *state, uint64_t from, uint64_t to, RuleVisitor visit,
+                        void *context)
 {
 	UnwindRule rule = state->rule;
 
@@ -208,11 +210,13 @@ void cfi_program_run(const Fde *fde, uint64_t from, uint64_t to, RuleVisitor vis
 	machine.initial = machine.state;
 	machine.location = fde->start;
 
-	/* An instruction either advances or changes the state, so an advance ends the row as it was. */
+	/* An instruction either advances or changes the state, so an advance ends the row as it
+	 * was. */
 	for (code = fde->instructions; sound && from < to && cursor_remaining(&code);) {
 		sound = execute(&machine, &code);
 		if (machine.location > from) {
-			visit_state(&machine.state, from, MIN(machine.location, to), visit, context);
+			visit_state(&machine.state, from, MIN(machine.location, to), visit,
+			            context);
 			from = machine.location;
 		}
 	}

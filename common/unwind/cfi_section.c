@@ -52,12 +52,15 @@ static Cursor read_bytes(CfiSection *section, Window *window, uint64_t position,
 	if (position > section->size || size > section->size - position || size > MAX_ENTRY_SIZE)
 		return failed;
 	if (section->inflated)
-		return cursor_over((const uint8_t *)g_bytes_get_data(section->inflated, NULL) + position, size);
+		return cursor_over((const uint8_t *)g_bytes_get_data(section->inflated, NULL) +
+		                           position,
+		                   size);
 	if (position < window->position || position + size > window->position + window->size) {
 		window->position = position;
 		window->size = MIN(MAX(size, WINDOW_SIZE), section->size - position);
 		window->bytes = g_realloc(window->bytes, window->size);
-		if (!fd_read_at(section->image->fd, window->bytes, window->size, section->offset + position)) {
+		if (!fd_read_at(section->image->fd, window->bytes, window->size,
+		                section->offset + position)) {
 			window->size = 0;
 			return failed;
 		}
@@ -69,7 +72,8 @@ static Cursor read_bytes(CfiSection *section, Window *window, uint64_t position,
 static Cursor read_entry(CfiSection *section, Window *window, uint64_t position)
 {
 	Cursor length = read_bytes(section, window, position, sizeof(uint32_t));
-	Cursor entry = read_bytes(section, window, position, sizeof(uint32_t) + cursor_u32(&length));
+	Cursor entry =
+		read_bytes(section, window, position, sizeof(uint32_t) + cursor_u32(&length));
 
 	cursor_u32(&entry);
 	return entry;
@@ -143,7 +147,8 @@ static const Cie *read_cie(CfiSection *section, uint64_t position)
 	cie->code_alignment = cursor_uleb(&entry);
 	cie->data_alignment = cursor_sleb(&entry);
 	uint64_t return_column = version == 1 ? cursor_u8(&entry) : cursor_uleb(&entry);
-	if (return_column != REGISTER_IP || !read_augmentation(&entry, augmentation, cie) || entry.failed)
+	if (return_column != REGISTER_IP || !read_augmentation(&entry, augmentation, cie) ||
+	    entry.failed)
 		return NULL;
 	cie->instructions = cursor_slice(&entry, cursor_remaining(&entry));
 	section->cie_position = position;
@@ -187,7 +192,8 @@ static void index_by_scanning(CfiSection *section)
 	const ElfImage *image = section->image;
 
 	section->start_base = image->segment_count ? image->segments[0].address : 0;
-	for (uint64_t position = 0, seen = 0; position < INT32_MAX && seen < MAX_FUNCTIONS; seen++) {
+	for (uint64_t position = 0, seen = 0; position < INT32_MAX && seen < MAX_FUNCTIONS;
+	     seen++) {
 		Cursor entry = read_entry(section, &section->fde_window, position);
 		Fde fde;
 
@@ -196,7 +202,8 @@ static void index_by_scanning(CfiSection *section)
 		/* The linker leaves the entries of functions that it dropped at address 0. */
 		if (decode_fde(section, entry, position, &fde) && fde.start &&
 		    is_code(image, fde.start) && fde.start - section->start_base <= INT32_MAX) {
-			IndexRow row = { (int32_t)(fde.start - section->start_base), (int32_t)position };
+			IndexRow row = { (int32_t)(fde.start - section->start_base),
+				         (int32_t)position };
 
 			g_array_append_val(section->index, row);
 		}
@@ -211,20 +218,25 @@ static bool index_from_header(CfiSection *section)
 	const ElfImage *image = section->image;
 	const LoadSegment *location = &image->eh_frame_header;
 	uint8_t bytes[20];
-	Cursor header = cursor_over(bytes, elf_image_read_loaded(image, location->address, bytes, MIN(location->size, sizeof bytes)));
+	Cursor header =
+		cursor_over(bytes, elf_image_read_loaded(image, location->address, bytes,
+	                                                 MIN(location->size, sizeof bytes)));
 
 	uint8_t version = cursor_u8(&header), pointer_encoding = cursor_u8(&header);
 	uint8_t count_encoding = cursor_u8(&header), table_encoding = cursor_u8(&header);
 	section->address = read_pointer(&header, pointer_encoding, location->address);
 	uint64_t count = read_pointer(&header, count_encoding, location->address);
-	if (header.failed || version != 1 || table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) ||
-	    count > MAX_FUNCTIONS || count * sizeof(IndexRow) > location->size ||
-	    !segments_offset_of(image->segments, image->segment_count, section->address, &section->offset) ||
+	if (header.failed || version != 1 ||
+	    table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || count > MAX_FUNCTIONS ||
+	    count * sizeof(IndexRow) > location->size ||
+	    !segments_offset_of(image->segments, image->segment_count, section->address,
+	                        &section->offset) ||
 	    section->offset > image->file_size)
 		return false;
 
 	g_array_set_size(section->index, count);
-	if (!fd_read_at(image->fd, section->index->data, count * sizeof(IndexRow), location->offset + header.position)) {
+	if (!fd_read_at(image->fd, section->index->data, count * sizeof(IndexRow),
+	                location->offset + header.position)) {
 		g_array_set_size(section->index, 0);
 		return false;
 	}

@@ -1,4 +1,5 @@
-/* Finds and decodes the entries of .eh_frame or .debug_frame, reading only those that are asked for. */
+/* Finds and decodes the entries of .eh_frame or .debug_frame, reading only those that are asked
+ * for. */
 #pragma once
 
 #include "common/base/cursor.h"

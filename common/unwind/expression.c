@@ -97,7 +97,8 @@ static bool combine(Term *left, Term right, uint8_t operation)
 	}
 }
 
-static bool push_register(TermStack *stack, unsigned number, int64_t offset, ExpressionContext *context)
+static bool push_register(TermStack *stack, unsigned number, int64_t offset,
+                          ExpressionContext *context)
 {
 	if (number != REGISTER_IP)
 		return push(stack, (Term){ .base = number, .offset = offset });

@@ -5,9 +5,9 @@
 #include "common/unwind/rule.h"
 
 typedef struct {
-	uint64_t address; /* the value of the instruction pointer */
+	uint64_t address;     /* the value of the instruction pointer */
 	bool starts_with_cfa; /* as the expression for a register does */
-	bool used_address; /* set if the result holds for that address only, as in a PLT */
+	bool used_address;    /* set if the result holds for that address only, as in a PLT */
 } ExpressionContext;
 
 /* The formula's base is BASE_NONE if the expression has no such form. */

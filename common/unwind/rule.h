@@ -18,7 +18,7 @@ enum {
 typedef struct {
 	int32_t offset;
 	int32_t addend;
-	uint8_t base; /* a register, BASE_CFA or BASE_NONE */
+	uint8_t base;  /* a register, BASE_CFA or BASE_NONE */
 	uint8_t index; /* a register, if scale is not 0 */
 	uint8_t scale;
 	bool load;
@@ -26,10 +26,11 @@ typedef struct {
 
 typedef enum {
 	RULE_CALL,
-	RULE_SIGNAL, /* the caller was interrupted, so its address is exact and its stack may be another */
-	RULE_ENTRY, /* a known entry point: there is no caller */
+	RULE_SIGNAL, /* the caller was interrupted, so its address is exact and its stack may be
+	                another */
+	RULE_ENTRY,  /* a known entry point: there is no caller */
 	RULE_FRAME_POINTER, /* a guess, where nothing better is known */
-	RULE_UNUSABLE, /* the information is damaged */
+	RULE_UNUSABLE,      /* the information is damaged */
 } RuleKind;
 
 typedef struct {

@@ -49,7 +49,8 @@ static bool find_fde(UnwindTable *table, uint64_t address, Fde *fde)
 	return found;
 }
 
-void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit, void *context)
+void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit,
+                        void *context)
 {
 	while (from < to) {
 		Fde fde;
@@ -59,12 +60,14 @@ void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisi
 		if (found)
 			cfi_program_run(&fde, from, end, visit, context);
 		else
-			stubs_visit(table->image, (CodeGap){ fde.start, fde.end }, from, end, visit, context);
+			stubs_visit(table->image, (CodeGap){ fde.start, fde.end }, from, end, visit,
+			            context);
 		from = end;
 	}
 }
 
-static void keep_rule(void *kept, G_GNUC_UNUSED uint64_t from, G_GNUC_UNUSED uint64_t to, const UnwindRule *rule)
+static void keep_rule(void *kept, G_GNUC_UNUSED uint64_t from, G_GNUC_UNUSED uint64_t to,
+                      const UnwindRule *rule)
 {
 	*(UnwindRule *)kept = *rule;
 }

@@ -12,7 +12,8 @@ void unwind_table_free(UnwindTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnwindTable, unwind_table_free)
 
 /* Visits, in order, rules that cover every address from `from` up to `to`. */
-void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit, void *context);
+void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit,
+                        void *context);
 
 UnwindRule unwind_table_rule(UnwindTable *table, uint64_t address);
 

@@ -62,7 +62,8 @@ static StackEnd apply_rule(const UnwindRule *rule, const StackCopy *copy, Regist
 	return STACK_WHOLE;
 }
 
-void user_stack_walk(UserStack *stack, Registers registers, const StackCopy *copy, RuleFinder find_rule, void *context)
+void user_stack_walk(UserStack *stack, Registers registers, const StackCopy *copy,
+                     RuleFinder find_rule, void *context)
 {
 	for (;;) {
 		UserFrame *frame = &stack->frames[stack->count - 1];

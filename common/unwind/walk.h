@@ -37,4 +37,5 @@ static inline uint64_t user_frame_lookup_address(UserFrame frame)
 }
 
 /* Adds the callers of the stack's last frame, whose registers these are, and says why it ends. */
-void user_stack_walk(UserStack *stack, Registers registers, const StackCopy *copy, RuleFinder find_rule, void *context);
+void user_stack_walk(UserStack *stack, Registers registers, const StackCopy *copy,
+                     RuleFinder find_rule, void *context);

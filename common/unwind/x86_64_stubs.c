@@ -41,13 +41,15 @@ static UnwindRule rule_at(const ElfImage *image, CodeGap gap, uint64_t address, 
 			return unwind_rule_new(RULE_ENTRY, 8);
 		}
 	}
-	if (in_section(image, ".plt", address, end) || in_section(image, ".plt.got", address, end) ||
+	if (in_section(image, ".plt", address, end) ||
+	    in_section(image, ".plt.got", address, end) ||
 	    in_section(image, ".plt.sec", address, end) || is_clone_stub(image, gap))
 		return unwind_rule_new(RULE_CALL, 8);
 	return unwind_rule_frame_pointer();
 }
 
-void stubs_visit(const ElfImage *image, CodeGap gap, uint64_t from, uint64_t to, RuleVisitor visit, void *context)
+void stubs_visit(const ElfImage *image, CodeGap gap, uint64_t from, uint64_t to, RuleVisitor visit,
+                 void *context)
 {
 	while (from < to) {
 		uint64_t end = to;

@@ -1,4 +1,5 @@
-/* Rules for the few instructions that linkers and C libraries leave without call-frame information. */
+/* Rules for the few instructions that linkers and C libraries leave without call-frame information.
+ */
 #pragma once
 
 #include "common/elf/image.h"
@@ -11,4 +12,5 @@ typedef struct {
 } CodeGap;
 
 /* Covers `from` up to `to`, which lie in the gap. What is no known stub gets frame pointers. */
-void stubs_visit(const ElfImage *image, CodeGap gap, uint64_t from, uint64_t to, RuleVisitor visit, void *context);
+void stubs_visit(const ElfImage *image, CodeGap gap, uint64_t from, uint64_t to, RuleVisitor visit,
+                 void *context);

@@ -1,0 +1,54 @@
+#include "agent/capture/kernel_rule.h"
+
+#include <string.h>
+
+static bool is_plain(const Formula *formula, uint8_t base)
+{
+	return formula->base == base && !formula->offset && !formula->scale && !formula->load;
+}
+
+static bool pack_cfa(const UnwindRule *rule, struct kernel_rule *packed)
+{
+	const Formula *cfa = &rule->cfa, *sp = &rule->registers[REGISTER_SP];
+
+	if (cfa->base >= REGISTER_COUNT || cfa->scale || cfa->addend < 0 ||
+	    cfa->addend >= UINT8_MAX)
+		return false;
+	packed->cfa_register = cfa->base;
+	packed->cfa_offset = cfa->offset;
+	packed->cfa_load = cfa->load ? cfa->addend + 1 : 0;
+	return is_plain(sp, BASE_CFA) || !memcmp(sp, cfa, sizeof *cfa);
+}
+
+static bool pack_register(const UnwindRule *rule, uint8_t number, enum tracked_register tracked,
+                          struct kernel_rule *packed)
+{
+	const Formula *formula = &rule->registers[number];
+
+	if (is_plain(formula, number) || formula->base == BASE_NONE)
+		return number != REGISTER_IP;
+	if (!formula->load || formula->addend || formula->scale ||
+	    formula->offset != (int16_t)formula->offset)
+		return false;
+	packed->saved_offset[tracked] = (int16_t)formula->offset;
+	packed->saved_base[tracked] = formula->base == BASE_CFA      ? SAVED_AT_CFA
+	                              : formula->base == REGISTER_SP ? SAVED_AT_SP
+	                              : formula->base == REGISTER_BP ? SAVED_AT_BP
+	                                                             : SAVED_IN_PLACE;
+	return packed->saved_base[tracked] != SAVED_IN_PLACE;
+}
+
+struct kernel_rule kernel_rule_from(const UnwindRule *rule)
+{
+	struct kernel_rule packed = { .kind = rule->kind == RULE_SIGNAL ? KERNEL_RULE_SIGNAL
+		                                                        : KERNEL_RULE_CALL };
+
+	if (rule->kind == RULE_ENTRY)
+		return (struct kernel_rule){ .kind = KERNEL_RULE_ENTRY };
+	if (rule->kind != RULE_UNUSABLE && pack_cfa(rule, &packed) &&
+	    pack_register(rule, REGISTER_BX, TRACKED_BX, &packed) &&
+	    pack_register(rule, REGISTER_BP, TRACKED_BP, &packed) &&
+	    pack_register(rule, REGISTER_IP, TRACKED_IP, &packed))
+		return packed;
+	return (struct kernel_rule){ .kind = KERNEL_RULE_SLOW };
+}

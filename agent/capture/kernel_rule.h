@@ -1,0 +1,8 @@
+/* Unwind rules in the small form that the BPF program applies. */
+#pragma once
+
+#include "bpf/shared.h"
+#include "common/unwind/rule.h"
+
+/* Of kind KERNEL_RULE_SLOW, and all zeros, if the rule has no such form. */
+struct kernel_rule kernel_rule_from(const UnwindRule *rule);

@@ -1,0 +1,192 @@
+#include "agent/capture/rule_cache.h"
+
+#include <string.h>
+
+#include "agent/capture/kernel_rule.h"
+#include "common/base/interner.h"
+
+enum {
+	FILL_SIZE = 4096,
+	FILL_LINES = FILL_SIZE / LINE_CODE_SIZE,
+	RECENT_RULES = 256,
+};
+
+/*
+ * The kernel does not tell which lines it uses. So a line that a walk asked for outranks one that
+ * came along with it, and all lose rank as the cache is written over.
+ */
+typedef enum { RANK_STALE, RANK_NEIGHBOUR, RANK_DEMANDED } Rank;
+
+typedef struct {
+	uint32_t module;
+	uint64_t offset;
+	UnwindRule rule;
+} RecentRule;
+
+struct RuleCache {
+	const KernelTables *kernel;
+	Interner rule_ids;
+	unsigned lines_since_ageing;
+	uint8_t ranks[LINE_SLOTS];
+	RecentRule recent[RECENT_RULES];
+};
+
+/* The rules of one stretch of a file, as they are gathered. */
+typedef struct {
+	RuleCache *cache;
+	uint64_t address; /* of the stretch's first byte */
+	uint64_t wanted_address;
+	UnwindRule *wanted_rule;
+	struct rule_line lines[FILL_LINES];
+} Fill;
+
+static uint16_t rule_id(RuleCache *cache, const UnwindRule *rule)
+{
+	struct kernel_rule packed = kernel_rule_from(rule);
+	uint32_t id = packed.kind == KERNEL_RULE_SLOW ? RULE_ID_SLOW
+	                                              : interner_find(&cache->rule_ids, &packed);
+
+	if (!id && packed.kind != KERNEL_RULE_SLOW && cache->rule_ids.count + 1 < RULE_SLOTS) {
+		id = interner_add(&cache->rule_ids, &packed, NULL);
+		cache->kernel->rules[id] = packed;
+	}
+	return id;
+}
+
+RuleCache *rule_cache_new(const KernelTables *kernel)
+{
+	RuleCache *cache = g_new0(RuleCache, 1);
+	UnwindRule frame_pointer = unwind_rule_frame_pointer();
+
+	cache->kernel = kernel;
+	interner_init(&cache->rule_ids, sizeof(struct kernel_rule));
+	rule_id(cache, &frame_pointer); /* the first, so RULE_ID_FRAME_POINTER */
+	return cache;
+}
+
+void rule_cache_free(RuleCache *cache)
+{
+	if (!cache)
+		return;
+	interner_clear(&cache->rule_ids);
+	g_free(cache);
+}
+
+/* From `position` to the end of its line the rule is `id`. Rows past LINE_RULES read as slow. */
+static void add_row(Fill *fill, uint64_t position, uint16_t id)
+{
+	struct rule_line *line = &fill->lines[position / LINE_CODE_SIZE];
+	unsigned byte = position % LINE_CODE_SIZE;
+
+	line->starts |= 1;
+	unsigned row = byte ? __builtin_popcountll(line->starts) : 0;
+	if (row && row <= LINE_RULES && line->rules[row - 1] == id)
+		return;
+	line->starts |= 1ULL << byte;
+	if (row < LINE_RULES)
+		line->rules[row] = id;
+}
+
+static void add_rule(void *context, uint64_t from, uint64_t to, const UnwindRule *rule)
+{
+	Fill *fill = context;
+	uint16_t id = rule_id(fill->cache, rule);
+
+	if (fill->wanted_address >= from && fill->wanted_address < to)
+		*fill->wanted_rule = *rule;
+	for (uint64_t at = from - fill->address; at < to - fill->address;
+	     at = (at | (LINE_CODE_SIZE - 1)) + 1)
+		add_row(fill, at, id);
+}
+
+/* The line's slot if it is cached, or else the better one to take. */
+static uint32_t choose_slot(const RuleCache *cache, uint64_t key)
+{
+	const struct rule_line *lines = cache->kernel->lines;
+	uint32_t first = rule_line_slot(key, 0), second = rule_line_slot(key, 1);
+
+	if (lines[first].key == key || lines[second].key == key)
+		return lines[first].key == key ? first : second;
+	if (cache->ranks[first] == RANK_DEMANDED && cache->ranks[second] == RANK_DEMANDED)
+		return g_random_boolean() ? first : second;
+	return cache->ranks[first] <= cache->ranks[second] ? first : second;
+}
+
+static void store_line(RuleCache *cache, uint64_t key, const struct rule_line *line, Rank rank)
+{
+	uint32_t slot = choose_slot(cache, key);
+	struct rule_line *stored = &cache->kernel->lines[slot];
+
+	if (stored->key == key || (rank != RANK_DEMANDED && cache->ranks[slot] != RANK_STALE))
+		return;
+	cache->ranks[slot] = rank;
+	/* A reader checks the key before and after the rest. */
+	__atomic_store_n(&stored->key, 0, __ATOMIC_RELAXED);
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	stored->starts = line->starts;
+	memcpy(stored->rules, line->rules, sizeof line->rules);
+	__atomic_store_n(&stored->key, key, __ATOMIC_RELEASE);
+}
+
+static void age(RuleCache *cache)
+{
+	cache->lines_since_ageing += FILL_LINES;
+	if (cache->lines_since_ageing < LINE_SLOTS * 4)
+		return;
+	cache->lines_since_ageing = 0;
+	for (unsigned slot = 0; slot < LINE_SLOTS; slot++)
+		cache->ranks[slot] -= cache->ranks[slot] != RANK_STALE;
+}
+
+static UnwindRule fill_around(RuleCache *cache, Module *module, const LoadSegment *segment,
+                              uint64_t offset)
+{
+	uint64_t start = offset & -(uint64_t)FILL_SIZE,
+		 to_address = segment->address - segment->offset;
+	uint64_t from = MAX(start, segment->offset),
+		 to = MIN(start + FILL_SIZE, segment->offset + segment->size);
+	UnwindRule rule = { .kind = RULE_UNUSABLE };
+	Fill fill = { .cache = cache,
+		      .address = start + to_address,
+		      .wanted_address = offset + to_address,
+		      .wanted_rule = &rule };
+
+	unwind_table_visit(module_unwind_table(module), from + to_address, to + to_address,
+	                   add_rule, &fill);
+	if (to % LINE_CODE_SIZE)
+		add_row(&fill, to - start, RULE_ID_SLOW);
+	for (uint64_t i = 0; i < FILL_LINES; i++) {
+		uint64_t key = rule_line_key(module->id, start + i * LINE_CODE_SIZE);
+
+		if (fill.lines[i].starts)
+			store_line(cache, key, &fill.lines[i],
+			           key == rule_line_key(module->id, offset) ? RANK_DEMANDED
+			                                                    : RANK_NEIGHBOUR);
+	}
+	age(cache);
+	return rule;
+}
+
+UnwindRule rule_cache_get(RuleCache *cache, Module *module, uint64_t offset)
+{
+	const LoadSegment *segment =
+		segments_find(module->image->segments, module->image->segment_count, offset);
+	RecentRule *recent = &cache->recent[(offset ^ offset >> 8) % RECENT_RULES];
+	uint64_t key = rule_line_key(module->id, offset);
+	uint32_t slot = choose_slot(cache, key);
+
+	if (!segment)
+		return unwind_rule_frame_pointer();
+	if (cache->kernel->lines[slot].key != key) {
+		*recent = (RecentRule){ module->id, offset,
+			                fill_around(cache, module, segment, offset) };
+		return recent->rule;
+	}
+	cache->ranks[slot] = RANK_DEMANDED;
+	if (recent->module != module->id || recent->offset != offset)
+		*recent = (RecentRule){ module->id, offset,
+			                unwind_table_rule(module_unwind_table(module),
+			                                  offset - segment->offset +
+			                                          segment->address) };
+	return recent->rule;
+}

@@ -1,0 +1,203 @@
+#include "agent/capture/sampler.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+#include "bpf/sampler.skel.h"
+#include "common/base/clock.h"
+#include "common/base/cursor.h"
+#include "common/base/error.h"
+
+enum {
+	MIN_RING_SIZE = 2 << 20,
+	MAX_RING_SIZE = 32 << 20,
+	RING_BYTES_PER_HERTZ = 128, /* on each CPU: a quarter of a second of ordinary samples */
+	SHARED_ARRAY_COUNT = 5,
+	STOP_DRAINING = -EAGAIN,
+};
+
+typedef struct {
+	void *start;
+	size_t size;
+} SharedArray;
+
+struct Sampler {
+	SamplerConfig config;
+	struct sampler_bpf *bpf;
+	struct ring_buffer *ring;
+	KernelTables tables;
+	SharedArray arrays[SHARED_ARRAY_COUNT];
+	unsigned array_count;
+	int64_t drain_until_ns;
+	uint64_t reported_losses;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
+
+static bool parse_sample(const void *record, size_t size, RawSample *sample)
+{
+	Cursor cursor = cursor_over(record, size);
+	const struct raw_sample *header = cursor_bytes(&cursor, sizeof *header);
+
+	if (!header)
+		return false;
+	sample->header = header;
+	sample->kernel_frames = cursor_bytes(&cursor, header->kernel_count * sizeof(__u64));
+	sample->user_frames = cursor_bytes(&cursor, header->user_count * sizeof(__u64));
+
+	const struct stack_copy *copy =
+		header->end == WALK_MISSED ? cursor_bytes(&cursor, sizeof *copy) : NULL;
+	if (copy) {
+		memcpy(sample->registers.values, copy->registers, sizeof copy->registers);
+		sample->registers.known = (uint32_t)copy->known_registers;
+		sample->stack.address = copy->address;
+		sample->stack.size = cursor_remaining(&cursor);
+		sample->stack.bytes = cursor_bytes(&cursor, sample->stack.size);
+	}
+	return !cursor.failed;
+}
+
+static int take_record(void *context, void *record, size_t size)
+{
+	Sampler *sampler = context;
+	RawSample sample = { 0 };
+
+	if (!parse_sample(record, size, &sample))
+		return 0;
+	sampler->config.take(sampler->config.context, &sample);
+	/* An agent that cannot keep up must still get to its other duties. */
+	return (int64_t)sample.header->time_ns > sampler->drain_until_ns ? STOP_DRAINING : 0;
+}
+
+static void *share_array(Sampler *sampler, const struct bpf_map *map)
+{
+	size_t size = (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
+	void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	if (start != MAP_FAILED)
+		sampler->arrays[sampler->array_count++] = (SharedArray){ start, size };
+	return start;
+}
+
+static bool share_tables(Sampler *sampler)
+{
+	KernelTables *tables = &sampler->tables;
+
+	tables->targets.words = share_array(sampler, sampler->bpf->maps.targets);
+	tables->targets.has_all = sampler->config.scope == SCOPE_ALL;
+	tables->spaces = share_array(sampler, sampler->bpf->maps.spaces);
+	tables->mappings = share_array(sampler, sampler->bpf->maps.mappings);
+	tables->lines = share_array(sampler, sampler->bpf->maps.lines);
+	tables->rules = share_array(sampler, sampler->bpf->maps.rules);
+	return sampler->array_count == SHARED_ARRAY_COUNT;
+}
+
+static bool run_program(const struct bpf_program *program)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options);
+
+	return bpf_prog_test_run_opts(bpf_program__fd(program), &options) == 0;
+}
+
+static bool load(Sampler *sampler)
+{
+	uint64_t wanted = (uint64_t)get_nprocs() * sampler->config.frequency * RING_BYTES_PER_HERTZ;
+	uint32_t ring_size = 1U << g_bit_storage(CLAMP(wanted, MIN_RING_SIZE, MAX_RING_SIZE) - 1);
+	struct sampler_bpf *bpf = sampler->bpf = sampler_bpf__open();
+
+	if (!bpf)
+		return false;
+	bpf->rodata->scope = sampler->config.scope;
+	bpf->rodata->ring_size = ring_size;
+	bpf_map__set_max_entries(bpf->maps.ring, ring_size);
+	if (sampler_bpf__load(bpf) || !share_tables(sampler) ||
+	    !run_program(bpf->progs.locate_agent))
+		return false;
+	bpf->links.follow_fork = bpf_program__attach(bpf->progs.follow_fork);
+	if (!bpf->links.follow_fork)
+		return false;
+	sampler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take_record, sampler, NULL);
+	return sampler->ring != NULL;
+}
+
+Sampler *sampler_new(const SamplerConfig *config, GError **error)
+{
+	g_autoptr(Sampler) sampler = g_new0(Sampler, 1);
+
+	sampler->config = *config;
+	if (!g_getenv("STACKTAP_BPF_LOG"))
+		libbpf_set_print(NULL);
+	if (load(sampler))
+		return g_steal_pointer(&sampler);
+	const char *cure = errno == EPERM
+	                           ? "run as the host's root, outside seccomp and kernel lockdown"
+	                           : "set STACKTAP_BPF_LOG=1 to see why";
+	g_set_error(error, STACKTAP_ERROR, ERROR_FAILED,
+	            "the kernel refused the BPF programs: %s; %s", g_strerror(errno), cure);
+	return NULL;
+}
+
+void sampler_free(Sampler *sampler)
+{
+	if (!sampler)
+		return;
+	ring_buffer__free(sampler->ring);
+	for (unsigned i = 0; i < sampler->array_count; i++)
+		munmap(sampler->arrays[i].start, sampler->arrays[i].size);
+	sampler_bpf__destroy(sampler->bpf);
+	g_free(sampler);
+}
+
+const KernelTables *sampler_tables(const Sampler *sampler)
+{
+	return &sampler->tables;
+}
+
+int sampler_program_fd(const Sampler *sampler)
+{
+	return bpf_program__fd(sampler->bpf->progs.take_sample);
+}
+
+int sampler_fd(const Sampler *sampler)
+{
+	return bpf_map__fd(sampler->bpf->maps.ring);
+}
+
+void sampler_drain(Sampler *sampler, int64_t until_ns)
+{
+	sampler->drain_until_ns = until_ns;
+	ring_buffer__consume(sampler->ring);
+}
+
+bool sampler_take_loss(Sampler *sampler, TraceLoss *loss)
+{
+	struct loss_counter *counter = &sampler->bpf->bss->losses;
+	uint64_t samples = __atomic_load_n(&counter->samples, __ATOMIC_ACQUIRE);
+
+	if (samples == sampler->reported_losses)
+		return false;
+	int64_t last_ns = (int64_t)counter->last_ns;
+	int64_t first_ns = (int64_t)__atomic_exchange_n(&counter->first_ns, 0, __ATOMIC_RELAXED);
+	*loss = (TraceLoss){ LOSS_BUFFER_FULL, samples - sampler->reported_losses,
+		             first_ns ? MIN(first_ns, last_ns) : last_ns, last_ns };
+	sampler->reported_losses = samples;
+	return true;
+}
+
+bool sampler_set_cgroup(Sampler *sampler, int folder)
+{
+	uint32_t slot = 0;
+
+	return bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.target_cgroup), &slot, &folder,
+	                           BPF_ANY) == 0;
+}
+
+const char *sampler_name_kernel_address(Sampler *sampler, uint64_t address)
+{
+	sampler->bpf->bss->symbol_address = address;
+	return run_program(sampler->bpf->progs.name_kernel_address) ? sampler->bpf->bss->symbol_text
+	                                                            : "";
+}

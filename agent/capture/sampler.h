@@ -1,0 +1,58 @@
+/* The BPF programs, their tables, and the ring that samples come out of. */
+#pragma once
+
+#include "agent/process/pid_set.h"
+#include "bpf/shared.h"
+#include "common/trace/records.h"
+#include "common/unwind/walk.h"
+
+/* The arrays of bpf/shared.h, mapped into the agent. */
+typedef struct {
+	PidSet targets;
+	struct kernel_space *spaces;
+	struct kernel_mapping *mappings;
+	struct rule_line *lines;
+	struct kernel_rule *rules;
+} KernelTables;
+
+/* Valid during the call that it is passed to. */
+typedef struct {
+	const struct raw_sample *header;
+	const __u64 *kernel_frames;
+	const __u64 *user_frames;
+	Registers registers; /* these two after WALK_MISSED only */
+	StackCopy stack;
+} RawSample;
+
+typedef struct {
+	enum scope scope;
+	unsigned frequency;
+	void (*take)(void *context, const RawSample *sample);
+	void *context;
+} SamplerConfig;
+
+typedef struct Sampler Sampler;
+
+/* All that it puts into the kernel is held by descriptors, and goes when the agent does. */
+Sampler *sampler_new(const SamplerConfig *config, GError **error);
+void sampler_free(Sampler *sampler);
+
+const KernelTables *sampler_tables(const Sampler *sampler);
+
+/* The program for the CPUs' clock events. */
+int sampler_program_fd(const Sampler *sampler);
+
+/* Readable when samples should not wait. */
+int sampler_fd(const Sampler *sampler);
+
+/* Passes on the samples taken up to that time. */
+void sampler_drain(Sampler *sampler, int64_t until_ns);
+
+/* The samples that found no room in the ring since the last call, if there are any. */
+bool sampler_take_loss(Sampler *sampler, TraceLoss *loss);
+
+/* For SCOPE_CGROUP. Sets errno if it fails. */
+bool sampler_set_cgroup(Sampler *sampler, int folder);
+
+/* As the kernel prints it: "name+0x12/0x80 [module]". Valid until the next call. */
+const char *sampler_name_kernel_address(Sampler *sampler, uint64_t address);

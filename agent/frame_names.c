@@ -1,0 +1,139 @@
+#include "agent/frame_names.h"
+
+#include <string.h>
+
+#define KERNEL_NAME "[kernel]"
+#define UNKNOWN_NAME "[unknown]"
+
+struct FrameNames {
+	ModuleTable *modules;
+	Sampler *sampler;
+	bool with_symbols;
+	uint32_t unknown_id;
+	uint32_t kernel_id;
+	GHashTable *kernel_modules; /* their names, by id */
+	char *text;                 /* what the last description points to */
+};
+
+static uint32_t kernel_module_id(FrameNames *names, const char *name)
+{
+	GHashTableIter iterator;
+	void *id, *known;
+
+	g_hash_table_iter_init(&iterator, names->kernel_modules);
+	while (g_hash_table_iter_next(&iterator, &id, &known))
+		if (g_str_equal(known, name))
+			return GPOINTER_TO_UINT(id);
+	uint32_t new_id = module_table_reserve_id(names->modules);
+	g_hash_table_insert(names->kernel_modules, GUINT_TO_POINTER(new_id), g_strdup(name));
+	return new_id;
+}
+
+FrameNames *frame_names_new(ModuleTable *modules, Sampler *sampler, bool with_symbols)
+{
+	FrameNames *names = g_new0(FrameNames, 1);
+
+	names->modules = modules;
+	names->sampler = sampler;
+	names->with_symbols = with_symbols;
+	names->unknown_id = module_table_reserve_id(modules);
+	names->kernel_modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	names->kernel_id = kernel_module_id(names, KERNEL_NAME);
+	return names;
+}
+
+void frame_names_free(FrameNames *names)
+{
+	if (!names)
+		return;
+	g_hash_table_unref(names->kernel_modules);
+	g_free(names->text);
+	g_free(names);
+}
+
+FrameKey frame_names_kernel_key(const FrameNames *names, uint64_t address)
+{
+	return (FrameKey){ names->kernel_id, TRACE_FRAME_KERNEL, address };
+}
+
+FrameKey frame_names_unknown_key(const FrameNames *names)
+{
+	return (FrameKey){ names->unknown_id, TRACE_FRAME_EXACT, 0 };
+}
+
+/* The address itself stays on the host, since it would give away where the kernel is. */
+static void describe_kernel_frame(FrameNames *names, uint64_t address, FrameDescription *out)
+{
+	names->text = g_strdup(sampler_name_kernel_address(names->sampler, address));
+	char *rest = strchr(names->text, '+');
+
+	out->function.name = rest ? names->text : UNKNOWN_NAME;
+	if (!rest)
+		return;
+	*rest = '\0';
+	out->position = g_ascii_strtoull(rest + 1, &rest, 16);
+	if (*rest == '/')
+		out->function.size = g_ascii_strtoull(rest + 1, &rest, 16);
+	if (*rest == ' ')
+		out->module = kernel_module_id(names, rest + 1);
+}
+
+static void describe_native_frame(FrameNames *names, Module *module, const FrameKey *key,
+                                  FrameDescription *out)
+{
+	uint64_t past_call = key->kind == TRACE_FRAME_RETURN, address, start, end;
+
+	out->function.start = key->address;
+	if (!module_address_of(module, key->address - past_call, &address))
+		return;
+
+	const ElfSymbol *symbol = names->with_symbols || module->kind == MODULE_VDSO
+	                                  ? symbol_table_find(module_symbols(module), address)
+	                                  : NULL;
+	if (symbol) {
+		names->text = symbol_table_name(module_symbols(module), symbol);
+		out->function.name = names->text ? names->text : "";
+		start = symbol->address;
+		end = start + symbol->size;
+	} else if (!unwind_table_function(module_unwind_table(module), address, &start, &end)) {
+		return;
+	}
+	if (address + past_call - start > key->address)
+		return;
+	out->position = address + past_call - start;
+	out->function.start = key->address - out->position;
+	out->function.size = end - start;
+}
+
+void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescription *out)
+{
+	FrameNames *names = context;
+	Module *module = module_table_find(names->modules, key->module);
+
+	g_clear_pointer(&names->text, g_free);
+	if (key->kind == TRACE_FRAME_KERNEL)
+		describe_kernel_frame(names, key->address, out);
+	else if (!module)
+		out->function.name = UNKNOWN_NAME;
+	else if (module->kind == MODULE_JIT)
+		out->function.name = module->path;
+	else
+		describe_native_frame(names, module, key, out);
+}
+
+void frame_names_describe_module(void *context, uint32_t id, TraceModule *out)
+{
+	const FrameNames *names = context;
+	const char *kernel_module =
+		g_hash_table_lookup(names->kernel_modules, GUINT_TO_POINTER(id));
+	const Module *module = module_table_find(names->modules, id);
+
+	out->kind = module ? module->kind : kernel_module ? MODULE_KERNEL : MODULE_UNKNOWN;
+	out->path = module ? module->path : kernel_module ? kernel_module : UNKNOWN_NAME;
+	out->is_executable = module && module->is_executable;
+	if (module && module->image) {
+		out->build_id = module->image->build_id;
+		out->segments = module->image->segments;
+		out->segment_count = module->image->segment_count;
+	}
+}

@@ -1,0 +1,21 @@
+/* Describes frames and modules for the trace, with the names that only the host has. */
+#pragma once
+
+#include "agent/capture/sampler.h"
+#include "agent/process/module.h"
+#include "common/trace/writer.h"
+
+typedef struct FrameNames FrameNames;
+
+/* Without `with_symbols`, functions in files keep their extent but not their name. */
+FrameNames *frame_names_new(ModuleTable *modules, Sampler *sampler, bool with_symbols);
+void frame_names_free(FrameNames *names);
+
+FrameKey frame_names_kernel_key(const FrameNames *names, uint64_t address);
+
+/* For an address in no known mapping. */
+FrameKey frame_names_unknown_key(const FrameNames *names);
+
+/* The callbacks of a TraceWriterConfig. */
+void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescription *out);
+void frame_names_describe_module(void *context, uint32_t id, TraceModule *out);

@@ -1,0 +1,24 @@
+/* The agent's command line. */
+#pragma once
+
+#include "agent/process/target.h"
+#include "agent/sink/sinks.h"
+#include "common/trace/records.h"
+
+typedef struct {
+	TargetOptions target;
+	SinkOptions sinks;
+	unsigned frequency;
+	int64_t duration_ns; /* 0 for no limit */
+	GArray *labels;      /* of TraceLabel */
+	gboolean no_symbols;
+	gboolean allow_unsafe_kernel;
+	char *answer; /* to --help or --version: print it and do nothing else */
+
+	GStringChunk *strings;
+} AgentOptions;
+
+/* The result points into `argv`. Clear it even after a failure. */
+bool agent_options_parse(AgentOptions *options, int argc, char **argv, GError **error);
+void agent_options_clear(AgentOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AgentOptions, agent_options_clear)

@@ -1,0 +1,53 @@
+/*
+ * The target processes and their code, as they were at one moment. The moment only moves forward,
+ * so each sample meets the mappings of its own time however late the agent is.
+ */
+#pragma once
+
+#include "agent/process/address_space.h"
+#include "agent/process/pid_set.h"
+
+typedef struct {
+	pid_t pid;
+	pid_t parent_pid; /* 0 if unknown */
+	AddressSpace space;
+	uint64_t image; /* the kernel's name for this run of this program; 0 before a sample */
+	int64_t stale_until_ns; /* until then the kernel took replaced code for the old one */
+	unsigned thread_count;  /* 0 if unknown */
+	bool lost_a_thread;
+	bool is_gone;
+	bool awaits_executable; /* the first file mapped after exec is the main program */
+	bool is_launcher;       /* the agent's own child, before it becomes the command */
+} Process;
+
+typedef struct {
+	ModuleTable *modules;
+	EventQueue *events;
+	const PidSet *targets;
+
+	/* Called when what was known about a process's code stops being true. */
+	void (*forget_code)(void *context, pid_t pid);
+	/* Called for each event of any process, before it is applied. */
+	void (*observe)(void *context, const ProcessEvent *event);
+	void *context;
+} ProcessTableConfig;
+
+typedef struct ProcessTable ProcessTable;
+
+ProcessTable *process_table_new(const ProcessTableConfig *config);
+void process_table_free(ProcessTable *table);
+
+/* Applies the events up to that time, and tells whether any concerned a target. */
+bool process_table_advance(ProcessTable *table, int64_t time_ns);
+
+/* The process, if it is known. */
+Process *process_table_find(const ProcessTable *table, pid_t pid);
+
+/*
+ * The process, which is read from /proc if it is new. NULL if its mappings at the table's moment
+ * cannot be known. `image` may be 0.
+ */
+Process *process_table_track(ProcessTable *table, pid_t pid, uint64_t image);
+
+/* Forgets the processes that have ended. Call it when no sample is waiting. */
+void process_table_sweep(ProcessTable *table);

@@ -1,0 +1,175 @@
+#include "agent/process/target.h"
+
+#include <errno.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent/process/procfs.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/fd.h"
+#include "common/base/log.h"
+
+/* PIDs take far longer than this to come round again. */
+#define RECENT_NS (100 * NS_PER_MS)
+
+enum { TASK_NAME_LENGTH = 15 };
+
+struct Target {
+	const TargetOptions *options;
+	GArray *pids;
+	GArray *pidfds;
+	guint running;
+	int ends; /* an epoll set of the pidfds */
+};
+
+static bool watch(Target *target, pid_t pid, GError **error)
+{
+	int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+
+	if (pidfd < 0)
+		return fail_errno(error, "cannot watch process %d", pid);
+	g_array_append_val(target->pids, pid);
+	g_array_append_val(target->pidfds, pidfd);
+	target->running++;
+	struct epoll_event once = { .events = EPOLLIN | EPOLLONESHOT };
+	return epoll_ctl(target->ends, EPOLL_CTL_ADD, pidfd, &once) == 0 ||
+	       fail_errno(error, "cannot watch process %d", pid);
+}
+
+static bool add_process(Target *target, pid_t id, GError **error)
+{
+	pid_t pid = (pid_t)procfs_status_field(id, "Tgid");
+
+	if (pid <= 0)
+		return fail(error, ERROR_ABSENT,
+		            "there is no process %d; find its PID with ps or pgrep", id);
+	if (pid != id)
+		log_line("%d is a thread of process %d, so that process is profiled", id, pid);
+	if (!procfs_may_inspect(pid))
+		return fail(error, ERROR_FAILED,
+		            "not permitted to read the mappings of process %d; run with sudo, or "
+		            "grant CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH",
+		            pid);
+	return watch(target, pid, error);
+}
+
+static bool check_proc(GError **error)
+{
+	g_autofree char *self = g_file_read_link("/proc/self", NULL);
+
+	if (self && g_ascii_strtoll(self, NULL, 10) == getpid())
+		return true;
+	return fail(error, ERROR_FAILED,
+	            "/proc is not that of the agent's PID namespace; mount one, as unshare "
+	            "--mount-proc does");
+}
+
+Target *target_new(const TargetOptions *options, pid_t command_pid, GError **error)
+{
+	g_autoptr(Target) target = g_new0(Target, 1);
+
+	target->options = options;
+	target->pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+	target->pidfds = g_array_new(FALSE, FALSE, sizeof(int));
+	g_array_set_clear_func(target->pidfds, (GDestroyNotify)fd_clear);
+	target->ends = epoll_create1(EPOLL_CLOEXEC);
+	if (!check_proc(error))
+		return NULL;
+	if (options->kind == TARGET_COMMAND && !watch(target, command_pid, error))
+		return NULL;
+	for (guint i = 0; i < options->pids->len; i++)
+		if (!add_process(target, g_array_index(options->pids, pid_t, i), error))
+			return NULL;
+	return g_steal_pointer(&target);
+}
+
+void target_free(Target *target)
+{
+	if (!target)
+		return;
+	fd_clear(&target->ends);
+	g_array_unref(target->pidfds);
+	g_array_unref(target->pids);
+	g_free(target);
+}
+
+/* The kernel keeps 15 bytes of a name. The rest is in the name that the program was started by. */
+static bool name_matches(const char *glob, pid_t pid, const char *name)
+{
+	if (pid == getpid())
+		return false;
+	if (fnmatch(glob, name, 0) == 0)
+		return true;
+	if (strlen(name) < TASK_NAME_LENGTH)
+		return false;
+	g_autofree char *full_name = procfs_full_name(pid, name);
+	return full_name && fnmatch(glob, full_name, 0) == 0;
+}
+
+static void find_by_name(const char *glob, GArray *pids)
+{
+	g_autoptr(GArray) all = procfs_list_processes();
+
+	for (guint i = 0; i < all->len; i++) {
+		pid_t pid = g_array_index(all, pid_t, i);
+		g_autofree char *name = procfs_name(pid);
+
+		if (name && name_matches(glob, pid, name))
+			g_array_append_val(pids, pid);
+	}
+}
+
+GArray *target_list(const Target *target, const PidSet *set)
+{
+	GArray *pids = g_array_copy(target->pids);
+
+	if (target->options->kind == TARGET_NAME)
+		find_by_name(target->options->name, pids);
+	for (guint i = 0; i < pids->len; i++)
+		pid_set_add(set, g_array_index(pids, pid_t, i));
+	return pids;
+}
+
+/* An old event's PID may be another process's by now. */
+static bool still_names_its_process(const ProcessEvent *event)
+{
+	return monotonic_ns() - event->time_ns < RECENT_NS ||
+	       procfs_started_before(event->pid, event->time_ns);
+}
+
+void target_observe(const Target *target, const PidSet *set, const ProcessEvent *event)
+{
+	bool joins = false;
+
+	if (target->options->kind != TARGET_NAME)
+		return;
+	if (event->kind == EVENT_GAP)
+		g_array_unref(target_list(target, set));
+	if (!event->pid || event->tid != event->pid || pid_set_has(set, event->pid))
+		return;
+	/* A daemon can fork before the agent has seen its name. */
+	if (event->kind == EVENT_FORK)
+		joins = pid_set_has(set, event->parent_pid);
+	if (event->kind == EVENT_EXEC || event->kind == EVENT_RENAME)
+		joins = name_matches(target->options->name, event->pid, event->name);
+	if (joins && still_names_its_process(event))
+		pid_set_add(set, event->pid);
+}
+
+int target_fd(const Target *target)
+{
+	return target->ends;
+}
+
+bool target_has_ended(Target *target)
+{
+	struct epoll_event ended;
+
+	while (epoll_wait(target->ends, &ended, 1, 0) == 1)
+		target->running--;
+	return target->pids->len && !target->running;
+}

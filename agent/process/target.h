@@ -1,0 +1,34 @@
+/* Which processes the user asked for, and whether they have ended. */
+#pragma once
+
+#include "agent/process/event.h"
+#include "agent/process/pid_set.h"
+
+typedef enum { TARGET_PIDS, TARGET_COMMAND, TARGET_NAME, TARGET_CGROUP, TARGET_ALL } TargetKind;
+
+typedef struct {
+	TargetKind kind;
+	GArray *pids; /* of pid_t */
+	char **command;
+	char *name; /* a glob */
+	char *cgroup;
+} TargetOptions;
+
+typedef struct Target Target;
+
+/* Checks that the target can be profiled. `command_pid` is for TARGET_COMMAND. */
+Target *target_new(const TargetOptions *options, pid_t command_pid, GError **error);
+void target_free(Target *target);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_free)
+
+/* Puts the target's present processes into the set, and gives their PIDs. */
+GArray *target_list(const Target *target, const PidSet *set);
+
+/* Keeps the set up to date where the kernel cannot: it knows forks, but not names. */
+void target_observe(const Target *target, const PidSet *set, const ProcessEvent *event);
+
+/* Readable when a process has ended. */
+int target_fd(const Target *target);
+
+/* Never true for a name, a cgroup or the whole host, whose processes may come back. */
+bool target_has_ended(Target *target);

@@ -1,0 +1,276 @@
+#include "agent/recorder.h"
+
+#include "agent/capture/cgroup.h"
+#include "agent/capture/cpu_events.h"
+#include "agent/origin.h"
+#include "agent/stack_builder.h"
+#include "common/base/clock.h"
+
+struct Recorder {
+	const Target *target;
+	Sink *sink;
+	GError *sink_error;
+	Origin origin;
+	Summary summary;
+	int64_t start_ns;
+	TraceLoss unplaced; /* the samples of processes whose mappings are unknown */
+
+	Sampler *sampler;
+	CgroupWatch cgroup;
+	CpuEvents *cpus;
+	MappingTables *mapping_tables;
+	RuleCache *rules;
+
+	EventQueue events;
+	ModuleTable *modules;
+	ProcessTable *processes;
+	bool has_new_code;
+
+	FrameNames *names;
+	StackBuilder *stacks;
+	TraceWriter *writer;
+};
+
+static const PidSet *target_pids(const Recorder *recorder)
+{
+	return &sampler_tables(recorder->sampler)->targets;
+}
+
+static void add_loss(Recorder *recorder, const TraceLoss *loss)
+{
+	recorder->summary.lost += loss->samples;
+	if (loss->samples)
+		trace_writer_add_loss(recorder->writer, loss);
+}
+
+static void count_unplaced(TraceLoss *loss, int64_t time_ns)
+{
+	loss->cause = LOSS_MAPPINGS_UNKNOWN;
+	loss->from_ns = loss->samples++ ? MIN(loss->from_ns, time_ns) : time_ns;
+	loss->to_ns = MAX(loss->to_ns, time_ns);
+}
+
+static void take_sample(void *context, const RawSample *raw)
+{
+	Recorder *recorder = context;
+	const struct raw_sample *header = raw->header;
+	SampleToWrite sample = {
+		.kind = SAMPLE_CPU,
+		.time_ns = (int64_t)header->time_ns,
+		.weight = 1,
+		.thread = { header->pid, header->tid, header->process_name, header->thread_name },
+	};
+
+	recorder->has_new_code |= process_table_advance(recorder->processes, sample.time_ns);
+	const Process *process =
+		header->user_count ? process_table_track(recorder->processes, (pid_t)header->pid,
+	                                                 header->image)
+				   : process_table_find(recorder->processes, (pid_t)header->pid);
+	if (process && process->is_launcher)
+		return;
+	if (!process && header->user_count) {
+		count_unplaced(&recorder->unplaced, sample.time_ns);
+		return;
+	}
+	stack_builder_build(recorder->stacks, raw, process, &sample);
+	trace_writer_add_sample(recorder->writer, &sample);
+	recorder->summary.samples++;
+	recorder->summary.user_stacks += sample.end != STACK_NO_USER_PART;
+	recorder->summary.whole += sample.end == STACK_WHOLE;
+}
+
+static void forget_code(void *context, pid_t pid)
+{
+	mapping_tables_withdraw(((Recorder *)context)->mapping_tables, pid);
+}
+
+static void observe_event(void *context, const ProcessEvent *event)
+{
+	Recorder *recorder = context;
+
+	target_observe(recorder->target, target_pids(recorder), event);
+	if (event->kind == EVENT_THROTTLED && process_table_find(recorder->processes, event->pid)) {
+		uint64_t samples =
+			(event->until_ns - event->time_ns) / recorder->origin.trace.period_ns;
+
+		add_loss(recorder,
+		         &(TraceLoss){ LOSS_THROTTLED, samples, event->time_ns, event->until_ns });
+	}
+}
+
+static void emit_block(void *context, GBytes *block)
+{
+	Recorder *recorder = context;
+
+	if (!recorder->sink_error &&
+	    recorder->sink->write(recorder->sink, block, &recorder->sink_error))
+		recorder->summary.bytes += g_bytes_get_size(block);
+}
+
+static bool start_sampling(Recorder *recorder, const AgentOptions *options, GError **error)
+{
+	TargetKind kind = options->target.kind;
+	SamplerConfig config = {
+		.scope = kind == TARGET_ALL      ? SCOPE_ALL
+		         : kind == TARGET_CGROUP ? SCOPE_CGROUP
+		                                 : SCOPE_PIDS,
+		.frequency = options->frequency,
+		.take = take_sample,
+		.context = recorder,
+	};
+
+	recorder->sampler = sampler_new(&config, error);
+	if (!recorder->sampler)
+		return false;
+	if (kind == TARGET_CGROUP &&
+	    !cgroup_watch_init(&recorder->cgroup, options->target.cgroup, recorder->sampler, error))
+		return false;
+	recorder->start_ns = monotonic_ns();
+	recorder->cpus = cpu_events_new(sampler_program_fd(recorder->sampler),
+	                                recorder->origin.trace.period_ns, error);
+	return recorder->cpus != NULL;
+}
+
+static void build_pipeline(Recorder *recorder, const AgentOptions *options)
+{
+	recorder->mapping_tables = mapping_tables_new(sampler_tables(recorder->sampler));
+	recorder->rules = rule_cache_new(sampler_tables(recorder->sampler));
+	event_queue_init(&recorder->events, cpu_events_read, recorder->cpus);
+	recorder->modules = module_table_new();
+	recorder->processes = process_table_new(&(ProcessTableConfig){
+		.modules = recorder->modules,
+		.events = &recorder->events,
+		.targets = target_pids(recorder),
+		.forget_code = forget_code,
+		.observe = observe_event,
+		.context = recorder,
+	});
+	recorder->names =
+		frame_names_new(recorder->modules, recorder->sampler, !options->no_symbols);
+	recorder->stacks = stack_builder_new(&(StackBuilderConfig){
+		.modules = recorder->modules,
+		.mapping_tables = recorder->mapping_tables,
+		.rules = recorder->rules,
+		.names = recorder->names,
+	});
+	TraceWriterConfig writer = {
+		.origin = &recorder->origin.trace,
+		.max_segment_size = recorder->sink->max_segment_size,
+		.describe_frame = frame_names_describe_frame,
+		.describe_module = frame_names_describe_module,
+		.describe_context = recorder->names,
+		.emit = emit_block,
+		.emit_context = recorder,
+	};
+	recorder->writer = trace_writer_new(&writer, recorder->start_ns);
+}
+
+static void attach(Recorder *recorder, bool is_command)
+{
+	g_autoptr(GArray) pids = target_list(recorder->target, target_pids(recorder));
+
+	for (guint i = 0; i < pids->len; i++) {
+		Process *process =
+			process_table_track(recorder->processes, g_array_index(pids, pid_t, i), 0);
+
+		if (process)
+			process->is_launcher = is_command;
+	}
+}
+
+Recorder *recorder_new(const AgentOptions *options, const Target *target, Sink *sink,
+                       GError **error)
+{
+	g_autoptr(Recorder) recorder = g_new0(Recorder, 1);
+
+	recorder->target = target;
+	recorder->sink = sink;
+	origin_init(&recorder->origin, options);
+	if (!start_sampling(recorder, options, error))
+		return NULL;
+	build_pipeline(recorder, options);
+	attach(recorder, options->target.kind == TARGET_COMMAND);
+	return g_steal_pointer(&recorder);
+}
+
+void recorder_free(Recorder *recorder)
+{
+	if (!recorder)
+		return;
+	cpu_events_free(recorder->cpus);
+	trace_writer_free(recorder->writer);
+	stack_builder_free(recorder->stacks);
+	frame_names_free(recorder->names);
+	process_table_free(recorder->processes);
+	module_table_free(recorder->modules);
+	event_queue_clear(&recorder->events);
+	rule_cache_free(recorder->rules);
+	mapping_tables_free(recorder->mapping_tables);
+	cgroup_watch_clear(&recorder->cgroup);
+	sampler_free(recorder->sampler);
+	origin_clear(&recorder->origin);
+	g_clear_error(&recorder->sink_error);
+	g_free(recorder);
+}
+
+int recorder_samples_fd(const Recorder *recorder)
+{
+	return sampler_fd(recorder->sampler);
+}
+
+int recorder_news_fd(const Recorder *recorder)
+{
+	return cpu_events_fd(recorder->cpus);
+}
+
+bool recorder_catch_up(Recorder *recorder)
+{
+	int64_t now_ns = monotonic_ns();
+
+	recorder->has_new_code = false;
+	cgroup_watch_refresh(&recorder->cgroup, recorder->sampler);
+	sampler_drain(recorder->sampler, now_ns);
+	return process_table_advance(recorder->processes, now_ns) || recorder->has_new_code;
+}
+
+static void write_losses(Recorder *recorder)
+{
+	TraceLoss loss;
+
+	if (sampler_take_loss(recorder->sampler, &loss))
+		add_loss(recorder, &loss);
+	add_loss(recorder, &recorder->unplaced);
+	recorder->unplaced = (TraceLoss){ 0 };
+}
+
+static bool check_sink(const Recorder *recorder, GError **error)
+{
+	if (recorder->sink_error)
+		g_propagate_error(error, g_error_copy(recorder->sink_error));
+	return !recorder->sink_error;
+}
+
+bool recorder_flush(Recorder *recorder, GError **error)
+{
+	int64_t now_ns = monotonic_ns();
+
+	write_losses(recorder);
+	trace_writer_flush(recorder->writer, now_ns);
+	process_table_sweep(recorder->processes);
+	module_table_sweep(recorder->modules, now_ns);
+	cpu_events_refresh(recorder->cpus);
+	return check_sink(recorder, error);
+}
+
+bool recorder_finish(Recorder *recorder, Summary *summary, GError **error)
+{
+	cpu_events_stop(recorder->cpus);
+	int64_t end_ns = monotonic_ns();
+
+	recorder_catch_up(recorder);
+	write_losses(recorder);
+	trace_writer_finish(recorder->writer, end_ns);
+	*summary = recorder->summary;
+	summary->duration_ns = end_ns - recorder->start_ns;
+	return check_sink(recorder, error) && recorder->sink->finish(recorder->sink, error);
+}

@@ -1,0 +1,28 @@
+/* Carries samples from the kernel into a trace. */
+#pragma once
+
+#include "agent/options.h"
+#include "agent/summary.h"
+
+typedef struct Recorder Recorder;
+
+/* Sampling begins at once. The arguments must outlive it. */
+Recorder *recorder_new(const AgentOptions *options, const Target *target, Sink *sink,
+                       GError **error);
+void recorder_free(Recorder *recorder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
+
+/* Readable when samples should not wait. */
+int recorder_samples_fd(const Recorder *recorder);
+
+/* Readable when any process on the host has forked, mapped code or ended. */
+int recorder_news_fd(const Recorder *recorder);
+
+/* Takes all that has happened, and tells whether a target has new code. */
+bool recorder_catch_up(Recorder *recorder);
+
+/* Writes a block, and tidies up. An error is the sink's. */
+bool recorder_flush(Recorder *recorder, GError **error);
+
+/* Stops sampling and completes the trace. */
+bool recorder_finish(Recorder *recorder, Summary *summary, GError **error);

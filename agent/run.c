@@ -1,0 +1,150 @@
+#include "agent/run.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+
+#include "agent/capture/kernel_support.h"
+#include "agent/process/command.h"
+#include "agent/recorder.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/fd.h"
+#include "common/base/log.h"
+
+#define BLOCK_INTERVAL_NS (800 * NS_PER_MS)
+/* After news, more is left to gather. A busy host's other processes would never stop waking us. */
+#define TARGET_NEWS_PAUSE_NS (2 * NS_PER_MS)
+#define OTHER_NEWS_PAUSE_NS (20 * NS_PER_MS)
+
+enum { COMMAND_GRACE_MS = 2000 };
+enum { WAIT_SIGNAL, WAIT_TARGET, WAIT_SAMPLES, WAIT_NEWS, WAIT_COUNT };
+
+static void sink_free(Sink *sink)
+{
+	sink->free(sink);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sink, sink_free)
+
+/* A descriptor that is readable once the agent is asked to stop. Signals stay pending. */
+static int catch_signals(void)
+{
+	struct sigaction hangup;
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	/* nohup asks that it be ignored. */
+	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+		sigaddset(&signals, SIGHUP);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	signal(SIGCHLD, SIG_DFL);
+	return signalfd(-1, &signals, SFD_CLOEXEC);
+}
+
+static void allow_many_files(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool record_until_end(Recorder *recorder, Target *target, int signals, int64_t duration_ns,
+                             GError **error)
+{
+	int64_t now_ns = monotonic_ns(), flush_ns = now_ns, news_ns = 0;
+	int64_t end_ns =
+		duration_ns && duration_ns < INT64_MAX - now_ns ? now_ns + duration_ns : INT64_MAX;
+	struct pollfd waits[WAIT_COUNT] = {
+		[WAIT_SIGNAL] = { signals, POLLIN, 0 },
+		[WAIT_TARGET] = { target_fd(target), POLLIN, 0 },
+		[WAIT_SAMPLES] = { recorder_samples_fd(recorder), POLLIN, 0 },
+		[WAIT_NEWS] = { -1, POLLIN, 0 },
+	};
+
+	while (now_ns < end_ns) {
+		bool news_waits = now_ns < news_ns;
+		int64_t wait_ns = MAX(
+			MIN(MIN(flush_ns, end_ns), news_waits ? news_ns : INT64_MAX) - now_ns, 0);
+
+		waits[WAIT_NEWS].fd = news_waits ? -1 : recorder_news_fd(recorder);
+		ppoll(waits, WAIT_COUNT,
+		      &(struct timespec){ wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND }, NULL);
+		if (waits[WAIT_SIGNAL].revents ||
+		    (waits[WAIT_TARGET].revents && target_has_ended(target)))
+			break;
+
+		bool has_new_code = recorder_catch_up(recorder);
+		now_ns = monotonic_ns();
+		if (waits[WAIT_NEWS].revents)
+			news_ns = now_ns +
+			          (has_new_code ? TARGET_NEWS_PAUSE_NS : OTHER_NEWS_PAUSE_NS);
+		if (now_ns >= flush_ns) {
+			flush_ns = now_ns + BLOCK_INTERVAL_NS;
+			if (!recorder_flush(recorder, error))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool record(const AgentOptions *options, Target *target, Command *command, int signals,
+                   GError **error)
+{
+	g_autoptr(Sink) sink = sinks_open(&options->sinks, error);
+	g_autoptr(Recorder) recorder = sink ? recorder_new(options, target, sink, error) : NULL;
+	Summary summary;
+
+	if (!recorder || (command && !command_release(command, error)))
+		return false;
+	if (!record_until_end(recorder, target, signals, options->duration_ns, error) ||
+	    !recorder_finish(recorder, &summary, error))
+		return false;
+	summary_print(&summary);
+	return true;
+}
+
+/* The agent never signals its command. After Ctrl-C, the terminal has done that. */
+static int await_command(const Command *command, Target *target, int signals)
+{
+	struct pollfd waits[] = { { target_fd(target), POLLIN, 0 }, { signals, POLLIN, 0 } };
+
+	if (target_has_ended(target))
+		return command_reap(command);
+	poll(waits, G_N_ELEMENTS(waits), -1);
+	if (poll(waits, 1, COMMAND_GRACE_MS) > 0)
+		return command_reap(command);
+	log_line("the command runs on, as process %d", command_pid(command));
+	return EXIT_DONE;
+}
+
+bool agent_run(const AgentOptions *options, int *status, GError **error)
+{
+	g_autoptr(Command) command = NULL;
+
+	if (!kernel_support_check(options->allow_unsafe_kernel, error))
+		return false;
+	/* First, so that it inherits none of the agent's limits, signal settings or threads. */
+	if (options->target.kind == TARGET_COMMAND) {
+		command = command_new(options->target.command,
+		                      g_strcmp0(options->sinks.output, "-") == 0, error);
+		if (!command)
+			return false;
+	}
+	allow_many_files();
+
+	auto_fd int signals = catch_signals();
+	g_autoptr(Target) target =
+		target_new(&options->target, command ? command_pid(command) : 0, error);
+	if (!target || !record(options, target, command, signals, error))
+		return false;
+	*status = command ? await_command(command, target, signals) : EXIT_DONE;
+	return true;
+}

@@ -1,0 +1,18 @@
+/* Somewhere for the blocks of a trace to go. A new kind is a file here and a line in sinks.c. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Sink Sink;
+
+struct Sink {
+	uint64_t max_segment_size; /* 0 if any will do */
+
+	bool (*write)(Sink *sink, GBytes *block, GError **error);
+	/* Makes sure that all has arrived. */
+	bool (*finish)(Sink *sink, GError **error);
+	/* A sink that was never written to leaves things as it found them. */
+	void (*free)(Sink *sink);
+};

@@ -1,0 +1,16 @@
+/* The options that say where a trace goes, and all of those places as one. */
+#pragma once
+
+#include "agent/sink/sink.h"
+
+typedef struct {
+	char *output;
+	gboolean overwrite;
+} SinkOptions;
+
+void sink_options_add(SinkOptions *options, GOptionContext *context);
+bool sink_options_check(const SinkOptions *options, GError **error);
+void sink_options_clear(SinkOptions *options);
+
+/* The options must outlive it. */
+Sink *sinks_open(const SinkOptions *options, GError **error);

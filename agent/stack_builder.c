@@ -1,0 +1,165 @@
+#include "agent/stack_builder.h"
+
+G_STATIC_ASSERT((int)MAX_USER_FRAMES == (int)TRACE_MAX_USER_FRAMES);
+
+struct StackBuilder {
+	StackBuilderConfig config;
+	const struct raw_sample *sample;
+	const Process *process;
+	UserStack user;
+	FrameKey keys[MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
+};
+
+StackBuilder *stack_builder_new(const StackBuilderConfig *config)
+{
+	StackBuilder *builder = g_new0(StackBuilder, 1);
+
+	builder->config = *config;
+	return builder;
+}
+
+void stack_builder_free(StackBuilder *builder)
+{
+	g_free(builder);
+}
+
+/* Also opens the mapping's module, if it was closed. */
+static const Mapping *find_mapping(const StackBuilder *builder, uint64_t address)
+{
+	const Mapping *mapping = address_space_find(&builder->process->space, address);
+
+	if (mapping) {
+		MappedRange range = { .start = mapping->start, .end = mapping->end };
+		MappedFile file = { &range, (pid_t)builder->sample->tid,
+			            builder->process->parent_pid, 0 };
+
+		module_table_wake(builder->config.modules, mapping->module, &file,
+		                  (int64_t)builder->sample->time_ns);
+	}
+	return mapping;
+}
+
+static bool find_rule(void *context, uint64_t address, UnwindRule *rule)
+{
+	const StackBuilder *builder = context;
+	const Mapping *mapping = find_mapping(builder, address);
+
+	if (!mapping)
+		return false;
+	*rule = module_is_open(mapping->module)
+	                ? rule_cache_get(builder->config.rules, mapping->module,
+	                                 mapping_offset_of(mapping, address))
+	                : unwind_rule_frame_pointer();
+	return true;
+}
+
+static uint64_t last_address(const UserStack *stack)
+{
+	return user_frame_lookup_address(stack->frames[stack->count - 1]);
+}
+
+static void take_kernel_walk(UserStack *stack, const RawSample *raw)
+{
+	static const StackEnd ends[] = {
+		[WALK_AT_ENTRY] = STACK_WHOLE,        [WALK_NO_USER_PART] = STACK_NO_USER_PART,
+		[WALK_TOO_DEEP] = STACK_TOO_DEEP,     [WALK_BAD_RULE] = STACK_BAD_UNWIND_INFO,
+		[WALK_UNREADABLE] = STACK_UNREADABLE, [WALK_FOREIGN_ABI] = STACK_FOREIGN_ABI,
+		[WALK_MISSED] = STACK_AGENT_BEHIND,   [WALK_MISSED_NO_ROOM] = STACK_AGENT_BEHIND,
+	};
+
+	stack->end = ends[raw->header->end];
+	stack->count = raw->header->user_count;
+	for (size_t i = 0; i < stack->count; i++)
+		stack->frames[i] = (UserFrame){ raw->user_frames[i] & ~FRAME_IS_EXACT,
+			                        raw->user_frames[i] & FRAME_IS_EXACT };
+}
+
+/* Drops what the kernel derived from the rules of code that was no longer there. */
+static void cut_at_replaced_code(StackBuilder *builder)
+{
+	UserStack *stack = &builder->user;
+
+	if (!builder->sample->table ||
+	    (int64_t)builder->sample->time_ns > builder->process->stale_until_ns)
+		return;
+	for (size_t i = 0; i + 1 < stack->count; i++) {
+		const Mapping *mapping =
+			find_mapping(builder, user_frame_lookup_address(stack->frames[i]));
+
+		if (mapping && mapping->replaced_other_code) {
+			stack->count = i + 1;
+			stack->end = STACK_CODE_REPLACED;
+		}
+	}
+}
+
+/* Finishes the walk if the stack came along, and teaches the kernel what it lacked. */
+static void resolve_miss(StackBuilder *builder, const RawSample *raw)
+{
+	UnwindRule rule;
+
+	mapping_tables_publish(builder->config.mapping_tables, builder->process,
+	                       (int64_t)builder->sample->time_ns);
+	if (raw->header->end == WALK_MISSED)
+		user_stack_walk(&builder->user, raw->registers, &raw->stack, find_rule, builder);
+	else
+		find_rule(builder, last_address(&builder->user), &rule);
+}
+
+/* A walk that fails in code with no rules was only guessing, and that is the reason to give. */
+static void explain_failure(StackBuilder *builder)
+{
+	UserStack *stack = &builder->user;
+	UnwindRule rule;
+
+	if (stack->end == STACK_UNMAPPED_ADDRESS && stack->count > 1)
+		stack->count--;
+	if (!find_rule(builder, last_address(stack), &rule) || rule.kind != RULE_FRAME_POINTER)
+		return;
+	const Module *module = find_mapping(builder, last_address(stack))->module;
+	stack->end = module->kind == MODULE_FILE && !module_is_open(module)
+	                     ? STACK_MODULE_UNREADABLE
+	                     : STACK_NO_UNWIND_INFO;
+}
+
+static FrameKey user_frame_key(const StackBuilder *builder, UserFrame frame)
+{
+	const Mapping *mapping = find_mapping(builder, user_frame_lookup_address(frame));
+
+	if (!mapping)
+		return frame_names_unknown_key(builder->config.names);
+	if (mapping->module->kind == MODULE_JIT)
+		return (FrameKey){ mapping->module->id, TRACE_FRAME_JIT, 0 };
+	return (FrameKey){ mapping->module->id,
+		           frame.is_exact ? TRACE_FRAME_EXACT : TRACE_FRAME_RETURN,
+		           mapping_offset_of(mapping, frame.address) };
+}
+
+void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Process *process,
+                         SampleToWrite *sample)
+{
+	UserStack *stack = &builder->user;
+	FrameKey *next = builder->keys;
+
+	builder->sample = raw->header;
+	builder->process = process;
+	take_kernel_walk(stack, raw);
+	cut_at_replaced_code(builder);
+	sample->unwound_in_kernel = stack->end == STACK_WHOLE || stack->end == STACK_TOO_DEEP;
+	if (stack->end == STACK_AGENT_BEHIND)
+		resolve_miss(builder, raw);
+	if (stack->end == STACK_BAD_UNWIND_INFO || stack->end == STACK_UNREADABLE ||
+	    stack->end == STACK_COPY_TOO_SHORT || stack->end == STACK_UNMAPPED_ADDRESS)
+		explain_failure(builder);
+
+	/* All but the first are return addresses, and a call can be its function's last
+	 * instruction. */
+	for (size_t i = 0; i < raw->header->kernel_count; i++)
+		*next++ = frame_names_kernel_key(builder->config.names,
+		                                 raw->kernel_frames[i] - (i > 0));
+	for (size_t i = 0; i < stack->count; i++)
+		*next++ = user_frame_key(builder, stack->frames[i]);
+	sample->frames = builder->keys;
+	sample->frame_count = next - builder->keys;
+	sample->end = stack->end;
+}

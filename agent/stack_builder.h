@@ -1,0 +1,25 @@
+/* Turns the kernel's samples into the trace's: finishes their walks, and places their frames. */
+#pragma once
+
+#include "agent/capture/mapping_tables.h"
+#include "agent/capture/rule_cache.h"
+#include "agent/frame_names.h"
+
+typedef struct {
+	ModuleTable *modules;
+	MappingTables *mapping_tables;
+	RuleCache *rules;
+	const FrameNames *names;
+} StackBuilderConfig;
+
+typedef struct StackBuilder StackBuilder;
+
+StackBuilder *stack_builder_new(const StackBuilderConfig *config);
+void stack_builder_free(StackBuilder *builder);
+
+/*
+ * Sets the frames of `sample`, which last until the next call, and how they end. `process` may be
+ * NULL if there are no user frames.
+ */
+void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Process *process,
+                         SampleToWrite *sample);
