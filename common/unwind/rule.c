@@ -19,3 +19,14 @@ UnwindRule unwind_rule_frame_pointer(void)
 	rule.registers[REGISTER_BP] = formula_saved_at(BASE_CFA, -16);
 	return rule;
 }
+
+UnwindRule unwind_rule_signal(void)
+{
+	static const int32_t offsets[REGISTER_COUNT] = SIGNAL_CONTEXT_OFFSETS;
+	UnwindRule rule = { .kind = RULE_SIGNAL };
+
+	for (unsigned number = 0; number < REGISTER_COUNT; number++)
+		rule.registers[number] = formula_saved_at(REGISTER_SP, offsets[number]);
+	rule.cfa = rule.registers[REGISTER_SP];
+	return rule;
+}

@@ -51,3 +51,6 @@ static inline Formula formula_saved_at(uint8_t base, int32_t offset)
 UnwindRule unwind_rule_new(RuleKind kind, int32_t cfa_offset);
 
 UnwindRule unwind_rule_frame_pointer(void);
+
+/* For the code that a signal handler returns to, where sp points at the kernel's ucontext. */
+UnwindRule unwind_rule_signal(void);

@@ -1,12 +1,13 @@
 #include "common/unwind/table.h"
 
 #include "common/unwind/cfi_program.h"
-#include "common/unwind/x86_64_stubs.h"
+#include "common/unwind/x86_64_bare_code.h"
 
 struct UnwindTable {
 	const ElfImage *image;
 	CfiSection *eh_frame;
 	CfiSection *debug_frame;
+	BareCode *bare_code;
 	bool looked_for_debug_frame;
 };
 
@@ -16,6 +17,7 @@ UnwindTable *unwind_table_new(const ElfImage *image)
 
 	table->image = image;
 	table->eh_frame = cfi_section_new_eh_frame(image);
+	table->bare_code = bare_code_new(image);
 	return table;
 }
 
@@ -25,6 +27,7 @@ void unwind_table_free(UnwindTable *table)
 		return;
 	cfi_section_free(table->eh_frame);
 	cfi_section_free(table->debug_frame);
+	bare_code_free(table->bare_code);
 	g_free(table);
 }
 
@@ -60,8 +63,8 @@ void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisi
 		if (found)
 			cfi_program_run(&fde, from, end, visit, context);
 		else
-			stubs_visit(table->image, (CodeGap){ fde.start, fde.end }, from, end, visit,
-			            context);
+			bare_code_visit(table->bare_code, (CodeGap){ fde.start, fde.end }, from,
+			                end, visit, context);
 		from = end;
 	}
 }

@@ -8,3 +8,9 @@ enum {
 	REGISTER_IP = 16, /* in a rule, the return address */
 	REGISTER_COUNT = 17,
 };
+
+/* Where each register is in the ucontext of a signal. */
+#define SIGNAL_CONTEXT_OFFSETS \
+	{ \
+		144, 136, 152, 128, 112, 104, 120, 160, 40, 48, 56, 64, 72, 80, 88, 96, 168 \
+	}

@@ -1,0 +1,304 @@
+#include "common/unwind/x86_64_flow.h"
+
+#include "common/unwind/x86_64.h"
+#include "common/unwind/x86_64_decode.h"
+
+enum {
+	WORD = 8,
+	CALL_ALIGNMENT = 16,
+	MAX_FRAME_SIZE = 1 << 28,
+	STEPS_PER_BYTE = 8,  /* ordinary code needs less than one */
+	CLONE_TEST_SIZE = 8, /* from the system call to the child's first instruction */
+};
+
+typedef struct {
+	size_t position;
+	FrameShape shape;
+} Path;
+
+typedef struct {
+	Cursor code;
+	FrameShape *shapes;
+	bool *is_called;     /* by position */
+	GArray *visited;     /* of size_t, to take guesses back */
+	GArray *paths;       /* still to follow */
+	GArray *after_calls; /* paths that exist only if the call returns */
+	int64_t steps_left;
+	size_t last_system_call;
+	bool is_confirmed;
+	FrameShape at_dispatch; /* at the last indirect jump, which may lead to a switch's cases */
+} Flow;
+
+static const FrameShape at_entry = { .kind = SHAPE_CALLED, .sp = WORD };
+
+static Instruction decode_at(const Flow *flow, size_t position)
+{
+	Cursor code = flow->code;
+
+	cursor_seek(&code, position);
+	return instruction_decode(code);
+}
+
+static void note_saved(FrameShape *shape, uint8_t reg, int64_t distance)
+{
+	int16_t *saved = reg == REGISTER_BP   ? &shape->saved_bp
+	                 : reg == REGISTER_BX ? &shape->saved_bx
+	                                      : NULL;
+
+	if (saved && !*saved && shape->sp && distance > WORD && distance <= INT16_MAX)
+		*saved = (int16_t)distance;
+}
+
+static void note_restored(FrameShape *shape, uint8_t reg)
+{
+	if (reg == REGISTER_BP && shape->sp == shape->saved_bp)
+		shape->saved_bp = shape->bp = 0;
+	if (reg == REGISTER_BX && shape->sp == shape->saved_bx)
+		shape->saved_bx = 0;
+}
+
+/* Puts sp at `distance` past a place that may be unknown. False if that is above the frame. */
+static bool place_sp(FrameShape *shape, int32_t from, int64_t distance)
+{
+	int64_t sp = from + distance;
+
+	shape->sp = from && sp < MAX_FRAME_SIZE ? (int32_t)sp : 0;
+	return !from || sp >= WORD;
+}
+
+static bool apply(FrameShape *shape, const Instruction *instruction)
+{
+	bool is_possible = true;
+
+	switch (instruction->operation) {
+	case OP_PUSH:
+		note_saved(shape, instruction->reg, shape->sp + WORD);
+		return place_sp(shape, shape->sp, WORD);
+	case OP_LEAVE:
+		is_possible = place_sp(shape, shape->bp, 0);
+		note_restored(shape, REGISTER_BP);
+		return is_possible && place_sp(shape, shape->sp, -WORD);
+	case OP_POP:
+		note_restored(shape, instruction->reg);
+		/* After sp came back from another register, this can only be the frame's end. */
+		if (instruction->reg == REGISTER_BP && !shape->sp && shape->bp)
+			*shape = (FrameShape){ .kind = shape->kind, .sp = shape->bp };
+		return place_sp(shape, shape->sp, -WORD);
+	case OP_STORE:
+		note_saved(shape, instruction->reg, shape->sp - instruction->value);
+		return true;
+	case OP_MOVE_SP:
+		return place_sp(shape, shape->sp, -instruction->value);
+	case OP_LOSE_SP:
+		return place_sp(shape, 0, 0);
+	case OP_SP_FROM_BP:
+		return place_sp(shape, shape->bp, -instruction->value);
+	case OP_BP_FROM_SP:
+		if (shape->saved_bp == 2 * WORD &&
+		    shape->sp - instruction->value == shape->saved_bp)
+			shape->bp = shape->saved_bp;
+		return true;
+	default:
+		return true;
+	}
+}
+
+static void add_path(const Flow *flow, GArray *paths, uint64_t position, FrameShape shape)
+{
+	Path path = { position, shape };
+
+	if (position < flow->code.size)
+		g_array_append_val(paths, path);
+}
+
+static Path take_path(GArray *paths)
+{
+	Path path = g_array_index(paths, Path, paths->len - 1);
+
+	g_array_set_size(paths, paths->len - 1);
+	return path;
+}
+
+static bool meet(Flow *flow, FrameShape there, FrameShape here)
+{
+	if (here.kind == SHAPE_ROOT || there.kind == SHAPE_ROOT)
+		return true;
+	bool agree = (here.bp && here.bp == there.bp) || (here.sp && here.sp == there.sp);
+	flow->is_confirmed |= agree;
+	return agree || !here.sp || !there.sp;
+}
+
+/* Queues what can come after the instruction. False for a contradiction. */
+static bool continue_after(Flow *flow, const Instruction *instruction, Path next,
+                           bool calls_are_aligned)
+{
+	bool is_aligned = next.shape.sp % CALL_ALIGNMENT == 0;
+
+	switch (instruction->operation) {
+	case OP_INVALID:
+		return false;
+	case OP_RETURN:
+		flow->is_confirmed |= next.shape.sp == WORD;
+		return next.shape.kind != SHAPE_ROOT && next.shape.sp <= WORD;
+	case OP_INDIRECT_JUMP:
+		if (next.shape.sp != WORD && next.shape.kind != SHAPE_ROOT)
+			flow->at_dispatch = next.shape;
+		return true;
+	case OP_TRAP:
+		return true;
+	case OP_CALL:
+	case OP_INDIRECT_CALL:
+		flow->is_confirmed |= is_aligned && next.shape.sp;
+		add_path(flow, flow->after_calls, next.position, next.shape);
+		return is_aligned || !calls_are_aligned;
+	case OP_BRANCH:
+	case OP_JUMP:
+		/* A root that jumps has handed over to a function, which is none. */
+		if (next.shape.kind != SHAPE_ROOT || instruction->operation == OP_BRANCH)
+			add_path(flow, flow->paths, next.position + instruction->value, next.shape);
+		break;
+	case OP_SYSTEM_CALL:
+		flow->last_system_call = next.position;
+		break;
+	default:
+		break;
+	}
+	if (instruction->operation != OP_JUMP)
+		add_path(flow, flow->paths, next.position, next.shape);
+	return true;
+}
+
+static bool visit(Flow *flow, Path path, bool calls_are_aligned)
+{
+	if (flow->shapes[path.position].kind != SHAPE_UNKNOWN)
+		return meet(flow, flow->shapes[path.position], path.shape);
+	if (flow->steps_left-- <= 0 || (flow->is_called[path.position] && path.shape.sp != WORD))
+		return false;
+
+	Instruction instruction = decode_at(flow, path.position);
+	/* This is how a new thread begins: clone returns, and the child clears the caller's bp. */
+	if (instruction.operation == OP_ZERO_BP && !path.shape.saved_bp &&
+	    path.position - flow->last_system_call <= CLONE_TEST_SIZE)
+		path.shape = (FrameShape){ .kind = SHAPE_ROOT };
+	flow->shapes[path.position] = path.shape;
+	g_array_append_val(flow->visited, path.position);
+	path.position += instruction.size;
+	return apply(&path.shape, &instruction) &&
+	       continue_after(flow, &instruction, path, calls_are_aligned);
+}
+
+static void take_back(Flow *flow, guint kept)
+{
+	for (guint i = kept; i < flow->visited->len; i++)
+		flow->shapes[g_array_index(flow->visited, size_t, i)].kind = SHAPE_UNKNOWN;
+	g_array_set_size(flow->visited, kept);
+}
+
+/* Follows a guess as far as the next calls. */
+static bool follow(Flow *flow, Path start)
+{
+	/* Compilers may skip the alignment for a callee that they know, but then for all of them.
+	 */
+	bool calls_are_aligned = start.shape.sp && start.shape.sp % CALL_ALIGNMENT == 0;
+	guint visited = flow->visited->len, after_calls = flow->after_calls->len;
+	Flow before = *flow;
+
+	g_array_set_size(flow->paths, 0);
+	g_array_append_val(flow->paths, start);
+	while (flow->paths->len) {
+		if (!visit(flow, take_path(flow->paths), calls_are_aligned)) {
+			take_back(flow, visited);
+			g_array_set_size(flow->after_calls, after_calls);
+			flow->is_confirmed = before.is_confirmed;
+			flow->at_dispatch = before.at_dispatch;
+			return false;
+		}
+	}
+	return true;
+}
+
+/* Keeps the guess if nothing speaks against it and, unless it is certain, something for it. */
+static bool try_start(Flow *flow, Path start, bool is_certain)
+{
+	FrameShape at_dispatch = flow->at_dispatch;
+
+	g_array_set_size(flow->visited, 0);
+	flow->is_confirmed = is_certain;
+	if (start.shape.kind == SHAPE_UNKNOWN || !follow(flow, start))
+		return false;
+	while (flow->after_calls->len)
+		follow(flow, take_path(flow->after_calls));
+	if (!flow->is_confirmed) {
+		take_back(flow, 0);
+		flow->at_dispatch = at_dispatch;
+	}
+	return flow->is_confirmed;
+}
+
+static void find_called_places(Flow *flow)
+{
+	for (size_t position = 0; position < flow->code.size;) {
+		Instruction instruction = decode_at(flow, position);
+
+		position += instruction.size;
+		if (instruction.operation == OP_CALL &&
+		    position + instruction.value < flow->code.size)
+			flow->is_called[position + instruction.value] = true;
+	}
+}
+
+static bool ends_block(Operation operation)
+{
+	return operation == OP_CALL || operation == OP_INVALID || operation >= OP_JUMP;
+}
+
+/* Guesses at each block that nothing has reached, and spreads each shape over its instruction. */
+static void sweep(Flow *flow)
+{
+	bool begins_block = true;
+
+	for (size_t position = 0; position < flow->code.size;) {
+		Instruction instruction = decode_at(flow, position);
+		bool is_filler =
+			instruction.operation == OP_PADDING || instruction.operation == OP_TRAP;
+		bool is_called = flow->is_called[position];
+
+		if (flow->shapes[position].kind == SHAPE_UNKNOWN &&
+		    (is_called || (begins_block && !is_filler)) &&
+		    (is_called || !try_start(flow, (Path){ position, flow->at_dispatch }, false)))
+			try_start(flow, (Path){ position, at_entry }, is_called);
+		begins_block = ends_block(instruction.operation) || (begins_block && is_filler);
+
+		/* After data among the code, an instruction that was reached brings us back in
+		 * step. */
+		size_t start = position++;
+		for (; position < start + instruction.size &&
+		       flow->shapes[position].kind == SHAPE_UNKNOWN;
+		     position++)
+			flow->shapes[position] = flow->shapes[start];
+	}
+}
+
+FrameShape *flow_find_shapes(Cursor code, uint64_t entry)
+{
+	g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(size_t));
+	g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(Path));
+	g_autoptr(GArray) after_calls = g_array_new(FALSE, FALSE, sizeof(Path));
+	g_autofree bool *is_called = g_new0(bool, code.size);
+	Flow flow = {
+		.code = code,
+		.shapes = g_new0(FrameShape, code.size),
+		.is_called = is_called,
+		.visited = visited,
+		.paths = paths,
+		.after_calls = after_calls,
+		.steps_left = (int64_t)code.size * STEPS_PER_BYTE,
+		.last_system_call = code.size,
+	};
+
+	find_called_places(&flow);
+	if (entry < code.size)
+		try_start(&flow, (Path){ entry, { .kind = SHAPE_ROOT } }, true);
+	sweep(&flow);
+	return flow.shapes;
+}
