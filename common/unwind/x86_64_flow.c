@@ -11,6 +11,12 @@ enum {
 	CLONE_TEST_SIZE = 8, /* from the system call to the child's first instruction */
 };
 
+typedef enum {
+	EVIDENCE_NONE,
+	EVIDENCE_ALIGNED, /* the depth is right to a multiple of 16 */
+	EVIDENCE_EXACT,
+} Evidence;
+
 typedef struct {
 	size_t position;
 	FrameShape shape;
@@ -25,7 +31,7 @@ typedef struct {
 	GArray *after_calls; /* paths that exist only if the call returns */
 	int64_t steps_left;
 	size_t last_system_call;
-	bool is_confirmed;
+	Evidence evidence;      /* for the guess that is being followed */
 	FrameShape at_dispatch; /* at the last indirect jump, which may lead to a switch's cases */
 } Flow;
 
@@ -124,8 +130,26 @@ static bool meet(Flow *flow, FrameShape there, FrameShape here)
 	if (here.kind == SHAPE_ROOT || there.kind == SHAPE_ROOT)
 		return true;
 	bool agree = (here.bp && here.bp == there.bp) || (here.sp && here.sp == there.sp);
-	flow->is_confirmed |= agree;
+	if (agree)
+		flow->evidence = EVIDENCE_EXACT;
 	return agree || !here.sp || !there.sp;
+}
+
+/* Compilers skip the alignment only for a nearby function that calls nothing itself. */
+static bool calls_a_leaf(Flow *flow, const Instruction *call, size_t after_call)
+{
+	uint64_t position = after_call + call->value;
+
+	while (call->operation == OP_CALL && position < flow->code.size && flow->steps_left-- > 0) {
+		Instruction instruction = decode_at(flow, position);
+
+		if (instruction.operation == OP_RETURN)
+			return true;
+		if (instruction.operation == OP_CALL || instruction.operation == OP_INDIRECT_CALL)
+			return false;
+		position += instruction.size;
+	}
+	return false;
 }
 
 /* Queues what can come after the instruction. False for a contradiction. */
@@ -138,7 +162,8 @@ static bool continue_after(Flow *flow, const Instruction *instruction, Path next
 	case OP_INVALID:
 		return false;
 	case OP_RETURN:
-		flow->is_confirmed |= next.shape.sp == WORD;
+		if (next.shape.sp == WORD)
+			flow->evidence = EVIDENCE_EXACT;
 		return next.shape.kind != SHAPE_ROOT && next.shape.sp <= WORD;
 	case OP_INDIRECT_JUMP:
 		if (next.shape.sp != WORD && next.shape.kind != SHAPE_ROOT)
@@ -148,9 +173,11 @@ static bool continue_after(Flow *flow, const Instruction *instruction, Path next
 		return true;
 	case OP_CALL:
 	case OP_INDIRECT_CALL:
-		flow->is_confirmed |= is_aligned && next.shape.sp;
+		if (is_aligned && next.shape.sp)
+			flow->evidence = MAX(flow->evidence, EVIDENCE_ALIGNED);
 		add_path(flow, flow->after_calls, next.position, next.shape);
-		return is_aligned || !calls_are_aligned;
+		return is_aligned ||
+		       (!calls_are_aligned && calls_a_leaf(flow, instruction, next.position));
 	case OP_BRANCH:
 	case OP_JUMP:
 		/* A root that jumps has handed over to a function, which is none. */
@@ -197,8 +224,6 @@ static void take_back(Flow *flow, guint kept)
 /* Follows a guess as far as the next calls. */
 static bool follow(Flow *flow, Path start)
 {
-	/* Compilers may skip the alignment for a callee that they know, but then for all of them.
-	 */
 	bool calls_are_aligned = start.shape.sp && start.shape.sp % CALL_ALIGNMENT == 0;
 	guint visited = flow->visited->len, after_calls = flow->after_calls->len;
 	Flow before = *flow;
@@ -209,7 +234,7 @@ static bool follow(Flow *flow, Path start)
 		if (!visit(flow, take_path(flow->paths), calls_are_aligned)) {
 			take_back(flow, visited);
 			g_array_set_size(flow->after_calls, after_calls);
-			flow->is_confirmed = before.is_confirmed;
+			flow->evidence = before.evidence;
 			flow->at_dispatch = before.at_dispatch;
 			return false;
 		}
@@ -217,22 +242,34 @@ static bool follow(Flow *flow, Path start)
 	return true;
 }
 
-/* Keeps the guess if nothing speaks against it and, unless it is certain, something for it. */
-static bool try_start(Flow *flow, Path start, bool is_certain)
+/* Keeps the guess if nothing speaks against it, and enough for it. */
+static bool try_start(Flow *flow, Path start, Evidence needed)
 {
 	FrameShape at_dispatch = flow->at_dispatch;
 
 	g_array_set_size(flow->visited, 0);
-	flow->is_confirmed = is_certain;
+	flow->evidence = EVIDENCE_NONE;
 	if (start.shape.kind == SHAPE_UNKNOWN || !follow(flow, start))
 		return false;
 	while (flow->after_calls->len)
 		follow(flow, take_path(flow->after_calls));
-	if (!flow->is_confirmed) {
+	if (flow->evidence < needed) {
 		take_back(flow, 0);
 		flow->at_dispatch = at_dispatch;
 	}
-	return flow->is_confirmed;
+	return flow->evidence >= needed;
+}
+
+static void guess_at(Flow *flow, size_t position)
+{
+	/* Alignment tells a switch's case from a new function only if they differ in it. */
+	Evidence for_case =
+		flow->at_dispatch.sp % CALL_ALIGNMENT ? EVIDENCE_EXACT : EVIDENCE_ALIGNED;
+
+	if (flow->is_called[position])
+		try_start(flow, (Path){ position, at_entry }, EVIDENCE_NONE);
+	else if (!try_start(flow, (Path){ position, flow->at_dispatch }, for_case))
+		try_start(flow, (Path){ position, at_entry }, EVIDENCE_ALIGNED);
 }
 
 static void find_called_places(Flow *flow)
@@ -261,12 +298,10 @@ static void sweep(Flow *flow)
 		Instruction instruction = decode_at(flow, position);
 		bool is_filler =
 			instruction.operation == OP_PADDING || instruction.operation == OP_TRAP;
-		bool is_called = flow->is_called[position];
 
 		if (flow->shapes[position].kind == SHAPE_UNKNOWN &&
-		    (is_called || (begins_block && !is_filler)) &&
-		    (is_called || !try_start(flow, (Path){ position, flow->at_dispatch }, false)))
-			try_start(flow, (Path){ position, at_entry }, is_called);
+		    (flow->is_called[position] || (begins_block && !is_filler)))
+			guess_at(flow, position);
 		begins_block = ends_block(instruction.operation) || (begins_block && is_filler);
 
 		/* After data among the code, an instruction that was reached brings us back in
@@ -298,7 +333,7 @@ FrameShape *flow_find_shapes(Cursor code, uint64_t entry)
 
 	find_called_places(&flow);
 	if (entry < code.size)
-		try_start(&flow, (Path){ entry, { .kind = SHAPE_ROOT } }, true);
+		try_start(&flow, (Path){ entry, { .kind = SHAPE_ROOT } }, EVIDENCE_NONE);
 	sweep(&flow);
 	return flow.shapes;
 }
