@@ -9,7 +9,6 @@
 enum {
 	TIME_UNIT_NS = NS_PER_US,
 	MAX_FACT_SIZE = 1024,
-	MAX_LOAD_SEGMENTS = 1024,
 	LABEL_OVERHEAD = 8,
 	/* Each is a little below a size at which an Interner doubles. Together about 10 MiB. */
 	FULL_NODES = 340000,
@@ -157,8 +156,9 @@ static uint32_t add_module(SegmentEncoder *encoder, uint32_t callers_number)
 
 	if (!added)
 		return id;
-	encoder->config->describe_module(encoder->config->describe_context, callers_number, &module);
-	message.n_segments = MIN(module.segment_count, MAX_LOAD_SEGMENTS);
+	encoder->config->describe_module(encoder->config->describe_context, callers_number,
+	                                 &module);
+	message.n_segments = MIN(module.segment_count, TRACE_MAX_LOAD_SEGMENTS);
 	g_autofree Stk__LoadSegment *segments = g_new(Stk__LoadSegment, message.n_segments);
 	g_autofree Stk__LoadSegment **pointers = g_new(Stk__LoadSegment *, message.n_segments);
 	for (size_t i = 0; i < message.n_segments; i++) {
@@ -274,7 +274,8 @@ static uint32_t add_stack(SegmentEncoder *encoder, const FrameKey *leaf_first, s
 
 		if (level >= shared || memcmp(&step->key, key, sizeof *key) != 0) {
 			shared = 0;
-			*step = (PathStep){ *key, add_node(encoder, node, key, node > known_nodes) };
+			*step = (PathStep){ *key,
+				            add_node(encoder, node, key, node > known_nodes) };
 		}
 		node = step->node;
 	}

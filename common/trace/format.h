@@ -11,6 +11,7 @@ enum {
 	TRACE_MAX_SEGMENT_INFLATED_SIZE = 64 << 20,
 	TRACE_MAX_ROWS = 1 << 20, /* of a segment's modules, threads, functions, frames or nodes */
 	TRACE_MAX_STACK_DEPTH = 8192,
+	TRACE_MAX_LOAD_SEGMENTS = 1024,
 	TRACE_MAX_MESSAGE_SIZE = 128 << 10, /* of a protobuf record */
 };
 

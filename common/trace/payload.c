@@ -124,7 +124,8 @@ static void lay_out_table(const Payload *payload, unsigned table, Layout *layout
 
 	for (unsigned tag = 0; tag < PAYLOAD_MAX_COLUMNS; tag++)
 		if (is_needed(tag, columns[tag]))
-			size += varint_size(tag) + varint_size(columns[tag]->len) + columns[tag]->len;
+			size += varint_size(tag) + varint_size(columns[tag]->len) +
+			        columns[tag]->len;
 	append_varint(layout->bytes, RECORD_FUNCTIONS + table);
 	append_varint(layout->bytes, size);
 	append_varint(layout->bytes, rows);
@@ -145,7 +146,8 @@ static bool compress_parts(ZSTD_CCtx *compressor, const Layout *layout, ZSTD_out
 
 	ZSTD_CCtx_reset(compressor, ZSTD_reset_session_only);
 	ZSTD_CCtx_setPledgedSrcSize(compressor, layout->bytes->len);
-	for (size_t i = 0; i < layout->part_count && layout->part_ends[i] < layout->bytes->len; i++) {
+	for (size_t i = 0; i < layout->part_count && layout->part_ends[i] < layout->bytes->len;
+	     i++) {
 		in.size = layout->part_ends[i];
 		if (ZSTD_compressStream2(compressor, out, &in, ZSTD_e_flush) != 0)
 			return false;

@@ -6,8 +6,9 @@
 
 enum {
 	TRACE_MIN_SEGMENT_SIZE = 64 << 10,
-	TRACE_MAX_NAME_SIZE = 16 << 10,  /* longer names and paths are cut */
-	TRACE_MAX_LABELS_SIZE = 16 << 10, /* keys, values and 8 bytes a label; the rest is left out */
+	TRACE_MAX_NAME_SIZE = 16 << 10, /* longer names and paths are cut */
+	TRACE_MAX_LABELS_SIZE = 16
+	                        << 10, /* keys, values and 8 bytes a label; the rest is left out */
 };
 
 /* The caller's own name for a frame. Equal keys must mean the same frame for the whole run. */

@@ -46,6 +46,7 @@ Profile *profile_new(void)
 		.string_ids = g_hash_table_new(g_str_hash, g_str_equal),
 	};
 	quality_init(&profile->quality);
+	block_set_init(&profile->trace_blocks);
 	interner_init(&profile->functions, sizeof(Function));
 	interner_init(&profile->frames, sizeof(Frame));
 	interner_init(&profile->stacks, sizeof(StackNode));
@@ -64,6 +65,7 @@ void profile_free(Profile *profile)
 	if (!profile)
 		return;
 	quality_clear(&profile->quality);
+	block_set_clear(&profile->trace_blocks);
 	interner_clear(&profile->functions);
 	interner_clear(&profile->frames);
 	interner_clear(&profile->stacks);

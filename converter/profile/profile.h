@@ -10,6 +10,7 @@
 
 #include "common/base/interner.h"
 #include "common/elf/segment.h"
+#include "common/trace/block_set.h"
 #include "common/trace/format.h"
 #include "converter/profile/quality.h"
 
@@ -151,6 +152,7 @@ struct Profile {
 	MetricId default_metric; /* NO_METRIC until an importer says */
 	Selection selection;     /* all, at first */
 	Quality quality;
+	BlockSet trace_blocks; /* those read so far, so that inputs may overlap */
 
 	/* Add to these through the functions below. Ids run from 1 to `.count`. */
 	Interner functions;

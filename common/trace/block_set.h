@@ -1,0 +1,16 @@
+/* Remembers blocks by run and sequence number, in about half a byte each. */
+#pragma once
+
+#include "common/base/interner.h"
+
+typedef struct {
+	Interner groups; /* of 64 blocks */
+	GArray *masks;   /* of uint64_t, by group */
+} BlockSet;
+
+void block_set_init(BlockSet *set);
+void block_set_clear(BlockSet *set);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BlockSet, block_set_clear)
+
+void block_set_add(BlockSet *set, uint64_t run_id, uint64_t sequence);
+bool block_set_has(const BlockSet *set, uint64_t run_id, uint64_t sequence);

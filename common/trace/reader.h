@@ -1,0 +1,40 @@
+/* Reads a whole trace, and says what is missing from it. */
+#pragma once
+
+#include "common/base/byte_source.h"
+#include "common/trace/block_set.h"
+#include "common/trace/decoder.h"
+
+typedef enum {
+	TRACE_GAP_DAMAGE,
+	TRACE_GAP_MISSING,
+	TRACE_GAP_CUT_SHORT,
+	TRACE_GAP_BETWEEN_RUNS,
+} TraceGapKind;
+
+typedef struct {
+	TraceGapKind kind;
+	int64_t from_ns; /* Unix time; 0 if unknown */
+	int64_t to_ns;
+	const char *description; /* names the input and the cause */
+} TraceGap;
+
+typedef enum {
+	BLOCK_USED,
+	BLOCK_REPEATED, /* its samples and losses were given before, and are not given again */
+	BLOCK_STRANDED, /* an earlier block of its segment is unusable */
+} BlockFate;
+
+typedef struct {
+	RecordVisitor records; /* its context serves the two below as well */
+	/* Before the block's records. May be NULL. */
+	void (*block)(void *context, const BlockHeader *header, uint64_t offset, BlockFate fate);
+	void (*gap)(void *context, const TraceGap *gap);
+} TraceVisitor;
+
+/*
+ * `seen` gains the blocks that were used; give the same set for all inputs of one profile.
+ * Adds the input's size to `bytes`. Damage is a gap and not an error.
+ */
+bool trace_read(const ByteSource *source, BlockSet *seen, const TraceVisitor *visitor,
+                uint64_t *bytes, GError **error);

@@ -1,0 +1,157 @@
+#include "common/trace/segment.h"
+
+#include "common/trace/trace.pb-c.h"
+
+enum { MAX_LABELS = 2048 };
+
+static void free_message(void *message)
+{
+	protobuf_c_message_free_unpacked(*(ProtobufCMessage **)message, NULL);
+}
+
+#define auto_message __attribute__((cleanup(free_message)))
+
+static void *unpack(const ProtobufCMessageDescriptor *descriptor, Cursor record)
+{
+	if (record.size > TRACE_MAX_MESSAGE_SIZE)
+		return NULL;
+	return protobuf_c_message_unpack(descriptor, NULL, record.size, record.data);
+}
+
+static const char *keep_text(TraceSegment *segment, ProtobufCBinaryData text)
+{
+	if (!text.len)
+		return "";
+	return g_string_chunk_insert_len(segment->texts, (const char *)text.data, (gssize)text.len);
+}
+
+static void *keep_array(TraceSegment *segment, size_t count, size_t element_size)
+{
+	void *array = g_malloc_n(count, element_size);
+
+	g_ptr_array_add(segment->allocations, array);
+	return array;
+}
+
+static GArray *new_table(size_t row_size)
+{
+	return g_array_set_size(g_array_new(FALSE, TRUE, row_size), 1);
+}
+
+static TraceOrigin read_origin(TraceSegment *segment, const Stk__Segment *message)
+{
+	TraceLabel *labels = keep_array(segment, message->n_labels, sizeof *labels);
+
+	for (size_t i = 0; i < message->n_labels; i++) {
+		labels[i].key = keep_text(segment, message->labels[i]->key);
+		labels[i].value = keep_text(segment, message->labels[i]->value);
+	}
+	return (TraceOrigin){
+		.host = keep_text(segment, message->host),
+		.boot_id = keep_text(segment, message->boot_id),
+		.architecture = keep_text(segment, message->architecture),
+		.kernel = keep_text(segment, message->kernel),
+		.agent_version = keep_text(segment, message->agent_version),
+		.labels = labels,
+		.label_count = message->n_labels,
+		.frequency = message->frequency,
+		.period_ns = message->period_ns,
+		.records_waits = message->records_waits,
+	};
+}
+
+TraceSegment *trace_segment_new(Cursor record)
+{
+	auto_message Stk__Segment *message = unpack(&stk__segment__descriptor, record);
+
+	if (!message || !message->time_unit_ns || message->period_ns < 0 ||
+	    message->start_unix_ns < 0 || message->n_labels > MAX_LABELS)
+		return NULL;
+	TraceSegment *segment = g_new(TraceSegment, 1);
+	*segment = (TraceSegment){
+		.start_ns = message->start_unix_ns,
+		.start_monotonic_ns = message->start_monotonic_ns,
+		.time_unit_ns = message->time_unit_ns,
+		.modules = new_table(sizeof(TraceModule)),
+		.threads = new_table(sizeof(TraceThread)),
+		.functions = new_table(sizeof(StoredFunction)),
+		.frames = new_table(sizeof(StoredFrame)),
+		.nodes = new_table(sizeof(StoredNode)),
+		.thread_times = new_table(sizeof(uint64_t)),
+		.texts = g_string_chunk_new(16 << 10),
+		.allocations = g_ptr_array_new_with_free_func(g_free),
+	};
+	segment->origin = read_origin(segment, message);
+	return segment;
+}
+
+void trace_segment_free(TraceSegment *segment)
+{
+	if (!segment)
+		return;
+	g_array_unref(segment->modules);
+	g_array_unref(segment->threads);
+	g_array_unref(segment->functions);
+	g_array_unref(segment->frames);
+	g_array_unref(segment->nodes);
+	g_array_unref(segment->thread_times);
+	g_string_chunk_free(segment->texts);
+	g_ptr_array_unref(segment->allocations);
+	g_free(segment);
+}
+
+bool trace_segment_read_module(TraceSegment *segment, Cursor record)
+{
+	auto_message Stk__Module *message = unpack(&stk__module__descriptor, record);
+
+	if (!message || message->build_id.len > MAX_BUILD_ID_SIZE ||
+	    segment->modules->len > TRACE_MAX_ROWS || message->n_segments > TRACE_MAX_LOAD_SEGMENTS)
+		return false;
+	LoadSegment *loads = keep_array(segment, message->n_segments, sizeof *loads);
+	for (size_t i = 0; i < message->n_segments; i++) {
+		const Stk__LoadSegment *load = message->segments[i];
+
+		loads[i] =
+			(LoadSegment){ load->offset, load->address, load->size, load->executable };
+	}
+	TraceModule module = {
+		.kind = message->kind,
+		.path = keep_text(segment, message->path),
+		.build_id = { .size = message->build_id.len, .is_hash = message->build_id_is_hash },
+		.segments = loads,
+		.segment_count = message->n_segments,
+		.is_executable = message->is_executable,
+	};
+	if (module.build_id.size)
+		memcpy(module.build_id.bytes, message->build_id.data, module.build_id.size);
+	g_array_append_val(segment->modules, module);
+	return true;
+}
+
+bool trace_segment_read_thread(TraceSegment *segment, Cursor record)
+{
+	auto_message Stk__Thread *message = unpack(&stk__thread__descriptor, record);
+
+	if (!message || segment->threads->len > TRACE_MAX_ROWS)
+		return false;
+	TraceThread thread = {
+		.pid = message->pid,
+		.tid = message->tid,
+		.process_name = keep_text(segment, message->process_name),
+		.name = keep_text(segment, message->name),
+	};
+	g_array_append_val(segment->threads, thread);
+	g_array_set_size(segment->thread_times, segment->threads->len);
+	return true;
+}
+
+bool trace_segment_read_loss(const TraceSegment *segment, Cursor record, TraceLoss *loss)
+{
+	auto_message Stk__Loss *message = unpack(&stk__loss__descriptor, record);
+
+	if (!message)
+		return false;
+	*loss = (TraceLoss){ .cause = message->cause, .samples = message->samples };
+	return trace_segment_time(segment, message->from_ns, &loss->from_ns) &&
+	       trace_segment_time(segment, message->to_ns, &loss->to_ns);
+}

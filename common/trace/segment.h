@@ -1,0 +1,72 @@
+/*
+ * A segment as far as it has been read. Ids count from 1, and every reference in it has been
+ * checked. Kinds and causes may have values that format.h does not know yet.
+ */
+#pragma once
+
+#include "common/base/cursor.h"
+#include "common/trace/records.h"
+
+typedef struct {
+	uint32_t module;
+	TraceFunction function;
+} StoredFunction;
+
+typedef struct {
+	uint32_t function;
+	TraceFrameKind kind;
+	uint64_t position;
+} StoredFrame;
+
+typedef struct {
+	uint32_t parent; /* 0 for a root */
+	uint32_t frame;
+	uint32_t depth;
+	bool continues_chain;
+} StoredNode;
+
+typedef struct {
+	SampleKind kind;
+	int64_t time_ns; /* Unix time */
+	int64_t weight;  /* above zero */
+	uint32_t thread;
+	uint32_t node; /* the leaf; 0 for an empty stack */
+	StackEnd end;
+	bool unwound_in_kernel;
+} StoredSample;
+
+typedef struct {
+	TraceOrigin origin;
+	int64_t start_ns; /* Unix time */
+	int64_t start_monotonic_ns;
+	uint32_t time_unit_ns;
+
+	/* By id, so each has an unused element 0. */
+	GArray *modules;   /* of TraceModule */
+	GArray *threads;   /* of TraceThread */
+	GArray *functions; /* of StoredFunction */
+	GArray *frames;    /* of StoredFrame */
+	GArray *nodes;     /* of StoredNode */
+
+	/* What a 0 in a column refers to next. */
+	uint32_t claimed_functions;
+	uint32_t claimed_frames;
+	uint32_t claimed_nodes;
+	GArray *thread_times; /* of uint64_t by thread: its last sample's time, in units */
+	GStringChunk *texts;
+	GPtrArray *allocations;
+} TraceSegment;
+
+/* Reads a RECORD_SEGMENT. It gives NULL, and the others false, if the record is malformed. */
+TraceSegment *trace_segment_new(Cursor record);
+void trace_segment_free(TraceSegment *segment);
+
+bool trace_segment_read_module(TraceSegment *segment, Cursor record);
+bool trace_segment_read_thread(TraceSegment *segment, Cursor record);
+bool trace_segment_read_loss(const TraceSegment *segment, Cursor record, TraceLoss *loss);
+
+/* The Unix time that lies `offset_ns` after the start, unless it is before 1970 or out of range. */
+static inline bool trace_segment_time(const TraceSegment *segment, int64_t offset_ns, int64_t *ns)
+{
+	return !__builtin_add_overflow(segment->start_ns, offset_ns, ns) && *ns >= 0;
+}
