@@ -1,4 +1,4 @@
-pkg_check_modules(CONVERTER_DEPS REQUIRED IMPORTED_TARGET libdeflate libdw liblzma)
+pkg_check_modules(CONVERTER_DEPS REQUIRED IMPORTED_TARGET libdeflate libdw liblzma yajl)
 
 add_library(converter STATIC)
 add_folder_sources(converter)
@@ -8,3 +8,6 @@ target_link_libraries(converter PUBLIC common PkgConfig::CONVERTER_DEPS m)
 # libiberty, which demangles, has no pkg-config file.
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 target_link_libraries(converter PUBLIC ${IBERTY_LIBRARY})
+
+add_executable(stacktap main.c)
+target_link_libraries(stacktap PRIVATE converter)

@@ -1,0 +1,176 @@
+#include "converter/commands/assessment.h"
+
+#include "converter/commands/tree_costs.h"
+
+/* An input that counts no samples, such as a heap profile, is judged by its distinct stacks. */
+static int64_t weight_of(const Profile *profile, SampleId sample, MetricId counts)
+{
+	/* The cap is far above any real count, and keeps the sums from overflowing. */
+	int64_t most = INT64_MAX / profile->samples.count;
+
+	return counts == NO_METRIC ? 1 : CLAMP(profile_value(profile, sample, counts), 0, most);
+}
+
+static Frame leaf_of(const Profile *profile, StackId stack)
+{
+	return profile_frame(profile, profile_stack(profile, stack).frame);
+}
+
+static int compare_descending(uint64_t a, uint64_t b)
+{
+	return (a < b) - (a > b);
+}
+
+static int compare_uses(const void *left, const void *right)
+{
+	const ModuleUse *a = left, *b = right;
+
+	return compare_descending(a->self_samples, b->self_samples)
+	               ?: compare_descending(a->samples, b->samples);
+}
+
+static int compare_truncations(const void *a, const void *b)
+{
+	return compare_descending(((const Truncation *)a)->samples,
+	                          ((const Truncation *)b)->samples);
+}
+
+static void count_samples(Assessment *assessment)
+{
+	const Profile *profile = assessment->profile;
+	MetricId counts = profile_find_metric(profile, "samples");
+	g_autofree CostNode *nodes = g_new0(CostNode, profile->stacks.count + 1);
+
+	for (StackId id = 1; id <= profile->stacks.count; id++) {
+		nodes[id].parent = profile_stack(profile, id).parent;
+		nodes[id].key = profile_function(profile, leaf_of(profile, id).function).module;
+	}
+	for (SampleId sample = 1; sample <= profile->samples.count; sample++) {
+		StackId stack = profile_sample(profile, sample).stack;
+		int64_t weight = weight_of(profile, sample, counts);
+
+		nodes[stack].value += weight;
+		assessment->samples += weight;
+		if (leaf_of(profile, stack).flags & FRAME_NAMELESS)
+			assessment->nameless += weight;
+	}
+
+	g_autofree Cost *costs =
+		tree_costs(nodes, profile->stacks.count + 1, profile->modules->len);
+	for (ModuleId id = 1; id < profile->modules->len; id++) {
+		const Module *module = profile_module(profile, id);
+		ModuleUse use = {
+			.id = id,
+			.samples = costs[id].total,
+			.self_samples = costs[id].self,
+			.lacks_debug_info = module->kind == MODULE_FILE &&
+			                    module->names != NAMES_FROM_DEBUG_INFO,
+		};
+
+		if (use.samples)
+			g_array_append_val(assessment->modules, use);
+	}
+}
+
+Assessment *assessment_new(const Profile *profile)
+{
+	Assessment *assessment = g_new(Assessment, 1);
+
+	*assessment = (Assessment){
+		.profile = profile,
+		.user_stacks = quality_user_stacks(&profile->quality),
+		.whole = profile->quality.stack_ends[STACK_WHOLE],
+		.modules = g_array_new(FALSE, FALSE, sizeof(ModuleUse)),
+		.truncations = g_array_copy(profile->quality.truncations),
+	};
+	count_samples(assessment);
+	g_array_sort(assessment->modules, compare_uses);
+	g_array_sort(assessment->truncations, compare_truncations);
+	return assessment;
+}
+
+void assessment_free(Assessment *assessment)
+{
+	if (!assessment)
+		return;
+	g_array_unref(assessment->modules);
+	g_array_unref(assessment->truncations);
+	g_free(assessment);
+}
+
+Explanation explain_stack_end(StackEnd end)
+{
+	switch (end) {
+	case STACK_TOO_DEEP:
+		return (Explanation){ "too_deep", "the stack is deeper than the agent walks",
+			              "nothing; the leaf end is kept, so self costs are right" };
+	case STACK_NO_UNWIND_INFO:
+		return (Explanation){ "no_unwind_info", "the code has no unwind information",
+			              "build it with -fasynchronous-unwind-tables or "
+			              "-fno-omit-frame-pointer" };
+	case STACK_BAD_UNWIND_INFO:
+		return (Explanation){ "bad_unwind_info",
+			              "the unwind information cannot be followed",
+			              "check the .cfi directives of its assembly code" };
+	case STACK_UNREADABLE:
+		return (Explanation){ "stack_unreadable", "the stack's memory could not be read",
+			              "keep the target from being swapped out" };
+	case STACK_COPY_TOO_SHORT:
+		return (Explanation){ "copy_too_short",
+			              "a large stack was seen before its code was known",
+			              "record for longer; this passes after a few samples" };
+	case STACK_UNMAPPED_ADDRESS:
+		return (Explanation){ "unmapped_address", "a return address is in no known code",
+			              "have generated code keep frame pointers" };
+	case STACK_MODULE_UNREADABLE:
+		return (Explanation){
+			"module_unreadable", "the file was gone, forbidden or malformed",
+			"run the agent as root, and check that the file is valid ELF"
+		};
+	case STACK_CODE_REPLACED:
+		return (Explanation){ "code_replaced", "the code had just been mapped or unmapped",
+			              "nothing; this happens around exec, dlopen and dlclose" };
+	case STACK_AGENT_BEHIND:
+		return (Explanation){ "agent_behind", "the agent had no room for a stack copy",
+			              "lower -F, or give the agent more CPU time" };
+	case STACK_FOREIGN_ABI:
+		return (Explanation){ "foreign_abi", "the process is 32-bit",
+			              "profile a 64-bit build" };
+	case STACK_WHOLE:
+	case STACK_NO_USER_PART:
+	case STACK_END_COUNT:
+		break;
+	}
+	return (Explanation){ "unknown", "the cause is unknown", "try a newer stacktap" };
+}
+
+Explanation explain_gap(GapKind kind)
+{
+	static const Explanation explanations[] = {
+		[GAP_LOSS] = { "loss", "lost", "lower -F, or give the agent more CPU time" },
+		[GAP_DAMAGE] = { "damage", "damaged", "copy the input again from its source" },
+		[GAP_MISSING] = { "missing", "missing", "give every file of the recording" },
+		[GAP_CUT_SHORT] = { "cut_short", "cut short",
+		                    "end the agent with Ctrl-C or SIGTERM, then copy the trace" },
+		[GAP_NOT_RECORDING] = { "not_recording", "not recording",
+		                        "keep the agent running" },
+	};
+
+	return explanations[kind];
+}
+
+Explanation explain_names(NameSource names)
+{
+	static const char find_file[] =
+		"give this build's debug file with --debug-dir, --sysroot or --debuginfod";
+	static const Explanation explanations[] = {
+		[NAMES_NONE] = { "none", "no names", find_file },
+		[NAMES_FROM_INPUT] = { "input", "only recorded names", find_file },
+		[NAMES_FROM_SYMBOLS] = { "symbols", "only symbols",
+		                         "install its debug package, build it with -g, or use "
+		                         "--debug-dir or --debuginfod" },
+		[NAMES_FROM_DEBUG_INFO] = { "debug_info", "debug information", "" },
+	};
+
+	return explanations[names];
+}

@@ -1,0 +1,47 @@
+#include "converter/commands/convert.h"
+
+#include "converter/commands/pipeline.h"
+#include "converter/commands/verdict.h"
+
+bool convert(char *const *inputs, const ProfileOptions *options, Outputs *outputs, int *status,
+             GError **error)
+{
+	g_autoptr(Profile) profile = pipeline_load(inputs, options, error);
+
+	if (!profile)
+		return false;
+	ExportOptions export = profile_options_for_export(options, profile);
+	if (!outputs_write(outputs, profile, &export, error))
+		return false;
+	*status = verdict_announce(profile, options->strict);
+	return true;
+}
+
+static bool run_convert(Invocation *call, GError **error)
+{
+	g_auto(ProfileOptions) options = { 0 };
+	g_auto(Outputs) outputs = { 0 };
+
+	outputs_add_options(&outputs, call);
+	profile_options_add_selection(&options, call);
+	profile_options_add(&options, call);
+	return invocation_parse_inputs(call, G_MAXUINT, error) &&
+	       profile_options_check(&options, error) &&
+	       outputs_plan(&outputs, call->operands, error) &&
+	       convert(call->operands, &options, &outputs, &call->status, error);
+}
+
+const Command convert_command = {
+	.name = "convert",
+	.summary = "Turn traces into flame graphs, pprof, callgrind or folded stacks",
+	.synopsis = "INPUT... -o OUT... [options]",
+	.details = "Several inputs merge, and - is standard input. OUT's name tells the format:\n"
+		   "svg (*.svg), pprof (*.pb.gz), callgrind (callgrind.out.*), folded (*.folded).\n"
+		   "\nExamples:\n"
+		   "  stacktap convert app.stk -o app.svg -o app.pb.gz\n"
+		   "  stacktap convert app.stk --last 30s --thread 'worker*' -o workers.svg\n"
+		   "  stacktap convert app.stk --debug-dir build -o callgrind.out.app\n"
+		   "  ssh host sudo stacktap-agent -p 1234 -d 30s -o - |\n"
+		   "      stacktap convert - -o app.svg\n",
+	.run = run_convert,
+};

@@ -1,0 +1,197 @@
+#include <stdio.h>
+
+#include "common/base/text.h"
+#include "common/base/units.h"
+#include "converter/commands/info.h"
+#include "converter/commands/verdict.h"
+#include "converter/export/values.h"
+#include "converter/transform/time_range.h"
+
+enum { MOST_ROWS = 10 };
+
+/* Everything goes through here, because any name may come from the input. */
+static G_GNUC_PRINTF(1, 2) void print_line(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *line = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	g_autofree char *printable = text_printable(line);
+	puts(printable);
+}
+
+/* Prints the heading of a list that is not empty, and gives the number of rows to show. */
+static guint begin_list(const char *heading, guint length)
+{
+	if (length > MOST_ROWS)
+		printf("\n%s (%d of %s; --json has all)\n", heading, MOST_ROWS,
+		       format_count(length).text);
+	else if (length)
+		printf("\n%s\n", heading);
+	return MIN(length, MOST_ROWS);
+}
+
+static void print_metrics(const Profile *profile)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (MetricId id = 0; id < profile->metrics->len; id++) {
+		int64_t total = profile_total(profile, id);
+
+		g_string_append_printf(list, "%s%s ", id ? ", " : "",
+		                       profile_string(profile, profile_metric(profile, id)->name));
+		if (values_are_nanoseconds(profile, id))
+			g_string_append(list, format_duration(total).text);
+		else if (total >= 0)
+			g_string_append(list, format_count(total).text);
+		else
+			g_string_append_printf(list, "%" G_GINT64_FORMAT, total);
+		if (id == profile->default_metric)
+			g_string_append(list, " (shown)");
+	}
+	print_line("Metrics       %s", list->str);
+}
+
+static void print_totals(const Assessment *assessment)
+{
+	const Profile *profile = assessment->profile;
+	const Quality *quality = &profile->quality;
+	g_auto(GStrv) faults = verdict_faults(assessment);
+	g_autofree char *fault_list = g_strjoinv("; ", faults);
+
+	if (profile->end_ns) {
+		g_autofree char *span =
+			time_span_describe((TimeSpan){ profile->start_ns, profile->end_ns });
+
+		print_line("Time          %s, %s", span,
+		           format_duration(profile->end_ns - profile->start_ns).text);
+	}
+	print_line("Samples       %s", format_count(assessment->samples).text);
+	print_line("Lost          %s (%s)", format_count(quality->lost).text,
+	           format_share(quality->lost, assessment->samples + quality->lost).text);
+	if (assessment->user_stacks) {
+		print_line("Whole stacks  %s (%s of %s)",
+		           format_share(assessment->whole, assessment->user_stacks).text,
+		           format_count(assessment->whole).text,
+		           format_count(assessment->user_stacks).text);
+		print_line("Unwound       %s in the kernel",
+		           format_share(quality->unwound_in_kernel, assessment->user_stacks).text);
+	}
+	print_line("Nameless      %s of samples end in a function with no name",
+	           format_share(assessment->nameless, assessment->samples).text);
+	print_metrics(profile);
+	if (quality->input_bytes)
+		print_line("Input size    %s", format_size(quality->input_bytes).text);
+	print_line("Verdict       %s%s", faults[0] ? "poor: " : "good", fault_list);
+}
+
+static void print_origin(const Profile *profile)
+{
+	const GPtrArray *facts = profile->quality.facts;
+	g_autoptr(GArray) labels = info_list_labels(profile);
+
+	for (guint i = 0, rows = begin_list("Origin", facts->len); i < rows; i++)
+		print_line("  %s", (const char *)facts->pdata[i]);
+	for (guint i = 0, rows = begin_list("Labels", labels->len); i < rows; i++) {
+		Label label = g_array_index(labels, Label, i);
+
+		print_line("  %s=%s", profile_string(profile, label.key),
+		           profile_string(profile, label.value));
+	}
+}
+
+static void print_threads(const Profile *profile)
+{
+	g_autoptr(GArray) uses = info_list_threads(profile);
+	int64_t total = profile_total(profile, profile->default_metric);
+
+	for (guint i = 0, rows = begin_list("Threads", uses->len); i < rows; i++) {
+		const ThreadUse *use = &g_array_index(uses, ThreadUse, i);
+
+		print_line("  %6s  %s (tid %u) in %s (pid %u)",
+		           format_share(MAX(use->value, 0), MAX(total, 0)).text,
+		           profile_string(profile, use->thread.name), use->thread.tid,
+		           profile_string(profile, use->thread.process_name), use->thread.pid);
+	}
+}
+
+static void print_gaps(const GArray *gaps)
+{
+	for (guint i = 0, rows = begin_list("Gaps", gaps->len); i < rows; i++) {
+		const Gap *gap = &g_array_index(gaps, Gap, i);
+		Explanation what = explain_gap(gap->kind);
+
+		if (gap->samples)
+			print_line("  %s samples %s: %s", format_count(gap->samples).text,
+			           what.cause, gap->description);
+		else
+			print_line("  %s", gap->description);
+		if (gap->from_ns) {
+			g_autofree char *span =
+				time_span_describe((TimeSpan){ gap->from_ns, gap->to_ns });
+
+			print_line("          when: %s", span);
+		}
+		if (i + 1 == rows || gap[1].kind != gap->kind)
+			print_line("          fix: %s", what.cure);
+	}
+}
+
+static void print_truncations(const Assessment *assessment)
+{
+	const GArray *cuts = assessment->truncations;
+
+	for (guint i = 0, rows = begin_list("Stacks that end early", cuts->len); i < rows; i++) {
+		const Truncation *cut = &g_array_index(cuts, Truncation, i);
+		const char *module = profile_module_name(assessment->profile, cut->module);
+		Explanation why = explain_stack_end(cut->end);
+
+		print_line("  %6s  %s%s%s",
+		           format_share(cut->samples, assessment->user_stacks).text, module,
+		           *module ? ": " : "", why.cause);
+		print_line("          fix: %s", why.cure);
+	}
+}
+
+static void print_lacking_module(const Assessment *assessment, const ModuleUse *use)
+{
+	const Profile *profile = assessment->profile;
+	const Module *module = profile_module(profile, use->id);
+	Explanation names = explain_names(module->names);
+
+	print_line("  %6s  %s (on the stack in %s)",
+	           format_share(use->self_samples, assessment->samples).text,
+	           profile_string(profile, module->path),
+	           format_share(use->samples, assessment->samples).text);
+	print_line("          %s: %s", module->build_id_is_hash ? "content hash" : "build ID",
+	           module->build_id ? profile_string(profile, module->build_id) : "unknown");
+	print_line("          has: %s%s%s", names.cause, module->names_problem ? "; " : "",
+	           profile_string(profile, module->names_problem));
+	print_line("          fix: %s", names.cure);
+}
+
+static void print_modules(const Assessment *assessment)
+{
+	g_autoptr(GPtrArray) lacking = g_ptr_array_new();
+
+	for (guint i = 0; i < assessment->modules->len; i++) {
+		ModuleUse *use = &g_array_index(assessment->modules, ModuleUse, i);
+
+		if (use->lacks_debug_info)
+			g_ptr_array_add(lacking, use);
+	}
+	guint rows = begin_list("Modules without debug information", lacking->len);
+	for (guint i = 0; i < rows; i++)
+		print_lacking_module(assessment, lacking->pdata[i]);
+}
+
+void info_print_text(const Assessment *assessment)
+{
+	print_totals(assessment);
+	print_origin(assessment->profile);
+	print_threads(assessment->profile);
+	print_gaps(assessment->profile->quality.gaps);
+	print_truncations(assessment);
+	print_modules(assessment);
+}

@@ -1,0 +1,128 @@
+#include "converter/commands/outputs.h"
+
+#include "common/base/error.h"
+#include "converter/commands/output_file.h"
+#include "converter/commands/progress.h"
+
+typedef struct {
+	OutputFile *file;
+	const Exporter *exporter;
+} Output;
+
+static void clear_output(void *output)
+{
+	output_file_free(((Output *)output)->file);
+}
+
+void outputs_clear(Outputs *outputs)
+{
+	g_strfreev(outputs->paths);
+	g_free(outputs->format);
+	g_clear_pointer(&outputs->planned, g_array_unref);
+}
+
+void outputs_add_options(Outputs *outputs, Invocation *call)
+{
+	const Option rows[] = {
+		{ NULL, 'o', "output", "OUT", "a file, or - for standard output (repeatable)",
+		  .values = &outputs->paths },
+		{ NULL, 'f', "format", "FORMAT", "the format, where OUT's name does not tell it",
+		  .value = &outputs->format },
+	};
+
+	invocation_add(call, rows, G_N_ELEMENTS(rows));
+}
+
+static const Output *output_at(const Outputs *outputs, guint index)
+{
+	return &g_array_index(outputs->planned, Output, index);
+}
+
+const char *outputs_first_file(const Outputs *outputs)
+{
+	for (guint i = 0; i < outputs->planned->len; i++)
+		if (!output_at(outputs, i)->file->is_stream)
+			return output_at(outputs, i)->file->name;
+	return NULL;
+}
+
+bool outputs_include(const Outputs *outputs, const char *destination)
+{
+	for (guint i = 0; i < outputs->planned->len; i++)
+		if (g_strcmp0(output_at(outputs, i)->file->destination, destination) == 0)
+			return true;
+	return false;
+}
+
+/* In "-o app.svg -o - -f folded", the -f is meant for the output whose name tells nothing. */
+static const Exporter *choose_exporter(const Outputs *outputs, const char *path, GError **error)
+{
+	const Exporter *chosen = exporter_choose(outputs->format, path, error);
+
+	if (chosen && outputs->paths[1])
+		return exporter_choose(NULL, path, NULL) ?: chosen;
+	return chosen;
+}
+
+static bool plan_one(Outputs *outputs, const char *path, char *const *inputs, GError **error)
+{
+	g_autoptr(OutputFile) file = output_file_new(path, inputs, error);
+	const Exporter *exporter = file ? choose_exporter(outputs, path, error) : NULL;
+
+	if (!exporter)
+		return false;
+	if (outputs_include(outputs, file->destination))
+		return fail(error, ERROR_USAGE, "%s is given twice as an output", file->name);
+	if (exporter->is_binary && file->is_terminal)
+		return fail(error, ERROR_USAGE,
+		            "%s is binary, and %s is a terminal; redirect it or name a file",
+		            exporter->name, file->name);
+	g_array_append_vals(outputs->planned, &(Output){ g_steal_pointer(&file), exporter }, 1);
+	return true;
+}
+
+bool outputs_plan(Outputs *outputs, char *const *inputs, GError **error)
+{
+	outputs->planned = g_array_new(FALSE, FALSE, sizeof(Output));
+	g_array_set_clear_func(outputs->planned, clear_output);
+	if (!outputs->paths)
+		return fail(error, ERROR_USAGE, "name an output, such as -o profile.svg");
+	for (char **path = outputs->paths; *path; path++)
+		if (!plan_one(outputs, *path, inputs, error))
+			return false;
+	return true;
+}
+
+static bool write_one(const Output *output, const Profile *profile, const ExportOptions *options,
+                      GError **error)
+{
+	OutputFile *file = output->file;
+	g_auto(Progress) progress;
+
+	progress_init(&progress);
+	if (!file->is_stream)
+		progress_show(&progress, "writing %s", file->name);
+	return output_file_open(file, error) &&
+	       output->exporter->write(profile, options, file->stream, error) &&
+	       output_file_close(file, error);
+}
+
+bool outputs_write(Outputs *outputs, const Profile *profile, const ExportOptions *options,
+                   GError **error)
+{
+	guint count = outputs->planned->len;
+
+	for (guint i = 0; i < count; i++)
+		if (!output_at(outputs, i)->file->is_stream &&
+		    !write_one(output_at(outputs, i), profile, options, error))
+			return false;
+	for (guint i = 0; i < count; i++)
+		if (!output_file_commit(output_at(outputs, i)->file, error))
+			return false;
+	/* Last, so that a reader such as head, which leaves early, costs no file. */
+	for (guint i = 0; i < count; i++)
+		if (output_at(outputs, i)->file->is_stream &&
+		    !write_one(output_at(outputs, i), profile, options, error))
+			return false;
+	return true;
+}

@@ -1,0 +1,193 @@
+#include "converter/commands/pipeline.h"
+
+#include "common/base/error.h"
+#include "common/base/log.h"
+#include "common/base/units.h"
+#include "converter/commands/progress.h"
+#include "converter/import/formats.h"
+#include "converter/transform/transform.h"
+
+typedef struct {
+	const ProfileOptions *options;
+	GPtrArray *inputs;
+	Progress *progress;
+	TimeSpan recorded; /* all of the inputs' time; zeros unless the range needed it */
+} Pipeline;
+
+static void show_reading(void *progress, const Input *input)
+{
+	if (!progress_is_due(progress))
+		return;
+	if (input->size)
+		progress_show(progress, "reading %s: %s", input->name,
+		              format_share(input->position, input->size).text);
+	else
+		progress_show(progress, "reading %s: %s", input->name,
+		              format_size(input->position).text);
+}
+
+static bool add_inputs(Pipeline *pipeline, char *const *paths, GError **error)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+	for (char *const *path = paths; *path; path++) {
+		if (!g_hash_table_add(seen, *path)) {
+			if (g_str_equal(*path, "-"))
+				return fail(error, ERROR_USAGE,
+				            "standard input can be read only once; give - once");
+			log_warning("%s is given more than once", *path);
+		}
+		Input *input = input_new(*path);
+		input->on_read = show_reading;
+		input->on_read_context = pipeline->progress;
+		g_ptr_array_add(pipeline->inputs, input);
+	}
+	return true;
+}
+
+static bool import_all(const Pipeline *pipeline, Profile *profile, GError **error)
+{
+	for (guint i = 0; i < pipeline->inputs->len; i++) {
+		Input *input = pipeline->inputs->pdata[i];
+		const Importer *importer =
+			input_open(input, error) ? importer_choose(input, error) : NULL;
+
+		if (!importer || !importer->read(&input->source, profile, error))
+			return false;
+		input_close(input);
+	}
+	return true;
+}
+
+static bool accept_nothing(G_GNUC_UNUSED const Profile *profile, G_GNUC_UNUSED Sample sample,
+                           G_GNUC_UNUSED void *context)
+{
+	return false;
+}
+
+/* Samples add up as they are read, so a time such as "the last minute" takes a pass of its own. */
+static bool find_recorded_span(Pipeline *pipeline, GError **error)
+{
+	g_autoptr(Profile) outline = profile_new();
+
+	for (guint i = 0; i < pipeline->inputs->len; i++)
+		if (!input_keep(pipeline->inputs->pdata[i], error))
+			return false;
+	outline->selection.accepts = accept_nothing;
+	if (!import_all(pipeline, outline, error))
+		return false;
+	if (!outline->end_ns)
+		return fail(error, ERROR_UNSUPPORTED,
+		            "the input has no times; leave out --from, --to and --last");
+	pipeline->recorded = (TimeSpan){ outline->start_ns, outline->end_ns };
+	return true;
+}
+
+static bool refuse_empty_range(const Pipeline *pipeline, GError **error)
+{
+	if (!pipeline->recorded.to_ns)
+		return fail(error, ERROR_ABSENT,
+		            "no sample is in the selected time; 'stacktap info' shows when the "
+		            "input was recorded");
+	g_autofree char *span = time_span_describe(pipeline->recorded);
+	return fail(error, ERROR_ABSENT,
+	            "no sample is in the selected time; the input runs from %s", span);
+}
+
+static bool import_selection(Pipeline *pipeline, Profile *profile, GError **error)
+{
+	const TimeRange *range = &pipeline->options->range;
+	g_autoptr(SampleFilter) filter = sample_filter_new(&pipeline->options->filter, error);
+	TimeSpan span;
+
+	if (!filter || (time_range_is_relative(range) && !find_recorded_span(pipeline, error)) ||
+	    !time_range_resolve(range, pipeline->recorded, &span, error))
+		return false;
+	profile->selection = (Selection){ span.from_ns, span.to_ns, sample_filter_accepts, filter };
+	bool imported = import_all(pipeline, profile, error);
+	profile->selection.accepts = NULL;
+	if (!imported || profile->samples.count)
+		return imported;
+	if (!sample_filter_check_outcome(filter, profile, error))
+		return false;
+	return time_range_is_everything(range) || refuse_empty_range(pipeline, error);
+}
+
+static bool choose_metric(Profile *profile, const char *name, GError **error)
+{
+	if (!profile->metrics->len)
+		profile_add_metric(profile, "samples", "count");
+	if (profile->default_metric == NO_METRIC)
+		profile->default_metric = 0;
+	if (!name)
+		return true;
+	profile->default_metric = profile_find_metric(profile, name);
+	if (profile->default_metric != NO_METRIC)
+		return true;
+
+	g_autoptr(GString) names = g_string_new(NULL);
+	for (MetricId id = 0; id < profile->metrics->len; id++)
+		g_string_append_printf(names, "%s%s", id ? ", " : "",
+		                       profile_string(profile, profile_metric(profile, id)->name));
+	return fail(error, ERROR_USAGE, "--metric: the input has no '%s'; choose from %s", name,
+	            names->str);
+}
+
+static void show_symbolizing(void *progress, const char *module, size_t done, size_t total)
+{
+	progress_show(progress, "naming frames, %zu of %zu: %s", done + 1, total, module);
+}
+
+static bool name_frames(const Pipeline *pipeline, Profile *profile, GError **error)
+{
+	SymbolOptions options = pipeline->options->symbols;
+
+	options.progress = show_symbolizing;
+	options.progress_context = pipeline->progress;
+	return symbolize(profile, &options, error);
+}
+
+static bool apply_transforms(Profile *profile, const TransformRequest *requests, GError **error)
+{
+	for (size_t i = 0; i < transform_count; i++) {
+		bool had_samples = profile->samples.count > 0;
+
+		if (!requests[i].flag && !requests[i].values)
+			continue;
+		if (!transforms[i]->apply(profile, requests[i].values, error))
+			return false;
+		if (had_samples && !profile->samples.count)
+			return fail(error, ERROR_ABSENT, "--%s leaves no sample",
+			            transforms[i]->option);
+	}
+	return true;
+}
+
+static void warn_of_unused_grouping(const Profile *profile, Grouping grouping)
+{
+	if (grouping.kind != GROUP_LABEL)
+		return;
+	for (LabelSetId set = 1; set <= profile->label_sets.count; set++)
+		if (profile_label_value(profile, set, grouping.label))
+			return;
+	log_warning("--group-by: no sample has the label '%s'; 'stacktap info' lists the labels",
+	            grouping.label);
+}
+
+Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError **error)
+{
+	g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)input_free);
+	g_autoptr(Profile) profile = profile_new();
+	g_auto(Progress) progress;
+	Pipeline pipeline = { .options = options, .inputs = inputs, .progress = &progress };
+
+	progress_init(&progress);
+	if (!add_inputs(&pipeline, paths, error) || !import_selection(&pipeline, profile, error) ||
+	    !choose_metric(profile, options->metric, error) ||
+	    !name_frames(&pipeline, profile, error) ||
+	    !apply_transforms(profile, options->transforms, error))
+		return NULL;
+	progress_clear(&progress);
+	warn_of_unused_grouping(profile, options->grouping);
+	return g_steal_pointer(&profile);
+}

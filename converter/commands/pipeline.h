@@ -1,0 +1,10 @@
+/* From inputs to a profile that is ready to show: import, select, symbolize, transform. */
+#pragma once
+
+#include "converter/commands/profile_options.h"
+
+/*
+ * Merges the inputs, where "-" is standard input. The result's default metric is the one to show.
+ * It is empty only if the inputs are: a selection that leaves nothing is an error.
+ */
+Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError **error);

@@ -1,0 +1,113 @@
+#include "converter/commands/profile_options.h"
+
+#include "converter/transform/transform.h"
+
+void profile_options_clear(ProfileOptions *options)
+{
+	g_free(options->times.from);
+	g_free(options->times.to);
+	g_free(options->times.last);
+	g_strfreev(options->filter.pids);
+	g_strfreev(options->filter.threads);
+	g_strfreev(options->filter.labels);
+	g_strfreev(options->symbols.debug_dirs);
+	g_free(options->symbols.sysroot);
+	g_free(options->symbols.debuginfod_url);
+	for (size_t i = 0; options->transforms && i < transform_count; i++)
+		g_strfreev(options->transforms[i].values);
+	g_free(options->transforms);
+	g_free(options->metric);
+	g_free(options->group_by);
+}
+
+void profile_options_add_selection(ProfileOptions *options, Invocation *call)
+{
+	const Option rows[] = {
+		{ "Select", 0, "from", "TIME", "RFC 3339, local HH:MM[:SS], or +10s from the start",
+		  .value = &options->times.from },
+		{ "Select", 0, "to", "TIME", "up to this time, written likewise",
+		  .value = &options->times.to },
+		{ "Select", 0, "last", "DURATION", "only the end of the input, such as 5m",
+		  .value = &options->times.last },
+		{ "Select", 0, "pid", "PID[,PID...]", "only these processes (repeatable)",
+		  .values = &options->filter.pids },
+		{ "Select", 0, "thread", "GLOB", "only threads with this name or ID (repeatable)",
+		  .values = &options->filter.threads },
+		{ "Select", 0, "where", "KEY=VALUE", "only samples with this label (repeatable)",
+		  .values = &options->filter.labels },
+	};
+
+	invocation_add(call, rows, G_N_ELEMENTS(rows));
+}
+
+static void add_transforms(ProfileOptions *options, Invocation *call)
+{
+	options->transforms = g_new0(TransformRequest, transform_count);
+	for (size_t i = 0; i < transform_count; i++) {
+		const Transform *transform = transforms[i];
+		Option row = {
+			.section = transform->section,
+			.name = transform->option,
+			.argument = transform->argument,
+			.help = transform->help,
+		};
+
+		if (transform->argument)
+			row.values = &options->transforms[i].values;
+		else
+			row.flag = &options->transforms[i].flag;
+		invocation_add(call, &row, 1);
+	}
+}
+
+void profile_options_add(ProfileOptions *options, Invocation *call)
+{
+	const Option rows[] = {
+		{ "Shape", 0, "metric", "NAME", "what to show, such as samples or cpu",
+		  .value = &options->metric },
+		{ "Shape", 0, "group-by", "GROUPING", "none, process, thread or label:KEY",
+		  .value = &options->group_by },
+		{ "Shape", 0, "lines", NULL, "tell a function's source lines apart",
+		  .flag = &options->lines },
+		{ "Shape", 0, "inverted", NULL, "put the leaves at the root",
+		  .flag = &options->inverted },
+		{ "Shape", 0, "annotate", NULL, "add _[k], _[j] and _[i] to folded frames",
+		  .flag = &options->annotate },
+		{ "Symbols", 0, "debug-dir", "DIR", "look for debug files below DIR (repeatable)",
+		  .values = &options->symbols.debug_dirs },
+		{ "Symbols", 0, "sysroot", "DIR", "a copy of the recorded host's file tree",
+		  .value = &options->symbols.sysroot },
+		{ "Symbols", 0, "debuginfod", "URL", "ask this server (default: DEBUGINFOD_URLS)",
+		  .value = &options->symbols.debuginfod_url },
+		{ "Check", 0, "strict", NULL, "exit 3 if empty, damaged, lossy or poorly named",
+		  .flag = &options->strict },
+	};
+
+	invocation_add(call, rows, G_N_ELEMENTS(rows));
+	add_transforms(options, call);
+}
+
+bool profile_options_check(ProfileOptions *options, GError **error)
+{
+	for (size_t i = 0; i < transform_count; i++) {
+		char **values = options->transforms[i].values;
+
+		if (values && transforms[i]->check && !transforms[i]->check(values, error))
+			return false;
+	}
+	if (options->group_by && !grouping_parse(options->group_by, &options->grouping, error))
+		return false;
+	g_autoptr(SampleFilter) filter = sample_filter_new(&options->filter, error);
+	return filter && time_range_parse(&options->times, &options->range, error);
+}
+
+ExportOptions profile_options_for_export(const ProfileOptions *options, const Profile *profile)
+{
+	return (ExportOptions){
+		.metric = profile->default_metric,
+		.grouping = options->grouping,
+		.lines = options->lines,
+		.inverted = options->inverted,
+		.annotate = options->annotate,
+	};
+}

@@ -1,0 +1,47 @@
+/* The options of every verb that reads a profile. */
+#pragma once
+
+#include "converter/commands/command.h"
+#include "converter/export/exporter.h"
+#include "converter/symbols/symbolize.h"
+#include "converter/transform/sample_filter.h"
+#include "converter/transform/time_range.h"
+
+/* What one transform's option received. */
+typedef struct {
+	gboolean flag;
+	char **values;
+} TransformRequest;
+
+typedef struct {
+	TimeRangeOptions times;
+	SampleFilterOptions filter;
+	SymbolOptions symbols;
+	TransformRequest *transforms; /* by row of the table of transforms */
+	char *metric;
+	char *group_by;
+	gboolean lines;
+	gboolean inverted;
+	gboolean annotate;
+	gboolean strict;
+
+	/* Set by profile_options_check(). */
+	TimeRange range;
+	Grouping grouping;
+} ProfileOptions;
+
+/* Start from all zeros. */
+void profile_options_clear(ProfileOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProfileOptions, profile_options_clear)
+
+/* Offers the options that pick samples by time, process, thread and label. */
+void profile_options_add_selection(ProfileOptions *options, Invocation *call);
+
+/* Offers all the others. */
+void profile_options_add(ProfileOptions *options, Invocation *call);
+
+/* Call it after parsing. It finds every mistake that can be found without the input. */
+bool profile_options_check(ProfileOptions *options, GError **error);
+
+/* How to show a profile that pipeline_load() gave. */
+ExportOptions profile_options_for_export(const ProfileOptions *options, const Profile *profile);

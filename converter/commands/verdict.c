@@ -1,0 +1,152 @@
+#include "converter/commands/verdict.h"
+
+#include "common/base/log.h"
+#include "common/base/units.h"
+
+/* The thresholds of --strict, in percent. docs/commands.md states them. */
+enum { MOST_LOST = 1, MOST_TRUNCATED = 5, MOST_NAMELESS = 5 };
+
+/* The short report mentions only so many of each kind, and only shares above this percentage. */
+enum { MOST_MENTIONS = 3, WORTH_MENTIONING = 1 };
+
+static bool exceeds(uint64_t part, uint64_t total, unsigned percent)
+{
+	return (double)part * 100 > (double)total * percent;
+}
+
+static bool is_damage(const Gap *gap)
+{
+	return gap->kind == GAP_DAMAGE || gap->kind == GAP_MISSING || gap->kind == GAP_CUT_SHORT;
+}
+
+static void check_share(GPtrArray *faults, uint64_t part, uint64_t total, unsigned most,
+                        const char *what)
+{
+	if (exceeds(part, total, most))
+		g_ptr_array_add(faults,
+		                g_strdup_printf("%s of %s (the limit is %u%%)",
+		                                format_share(part, total).text, what, most));
+}
+
+char **verdict_faults(const Assessment *assessment)
+{
+	const Quality *quality = &assessment->profile->quality;
+	GPtrArray *faults = g_ptr_array_new();
+	bool damaged = false;
+
+	for (guint i = 0; i < quality->gaps->len; i++)
+		damaged |= is_damage(&g_array_index(quality->gaps, Gap, i));
+	if (!assessment->profile->samples.count)
+		g_ptr_array_add(faults, g_strdup("the profile is empty"));
+	if (damaged)
+		g_ptr_array_add(faults, g_strdup("the input is damaged or incomplete"));
+	check_share(faults, quality->lost, assessment->samples + quality->lost, MOST_LOST,
+	            "samples were lost");
+	check_share(faults, assessment->user_stacks - assessment->whole, assessment->user_stacks,
+	            MOST_TRUNCATED, "stacks are truncated");
+	check_share(faults, assessment->nameless, assessment->samples, MOST_NAMELESS,
+	            "samples end in a function with no name");
+	g_ptr_array_add(faults, NULL);
+	return (char **)g_ptr_array_free(faults, FALSE);
+}
+
+ExitStatus verdict_enforce(const Assessment *assessment, bool strict)
+{
+	g_auto(GStrv) faults = verdict_faults(assessment);
+
+	if (!strict || !faults[0])
+		return EXIT_DONE;
+	g_autofree char *list = g_strjoinv("; ", faults);
+	log_line("--strict: %s", list);
+	return EXIT_POOR_PROFILE;
+}
+
+static void announce_totals(const Assessment *assessment)
+{
+	const Profile *profile = assessment->profile;
+	const Quality *quality = &profile->quality;
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	if (!profile->samples.count) {
+		log_warning("the profile is empty: no sample was taken while the target was on a "
+		            "CPU; record for longer, or raise -F");
+		return;
+	}
+	g_string_printf(line, "%s sample%s", format_count(assessment->samples).text,
+	                assessment->samples == 1 ? "" : "s");
+	if (profile->end_ns > profile->start_ns)
+		g_string_append_printf(line, " over %s",
+		                       format_duration(profile->end_ns - profile->start_ns).text);
+	if (assessment->user_stacks)
+		g_string_append_printf(
+			line, ", %s whole stacks",
+			format_share(assessment->whole, assessment->user_stacks).text);
+	g_string_append_printf(line, ", %s lost", format_count(quality->lost).text);
+	log_line("%s", line->str);
+}
+
+static void announce_gaps(const Assessment *assessment)
+{
+	const Quality *quality = &assessment->profile->quality;
+	uint64_t taken = assessment->samples + quality->lost;
+	unsigned damages = 0;
+
+	for (guint i = 0; i < quality->gaps->len; i++) {
+		const Gap *gap = &g_array_index(quality->gaps, Gap, i);
+
+		if (is_damage(gap) && ++damages <= MOST_MENTIONS)
+			log_warning("%s", gap->description);
+	}
+	if (damages > MOST_MENTIONS)
+		log_warning("%u more parts are damaged or missing; 'stacktap info' lists them",
+		            damages - MOST_MENTIONS);
+	if (exceeds(quality->lost, taken, WORTH_MENTIONING))
+		log_warning("%s of samples were lost; 'stacktap info' says when and why",
+		            format_share(quality->lost, taken).text);
+}
+
+static void announce_truncations(const Assessment *assessment)
+{
+	for (guint i = 0; i < MIN(assessment->truncations->len, MOST_MENTIONS); i++) {
+		const Truncation *cut = &g_array_index(assessment->truncations, Truncation, i);
+		const char *module = profile_module_name(assessment->profile, cut->module);
+		Explanation why = explain_stack_end(cut->end);
+
+		if (exceeds(cut->samples, assessment->user_stacks, WORTH_MENTIONING))
+			log_line("%s of stacks end early%s%s: %s (fix: %s)",
+			         format_share(cut->samples, assessment->user_stacks).text,
+			         *module ? " in " : "", module, why.cause, why.cure);
+	}
+}
+
+static void announce_modules(const Assessment *assessment)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+	unsigned count = 0;
+
+	for (guint i = 0; i < assessment->modules->len; i++) {
+		const ModuleUse *use = &g_array_index(assessment->modules, ModuleUse, i);
+
+		if (use->lacks_debug_info &&
+		    exceeds(use->self_samples, assessment->samples, WORTH_MENTIONING) &&
+		    ++count <= MOST_MENTIONS)
+			g_string_append_printf(
+				list, "%s%s (%s)", list->len ? ", " : "",
+				profile_module_name(assessment->profile, use->id),
+				format_share(use->self_samples, assessment->samples).text);
+	}
+	if (count)
+		log_line("no inlines or lines for %s%s; 'stacktap info' says how to get them",
+		         list->str, count > MOST_MENTIONS ? " and more" : "");
+}
+
+ExitStatus verdict_announce(const Profile *profile, bool strict)
+{
+	g_autoptr(Assessment) assessment = assessment_new(profile);
+
+	announce_totals(assessment);
+	announce_gaps(assessment);
+	announce_truncations(assessment);
+	announce_modules(assessment);
+	return verdict_enforce(assessment, strict);
+}

@@ -1,0 +1,155 @@
+#include "converter/import/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/error.h"
+#include "common/base/fd.h"
+
+enum { COPY_SIZE = 256 << 10 };
+
+static bool is_standard_input(const Input *input)
+{
+	return g_str_equal(input->path, "-");
+}
+
+Input *input_new(const char *path)
+{
+	Input *input = g_new(Input, 1);
+
+	*input = (Input){ .path = path, .fd = -1, .kept_fd = -1 };
+	input->name = is_standard_input(input) ? "standard input" : path;
+	return input;
+}
+
+void input_free(Input *input)
+{
+	if (!input)
+		return;
+	input_close(input);
+	fd_clear(&input->kept_fd);
+	g_free(input);
+}
+
+static ssize_t read_descriptor(const Input *input, void *buffer, size_t size, GError **error)
+{
+	ssize_t count = TEMP_FAILURE_RETRY(read(input->fd, buffer, size));
+
+	if (count < 0)
+		error_set_from_errno(error, "cannot read %s", input->name);
+	return count;
+}
+
+static ssize_t read_source(void *context, void *buffer, size_t size, GError **error)
+{
+	Input *input = context;
+	ssize_t count;
+
+	if (input->position < input->start_size) {
+		count = (ssize_t)MIN(size, input->start_size - input->position);
+		memcpy(buffer, input->start + input->position, count);
+	} else {
+		count = read_descriptor(input, buffer, size, error);
+	}
+	if (count > 0) {
+		input->position += count;
+		if (input->on_read)
+			input->on_read(input->on_read_context, input);
+	}
+	return count;
+}
+
+static void announce_waiting(G_GNUC_UNUSED int number)
+{
+	static const char text[] =
+		"stacktap: waiting for the input to end; Ctrl-C again gives up\n";
+	int saved = errno;
+
+	fd_write_all(STDERR_FILENO, text, sizeof text - 1);
+	errno = saved;
+}
+
+static void survive_one_interrupt(Input *input)
+{
+	struct sigaction once = { .sa_handler = announce_waiting, .sa_flags = SA_RESETHAND };
+
+	sigaction(SIGINT, NULL, &input->interrupt_action);
+	if (input->interrupt_action.sa_handler == SIG_DFL)
+		sigaction(SIGINT, &once, NULL);
+}
+
+static int open_descriptor(const Input *input)
+{
+	if (input->kept_fd >= 0)
+		return lseek(input->kept_fd, 0, SEEK_SET) < 0
+		               ? -1
+		               : fcntl(input->kept_fd, F_DUPFD_CLOEXEC, 0);
+	if (is_standard_input(input))
+		return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
+	return open(input->path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
+}
+
+bool input_open(Input *input, GError **error)
+{
+	struct stat status;
+
+	input->fd = open_descriptor(input);
+	if (input->fd < 0 || fstat(input->fd, &status) < 0)
+		return fail_errno(error, "cannot read %s", input->name);
+	if (S_ISDIR(status.st_mode))
+		return fail(error, ERROR_FAILED, "%s is a folder; name the files in it",
+		            input->name);
+	if (isatty(input->fd))
+		return fail(error, ERROR_USAGE, "%s is a terminal; name a file, or pipe one in",
+		            input->name);
+	input->is_pipe = S_ISFIFO(status.st_mode);
+	if (input->is_pipe)
+		survive_one_interrupt(input);
+	input->source = (ByteSource){ input->name, read_source, input };
+	input->size = S_ISREG(status.st_mode) ? status.st_size : 0;
+	input->position = 0;
+	input->start_size = 0;
+
+	ssize_t count;
+	do {
+		count = read_descriptor(input, input->start + input->start_size,
+		                        SNIFF_SIZE - input->start_size, error);
+		input->start_size += MAX(count, 0);
+	} while (count > 0 && input->start_size < SNIFF_SIZE);
+	return count >= 0;
+}
+
+void input_close(Input *input)
+{
+	if (input->is_pipe)
+		sigaction(SIGINT, &input->interrupt_action, NULL);
+	input->is_pipe = false;
+	fd_clear(&input->fd);
+}
+
+bool input_keep(Input *input, GError **error)
+{
+	if (!is_standard_input(input) && g_file_test(input->path, G_FILE_TEST_IS_REGULAR))
+		return true;
+	if (!input_open(input, error))
+		return false;
+
+	g_autofree char *path = NULL;
+	auto_fd int copy = g_file_open_tmp("stacktap-XXXXXX", &path, error);
+	if (copy < 0)
+		return false;
+	unlink(path);
+
+	g_autofree char *buffer = g_malloc(COPY_SIZE);
+	ssize_t count;
+	while ((count = read_source(input, buffer, COPY_SIZE, error)) > 0)
+		if (!fd_write_all(copy, buffer, count))
+			return fail_errno(error, "cannot keep a copy of %s in TMPDIR (%s)",
+			                  input->name, g_get_tmp_dir());
+	input_close(input);
+	input->kept_fd = fd_steal(&copy);
+	return count == 0;
+}

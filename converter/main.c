@@ -1,0 +1,85 @@
+/* stacktap: finds the verb, runs it, and turns its result into an exit status. */
+#include <signal.h>
+#include <stdio.h>
+
+#include "common/base/error.h"
+#include "converter/commands/command.h"
+
+static const Command *const commands[] = {
+	&record_command, &convert_command, &top_command, &info_command, &dump_command,
+};
+
+static void print_help(void)
+{
+	printf("Usage: stacktap VERB [options]\n\n"
+	       "Records profiles, names their frames and converts them.\n\nVerbs:\n");
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
+	printf("\nExamples:\n"
+	       "  sudo stacktap record -p 1234 -d 30s -o app.svg\n"
+	       "  stacktap convert app.stk -o app.pb.gz -o callgrind.out.app\n"
+	       "  stacktap top app.stk\n\n"
+	       "'stacktap VERB --help' lists a verb's options; --version shows the version.\n");
+}
+
+static char *list_verbs(void)
+{
+	GString *list = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+		g_string_append_printf(list, "%s%s", i ? ", " : "", commands[i]->name);
+	return g_string_free(list, FALSE);
+}
+
+static bool run_verb(const char *verb, char **words, int *status, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+		if (!g_str_equal(verb, commands[i]->name))
+			continue;
+		g_auto(Invocation) call;
+		invocation_init(&call, commands[i], words);
+		bool done = commands[i]->run(&call, error) || call.showed_help;
+		*status = call.status;
+		return done;
+	}
+	if (verb[0] == '-')
+		return fail(error, ERROR_USAGE,
+		            "unknown option %s before the verb; see 'stacktap --help'", verb);
+	g_autofree char *verbs = list_verbs();
+	return fail(error, ERROR_USAGE, "'%s' is not a verb; choose from %s", verb, verbs);
+}
+
+static bool run(char **words, int *status, GError **error)
+{
+	if (!words[0]) {
+		g_autofree char *verbs = list_verbs();
+
+		return fail(error, ERROR_USAGE, "name a verb (%s), or see 'stacktap --help'",
+		            verbs);
+	}
+	if (g_str_equal(words[0], "help") && words[1])
+		return run_verb(words[1], (char *[]){ "--help", NULL }, status, error);
+	if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, words[0]))
+		print_help();
+	else if (g_str_equal(words[0], "--version"))
+		puts("stacktap " STACKTAP_VERSION);
+	else
+		return run_verb(words[0], words + 1, status, error);
+	return true;
+}
+
+static void carry_on(G_GNUC_UNUSED int number)
+{
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	int status = EXIT_DONE;
+
+	/* A file size limit is then a write error. Unlike SIG_IGN, children do not inherit this. */
+	signal(SIGXFSZ, carry_on);
+	if (run(argv + 1, &status, &error) && (fflush(stdout) != 0 || ferror(stdout)))
+		error_set_from_errno(&error, "cannot write to standard output");
+	return error ? (int)error_report(error) : status;
+}

@@ -1,0 +1,206 @@
+#include "converter/transform/sample_filter.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "common/base/error.h"
+
+enum { MOST_CHOICES = 8 };
+
+typedef enum { UNSEEN, ACCEPTED, REFUSED } Answer;
+
+struct SampleFilter {
+	const SampleFilterOptions *options;
+	GHashTable *pids;
+	GArray *thread_answers; /* of uint8_t, by ThreadId */
+	GArray *label_answers;  /* of uint8_t, by LabelSetId */
+};
+
+static bool add_pids(SampleFilter *filter, const char *list, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(*list ? list : ",", ",", -1);
+
+	for (char **word = words; *word; word++) {
+		guint64 pid;
+
+		if (!g_ascii_string_to_unsigned(g_strstrip(*word), 10, 0, G_MAXUINT32, &pid, NULL))
+			return fail(error, ERROR_USAGE,
+			            "--pid: '%s' is not a list of PIDs, such as 1234 or 1234,1240",
+			            list);
+		g_hash_table_add(filter->pids, GUINT_TO_POINTER(pid));
+	}
+	return true;
+}
+
+SampleFilter *sample_filter_new(const SampleFilterOptions *options, GError **error)
+{
+	g_autoptr(SampleFilter) filter = g_new(SampleFilter, 1);
+
+	*filter = (SampleFilter){
+		.options = options,
+		.pids = g_hash_table_new(NULL, NULL),
+		.thread_answers = g_array_new(FALSE, TRUE, 1),
+		.label_answers = g_array_new(FALSE, TRUE, 1),
+	};
+	for (char **list = options->pids; list && *list; list++)
+		if (!add_pids(filter, *list, error))
+			return NULL;
+	for (char **label = options->labels; label && *label; label++) {
+		if (**label == '=' || !strchr(*label, '=')) {
+			g_set_error(error, STACKTAP_ERROR, ERROR_USAGE,
+			            "--where: '%s' is not a label; write KEY=VALUE", *label);
+			return NULL;
+		}
+	}
+	return g_steal_pointer(&filter);
+}
+
+void sample_filter_free(SampleFilter *filter)
+{
+	if (!filter)
+		return;
+	g_hash_table_unref(filter->pids);
+	g_array_unref(filter->thread_answers);
+	g_array_unref(filter->label_answers);
+	g_free(filter);
+}
+
+static const char *thread_name(const Profile *profile, Thread thread)
+{
+	return profile_string(profile, thread.name ?: thread.process_name);
+}
+
+static bool matches_pid(const SampleFilter *filter, Thread thread)
+{
+	return !filter->options->pids ||
+	       g_hash_table_contains(filter->pids, GUINT_TO_POINTER(thread.pid));
+}
+
+static bool matches_thread(const SampleFilter *filter, const Profile *profile, ThreadId id)
+{
+	Thread thread = profile_thread(profile, id);
+	const char *name = thread_name(profile, thread);
+	g_autofree char *tid = g_strdup_printf("%u", thread.tid);
+	bool matches = !filter->options->threads;
+
+	/* A name such as "pool[1]" is not a glob for itself. */
+	for (char **glob = filter->options->threads; !matches && *glob; glob++)
+		matches = fnmatch(*glob, name, 0) == 0 || g_str_equal(*glob, name) ||
+		          g_str_equal(*glob, tid);
+	return matches && matches_pid(filter, thread);
+}
+
+static bool matches_labels(const SampleFilter *filter, const Profile *profile, LabelSetId set)
+{
+	char **wanted = filter->options->labels;
+
+	for (char **label = wanted; label && *label; label++) {
+		g_autofree char *key = g_strndup(*label, strcspn(*label, "="));
+		const char *value = profile_string(profile, profile_label_value(profile, set, key));
+		g_autofree char *actual = g_strconcat(key, "=", value, NULL);
+
+		if (!g_strv_contains((const char *const *)wanted, actual))
+			return false;
+	}
+	return true;
+}
+
+static uint8_t *answer_for(GArray *answers, uint32_t id)
+{
+	if (id >= answers->len)
+		g_array_set_size(answers, id + 1);
+	return &g_array_index(answers, uint8_t, id);
+}
+
+bool sample_filter_accepts(const Profile *profile, Sample sample, void *context)
+{
+	SampleFilter *filter = context;
+	uint8_t *thread = answer_for(filter->thread_answers, sample.thread);
+	uint8_t *labels = answer_for(filter->label_answers, sample.labels);
+
+	if (*thread == UNSEEN)
+		*thread = matches_thread(filter, profile, sample.thread) ? ACCEPTED : REFUSED;
+	if (*labels == UNSEEN)
+		*labels = matches_labels(filter, profile, sample.labels) ? ACCEPTED : REFUSED;
+	return *thread == ACCEPTED && *labels == ACCEPTED;
+}
+
+static bool any_answer(const GArray *answers, Answer answer)
+{
+	return answers->len && memchr(answers->data, answer, answers->len);
+}
+
+/* Takes the text. One choice too many is kept, to show that there are more. */
+static void add_choice(GPtrArray *choices, char *text)
+{
+	if (*text && choices->len <= MOST_CHOICES &&
+	    !g_ptr_array_find_with_equal_func(choices, text, g_str_equal, NULL))
+		g_ptr_array_add(choices, text);
+	else
+		g_free(text);
+}
+
+static bool refuse(const char *option, const char *kind, const GPtrArray *choices, GError **error)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (guint i = 0; i < choices->len; i++)
+		g_string_append_printf(list, "%s%s", i ? ", " : "",
+		                       i < MOST_CHOICES ? (char *)choices->pdata[i] : "...");
+	if (!choices->len)
+		return fail(error, ERROR_ABSENT, "%s leaves no sample; there are no %s", option,
+		            kind);
+	return fail(error, ERROR_ABSENT, "%s leaves no sample; the %s are: %s", option, kind,
+	            list->str);
+}
+
+static bool refuse_threads(const SampleFilter *filter, const Profile *profile, GError **error)
+{
+	g_autoptr(GPtrArray) processes = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func(g_free);
+	bool found_pid = false;
+
+	for (ThreadId id = 0; id < filter->thread_answers->len; id++) {
+		Thread thread = profile_thread(profile, id);
+		const char *process = profile_string(profile, thread.process_name);
+
+		if (g_array_index(filter->thread_answers, uint8_t, id) == UNSEEN)
+			continue;
+		if (thread.pid)
+			add_choice(processes, g_strdup_printf("%u (%s)", thread.pid, process));
+		if (matches_pid(filter, thread)) {
+			found_pid = true;
+			add_choice(threads, g_strdup(thread_name(profile, thread)));
+		}
+	}
+	return found_pid ? refuse("--thread", "threads", threads, error)
+	                 : refuse("--pid", "processes", processes, error);
+}
+
+static bool refuse_labels(const Profile *profile, GError **error)
+{
+	g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
+
+	for (LabelSetId id = 1; id <= profile->label_sets.count; id++) {
+		Label label = profile_label_set(profile, id).label;
+
+		add_choice(labels, g_strconcat(profile_string(profile, label.key), "=",
+		                               profile_string(profile, label.value), NULL));
+	}
+	return refuse("--where", "labels", labels, error);
+}
+
+bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *profile, GError **error)
+{
+	bool refused_threads = any_answer(filter->thread_answers, REFUSED);
+	bool refused_labels = any_answer(filter->label_answers, REFUSED);
+
+	if (refused_threads && !any_answer(filter->thread_answers, ACCEPTED))
+		return refuse_threads(filter, profile, error);
+	if (refused_labels && !any_answer(filter->label_answers, ACCEPTED))
+		return refuse_labels(profile, error);
+	if (refused_threads || refused_labels)
+		return fail(error, ERROR_ABSENT,
+		            "--where leaves no sample of the selected processes and threads");
+	return true;
+}

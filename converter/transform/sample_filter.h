@@ -1,0 +1,29 @@
+/*
+ * --pid, --thread and --where. A sample must pass each option, and passes one that is repeated by
+ * matching any of its values. Labels with different keys must all match.
+ */
+#pragma once
+
+#include "converter/profile/profile.h"
+
+/* Each list is NULL if its option was not given. */
+typedef struct {
+	char **pids; /* each may be several, with commas */
+	char **threads;
+	char **labels;
+} SampleFilterOptions;
+
+/* It remembers its answers by id, so it serves one profile. */
+typedef struct SampleFilter SampleFilter;
+
+/* `options` must outlive the filter. */
+SampleFilter *sample_filter_new(const SampleFilterOptions *options, GError **error);
+void sample_filter_free(SampleFilter *filter);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleFilter, sample_filter_free)
+
+/* For Selection.accepts. */
+bool sample_filter_accepts(const Profile *profile, Sample sample, void *filter);
+
+/* For a profile that came out empty: fails, with what there was to choose from, if it is why. */
+bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *profile,
+                                 GError **error);

@@ -1,0 +1,53 @@
+/* --from, --to and --last, and times as users read them: in this machine's zone. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Each is NULL if it was not given. */
+typedef struct {
+	char *from;
+	char *to;
+	char *last;
+} TimeRangeOptions;
+
+typedef enum {
+	TIME_OPEN,
+	TIME_ABSOLUTE,
+	TIME_AFTER_START,
+	TIME_BEFORE_END,
+	TIME_OF_DAY,
+} TimeKind;
+
+typedef struct {
+	TimeKind kind;
+	int64_t ns; /* since 1970, the start, or midnight; or before the end */
+} TimeBound;
+
+typedef struct {
+	TimeBound from;
+	TimeBound to;
+} TimeRange;
+
+/* In Unix time. */
+typedef struct {
+	int64_t from_ns;
+	int64_t to_ns;
+} TimeSpan;
+
+bool time_range_parse(const TimeRangeOptions *options, TimeRange *range, GError **error);
+bool time_range_is_everything(const TimeRange *range);
+
+/* Whether time_range_resolve() needs to know when the input was recorded. */
+bool time_range_is_relative(const TimeRange *range);
+
+/* The end of `selected` is exclusive. */
+bool time_range_resolve(const TimeRange *range, TimeSpan recorded, TimeSpan *selected,
+                        GError **error);
+
+/* New strings: "2025-03-01T14:00:05.250000+01:00" */
+char *time_format_rfc3339(int64_t ns);
+
+/* "2025-03-01 14:00:05.250 to 14:00:35.250 CET (+01:00)". An end of 0 is left out. */
+char *time_span_describe(TimeSpan span);
