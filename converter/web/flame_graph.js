@@ -27,6 +27,8 @@ const HTML = "http://www.w3.org/1999/xhtml";
 const MIN_PAGE_WIDTH = 760;
 const MIN_BOX_WIDTH = 0.5;
 const MIN_COLUMNS = 3;
+const NARROW_GROUP_SIZE = 200;
+const SUMMED = /** @type {const} */ (["total", "waiting", "matched"]);
 const TOOLTIP_ROOM = 130;
 const HINT = "Click a frame to zoom, Esc to reset";
 const WIDE_CHARACTER = /[\u1100-\u115f\u2e80-\ud7a3\uf900-\ufaff\uff00-\uff60\u{1f300}-\u{3fffd}]/u;
@@ -67,7 +69,7 @@ function makeBox(site, parent) {
 
 /**
  * @param {Box[]} boxes
- * @param {"total" | "waiting" | "matched"} key
+ * @param {typeof SUMMED[number]} key
  */
 function sum(boxes, key) {
   return boxes.reduce((total, box) => total + box[key], 0);
@@ -99,10 +101,15 @@ function readBoxes(data) {
 function childrenToDraw(box, minTotal) {
   const wide = box.children.filter((child) => child.total >= minTotal);
   const narrow = box.children.filter((child) => child.total < minTotal);
-  const total = sum(narrow, "total");
-  if (total < minTotal) return wide;
-  const values = { total, waiting: sum(narrow, "waiting"), matched: sum(narrow, "matched") };
-  return [...wide, { ...makeBox(NARROW_SITE, box), ...values, children: narrow }];
+  // Inside such a box they are split further, so that every zoom gets closer.
+  const size = box.site === NARROW_SITE ? NARROW_GROUP_SIZE : narrow.length;
+  for (let i = 0; i < narrow.length; i += size) {
+    const children = narrow.slice(i, i + size);
+    const shared = { ...makeBox(NARROW_SITE, box), children };
+    for (const key of SUMMED) shared[key] = sum(children, key);
+    if (shared.total >= minTotal) wide.push(shared);
+  }
+  return wide;
 }
 
 /**
@@ -257,6 +264,7 @@ class FlameGraph {
     for (const { box, x, depth } of pending) {
       this.drawBox(frames, box, x, depth, box === this.zoomed ? width : box.total * scale);
       rows = depth + 1;
+      if (box.site === NARROW_SITE && box !== this.zoomed) continue;
       let childX = x;
       for (const child of childrenToDraw(box, MIN_BOX_WIDTH / scale)) {
         pending.push({ box: child, x: childX, depth: depth + 1 });

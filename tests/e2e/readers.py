@@ -143,7 +143,7 @@ class Browser:
         assert self.driver.stdin and self.driver.stdout
         print(json.dumps([action, *arguments], default=str), file=self.driver.stdin, flush=True)
         page = json.loads(self.driver.stdout.readline())
-        assert page["problems"] == []
+        assert not page["problems"], page["problems"]
         return page
 
 

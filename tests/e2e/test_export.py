@@ -108,7 +108,7 @@ def test_hostile_file_module_metric_and_label_names_stay_text(tmp_path):
     expected = {(group, "f (script>]]>\\x1b[1m&:3)"): 5}
     assert readers.read_folded(out.folded) == readers.svg_stacks(out.svg) == expected
     assert group in readers.pprof(out.pprof, "-traces")
-    assert re.search(r"^5 +PROGRAM TOTALS", readers.callgrind_annotate(out.callgrind), re.M)
+    assert re.search(r"^ *5 +PROGRAM TOTALS", readers.callgrind_annotate(out.callgrind), re.M)
     assert not any(b"\x1b" in path.read_bytes() for path in (out.folded, out.callgrind, out.svg))
 
 

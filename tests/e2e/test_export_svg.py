@@ -52,7 +52,7 @@ def header(svg):
 def test_the_picture_has_widths_colours_and_a_legend(example):
     boxes = {box.path[-1]: box for box in readers.svg_boxes(example)[1:]}
 
-    assert (boxes["render"].x, boxes["render"].width) == (16 + 467.2, 495.4)
+    assert (boxes["render"].x, boxes["render"].width) == (512.4, 495.4)
     assert boxes["render"].text == "render" and boxes["script.py"].text == "script…"
     names = ["main", "peek", "vfs_write", "hot.js", "script.py", "[truncated]"]
     kinds = ["native", "inlined", "kernel", "JIT", "interpreted", "truncated"]
@@ -163,6 +163,15 @@ def test_frames_too_narrow_to_draw_can_be_found_and_reached(browser, tmp_path):
     assert page["status"] == "Matched <0.01% (10 samples)"
     assert marked(page, "holds-match") == ["[narrow frames]"]
     assert ("tiny7", 11) in widths(browser.do("click", "[narrow frames]"))
+
+
+def test_every_one_of_5000_equal_callees_can_be_reached(browser, tmp_path):
+    browser.do("open", export(tmp_path, [([f"f{i:04}"], 1) for i in range(5000)]).svg)
+
+    browser.do("click", "[narrow frames]")
+    browser.do("click", "[narrow frames]", 25)
+
+    assert browser.do("hover", "f4999")["tooltip"][2] == "Total 1 sample, 0.02%"
 
 
 def test_a_stack_3000_deep_opens(browser, tmp_path):
