@@ -1,0 +1,79 @@
+#!/bin/bash
+# Installs, with apt, what is missing to build, test or lint stacktap on Debian or Ubuntu.
+# usage: packaging/install-dependencies.sh build|test|lint...
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# PACKAGE:COMMAND is installed only if there is no such command, because many people get these
+# from elsewhere.
+build_packages=(
+	build-essential clang cmake pkg-config protobuf-c-compiler
+	libbpf-dev libdebuginfod-dev libdeflate-dev libdw-dev libelf-dev libglib2.0-dev
+	libiberty-dev liblzma-dev libprotobuf-c-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev
+)
+# redis-tools has the server's program too. The redis-server package would start a service.
+test_packages=(
+	debuginfod dwz elfutils fonts-dejavu-core golang-go:go graphviz libc6-dbg libcmocka-dev
+	librsvg2-bin libxml2-utils lld llvm mold nodejs:node npm:npm python3-dbg python3-protobuf
+	python3-pytest python3-xxhash python3-zstandard redis-tools rustc:rustc valgrind
+)
+lint_packages=(
+	black clang-format clang-tidy flake8 git libcmocka-dev mypy nodejs:node npm:npm shellcheck
+)
+if grep -qsiE '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
+	build_packages+=(linux-tools-generic)
+	test_packages+=(chromium-browser:chromium)
+else
+	build_packages+=(bpftool)
+	test_packages+=(chromium:chromium)
+fi
+
+fail() {
+	echo "${0##*/}: $2" >&2
+	exit "$1"
+}
+
+is_present() {
+	if [[ $1 == *:* ]]; then
+		command -v "${1#*:}" >/dev/null
+	else
+		[[ $(dpkg-query -W -f '${db:Status-Status} ' "$1" 2>/dev/null) =~ (^| )installed ]]
+	fi
+}
+
+install_missing() {
+	local entry missing=() as_root=()
+	for entry; do
+		is_present "$entry" || missing+=("${entry%:*}")
+	done
+	((${#missing[@]})) || return 0
+
+	command -v apt-get >/dev/null ||
+		fail 1 "there is no apt here; install this system's equivalents of: ${missing[*]}"
+	if ((EUID != 0)); then
+		command -v sudo >/dev/null || fail 1 "as root, run: apt-get install ${missing[*]}"
+		as_root=(sudo)
+	fi
+	echo "Installing ${missing[*]}" >&2
+	# One broken source in the user's list should not stop the others from serving.
+	"${as_root[@]}" apt-get update -qq || true
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}"
+}
+
+(($#)) || fail 2 "name what to install for: build, test or lint"
+wanted=("${build_packages[@]}")
+needs_node_modules=false
+for purpose; do
+	case $purpose in
+	build) ;;
+	test) wanted+=("${test_packages[@]}") needs_node_modules=true ;;
+	lint) wanted+=("${lint_packages[@]}") needs_node_modules=true ;;
+	*) fail 2 "'$purpose' is not one of build, test and lint" ;;
+	esac
+done
+
+install_missing "${wanted[@]}"
+if $needs_node_modules && [[ package-lock.json -nt node_modules/.package-lock.json ]]; then
+	npm ci --no-audit --no-fund
+fi

@@ -1,0 +1,46 @@
+#!/bin/bash
+# Installs the linters and runs them all, on every file that git does not ignore.
+# usage: tests/lint.sh
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# Runs a command on the files that match the patterns before "--". Options of xargs may come first.
+on_files() {
+	local patterns=()
+	while [[ $1 != -- ]]; do
+		patterns+=("$1")
+		shift
+	done
+	git ls-files -z --cached --others --exclude-standard -- "${patterns[@]}" |
+		xargs -0 --no-run-if-empty "${@:2}"
+}
+
+failed=()
+check() {
+	echo "== $1"
+	"${@:2}" || failed+=("$1")
+}
+
+# Each run also counts the warnings that it hid, which are those in system headers.
+tidy() {
+	on_files "$@" 2>&1 | sed -E '/^[0-9]+ warnings? generated\.$/d'
+}
+
+packaging/install-dependencies.sh lint
+tests/build.sh build # clang-tidy needs the compile commands and the generated headers
+
+check clang-format on_files '*.[ch]' '*.cc' '*.cpp' -- clang-format --dry-run --Werror
+check black on_files '*.py' -- black --check --diff --quiet
+check flake8 on_files '*.py' -- flake8
+check mypy on_files '*.py' ':!tests/e2e' ':!tests/workloads' -- \
+	mypy --strict --scripts-are-modules --follow-imports=silent
+check shellcheck on_files '*.sh' .ci/run -- shellcheck --external-sources
+check "eslint and tsc" npm run --silent lint
+check clang-tidy tidy '*.c' ':!bpf' -- -n 4 -P "$(nproc)" clang-tidy --quiet -p build
+check "clang-tidy on BPF" tidy 'bpf/*.c' -- -I FILE -P "$(nproc)" clang-tidy --quiet FILE -- \
+	-target bpf -std=gnu11 -O2 -I. -idirafter "/usr/include/$(cc -dumpmachine)"
+
+if ((${#failed[@]})); then
+	printf 'failed: %s\n' "${failed[@]}" >&2
+	exit 1
+fi
