@@ -1,29 +1,135 @@
 #include "converter/symbols/symbolize.h"
 
+#include "common/base/error.h"
+#include "common/base/log.h"
 #include "converter/profile/rewrite.h"
-#include "converter/symbols/demangle.h"
+#include "converter/symbols/frames.h"
+#include "converter/symbols/parallel.h"
 
-static void keep_recorded_name(Profile *profile, FrameId id, GArray *replacement,
-                               G_GNUC_UNUSED void *context)
+/* Each holds its inflated sections in memory while it is worked on. */
+enum { MAX_MODULES_AT_ONCE = 4 };
+
+typedef struct {
+	Profile *profile;
+	const SymbolOptions *options;
+	Places places;
+	GPtrArray *names; /* of ModuleNames by ModuleId; NULL where there is nothing to look up */
+	GArray *wanted;   /* of ModuleId */
+	GThread *caller;
+} Job;
+
+static bool check_folder(const char *option, const char *path, GError **error)
 {
-	Frame frame = profile_frame(profile, id);
-	Function function = profile_function(profile, frame.function);
-
-	if (frame.flags & FRAME_UNSYMBOLIZED && function.system_name) {
-		g_autofree char *name = demangle(profile_string(profile, function.system_name));
-
-		function.name = profile_add_string(profile, name);
-		frame.function = profile_add_function(profile, function);
-		profile_module(profile, function.module)->names = NAMES_FROM_INPUT;
-	}
-	frame.flags &= ~FRAME_UNSYMBOLIZED;
-	id = profile_add_frame(profile, frame);
-	g_array_append_val(replacement, id);
+	return g_file_test(path, G_FILE_TEST_IS_DIR) ||
+	       fail(error, ERROR_USAGE, "%s %s is not a folder; check the path", option, path);
 }
 
-bool symbolize(Profile *profile, G_GNUC_UNUSED const SymbolOptions *options,
-               G_GNUC_UNUSED GError **error)
+static bool check_options(const SymbolOptions *options, GError **error)
 {
-	profile_rewrite_frames(profile, keep_recorded_name, NULL);
+	for (char **folder = options->debug_dirs; folder && *folder; folder++)
+		if (!check_folder("--debug-dir", *folder, error))
+			return false;
+	return !options->sysroot || check_folder("--sysroot", options->sysroot, error);
+}
+
+static void want_address(Job *job, ModuleId id, uint64_t address)
+{
+	const Module *module = profile_module(job->profile, id);
+
+	if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)
+		return;
+	if (!job->names->pdata[id]) {
+		Build build = { profile_string(job->profile, module->path),
+			        profile_string(job->profile, module->build_id),
+			        module->build_id_is_hash };
+
+		job->names->pdata[id] = module_names_new(build);
+		g_array_append_val(job->wanted, id);
+	}
+	g_array_append_val(((ModuleNames *)job->names->pdata[id])->addresses, address);
+}
+
+static void collect_addresses(Job *job)
+{
+	Profile *profile = job->profile;
+	g_autofree bool *used = profile_used_frames(profile);
+
+	g_ptr_array_set_size(job->names, (int)profile->modules->len);
+	for (FrameId id = 1; id <= profile->frames.count; id++) {
+		Frame frame = profile_frame(profile, id);
+
+		if (used[id] && frame.flags & FRAME_UNSYMBOLIZED)
+			want_address(job, profile_function(profile, frame.function).module,
+			             frame.address);
+	}
+}
+
+static void find_names(size_t index, void *context)
+{
+	const Job *job = context;
+	const SymbolOptions *options = job->options;
+	ModuleId id = g_array_index(job->wanted, ModuleId, index);
+	ModuleNames *names = job->names->pdata[id];
+
+	if (options->progress && g_thread_self() == job->caller)
+		options->progress(options->progress_context, profile_module_name(job->profile, id),
+		                  index, job->wanted->len);
+	g_array_sort(names->addresses, frames_compare_addresses);
+	module_names_find(names, &job->places);
+}
+
+static void find_all_names(Job *job)
+{
+	const SymbolOptions *options = job->options;
+
+	job->places = (Places){ options->sysroot, options->debug_dirs,
+		                debug_dirs_new(options->debug_dirs),
+		                debug_server_new(options->debuginfod_url) };
+	parallel_for(job->wanted->len, MAX_MODULES_AT_ONCE, find_names, job);
+	debug_dirs_free(job->places.debug_dirs);
+	debug_server_free(job->places.server);
+}
+
+static void report(Profile *profile, ModuleId id, const ModuleNames *names)
+{
+	Module *module = profile_module(profile, id);
+
+	module->names = MAX(module->names, names->source);
+	module->debug_path = profile_add_string(profile, names->source_path);
+	module->names_problem = profile_add_string(profile, names->problem);
+	for (guint i = 0; i < names->warnings->len; i++)
+		log_warning("%s; replace it with a whole copy", (char *)names->warnings->pdata[i]);
+}
+
+static void replace_frame(Profile *profile, FrameId id, GArray *replacement, void *context)
+{
+	const GPtrArray *names = context;
+	Frame frame = profile_frame(profile, id);
+
+	if (frame.flags & FRAME_UNSYMBOLIZED)
+		frames_replace(profile, frame,
+		               names->pdata[profile_function(profile, frame.function).module],
+		               replacement);
+	else
+		g_array_append_val(replacement, id);
+}
+
+bool symbolize(Profile *profile, const SymbolOptions *options, GError **error)
+{
+	g_autoptr(GPtrArray) names =
+		g_ptr_array_new_with_free_func((GDestroyNotify)module_names_free);
+	g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(ModuleId));
+	Job job = { profile, options, .names = names, .wanted = wanted, .caller = g_thread_self() };
+
+	if (!check_options(options, error))
+		return false;
+	collect_addresses(&job);
+	find_all_names(&job);
+	for (guint i = 0; i < wanted->len; i++) {
+		ModuleId id = g_array_index(wanted, ModuleId, i);
+
+		report(profile, id, names->pdata[id]);
+	}
+	profile_rewrite_frames(profile, replace_frame, names);
 	return true;
 }

@@ -8,7 +8,7 @@ typedef struct {
 	char *sysroot;        /* or NULL */
 	char *debuginfod_url; /* or NULL, for DEBUGINFOD_URLS */
 
-	/* Called on the caller's thread before each module. May be NULL. */
+	/* Called on the caller's thread, before each module that this thread takes. May be NULL. */
 	void (*progress)(void *context, const char *module, size_t done, size_t total);
 	void *progress_context;
 } SymbolOptions;

@@ -1,0 +1,14 @@
+/* The files below the --debug-dir folders. They are listed once, when first asked for. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct DebugDirs DebugDirs;
+
+/* `folders` is NULL-terminated, or NULL, and must outlive the result. */
+DebugDirs *debug_dirs_new(char **folders);
+void debug_dirs_free(DebugDirs *dirs);
+
+/* These append new strings to `paths`, and may be called on any thread. */
+void debug_dirs_find_build(DebugDirs *dirs, const char *build_id, GPtrArray *paths);
+void debug_dirs_find_name(DebugDirs *dirs, const char *path_with_that_name, GPtrArray *paths);

@@ -1,0 +1,14 @@
+/* Downloads debug files from debuginfod servers, and gives up on servers that do not answer. */
+#pragma once
+
+typedef struct DebugServer DebugServer;
+
+/*
+ * NULL if neither `urls` nor DEBUGINFOD_URLS names a server. It sets environment variables, which
+ * are libdebuginfod's only options, so call it before starting threads.
+ */
+DebugServer *debug_server_new(const char *urls);
+void debug_server_free(DebugServer *server);
+
+/* The path of the file in libdebuginfod's cache, or NULL. May be called on any thread. */
+char *debug_server_fetch(DebugServer *server, const char *build_id);

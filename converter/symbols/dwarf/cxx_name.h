@@ -1,0 +1,9 @@
+/*
+ * Spells out the name of a C++ function that has no mangled name, which gcc leaves out for lambdas,
+ * static functions and all in unnamed namespaces. The result looks like a demangled name.
+ */
+#pragma once
+
+#include "converter/symbols/dwarf/declaration.h"
+
+char *cxx_name_of(const Declaration *function);

@@ -1,0 +1,169 @@
+#include "converter/symbols/dwarf/functions.h"
+
+#include "converter/symbols/demangle.h"
+#include "converter/symbols/dwarf/cxx_name.h"
+
+struct FunctionSet {
+	SourceMap *map;
+	const SymbolTable *symbols;
+	const UnitScopes *walked;
+	size_t walked_count;
+	GHashTable *by_definition; /* from die_identity() */
+	GHashTable *by_linkage_name;
+	GHashTable *body_symbols; /* from die_identity() to ElfSymbol; made when first needed */
+};
+
+FunctionSet *function_set_new(SourceMap *map, const SymbolTable *symbols, const UnitScopes *walked,
+                              size_t walked_count)
+{
+	FunctionSet *set = g_new(FunctionSet, 1);
+
+	*set = (FunctionSet){ .map = map,
+		              .symbols = symbols,
+		              .walked = walked,
+		              .walked_count = walked_count,
+		              .by_definition = g_hash_table_new(NULL, NULL),
+		              .by_linkage_name = g_hash_table_new(g_str_hash, g_str_equal) };
+	return set;
+}
+
+void function_set_free(FunctionSet *set)
+{
+	if (!set)
+		return;
+	g_hash_table_unref(set->by_definition);
+	g_hash_table_unref(set->by_linkage_name);
+	g_clear_pointer(&set->body_symbols, g_hash_table_unref);
+	g_free(set);
+}
+
+static bool is_mangled(const char *symbol)
+{
+	return symbol && (g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R"));
+}
+
+static bool is_cxx(unsigned language)
+{
+	enum { CXX_17 = 0x2a, CXX_20 = 0x2b };
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+	       language == CXX_17 || language == CXX_20;
+}
+
+static void index_bodies(FunctionSet *set)
+{
+	set->body_symbols = g_hash_table_new(NULL, NULL);
+	for (const UnitScopes *at = set->walked; at < set->walked + set->walked_count; at++) {
+		for (guint i = 0; i < at->bodies->len; i++) {
+			const Body *body = &g_array_index(at->bodies, Body, i);
+			const ElfSymbol *symbol = symbol_table_find(set->symbols, body->address);
+			Die die;
+
+			if (!symbol || !die_read_at(at->unit, body->die, &die))
+				continue;
+			declaration_find_definition(&die);
+			g_hash_table_insert(set->body_symbols, (void *)die_identity(&die),
+			                    (void *)symbol);
+		}
+	}
+}
+
+/* The mangled name of a copy that was not inlined, or NULL. */
+static char *symbol_of_body(FunctionSet *set, const Declaration *function)
+{
+	if (!set->body_symbols)
+		index_bodies(set);
+	const ElfSymbol *symbol =
+		g_hash_table_lookup(set->body_symbols, die_identity(&function->definition));
+	g_autofree char *name = symbol ? symbol_table_name(set->symbols, symbol) : NULL;
+
+	if (!is_mangled(name))
+		return NULL;
+	/* Where the linker folded equal functions, the symbol may be another one's. */
+	const char *word = function->name + (function->name[0] == '~');
+	g_autofree char *identifier = g_strndup(word, strcspn(word, "<["));
+	if (!g_str_has_prefix(word, "operator") && !strstr(name, identifier))
+		return NULL;
+	return symbol_without_clone_suffix(name);
+}
+
+static bool is_sound(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if (g_ascii_iscntrl(*at))
+			return false;
+	return g_utf8_validate(name, -1, NULL);
+}
+
+static SourceFunction *describe(FunctionSet *set, const Declaration *declared, bool in_cxx)
+{
+	bool lacks_mangled_name = in_cxx && !declared->linkage_name;
+	g_autofree char *symbol = lacks_mangled_name ? symbol_of_body(set, declared) : NULL;
+	const char *linkage_name = symbol ? symbol : declared->linkage_name;
+	SourceFunction *function = g_new0(SourceFunction, 1);
+	g_autofree char *name = NULL;
+
+	if (is_mangled(linkage_name) || !declared->name) {
+		g_autofree char *stem = symbol_without_clone_suffix(linkage_name);
+
+		name = demangle(stem);
+	} else if (lacks_mangled_name) {
+		name = cxx_name_of(declared);
+		/* gcc spells all lambdas of a function alike when they are a template's arguments.
+		 */
+		if (strstr(name, "<lambda") || !declared->line)
+			function->discriminator = declared->definition.offset;
+	} else {
+		/* In C, a linkage name is an alias such as glibc's __GI_memcpy. */
+		name = g_strdup(declared->name);
+	}
+	unit_expect(declared->first.unit, is_sound(name));
+	function->name = source_map_keep(set->map, name);
+	function->system_name =
+		source_map_keep(set->map, linkage_name ? linkage_name : declared->name);
+	function->file = source_map_keep(set->map, declared->file);
+	function->line = declared->line;
+	g_ptr_array_add(set->map->functions, function);
+	return function;
+}
+
+static const SourceFunction *add_function(FunctionSet *set, const Die *copy)
+{
+	Declaration declared;
+
+	declaration_read(copy, &declared);
+	if (!declared.name && !declared.linkage_name)
+		return NULL;
+	/* Units can disagree on the line of a function that they share. */
+	bool is_shared = declared.is_external && is_mangled(declared.linkage_name);
+	SourceFunction *function =
+		is_shared ? g_hash_table_lookup(set->by_linkage_name, declared.linkage_name) : NULL;
+	/* After LTO only the definition's unit knows the language; after dwz only the copy's. */
+	unsigned language = declared.definition.unit->language;
+
+	if (!function)
+		function = describe(set, &declared,
+		                    is_cxx(language ? language : copy->unit->language));
+	if (is_shared)
+		g_hash_table_insert(set->by_linkage_name, (void *)declared.linkage_name, function);
+	return function;
+}
+
+const SourceFunction *function_set_find(FunctionSet *set, Unit *unit, uint64_t offset)
+{
+	Die copy;
+
+	if (!die_read_at(unit, offset, &copy))
+		return NULL;
+	Die definition = copy;
+	declaration_find_definition(&definition);
+	const void *identity = die_identity(&definition);
+	const SourceFunction *function = g_hash_table_lookup(set->by_definition, identity);
+
+	if (!function) {
+		function = add_function(set, &copy);
+		g_hash_table_insert(set->by_definition, (void *)identity, (void *)function);
+	}
+	return function;
+}

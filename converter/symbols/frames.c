@@ -1,0 +1,86 @@
+#include "converter/symbols/frames.h"
+
+#include "converter/profile/native.h"
+#include "converter/symbols/demangle.h"
+
+int frames_compare_addresses(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+/* The frame as a symbol table names it, or else as the input did. */
+static Frame name_by_symbol(Profile *profile, Frame frame, Extent extent)
+{
+	Function recorded = profile_function(profile, frame.function);
+	bool keeps_recorded = recorded.system_name && (!extent.symbol || extent.is_doubtful);
+
+	if (extent.start && !keeps_recorded) {
+		NativePlace place = { recorded.module, frame.address, extent.start, extent.symbol };
+		Frame found = profile_frame(profile, profile_add_native_frame(profile, &place));
+
+		frame.function = found.function;
+		frame.flags = (frame.flags & ~FRAME_NAMELESS) | found.flags;
+	}
+	Function function = profile_function(profile, frame.function);
+	Module *module = profile_module(profile, function.module);
+
+	if (function.system_name) {
+		g_autofree char *name = demangle(profile_string(profile, function.system_name));
+
+		function.name = profile_add_string(profile, name);
+		frame.function = profile_add_function(profile, function);
+		module->names = MAX(module->names, NAMES_FROM_INPUT);
+	}
+	return frame;
+}
+
+static FunctionId add_function(Profile *profile, const SourceFunction *source, ModuleId module)
+{
+	Function function = { .start_line = source->line,
+		              .module = module,
+		              .discriminator = source->discriminator };
+
+	function.name = profile_add_string(profile, source->name);
+	function.system_name = profile_add_string(profile, source->system_name);
+	function.file = profile_add_string(profile, source->file);
+	return profile_add_function(profile, function);
+}
+
+static void append(Profile *profile, Frame frame, GArray *replacement)
+{
+	frame.flags &= ~FRAME_UNSYMBOLIZED;
+	FrameId id = profile_add_frame(profile, frame);
+
+	g_array_append_val(replacement, id);
+}
+
+void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GArray *replacement)
+{
+	ModuleId module = profile_function(profile, frame.function).module;
+	Extent extent = { 0 };
+	guint index, first = 0, end = 0;
+
+	if (names && g_array_binary_search(names->addresses, &frame.address,
+	                                   frames_compare_addresses, &index)) {
+		extent = names->extents[index];
+		first = names->map ? names->map->starts[index] : 0;
+		end = names->map ? names->map->starts[index + 1] : 0;
+	}
+	if (first == end)
+		append(profile, name_by_symbol(profile, frame, extent), replacement);
+	for (guint i = first; i < end; i++) {
+		const SourceFrame *source = &g_array_index(names->map->frames, SourceFrame, i);
+
+		if (source->function) {
+			frame.function = add_function(profile, source->function, module);
+			frame.flags = i > first ? FRAME_INLINED : 0;
+		} else {
+			frame = name_by_symbol(profile, frame, extent);
+		}
+		frame.file = profile_add_string(profile, source->file);
+		frame.line = source->line;
+		append(profile, frame, replacement);
+	}
+}

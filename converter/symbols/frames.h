@@ -1,0 +1,13 @@
+/* Turns what is known about an address into frames of the profile. */
+#pragma once
+
+#include "converter/symbols/module_names.h"
+
+/*
+ * Appends to `replacement` what stands for a FRAME_UNSYMBOLIZED frame, callers first. `names` is
+ * NULL for a module that has no file.
+ */
+void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GArray *replacement);
+
+/* Orders the uint64_t values of ModuleNames.addresses. */
+int frames_compare_addresses(const void *left, const void *right);

@@ -1,0 +1,226 @@
+#include "converter/symbols/module_names.h"
+
+#include "common/base/error.h"
+#include "common/unwind/table.h"
+#include "converter/symbols/cross_check.h"
+#include "converter/symbols/mini_debug_info.h"
+#include "converter/symbols/split_files.h"
+#include "converter/symbols/supplement.h"
+
+typedef struct {
+	FoundFile *file;
+	SymbolTable *symbols;
+	bool is_damaged;
+} Source;
+
+ModuleNames *module_names_new(Build build)
+{
+	ModuleNames *names = g_new(ModuleNames, 1);
+
+	*names = (ModuleNames){ .build = build,
+		                .addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+		                .warnings = g_ptr_array_new_with_free_func(g_free),
+		                .symbols = g_string_chunk_new(4 << 10) };
+	return names;
+}
+
+void module_names_free(ModuleNames *names)
+{
+	if (!names)
+		return;
+	g_array_unref(names->addresses);
+	source_map_free(names->map);
+	g_free(names->extents);
+	g_free(names->source_path);
+	g_free(names->problem);
+	g_ptr_array_unref(names->warnings);
+	g_string_chunk_free(names->symbols);
+	g_free(names);
+}
+
+static void clear_source(void *source)
+{
+	symbol_table_free(((Source *)source)->symbols);
+	found_file_free(((Source *)source)->file);
+}
+
+static void credit(ModuleNames *names, NameSource source, const FoundFile *file)
+{
+	if (source <= names->source)
+		return;
+	names->source = source;
+	g_free(names->source_path);
+	names->source_path = g_strdup(file->path);
+}
+
+static bool read_debug_info(ModuleNames *names, const Places *places, const Source *source,
+                            GError **error)
+{
+	const FoundFile *found = source->file;
+	g_autoptr(DebugFile) supplement = NULL;
+
+	if (!supplement_load(places, found, names->warnings, &supplement, error))
+		return false;
+	g_autoptr(DebugFile) file = debug_file_load(found->image, error);
+	if (!file) {
+		g_prefix_error(error, "%s is damaged: ", found->path);
+		return false;
+	}
+	file->supplement = supplement;
+	g_autoptr(SplitFiles) split = split_files_new(places, names->build.path, found->path);
+	Lookup lookup = { .addresses = (const uint64_t *)names->addresses->data,
+		          .address_count = names->addresses->len,
+		          .image = found->image,
+		          .symbols = source->symbols,
+		          .file = file,
+		          .open_split_unit = split_files_open_unit,
+		          .context = split };
+	g_autoptr(SourceMap) map = lookup_run(&lookup);
+
+	if (split_files_damage(split))
+		g_ptr_array_add(names->warnings, g_strdup(split_files_damage(split)));
+	if (!map || !cross_check_names(&lookup, map))
+		return fail(error, ERROR_CORRUPT, "%s is damaged: its debug information %s",
+		            found->path, map ? "contradicts its symbols" : "cannot be read");
+	names->map = g_steal_pointer(&map);
+	g_clear_pointer(&names->problem, g_free);
+	if (split_files_missing(split))
+		names->problem = g_strdup_printf("%s needs %s of the same build", found->path,
+		                                 split_files_missing(split));
+	/* Of a program that links a few objects with DWARF, only those have any. */
+	if (names->map->frames->len)
+		credit(names, names->problem ? NAMES_FROM_SYMBOLS : NAMES_FROM_DEBUG_INFO, found);
+	return true;
+}
+
+static void try_debug_info(ModuleNames *names, const Places *places, Source *source)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!debug_sections_exist(source->file->image))
+		return;
+	g_autoptr(SourceMap) poorer = g_steal_pointer(&names->map);
+
+	if (read_debug_info(names, places, source, &error))
+		return;
+	names->map = g_steal_pointer(&poorer);
+	source->is_damaged = error->code != ERROR_ABSENT;
+	if (source->is_damaged)
+		g_ptr_array_add(names->warnings, g_strdup(error->message));
+	if (!names->problem)
+		names->problem = g_strdup(error->message);
+}
+
+/* Names the addresses that have no name yet. */
+static void apply_symbols(ModuleNames *names, const SymbolTable *table, const Source *source)
+{
+	const ElfSymbol *last = NULL;
+	Extent extent = { .is_doubtful = source->is_damaged };
+
+	for (guint i = 0; i < names->addresses->len; i++) {
+		const ElfSymbol *symbol =
+			symbol_table_find(table, g_array_index(names->addresses, uint64_t, i));
+
+		if (!symbol || names->extents[i].symbol)
+			continue;
+		if (symbol != last) {
+			g_autofree char *name = symbol_table_name(table, symbol);
+
+			extent.symbol = name ? g_string_chunk_insert(names->symbols, name) : NULL;
+			extent.start = symbol->address;
+			last = symbol;
+		}
+		if (extent.symbol) {
+			names->extents[i] = extent;
+			credit(names, NAMES_FROM_SYMBOLS, source->file);
+		}
+	}
+}
+
+static void apply_mini_debug_info(ModuleNames *names, const Source *source)
+{
+	g_autoptr(GError) error = NULL;
+	g_autoptr(ElfImage) image = mini_debug_info_open(source->file, &error);
+	g_autoptr(SymbolTable) table = image ? symbol_table_load(image) : NULL;
+
+	if (table)
+		apply_symbols(names, table, source);
+	if (error)
+		g_ptr_array_add(names->warnings, g_strdup(error->message));
+}
+
+static void apply_call_frame_info(ModuleNames *names, const ElfImage *image)
+{
+	g_autoptr(UnwindTable) table = NULL;
+	uint64_t start, end;
+
+	for (guint i = 0; i < names->addresses->len; i++) {
+		if (names->extents[i].start)
+			continue;
+		if (!table)
+			table = unwind_table_new(image);
+		if (unwind_table_function(table, g_array_index(names->addresses, uint64_t, i),
+		                          &start, &end))
+			names->extents[i].start = start;
+	}
+}
+
+static int rank_of(const Source *source)
+{
+	return source->is_damaged * 2 + !symbol_table_is_full(source->symbols);
+}
+
+static int compare_sources(const void *a, const void *b)
+{
+	return rank_of(a) - rank_of(b);
+}
+
+static void find_extents(ModuleNames *names, GArray *sources)
+{
+	names->extents = g_new0(Extent, names->addresses->len);
+	g_array_sort(sources, compare_sources);
+	for (guint i = 0; i < sources->len; i++) {
+		const Source *source = &g_array_index(sources, Source, i);
+
+		apply_symbols(names, source->symbols, source);
+		if (!names->map)
+			apply_mini_debug_info(names, source);
+	}
+	for (guint i = 0; i < sources->len; i++) {
+		const ElfImage *image = g_array_index(sources, Source, i).file->image;
+
+		/* A separate debug file has the segments' headers without their contents. */
+		if (elf_image_section(image, ".text") || image->section_count == 0)
+			apply_call_frame_info(names, image);
+	}
+}
+
+static char *describe_lack(const ModuleNames *names, const FileSearch *search,
+                           const GArray *sources)
+{
+	if (file_search_refusal(search))
+		return g_strdup(file_search_refusal(search));
+	if (sources->len == 0)
+		return g_strdup("no file of this build was found");
+	return g_strdup_printf("%s has no debug information%s",
+	                       g_array_index(sources, Source, 0).file->path,
+	                       names->map ? " for this code" : "");
+}
+
+void module_names_find(ModuleNames *names, const Places *places)
+{
+	g_autoptr(FileSearch) search = file_search_new(places, names->build, names->warnings);
+	g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(Source));
+	FoundFile *file;
+
+	g_array_set_clear_func(sources, clear_source);
+	while (names->source != NAMES_FROM_DEBUG_INFO && (file = file_search_next(search))) {
+		Source source = { .file = file, .symbols = symbol_table_load(file->image) };
+
+		try_debug_info(names, places, &source);
+		g_array_append_val(sources, source);
+	}
+	find_extents(names, sources);
+	if (names->source != NAMES_FROM_DEBUG_INFO && !names->problem)
+		names->problem = describe_lack(names, search, sources);
+}

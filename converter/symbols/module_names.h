@@ -1,0 +1,32 @@
+/* Finds out all that this machine knows about some addresses of one module. Needs no profile. */
+#pragma once
+
+#include "converter/profile/profile.h"
+#include "converter/symbols/file_search.h"
+#include "converter/symbols/source_map.h"
+
+/* The function around an address, as far as that is known without debug information. */
+typedef struct {
+	const char *symbol; /* or NULL */
+	uint64_t start;     /* 0 if unknown */
+	bool is_doubtful;   /* the symbol is from a damaged file */
+} Extent;
+
+typedef struct {
+	Build build;
+	GArray *addresses; /* of uint64_t, ascending */
+
+	SourceMap *map;  /* or NULL */
+	Extent *extents; /* one for each address */
+	NameSource source;
+	char *source_path;   /* or NULL */
+	char *problem;       /* or NULL */
+	GPtrArray *warnings; /* of strings, each about a damaged file */
+	GStringChunk *symbols;
+} ModuleNames;
+
+ModuleNames *module_names_new(Build build);
+void module_names_free(ModuleNames *names);
+
+/* Fills in what follows `addresses`. */
+void module_names_find(ModuleNames *names, const Places *places);
