@@ -32,4 +32,4 @@ const char *flame_kind_name(SiteKind kind);
 unsigned flame_shade(const CallSite *site);
 
 /* What the metric's numbers count: "samples", "ns", "bytes". Not yet printable. */
-const char *flame_unit(const Profile *profile, MetricId metric);
+const char *flame_unit(const Profile *profile, MetricId id);

@@ -82,6 +82,7 @@ static void add_record(Profile *profile, const char *line, GArray *frames, Sampl
 
 		*at = g_uri_unescape_string(escaped, NULL);
 	}
+	g_assert(field[0]);
 	if (g_str_equal(field[0], "profile")) {
 		profile->name = profile_add_string(profile, field[1]);
 		profile->period_ns = (int64_t)number(field[2]);
