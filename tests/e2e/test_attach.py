@@ -1,0 +1,116 @@
+"""The main job: attach to a running program, and get whole stacks in the right amounts."""
+
+import resource
+import subprocess
+
+import pytest
+from harness import AGENT, STACKTAP, WORKLOADS, compile_workload, folded, info, run, running, share
+from recording import (
+    chain_share,
+    free_port,
+    record,
+    recording,
+    rooted_share,
+    user_stacks,
+    wait_until,
+)
+
+
+def test_known_shares(tmp_path):
+    with running(compile_workload("shares.c", tmp_path / "shares"), 60) as target:
+        stacks = user_stacks(record(tmp_path / "a.stk", "-p", target.pid, "-d", "8s"))
+
+    assert rooted_share(stacks, {"_start"}) >= 0.995
+    for expected, chain in [
+        (0.50, ("through_inlines", "outer_inline", "inner_inline", "burn")),
+        (0.30, ("through_libc", "compare", "burn")),
+        (0.15, ("deep",) * 300 + ("burn",)),
+        (0.05, ("through_signal", "on_signal", "burn")),
+    ]:
+        assert chain_share(stacks, "main", *chain) == pytest.approx(expected, abs=0.02)
+
+
+def test_python(tmp_path):
+    with running("/usr/bin/python3", WORKLOADS / "interpreter.py") as target:
+        trace = record(tmp_path / "a.stk", "-p", target.pid, "-d", "10s")
+
+    assert rooted_share(user_stacks(trace), {"_start"}) >= 0.995
+    warm = info(trace, "--from", "+5s")
+    assert warm["unwound_in_kernel"] >= 0.95 * warm["samples"] > 0
+
+
+def test_redis(tmp_path):
+    port = free_port()
+    with running("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", cwd=tmp_path) as server:
+        wait_until(lambda: not run("redis-cli", "-p", port, "ping", status=None).returncode, "redis")
+        with recording(tmp_path / "a.stk", "-p", server.pid):
+            run("redis-benchmark", "-p", port, "-n", 20000, "-t", "set,get,lpush,lrange_100,zadd")
+
+    stacks = user_stacks(tmp_path / "a.stk")
+    assert rooted_share(stacks) >= 0.995
+    assert chain_share(stacks, "main", "aeMain") >= 0.95
+
+
+def test_compiler(tmp_path):
+    source = tmp_path / "a.cc"
+    source.write_text('#include <regex>\nbool f(char *s) { return regex_match(s, std::regex("a")); }')
+    trace = record(tmp_path / "a.stk", "--", "g++", "-O2", "-S", "-o", tmp_path / "a.s", source)
+
+    stacks = {stack: count for stack, count in user_stacks(trace).items() if stack[0] == "cc1plus"}
+    assert rooted_share(stacks) >= 0.995
+
+
+def test_follows_threads_children_dlopen_and_exec(tmp_path):
+    family = compile_workload("family.c", tmp_path / "family")
+    library = compile_workload("named.c", tmp_path / "a.so", "-shared", "-fPIC", "-DNAME=in_library")
+    program = compile_workload("named.c", tmp_path / "successor", "-DNAME=after_exec")
+    trace = tmp_path / "a.stk"
+    with running(program, 60000), running(family, library, program, stdin=subprocess.PIPE) as target:
+        with recording(trace, "-p", target.pid):
+            target.communicate(b"\n")
+
+    stacks = user_stacks(trace)
+    assert rooted_share(stacks) >= 0.99
+    for chain in [
+        ("family", "start_thread", "in_thread"),
+        ("family", "main", "in_child"),
+        ("family", "main", "in_library"),
+        ("successor", "main", "after_exec"),
+    ]:
+        assert chain_share(stacks, *chain) == pytest.approx(0.25, abs=0.05)
+    assert chain_share(user_stacks(trace, "--thread", "worker"), "in_thread") >= 0.98
+    assert chain_share(user_stacks(trace, "--pid", target.pid), "in_child") == 0
+
+
+def test_short_programs_get_their_due(tmp_path):
+    program = compile_workload("named.c", tmp_path / "short")
+    loop = f"for i in $(seq 600); do {program} 3; done"
+    with running("bash", "-c", f"read; {loop}", stdin=subprocess.PIPE) as target:
+        with recording(tmp_path / "a.stk", "-p", target.pid):
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            target.communicate(b"\n")
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+
+    seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    assert info(tmp_path / "a.stk")["samples"] == pytest.approx(seconds * 999, rel=0.1)
+
+
+def test_kernel_frames_follow_the_system_call(tmp_path):
+    command = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=200"]
+    stacks = folded(record(tmp_path / "a.stk", "--", *command), "--annotate")
+
+    assert chain_share(stacks, "_start", "do_syscall_64_[k]", "vfs_read_[k]") >= 0.9
+
+
+def test_pipe_into_the_converter(tmp_path):
+    program = compile_workload("named.c", tmp_path / "piped")
+    pipeline = (
+        f"{AGENT} -F 999 --label service=café -o - -- sh -c 'echo words; {program} 200' | "
+        f"{STACKTAP} convert - --group-by label:service -f folded -o -"
+    )
+    result = run("bash", "-o", "pipefail", "-c", pipeline)
+
+    assert "words" in result.stderr
+    lines = dict(line.rsplit(" ", 1) for line in result.stdout.splitlines())
+    stacks = {stack: int(count) for stack, count in lines.items()}
+    assert share(stacks, lambda stack: "café" in stack and ";named" in stack) >= 0.9
