@@ -87,17 +87,18 @@ static void describe_native_frame(FrameNames *names, Module *module, const Frame
 	if (!module_address_of(module, key->address - past_call, &address))
 		return;
 
-	const ElfSymbol *symbol = names->with_symbols || module->kind == MODULE_VDSO
-	                                  ? symbol_table_find(module_symbols(module), address)
-	                                  : NULL;
+	bool is_named = names->with_symbols || module->kind == MODULE_VDSO;
+	const ElfSymbol *symbol = is_named ? symbol_table_find(module_symbols(module), address) : NULL;
 	if (symbol) {
 		names->text = symbol_table_name(module_symbols(module), symbol);
-		out->function.name = names->text ? names->text : "";
 		start = symbol->address;
 		end = start + symbol->size;
 	} else if (!unwind_table_function(module_unwind_table(module), address, &start, &end)) {
 		return;
+	} else if (is_named) {
+		names->text = unwind_table_function_name(module_unwind_table(module), address);
 	}
+	out->function.name = names->text ? names->text : "";
 	if (address + past_call - start > key->address)
 		return;
 	out->position = address + past_call - start;

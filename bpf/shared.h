@@ -94,6 +94,7 @@ enum kernel_rule_kind {
 	KERNEL_RULE_SLOW, /* only the agent can apply it */
 	KERNEL_RULE_CALL,
 	KERNEL_RULE_SIGNAL,
+	KERNEL_RULE_STACK_SWITCH,
 	KERNEL_RULE_ENTRY,
 };
 

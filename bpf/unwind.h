@@ -148,7 +148,7 @@ static __always_inline long apply_rule(struct walk *walk, const struct kernel_ru
 			return stop(walk, WALK_UNREADABLE);
 		cfa += rule->cfa_load - 1;
 	}
-	if (rule->kind != KERNEL_RULE_SIGNAL && cfa <= sp)
+	if (rule->kind == KERNEL_RULE_CALL && cfa <= sp)
 		return stop(walk, WALK_BAD_RULE);
 
 #pragma unroll

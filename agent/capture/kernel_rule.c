@@ -40,9 +40,12 @@ static bool pack_register(const UnwindRule *rule, uint8_t number, enum tracked_r
 
 struct kernel_rule kernel_rule_from(const UnwindRule *rule)
 {
-	struct kernel_rule packed = { .kind = rule->kind == RULE_SIGNAL ? KERNEL_RULE_SIGNAL
-		                                                        : KERNEL_RULE_CALL };
+	struct kernel_rule packed = { .kind = KERNEL_RULE_CALL };
 
+	if (rule->kind == RULE_SIGNAL)
+		packed.kind = KERNEL_RULE_SIGNAL;
+	if (rule->kind == RULE_STACK_SWITCH)
+		packed.kind = KERNEL_RULE_STACK_SWITCH;
 	if (rule->kind == RULE_ENTRY)
 		return (struct kernel_rule){ .kind = KERNEL_RULE_ENTRY };
 	if (rule->kind != RULE_UNUSABLE && pack_cfa(rule, &packed) &&

@@ -1,15 +1,26 @@
 #include "common/unwind/table.h"
 
 #include "common/unwind/cfi_program.h"
+#include "common/unwind/go.h"
 #include "common/unwind/x86_64_bare_code.h"
 
 struct UnwindTable {
 	const ElfImage *image;
 	CfiSection *eh_frame;
+	GoTable *go;
 	CfiSection *debug_frame;
-	BareCode *bare_code;
 	bool looked_for_debug_frame;
+	BareCode *bare_code;
 };
+
+/* A function, or the gap between two, and what describes it. */
+typedef struct {
+	enum { FROM_CFI, FROM_GO, FROM_CODE } source;
+	uint64_t start;
+	uint64_t end;
+	Fde fde;
+	GoFunction go;
+} Stretch;
 
 UnwindTable *unwind_table_new(const ElfImage *image)
 {
@@ -17,6 +28,7 @@ UnwindTable *unwind_table_new(const ElfImage *image)
 
 	table->image = image;
 	table->eh_frame = cfi_section_new_eh_frame(image);
+	table->go = go_table_new(image);
 	table->bare_code = bare_code_new(image);
 	return table;
 }
@@ -26,51 +38,74 @@ void unwind_table_free(UnwindTable *table)
 	if (!table)
 		return;
 	cfi_section_free(table->eh_frame);
+	go_table_free(table->go);
 	cfi_section_free(table->debug_frame);
 	bare_code_free(table->bare_code);
 	g_free(table);
 }
 
-/* As cfi_section_find(), over both sections. */
-static bool find_fde(UnwindTable *table, uint64_t address, Fde *fde)
+/* Takes in what one source has around the address, which ends where a better source begins. */
+static bool narrow(Stretch *stretch, bool found, uint64_t start, uint64_t end)
 {
-	Fde gap = { .end = UINT64_MAX };
-
-	if (table->eh_frame && cfi_section_find(table->eh_frame, address, &gap)) {
-		*fde = gap;
-		return true;
-	}
-	if (!table->looked_for_debug_frame) {
-		table->looked_for_debug_frame = true;
-		table->debug_frame = cfi_section_new_debug_frame(table->image);
-	}
-	*fde = gap;
-	bool found = table->debug_frame && cfi_section_find(table->debug_frame, address, fde);
-	if (!found)
-		fde->start = MAX(fde->start, gap.start);
-	fde->end = MIN(fde->end, gap.end);
+	stretch->start = found ? start : MAX(stretch->start, start);
+	stretch->end = MIN(stretch->end, end);
 	return found;
 }
 
-void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit,
-                        void *context)
+static bool find_in_cfi(CfiSection *section, uint64_t address, Stretch *stretch)
+{
+	if (!section)
+		return false;
+	bool found = cfi_section_find(section, address, &stretch->fde);
+	return narrow(stretch, found, stretch->fde.start, stretch->fde.end);
+}
+
+static bool find_in_go(const GoTable *go, uint64_t address, Stretch *stretch)
+{
+	if (!go)
+		return false;
+	bool found = go_table_find(go, address, &stretch->go);
+	return narrow(stretch, found, stretch->go.start, stretch->go.end);
+}
+
+static CfiSection *debug_frame(UnwindTable *table)
+{
+	if (!table->looked_for_debug_frame)
+		table->debug_frame = cfi_section_new_debug_frame(table->image);
+	table->looked_for_debug_frame = true;
+	return table->debug_frame;
+}
+
+static Stretch find_stretch(UnwindTable *table, uint64_t address)
+{
+	Stretch stretch = { .source = FROM_CFI, .end = UINT64_MAX };
+
+	if (find_in_cfi(table->eh_frame, address, &stretch))
+		return stretch;
+	if (find_in_go(table->go, address, &stretch))
+		stretch.source = FROM_GO;
+	else if (table->go || !find_in_cfi(debug_frame(table), address, &stretch))
+		stretch.source = FROM_CODE;
+	return stretch;
+}
+
+void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit, void *context)
 {
 	while (from < to) {
-		Fde fde;
-		bool found = find_fde(table, from, &fde);
-		uint64_t end = MIN(fde.end, to);
+		Stretch stretch = find_stretch(table, from);
+		uint64_t end = MIN(stretch.end, to);
 
-		if (found)
-			cfi_program_run(&fde, from, end, visit, context);
+		if (stretch.source == FROM_CFI)
+			cfi_program_run(&stretch.fde, from, end, visit, context);
+		else if (stretch.source == FROM_GO)
+			go_visit_rules(table->go, &stretch.go, from, end, visit, context);
 		else
-			bare_code_visit(table->bare_code, (CodeGap){ fde.start, fde.end }, from,
-			                end, visit, context);
+			bare_code_visit(table->bare_code, (CodeGap){ stretch.start, stretch.end }, from, end, visit, context);
 		from = end;
 	}
 }
 
-static void keep_rule(void *kept, G_GNUC_UNUSED uint64_t from, G_GNUC_UNUSED uint64_t to,
-                      const UnwindRule *rule)
+static void keep_rule(void *kept, G_GNUC_UNUSED uint64_t from, G_GNUC_UNUSED uint64_t to, const UnwindRule *rule)
 {
 	*(UnwindRule *)kept = *rule;
 }
@@ -85,11 +120,16 @@ UnwindRule unwind_table_rule(UnwindTable *table, uint64_t address)
 
 bool unwind_table_function(UnwindTable *table, uint64_t address, uint64_t *start, uint64_t *end)
 {
-	Fde fde;
+	Stretch stretch = find_stretch(table, address);
 
-	if (!find_fde(table, address, &fde))
-		return false;
-	*start = fde.start;
-	*end = fde.end;
-	return true;
+	*start = stretch.start;
+	*end = stretch.end;
+	return stretch.source != FROM_CODE;
+}
+
+char *unwind_table_function_name(const UnwindTable *table, uint64_t address)
+{
+	GoFunction function;
+
+	return table->go && go_table_find(table->go, address, &function) ? go_table_name(table->go, &function) : NULL;
 }

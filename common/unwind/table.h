@@ -19,3 +19,6 @@ UnwindRule unwind_table_rule(UnwindTable *table, uint64_t address);
 
 /* The extent of the function around `address`, which is known even where there is no symbol. */
 bool unwind_table_function(UnwindTable *table, uint64_t address, uint64_t *start, uint64_t *end);
+
+/* A new string, for Go, whose rules come with names. Otherwise NULL. */
+char *unwind_table_function_name(const UnwindTable *table, uint64_t address);

@@ -50,7 +50,7 @@ static StackEnd apply_rule(const UnwindRule *rule, const StackCopy *copy, Regist
 	if (!evaluate(&step, &rule->cfa, &step.cfa))
 		return step.failure;
 	/* Stacks grow down, which also keeps a walk from going in circles. */
-	if (rule->kind != RULE_SIGNAL && step.cfa < registers->values[REGISTER_SP])
+	if (rule->kind != RULE_SIGNAL && rule->kind != RULE_STACK_SWITCH && step.cfa < registers->values[REGISTER_SP])
 		return STACK_BAD_UNWIND_INFO;
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
 		if (evaluate(&step, &rule->registers[number], &caller.values[number]))
