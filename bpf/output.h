@@ -8,6 +8,7 @@ enum {
 	BLIND_COPY_PAGES = 8,
 	MAX_STACK_SIZE = 64 << 20,
 	MAX_RESTART_DISTANCE = 16 << 10,
+	MAX_LINKS_FOLLOWED = 64,
 };
 
 const volatile __u64 ring_size;
@@ -40,6 +41,46 @@ static __always_inline __u64 pages_to_copy(struct task_struct *task, __u64 from)
 	                                                 : MAX_COPIED_PAGES;
 }
 
+struct link_search {
+	struct walk *walk;
+	__u64 from;
+	__u64 size;
+};
+
+static long follow_link(__attribute__((unused)) __u32 round, struct link_search *search)
+{
+	struct walk *walk = search->walk;
+	__u64 link = walk->link;
+
+	if (!read_stack(walk, link, &walk->link) || walk->link == link)
+		walk->link = 0;
+	return walk->link - search->from < search->size ? WALK_ON : WALK_STOP;
+}
+
+/* The page where frame pointers leave the copy, as they do from Go's runtime to a goroutine. Or 0. */
+static __always_inline __u64 find_other_stack(struct walk *walk, __u64 from, __u64 size)
+{
+	struct link_search search = { walk, from, size };
+
+	walk->link = walk->tracked[TRACKED_BP];
+	if (walk->link - from >= size)
+		return 0;
+	bpf_loop(MAX_LINKS_FOLLOWED, follow_link, &search, 0);
+	return walk->link - from < size || walk->link % sizeof(__u64) ? 0 : walk->link & -STACK_PAGE_SIZE;
+}
+
+static __always_inline void copy_pages(struct bpf_dynptr *record, __u32 offset, __u64 from, __u32 limit)
+{
+	for (__u32 i = 0; i < limit; i++) {
+		void *page = bpf_dynptr_data(record, offset + i * STACK_PAGE_SIZE, STACK_PAGE_SIZE);
+
+		if (!page)
+			break;
+		/* A large frame may have pages that were never touched. They read as zeros. */
+		bpf_probe_read_user(page, STACK_PAGE_SIZE, (void *)(from + i * STACK_PAGE_SIZE));
+	}
+}
+
 static __always_inline void describe_registers(const struct walk *walk, struct stack_copy *copy)
 {
 	__builtin_memcpy(copy->registers, walk->leaf.registers, sizeof copy->registers);
@@ -63,7 +104,9 @@ static __always_inline bool send_with_stack(struct walk *walk, struct task_struc
 	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE,
 	      pages = pages_to_copy(task, from);
 	__u64 size = sample_size(walk);
-	__u32 pages_offset = size + sizeof(struct stack_copy);
+	__u64 other = find_other_stack(walk, from, pages * STACK_PAGE_SIZE);
+	__u32 other_offset = size + sizeof(struct stack_copy);
+	__u32 pages_offset = other_offset + (other ? OTHER_STACK_PAGES * STACK_PAGE_SIZE : 0);
 	struct bpf_dynptr record;
 
 	if (bpf_ringbuf_reserve_dynptr(&ring, pages_offset + pages * STACK_PAGE_SIZE, 0, &record)) {
@@ -75,16 +118,11 @@ static __always_inline bool send_with_stack(struct walk *walk, struct task_struc
 	if (copy) {
 		describe_registers(walk, copy);
 		copy->address = from;
+		copy->other_address = other;
 	}
-	for (__u32 i = 0; i < MAX_COPIED_PAGES; i++) {
-		void *page = bpf_dynptr_data(&record, pages_offset + i * STACK_PAGE_SIZE,
-		                             STACK_PAGE_SIZE);
-
-		if (!page)
-			break;
-		/* A large frame may have pages that were never touched. They read as zeros. */
-		bpf_probe_read_user(page, STACK_PAGE_SIZE, (void *)(from + i * STACK_PAGE_SIZE));
-	}
+	if (other)
+		copy_pages(&record, other_offset, other, OTHER_STACK_PAGES);
+	copy_pages(&record, pages_offset, from, MAX_COPIED_PAGES);
 	bpf_ringbuf_submit_dynptr(&record, BPF_RB_FORCE_WAKEUP);
 	return true;
 }

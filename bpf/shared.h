@@ -20,6 +20,7 @@ enum {
 
 	STACK_PAGE_SIZE = 4096,
 	MAX_COPIED_PAGES = 64,
+	OTHER_STACK_PAGES = 4,
 };
 
 enum scope {
@@ -141,11 +142,12 @@ struct raw_sample {
 	char thread_name[TASK_NAME_SIZE];
 };
 
-/* The state at the last user frame. The stack's pages follow. */
+/* The state at the last user frame. The other stack's pages follow, if any, and then this one's. */
 struct stack_copy {
 	__u64 registers[REGISTER_COUNT];
 	__u64 known_registers;
 	__u64 address;
+	__u64 other_address; /* 0 if there is none */
 };
 
 struct loss_counter {

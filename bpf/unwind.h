@@ -17,6 +17,7 @@ struct walk {
 	__u64 sp;
 	__u64 tracked[TRACKED_COUNT];
 	bool needs_other_registers;
+	__u64 link; /* a frame pointer, while their chain is followed */
 
 	struct kernel_space space;
 	struct kernel_mapping mapping; /* the last one found */

@@ -37,6 +37,11 @@ struct Sampler {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
 
+static MemoryCopy read_memory(Cursor *cursor, uint64_t address, size_t size)
+{
+	return (MemoryCopy){ address, cursor_bytes(cursor, size), size };
+}
+
 static bool parse_sample(const void *record, size_t size, RawSample *sample)
 {
 	Cursor cursor = cursor_over(record, size);
@@ -53,9 +58,8 @@ static bool parse_sample(const void *record, size_t size, RawSample *sample)
 	if (copy) {
 		memcpy(sample->registers.values, copy->registers, sizeof copy->registers);
 		sample->registers.known = (uint32_t)copy->known_registers;
-		sample->stack.address = copy->address;
-		sample->stack.size = cursor_remaining(&cursor);
-		sample->stack.bytes = cursor_bytes(&cursor, sample->stack.size);
+		sample->stack.other = read_memory(&cursor, copy->other_address, copy->other_address ? OTHER_STACK_PAGES * STACK_PAGE_SIZE : 0);
+		sample->stack.own = read_memory(&cursor, copy->address, cursor_remaining(&cursor));
 	}
 	return !cursor.failed;
 }

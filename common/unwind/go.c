@@ -4,7 +4,9 @@ enum { MAX_DEPTH = 1 << 30 };
 
 /* The bases of goroutines, of threads, and of what the scheduler runs on a thread's own stack. */
 static const char *const roots[] = {
-	"runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.mcall", "runtime.morestack", "runtime.sigtramp", "_rt0_amd64", "_rt0_amd64_linux", NULL,
+	"runtime.goexit", "runtime.mstart",    "runtime.rt0_go",
+	"runtime.mcall",  "runtime.morestack", "runtime.sigtramp",
+	"_rt0_amd64",     "_rt0_amd64_linux",  NULL,
 };
 
 static UnwindRule rule_at_depth(const GoFunction *function, int32_t depth)
@@ -21,7 +23,8 @@ static UnwindRule rule_at_depth(const GoFunction *function, int32_t depth)
 	return rule;
 }
 
-void go_visit_rules(const GoTable *table, const GoFunction *function, uint64_t from, uint64_t to, RuleVisitor visit, void *context)
+void go_visit_rules(const GoTable *table, const GoFunction *function, uint64_t from, uint64_t to,
+                    RuleVisitor visit, void *context)
 {
 	g_autofree char *name = go_table_name(table, function);
 	bool is_root = g_strv_contains(roots, name);

@@ -5,4 +5,5 @@
 #include "common/unwind/rule.h"
 
 /* Covers `from` up to `to`, which lie in the function. */
-void go_visit_rules(const GoTable *table, const GoFunction *function, uint64_t from, uint64_t to, RuleVisitor visit, void *context);
+void go_visit_rules(const GoTable *table, const GoFunction *function, uint64_t from, uint64_t to,
+                    RuleVisitor visit, void *context);

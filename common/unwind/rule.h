@@ -28,8 +28,8 @@ typedef enum {
 	RULE_CALL,
 	RULE_SIGNAL, /* the caller was interrupted, so its address is exact and its stack may be
 	                another */
-	RULE_STACK_SWITCH, /* a call, from another stack */
-	RULE_ENTRY,  /* a known entry point: there is no caller */
+	RULE_STACK_SWITCH,  /* a call, from another stack */
+	RULE_ENTRY,         /* a known entry point: there is no caller */
 	RULE_FRAME_POINTER, /* a guess, where nothing better is known */
 	RULE_UNUSABLE,      /* the information is damaged */
 } RuleKind;

@@ -89,7 +89,8 @@ static Stretch find_stretch(UnwindTable *table, uint64_t address)
 	return stretch;
 }
 
-void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit, void *context)
+void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit,
+                        void *context)
 {
 	while (from < to) {
 		Stretch stretch = find_stretch(table, from);
@@ -100,12 +101,14 @@ void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisi
 		else if (stretch.source == FROM_GO)
 			go_visit_rules(table->go, &stretch.go, from, end, visit, context);
 		else
-			bare_code_visit(table->bare_code, (CodeGap){ stretch.start, stretch.end }, from, end, visit, context);
+			bare_code_visit(table->bare_code, (CodeGap){ stretch.start, stretch.end },
+			                from, end, visit, context);
 		from = end;
 	}
 }
 
-static void keep_rule(void *kept, G_GNUC_UNUSED uint64_t from, G_GNUC_UNUSED uint64_t to, const UnwindRule *rule)
+static void keep_rule(void *kept, G_GNUC_UNUSED uint64_t from, G_GNUC_UNUSED uint64_t to,
+                      const UnwindRule *rule)
 {
 	*(UnwindRule *)kept = *rule;
 }
@@ -131,5 +134,7 @@ char *unwind_table_function_name(const UnwindTable *table, uint64_t address)
 {
 	GoFunction function;
 
-	return table->go && go_table_find(table->go, address, &function) ? go_table_name(table->go, &function) : NULL;
+	return table->go && go_table_find(table->go, address, &function)
+	               ? go_table_name(table->go, &function)
+	               : NULL;
 }

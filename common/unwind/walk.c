@@ -31,8 +31,10 @@ static bool evaluate(Step *step, const Formula *formula, uint64_t *value)
 	if (!formula->load)
 		return true;
 
-	Cursor memory = cursor_over(step->copy->bytes, step->copy->size);
-	cursor_seek(&memory, *value - step->copy->address);
+	const MemoryCopy *own = &step->copy->own;
+	const MemoryCopy *part = *value - own->address < own->size ? own : &step->copy->other;
+	Cursor memory = cursor_over(part->bytes, part->size);
+	cursor_seek(&memory, *value - part->address);
 	*value = cursor_u64(&memory) + formula->addend;
 	if (memory.failed)
 		step->failure = STACK_COPY_TOO_SHORT;
@@ -50,7 +52,8 @@ static StackEnd apply_rule(const UnwindRule *rule, const StackCopy *copy, Regist
 	if (!evaluate(&step, &rule->cfa, &step.cfa))
 		return step.failure;
 	/* Stacks grow down, which also keeps a walk from going in circles. */
-	if (rule->kind != RULE_SIGNAL && rule->kind != RULE_STACK_SWITCH && step.cfa < registers->values[REGISTER_SP])
+	if (rule->kind != RULE_SIGNAL && rule->kind != RULE_STACK_SWITCH &&
+	    step.cfa < registers->values[REGISTER_SP])
 		return STACK_BAD_UNWIND_INFO;
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
 		if (evaluate(&step, &rule->registers[number], &caller.values[number]))

@@ -26,6 +26,11 @@ typedef struct {
 	uint64_t address; /* of the first byte */
 	const uint8_t *bytes;
 	size_t size;
+} MemoryCopy;
+
+typedef struct {
+	MemoryCopy own;
+	MemoryCopy other; /* of a stack that the thread switched from; may be empty */
 } StackCopy;
 
 /* Gives the rule for an address in the process, or false if nothing is mapped there. */

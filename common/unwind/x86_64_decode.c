@@ -194,6 +194,8 @@ static Instruction classify_wide(const Encoding *e)
 	case 0x8b:
 		return classify_assignment(e->reg, direct, 0);
 	case 0x8d:
+		if (e->operand == CODE_IP && e->reg != CODE_SP)
+			return with_value(OP_TAKE_ADDRESS, e->displacement);
 		return classify_assignment(e->reg, e->operand, e->displacement);
 	case 0x01: /* add, and, sub and xchg with a register */
 	case 0x21:

@@ -17,8 +17,9 @@ typedef enum {
 	OP_LEAVE,
 	OP_ZERO_BP,
 	OP_SYSTEM_CALL,
-	OP_CALL, /* in these three, `value` is the distance from the next instruction */
+	OP_CALL, /* in these four, `value` is the distance from the next instruction */
 	OP_BRANCH,
+	OP_TAKE_ADDRESS,
 	OP_JUMP,
 	OP_INDIRECT_CALL,
 	OP_INDIRECT_JUMP,

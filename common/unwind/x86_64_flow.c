@@ -11,6 +11,9 @@ enum {
 	CLONE_TEST_SIZE = 8, /* from the system call to the child's first instruction */
 };
 
+/* A place whose address is taken is nearly always a function, but may be a label. */
+enum { USE_CALLED = 1 << 0, USE_ADDRESS_TAKEN = 1 << 1 };
+
 typedef enum {
 	EVIDENCE_NONE,
 	EVIDENCE_ALIGNED, /* the depth is right to a multiple of 16 */
@@ -25,7 +28,7 @@ typedef struct {
 typedef struct {
 	Cursor code;
 	FrameShape *shapes;
-	bool *is_called;     /* by position */
+	uint8_t *uses; /* by position */
 	GArray *visited;     /* of size_t, to take guesses back */
 	GArray *paths;       /* still to follow */
 	GArray *after_calls; /* paths that exist only if the call returns */
@@ -175,7 +178,8 @@ static bool continue_after(Flow *flow, const Instruction *instruction, Path next
 	case OP_INDIRECT_CALL:
 		if (is_aligned && next.shape.sp)
 			flow->evidence = MAX(flow->evidence, EVIDENCE_ALIGNED);
-		add_path(flow, flow->after_calls, next.position, next.shape);
+		if (next.position < flow->code.size && !flow->uses[next.position])
+			add_path(flow, flow->after_calls, next.position, next.shape);
 		return is_aligned ||
 		       (!calls_are_aligned && calls_a_leaf(flow, instruction, next.position));
 	case OP_BRANCH:
@@ -199,7 +203,7 @@ static bool visit(Flow *flow, Path path, bool calls_are_aligned)
 {
 	if (flow->shapes[path.position].kind != SHAPE_UNKNOWN)
 		return meet(flow, flow->shapes[path.position], path.shape);
-	if (flow->steps_left-- <= 0 || (flow->is_called[path.position] && path.shape.sp != WORD))
+	if (flow->steps_left-- <= 0 || (flow->uses[path.position] & USE_CALLED && path.shape.sp != WORD))
 		return false;
 
 	Instruction instruction = decode_at(flow, path.position);
@@ -266,21 +270,24 @@ static void guess_at(Flow *flow, size_t position)
 	Evidence for_case =
 		flow->at_dispatch.sp % CALL_ALIGNMENT ? EVIDENCE_EXACT : EVIDENCE_ALIGNED;
 
-	if (flow->is_called[position])
+	if (flow->uses[position])
 		try_start(flow, (Path){ position, at_entry }, EVIDENCE_NONE);
 	else if (!try_start(flow, (Path){ position, flow->at_dispatch }, for_case))
 		try_start(flow, (Path){ position, at_entry }, EVIDENCE_ALIGNED);
 }
 
-static void find_called_places(Flow *flow)
+static void find_uses(Flow *flow)
 {
 	for (size_t position = 0; position < flow->code.size;) {
 		Instruction instruction = decode_at(flow, position);
 
 		position += instruction.size;
-		if (instruction.operation == OP_CALL &&
-		    position + instruction.value < flow->code.size)
-			flow->is_called[position + instruction.value] = true;
+		if (position + instruction.value >= flow->code.size)
+			continue;
+		if (instruction.operation == OP_CALL)
+			flow->uses[position + instruction.value] |= USE_CALLED;
+		if (instruction.operation == OP_TAKE_ADDRESS)
+			flow->uses[position + instruction.value] |= USE_ADDRESS_TAKEN;
 	}
 }
 
@@ -300,7 +307,7 @@ static void sweep(Flow *flow)
 			instruction.operation == OP_PADDING || instruction.operation == OP_TRAP;
 
 		if (flow->shapes[position].kind == SHAPE_UNKNOWN &&
-		    (flow->is_called[position] || (begins_block && !is_filler)))
+		    (flow->uses[position] || (begins_block && !is_filler)))
 			guess_at(flow, position);
 		begins_block = ends_block(instruction.operation) || (begins_block && is_filler);
 
@@ -319,11 +326,11 @@ FrameShape *flow_find_shapes(Cursor code, uint64_t entry)
 	g_autoptr(GArray) visited = g_array_new(FALSE, FALSE, sizeof(size_t));
 	g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(Path));
 	g_autoptr(GArray) after_calls = g_array_new(FALSE, FALSE, sizeof(Path));
-	g_autofree bool *is_called = g_new0(bool, code.size);
+	g_autofree uint8_t *uses = g_malloc0(code.size);
 	Flow flow = {
 		.code = code,
 		.shapes = g_new0(FrameShape, code.size),
-		.is_called = is_called,
+		.uses = uses,
 		.visited = visited,
 		.paths = paths,
 		.after_calls = after_calls,
@@ -331,7 +338,7 @@ FrameShape *flow_find_shapes(Cursor code, uint64_t entry)
 		.last_system_call = code.size,
 	};
 
-	find_called_places(&flow);
+	find_uses(&flow);
 	if (entry < code.size)
 		try_start(&flow, (Path){ entry, { .kind = SHAPE_ROOT } }, EVIDENCE_NONE);
 	sweep(&flow);
