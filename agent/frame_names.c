@@ -88,7 +88,8 @@ static void describe_native_frame(FrameNames *names, Module *module, const Frame
 		return;
 
 	bool is_named = names->with_symbols || module->kind == MODULE_VDSO;
-	const ElfSymbol *symbol = is_named ? symbol_table_find(module_symbols(module), address) : NULL;
+	const ElfSymbol *symbol =
+		is_named ? symbol_table_find(module_symbols(module), address) : NULL;
 	if (symbol) {
 		names->text = symbol_table_name(module_symbols(module), symbol);
 		start = symbol->address;

@@ -57,7 +57,8 @@ static long follow_link(__attribute__((unused)) __u32 round, struct link_search 
 	return walk->link - search->from < search->size ? WALK_ON : WALK_STOP;
 }
 
-/* The page where frame pointers leave the copy, as they do from Go's runtime to a goroutine. Or 0. */
+/* The page where frame pointers leave the copy, as they do from Go's runtime to a goroutine. Or 0.
+ */
 static __always_inline __u64 find_other_stack(struct walk *walk, __u64 from, __u64 size)
 {
 	struct link_search search = { walk, from, size };
@@ -66,10 +67,13 @@ static __always_inline __u64 find_other_stack(struct walk *walk, __u64 from, __u
 	if (walk->link - from >= size)
 		return 0;
 	bpf_loop(MAX_LINKS_FOLLOWED, follow_link, &search, 0);
-	return walk->link - from < size || walk->link % sizeof(__u64) ? 0 : walk->link & -STACK_PAGE_SIZE;
+	return walk->link - from < size || walk->link % sizeof(__u64)
+	               ? 0
+	               : walk->link & -STACK_PAGE_SIZE;
 }
 
-static __always_inline void copy_pages(struct bpf_dynptr *record, __u32 offset, __u64 from, __u32 limit)
+static __always_inline void copy_pages(struct bpf_dynptr *record, __u32 offset, __u64 from,
+                                       __u32 limit)
 {
 	for (__u32 i = 0; i < limit; i++) {
 		void *page = bpf_dynptr_data(record, offset + i * STACK_PAGE_SIZE, STACK_PAGE_SIZE);

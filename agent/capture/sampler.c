@@ -58,7 +58,9 @@ static bool parse_sample(const void *record, size_t size, RawSample *sample)
 	if (copy) {
 		memcpy(sample->registers.values, copy->registers, sizeof copy->registers);
 		sample->registers.known = (uint32_t)copy->known_registers;
-		sample->stack.other = read_memory(&cursor, copy->other_address, copy->other_address ? OTHER_STACK_PAGES * STACK_PAGE_SIZE : 0);
+		sample->stack.other =
+			read_memory(&cursor, copy->other_address,
+		                    copy->other_address ? OTHER_STACK_PAGES * STACK_PAGE_SIZE : 0);
 		sample->stack.own = read_memory(&cursor, copy->address, cursor_remaining(&cursor));
 	}
 	return !cursor.failed;

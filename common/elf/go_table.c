@@ -18,7 +18,7 @@ enum {
 };
 
 typedef struct {
-	uint32_t start; /* from `text` */
+	uint32_t start;  /* from `text` */
 	uint32_t record; /* from `functions` */
 } IndexEntry;
 
@@ -55,7 +55,9 @@ static GoTable *open_at(const ElfImage *image, uint64_t address)
 	uint8_t bytes[HEADER_SIZE];
 	Cursor header = read_at(image, address, bytes, sizeof bytes);
 	uint64_t magic = cursor_u64(&header);
-	GoTable table = { .image = image, .has_start_lines = magic == MAGIC_1_20, .count = cursor_u64(&header) };
+	GoTable table = { .image = image,
+		          .has_start_lines = magic == MAGIC_1_20,
+		          .count = cursor_u64(&header) };
 
 	cursor_u64(&header); /* the number of files */
 	table.text = cursor_u64(&header) ?: text_of_module_data(image);
@@ -63,12 +65,14 @@ static GoTable *open_at(const ElfImage *image, uint64_t address)
 	cursor_bytes(&header, 16); /* where units and files are */
 	table.depths = address + cursor_u64(&header);
 	table.functions = address + cursor_u64(&header);
-	if (header.failed || (magic != MAGIC_1_18 && magic != MAGIC_1_20) || !table.text || !table.count || table.count > MAX_FUNCTIONS)
+	if (header.failed || (magic != MAGIC_1_18 && magic != MAGIC_1_20) || !table.text ||
+	    !table.count || table.count > MAX_FUNCTIONS)
 		return NULL;
 
 	size_t size = (table.count + 1) * sizeof(IndexEntry);
 	g_autofree IndexEntry *index = g_malloc(size);
-	if (elf_image_read_loaded(image, table.functions, index, size) < size - sizeof index->record)
+	if (elf_image_read_loaded(image, table.functions, index, size) <
+	    size - sizeof index->record)
 		return NULL;
 	table.index = g_steal_pointer(&index);
 	return g_memdup2(&table, sizeof table);
@@ -83,7 +87,8 @@ static GoTable *search(const ElfImage *image, const ElfSection *section)
 		Cursor words = read_at(image, section->address + done, buffer, SEARCH_STEP);
 
 		while (cursor_remaining(&words)) {
-			uint64_t address = section->address + done + words.position, word = cursor_u64(&words);
+			uint64_t address = section->address + done + words.position,
+				 word = cursor_u64(&words);
 
 			if (word == MAGIC_1_18 || word == MAGIC_1_20)
 				return open_at(image, address);
@@ -94,7 +99,8 @@ static GoTable *search(const ElfImage *image, const ElfSection *section)
 
 GoTable *go_table_new(const ElfImage *image)
 {
-	const ElfSection *own = elf_image_section(image, ".gopclntab") ?: elf_image_section(image, ".data.rel.ro.gopclntab");
+	const ElfSection *own = elf_image_section(image, ".gopclntab")
+	                                ?: elf_image_section(image, ".data.rel.ro.gopclntab");
 	const ElfSection *shared = elf_image_section(image, ".data.rel.ro");
 
 	if (own)
@@ -130,13 +136,15 @@ bool go_table_find(const GoTable *table, uint64_t address, GoFunction *function)
 		return false;
 
 	uint8_t bytes[FUNCTION_SIZE];
-	Cursor record = read_at(table->image, table->functions + table->index[low - 1].record, bytes, sizeof bytes);
+	Cursor record = read_at(table->image, table->functions + table->index[low - 1].record,
+	                        bytes, sizeof bytes);
 	cursor_u32(&record); /* its start again */
 	function->name_address = table->names + cursor_u32(&record);
 	cursor_bytes(&record, 8); /* about its arguments and deferred calls */
 	uint32_t depths = cursor_u32(&record);
 	function->depths_address = depths ? table->depths + depths : 0;
-	cursor_bytes(&record, table->has_start_lines ? 21 : 17); /* about its source, and its role */
+	cursor_bytes(&record,
+	             table->has_start_lines ? 21 : 17); /* about its source, and its role */
 	function->switches_stack = cursor_u8(&record) & FLAG_WRITES_SP;
 	/* C code that was linked in has an entry, but nothing in it. */
 	return !record.failed && depths;
@@ -146,7 +154,8 @@ char *go_table_name(const GoTable *table, const GoFunction *function)
 {
 	char name[MAX_NAME_SIZE];
 
-	return g_strndup(name, elf_image_read_loaded(table->image, function->name_address, name, sizeof name));
+	return g_strndup(name, elf_image_read_loaded(table->image, function->name_address, name,
+	                                             sizeof name));
 }
 
 GArray *go_table_depths(const GoTable *table, const GoFunction *function)

@@ -6,6 +6,7 @@
 enum {
 	WORD = 8,
 	CALL_ALIGNMENT = 16,
+	MAX_PADDING = 64,
 	MAX_FRAME_SIZE = 1 << 28,
 	STEPS_PER_BYTE = 8,  /* ordinary code needs less than one */
 	CLONE_TEST_SIZE = 8, /* from the system call to the child's first instruction */
@@ -28,7 +29,7 @@ typedef struct {
 typedef struct {
 	Cursor code;
 	FrameShape *shapes;
-	uint8_t *uses; /* by position */
+	uint8_t *uses;       /* by position */
 	GArray *visited;     /* of size_t, to take guesses back */
 	GArray *paths;       /* still to follow */
 	GArray *after_calls; /* paths that exist only if the call returns */
@@ -155,6 +156,20 @@ static bool calls_a_leaf(Flow *flow, const Instruction *call, size_t after_call)
 	return false;
 }
 
+static bool begins_function(const Flow *flow, size_t position)
+{
+	size_t limit = MIN(position + MAX_PADDING, flow->code.size);
+
+	while (position < limit && !flow->uses[position]) {
+		Instruction instruction = decode_at(flow, position);
+
+		if (instruction.operation != OP_PADDING)
+			return false;
+		position += instruction.size;
+	}
+	return position < limit;
+}
+
 /* Queues what can come after the instruction. False for a contradiction. */
 static bool continue_after(Flow *flow, const Instruction *instruction, Path next,
                            bool calls_are_aligned)
@@ -178,7 +193,7 @@ static bool continue_after(Flow *flow, const Instruction *instruction, Path next
 	case OP_INDIRECT_CALL:
 		if (is_aligned && next.shape.sp)
 			flow->evidence = MAX(flow->evidence, EVIDENCE_ALIGNED);
-		if (next.position < flow->code.size && !flow->uses[next.position])
+		if (!begins_function(flow, next.position))
 			add_path(flow, flow->after_calls, next.position, next.shape);
 		return is_aligned ||
 		       (!calls_are_aligned && calls_a_leaf(flow, instruction, next.position));
@@ -203,7 +218,8 @@ static bool visit(Flow *flow, Path path, bool calls_are_aligned)
 {
 	if (flow->shapes[path.position].kind != SHAPE_UNKNOWN)
 		return meet(flow, flow->shapes[path.position], path.shape);
-	if (flow->steps_left-- <= 0 || (flow->uses[path.position] & USE_CALLED && path.shape.sp != WORD))
+	if (flow->steps_left-- <= 0 ||
+	    (flow->uses[path.position] & USE_CALLED && path.shape.sp != WORD))
 		return false;
 
 	Instruction instruction = decode_at(flow, path.position);

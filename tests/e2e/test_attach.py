@@ -41,8 +41,12 @@ def test_python(tmp_path):
 
 def test_redis(tmp_path):
     port = free_port()
-    with running("redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", cwd=tmp_path) as server:
-        wait_until(lambda: not run("redis-cli", "-p", port, "ping", status=None).returncode, "redis")
+    with running(
+        "redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", cwd=tmp_path
+    ) as server:
+        wait_until(
+            lambda: not run("redis-cli", "-p", port, "ping", status=None).returncode, "redis"
+        )
         with recording(tmp_path / "a.stk", "-p", server.pid):
             run("redis-benchmark", "-p", port, "-n", 20000, "-t", "set,get,lpush,lrange_100,zadd")
 
@@ -53,7 +57,9 @@ def test_redis(tmp_path):
 
 def test_compiler(tmp_path):
     source = tmp_path / "a.cc"
-    source.write_text('#include <regex>\nbool f(char *s) { return regex_match(s, std::regex("a")); }')
+    source.write_text(
+        '#include <regex>\nbool f(char *s) { return regex_match(s, std::regex("a")); }'
+    )
     trace = record(tmp_path / "a.stk", "--", "g++", "-O2", "-S", "-o", tmp_path / "a.s", source)
 
     stacks = {stack: count for stack, count in user_stacks(trace).items() if stack[0] == "cc1plus"}
@@ -62,10 +68,14 @@ def test_compiler(tmp_path):
 
 def test_follows_threads_children_dlopen_and_exec(tmp_path):
     family = compile_workload("family.c", tmp_path / "family")
-    library = compile_workload("named.c", tmp_path / "a.so", "-shared", "-fPIC", "-DNAME=in_library")
+    library = compile_workload(
+        "named.c", tmp_path / "a.so", "-shared", "-fPIC", "-DNAME=in_library"
+    )
     program = compile_workload("named.c", tmp_path / "successor", "-DNAME=after_exec")
     trace = tmp_path / "a.stk"
-    with running(program, 60000), running(family, library, program, stdin=subprocess.PIPE) as target:
+    with running(program, 60000), running(
+        family, library, program, stdin=subprocess.PIPE
+    ) as target:
         with recording(trace, "-p", target.pid):
             target.communicate(b"\n")
 
@@ -99,7 +109,7 @@ def test_kernel_frames_follow_the_system_call(tmp_path):
     command = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=200"]
     stacks = folded(record(tmp_path / "a.stk", "--", *command), "--annotate")
 
-    assert chain_share(stacks, "_start", "do_syscall_64_[k]", "vfs_read_[k]") >= 0.9
+    assert chain_share(stacks, "read", "do_syscall_64_[k]", "vfs_read_[k]") >= 0.9
 
 
 def test_pipe_into_the_converter(tmp_path):

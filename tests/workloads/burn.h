@@ -16,5 +16,6 @@ static inline __attribute__((always_inline)) void burn_ms(long ms)
 		for (volatile int i = 0; i < 50000; i = i + 1)
 			;
 		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	} while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec < ms * 1000000);
+	} while ((now.tv_sec - start.tv_sec) * 1000000000L + now.tv_nsec - start.tv_nsec <
+	         ms * 1000000);
 }
