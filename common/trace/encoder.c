@@ -176,6 +176,7 @@ static uint32_t add_module(SegmentEncoder *encoder, uint32_t callers_number)
 	message.build_id_is_hash = module.build_id.is_hash;
 	message.is_executable = module.is_executable;
 	payload_add_message(encoder->payload, RECORD_MODULE, &message.base);
+	encoder->text_size += protobuf_c_message_get_packed_size(&message.base);
 	return id;
 }
 

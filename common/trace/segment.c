@@ -107,6 +107,9 @@ bool trace_segment_read_module(TraceSegment *segment, Cursor record)
 	if (!message || message->build_id.len > MAX_BUILD_ID_SIZE ||
 	    segment->modules->len > TRACE_MAX_ROWS || message->n_segments > TRACE_MAX_LOAD_SEGMENTS)
 		return false;
+	segment->load_segment_count += message->n_segments;
+	if (segment->load_segment_count > TRACE_MAX_ROWS)
+		return false;
 	LoadSegment *loads = keep_array(segment, message->n_segments, sizeof *loads);
 	for (size_t i = 0; i < message->n_segments; i++) {
 		const Stk__LoadSegment *load = message->segments[i];

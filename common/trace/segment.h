@@ -52,7 +52,8 @@ typedef struct {
 	uint32_t claimed_functions;
 	uint32_t claimed_frames;
 	uint32_t claimed_nodes;
-	GArray *thread_times; /* of uint64_t by thread: its last sample's time, in units */
+	GArray *thread_times;      /* of uint64_t by thread: its last sample's time, in units */
+	size_t load_segment_count; /* of all modules */
 	GStringChunk *texts;
 	GPtrArray *allocations;
 } TraceSegment;
