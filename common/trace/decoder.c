@@ -6,7 +6,7 @@
 
 struct TraceDecoder {
 	ZSTD_DCtx *decompressor;
-	uint8_t *inflated;
+	GString *inflated;
 	TraceSegment *segment;
 	uint64_t segment_inflated_size;
 
@@ -21,8 +21,8 @@ TraceDecoder *trace_decoder_new(void)
 {
 	TraceDecoder *decoder = g_new(TraceDecoder, 1);
 
-	*decoder = (TraceDecoder){ .decompressor = ZSTD_createDCtx(),
-		                   .inflated = g_malloc(TRACE_MAX_INFLATED_SIZE) };
+	*decoder =
+		(TraceDecoder){ .decompressor = ZSTD_createDCtx(), .inflated = g_string_new(NULL) };
 	return decoder;
 }
 
@@ -32,7 +32,7 @@ void trace_decoder_free(TraceDecoder *decoder)
 		return;
 	ZSTD_freeDCtx(decoder->decompressor);
 	trace_segment_free(decoder->segment);
-	g_free(decoder->inflated);
+	g_string_free(decoder->inflated, TRUE);
 	g_free(decoder);
 }
 
@@ -59,10 +59,12 @@ static bool begin_segment(TraceDecoder *decoder)
 bool trace_decoder_open(TraceDecoder *decoder, const BlockHeader *header, const void *payload,
                         int64_t *start_ns)
 {
-	if (ZSTD_decompressDCtx(decoder->decompressor, decoder->inflated, header->inflated_size,
-	                        payload, header->stored_size) != header->inflated_size)
+	g_string_set_size(decoder->inflated, header->inflated_size);
+	if (ZSTD_decompressDCtx(decoder->decompressor, decoder->inflated->str,
+	                        header->inflated_size, payload,
+	                        header->stored_size) != header->inflated_size)
 		return false;
-	decoder->records = cursor_over(decoder->inflated, header->inflated_size);
+	decoder->records = cursor_over(decoder->inflated->str, header->inflated_size);
 	decoder->begins_segment = header->flags & BLOCK_FIRST_OF_SEGMENT;
 	if (decoder->begins_segment && !begin_segment(decoder))
 		return false;

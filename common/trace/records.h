@@ -24,11 +24,11 @@ typedef struct {
 } TraceOrigin;
 
 typedef struct {
-	ModuleKind kind;
 	const char *path;
 	BuildId build_id; /* size 0 if unknown */
 	const LoadSegment *segments;
 	size_t segment_count;
+	ModuleKind kind;
 	bool is_executable; /* a process's main program */
 } TraceModule;
 

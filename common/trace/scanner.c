@@ -4,9 +4,7 @@
 #include "common/base/error.h"
 
 enum {
-	/* Twice the largest block, so that moving bytes to the front takes linear time. */
-	BUFFER_SIZE = 2 * (BLOCK_HEADER_SIZE + TRACE_MAX_STORED_SIZE),
-	READ_SIZE = 64 << 10,
+	FIRST_CAPACITY = 64 << 10,
 	MIN_RECOGNIZED_SIZE = 4,
 	/* How many times over the input may be checksummed in vain. */
 	MAX_WASTE_FACTOR = 4,
@@ -15,6 +13,7 @@ enum {
 struct TraceScanner {
 	const ByteSource *source;
 	uint8_t *buffer;
+	size_t capacity;
 	size_t start; /* of the bytes not yet consumed */
 	size_t end;
 	uint64_t offset; /* of `start`, in the input */
@@ -27,7 +26,9 @@ TraceScanner *trace_scanner_new(const ByteSource *source)
 {
 	TraceScanner *scanner = g_new(TraceScanner, 1);
 
-	*scanner = (TraceScanner){ .source = source, .buffer = g_malloc(BUFFER_SIZE) };
+	*scanner = (TraceScanner){ .source = source,
+		                   .buffer = g_malloc(FIRST_CAPACITY),
+		                   .capacity = FIRST_CAPACITY };
 	return scanner;
 }
 
@@ -75,15 +76,20 @@ static void consume(TraceScanner *scanner, size_t size)
 /* Makes `size` bytes available, unless the input ends first. */
 static bool fill(TraceScanner *scanner, size_t size, GError **error)
 {
-	if (scanner->start + size > BUFFER_SIZE) {
+	/* With room for twice as much, moving bytes to the front takes linear time. */
+	if (scanner->capacity < 2 * size) {
+		scanner->capacity = 2 * size;
+		scanner->buffer = g_realloc(scanner->buffer, scanner->capacity);
+	}
+	if (scanner->start + size > scanner->capacity) {
 		memmove(scanner->buffer, unread(scanner), available(scanner));
 		scanner->end -= scanner->start;
 		scanner->start = 0;
 	}
 	while (available(scanner) < size && !scanner->source_ended) {
-		ssize_t count = scanner->source->read(
-			scanner->source->context, scanner->buffer + scanner->end,
-			MIN(READ_SIZE, BUFFER_SIZE - scanner->end), error);
+		ssize_t count = scanner->source->read(scanner->source->context,
+		                                      scanner->buffer + scanner->end,
+		                                      scanner->capacity - scanner->end, error);
 
 		if (count < 0)
 			return false;
@@ -151,8 +157,8 @@ static bool try_block(TraceScanner *scanner, ScannedBlock *block, GError **error
 		block->bytes = unread(scanner);
 	} else {
 		/* A torn block may have others inside what it claims as its payload. */
-		bool can_look_inside =
-			scanner->wasted < MAX_WASTE_FACTOR * (scanner->offset + BUFFER_SIZE);
+		bool can_look_inside = scanner->wasted <
+		                       MAX_WASTE_FACTOR * (scanner->offset + TRACE_MAX_STORED_SIZE);
 
 		scanner->wasted += size;
 		skip(scanner, block, can_look_inside ? 1 : size, false);

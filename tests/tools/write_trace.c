@@ -45,12 +45,12 @@ static void describe_module(G_GNUC_UNUSED void *context, uint32_t module, TraceM
 {
 	static const LoadSegment CODE = { 0x1000, 0x401000, 0x1000, true };
 	static const TraceModule MODULES[] = {
-		{ MODULE_FILE,
-		  "/opt/example/app",
-		  { { 0xab, 0xcd, 0xef, 0x01 }, 4, false },
-		  &CODE,
-		  1,
-		  true },
+		{ .kind = MODULE_FILE,
+		  .path = "/opt/example/app",
+		  .build_id = { { 0xab, 0xcd, 0xef, 0x01 }, 4, false },
+		  .segments = &CODE,
+		  .segment_count = 1,
+		  .is_executable = true },
 		{ .kind = MODULE_KERNEL, .path = "[kernel]" },
 		{ .kind = MODULE_JIT, .path = "[jit]" },
 		{ .kind = MODULE_INTERPRETED, .path = "[python]" },
