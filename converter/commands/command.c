@@ -41,6 +41,8 @@ static void print_option(const Option *option)
 {
 	g_autoptr(GString) usage = g_string_new("  ");
 
+	if (!option->help)
+		return;
 	if (option->letter)
 		g_string_append_printf(usage, "-%c, ", option->letter);
 	g_string_append_printf(usage, "--%s", option->name);

@@ -25,7 +25,7 @@ typedef struct {
 	char letter;
 	const char *name;
 	const char *argument;
-	const char *help;
+	const char *help; /* NULL leaves it out of the help */
 	gboolean *flag;
 	char **value;
 	char ***values; /* for an option that may be repeated */

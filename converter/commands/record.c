@@ -7,7 +7,7 @@
 #include "converter/commands/convert.h"
 #include "converter/commands/output_file.h"
 
-/* The agent's options that are passed on. It is the agent that judges their values. */
+/* The agent's options that are passed on. It is the agent that accepts or refuses them. */
 static const Option agent_options[] = {
 	{ "Target", 'p', "pid", "PID[,PID...]", .help = "these running processes" },
 	{ "Target", 0, "name", "GLOB", .help = "every process with this name" },
@@ -17,8 +17,8 @@ static const Option agent_options[] = {
 	{ "What", 'd', "duration", "DURATION",
 	  .help = "default: until Ctrl-C or the target's end" },
 	{ "What", 0, "label", "KEY=VALUE", .help = "put a label on every sample (repeatable)" },
-	{ "What", 0, "off-cpu", NULL, .help = "also record waits" },
-	{ "What", 0, "calls", "MODULE[:GLOB]", .help = "also count calls (repeatable)" },
+	{ "What", 0, "off-cpu", NULL, .help = NULL },
+	{ "What", 0, "calls", "MODULE[:GLOB]", .help = NULL },
 	{ "What", 0, "no-symbols", NULL, .help = "leave ELF symbol names out of the trace" },
 	{ "What", 0, "allow-unsafe-kernel", NULL,
 	  .help = "run on a kernel that sampling can freeze" },

@@ -68,8 +68,10 @@ static void announce_totals(const Assessment *assessment)
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	if (!profile->samples.count) {
-		log_warning("the profile is empty: no sample was taken while the target was on a "
-		            "CPU; record for longer, or raise -F");
+		log_warning("the profile is empty%s",
+		            quality->gaps->len
+		                    ? ""
+		                    : "; was the target idle? Record for longer, or raise -F");
 		return;
 	}
 	g_string_printf(line, "%s sample%s", format_count(assessment->samples).text,
@@ -79,8 +81,9 @@ static void announce_totals(const Assessment *assessment)
 		                       format_duration(profile->end_ns - profile->start_ns).text);
 	if (assessment->user_stacks)
 		g_string_append_printf(
-			line, ", %s whole stacks",
-			format_share(assessment->whole, assessment->user_stacks).text);
+			line, ", %s whole stacks, %s unwound in the kernel",
+			format_share(assessment->whole, assessment->user_stacks).text,
+			format_share(quality->unwound_in_kernel, assessment->user_stacks).text);
 	g_string_append_printf(line, ", %s lost", format_count(quality->lost).text);
 	log_line("%s", line->str);
 }

@@ -16,20 +16,25 @@ struct SampleFilter {
 	GArray *label_answers;  /* of uint8_t, by LabelSetId */
 };
 
+/* Spaces and line ends also part PIDs, as in the output of pidof and pgrep. */
 static bool add_pids(SampleFilter *filter, const char *list, GError **error)
 {
-	g_auto(GStrv) words = g_strsplit(*list ? list : ",", ",", -1);
+	g_auto(GStrv) words = g_strsplit_set(list, ", \t\r\n", 0);
+	bool is_list = false;
 
 	for (char **word = words; *word; word++) {
 		guint64 pid;
 
-		if (!g_ascii_string_to_unsigned(g_strstrip(*word), 10, 0, G_MAXUINT32, &pid, NULL))
-			return fail(error, ERROR_USAGE,
-			            "--pid: '%s' is not a list of PIDs, such as 1234 or 1234,1240",
-			            list);
+		if (!**word)
+			continue;
+		is_list = g_ascii_string_to_unsigned(*word, 10, 0, G_MAXUINT32, &pid, NULL);
+		if (!is_list)
+			break;
 		g_hash_table_add(filter->pids, GUINT_TO_POINTER(pid));
 	}
-	return true;
+	return is_list ||
+	       fail(error, ERROR_USAGE,
+	            "--pid: '%s' is not a list of PIDs, such as 1234 or 1234,1240", list);
 }
 
 SampleFilter *sample_filter_new(const SampleFilterOptions *options, GError **error)
