@@ -79,7 +79,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 
 	/* A file size limit is then a write error. Unlike SIG_IGN, children do not inherit this. */
 	signal(SIGXFSZ, carry_on);
-	if (run(argv + 1, &status, &error) && (fflush(stdout) != 0 || ferror(stdout)))
-		error_set_from_errno(&error, "cannot write to standard output");
+	if (run(argv + 1, &status, &error))
+		flush_standard_output(&error);
 	return error ? (int)error_report(error) : status;
 }

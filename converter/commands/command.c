@@ -32,6 +32,12 @@ bool invocation_refuse(const Invocation *call, const char *reason, GError **erro
 	            call->command->name);
 }
 
+bool flush_standard_output(GError **error)
+{
+	return (fflush(stdout) == 0 && !ferror(stdout)) ||
+	       fail_errno(error, "cannot write standard output");
+}
+
 static const Option *option_at(const Invocation *call, guint index)
 {
 	return &g_array_index(call->options, Option, index);

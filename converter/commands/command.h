@@ -54,5 +54,8 @@ bool invocation_parse(Invocation *call, GError **error);
 /* The same, for a verb whose operands are from one to `most` inputs. */
 bool invocation_parse_inputs(Invocation *call, guint most, GError **error);
 
+/* Fails if anything that a verb printed with stdio could not be written. */
+bool flush_standard_output(GError **error);
+
 /* Sets a usage error that points to the verb's help, and gives false. */
 bool invocation_refuse(const Invocation *call, const char *reason, GError **error);

@@ -76,7 +76,8 @@ static bool run_info(Invocation *call, GError **error)
 		info_print_json(assessment);
 	else
 		info_print_text(assessment);
-	fflush(stdout);
+	if (!flush_standard_output(error))
+		return false;
 	call->status = verdict_enforce(assessment, options.strict);
 	return true;
 }

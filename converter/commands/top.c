@@ -138,7 +138,8 @@ static void print_table(const Profile *profile, const Row *rows, guint count, bo
 	}
 }
 
-static void print_top(const Profile *profile, ExportOptions export, const TableOptions *table)
+static bool print_top(const Profile *profile, ExportOptions export, const TableOptions *table,
+                      GError **error)
 {
 	export.inverted = false; /* self costs are those of the leaves already */
 	if (export.grouping.kind == GROUP_DEFAULT)
@@ -150,10 +151,12 @@ static void print_top(const Profile *profile, ExportOptions export, const TableO
 	guint shown = table->limit ? MIN(table->limit, rows->len) : rows->len;
 
 	print_table(profile, (const Row *)rows->data, shown, export.grouping.kind != GROUP_NONE);
-	fflush(stdout);
+	if (!flush_standard_output(error))
+		return false;
 	if (shown < rows->len)
 		log_line("%u of %s rows are shown; -n 0 shows all", shown,
 		         format_count(rows->len).text);
+	return true;
 }
 
 static bool parse_table_options(const char *limit, const char *sort, TableOptions *table,
@@ -193,9 +196,9 @@ static bool run_top(Invocation *call, GError **error)
 		return false;
 
 	g_autoptr(Profile) profile = pipeline_load(call->operands, &options, error);
-	if (!profile || !values_check_sums(profile, profile->default_metric, error))
+	if (!profile || !values_check_sums(profile, profile->default_metric, error) ||
+	    !print_top(profile, profile_options_for_export(&options, profile), &table, error))
 		return false;
-	print_top(profile, profile_options_for_export(&options, profile), &table);
 	call->status = verdict_announce(profile, options.strict);
 	return true;
 }
