@@ -5,6 +5,7 @@
 
 typedef struct {
 	char *output;
+	char *ring;
 	gboolean overwrite;
 } SinkOptions;
 
