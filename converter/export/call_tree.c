@@ -74,17 +74,17 @@ static CallSite describe_frame(const CallTree *tree, Frame frame, bool lines)
 {
 	const Profile *profile = tree->profile;
 	Function function = profile_function(profile, frame.function);
+	StringId own_file = tree->names->files[frame.function];
+	StringId line_file = lines ? names_file_of(tree->names, profile, frame) : own_file;
 	CallSite site = {
 		.name = tree->names->functions[frame.function],
 		.module = names_add(tree->names, profile_module_name(profile, function.module)),
-		.function_file = names_add(tree->names, profile_string(profile, function.file)),
+		.function_file = names_add(tree->names, profile_string(profile, own_file)),
+		.file = names_add(tree->names, profile_string(profile, line_file)),
 		.start_line = function.start_line,
 		.line = lines ? frame.line : 0,
 	};
 
-	site.file = site.line && frame.file
-	                    ? names_add(tree->names, profile_string(profile, frame.file))
-	                    : site.function_file;
 	site.kind = kind_of(frame, site.name.plain);
 	return site;
 }

@@ -65,8 +65,11 @@ static Detail detail_needed(const Entry *first, const Entry *end)
 static const char *qualify(Names *names, const Entry *entry, const char *place, Detail detail)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
+	/* Modules such as [kernel] bring their own brackets. */
+	int bracketed = *place == '[' && g_str_has_suffix(place, "]");
 
-	g_string_printf(text, "%s [%s", entry->name, *place ? place : "?");
+	g_string_printf(text, "%s [", entry->name);
+	g_string_append_len(text, place + bracketed, (gssize)strlen(place) - 2 * bracketed);
 	if (detail >= DETAIL_LINE && entry->function.start_line)
 		g_string_append_printf(text, ":%u", entry->function.start_line);
 	if (detail == DETAIL_DISCRIMINATOR)
@@ -101,12 +104,40 @@ static bool is_entry_point(const char *name)
 	return g_str_equal(name, "_start") || g_str_equal(name, "main");
 }
 
+/*
+ * A declaration may name its file by only the end of the path, or not at all, while the line table
+ * has it whole. Readers would then list the function twice, once for each spelling.
+ */
+static void find_files(Names *names, const Profile *profile, const bool *used_frames)
+{
+	for (FunctionId id = 1; id <= profile->functions.count; id++)
+		names->files[id] = profile_function(profile, id).file;
+	for (FrameId id = 1; id <= profile->frames.count; id++) {
+		Frame frame = profile_frame(profile, id);
+		const char *known = profile_string(profile, names->files[frame.function]);
+		const char *file = profile_string(profile, frame.file);
+
+		if (used_frames[id] && strlen(file) > strlen(known) &&
+		    g_str_has_suffix(file, known) &&
+		    (!*known || file[strlen(file) - strlen(known) - 1] == '/'))
+			names->files[frame.function] = frame.file;
+	}
+}
+
+StringId names_file_of(const Names *names, const Profile *profile, Frame frame)
+{
+	bool is_own = !frame.file || frame.file == profile_function(profile, frame.function).file;
+
+	return is_own ? names->files[frame.function] : frame.file;
+}
+
 /* Gives each function in use its plain name, and lists those that may need more. */
 static GArray *name_functions(Names *names, const Profile *profile)
 {
 	g_autofree bool *used = profile_used_frames(profile);
 	GArray *entries = g_array_new(FALSE, FALSE, sizeof(Entry));
 
+	find_files(names, profile, used);
 	for (FrameId id = 1; id <= profile->frames.count; id++) {
 		Frame frame = profile_frame(profile, id);
 
@@ -116,8 +147,9 @@ static GArray *name_functions(Names *names, const Profile *profile)
 		const char *name =
 			names_add(names, function.name ? profile_string(profile, function.name)
 		                                       : "[unknown]");
-		const char *place = function.file ? profile_string(profile, function.file)
-		                                  : profile_module_name(profile, function.module);
+		StringId file = names->files[frame.function];
+		const char *place = file ? profile_string(profile, file)
+		                         : profile_module_name(profile, function.module);
 
 		names->functions[frame.function] = (FunctionName){ name, name };
 		if (frame.kind != FRAME_SYNTHETIC && !is_entry_point(name))
@@ -132,6 +164,7 @@ Names *names_new(const Profile *profile)
 	Names *names = g_new(Names, 1);
 
 	names->functions = g_new0(FunctionName, profile->functions.count + 1);
+	names->files = g_new0(StringId, profile->functions.count + 1);
 	names->texts = g_string_chunk_new(64 << 10);
 
 	g_autoptr(GArray) entries = name_functions(names, profile);
@@ -150,6 +183,7 @@ void names_free(Names *names)
 	if (!names)
 		return;
 	g_free(names->functions);
+	g_free(names->files);
 	g_string_chunk_free(names->texts);
 	g_free(names);
 }

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
 	FunctionName *functions; /* by FunctionId; filled in for those that a sample uses */
+	StringId *files;         /* by FunctionId: its file, spelled as its lines spell it */
 	GStringChunk *texts;
 } Names;
 
@@ -23,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Names, names_free)
 
 /* The printable form of any text. It lives as long as `names`. */
 const char *names_add(Names *names, const char *text);
+
+/* The file of the frame's line. */
+StringId names_file_of(const Names *names, const Profile *profile, Frame frame);
 
 /* What follows the last slash. */
 const char *names_base(const char *path);

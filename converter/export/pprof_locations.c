@@ -157,7 +157,8 @@ void pprof_locations_free(PprofLocations *locations)
 static uint64_t write_function(PprofLocations *locations, Frame frame)
 {
 	Function function = profile_function(locations->profile, frame.function);
-	FunctionKey key = { frame.function, frame.file ?: function.file };
+	FunctionKey key = { frame.function,
+		            names_file_of(locations->names, locations->profile, frame) };
 	Pprof__Function message = PPROF__FUNCTION__INIT;
 	bool added;
 
@@ -170,7 +171,8 @@ static uint64_t write_function(PprofLocations *locations, Frame frame)
 	if (function.system_name != function.name)
 		message.system_name = write_string(locations, function.system_name);
 	message.filename = write_string(locations, key.file);
-	message.start_line = key.file == function.file ? function.start_line : 0;
+	message.start_line =
+		key.file == locations->names->files[frame.function] ? function.start_line : 0;
 	pprof_stream_append(locations->stream, function, &message);
 	return message.id;
 }

@@ -72,15 +72,16 @@ def callgrind_annotate(path: Path, *options: str) -> str:
 
 
 def callgrind_costs(path: Path, event: str = "samples") -> Costs:
-    """Costs by function name, summed over the files that callgrind_annotate lists it under."""
+    """Costs by name. A function has a row for each file that its lines are in."""
     tables: list[Counter[str]] = []
-    for inclusive in ("no", "yes"):
+    for inclusive, combine in (("no", sum), ("yes", max)):
         choice = [f"--inclusive={inclusive}", f"--show={event}", f"--sort={event}", "--auto=no"]
         report = callgrind_annotate(path, *choice)
         head, table = report.split("file:function\n")
         tables.append(Counter())
         for cost, name in re.findall(r"^ *([\d,]+) +[^:]*:(.*)$", table, re.M):
-            tables[-1][without_object(name)] += int(cost.replace(",", ""))
+            name = without_object(name)
+            tables[-1][name] = combine((tables[-1][name], int(cost.replace(",", ""))))
     total = re.search(r"([\d,]+) +PROGRAM TOTALS$", head, re.M)
     assert total, head
     return Costs(int(total[1].replace(",", "")), dict(+tables[0]), dict(+tables[1]))

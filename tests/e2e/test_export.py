@@ -8,7 +8,9 @@ from collections import Counter
 import pytest
 
 import readers
+from harness import WORKLOADS, agent, info, stacktap
 from profiles import APP, TRUNCATED, Frame, Module, Owner, Sample, describe, export, export_lines
+from profiles import output_paths
 
 TIMES = {"samples": "count", "cpu": "nanoseconds"}
 
@@ -38,6 +40,25 @@ def test_readers_agree_on_every_function_under_any_recursion(tmp_path):
     callgrind = readers.callgrind_costs(out.callgrind)
     assert first_visits(callgrind) == expected
     assert max(callgrind.inclusive.values()) == expected.total
+
+
+def test_readers_agree_on_a_recording_of_python(tmp_path):
+    trace, out = tmp_path / "python.stk", output_paths(tmp_path)
+    python = ["timeout", "1", "/usr/bin/python3", WORKLOADS / "interpreter.py"]
+    agent("-F", "499", "-o", trace, "--", *python, status=124)
+
+    stacktap("convert", trace, *(word for path in out for word in ("-o", path)))
+
+    total = info(trace)["samples"]
+    pprof, callgrind = readers.pprof_costs(out.pprof), readers.callgrind_costs(out.callgrind)
+    folded = readers.costs_of(readers.read_folded(out.folded))
+    picture = readers.svg_boxes(out.svg)[0]
+    assert 0 < total == pprof.total == callgrind.total == folded.total == picture.total
+    assert first_visits(callgrind).own == pprof.own
+    assert max(pprof.inclusive.values()) <= total
+    assert max(callgrind.inclusive.values()) == total
+    nanoseconds = readers.pprof_costs(out.pprof, "cpu").total
+    assert readers.callgrind_costs(out.callgrind, "cpu_us").total == (nanoseconds + 500) // 1000
 
 
 def test_times_agree_though_no_sample_is_a_whole_microsecond(tmp_path):
@@ -120,6 +141,7 @@ def test_hostile_file_module_metric_and_label_names_stay_text(tmp_path):
         ({"file": "a.c", "start_line": 3}, {"file": "a.c", "start_line": 9}, ["a.c:3", "a.c:9"]),
         ({"discriminator": 0x10}, {"discriminator": 0x90}, ["app+0x10", "app+0x90"]),
         ({"module": Module("/l/a.so")}, {"module": Module("/l/b.so")}, ["a.so", "b.so"]),
+        ({"module": Module("[kernel]")}, {"file": "/s/lib.c"}, ["kernel", "lib.c"]),
     ],
 )
 def test_static_functions_with_one_name_are_not_merged(tmp_path, first, second, names):

@@ -168,6 +168,18 @@ def test_callgrind_annotates_source_lines(tmp_path):
     assert re.fullmatch(r"5 5 => .*main\.c:work \(5x\)", lines[lines.index(". . three") + 1])
 
 
+@pytest.mark.parametrize("declared", ["src/main.c", ""])
+def test_a_function_is_listed_once_however_its_file_is_spelled(tmp_path, declared):
+    main = Frame("main", file=declared, start_line=1, line_file="/build/src/main.c", line=2)
+
+    out = export(tmp_path, [([main], 1), ([main._replace(line_file="", line=0)], 2)])
+
+    report = readers.callgrind_annotate(out.callgrind, "--inclusive=yes", "--auto=no")
+    assert re.findall(r"(\d+) +(\S+):main ", report) == [("3", "/build/src/main.c")]
+    files = re.findall(r"main (\S*):\d+ s=1", readers.pprof(out.pprof, "-raw"))
+    assert files == ["/build/src/main.c"] * 2
+
+
 def read_graph(path):
     """Each (object, function)'s own, incoming and outgoing cost, as KCachegrind binds names."""
     names, now = defaultdict(dict), {}
