@@ -120,6 +120,7 @@ def test_traces_are_never_overwritten(folder):
         ("-o x.svg --trace ./x.svg", 2, "both the trace and an output"),
         ("-o x.svg --trace -", 2, "needs a file"),
         ("-o x.svg --group-by cpu", 2, "not a grouping"),
+        ("-o x.svg --debug-dir no", 2, "not a folder"),
         ("-o x.svg stray", 2, "'stray' is not an option"),
         ("-o x.svg -F fast", 2, "-F"),
     ],
