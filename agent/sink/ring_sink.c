@@ -56,17 +56,10 @@ static bool check_space(const RingSink *sink, GError **error)
 	            sink->file.name, format_size(room).text, format_size(sink->ring.size).text);
 }
 
-/* The header is on the disk before the file grows, so that a crash leaves a ring or nothing. */
-static bool allocate(RingSink *sink, GError **error)
+static bool allocate(const RingSink *sink, GError **error)
 {
-	const RingFile *ring = &sink->ring;
-
-	if (!ring_file_write_header(ring) || (!ring->size_on_disk && fsync(ring->fd) < 0))
-		return refuse_write(sink, error);
-	errno = ring->size_on_disk < ring->size ? posix_fallocate(ring->fd, 0, (off_t)ring->size)
-	                                        : 0;
-	return (!errno && ring_file_write_spare_header(ring)) ||
-	       fail_errno(error, "cannot set aside %s for %s", format_size(ring->size).text,
+	return ring_file_allocate(&sink->ring) ||
+	       fail_errno(error, "cannot set aside %s for %s", format_size(sink->ring.size).text,
 	                  sink->file.name);
 }
 
@@ -166,9 +159,7 @@ static bool open_ring(RingSink *sink, const char *path, uint64_t size, bool over
 		            path);
 	if (sink->file.status.st_size && !overwrite)
 		return resume(sink, size, error);
-	sink->ring = (RingFile){ .fd = sink->file.fd,
-		                 .id = (uint64_t)g_random_int() << 32 | g_random_int(),
-		                 .size = size };
+	sink->ring = ring_file_plan(sink->file.fd, size);
 	sink->replaces_contents = !sink->file.was_created;
 	return check_space(sink, error) && (sink->replaces_contents || allocate(sink, error));
 }

@@ -1,6 +1,7 @@
 #include "common/trace/ring_file.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,125 +11,16 @@
 #include "common/base/error.h"
 #include "common/base/fd.h"
 
-#define RING_MAGIC UINT64_C(0x0a1a0a0d52545389) /* "\x89STR\r\n\x1a\n" */
 #define ENTRY_MAGIC "\xb7rng"
-#define MAX_POSITION (UINT64_C(1) << 62)
 
 enum {
 	ENTRY_MAGIC_SIZE = 4,
 	ENTRY_CHECKED_OFFSET = 8,
 	BOTH_HEADERS_SIZE = RING_ENTRY_HEADER_SIZE + BLOCK_HEADER_SIZE,
-	CHECKED_HEADER_SIZE = RING_HEADER_SIZE - sizeof(uint64_t),
 	READ_SIZE = 16 << 10,
 	/* How far past the last entry to look for more: power loss leaves holes. */
 	LOOK_AHEAD = 2 * TRACE_MAX_STORED_SIZE,
-	/* A read that meets the writer's update of the header can see half of it. */
-	HEADER_ATTEMPTS = 3,
-	HEADER_RETRY_US = 2000,
 };
-
-typedef struct {
-	uint64_t version;
-	uint64_t size;
-	uint64_t id;
-	RingState state;
-} Header;
-
-/* The checksum covers the magic, so it vouches for a header in which only that is damaged. */
-static bool parse_header(const uint8_t *bytes, Header *header)
-{
-	Cursor cursor = cursor_over(bytes, RING_HEADER_SIZE);
-	RingState *state = &header->state;
-	const uint64_t magic = htole64(RING_MAGIC);
-	uint32_t crc = crc32(crc32(0, (const uint8_t *)&magic, sizeof magic), bytes + sizeof magic,
-	                     CHECKED_HEADER_SIZE - sizeof magic);
-
-	cursor_seek(&cursor, sizeof magic);
-	header->version = cursor_u64(&cursor);
-	header->size = cursor_u64(&cursor);
-	header->id = cursor_u64(&cursor);
-	state->floor = cursor_u64(&cursor);
-	state->head = cursor_u64(&cursor);
-	state->segment = cursor_u64(&cursor);
-	state->end_ns = (int64_t)cursor_u64(&cursor);
-	state->last_step = cursor_u64(&cursor);
-	if (cursor_u64(&cursor) != crc)
-		return false;
-	return header->version > RING_VERSION ||
-	       (header->size >= RING_MIN_SIZE && header->size <= RING_MAX_SIZE &&
-	        state->head < MAX_POSITION && state->floor <= state->head &&
-	        state->segment <= state->head &&
-	        state->head - state->floor <= ring_capacity(header->size));
-}
-
-static bool write_header(const RingFile *ring, RingState state, uint64_t offset)
-{
-	uint64_t words[RING_HEADER_SIZE / sizeof(uint64_t)] = {
-		RING_MAGIC, RING_VERSION,  ring->size,   ring->id,        state.floor,
-		state.head, state.segment, state.end_ns, state.last_step,
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-		words[i] = htole64(words[i]);
-	words[G_N_ELEMENTS(words) - 1] = htole64(crc32(0, (uint8_t *)words, CHECKED_HEADER_SIZE));
-	return fd_write_at(ring->fd, words, sizeof words, offset);
-}
-
-bool ring_file_write_header(const RingFile *ring)
-{
-	return write_header(ring, ring->state, 0);
-}
-
-bool ring_file_write_spare_header(const RingFile *ring)
-{
-	return write_header(ring, (RingState){ 0 }, ring->size - RING_HEADER_SIZE);
-}
-
-static bool read_header(int fd, Header *header)
-{
-	uint8_t bytes[RING_HEADER_SIZE];
-
-	for (int i = 0; i < HEADER_ATTEMPTS && fd_read_at(fd, bytes, sizeof bytes, 0); i++) {
-		if (parse_header(bytes, header))
-			return true;
-		g_usleep(HEADER_RETRY_US);
-	}
-	return false;
-}
-
-static uint64_t size_of_file(int fd)
-{
-	struct stat status;
-
-	return fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
-}
-
-static bool read_spare_header(int fd, Header *header)
-{
-	uint64_t size = size_of_file(fd);
-	uint8_t bytes[RING_HEADER_SIZE];
-
-	return size >= RING_MIN_SIZE && fd_read_at(fd, bytes, sizeof bytes, size - sizeof bytes) &&
-	       parse_header(bytes, header) && header->size == size;
-}
-
-bool ring_recognizes(const uint8_t *start, size_t size)
-{
-	Cursor cursor = cursor_over(start, size);
-	Header header;
-
-	return cursor_u64(&cursor) == RING_MAGIC ||
-	       (size >= RING_HEADER_SIZE && parse_header(start, &header));
-}
-
-bool ring_recognizes_file(int fd)
-{
-	uint8_t start[RING_HEADER_SIZE];
-	Header header;
-
-	return (fd_read_at(fd, start, sizeof start, 0) && ring_recognizes(start, sizeof start)) ||
-	       read_spare_header(fd, &header);
-}
 
 static uint64_t offset_of(const RingFile *ring, uint64_t position)
 {
@@ -185,7 +77,7 @@ static const uint8_t *read_entry(RingFile *ring, uint64_t position, RingEntry *e
 	entry->position = cursor_u64(&cursor);
 	entry->previous_segment = cursor_u64(&cursor);
 	entry->previous_end_ns = (int64_t)cursor_u64(&cursor);
-	if (entry->position < position || entry->position >= MAX_POSITION ||
+	if (entry->position < position || entry->position >= RING_MAX_POSITION ||
 	    offset_of(ring, entry->position) != offset_of(ring, position) ||
 	    entry->previous_segment > entry->position || crc != entry_crc(ring, cursor.data) ||
 	    block_header_parse(cursor.data + cursor.position, &entry->block) != BLOCK_VALID ||
@@ -225,10 +117,8 @@ static void make_room(RingFile *ring, const RingEntry *entry)
 
 static void step_over(RingState *state, const RingEntry *entry)
 {
-	bool is_first = entry->block.flags & BLOCK_FIRST_OF_SEGMENT;
-
 	state->head = ring_entry_end(entry);
-	state->segment = is_first ? entry->position : entry->previous_segment;
+	state->segment = ring_entry_segment(entry);
 	state->end_ns = entry->block.end_ns;
 	if (entry->block.end_ns < entry->previous_end_ns)
 		state->last_step = entry->position;
@@ -253,10 +143,11 @@ static void find_head(RingFile *ring)
 
 bool ring_file_init(RingFile *ring, int fd, const char *name, GError **error)
 {
-	Header header;
+	RingHeader header;
+	struct stat status;
 
-	*ring = (RingFile){ .fd = fd, .header_is_damaged = !read_header(fd, &header) };
-	if (ring->header_is_damaged && !read_spare_header(fd, &header))
+	*ring = (RingFile){ .fd = fd, .header_is_damaged = !ring_header_read(fd, &header) };
+	if (ring->header_is_damaged && !ring_header_read_spare(fd, &header))
 		return fail(error, ERROR_ABSENT,
 		            "%s is cut short or damaged: neither of the ring's headers is intact",
 		            name);
@@ -267,7 +158,7 @@ bool ring_file_init(RingFile *ring, int fd, const char *name, GError **error)
 		            name, header.version, RING_VERSION);
 	ring->id = header.id;
 	ring->size = header.size;
-	ring->size_on_disk = size_of_file(fd);
+	ring->size_on_disk = fstat(fd, &status) == 0 ? status.st_size : 0;
 	ring->state = header.state;
 	ring->window = g_byte_array_new();
 	find_head(ring);
@@ -281,12 +172,37 @@ void ring_file_clear(RingFile *ring)
 
 void ring_file_refresh_floor(RingFile *ring)
 {
-	Header header;
+	RingHeader header;
 
-	if (read_header(ring->fd, &header))
+	if (ring_header_read(ring->fd, &header))
 		ring->state.floor = header.id == ring->id
 		                            ? MAX(ring->state.floor, header.state.floor)
 		                            : ring->state.head;
+}
+
+static bool write_header(const RingFile *ring)
+{
+	return ring_header_write(
+		ring->fd, &(RingHeader){ RING_VERSION, ring->size, ring->id, ring->state }, 0);
+}
+
+RingFile ring_file_plan(int fd, uint64_t size)
+{
+	return (RingFile){ .fd = fd,
+		           .id = (uint64_t)g_random_int() << 32 | g_random_int(),
+		           .size = size };
+}
+
+bool ring_file_allocate(const RingFile *ring)
+{
+	RingHeader spare = { .version = RING_VERSION, .size = ring->size, .id = ring->id };
+
+	/* The header is on the disk before the file grows, so that a crash leaves a ring. */
+	if (!write_header(ring) || (!ring->size_on_disk && fsync(ring->fd) < 0))
+		return false;
+	errno = ring->size_on_disk < ring->size ? posix_fallocate(ring->fd, 0, (off_t)ring->size)
+	                                        : 0;
+	return !errno && ring_header_write(ring->fd, &spare, ring->size - RING_HEADER_SIZE);
 }
 
 static bool write_entry(const RingFile *ring, const RingEntry *entry, const void *block)
@@ -315,8 +231,8 @@ bool ring_file_append(RingFile *ring, GBytes *block)
 	block_header_parse(bytes, &entry.block);
 	/* The floor rises first, so that nobody takes what is half overwritten for damage. */
 	make_room(ring, &entry);
-	if (!ring_file_write_header(ring) || !write_entry(ring, &entry, bytes))
+	if (!write_header(ring) || !write_entry(ring, &entry, bytes))
 		return false;
 	step_over(&ring->state, &entry);
-	return ring_file_write_header(ring);
+	return write_header(ring);
 }

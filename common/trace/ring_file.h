@@ -5,25 +5,12 @@
 #pragma once
 
 #include "common/trace/block.h"
+#include "common/trace/ring_header.h"
 
 enum {
-	RING_VERSION = 1,
-	RING_MIN_SIZE = 1 << 20,
 	RING_MAX_SEGMENT_SIZE = 8 << 20,
-	RING_PAGE_SIZE = 4096, /* the first and the last hold a header and no entries */
-	RING_HEADER_SIZE = 80,
 	RING_ENTRY_HEADER_SIZE = 32,
 };
-
-#define RING_MAX_SIZE (UINT64_C(1) << 44)
-
-typedef struct {
-	uint64_t floor;     /* what lies before it has given way */
-	uint64_t head;      /* where the next entry goes */
-	uint64_t segment;   /* where the newest segment begins */
-	int64_t end_ns;     /* of the newest block */
-	uint64_t last_step; /* the newest entry that ends earlier than the one before it, or 0 */
-} RingState;
 
 typedef struct {
 	uint64_t position;
@@ -45,12 +32,6 @@ typedef struct {
 	uint64_t window_position;
 } RingFile;
 
-/* Whether a file that begins like this is a ring. */
-bool ring_recognizes(const uint8_t *start, size_t size);
-
-/* The same for a whole file, which may have lost its first header. */
-bool ring_recognizes_file(int fd);
-
 /* Finds the newest entry. The descriptor stays the caller's. ERROR_ABSENT means it is no ring. */
 bool ring_file_init(RingFile *ring, int fd, const char *name, GError **error);
 void ring_file_clear(RingFile *ring);
@@ -67,19 +48,23 @@ void ring_file_load(RingFile *ring, uint64_t position, size_t size);
  */
 const uint8_t *ring_file_find(RingFile *ring, uint64_t from, uint64_t to, RingEntry *entry);
 
-/* These set errno when they fail. */
-bool ring_file_write_header(const RingFile *ring);
-bool ring_file_write_spare_header(const RingFile *ring);
-bool ring_file_append(RingFile *ring, GBytes *block);
+/* A new, empty ring. Nothing is written until ring_file_allocate(). */
+RingFile ring_file_plan(int fd, uint64_t size);
 
-static inline uint64_t ring_capacity(uint64_t ring_size)
-{
-	return ring_size - 2 * (uint64_t)RING_PAGE_SIZE;
-}
+/* Gives the file its full size and both headers. This and the next set errno when they fail. */
+bool ring_file_allocate(const RingFile *ring);
+bool ring_file_append(RingFile *ring, GBytes *block);
 
 static inline uint64_t ring_entry_end(const RingEntry *entry)
 {
 	return entry->position + RING_ENTRY_HEADER_SIZE + block_size(&entry->block);
+}
+
+/* Where the entry's own segment begins. */
+static inline uint64_t ring_entry_segment(const RingEntry *entry)
+{
+	return entry->block.flags & BLOCK_FIRST_OF_SEGMENT ? entry->position
+	                                                   : entry->previous_segment;
 }
 
 /* A ninth, so that a segment with its entries' headers stays within an eighth. */

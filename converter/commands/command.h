@@ -17,7 +17,8 @@ typedef struct {
 	bool (*run)(Invocation *call, GError **error);
 } Command;
 
-extern const Command convert_command, dump_command, info_command, record_command, top_command;
+extern const Command convert_command, dump_command, info_command, record_command, snapshot_command,
+	top_command;
 
 /* Exactly one of `flag`, `value` and `values` is set. The caller frees what it receives there. */
 typedef struct {

@@ -52,7 +52,9 @@ static bool import_all(const Pipeline *pipeline, Profile *profile, GError **erro
 		const Importer *importer =
 			input_open(input, error) ? importer_choose(input, error) : NULL;
 
-		if (!importer || !importer->read(&input->source, profile, error))
+		if (!importer ||
+		    !(importer->read_file ? importer->read_file(input, profile, error)
+		                          : importer->read(&input->source, profile, error)))
 			return false;
 		input_close(input);
 	}
@@ -74,6 +76,7 @@ static bool find_recorded_span(Pipeline *pipeline, GError **error)
 		if (!input_keep(pipeline->inputs->pdata[i], error))
 			return false;
 	outline->selection.accepts = accept_nothing;
+	outline->selection.is_outline = true;
 	if (!import_all(pipeline, outline, error))
 		return false;
 	if (!outline->end_ns)
@@ -103,7 +106,10 @@ static bool import_selection(Pipeline *pipeline, Profile *profile, GError **erro
 	if (!filter || (time_range_is_relative(range) && !find_recorded_span(pipeline, error)) ||
 	    !time_range_resolve(range, pipeline->recorded, &span, error))
 		return false;
-	profile->selection = (Selection){ span.from_ns, span.to_ns, sample_filter_accepts, filter };
+	profile->selection = (Selection){ .from_ns = span.from_ns,
+		                          .to_ns = span.to_ns,
+		                          .accepts = sample_filter_accepts,
+		                          .context = filter };
 	bool imported = import_all(pipeline, profile, error);
 	profile->selection.accepts = NULL;
 	if (!imported || profile->samples.count)

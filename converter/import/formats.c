@@ -1,16 +1,19 @@
 #include "converter/import/formats.h"
 
 #include "common/base/error.h"
+#include "converter/import/ring.h"
 #include "converter/import/stk_dump.h"
 
 typedef struct {
 	const Importer *importer;
 	bool is_recording;
 	bool (*dump)(const ByteSource *source, FILE *out, GError **error); /* may be NULL */
+	bool (*dump_file)(Input *input, FILE *out, GError **error);        /* goes with read_file */
 } InputFormat;
 
 /* The first that recognizes an input reads it. */
 static const InputFormat formats[] = {
+	{ &ring_importer, .is_recording = true, .dump_file = ring_dump },
 	{ &stk_importer, .is_recording = true, .dump = stk_dump },
 };
 
@@ -24,8 +27,11 @@ static const InputFormat *recognize(const uint8_t *start, size_t size)
 
 static const InputFormat *format_of(const Input *input, GError **error)
 {
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		if (formats[i].importer->recognizes_file &&
+		    formats[i].importer->recognizes_file(input->fd))
+			return &formats[i];
 	const InputFormat *format = recognize(input->start, input->start_size);
-
 	if (format)
 		return format;
 	g_autoptr(GString) names = g_string_new(NULL);
@@ -44,10 +50,12 @@ const Importer *importer_choose(const Input *input, GError **error)
 	return format ? format->importer : NULL;
 }
 
-bool importer_dump(const Input *input, FILE *out, GError **error)
+bool importer_dump(Input *input, FILE *out, GError **error)
 {
 	const InputFormat *format = format_of(input, error);
 
+	if (format && format->dump_file)
+		return format->dump_file(input, out, error);
 	if (format && !format->dump)
 		return fail(error, ERROR_UNSUPPORTED,
 		            "%s (%s) has no records to print; convert it to folded stacks",

@@ -9,7 +9,7 @@
 const Importer *importer_choose(const Input *input, GError **error);
 
 /* Prints an open input's records, if its format has such a view. */
-bool importer_dump(const Input *input, FILE *out, GError **error);
+bool importer_dump(Input *input, FILE *out, GError **error);
 
 /* Whether a file that starts so is a recording, which no conversion could make again. */
 bool importer_sees_recording(const uint8_t *start, size_t size);

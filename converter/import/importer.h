@@ -6,6 +6,8 @@
 
 enum { SNIFF_SIZE = 4096 };
 
+struct Input;
+
 typedef struct {
 	const char *name; /* for messages, such as "stacktap trace" */
 
@@ -17,6 +19,10 @@ typedef struct {
 	 * that leaves something readable is a gap in profile->quality, not an error.
 	 */
 	bool (*read)(const ByteSource *source, Profile *profile, GError **error);
+
+	/* For a format that has to seek; its `read` is NULL. */
+	bool (*recognizes_file)(int fd);
+	bool (*read_file)(struct Input *input, Profile *profile, GError **error);
 } Importer;
 
-extern const Importer stk_importer;
+extern const Importer ring_importer, stk_importer;

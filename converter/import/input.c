@@ -134,9 +134,14 @@ bool input_keep(Input *input, GError **error)
 {
 	if (!is_standard_input(input) && g_file_test(input->path, G_FILE_TEST_IS_REGULAR))
 		return true;
-	if (!input_open(input, error))
-		return false;
+	bool is_kept = input_open(input, error) && input_spool(input, error);
 
+	input_close(input);
+	return is_kept;
+}
+
+bool input_spool(Input *input, GError **error)
+{
 	g_autofree char *path = NULL;
 	auto_fd int copy = g_file_open_tmp("stacktap-XXXXXX", &path, error);
 	if (copy < 0)
@@ -150,6 +155,7 @@ bool input_keep(Input *input, GError **error)
 			return fail_errno(error, "cannot keep a copy of %s in TMPDIR (%s)",
 			                  input->name, g_get_tmp_dir());
 	input_close(input);
+	fd_clear(&input->kept_fd);
 	input->kept_fd = fd_steal(&copy);
-	return count == 0;
+	return count == 0 && input_open(input, error);
 }

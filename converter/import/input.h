@@ -39,4 +39,8 @@ bool input_keep(Input *input, GError **error);
  * recorded until then is still converted.
  */
 bool input_open(Input *input, GError **error);
+
+/* Copies an open input that has not been read yet to TMPDIR, and makes `fd` that copy. */
+bool input_spool(Input *input, GError **error);
+
 void input_close(Input *input);

@@ -142,6 +142,7 @@ typedef struct {
 	int64_t to_ns;   /* exclusive */
 	bool (*accepts)(const Profile *profile, Sample sample, void *context); /* may be NULL */
 	void *context;
+	bool is_outline; /* only the profile's start and end are wanted */
 } Selection;
 
 struct Profile {
