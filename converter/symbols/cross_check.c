@@ -1,7 +1,14 @@
 #include "converter/symbols/cross_check.h"
 
-/* Symbols that were renamed after compiling are no damage, so a few functions may differ. */
-enum { MAX_STRANGERS_IN_100 = 5 };
+/* Past this many bytes searched, further names are taken on trust. */
+enum { MAX_SEARCHED = 256 << 20 };
+
+typedef struct {
+	const ElfImage *image;
+	char *text; /* .strtab, read when first needed */
+	size_t size;
+	size_t searched;
+} AllSymbols;
 
 /* Allows a prefix, as objcopy adds, and a suffix such as .cold or Go's .abi0. */
 static bool holds_name(const char *text, size_t size, const char *name)
@@ -17,46 +24,53 @@ static bool holds_name(const char *text, size_t size, const char *name)
 }
 
 /* Aliases and folded functions have a symbol too, but it is not the one that names the address. */
-static bool is_any_symbol(const ElfImage *image, GBytes **all_names, const char *name)
+static bool is_any_symbol(AllSymbols *all, const char *name)
 {
-	const ElfSection *section = elf_image_section(image, ".strtab");
+	const ElfSection *section = elf_image_section(all->image, ".strtab");
 
-	if (!*all_names && section) {
-		void *bytes = elf_image_read(image, section->offset, section->size);
-
-		*all_names = bytes ? g_bytes_new_take(bytes, section->size) : NULL;
+	if (!all->text && section) {
+		all->text = elf_image_read(all->image, section->offset, section->size);
+		all->size = section->size;
 	}
-	return !*all_names ||
-	       holds_name(g_bytes_get_data(*all_names, NULL), g_bytes_get_size(*all_names), name);
+	all->searched += all->size;
+	return !all->text || all->searched > MAX_SEARCHED || holds_name(all->text, all->size, name);
 }
 
-/* A C++ function with no mangled name, and a Go generic, are spelled differently in the two. */
-static bool can_compare(const SourceFunction *function, const char *symbol)
+static bool agrees(const SourceFunction *function, const char *symbol, AllSymbols *all)
 {
-	return symbol && !strchr(function->system_name, '[') &&
-	       g_str_has_prefix(symbol, "_Z") == g_str_has_prefix(function->system_name, "_Z");
+	const char *name = function->system_name;
+
+	/* A Go generic, and a C++ function with no mangled name, are spelled otherwise in the two.
+	 */
+	if (!symbol || holds_name(symbol, strlen(symbol) + 1, name) || strchr(name, '[') ||
+	    g_str_has_prefix(symbol, "_Z") != g_str_has_prefix(name, "_Z"))
+		return true;
+	/* gcc's DWARF has one name for all variants of a constructor, and it is no symbol's. */
+	return strstr(name, "C4") || strstr(name, "D4") || is_any_symbol(all, name);
 }
 
-bool cross_check_names(const Lookup *lookup, const SourceMap *map)
+Agreement cross_check_names(const Lookup *lookup, SourceMap *map)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	g_autoptr(GBytes) all_names = NULL;
-	size_t strangers = 0;
+	AllSymbols all = { .image = lookup->image };
+	guint contradicted = 0;
 
 	for (size_t i = 0; i < lookup->address_count; i++) {
 		const ElfSymbol *symbol = symbol_table_find(lookup->symbols, lookup->addresses[i]);
 
 		if (!symbol || map->starts[i] == map->starts[i + 1])
 			continue;
-		const SourceFunction *function =
+		SourceFunction *function =
 			g_array_index(map->frames, SourceFrame, map->starts[i]).function;
-		if (!function || !g_hash_table_add(seen, (void *)function))
+		if (!function || !g_hash_table_add(seen, function))
 			continue;
 		g_autofree char *name = symbol_table_name(lookup->symbols, symbol);
 
-		strangers += can_compare(function, name) &&
-		             !holds_name(name, strlen(name) + 1, function->system_name) &&
-		             !is_any_symbol(lookup->image, &all_names, function->system_name);
+		function->is_contradicted = !agrees(function, name, &all);
+		contradicted += function->is_contradicted;
 	}
-	return strangers * 100 <= (size_t)g_hash_table_size(seen) * MAX_STRANGERS_IN_100;
+	g_free(all.text);
+	if (contradicted == 0)
+		return NAMES_AGREE;
+	return contradicted * 2 > g_hash_table_size(seen) ? MOST_NAMES_DIFFER : SOME_NAMES_DIFFER;
 }

@@ -3,5 +3,7 @@
 
 #include "converter/symbols/dwarf/lookup.h"
 
-/* Whether the functions that `map` gives for the addresses are ones that the symbols know. */
-bool cross_check_names(const Lookup *lookup, const SourceMap *map);
+typedef enum { NAMES_AGREE, SOME_NAMES_DIFFER, MOST_NAMES_DIFFER } Agreement;
+
+/* Marks as contradicted the functions of `map` that have code but that no symbol is named after. */
+Agreement cross_check_names(const Lookup *lookup, SourceMap *map);

@@ -56,6 +56,18 @@ static void append(Profile *profile, Frame frame, GArray *replacement)
 	g_array_append_val(replacement, id);
 }
 
+static bool can_be_used(const SourceMap *map, guint index)
+{
+	for (guint i = map->starts[index]; i < map->starts[index + 1]; i++) {
+		const SourceFunction *function =
+			g_array_index(map->frames, SourceFrame, i).function;
+
+		if (function && function->is_contradicted)
+			return false;
+	}
+	return true;
+}
+
 void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GArray *replacement)
 {
 	ModuleId module = profile_function(profile, frame.function).module;
@@ -65,8 +77,10 @@ void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GAr
 	if (names && g_array_binary_search(names->addresses, &frame.address,
 	                                   frames_compare_addresses, &index)) {
 		extent = names->extents[index];
-		first = names->map ? names->map->starts[index] : 0;
-		end = names->map ? names->map->starts[index + 1] : 0;
+		if (names->map && can_be_used(names->map, index)) {
+			first = names->map->starts[index];
+			end = names->map->starts[index + 1];
+		}
 	}
 	if (first == end)
 		append(profile, name_by_symbol(profile, frame, extent), replacement);

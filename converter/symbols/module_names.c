@@ -53,7 +53,7 @@ static void credit(ModuleNames *names, NameSource source, const FoundFile *file)
 	names->source_path = g_strdup(file->path);
 }
 
-static bool read_debug_info(ModuleNames *names, const Places *places, const Source *source,
+static bool read_debug_info(ModuleNames *names, const Places *places, Source *source,
                             GError **error)
 {
 	const FoundFile *found = source->file;
@@ -61,11 +61,9 @@ static bool read_debug_info(ModuleNames *names, const Places *places, const Sour
 
 	if (!supplement_load(places, found, names->warnings, &supplement, error))
 		return false;
-	g_autoptr(DebugFile) file = debug_file_load(found->image, error);
-	if (!file) {
-		g_prefix_error(error, "%s is damaged: ", found->path);
+	g_autoptr(DebugFile) file = debug_file_load(found->image, found->path, error);
+	if (!file)
 		return false;
-	}
 	file->supplement = supplement;
 	g_autoptr(SplitFiles) split = split_files_new(places, names->build.path, found->path);
 	Lookup lookup = { .addresses = (const uint64_t *)names->addresses->data,
@@ -75,13 +73,24 @@ static bool read_debug_info(ModuleNames *names, const Places *places, const Sour
 		          .file = file,
 		          .open_split_unit = split_files_open_unit,
 		          .context = split };
-	g_autoptr(SourceMap) map = lookup_run(&lookup);
+	g_autoptr(SourceMap) map = lookup_run(&lookup, error);
 
 	if (split_files_damage(split))
 		g_ptr_array_add(names->warnings, g_strdup(split_files_damage(split)));
-	if (!map || !cross_check_names(&lookup, map))
-		return fail(error, ERROR_CORRUPT, "%s is damaged: its debug information %s",
-		            found->path, map ? "contradicts its symbols" : "cannot be read");
+	if (!map)
+		return false;
+	Agreement agreement = cross_check_names(&lookup, map);
+
+	if (agreement != NAMES_AGREE) {
+		source->is_damaged = true;
+		g_autofree char *message = g_strdup_printf(
+			"%s is damaged: its debug information contradicts its symbols",
+			found->path);
+
+		if (agreement == MOST_NAMES_DIFFER)
+			return fail(error, ERROR_CORRUPT, "%s", message);
+		g_ptr_array_add(names->warnings, g_steal_pointer(&message));
+	}
 	names->map = g_steal_pointer(&map);
 	g_clear_pointer(&names->problem, g_free);
 	if (split_files_missing(split))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
@@ -10,11 +11,12 @@ typedef struct {
 	const char *file; /* or NULL */
 	uint32_t line;
 	uint32_t discriminator; /* as in Function */
+	bool is_contradicted;   /* by the symbol table, so its name is not to be used */
 } SourceFunction;
 
 typedef struct {
-	const SourceFunction *function; /* NULL if only the line is known; then it is outermost */
-	const char *file;               /* or NULL */
+	SourceFunction *function; /* NULL if only the line is known; then it is outermost */
+	const char *file;         /* or NULL */
 	uint32_t line;
 } SourceFrame;
 
@@ -31,3 +33,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceMap, source_map_free)
 
 /* A copy that lives as long as the map. NULL stays NULL. */
 const char *source_map_keep(SourceMap *map, const char *text);
+
+/*
+ * Takes functions' files from their lines where those know more: Go gives inlined functions no
+ * file, and after LTO a path can be relative in one unit and absolute in another.
+ */
+void source_map_complete_files(SourceMap *map);

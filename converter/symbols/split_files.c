@@ -56,14 +56,20 @@ static bool load(SplitFiles *files, const char *path, DebugSections *sections)
 		return false;
 	g_autoptr(ElfImage) image = elf_image_open(path, &error);
 
-	if (image && debug_sections_load(sections, image, true, &error))
+	if (image && debug_sections_load(sections, image, path, true, &error))
 		return true;
-	if (image) {
-		debug_sections_clear(sections);
-		g_prefix_error(&error, "%s is damaged: ", path);
-	}
 	note(files, &files->damage, error->message);
 	return false;
+}
+
+static Unit *open_unit(SplitFiles *files, const DebugSections *sections, Unit *skeleton)
+{
+	g_autoptr(GError) error = NULL;
+	Unit *unit = split_unit_open(sections, skeleton, &error);
+
+	if (error)
+		note(files, &files->damage, error->message);
+	return unit;
 }
 
 static void load_packages(SplitFiles *files)
@@ -94,7 +100,8 @@ static Unit *open_from_package(SplitFiles *files, Unit *skeleton)
 		g_once_init_leave(&files->has_looked_for_packages, 1);
 	}
 	for (guint i = 0; i < files->packages->len && !unit; i++)
-		unit = split_unit_open(&g_array_index(files->packages, DebugSections, i), skeleton);
+		unit = open_unit(files, &g_array_index(files->packages, DebugSections, i),
+		                 skeleton);
 	return unit;
 }
 
@@ -116,7 +123,7 @@ static Unit *open_from_dwo(SplitFiles *files, Unit *skeleton)
 		DebugSections sections;
 
 		if (load(files, paths->pdata[i], &sections)) {
-			unit = split_unit_open(&sections, skeleton);
+			unit = open_unit(files, &sections, skeleton);
 			debug_sections_clear(&sections);
 		}
 	}

@@ -79,8 +79,6 @@ bool supplement_load(const Places *places, const FoundFile *file, GPtrArray *war
 	if (!found)
 		return fail(error, ERROR_ABSENT, "%s needs the dwz file %s of the same build",
 		            file->path, link.name);
-	*supplement = debug_file_load(found->image, error);
-	if (!*supplement)
-		g_prefix_error(error, "%s is damaged: ", found->path);
+	*supplement = debug_file_load(found->image, found->path, error);
 	return *supplement;
 }

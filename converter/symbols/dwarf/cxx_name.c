@@ -8,10 +8,10 @@ enum { MAX_PARTS = 256 };
 /* An entry that names what lies in it: a namespace, a class or a function. */
 typedef struct {
 	uint64_t offset;
-	uint64_t last;          /* the offset of the last entry in it */
-	uint32_t parent;        /* 0 for the unit */
-	uint32_t unnamed_types; /* how many lie directly in it */
-	uint32_t ordinal;       /* which of its parent's unnamed types it is */
+	uint64_t last;   /* the offset of the last entry in it */
+	uint32_t parent; /* 0 for the unit */
+	bool is_unnamed_class;
+	bool is_lambda;
 } Nest;
 
 typedef struct {
@@ -22,6 +22,16 @@ typedef struct {
 static bool is_class(unsigned tag)
 {
 	return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+}
+
+static bool is_member_of_lambda(DieWalk *walk)
+{
+	Die member;
+
+	die_walk_read(walk, &member);
+	const char *name = die_string(&member, AT_NAME);
+
+	return name && (g_str_has_prefix(name, "operator()") || g_str_has_suffix(name, "<lambda>"));
 }
 
 static GArray *read_nesting(Unit *unit)
@@ -40,8 +50,10 @@ static GArray *read_nesting(Unit *unit)
 		    abbrev->tag == DW_TAG_subprogram) {
 			Nest nest = { .offset = walk.offset, .last = walk.offset, .parent = id };
 
-			if (is_class(abbrev->tag) && !(abbrev->attributes & 1u << AT_NAME))
-				nest.ordinal = ++parent->unnamed_types;
+			nest.is_unnamed_class =
+				is_class(abbrev->tag) && !(abbrev->attributes & 1u << AT_NAME);
+			if (parent->is_unnamed_class && abbrev->tag == DW_TAG_subprogram)
+				parent->is_lambda |= is_member_of_lambda(&walk);
 			id = nests->len;
 			g_array_append_val(nests, nest);
 		}
@@ -68,24 +80,29 @@ static const Nest *nest_at(const Die *die)
 	return &nests[low];
 }
 
-static void append_function(Name *name, const Declaration *function);
-static void append_qualified(Name *name, const Die *die, bool is_lambda);
-
-static void append_scope_of(Name *name, const Die *die, bool is_call_operator)
+static bool read_scope_of(const Die *die, Die *scope)
 {
 	const Nest *nest = nest_at(die);
-	Die scope;
 
 	if (nest->offset == die->offset)
 		nest = &g_array_index(die->unit->nesting, Nest, nest->parent);
-	if (!nest->offset || --name->parts_left < 0 ||
-	    !die_read_at(die->unit, nest->offset, &scope))
+	return nest->offset && die_read_at(die->unit, nest->offset, scope);
+}
+
+static void append_function(Name *name, const Declaration *function);
+static void append_qualified(Name *name, const Die *die);
+
+static void append_scope_of(Name *name, const Die *die)
+{
+	Die scope;
+
+	if (--name->parts_left < 0 || !read_scope_of(die, &scope))
 		return;
-	append_qualified(name, &scope, is_call_operator);
+	append_qualified(name, &scope);
 	g_string_append(name->text, "::");
 }
 
-static void append_qualified(Name *name, const Die *die, bool is_lambda)
+static void append_qualified(Name *name, const Die *die)
 {
 	Declaration declared;
 
@@ -94,14 +111,15 @@ static void append_qualified(Name *name, const Die *die, bool is_lambda)
 		append_function(name, &declared);
 		return;
 	}
-	append_scope_of(name, &declared.first, false);
+	append_scope_of(name, &declared.first);
 	if (declared.name)
 		g_string_append(name->text, declared.name);
 	else if (die->tag == DW_TAG_namespace)
 		g_string_append(name->text, "(anonymous namespace)");
 	else
-		g_string_append_printf(name->text, "{%s %u}", is_lambda ? "lambda" : "unnamed type",
-		                       nest_at(die)->ordinal);
+		g_string_append_printf(name->text, "{%s at line %u}",
+		                       nest_at(die)->is_lambda ? "lambda" : "unnamed type",
+		                       declared.line);
 }
 
 static const char *suffix_of_type(unsigned tag)
@@ -139,12 +157,11 @@ static void append_type_of(Name *name, const Die *die)
 		g_string_append(name->text, "void");
 	} else if (--name->parts_left < 0 || !die_follow(die, AT_TYPE, &type)) {
 		g_string_append_c(name->text, '?');
-	} else if (suffix_of_type(type.tag) &&
-	           (type.tag != DW_TAG_typedef || die_has(&type, AT_TYPE))) {
+	} else if (suffix_of_type(type.tag)) {
 		append_type_of(name, &type);
 		g_string_append(name->text, suffix_of_type(type.tag));
 	} else {
-		append_qualified(name, &type, false);
+		append_qualified(name, &type);
 	}
 }
 
@@ -188,8 +205,7 @@ static void append_function(Name *name, const Declaration *function)
 
 		g_string_append(name->text, demangled);
 	} else if (function->name) {
-		append_scope_of(name, &function->first,
-		                g_str_has_prefix(function->name, "operator()"));
+		append_scope_of(name, &function->first);
 		g_string_append(name->text, function->name);
 		/* Without a line, this is -gline-tables-only, which lists no parameters. */
 		if (!function->is_external && (function->line || function->first.has_children))
@@ -203,4 +219,16 @@ char *cxx_name_of(const Declaration *function)
 
 	append_function(&name, function);
 	return g_string_free(name.text, FALSE);
+}
+
+void cxx_place_by_class(Declaration *function)
+{
+	Declaration class;
+	Die scope;
+
+	if (function->line || !read_scope_of(&function->first, &scope) || !is_class(scope.tag))
+		return;
+	declaration_read(&scope, &class);
+	function->file = class.file;
+	function->line = class.line;
 }

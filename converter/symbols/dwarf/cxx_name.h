@@ -7,3 +7,6 @@
 #include "converter/symbols/dwarf/declaration.h"
 
 char *cxx_name_of(const Declaration *function);
+
+/* Gives a function that has no file and line, as gcc's lambdas have none, those of its class. */
+void cxx_place_by_class(Declaration *function);

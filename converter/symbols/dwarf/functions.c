@@ -96,28 +96,27 @@ static bool is_sound(const char *name)
 	return g_utf8_validate(name, -1, NULL);
 }
 
-static SourceFunction *describe(FunctionSet *set, const Declaration *declared, bool in_cxx)
+static char *spell(const Declaration *declared, const char *linkage_name, bool in_cxx)
 {
-	bool lacks_mangled_name = in_cxx && !declared->linkage_name;
-	g_autofree char *symbol = lacks_mangled_name ? symbol_of_body(set, declared) : NULL;
-	const char *linkage_name = symbol ? symbol : declared->linkage_name;
+	if (is_mangled(linkage_name) || !declared->name)
+		return demangle(linkage_name);
+	/* In C, a linkage name is an alias such as glibc's __GI_memcpy. */
+	return in_cxx && !linkage_name ? cxx_name_of(declared) : g_strdup(declared->name);
+}
+
+static SourceFunction *describe(FunctionSet *set, Declaration *declared, bool in_cxx)
+{
 	SourceFunction *function = g_new0(SourceFunction, 1);
-	g_autofree char *name = NULL;
+	g_autofree char *linkage_name = NULL;
 
-	if (is_mangled(linkage_name) || !declared->name) {
-		g_autofree char *stem = symbol_without_clone_suffix(linkage_name);
+	if (declared->linkage_name)
+		linkage_name = symbol_without_clone_suffix(declared->linkage_name);
+	else if (in_cxx)
+		linkage_name = symbol_of_body(set, declared);
+	if (in_cxx)
+		cxx_place_by_class(declared);
+	g_autofree char *name = spell(declared, linkage_name, in_cxx);
 
-		name = demangle(stem);
-	} else if (lacks_mangled_name) {
-		name = cxx_name_of(declared);
-		/* gcc spells all lambdas of a function alike when they are a template's arguments.
-		 */
-		if (strstr(name, "<lambda") || !declared->line)
-			function->discriminator = declared->definition.offset;
-	} else {
-		/* In C, a linkage name is an alias such as glibc's __GI_memcpy. */
-		name = g_strdup(declared->name);
-	}
 	unit_expect(declared->first.unit, is_sound(name));
 	function->name = source_map_keep(set->map, name);
 	function->system_name =
@@ -125,32 +124,46 @@ static SourceFunction *describe(FunctionSet *set, const Declaration *declared, b
 	function->file = source_map_keep(set->map, declared->file);
 	function->line = declared->line;
 	g_ptr_array_add(set->map->functions, function);
+	/* gcc spells a function's lambdas alike, and -gline-tables-only gives static functions no
+	 * file. */
+	if (!linkage_name &&
+	    ((in_cxx && strstr(name, "lambda")) || (!declared->file && !declared->is_external)))
+		function->discriminator = set->map->functions->len;
 	return function;
 }
 
-static const SourceFunction *add_function(FunctionSet *set, const Die *copy)
+/* The name by which units share a function, whose line they can disagree on; or NULL. */
+static const char *shared_name(const Declaration *declared)
+{
+	/* A constructor's variants have several names, but its declaration has one. */
+	const char *first = die_string(&declared->first, AT_LINKAGE_NAME);
+	const char *name = first ? first : declared->linkage_name;
+
+	return declared->is_external && is_mangled(name) ? name : NULL;
+}
+
+static SourceFunction *add_function(FunctionSet *set, const Die *copy)
 {
 	Declaration declared;
 
 	declaration_read(copy, &declared);
 	if (!declared.name && !declared.linkage_name)
 		return NULL;
-	/* Units can disagree on the line of a function that they share. */
-	bool is_shared = declared.is_external && is_mangled(declared.linkage_name);
+	const char *shared = shared_name(&declared);
 	SourceFunction *function =
-		is_shared ? g_hash_table_lookup(set->by_linkage_name, declared.linkage_name) : NULL;
+		shared ? g_hash_table_lookup(set->by_linkage_name, shared) : NULL;
 	/* After LTO only the definition's unit knows the language; after dwz only the copy's. */
 	unsigned language = declared.definition.unit->language;
 
 	if (!function)
 		function = describe(set, &declared,
 		                    is_cxx(language ? language : copy->unit->language));
-	if (is_shared)
-		g_hash_table_insert(set->by_linkage_name, (void *)declared.linkage_name, function);
+	if (shared)
+		g_hash_table_insert(set->by_linkage_name, (void *)shared, function);
 	return function;
 }
 
-const SourceFunction *function_set_find(FunctionSet *set, Unit *unit, uint64_t offset)
+SourceFunction *function_set_find(FunctionSet *set, Unit *unit, uint64_t offset)
 {
 	Die copy;
 
@@ -159,11 +172,11 @@ const SourceFunction *function_set_find(FunctionSet *set, Unit *unit, uint64_t o
 	Die definition = copy;
 	declaration_find_definition(&definition);
 	const void *identity = die_identity(&definition);
-	const SourceFunction *function = g_hash_table_lookup(set->by_definition, identity);
+	SourceFunction *function = g_hash_table_lookup(set->by_definition, identity);
 
 	if (!function) {
 		function = add_function(set, &copy);
-		g_hash_table_insert(set->by_definition, (void *)identity, (void *)function);
+		g_hash_table_insert(set->by_definition, (void *)identity, function);
 	}
 	return function;
 }

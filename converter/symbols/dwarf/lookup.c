@@ -120,10 +120,11 @@ static SourceMap *name_scopes(const Search *search)
 			              &search->queries[i]);
 		map->starts[i + 1] = map->frames->len;
 	}
+	source_map_complete_files(map);
 	return map;
 }
 
-SourceMap *lookup_run(const Lookup *lookup)
+SourceMap *lookup_run(const Lookup *lookup, GError **error)
 {
 	g_autofree Query *queries = g_new0(Query, lookup->address_count);
 	g_autofree uint32_t *hit_of_query = g_new0(uint32_t, lookup->address_count);
@@ -137,14 +138,14 @@ SourceMap *lookup_run(const Lookup *lookup)
 	g_autofree UnitScopes *walked = search.walked = g_new0(UnitScopes, hits->len);
 	parallel_for(hits->len, MAX_THREADS_PER_FILE, search_unit, &search);
 	g_autoptr(SourceMap) map = name_scopes(&search);
-	bool damaged = file->damaged || (file->supplement && file->supplement->damaged);
+	bool is_whole = debug_file_check(file, error) && debug_file_check(file->supplement, error);
 
 	for (guint i = 0; i < hits->len; i++) {
-		damaged |= walked[i].unit->file->damaged;
+		is_whole = is_whole && debug_file_check(walked[i].unit->file, error);
 		if (walked[i].unit->skeleton)
 			debug_file_free(walked[i].unit->file);
 		unit_scopes_clear(&walked[i]);
 		g_ptr_array_unref(g_array_index(hits, HitUnit, i).queries);
 	}
-	return damaged ? NULL : g_steal_pointer(&map);
+	return is_whole ? g_steal_pointer(&map) : NULL;
 }

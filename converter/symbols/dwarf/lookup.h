@@ -17,5 +17,5 @@ typedef struct {
 	void *context;
 } Lookup;
 
-/* NULL if anything that was read is damaged. */
-SourceMap *lookup_run(const Lookup *lookup);
+/* Fails if anything that was read is damaged. */
+SourceMap *lookup_run(const Lookup *lookup, GError **error);

@@ -105,13 +105,14 @@ static void load_section(size_t id, void *context)
 			cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
-bool debug_sections_load(DebugSections *sections, const ElfImage *image, bool split, GError **error)
+bool debug_sections_load(DebugSections *sections, const ElfImage *image, const char *path,
+                         bool split, GError **error)
 {
-	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(image->fd, FALSE, error);
+	g_autoptr(GMappedFile) mapping = g_mapped_file_new_from_fd(image->fd, FALSE, NULL);
 
-	*sections = (DebugSections){ 0 };
+	*sections = (DebugSections){ .path = g_intern_string(path) };
 	if (!mapping)
-		return false;
+		return fail_errno(error, "cannot map %s", path);
 	g_autoptr(GBytes) file = g_mapped_file_get_bytes(mapping);
 	Loader loader = { .image = image, .file = file, .sections = sections };
 
@@ -119,10 +120,14 @@ bool debug_sections_load(DebugSections *sections, const ElfImage *image, bool sp
 		loader.headers[id] = find_section(image, id, split);
 	/* Split files are small, and are already loaded side by side. */
 	parallel_for(DEBUG_SECTION_COUNT, split ? 1 : MAX_THREADS_PER_FILE, load_section, &loader);
-	for (DebugSection id = 0; id < DEBUG_SECTION_COUNT; id++)
-		if (loader.headers[id] && !sections->storage[id])
-			return fail(error, ERROR_CORRUPT, "its section %s cannot be read",
+	for (DebugSection id = 0; id < DEBUG_SECTION_COUNT; id++) {
+		if (loader.headers[id] && !sections->storage[id]) {
+			debug_sections_clear(sections);
+			return fail(error, ERROR_CORRUPT,
+			            "%s is damaged: its section %s cannot be read", path,
 			            loader.headers[id]->name);
+		}
+	}
 	return true;
 }
 

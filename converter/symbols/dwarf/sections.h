@@ -21,6 +21,7 @@ typedef enum {
 typedef struct {
 	Cursor at[DEBUG_SECTION_COUNT]; /* empty for a section that is absent */
 	GBytes *storage[DEBUG_SECTION_COUNT];
+	const char *path; /* for messages; interned */
 } DebugSections;
 
 /* More threads than this gain little within one file. */
@@ -28,7 +29,7 @@ enum { MAX_THREADS_PER_FILE = 8 };
 
 bool debug_sections_exist(const ElfImage *image);
 
-/* `split` asks for those of a .dwo or .dwp file. Clear them also after a failure. */
-bool debug_sections_load(DebugSections *sections, const ElfImage *image, bool split,
-                         GError **error);
+/* `split` asks for those of a .dwo or .dwp file.  */
+bool debug_sections_load(DebugSections *sections, const ElfImage *image, const char *path,
+                         bool split, GError **error);
 void debug_sections_clear(DebugSections *sections);

@@ -59,7 +59,7 @@ static bool narrow_to_unit(DebugSections *sections, uint64_t dwo_id)
 	return !sizes.failed;
 }
 
-Unit *split_unit_open(const DebugSections *sections, Unit *skeleton)
+Unit *split_unit_open(const DebugSections *sections, Unit *skeleton, GError **error)
 {
 	DebugSections own = *sections;
 
@@ -79,7 +79,8 @@ Unit *split_unit_open(const DebugSections *sections, Unit *skeleton)
 		if (!match && die_read_root(unit, &root) && unit->dwo_id == skeleton->dwo_id)
 			match = unit;
 	}
-	if (!match)
-		debug_file_free(file);
-	return match;
+	if (debug_file_check(file, error) && match)
+		return match;
+	debug_file_free(file);
+	return NULL;
 }

@@ -5,6 +5,6 @@
 
 /*
  * The unit that belongs to `skeleton`, if the sections of that .dwo or .dwp file have it. Its
- * `file` is new, and shares the sections' storage.
+ * `file` is new, and shares the sections' storage. A file of another build gives NULL and no error.
  */
-Unit *split_unit_open(const DebugSections *sections, Unit *skeleton);
+Unit *split_unit_open(const DebugSections *sections, Unit *skeleton, GError **error);

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "common/base/error.h"
+
 static bool read_header(Cursor *info, Unit *unit)
 {
 	Encoding *encoding = &unit->encoding;
@@ -54,14 +56,12 @@ DebugFile *debug_file_new(DebugSections *sections)
 	return file;
 }
 
-DebugFile *debug_file_load(const ElfImage *image, GError **error)
+DebugFile *debug_file_load(const ElfImage *image, const char *path, GError **error)
 {
 	DebugSections sections;
 
-	if (debug_sections_load(&sections, image, false, error))
-		return debug_file_new(&sections);
-	debug_sections_clear(&sections);
-	return NULL;
+	return debug_sections_load(&sections, image, path, false, error) ? debug_file_new(&sections)
+	                                                                 : NULL;
 }
 
 void debug_file_free(DebugFile *file)
@@ -71,6 +71,13 @@ void debug_file_free(DebugFile *file)
 	g_array_unref(file->units);
 	debug_sections_clear(&file->sections);
 	g_free(file);
+}
+
+bool debug_file_check(const DebugFile *file, GError **error)
+{
+	return !file || !file->damaged ||
+	       fail(error, ERROR_CORRUPT, "%s is damaged: its debug information cannot be read",
+	            file->sections.path);
 }
 
 static int compare_with_unit(const void *key, const void *element)

@@ -50,9 +50,12 @@ struct DebugFile {
 
 /* Takes over the sections. */
 DebugFile *debug_file_new(DebugSections *sections);
-DebugFile *debug_file_load(const ElfImage *image, GError **error);
+DebugFile *debug_file_load(const ElfImage *image, const char *path, GError **error);
 void debug_file_free(DebugFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugFile, debug_file_free)
+
+/* Fails if the file has been marked as damaged. NULL passes. */
+bool debug_file_check(const DebugFile *file, GError **error);
 
 /* The unit that holds that position of .debug_info, or NULL. */
 Unit *debug_file_unit_at(const DebugFile *file, uint64_t offset);
