@@ -13,9 +13,10 @@ build_packages=(
 )
 # redis-tools has the server's program too. The redis-server package would start a service.
 test_packages=(
-	debuginfod dwz elfutils fonts-dejavu-core golang-go:go graphviz libc6-dbg libcmocka-dev
-	librsvg2-bin libxml2-utils lld llvm mold nodejs:node npm:npm python3-dbg python3-protobuf
-	python3-pytest python3-xxhash python3-zstandard redis-tools rustc:rustc valgrind
+	debuginfod dwz elfutils fonts-dejavu-core golang-go:go graphviz iproute2 libc6-dbg
+	libcmocka-dev librsvg2-bin libxml2-utils lld llvm mold nodejs:node npm:npm python3-dbg
+	python3-protobuf python3-pytest python3-xxhash python3-zstandard redis-tools rustc:rustc
+	valgrind
 )
 lint_packages=(
 	black clang-format clang-tidy flake8 git libcmocka-dev mypy nodejs:node npm:npm shellcheck
