@@ -158,19 +158,28 @@ static void apply_mini_debug_info(ModuleNames *names, const Source *source)
 		g_ptr_array_add(names->warnings, g_strdup(error->message));
 }
 
-static void apply_call_frame_info(ModuleNames *names, const ElfImage *image)
+static void apply_unwind_table(ModuleNames *names, const FoundFile *file)
 {
 	g_autoptr(UnwindTable) table = NULL;
 	uint64_t start, end;
 
 	for (guint i = 0; i < names->addresses->len; i++) {
+		uint64_t address = g_array_index(names->addresses, uint64_t, i);
+
 		if (names->extents[i].start)
 			continue;
 		if (!table)
-			table = unwind_table_new(image);
-		if (unwind_table_function(table, g_array_index(names->addresses, uint64_t, i),
-		                          &start, &end))
-			names->extents[i].start = start;
+			table = unwind_table_new(file->image);
+		if (!unwind_table_function(table, address, &start, &end))
+			continue;
+		g_autofree char *name = unwind_table_function_name(table, address);
+
+		names->extents[i].start = start;
+		if (name) {
+			names->extents[i].symbol =
+				g_string_chunk_insert_const(names->symbols, name);
+			credit(names, NAMES_FROM_SYMBOLS, file);
+		}
 	}
 }
 
@@ -196,11 +205,11 @@ static void find_extents(ModuleNames *names, GArray *sources)
 			apply_mini_debug_info(names, source);
 	}
 	for (guint i = 0; i < sources->len; i++) {
-		const ElfImage *image = g_array_index(sources, Source, i).file->image;
+		const FoundFile *file = g_array_index(sources, Source, i).file;
 
 		/* A separate debug file has the segments' headers without their contents. */
-		if (elf_image_section(image, ".text") || image->section_count == 0)
-			apply_call_frame_info(names, image);
+		if (elf_image_section(file->image, ".text") || file->image->section_count == 0)
+			apply_unwind_table(names, file);
 	}
 }
 

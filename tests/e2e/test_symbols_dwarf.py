@@ -196,3 +196,18 @@ def test_go(tmp_path):
     assert ("main.(*counter).spin", "main.mix") in chains
     files = {frame.function_file for frame in answer.frames if frame.name.startswith("main.")}
     assert files == {str(WORKLOADS / "names.go")}
+
+    run("strip", "-o", tmp_path / "stripped", program)
+    answer = symbolize(code_addresses(program, r"^main\..*spin"), tmp_path / "stripped")
+    assert (answer.names, answer.module.names) == ({"main.(*counter).spin"}, "symbols")
+
+
+def test_folded_functions_keep_name_and_line_together(build):
+    program = build("clang++", "-O0", "-fuse-ld=lld -Wl,--icf=all")
+    symbols = [symbol for symbol in function_symbols(program) if "St" in symbol.name]
+    starts = [symbol.address for symbol in symbols]
+    shared = {start for start in starts if starts.count(start) > 1}
+    answer = symbolize(shared, program)
+    assert shared and answer.warnings == []
+    for frame in answer.frames:
+        assert frame.file == frame.function_file and 0 <= frame.line - frame.start_line < 5
