@@ -1,0 +1,148 @@
+"""Stacks that unwinders get wrong."""
+
+import os
+import re
+
+import pytest
+import stk
+from harness import WORKLOADS, compile_workload, info, run, share
+from recording import ROOTS, chain_share, record, rooted_share, user_stacks
+
+GO_ROOTS = {f"runtime.{name}" for name in ("goexit", "mstart", "rt0_go", "mcall", "morestack", "sigtramp")}
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return compile_workload("hard_stacks.c", tmp_path_factory.mktemp("stacks") / "hard", "-Wl,-z,lazy")
+
+
+@pytest.fixture
+def trace(tmp_path):
+    return tmp_path / "a.stk"
+
+
+def warm_stacks(trace, program, case):
+    """A stack that a copy does not hold is whole only once the kernel has its rules."""
+    return user_stacks(record(trace, "--", program, case, 500), "--last", "250ms")
+
+
+@pytest.mark.parametrize(
+    "case, chain",
+    [
+        ("vdso", ("repeat",)),
+        ("stubs", ("repeat",)),
+        ("realigned", ("leaf",)),
+        ("handler", ("faults_at_once", "on_signal", "leaf")),
+        ("ends_in_call", ("never_returns", "leaf")),
+        ("deep", ("recurse",) * 1000 + ("leaf",)),
+        ("frame_pointer", ("[jit]", "leaf")),
+    ],
+)
+def test_whole_from_the_first_sample(trace, program, case, chain):
+    stacks = user_stacks(record(trace, "--", program, case, 300))
+
+    assert rooted_share(stacks) >= 0.995
+    assert chain_share(stacks, "_start", "main", case, *chain) >= 0.97
+
+
+@pytest.mark.parametrize(
+    "case, chain",
+    [
+        ("alternate_stack", ("handler", "faults_at_once", "on_signal", "leaf")),
+        ("large_frames", ("large_frame",) * 8 + ("leaf",)),
+    ],
+)
+def test_whole_once_warm(trace, program, case, chain):
+    assert chain_share(warm_stacks(trace, program, case), "_start", "main", case, *chain) >= 0.97
+
+
+def test_lazy_binding(trace, program):
+    record(trace, "--", "env", "LD_BIND_NOT=1", program, "stubs", 400)
+    stacks = user_stacks(trace)
+
+    assert rooted_share(stacks) >= 0.995
+    assert chain_share(stacks, "main", "repeat", "call_libc", "_dl_fixup") >= 0.2
+
+
+def test_past_the_depth_limit_the_leaf_end_is_kept(trace, program):
+    stacks = warm_stacks(trace, program, "too_deep")
+
+    assert chain_share(stacks, "[truncated]", *("recurse",) * 1015, "leaf") >= 0.97
+    assert info(trace)["whole"] < 0.03 * info(trace)["samples"]
+
+
+def test_a_zero_frame_pointer_is_no_root(trace, program):
+    stacks = user_stacks(record(trace, "--", program, "zero_frame_pointer", 300))
+
+    assert share(stacks, lambda stack: stack[1:4] == ("[truncated]", "[jit]", "leaf")) >= 0.97
+    assert info(trace)["whole"] < 0.03 * info(trace)["samples"]
+
+
+def test_each_of_many_paths_keeps_its_own_samples(trace, program):
+    record(trace, "-F", 9973, "--", program, "paths", 0)
+    stacks = user_stacks(trace, "--group-by", "thread", "--no-inline")
+
+    complete = [stack for stack in stacks if "end_of_path" in stack]
+    assert len(complete) > 300
+    for stack in complete:
+        bits = "".join(str(int(name == "one")) for name in stack if name in ("zero", "one"))
+        assert len(bits) == 16 and int(bits[::-1], 2) == int(re.search(r"\d+", stack[0])[0])
+
+
+def test_no_stack_bytes_reach_the_trace(trace, program):
+    secret = "correct-horse-battery-staple"
+    record(trace, "--", program, "secret", 300, env={**os.environ, "SECRET": secret})
+
+    contents = b"".join(block.payload for block in stk.parse_blocks(trace.read_bytes()))
+    assert info(trace)["unwound_in_kernel"] < info(trace)["whole"], "no stack was ever copied"
+    assert b"secret" in contents, "the function of that name"
+    assert secret[:8].encode() not in contents
+
+
+@pytest.mark.parametrize(
+    "compiler, flags, chain",
+    [
+        ("gcc", ["-static"], ("work", "compare")),
+        ("gcc", ["-no-pie"], ("work", "compare")),
+        ("gcc", ["-g0", "-fno-asynchronous-unwind-tables"], ("work", "compare")),
+        ("gcc", ["-fno-asynchronous-unwind-tables"], ("work", "compare")),
+        ("musl-gcc", ["-static"], ("work", "qsort_r", "compare", "strtod")),
+        ("musl-gcc", [], ("work", "qsort_r", "compare", "strtod")),
+    ],
+)
+def test_c_libraries_and_ways_to_link(tmp_path, trace, compiler, flags, chain):
+    program = compile_workload("through_libc.c", tmp_path / "a", *flags, compiler=compiler)
+    stacks = user_stacks(record(trace, "--", program, 150))
+
+    facts = info(trace)
+    assert facts["whole"] >= 0.995 * facts["user_stacks"]
+    assert chain_share(stacks, *chain) >= 0.1
+    assert chain_share(stacks, "work", "raise", "on_signal") >= 0.05
+    assert chain_share(stacks, "_start", "main", "work") == pytest.approx(0.5, abs=0.15)
+
+
+@pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w", "-buildmode=pie"]])
+def test_go(tmp_path, trace, flags):
+    run("go", "build", *flags, "-o", tmp_path / "a", WORKLOADS / "goroutines.go")
+    stacks = user_stacks(record(trace, "--", tmp_path / "a", 1500))
+
+    assert rooted_share(stacks, GO_ROOTS | ROOTS) >= 0.995
+    chain = ("runtime.goexit", "main.work", *("main.descend",) * 101, "main.spin")
+    assert chain_share(stacks, *chain) >= 0.5
+
+
+def test_rust(tmp_path, trace):
+    run("rustc", "-O", "-g", "-o", tmp_path / "a", WORKLOADS / "threads.rs")
+    stacks = user_stacks(record(trace, "--", tmp_path / "a", 500))
+
+    assert rooted_share(stacks) >= 0.995
+    assert share(stacks, lambda stack: ";threads::work;threads::spin" in ";".join(stack)) >= 0.97
+
+
+def test_openssl_assembly(trace):
+    ciphers = ["sha512", "aes-128-cbc", "rsa2048"]
+    record(trace, "--", "openssl", "speed", "-seconds", 1, "-bytes", 1024, *ciphers)
+
+    facts = info(trace)
+    assert facts["whole"] >= 0.99 * facts["user_stacks"] > 0
+    assert chain_share(user_stacks(trace), "__libc_start_call_main") >= 0.98
