@@ -17,6 +17,7 @@ test_packages=(
 	libcmocka-dev librsvg2-bin libxml2-utils lld llvm mold nodejs:node npm:npm python3-dbg
 	python3-protobuf python3-pytest python3-xxhash python3-zstandard redis-tools rustc:rustc
 	valgrind
+	busybox-static cpio musl-tools openssl qemu-system-x86
 )
 lint_packages=(
 	black clang-format clang-tidy flake8 git libcmocka-dev mypy nodejs:node npm:npm shellcheck

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 build=build sanitize=OFF
 if [[ ${1-} == --sanitize ]]; then
 	build=build-sanitize sanitize=ON
-	shift
+	set -- -m 'not static' "${@:2}"
 fi
 
 packaging/install-dependencies.sh test
@@ -18,7 +18,7 @@ ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=e
 as_root=()
 if ((EUID != 0)); then
 	as_root=(sudo env "PATH=$PATH:/usr/sbin" "RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}")
-	for name in CI STACKTAP_CORPUS; do
+	for name in CI STACKTAP_CORPUS STACKTAP_KERNELS; do
 		[[ ! -v $name ]] || as_root+=("$name=${!name}")
 	done
 fi

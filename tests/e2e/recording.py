@@ -27,7 +27,9 @@ def record(trace, *arguments, **options):
 @contextlib.contextmanager
 def recording(trace, *arguments, through=()):
     """An agent that is sampling when the block begins, and has finished well after it."""
-    with running(*through, AGENT, "-F", 999, "-o", trace, *arguments, stderr=subprocess.PIPE) as process:
+    with running(
+        *through, AGENT, "-F", 999, "-o", trace, *arguments, stderr=subprocess.PIPE
+    ) as process:
         wait_until(
             lambda: process.poll() is not None or (trace.exists() and trace.stat().st_size),
             "the agent",

@@ -8,12 +8,16 @@ import stk
 from harness import WORKLOADS, compile_workload, info, run, share
 from recording import ROOTS, chain_share, record, rooted_share, user_stacks
 
-GO_ROOTS = {f"runtime.{name}" for name in ("goexit", "mstart", "rt0_go", "mcall", "morestack", "sigtramp")}
+GO_ROOTS = {
+    f"runtime.{name}" for name in ("goexit", "mstart", "rt0_go", "mcall", "morestack", "sigtramp")
+}
 
 
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
-    return compile_workload("hard_stacks.c", tmp_path_factory.mktemp("stacks") / "hard", "-Wl,-z,lazy")
+    return compile_workload(
+        "hard_stacks.c", tmp_path_factory.mktemp("stacks") / "hard", "-Wl,-z,lazy"
+    )
 
 
 @pytest.fixture

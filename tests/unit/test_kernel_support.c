@@ -8,7 +8,10 @@ static bool is_accepted(const char *release, const char *version, bool allow_uns
 
 TEST(kernels_that_can_freeze_are_refused_unless_forced)
 {
-	static const char *const releases[] = { "5.19.0-46-generic", "5.19.17", "6.0.19", "6.1", "6.1.35-1.amzn2023", "6.2.0-39-generic", "6.3-rc1", "6.3.9-arch1-1" };
+	static const char *const releases[] = {
+		"5.19.0-46-generic", "5.19.17",          "6.0.19",  "6.1",
+		"6.1.35-1.amzn2023", "6.2.0-39-generic", "6.3-rc1", "6.3.9-arch1-1"
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
 		assert_false(is_accepted(releases[i], "#1 SMP", false));
@@ -18,7 +21,9 @@ TEST(kernels_that_can_freeze_are_refused_unless_forced)
 
 TEST(mended_kernels_are_accepted)
 {
-	static const char *const releases[] = { "6.1.36", "6.1.112+", "6.3.10", "6.4.0", "6.12.122+deb12-cloud-amd64", "7.0.0" };
+	static const char *const releases[] = {
+		"6.1.36", "6.1.112+", "6.3.10", "6.4.0", "6.12.122+deb12-cloud-amd64", "7.0.0"
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(releases); i++)
 		assert_true(is_accepted(releases[i], "#1 SMP", false));
@@ -26,8 +31,10 @@ TEST(mended_kernels_are_accepted)
 
 TEST(debian_has_its_patch_level_in_the_version)
 {
-	assert_false(is_accepted("6.1.0-9-amd64", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.27-1 (2023-05-08)", false));
-	assert_true(is_accepted("6.1.0-10-amd64", "#1 SMP PREEMPT_DYNAMIC Debian 6.1.37-1 (2023-07-03)", false));
+	assert_false(is_accepted("6.1.0-9-amd64",
+	                         "#1 SMP PREEMPT_DYNAMIC Debian 6.1.27-1 (2023-05-08)", false));
+	assert_true(is_accepted("6.1.0-10-amd64",
+	                        "#1 SMP PREEMPT_DYNAMIC Debian 6.1.37-1 (2023-07-03)", false));
 }
 
 TEST(old_kernels_are_refused_even_if_forced)
@@ -38,4 +45,7 @@ TEST(old_kernels_are_refused_even_if_forced)
 	assert_non_null(strstr(error->message, "too old"));
 }
 
-RUN_TESTS(kernels_that_can_freeze_are_refused_unless_forced, mended_kernels_are_accepted, debian_has_its_patch_level_in_the_version, old_kernels_are_refused_even_if_forced)
+RUN_TESTS(cmocka_unit_test(kernels_that_can_freeze_are_refused_unless_forced),
+          cmocka_unit_test(mended_kernels_are_accepted),
+          cmocka_unit_test(debian_has_its_patch_level_in_the_version),
+          cmocka_unit_test(old_kernels_are_refused_even_if_forced))

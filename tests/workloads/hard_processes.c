@@ -105,7 +105,6 @@ static int from_memory(const char *path)
 	return fexecve(copy, (char *[]){ "in-memory", "300", NULL }, environ);
 }
 
-
 KEEP void called_back(void)
 {
 	burn_ms(200);

@@ -79,7 +79,8 @@ KEEP __attribute__((naked)) void faults_at_once(void)
 
 KEEP void handler(void)
 {
-	sigaction(SIGILL, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_ONSTACK }, NULL);
+	sigaction(SIGILL, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_ONSTACK },
+	          NULL);
 	faults_at_once();
 	NO_TAIL_CALL();
 }
@@ -178,7 +179,8 @@ KEEP void paths(void)
 /* Runs generated code, which has no call-frame information, and which calls its argument. */
 static inline __attribute__((always_inline)) void run_code(const char *code, size_t size)
 {
-	void *page = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *page = mmap(NULL, size, PROT_READ | PROT_WRITE | PROT_EXEC,
+	                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	((void (*)(void (*)(void)))memcpy(page, code, size))(leaf);
 	NO_TAIL_CALL();
@@ -207,7 +209,10 @@ KEEP void secret(void)
 	__asm__ volatile("" : : "r"(copies) : "memory");
 }
 
-#define CASE(name) { #name, name }
+#define CASE(name) \
+	{ \
+#name, name \
+	}
 
 int main(int argc, char **argv)
 {
@@ -215,7 +220,19 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} cases[] = {
-		CASE(vdso), CASE(stubs), CASE(realigned), CASE(handler), CASE(alternate_stack), CASE(ends_in_call), CASE(large_frames), CASE(deep), CASE(too_deep), CASE(paths), CASE(frame_pointer), CASE(zero_frame_pointer), CASE(secret),
+		CASE(vdso),
+		CASE(stubs),
+		CASE(realigned),
+		CASE(handler),
+		CASE(alternate_stack),
+		CASE(ends_in_call),
+		CASE(large_frames),
+		CASE(deep),
+		CASE(too_deep),
+		CASE(paths),
+		CASE(frame_pointer),
+		CASE(zero_frame_pointer),
+		CASE(secret),
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof cases / sizeof *cases; i++) {

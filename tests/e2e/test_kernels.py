@@ -1,0 +1,112 @@
+"""The static agent on other kernels, and all that needs a host of its own. See tests/kernels.sh."""
+
+import os
+import re
+import shutil
+
+import pytest
+from harness import BUILD, ROOT, compile_workload, folded, info, run, running
+from recording import chain_share, user_stacks
+
+pytestmark = pytest.mark.static
+STATIC_AGENT = BUILD / "static" / "stacktap-agent"
+GUEST = ROOT / "tests" / "guest"
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("programs")
+    return [
+        compile_workload("shares.c", folder / "shares"),
+        compile_workload("named.c", folder / "first", "-DNAME=first"),
+        compile_workload("named.c", folder / "second", "-DNAME=second"),
+    ]
+
+
+@pytest.fixture(scope="module", params=os.environ.get("STACKTAP_KERNELS", "6.1").split())
+def guest(request, tmp_path_factory, programs):
+    """The folder with what the guest's script left."""
+    results = tmp_path_factory.mktemp("guest")
+    files = [GUEST / "host_settings.sh", STATIC_AGENT, shutil.which("setpriv"), *programs]
+    console = run(GUEST / "boot.sh", request.param, BUILD / "kernels", results, *files, timeout=700)
+    print(console.stdout)
+    assert (results / "release").read_text().startswith(request.param + ".")
+    return results
+
+
+def stacks_of(trace, programs):
+    return user_stacks(trace, "--debug-dir", programs[0].parent)
+
+
+def check_shares(trace, programs):
+    facts, stacks = info(trace), stacks_of(trace, programs)
+
+    assert facts["whole"] >= 0.995 * facts["user_stacks"] > 0
+    assert facts["unwound_in_kernel"] >= 0.9 * facts["samples"]
+    assert chain_share(stacks, "_start", "outer_inline", "burn") == pytest.approx(0.5, abs=0.1)
+    assert chain_share(stacks, "_start", *("deep",) * 300) > 0.05
+    assert chain_share(stacks, "_start", "through_signal", "on_signal") > 0.01
+
+
+def test_on_this_kernel(tmp_path, programs):
+    with running(programs[0], 60) as target:
+        run(STATIC_AGENT, "-F", 999, "-p", target.pid, "-d", "1s", "-o", tmp_path / "a.stk")
+
+    assert "There is no dynamic section" in run("readelf", "-d", STATIC_AGENT).stdout
+    check_shares(tmp_path / "a.stk", programs)
+
+
+def test_attach(guest, programs):
+    check_shares(guest / "attach.stk", programs)
+
+
+def test_all(guest, programs):
+    stacks = stacks_of(guest / "all.stk", programs)
+
+    for name in ("first", "second"):
+        assert chain_share(stacks, name, "_start", "main", name) > 0.25
+
+
+def test_a_cpu_that_is_offline_and_comes_back(guest):
+    runs = [thread["value"] for thread in info(guest / "hotplug.stk")["threads"]]
+
+    assert runs == pytest.approx([150, 150], rel=0.3)
+
+
+def test_kernel_names_with_kptr_restrict(guest):
+    stacks = folded(guest / "restricted.stk", "--annotate")
+
+    assert chain_share(stacks, "do_syscall_64_[k]", "vfs_read_[k]") > 0.7
+
+
+def test_cgroup_that_is_made_anew(guest):
+    counts = {}
+    for thread in info(guest / "cgroup.stk")["threads"]:
+        counts[thread["process"]] = thread["value"]
+    counts.pop("sh", None)
+
+    assert counts == pytest.approx({"first": 150, "second": 150}, rel=0.3)
+
+
+def test_without_root(guest, programs):
+    assert chain_share(stacks_of(guest / "unprivileged.stk", programs), "_start", "first") > 0.8
+
+
+@pytest.mark.parametrize(
+    "file, words",
+    [
+        ("paranoid.txt", "kernel.perf_event_paranoid"),
+        ("rate.txt", "allows 500 samples a second; lower -F"),
+        ("btf.txt", "CONFIG_DEBUG_INFO_BTF"),
+    ],
+)
+def test_refusals_name_the_cure(guest, file, words):
+    (line,) = (guest / file).read_text().splitlines()
+
+    assert words in line
+
+
+def test_the_kernel_did_not_complain(guest):
+    log = (guest / "dmesg.txt").read_text()
+
+    assert "Linux version" in log and not re.search(r"WARNING: CPU|BUG:|Oops", log)

@@ -1,0 +1,67 @@
+# shellcheck shell=sh
+# Runs in the guest: the recordings that need a whole host, or change its settings.
+
+# Starts the agent in the background, and waits until it samples.
+begin() {
+	trace=$1.stk
+	shift
+	stacktap-agent -F 499 -o "$trace" "$@" &
+	agent=$!
+	while [ ! -s "$trace" ] && [ -d "/proc/$agent" ]; do sleep 0.05; done
+}
+
+end() {
+	kill "$agent"
+	wait "$agent"
+}
+
+uname -r >release
+
+shares 600 &
+stacktap-agent -F 499 -p $! -d 2s -o attach.stk
+kill $!
+
+begin all --all
+first 300
+second 300
+end
+
+echo 0 >/sys/devices/system/cpu/cpu1/online
+begin hotplug --name 'first'
+first 300
+echo 1 >/sys/devices/system/cpu/cpu1/online
+sleep 2
+taskset 2 first 300
+end
+
+echo 2 >/proc/sys/kernel/kptr_restrict
+stacktap-agent -F 499 -o restricted.stk -- timeout 1 dd if=/dev/urandom of=/dev/null bs=1M
+
+service=/sys/fs/cgroup/service
+in_cgroup() {
+	sh -c 'echo $$ >"$0/cgroup.procs" && exec "$@"' "$@"
+}
+mkdir -p $service/worker
+begin cgroup --cgroup /service
+in_cgroup $service/worker first 300
+shares 1
+rmdir $service/worker $service
+mkdir $service
+in_cgroup $service second 300
+end
+
+unprivileged() {
+	capabilities=+bpf,+perfmon,+sys_ptrace,+dac_read_search
+	/bin/setpriv --reuid=65534 --inh-caps=$capabilities --ambient-caps=$capabilities "$@"
+}
+echo 3 >/proc/sys/kernel/perf_event_paranoid
+unprivileged stacktap-agent -o - -- true 2>paranoid.txt >/dev/null
+echo 2 >/proc/sys/kernel/perf_event_paranoid
+unprivileged stacktap-agent -F 499 -o - -- first 300 >unprivileged.stk
+
+echo 500 >/proc/sys/kernel/perf_event_max_sample_rate
+stacktap-agent -F 999 -o /dev/null -- true 2>rate.txt
+
+mount -t tmpfs none /sys/kernel/btf
+stacktap-agent -o /dev/null -- true 2>btf.txt
+dmesg -r >dmesg.txt
