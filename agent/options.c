@@ -5,18 +5,19 @@
 #include "bpf/shared.h"
 #include "common/base/error.h"
 #include "common/base/units.h"
+#include "common/trace/writer.h"
 
 enum {
 	DEFAULT_FREQUENCY = 99,
 	MAX_FREQUENCY = 20000, /* far above this, a CPU would do nothing but take samples */
-	MAX_LABELS = 64,
-	MAX_LABEL_SIZE = 512,
+	MAX_LABELS = 32,
+	MAX_LABEL_SIZE = TRACE_MAX_LABELS_SIZE / MAX_LABELS - 12,
 };
 
 static const char summary[] =
 	"Samples the stacks of running processes into a trace, which stacktap converts.\n"
 	"TARGET is one of -p, --name, --cgroup, --all and -- COMMAND. New threads and children are "
-        "followed.";
+	"followed.";
 
 static const char examples[] =
 	"Examples:\n"

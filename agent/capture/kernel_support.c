@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/base/log.h"
 
 #define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define VERSION(major, minor, patch) (((major)*1000 + (minor)) * 1000 + (patch))
@@ -76,6 +77,19 @@ static bool check_capabilities(GError **error)
 	            missing);
 }
 
+static void warn_of_limits(void)
+{
+	if (!has_capability(CAP_SYS_PTRACE))
+		log_warning("without CAP_SYS_PTRACE, other users' programs may get no stacks; run "
+		            "with sudo, or grant it");
+	if (!has_capability(CAP_DAC_READ_SEARCH) && !has_capability(CAP_DAC_OVERRIDE))
+		log_warning("without CAP_DAC_READ_SEARCH, private files get no names; run with "
+		            "sudo, or grant it");
+	if (!has_capability(CAP_CHECKPOINT_RESTORE) && !has_capability(CAP_SYS_ADMIN))
+		log_warning("without CAP_CHECKPOINT_RESTORE, deleted libraries get no names; run "
+		            "with sudo, or grant it");
+}
+
 bool kernel_support_check(bool allow_unsafe, GError **error)
 {
 	struct utsname kernel;
@@ -87,5 +101,8 @@ bool kernel_support_check(bool allow_unsafe, GError **error)
 		return fail(error, ERROR_UNSUPPORTED,
 		            "there is no " BTF_PATH
 		            "; mount /sys, or boot a kernel built with CONFIG_DEBUG_INFO_BTF");
-	return check_capabilities(error);
+	if (!check_capabilities(error))
+		return false;
+	warn_of_limits();
+	return true;
 }

@@ -43,7 +43,7 @@ def running(*command, **options):
 
 def compile_workload(source, output, *flags, compiler="gcc"):
     """Builds tests/workloads/SOURCE as users build their programs: optimised, no frame pointers."""
-    run(compiler, "-O2", "-g", "-o", output, WORKLOADS / source, *flags)
+    run(compiler, "-O2", "-g", "-D_GNU_SOURCE", "-o", output, WORKLOADS / source, *flags)
     return output
 
 

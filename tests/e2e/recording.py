@@ -1,6 +1,7 @@
 """Records real processes with the agent, and judges the stacks."""
 
 import contextlib
+import re
 import signal
 import socket
 import subprocess
@@ -48,7 +49,9 @@ def user_stacks(trace, *options):
     """The folded profile without the kernel's frames and without marks. Roots are processes."""
     stacks = {}
     for stack, count in folded(trace, "--annotate", *options).items():
-        names = tuple(name.removesuffix("_[i]") for name in stack if not name.endswith("_[k]"))
+        names = tuple(
+            re.sub(r"_\[[ij]\]$", "", name) for name in stack if not name.endswith("_[k]")
+        )
         if len(names) > 1:
             stacks[names] = stacks.get(names, 0) + count
     return stacks

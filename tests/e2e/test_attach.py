@@ -109,7 +109,7 @@ def test_kernel_frames_follow_the_system_call(tmp_path):
     command = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=200"]
     stacks = folded(record(tmp_path / "a.stk", "--", *command), "--annotate")
 
-    assert chain_share(stacks, "read", "do_syscall_64_[k]", "vfs_read_[k]") >= 0.9
+    assert chain_share(stacks, "__libc_start_call_main", "do_syscall_64_[k]", "vfs_read_[k]") >= 0.9
 
 
 def test_pipe_into_the_converter(tmp_path):

@@ -28,7 +28,7 @@ def guest(request, tmp_path_factory, programs):
     """The folder with what the guest's script left."""
     results = tmp_path_factory.mktemp("guest")
     files = [GUEST / "host_settings.sh", STATIC_AGENT, shutil.which("setpriv"), *programs]
-    console = run(GUEST / "boot.sh", request.param, BUILD / "kernels", results, *files, timeout=700)
+    console = run(GUEST / "boot.sh", request.param, BUILD / "kernels", results, *files)
     print(console.stdout)
     assert (results / "release").read_text().startswith(request.param + ".")
     return results

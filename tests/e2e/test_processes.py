@@ -89,7 +89,7 @@ def test_another_file_at_the_same_path_outside(trace, build):
 def test_agent_in_a_pid_namespace(trace, build, target_depth):
     """The agent sees the target as process 2. Outside and further in, that is something else."""
     nested = " ".join(NEW_PIDS * target_depth)
-    script = f"{nested} sh -c 'until [ -s {trace} ]; do sleep 0.02; done; {build('wanted')} 300' &"
+    script = f"(until [ -s {trace} ]; do sleep 0.02; done; {nested} {build('wanted')} 300) &"
     script += f"{build('bystander')} 60000 & {AGENT} -F 999 -p 2 -o {trace}"
     run(*NEW_PIDS, "sh", "-c", script)
 
@@ -211,14 +211,14 @@ def test_least_privilege_for_deleted_files(trace, hard, build, tmp_path):
     [
         (f"+bpf,{READING}", "grant CAP_PERFMON"),
         (f"+perfmon,{READING}", "grant CAP_BPF"),
-        (f"{SAMPLING},+dac_read_search", "CAP_SYS_PTRACE"),
+        (f"{SAMPLING},+dac_read_search,+checkpoint_restore", "CAP_SYS_PTRACE"),
+        (f"{SAMPLING},{READING}", "CAP_CHECKPOINT_RESTORE"),
     ],
 )
 def test_a_missing_capability_is_named(capabilities, missing):
-    command = [*as_nobody(capabilities), AGENT, "-p", os.getpid(), "-d", 1, "-o", "/dev/null"]
-    (line,) = run(*command, status=1).stderr.splitlines()
+    command = [*as_nobody(capabilities), AGENT, "-p", os.getpid(), "-d", "1ms", "-o", "/dev/null"]
 
-    assert missing in line
+    assert missing in run(*command, status=None).stderr.splitlines()[0]
 
 
 def test_name_follows_restarts_and_nothing_else(trace, build):

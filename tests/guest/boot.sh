@@ -28,9 +28,8 @@ cp "$script" "$root/script"
 cp "$(dirname "$0")/init.sh" "$root/init"
 (cd "$root" && find . | cpio --quiet -o -H newc) >"$work/initramfs"
 
-accelerator=tcg
-[[ ! -w /dev/kvm ]] || accelerator=${STACKTAP_ACCELERATOR:-kvm:tcg}
-timeout 600 qemu-system-x86_64 -machine "accel=$accelerator" -cpu max -smp 2 -m 1G -nodefaults \
+# Emulated, because KVM inside another virtual machine can hang.
+timeout 240 qemu-system-x86_64 -accel tcg -cpu max -smp 2 -m 1G -nodefaults \
 	-display none -no-reboot -kernel "$cache/$version" -initrd "$work/initramfs" \
 	-append 'console=ttyS0 quiet panic=-1' -serial stdio -serial "file:$work/results.tar.gz" </dev/null
 tar -xzf "$work/results.tar.gz" -C "$results"

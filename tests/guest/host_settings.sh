@@ -51,7 +51,7 @@ in_cgroup $service second 300
 end
 
 unprivileged() {
-	capabilities=+bpf,+perfmon,+sys_ptrace,+dac_read_search
+	capabilities=+bpf,+perfmon,+sys_ptrace,+dac_read_search,+checkpoint_restore
 	/bin/setpriv --reuid=65534 --inh-caps=$capabilities --ambient-caps=$capabilities "$@"
 }
 echo 3 >/proc/sys/kernel/perf_event_paranoid
