@@ -25,6 +25,9 @@ static bool open_output(OutputFile *output, GError **error)
 		return fail(
 			error, ERROR_USAGE,
 			"a trace is not for a terminal; pipe it into a program, or give -o a file");
+	/* Some file systems give the unfinished file a name, and a replaced file hands down its
+	 * mode. */
+	umask(S_IRWXG | S_IRWXO);
 	if (!output_file_open(output, error))
 		return false;
 	return output->is_stream || fchmod(output->fd, OWNER_ONLY) == 0 ||
