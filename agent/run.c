@@ -1,9 +1,6 @@
 #include "agent/run.h"
 
 #include <poll.h>
-#include <signal.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
 
 #include "agent/capture/kernel_support.h"
 #include "agent/process/command.h"
@@ -12,6 +9,7 @@
 #include "common/base/error.h"
 #include "common/base/fd.h"
 #include "common/base/log.h"
+#include "common/base/service.h"
 
 #define BLOCK_INTERVAL_NS (800 * NS_PER_MS)
 /* After news, more is left to gather. A busy host's other processes would never stop waking us. */
@@ -27,34 +25,6 @@ static void sink_free(Sink *sink)
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sink, sink_free)
-
-/* A descriptor that is readable once the agent is asked to stop. Signals stay pending. */
-static int catch_signals(void)
-{
-	struct sigaction hangup;
-	sigset_t signals;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	/* nohup asks that it be ignored. */
-	if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
-	signal(SIGCHLD, SIG_DFL);
-	return signalfd(-1, &signals, SFD_CLOEXEC);
-}
-
-static void allow_many_files(void)
-{
-	struct rlimit limit;
-
-	getrlimit(RLIMIT_NOFILE, &limit);
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 static bool record_until_end(Recorder *recorder, Target *target, int signals, int64_t duration_ns,
                              GError **error)
@@ -138,9 +108,9 @@ bool agent_run(const AgentOptions *options, int *status, GError **error)
 		if (!command)
 			return false;
 	}
-	allow_many_files();
+	service_allow_many_files();
 
-	auto_fd int signals = catch_signals();
+	auto_fd int signals = service_catch_signals();
 	g_autoptr(Target) target =
 		target_new(&options->target, command ? command_pid(command) : 0, error);
 	if (!target || !record(options, target, command, signals, error))

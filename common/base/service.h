@@ -1,0 +1,15 @@
+/* The process-wide settings of a program that runs until it is told to stop. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/*
+ * A descriptor that is readable once SIGINT, SIGTERM or SIGHUP has come. The signal stays pending.
+ * Call it before any thread starts.
+ */
+int service_catch_signals(void);
+bool service_should_stop(int signals);
+
+/* Raises the limit on descriptors as far as it may go, and gives it. */
+uint32_t service_allow_many_files(void);
