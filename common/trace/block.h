@@ -22,6 +22,7 @@ enum { TRACE_FILE_OPEN_ENDED = 1 << 0 };
 typedef enum {
 	BLOCK_FIRST_OF_SEGMENT = 1 << 0,
 	BLOCK_LAST_OF_RUN = 1 << 1,
+	BLOCK_STAND_IN = 1 << 2, /* it counts the samples of dropped blocks, up to its own number */
 } BlockFlags;
 
 typedef struct {

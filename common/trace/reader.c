@@ -64,6 +64,12 @@ static bool report_trouble(Reader *reader, int64_t to_ns)
 	return trouble.damaged || trouble.stranded_blocks;
 }
 
+/* A stand-in must not hide the block whose number it bears, which another input may have. */
+static uint64_t number_in_set(const BlockHeader *header)
+{
+	return header->sequence | (header->flags & BLOCK_STAND_IN ? UINT64_C(1) << 63 : 0);
+}
+
 static bool last_run_is_unfinished(const Reader *reader)
 {
 	return !(reader->last.flags & BLOCK_LAST_OF_RUN) && !reader->last_is_open_ended &&
@@ -78,7 +84,9 @@ static void report_gap_before(Reader *reader, const BlockHeader *next, int64_t s
 	if (report_trouble(reader, start_ns) || !reader->has_last)
 		return;
 	if (next->run_id == last->run_id) {
-		if (next->sequence > last->sequence + 1 &&
+		bool is_accounted_for = next->flags & BLOCK_STAND_IN && start_ns <= last->end_ns;
+
+		if (next->sequence > last->sequence + 1 && !is_accounted_for &&
 		    !block_set_has(reader->seen, next->run_id, next->sequence - 1))
 			report_gap(reader, TRACE_GAP_MISSING, start_ns,
 			           "is missing blocks %" PRIu64 " to %" PRIu64, last->sequence + 1,
@@ -117,7 +125,7 @@ static void decode(Reader *reader, const ScannedBlock *block, BlockFate fate)
 	                                              block->bytes + BLOCK_HEADER_SIZE, &start_ns);
 	if (reader->segment_is_sound) {
 		report_gap_before(reader, header, start_ns);
-		block_set_add(reader->seen, header->run_id, header->sequence);
+		block_set_add(reader->seen, header->run_id, number_in_set(header));
 		reader->segment_is_sound = trace_decoder_visit(reader->decoder, &records);
 	}
 	if (!reader->segment_is_sound) {
@@ -137,7 +145,8 @@ static void take_block(Reader *reader, const ScannedBlock *block)
 	bool decodable = can_decode(reader, &block->header);
 	BlockFate fate = decodable ? BLOCK_USED : BLOCK_STRANDED;
 
-	if (block_set_has(reader->seen, block->header.run_id, block->header.sequence))
+	if (block_set_has(reader->seen, block->header.run_id, block->header.sequence) ||
+	    block_set_has(reader->seen, block->header.run_id, number_in_set(&block->header)))
 		fate = BLOCK_REPEATED;
 	if (block->skipped_size)
 		note_damage(reader, block->skipped_offset);
