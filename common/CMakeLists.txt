@@ -1,5 +1,5 @@
 pkg_check_modules(COMMON_DEPS REQUIRED IMPORTED_TARGET
-                  glib-2.0 libelf libprotobuf-c libxxhash libzstd zlib)
+                  glib-2.0 libelf libprotobuf-c libxxhash libzstd openssl zlib)
 
 add_library(common STATIC)
 add_folder_sources(common)
