@@ -255,7 +255,10 @@ bool recorder_flush(Recorder *recorder, GError **error)
 	int64_t now_ns = monotonic_ns();
 
 	write_losses(recorder);
-	trace_writer_flush(recorder->writer, now_ns);
+	if (sink_wants_new_segment(recorder->sink))
+		trace_writer_end_segment(recorder->writer, now_ns);
+	else
+		trace_writer_flush(recorder->writer, now_ns);
 	process_table_sweep(recorder->processes);
 	module_table_sweep(recorder->modules, now_ns);
 	cpu_events_refresh(recorder->cpus);

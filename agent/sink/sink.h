@@ -11,8 +11,15 @@ struct Sink {
 	uint64_t max_segment_size; /* 0 if any will do */
 
 	bool (*write)(Sink *sink, GBytes *block, GError **error);
+	/* Asked before each timed block, which then ends its segment. May be NULL. */
+	bool (*wants_new_segment)(Sink *sink);
 	/* Makes sure that all has arrived. */
 	bool (*finish)(Sink *sink, GError **error);
 	/* A sink that was never written to leaves things as it found them. */
 	void (*free)(Sink *sink);
 };
+
+static inline bool sink_wants_new_segment(Sink *sink)
+{
+	return sink->wants_new_segment && sink->wants_new_segment(sink);
+}

@@ -1,12 +1,13 @@
 /* The options that say where a trace goes, and all of those places as one. */
 #pragma once
 
-#include "agent/sink/sink.h"
+#include "agent/sink/socket_sink.h"
 
 typedef struct {
 	char *output;
 	char *ring;
 	gboolean overwrite;
+	SocketOptions socket;
 } SinkOptions;
 
 void sink_options_add(SinkOptions *options, GOptionContext *context);

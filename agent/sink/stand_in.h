@@ -1,0 +1,17 @@
+/* The block that tells a receiver of blocks that the backlog had to drop. */
+#pragma once
+
+#include "common/trace/block.h"
+
+typedef struct {
+	uint64_t last_sequence;
+	int64_t from_ns; /* Unix time */
+	int64_t to_ns;
+	uint64_t samples;
+} DroppedBlocks;
+
+/* `opening` is any block of the run that begins a segment; it lends its host and labels. */
+GBytes *stand_in_make(GBytes *opening, const DroppedBlocks *dropped);
+
+/* The Unix time at which that block's segment starts. */
+int64_t stand_in_start_ns(GBytes *opening);
