@@ -1,0 +1,14 @@
+/* Jobs that are symbolized together, and then pushed one series at a time. */
+#pragma once
+
+#include "converter/collect/pusher.h"
+
+typedef struct PushBatch PushBatch;
+
+PushBatch *push_batch_new(void);
+void push_batch_free(PushBatch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PushBatch, push_batch_free)
+
+bool push_batch_add(PushBatch *batch, const PushJob *job, GError **error);
+bool push_batch_is_full(const PushBatch *batch);
+void push_batch_send(PushBatch *batch, const SymbolOptions *symbols, Pyroscope *server);
