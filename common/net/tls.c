@@ -60,8 +60,6 @@ static bool make_context(TlsKey *key, GError **error)
 	SSL_CTX_set_app_data(context, key);
 	SSL_CTX_set_psk_client_callback(context, offer_key);
 	SSL_CTX_set_psk_server_callback(context, give_key);
-	/* Nothing is trusted, so a server that shows a certificate instead of the key fails. */
-	SSL_CTX_set_verify(context, SSL_VERIFY_PEER, NULL);
 	/* Forward secrecy, whatever the host's openssl.cnf says. */
 	SSL_CTX_clear_options(context, SSL_OP_ALLOW_NO_DHE_KEX);
 	SSL_CTX_set_num_tickets(context, 0);
@@ -118,10 +116,13 @@ SSL *tls_new(const TlsKey *key, int fd, bool is_client)
 
 	if (!tls || !SSL_set_fd(tls, fd))
 		g_error("out of memory");
-	if (is_client)
-		SSL_set_connect_state(tls);
-	else
+	if (!is_client) {
 		SSL_set_accept_state(tls);
+		return tls;
+	}
+	/* Nothing is trusted, so a server that shows a certificate instead of the key fails. */
+	SSL_set_verify(tls, SSL_VERIFY_PEER, NULL);
+	SSL_set_connect_state(tls);
 	return tls;
 }
 
