@@ -68,7 +68,7 @@ static uint32_t entry_crc(const RingFile *ring, const uint8_t *entry)
 	             BOTH_HEADERS_SIZE - ENTRY_CHECKED_OFFSET);
 }
 
-static const uint8_t *read_entry(RingFile *ring, uint64_t position, RingEntry *entry)
+static bool read_entry_headers(RingFile *ring, uint64_t position, RingEntry *entry)
 {
 	Cursor cursor = view(ring, position, BOTH_HEADERS_SIZE);
 
@@ -77,14 +77,11 @@ static const uint8_t *read_entry(RingFile *ring, uint64_t position, RingEntry *e
 	entry->position = cursor_u64(&cursor);
 	entry->previous_segment = cursor_u64(&cursor);
 	entry->previous_end_ns = (int64_t)cursor_u64(&cursor);
-	if (entry->position < position || entry->position >= RING_MAX_POSITION ||
-	    offset_of(ring, entry->position) != offset_of(ring, position) ||
-	    entry->previous_segment > entry->position || crc != entry_crc(ring, cursor.data) ||
-	    block_header_parse(cursor.data + cursor.position, &entry->block) != BLOCK_VALID ||
-	    ring_entry_end(entry) - entry->position > ring_capacity(ring->size))
-		return NULL;
-	return view(ring, position, ring_entry_end(entry) - entry->position).data +
-	       RING_ENTRY_HEADER_SIZE;
+	return entry->position >= position && entry->position < RING_MAX_POSITION &&
+	       offset_of(ring, entry->position) == offset_of(ring, position) &&
+	       entry->previous_segment <= entry->position && crc == entry_crc(ring, cursor.data) &&
+	       block_header_parse(cursor.data + cursor.position, &entry->block) == BLOCK_VALID &&
+	       ring_entry_end(entry) - entry->position <= ring_capacity(ring->size);
 }
 
 const uint8_t *ring_file_find(RingFile *ring, uint64_t from, uint64_t to, RingEntry *entry)
@@ -100,10 +97,16 @@ const uint8_t *ring_file_find(RingFile *ring, uint64_t from, uint64_t to, RingEn
 		from += magic ? (size_t)(magic - rest.data) : rest.size - ENTRY_MAGIC_SIZE;
 		if (!magic || from >= to)
 			continue;
-		const uint8_t *block = read_entry(ring, from, entry);
-		if (block && block_payload_is_intact(&entry->block, block + BLOCK_HEADER_SIZE))
+		if (!read_entry_headers(ring, from, entry)) {
+			from++;
+			continue;
+		}
+		size_t size = ring_entry_end(entry) - entry->position;
+		const uint8_t *block = view(ring, from, size).data + RING_ENTRY_HEADER_SIZE;
+
+		if (block_payload_is_intact(&entry->block, block + BLOCK_HEADER_SIZE))
 			return block;
-		from += block ? ring_entry_end(entry) - entry->position : 1;
+		from += size;
 	}
 	return NULL;
 }

@@ -9,6 +9,7 @@
 #include "common/base/caller.h"
 #include "common/base/error.h"
 #include "common/base/fd.h"
+#include "common/trace/ring_header.h"
 #include "converter/import/formats.h"
 
 static bool refuse(const OutputFile *file, GError **error)
@@ -47,7 +48,7 @@ static bool check_not_a_trace(const OutputFile *file, GError **error)
 	ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
 	if (size < 0)
 		return fail_errno(error, "cannot tell whether %s is a trace", file->name);
-	if (importer_sees_recording(start, size))
+	if (importer_sees_recording(start, size) || ring_recognizes_file(fd))
 		return fail(error, ERROR_FAILED,
 		            "%s is a trace, which is never overwritten; choose another output",
 		            file->name);

@@ -137,6 +137,8 @@ def test_a_ring_without_its_first_page_loses_nothing(ring):
     assert numbers(ring) == expected
     assert numbers(ring, "--last", "1s") == expected[-100:]
     assert "header" in stacktap("info", ring).stderr
+    result = stacktap("convert", DATA / "version1.stk", "-f", "svg", "-o", ring, status=1)
+    assert "never overwritten" in result.stderr
 
 
 def test_a_ring_that_was_cut_short_says_so(ring):

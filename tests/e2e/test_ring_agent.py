@@ -3,6 +3,8 @@
 import os
 import signal
 import stat
+import struct
+import zlib
 
 import pytest
 import rings
@@ -116,3 +118,12 @@ def test_wrong_sizes_and_places(tmp_path):
     assert not list(tmp_path.iterdir())
     os.mkfifo(tmp_path / "pipe")
     assert "regular file" in refusal(tmp_path / "pipe")
+
+
+def test_a_ring_whose_making_was_cut_short_opens_and_is_finished(tmp_path):
+    ring = tmp_path / "app.ring"
+    header = struct.pack("<8s8Q", b"\x89STR\r\n\x1a\n", 1, 1 << 20, 7, 0, 0, 0, 0, 0)
+    ring.write_bytes(header + struct.pack("<Q", zlib.crc32(header)))
+    assert (info(ring)["samples"], info(ring)["gaps"]) == (0, [])
+    record(ring)
+    assert len(rings.segments(ring)) == 1
