@@ -27,7 +27,7 @@ struct walk {
 	__u64 window[WINDOW_SIZE / sizeof(__u64)];
 
 	struct raw_sample sample;
-	__u64 frames[MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
+	__u64 frames[MAX_KERNEL_FRAMES + MAX_USER_FRAMES + 1]; /* the last is for the verifier */
 };
 
 static __always_inline bool read_stack(struct walk *walk, __u64 address, __u64 *value)
@@ -181,8 +181,7 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walk **cont
 		return stop(walk, WALK_MISSED);
 	if (rule->kind == KERNEL_RULE_ENTRY)
 		return stop(walk, WALK_AT_ENTRY);
-	if (walk->sample.user_count == MAX_USER_FRAMES ||
-	    last == MAX_KERNEL_FRAMES + MAX_USER_FRAMES - 1)
+	if (walk->sample.user_count == MAX_USER_FRAMES)
 		return stop(walk, WALK_TOO_DEEP);
 	if (apply_rule(walk, rule) == WALK_STOP)
 		return WALK_STOP;

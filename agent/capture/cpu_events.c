@@ -87,7 +87,7 @@ static bool open_cpus(CpuEvents *events, GError **error)
 			return fail(
 				error, ERROR_FAILED,
 				"not permitted to open perf events; run with sudo, grant "
-			        "CAP_SYS_ADMIN, or set kernel.perf_event_paranoid to 2 or less");
+				"CAP_SYS_ADMIN, or set kernel.perf_event_paranoid to 2 or less");
 		return fail_errno(error, "cannot open the clock event of CPU %d", number);
 	}
 	return true;

@@ -22,7 +22,7 @@ fetch_kernel() {
 root=$work/root
 mkdir -p "$root"/{bin,dev,proc,sys,results}
 cp "$(command -v busybox)" "$@" "$root/bin"
-{ ldd "$@" 2>/dev/null || true; } | awk '/^\t/ { print $2 == "=>" ? $3 : $1 }' | grep ^/ | sort -u |
+{ ldd "$@" 2>/dev/null || true; } | awk '/^\t.*\// { print $2 == "=>" ? $3 : $1 }' | sort -u |
 	xargs -r cp -L --parents -t "$root"
 cp "$script" "$root/script"
 cp "$(dirname "$0")/init.sh" "$root/init"
