@@ -221,7 +221,21 @@ bool archive_append(Archive *archive, ArchiveFile *file, const void *block, size
 	return true;
 }
 
-void archive_delete(Archive *archive, ArchiveFile *file)
+ArchiveFile *archive_forget_missing(Archive *archive, ArchiveFile *file)
+{
+	GList *link = file->link.prev;
+
+	while (link && !g_str_equal(((ArchiveFile *)link->data)->run, file->run))
+		link = link->prev;
+	ArchiveFile *earlier = link ? link->data : NULL;
+
+	forget_file(archive, file);
+	if (earlier)
+		g_hash_table_replace(archive->newest, earlier->run, earlier);
+	return earlier;
+}
+
+static void delete_file(Archive *archive, ArchiveFile *file)
 {
 	g_autofree char *folder = g_path_get_dirname(file->path);
 
@@ -248,7 +262,7 @@ bool archive_prune(Archive *archive)
 			break;
 		link = link->next;
 		if (!file->is_in_use)
-			archive_delete(archive, file);
+			delete_file(archive, file);
 	}
 	return !is_too_large(archive);
 }

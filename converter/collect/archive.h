@@ -41,7 +41,9 @@ bool archive_append(Archive *archive, ArchiveFile *file, const void *block, size
                     GError **error);
 
 void archive_note_size(Archive *archive, ArchiveFile *file, uint64_t size);
-void archive_delete(Archive *archive, ArchiveFile *file);
+
+/* For a run's newest file that someone has removed. Gives the one before it, or NULL. */
+ArchiveFile *archive_forget_missing(Archive *archive, ArchiveFile *file);
 
 /* Deletes what is past the limits. False if files in use keep it above them. */
 bool archive_prune(Archive *archive);

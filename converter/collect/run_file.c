@@ -57,8 +57,9 @@ static bool recover(RunFile *run_file, ArchiveFile *file, GError **error)
 	uint64_t end = 0;
 
 	if (fd < 0 && errno == ENOENT) {
-		archive_delete(run_file->archive, file);
-		return true;
+		ArchiveFile *earlier = archive_forget_missing(run_file->archive, file);
+
+		return !earlier || recover(run_file, earlier, error);
 	}
 	if (fd < 0)
 		return fail_errno(error, "cannot write %s", file->path);
