@@ -22,6 +22,7 @@ typedef struct {
 	TlsKey *key;
 	Sender *sender;
 	bool has_copy;
+	bool has_finished;
 } SocketSink;
 
 static bool configure(const SocketOptions *options, bool listens, SenderConfig *config,
@@ -62,13 +63,14 @@ static bool wants_new_segment(Sink *sink)
 
 static bool finish(Sink *sink, GError **error)
 {
-	const SocketSink *socket = (SocketSink *)sink;
+	SocketSink *socket = (SocketSink *)sink;
 	const SenderConfig *config = &socket->config;
 	bool is_unwanted =
 		config->listens && socket->has_copy && !sender_has_receiver(socket->sender);
 	BacklogTally tally = sender_finish(socket->sender, is_unwanted ? 0 : PATIENCE_NS);
 	const char *way = config->listens ? "from" : "to";
 
+	socket->has_finished = true;
 	if (tally.counted_as_lost)
 		log_warning("%s samples were not delivered %s %s because the backlog was full; the "
 		            "receiver's trace counts them as lost",
@@ -88,6 +90,9 @@ static void free_sink(Sink *sink)
 {
 	SocketSink *socket = (SocketSink *)sink;
 
+	/* When another sink has failed, this one may hold the only copy. */
+	if (socket->sender && !socket->has_finished)
+		finish(sink, NULL);
 	sender_free(socket->sender);
 	tls_key_free(socket->key);
 	g_free(socket);

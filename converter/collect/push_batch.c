@@ -18,6 +18,7 @@ struct PushBatch {
 	Profile *profile;
 	GArray *series; /* of PushSeries */
 	unsigned job_count;
+	bool lacks_labels;
 
 	/* Of the job being read. */
 	const PushJob *job;
@@ -47,6 +48,11 @@ void push_batch_free(PushBatch *batch)
 	g_free(batch);
 }
 
+bool push_batch_has_all_labels(const PushBatch *batch)
+{
+	return !batch->lacks_labels;
+}
+
 bool push_batch_is_full(const PushBatch *batch)
 {
 	return batch->job_count >= FULL_JOBS || batch->profile->stacks.count >= FULL_STACKS;
@@ -61,6 +67,7 @@ static ThreadId add_series(PushBatch *batch, Sample sample, StringId process_nam
 	                 profile_string(profile, process_name));
 	if (batch->job->first_sequence != batch->job->segment_sequence)
 		series.start_ns = CLAMP(batch->job->from_ns, series.start_ns, series.end_ns);
+	batch->lacks_labels |= !series.has_all_labels;
 	g_array_append_val(batch->series, series);
 	return profile_add_thread(profile,
 	                          (Thread){ .pid = UINT32_MAX, .tid = batch->series->len });

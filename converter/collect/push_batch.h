@@ -10,5 +10,6 @@ void push_batch_free(PushBatch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PushBatch, push_batch_free)
 
 bool push_batch_add(PushBatch *batch, const PushJob *job, GError **error);
+bool push_batch_has_all_labels(const PushBatch *batch);
 bool push_batch_is_full(const PushBatch *batch);
 void push_batch_send(PushBatch *batch, const SymbolOptions *symbols, Pyroscope *server);

@@ -13,7 +13,6 @@ enum {
 	MAX_PROFILE_SIZE = 4 << 20,
 	MAX_SAMPLES = 16000,
 	MAX_DEPTH = 1000,
-	MAX_LABELS = 30 - 1, /* __name__ comes on top */
 	MAX_LABEL_CHARACTERS = 512,
 };
 
@@ -26,8 +25,8 @@ typedef struct {
 static const Kind CPU_KIND = { "process_cpu", { "samples", "cpu" } };
 static const Kind WALL_KIND = { "wall", { "wall" } };
 
-/* Of two labels that end up with one name, the first stays. */
-static void add_label(GHashTable *labels, const char *key, const char *value)
+/* Of two labels that end up with one name, the first stays. False if there is no room. */
+static bool add_label(GHashTable *labels, const char *key, const char *value)
 {
 	bool needs_prefix = g_ascii_isdigit(*key) || g_str_has_prefix(key, "__");
 	g_autofree char *name =
@@ -35,12 +34,14 @@ static void add_label(GHashTable *labels, const char *key, const char *value)
 	g_autofree char *text = text_printable(value);
 
 	g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '_');
-	if (!*name || !*text || g_hash_table_contains(labels, name) ||
-	    g_hash_table_size(labels) == MAX_LABELS)
-		return;
+	if (!*name || !*text || g_hash_table_contains(labels, name))
+		return true;
+	if (g_hash_table_size(labels) == PUSH_MAX_LABELS)
+		return false;
 	g_hash_table_insert(
 		labels, g_steal_pointer(&name),
 		g_utf8_substring(text, 0, MIN(g_utf8_strlen(text, -1), MAX_LABEL_CHARACTERS)));
+	return true;
 }
 
 static void add_own_label(GHashTable *labels, const Profile *profile, LabelSetId set,
@@ -52,15 +53,15 @@ static void add_own_label(GHashTable *labels, const Profile *profile, LabelSetId
 }
 
 /* In the order in which the agent was given them. */
-static void add_agent_labels(GHashTable *labels, const Profile *profile, LabelSetId set)
+static bool add_agent_labels(GHashTable *labels, const Profile *profile, LabelSetId set)
 {
 	if (!set)
-		return;
+		return true;
 	LabelSet last = profile_label_set(profile, set);
 
-	add_agent_labels(labels, profile, last.rest);
-	add_label(labels, profile_string(profile, last.label.key),
-	          profile_string(profile, last.label.value));
+	return add_agent_labels(labels, profile, last.rest) &&
+	       add_label(labels, profile_string(profile, last.label.key),
+	                 profile_string(profile, last.label.value));
 }
 
 void push_series_init(PushSeries *series, const Profile *profile, LabelSetId labels,
@@ -77,7 +78,7 @@ void push_series_init(PushSeries *series, const Profile *profile, LabelSetId lab
 	              *process ? process : "unknown");
 	add_own_label(series->labels, profile, labels, "host", host);
 	add_own_label(series->labels, profile, labels, "process", process);
-	add_agent_labels(series->labels, profile, labels);
+	series->has_all_labels = add_agent_labels(series->labels, profile, labels);
 }
 
 void push_series_clear(PushSeries *series)

@@ -4,12 +4,15 @@
 #include "converter/collect/pyroscope.h"
 #include "converter/profile/profile.h"
 
+enum { PUSH_MAX_LABELS = 30 - 1 }; /* __name__ comes on top */
+
 typedef struct {
 	GHashTable *labels; /* all but __name__ */
 	GArray *samples;    /* of SampleId */
 	int64_t start_ns;
 	int64_t end_ns;
 	int64_t period_ns;
+	bool has_all_labels;
 } PushSeries;
 
 /* Takes its times from the profile as it is now. */

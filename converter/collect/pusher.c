@@ -4,6 +4,7 @@
 #include "common/base/log.h"
 #include "common/base/units.h"
 #include "converter/collect/push_batch.h"
+#include "converter/collect/push_series.h"
 
 #define FAREWELL_NS (5 * NS_PER_SECOND)
 
@@ -14,6 +15,7 @@ struct Pusher {
 	Pyroscope *server;
 	GAsyncQueue *jobs; /* of PushJob, and at last the pusher itself */
 	GThread *thread;
+	bool has_warned_of_labels;
 	uint64_t abandoned; /* jobs, by the thread */
 	uint64_t refused;   /* jobs, for a full queue */
 };
@@ -33,6 +35,11 @@ static void add_to_batch(Pusher *pusher, PushBatch *batch, const PushJob *job)
 		pusher->abandoned++;
 	else if (!push_batch_add(batch, job, &error))
 		log_warning("not pushed to Pyroscope: %s", error->message);
+	if (!pusher->has_warned_of_labels && !push_batch_has_all_labels(batch)) {
+		pusher->has_warned_of_labels = true;
+		log_warning("Pyroscope gets only the first %d labels of %s; give agents fewer",
+		            PUSH_MAX_LABELS, job->host);
+	}
 }
 
 /* The busier it is, the more jobs share one reading of each debug file. */

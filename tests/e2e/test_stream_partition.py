@@ -1,4 +1,4 @@
-"""Delivery between two network namespaces, through a killed collector and a partition."""
+"""Delivery over a network that fails, in namespaces of the tests' own."""
 
 import contextlib
 import time
@@ -10,6 +10,14 @@ from recording import wait_until
 from wire import collecting, logged, stored_blocks, stored_files
 
 HERE, THERE = "192.0.2.1", "192.0.2.2"
+DEAF_NAME_SERVER = """
+import socket, sys
+server = socket.socket(type=socket.SOCK_DGRAM)
+server.bind(("127.0.0.1", 53))
+print("ready", file=sys.stderr)
+while server.recv(512):
+    print("asked", file=sys.stderr)
+"""
 
 
 @contextlib.contextmanager
@@ -79,3 +87,19 @@ def test_the_collector_and_a_pull_get_exactly_the_local_samples(tmp_path):
     assert stored_blocks(file) == stored_blocks(local) == stored_blocks(pulled)
     assert stk.samples(file.read_bytes()) == stk.samples(local.read_bytes())
     assert info(file)["samples"] > 1000
+
+
+def test_a_name_server_that_never_answers_stalls_nothing(tmp_path):
+    (tmp_path / "resolv.conf").write_text("nameserver 127.0.0.1\noptions timeout:30 attempts:5\n")
+    local, named = tmp_path / "local.stk", compile_workload("named.c", tmp_path / "named")
+    mount = 'mount --bind "$0/resolv.conf" /etc/resolv.conf && exec "$@"'
+    with namespace() as here:
+        run(*here.enter, "ip", "link", "set", "lo", "up")
+        with logged(*here.enter, "/usr/bin/python3", "-c", DEAF_NAME_SERVER) as server:
+            server.await_log("ready")
+            command = AGENT, "-F", 999, "-o", local, "--send", "collector.test:7400", "--insecure"
+            through = *here.enter, "unshare", "--mount", "sh", "-c", mount, tmp_path
+            said = run(*through, *command, "--", named, 200, timeout=60).stderr
+            server.await_log("asked")
+    samples = info(local)["samples"]
+    assert samples > 100 and f"{samples} samples were not delivered to collector.test" in said
