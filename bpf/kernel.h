@@ -10,6 +10,7 @@
 
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
+#define TASK_WAKING 0x200
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -32,7 +33,40 @@ struct thread_struct {
 	unsigned long fsbase;
 };
 
+struct kernfs_node {
+	__u64 id;
+};
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+	struct cgroup_subsys_state self;
+	struct kernfs_node *kn;
+};
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
+};
+
+struct sched_entity {
+	__u64 sum_exec_runtime;
+};
+
+struct sched_info {
+	unsigned long long run_delay;
+};
+
 struct task_struct {
+	unsigned int __state; /* NOLINT(bugprone-reserved-identifier): the kernel's name */
+	int on_cpu;
+	unsigned long nvcsw;
+	unsigned long nivcsw;
+	struct sched_entity se;
+	struct sched_info sched_info;
+	struct css_set *cgroups;
 	unsigned int flags;
 	int pid;
 	int tgid;
@@ -45,7 +79,23 @@ struct task_struct {
 	struct thread_struct thread;
 };
 
+struct bpf_iter__task {
+	void *meta;
+	struct task_struct *task;
+};
+
 #pragma clang attribute pop
+
+static __always_inline bool is_on_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+static __always_inline __u64 count_switches(const struct task_struct *task)
+{
+	return *(const volatile unsigned long *)&task->nvcsw +
+	       *(const volatile unsigned long *)&task->nivcsw;
+}
 
 #define SHARED_ARRAY(name, value_type, entries) \
 	struct { \

@@ -13,8 +13,6 @@ enum {
 
 const volatile __u64 ring_size;
 
-struct loss_counter losses;
-
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } ring SEC(".maps");
@@ -42,26 +40,26 @@ static __always_inline __u64 pages_to_copy(struct task_struct *task, __u64 from)
 }
 
 struct link_search {
-	struct walk *walk;
+	struct walker walker;
 	__u64 from;
 	__u64 size;
 };
 
 static long follow_link(__attribute__((unused)) __u32 round, struct link_search *search)
 {
-	struct walk *walk = search->walk;
+	struct walk *walk = search->walker.walk;
 	__u64 link = walk->link;
 
-	if (!read_stack(walk, link, &walk->link) || walk->link == link)
+	if (!read_stack(&search->walker, link, &walk->link) || walk->link == link)
 		walk->link = 0;
 	return walk->link - search->from < search->size ? WALK_ON : WALK_STOP;
 }
 
-/* The page where frame pointers leave the copy, as they do from Go's runtime to a goroutine. Or 0.
- */
-static __always_inline __u64 find_other_stack(struct walk *walk, __u64 from, __u64 size)
+/* The page where frame pointers leave the copy, as from Go's runtime to a goroutine, or 0. */
+static __always_inline __u64 find_other_stack(const struct walker *walker, __u64 from, __u64 size)
 {
-	struct link_search search = { walk, from, size };
+	struct link_search search = { *walker, from, size };
+	struct walk *walk = walker->walk;
 
 	walk->link = walk->tracked[TRACKED_BP];
 	if (walk->link - from >= size)
@@ -72,8 +70,8 @@ static __always_inline __u64 find_other_stack(struct walk *walk, __u64 from, __u
 	               : walk->link & -STACK_PAGE_SIZE;
 }
 
-static __always_inline void copy_pages(struct bpf_dynptr *record, __u32 offset, __u64 from,
-                                       __u32 limit)
+static __always_inline void copy_pages(const struct walker *walker, struct bpf_dynptr *record,
+                                       __u32 offset, __u64 from, __u32 limit)
 {
 	for (__u32 i = 0; i < limit; i++) {
 		void *page = bpf_dynptr_data(record, offset + i * STACK_PAGE_SIZE, STACK_PAGE_SIZE);
@@ -81,7 +79,7 @@ static __always_inline void copy_pages(struct bpf_dynptr *record, __u32 offset, 
 		if (!page)
 			break;
 		/* A large frame may have pages that were never touched. They read as zeros. */
-		bpf_probe_read_user(page, STACK_PAGE_SIZE, (void *)(from + i * STACK_PAGE_SIZE));
+		read_user(walker, page, STACK_PAGE_SIZE, from + i * STACK_PAGE_SIZE);
 	}
 }
 
@@ -98,8 +96,10 @@ static __always_inline void describe_registers(const struct walk *walk, struct s
 		copy->known_registers = (1 << REGISTER_COUNT) - 1;
 }
 
-static __always_inline bool send_with_stack(struct walk *walk, struct task_struct *task)
+static __always_inline bool send_with_stack(const struct walker *walker, struct task_struct *task)
 {
+	struct walk *walk = walker->walk;
+
 	/* Only from the leaf can the agent follow every register. */
 	if (walk->needs_other_registers &&
 	    walk->sp - walk->leaf.registers[REGISTER_SP] < MAX_RESTART_DISTANCE)
@@ -108,7 +108,7 @@ static __always_inline bool send_with_stack(struct walk *walk, struct task_struc
 	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE,
 	      pages = pages_to_copy(task, from);
 	__u64 size = sample_size(walk);
-	__u64 other = find_other_stack(walk, from, pages * STACK_PAGE_SIZE);
+	__u64 other = find_other_stack(walker, from, pages * STACK_PAGE_SIZE);
 	__u32 other_offset = size + sizeof(struct stack_copy);
 	__u32 pages_offset = other_offset + (other ? OTHER_STACK_PAGES * STACK_PAGE_SIZE : 0);
 	struct bpf_dynptr record;
@@ -125,28 +125,34 @@ static __always_inline bool send_with_stack(struct walk *walk, struct task_struc
 		copy->other_address = other;
 	}
 	if (other)
-		copy_pages(&record, other_offset, other, OTHER_STACK_PAGES);
-	copy_pages(&record, pages_offset, from, MAX_COPIED_PAGES);
+		copy_pages(walker, &record, other_offset, other, OTHER_STACK_PAGES);
+	copy_pages(walker, &record, pages_offset, from, MAX_COPIED_PAGES);
+	if (has_moved(walker)) {
+		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
+		return false;
+	}
 	bpf_ringbuf_submit_dynptr(&record, BPF_RB_FORCE_WAKEUP);
 	return true;
 }
 
-static __always_inline void send_sample(struct walk *walk, struct task_struct *task)
+/* A wait's stack can be taken again later, so it is sent only while there is plenty of room. */
+static __always_inline bool send_sample(const struct walker *walker, struct task_struct *task,
+                                        enum raw_kind kind)
 {
 	__u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+	struct walk *walk = walker->walk;
 
+	if (kind != RAW_CPU && (waiting > ring_size / 2 || has_moved(walker)))
+		return false;
 	if (walk->sample.end == WALK_MISSED) {
 		/* Copies leave the last quarter to samples, which are a hundred times smaller. */
-		if (waiting < ring_size / 4 * 3 && send_with_stack(walk, task))
-			return;
+		if (waiting < ring_size / 4 * 3 && send_with_stack(walker, task))
+			return true;
+		if (kind != RAW_CPU)
+			return false;
 		walk->sample.end = WALK_MISSED_NO_ROOM;
 	}
 	/* Waking the agent costs more than a whole sample, so it mostly comes by its own timer. */
 	__u64 flags = waiting > ring_size / 4 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
-	if (bpf_ringbuf_output(&ring, &walk->sample, sample_size(walk), flags) == 0)
-		return;
-	if (!losses.first_ns)
-		losses.first_ns = walk->sample.time_ns;
-	losses.last_ns = walk->sample.time_ns;
-	__sync_fetch_and_add(&losses.samples, 1);
+	return bpf_ringbuf_output(&ring, &walk->sample, sample_size(walk), flags) == 0;
 }

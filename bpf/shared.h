@@ -25,7 +25,7 @@ enum {
 
 enum scope {
 	SCOPE_PIDS,   /* the processes in the `targets` bitmap */
-	SCOPE_CGROUP, /* the tasks below `target_cgroup` */
+	SCOPE_CGROUP, /* the tasks below the cgroup `target_cgroup_id` */
 	SCOPE_ALL,
 };
 
@@ -126,6 +126,14 @@ enum walk_end {
 	WALK_MISSED_NO_ROOM,
 };
 
+enum raw_kind {
+	RAW_CPU,
+	RAW_BLOCKED,
+	RAW_RUNNABLE,
+	RAW_TIMES,     /* no frames; thread_times follow */
+	RAW_CALL_SITE, /* the callee and the caller; a call_site follows */
+};
+
 #define FRAME_IS_EXACT (1ULL << 63)
 
 /* Followed by the kernel's frames and then the user's, each leaf first. */
@@ -138,6 +146,7 @@ struct raw_sample {
 	__u16 user_count;
 	__u8 kernel_count;
 	__u8 end;
+	__u64 kind;
 	char process_name[TASK_NAME_SIZE];
 	char thread_name[TASK_NAME_SIZE];
 };
@@ -154,4 +163,40 @@ struct loss_counter {
 	__u64 samples;
 	__u64 first_ns; /* the agent zeroes it when it takes the count */
 	__u64 last_ns;
+};
+
+/* Waits */
+
+enum thread_state { THREAD_RUNNING, THREAD_BLOCKED, THREAD_RUNNABLE, THREAD_GONE };
+
+/* The sums are over the thread's life. */
+struct thread_times {
+	__u64 start_ns;
+	__u64 cpu_ns;
+	__u64 runnable_ns;
+	__u64 sleeps;
+	__u64 same_wait_until_ns; /* how long the wait whose stack came last is known to have lasted
+	                           */
+	__u64 state;
+};
+
+/* The agent sets it before each visit. */
+struct wait_control {
+	__u64 visit_ns;
+	__s32 wanted_stacks;
+	__u32 reports_all; /* also the threads that have not moved */
+};
+
+/* Calls */
+
+struct call_site {
+	__u64 return_address;
+	__u64 thread; /* changes with exec and with reuse of the TID */
+	__u32 tid;
+	__u32 probe;
+};
+
+struct call_count {
+	__u64 calls;
+	__u64 is_announced;
 };

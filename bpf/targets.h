@@ -4,20 +4,17 @@
 #include "bpf/kernel.h"
 #include "bpf/shared.h"
 
+enum { MAX_CGROUP_DEPTH = 32 };
+
 const volatile enum scope scope;
 
 unsigned int agent_namespace_level;
 void *agent_namespace;
+int agent_tgid;
+__u64 target_cgroup_id;
 
 /* A bit for each PID. Every fork rewrites the child's, so a reused PID is never mistaken. */
 SHARED_ARRAY(targets, __u64, PID_LIMIT / 64);
-
-struct {
-	__uint(type, BPF_MAP_TYPE_CGROUP_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, __u32);
-} target_cgroup SEC(".maps");
 
 static __always_inline struct upid *id_at_level(struct pid *pid, unsigned int level)
 {
@@ -53,10 +50,22 @@ static __always_inline bool is_listed(__u32 pid)
 	return word && *word >> pid % 64 & 1;
 }
 
-static __always_inline bool current_is_target(__u32 pid)
+static __always_inline bool is_in_cgroup(struct task_struct *task)
 {
+	struct cgroup_subsys_state *level = &task->cgroups->dfl_cgrp->self;
+
+	for (int depth = 0; level && depth < MAX_CGROUP_DEPTH; depth++, level = level->parent)
+		if (level->cgroup->kn->id == target_cgroup_id)
+			return true;
+	return false;
+}
+
+static __always_inline bool is_target(struct task_struct *task)
+{
+	__u32 pid = process_id(task);
+
 	if (scope == SCOPE_CGROUP)
-		return pid && bpf_current_task_under_cgroup(&target_cgroup, 0) == 1;
+		return pid && is_in_cgroup(task);
 	return pid && (scope == SCOPE_ALL || is_listed(pid));
 }
 
@@ -67,6 +76,7 @@ int locate_agent(void)
 	struct task_struct *task = bpf_get_current_task_btf();
 	struct pid *pid = BPF_CORE_READ(task, thread_pid);
 
+	agent_tgid = task->tgid;
 	agent_namespace_level = BPF_CORE_READ(pid, level);
 	struct upid *id = id_at_level(pid, agent_namespace_level);
 	agent_namespace = BPF_CORE_READ(id, ns);
@@ -84,7 +94,7 @@ int follow_fork(const __u64 *arguments)
 	__u64 *word = array_at(&targets, pid / 64), bit = 1ULL << pid % 64;
 	if (!pid || !word)
 		return 0;
-	if (current_is_target(process_id(parent)))
+	if (is_target(scope == SCOPE_CGROUP ? child : parent))
 		__sync_fetch_and_or(word, bit);
 	else if (*word & bit)
 		__sync_fetch_and_and(word, ~bit);

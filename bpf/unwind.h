@@ -1,4 +1,4 @@
-/* Walks the current task's user stack with the rules that the agent has cached. */
+/* Walks a task's user stack with the rules that the agent has cached. */
 #pragma once
 
 #include "bpf/x86_64.h"
@@ -17,7 +17,8 @@ struct walk {
 	__u64 sp;
 	__u64 tracked[TRACKED_COUNT];
 	bool needs_other_registers;
-	__u64 link; /* a frame pointer, while their chain is followed */
+	__u64 switches; /* of a sleeper, when the walk began */
+	__u64 link;     /* a frame pointer, while their chain is followed */
 
 	struct kernel_space space;
 	struct kernel_mapping mapping; /* the last one found */
@@ -30,14 +31,39 @@ struct walk {
 	__u64 frames[MAX_KERNEL_FRAMES + MAX_USER_FRAMES + 1]; /* the last is for the verifier */
 };
 
-static __always_inline bool read_stack(struct walk *walk, __u64 address, __u64 *value)
+/* It lives on the stack, where the verifier sees which way to read. */
+struct walker {
+	struct walk *walk;
+	struct task_struct
+		*sleeper; /* NULL for the current task; else the program must be sleepable */
+};
+
+static __always_inline bool read_user(const struct walker *walker, void *to, __u32 size, __u64 from)
 {
+	if (walker->sleeper)
+		return bpf_copy_from_user_task(to, size, (void *)from, walker->sleeper, 0) == 0;
+	return bpf_probe_read_user(to, size, (void *)from) == 0;
+}
+
+/* Then what was read of its stack cannot be trusted. */
+static __always_inline bool has_moved(const struct walker *walker)
+{
+	struct task_struct *task = walker->sleeper;
+
+	return task && (is_on_cpu(task) || count_switches(task) != walker->walk->switches);
+}
+
+static __always_inline bool read_stack(const struct walker *walker, __u64 address, __u64 *value)
+{
+	struct walk *walk = walker->walk;
 	__u64 window_address = address & -WINDOW_SIZE;
 
 	if (address % sizeof *value)
-		return bpf_probe_read_user(value, sizeof *value, (void *)address) == 0;
+		return read_user(walker, value, sizeof *value, address);
 	if (window_address != walk->window_address) {
-		if (bpf_probe_read_user(walk->window, WINDOW_SIZE, (void *)window_address))
+		/* A failed read leaves zeros. */
+		walk->window_address = 1;
+		if (!read_user(walker, walk->window, WINDOW_SIZE, window_address))
 			return false;
 		walk->window_address = window_address;
 	}
@@ -135,8 +161,9 @@ static __always_inline long stop(struct walk *walk, enum walk_end end)
 }
 
 /* Turns the tracked registers into the caller's. */
-static __always_inline long apply_rule(struct walk *walk, const struct kernel_rule *rule)
+static __always_inline long apply_rule(const struct walker *walker, const struct kernel_rule *rule)
 {
+	struct walk *walk = walker->walk;
 	__u64 cfa, sp = walk->sp, bp = walk->tracked[TRACKED_BP];
 
 	if (rule->kind == KERNEL_RULE_SLOW || !register_value(walk, rule->cfa_register, &cfa)) {
@@ -145,7 +172,7 @@ static __always_inline long apply_rule(struct walk *walk, const struct kernel_ru
 	}
 	cfa += rule->cfa_offset;
 	if (rule->cfa_load) {
-		if (!read_stack(walk, cfa, &cfa))
+		if (!read_stack(walker, cfa, &cfa))
 			return stop(walk, WALK_UNREADABLE);
 		cfa += rule->cfa_load - 1;
 	}
@@ -158,7 +185,7 @@ static __always_inline long apply_rule(struct walk *walk, const struct kernel_ru
 		__u64 address = base == SAVED_AT_CFA ? cfa : base == SAVED_AT_SP ? sp : bp;
 
 		if (base != SAVED_IN_PLACE &&
-		    !read_stack(walk, address + rule->saved_offset[i], &walk->tracked[i]))
+		    !read_stack(walker, address + rule->saved_offset[i], &walk->tracked[i]))
 			return stop(walk, WALK_UNREADABLE);
 	}
 	walk->sp = cfa;
@@ -166,9 +193,9 @@ static __always_inline long apply_rule(struct walk *walk, const struct kernel_ru
 }
 
 /* Adds the caller of the last frame. */
-static long unwind_frame(__attribute__((unused)) __u32 round, struct walk **context)
+static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *walker)
 {
-	struct walk *walk = *context;
+	struct walk *walk = walker->walk;
 	__u64 last = walk->sample.kernel_count + walk->sample.user_count - 1;
 
 	barrier_var(last);
@@ -183,7 +210,7 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walk **cont
 		return stop(walk, WALK_AT_ENTRY);
 	if (walk->sample.user_count == MAX_USER_FRAMES)
 		return stop(walk, WALK_TOO_DEEP);
-	if (apply_rule(walk, rule) == WALK_STOP)
+	if (apply_rule(walker, rule) == WALK_STOP)
 		return WALK_STOP;
 
 	__u64 exact = rule->kind == KERNEL_RULE_SIGNAL ? FRAME_IS_EXACT : 0;
@@ -225,8 +252,10 @@ static __always_inline void select_space(struct walk *walk)
 }
 
 /* Fills in the sample's user frames, after its kernel frames, and why they end. */
-static __always_inline void unwind_user_stack(struct walk *walk, struct task_struct *task)
+static __always_inline void unwind_user_stack(struct walker *walker, struct task_struct *task)
 {
+	struct walk *walk = walker->walk;
+
 	walk->sample.user_count = 0;
 	walk->sample.table = 0;
 	walk->sample.end = WALK_NO_USER_PART;
@@ -245,5 +274,5 @@ static __always_inline void unwind_user_stack(struct walk *walk, struct task_str
 	select_space(walk);
 	walk->window_address = 1;
 	walk->needs_other_registers = false;
-	bpf_loop(MAX_USER_FRAMES, unwind_frame, &walk, 0);
+	bpf_loop(MAX_USER_FRAMES, unwind_frame, walker, 0);
 }

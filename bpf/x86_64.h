@@ -59,3 +59,13 @@ static __always_inline __u64 thread_pointer(const struct task_struct *task)
 {
 	return task->thread.fsbase;
 }
+
+static __always_inline void *return_address_at_entry(const struct pt_regs *registers)
+{
+	return (void *)registers->rsp;
+}
+
+static __always_inline __u64 probed_address(const struct pt_regs *registers)
+{
+	return registers->rip;
+}

@@ -1,29 +1,16 @@
 #include "agent/capture/cgroup.h"
 
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "common/base/error.h"
-#include "common/base/fd.h"
 
 static bool is_cgroup(const char *path)
 {
 	struct statfs filesystem;
 
 	return statfs(path, &filesystem) == 0 && filesystem.f_type == CGROUP2_SUPER_MAGIC;
-}
-
-static bool point_at(CgroupWatch *watch, Sampler *sampler)
-{
-	auto_fd int folder = open(watch->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	struct stat status;
-
-	if (folder < 0 || fstat(folder, &status) < 0 || !sampler_set_cgroup(sampler, folder))
-		return false;
-	watch->inode = status.st_ino;
-	return true;
 }
 
 bool cgroup_watch_init(CgroupWatch *watch, const char *path, Sampler *sampler, GError **error)
@@ -35,8 +22,8 @@ bool cgroup_watch_init(CgroupWatch *watch, const char *path, Sampler *sampler, G
 
 		if (is_cgroup(folder)) {
 			watch->path = g_steal_pointer(&folder);
-			return point_at(watch, sampler) ||
-			       fail_errno(error, "cannot use the cgroup %s", watch->path);
+			cgroup_watch_refresh(watch, sampler);
+			return true;
 		}
 	}
 	return fail(error, ERROR_ABSENT,
@@ -52,6 +39,6 @@ void cgroup_watch_refresh(CgroupWatch *watch, Sampler *sampler)
 {
 	struct stat status;
 
-	if (watch->path && stat(watch->path, &status) == 0 && status.st_ino != watch->inode)
-		point_at(watch, sampler);
+	if (watch->path && stat(watch->path, &status) == 0)
+		sampler_set_cgroup(sampler, status.st_ino);
 }

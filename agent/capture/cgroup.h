@@ -5,7 +5,6 @@
 
 typedef struct {
 	char *path;
-	ino_t inode;
 } CgroupWatch;
 
 /* `path` is a folder, or a name as /proc/PID/cgroup shows it. The cgroup must exist. */

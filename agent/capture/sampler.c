@@ -5,11 +5,13 @@
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include "bpf/sampler.skel.h"
 #include "common/base/clock.h"
 #include "common/base/cursor.h"
 #include "common/base/error.h"
+#include "common/base/fd.h"
 
 enum {
 	MIN_RING_SIZE = 2 << 20,
@@ -52,6 +54,11 @@ static bool parse_sample(const void *record, size_t size, RawSample *sample)
 	sample->header = header;
 	sample->kernel_frames = cursor_bytes(&cursor, header->kernel_count * sizeof(__u64));
 	sample->user_frames = cursor_bytes(&cursor, header->user_count * sizeof(__u64));
+
+	if (header->kind == RAW_TIMES)
+		sample->times = cursor_bytes(&cursor, sizeof *sample->times);
+	if (header->kind == RAW_CALL_SITE)
+		sample->site = cursor_bytes(&cursor, sizeof *sample->site);
 
 	const struct stack_copy *copy =
 		header->end == WALK_MISSED ? cursor_bytes(&cursor, sizeof *copy) : NULL;
@@ -119,11 +126,16 @@ static bool load(Sampler *sampler)
 	bpf->rodata->scope = sampler->config.scope;
 	bpf->rodata->ring_size = ring_size;
 	bpf_map__set_max_entries(bpf->maps.ring, ring_size);
+	bpf_map__set_max_entries(bpf->maps.call_counts, MAX(sampler->config.max_call_sites, 1));
+	bpf_program__set_autoload(bpf->progs.count_call, sampler->config.max_call_sites);
+	bpf_program__set_autoload(bpf->progs.visit_thread, sampler->config.records_waits);
+	bpf_program__set_autoload(bpf->progs.catch_short_wait, sampler->config.records_waits);
+	bpf_program__set_autoload(bpf->progs.end_thread, sampler->config.records_waits);
+	bpf_map__set_autocreate(bpf->maps.visits, sampler->config.records_waits);
 	if (sampler_bpf__load(bpf) || !share_tables(sampler) ||
 	    !run_program(bpf->progs.locate_agent))
 		return false;
-	bpf->links.follow_fork = bpf_program__attach(bpf->progs.follow_fork);
-	if (!bpf->links.follow_fork)
+	if (sampler_bpf__attach(bpf))
 		return false;
 	sampler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take_record, sampler, NULL);
 	return sampler->ring != NULL;
@@ -193,12 +205,30 @@ bool sampler_take_loss(Sampler *sampler, TraceLoss *loss)
 	return true;
 }
 
-bool sampler_set_cgroup(Sampler *sampler, int folder)
+void sampler_set_cgroup(Sampler *sampler, uint64_t id)
 {
-	uint32_t slot = 0;
+	sampler->bpf->bss->target_cgroup_id = id;
+}
 
-	return bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.target_cgroup), &slot, &folder,
-	                           BPF_ANY) == 0;
+void sampler_visit_threads(Sampler *sampler, bool reports_all)
+{
+	auto_fd int iterator = bpf_iter_create(bpf_link__fd(sampler->bpf->links.visit_thread));
+	char nothing;
+
+	sampler->bpf->bss->wait_control =
+		(struct wait_control){ .visit_ns = monotonic_ns(), .reports_all = reports_all };
+	while (read(iterator, &nothing, 1) < 0 && errno == EAGAIN)
+		;
+}
+
+int sampler_call_program_fd(const Sampler *sampler)
+{
+	return bpf_program__fd(sampler->bpf->progs.count_call);
+}
+
+int sampler_call_counts_fd(const Sampler *sampler)
+{
+	return bpf_map__fd(sampler->bpf->maps.call_counts);
 }
 
 const char *sampler_name_kernel_address(Sampler *sampler, uint64_t address)

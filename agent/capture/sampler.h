@@ -22,11 +22,15 @@ typedef struct {
 	const __u64 *user_frames;
 	Registers registers; /* these two after WALK_MISSED only */
 	StackCopy stack;
+	const struct thread_times *times; /* of RAW_TIMES */
+	const struct call_site *site;     /* of RAW_CALL_SITE */
 } RawSample;
 
 typedef struct {
 	enum scope scope;
 	unsigned frequency;
+	bool records_waits;
+	unsigned max_call_sites; /* 0 if calls are not counted */
 	void (*take)(void *context, const RawSample *sample);
 	void *context;
 } SamplerConfig;
@@ -51,8 +55,15 @@ void sampler_drain(Sampler *sampler, int64_t until_ns);
 /* The samples that found no room in the ring since the last call, if there are any. */
 bool sampler_take_loss(Sampler *sampler, TraceLoss *loss);
 
-/* For SCOPE_CGROUP. Sets errno if it fails. */
-bool sampler_set_cgroup(Sampler *sampler, int folder);
+/* For SCOPE_CGROUP. A cgroup's ID is the inode number of its folder. */
+void sampler_set_cgroup(Sampler *sampler, uint64_t id);
+
+/* Has the threads that have moved since the last visit, or all, report their times and waits. */
+void sampler_visit_threads(Sampler *sampler, bool reports_all);
+
+/* The program for entry probes, and the map of call_count by call_site that it fills. */
+int sampler_call_program_fd(const Sampler *sampler);
+int sampler_call_counts_fd(const Sampler *sampler);
 
 /* As the kernel prints it: "name+0x12/0x80 [module]". Valid until the next call. */
 const char *sampler_name_kernel_address(Sampler *sampler, uint64_t address);

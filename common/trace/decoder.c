@@ -82,6 +82,15 @@ static bool visit_last_row(const RecordVisitor *visitor, RecordKind kind, const 
 	return true;
 }
 
+static bool visit_note(const RecordVisitor *visitor, Cursor record)
+{
+	const char *text = cursor_string(&record);
+
+	if (!record.failed && visitor->note)
+		visitor->note(visitor->context, text);
+	return !record.failed;
+}
+
 static bool visit_record(TraceSegment *segment, uint64_t kind, Cursor record,
                          const RecordVisitor *visitor)
 {
@@ -107,6 +116,8 @@ static bool visit_record(TraceSegment *segment, uint64_t kind, Cursor record,
 	case RECORD_NODES:
 	case RECORD_SAMPLES:
 		return trace_table_read(segment, kind, record, visitor);
+	case RECORD_NOTE:
+		return visit_note(visitor, record);
 	default:
 		if (visitor->unknown_record)
 			visitor->unknown_record(visitor->context, kind, record.size);

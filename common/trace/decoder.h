@@ -13,6 +13,7 @@ typedef struct {
 	void (*row)(void *context, RecordKind kind, uint32_t id);
 	void (*sample)(void *context, const StoredSample *sample);
 	void (*loss)(void *context, const TraceLoss *loss);
+	void (*note)(void *context, const char *text);
 	/* After a block's records: the Unix time that it accounts for. */
 	void (*covered)(void *context, int64_t from_ns, int64_t to_ns);
 	void (*unknown_record)(void *context, uint64_t kind, size_t size);

@@ -20,10 +20,11 @@ typedef enum {
 	RECORD_MODULE = 2,
 	RECORD_THREAD = 3,
 	RECORD_LOSS = 4,
-	RECORD_FUNCTIONS = 5, /* tables, from here on */
+	RECORD_FUNCTIONS = 5, /* tables, up to RECORD_SAMPLES */
 	RECORD_FRAMES = 6,
 	RECORD_NODES = 7,
 	RECORD_SAMPLES = 8,
+	RECORD_NOTE = 9, /* text */
 } RecordKind;
 
 /* The tags of each table's columns. */

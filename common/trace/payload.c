@@ -53,17 +53,30 @@ static size_t varint_size(uint64_t value)
 	return (g_bit_storage(value) + 6) / 7;
 }
 
-void payload_add_message(Payload *payload, RecordKind kind, const ProtobufCMessage *message)
+/* Gives the place for the record's contents. */
+static void *add_record(Payload *payload, RecordKind kind, size_t size)
 {
 	GString *out = payload->messages;
-	size_t size = protobuf_c_message_get_packed_size(message);
 
 	append_varint(out, kind);
 	append_varint(out, size);
 	g_string_set_size(out, out->len + size);
-	protobuf_c_message_pack(message, (uint8_t *)out->str + out->len - size);
 	payload->added.size += out->len - payload->added.messages_size;
 	payload->added.messages_size = out->len;
+	return out->str + out->len - size;
+}
+
+void payload_add_message(Payload *payload, RecordKind kind, const ProtobufCMessage *message)
+{
+	protobuf_c_message_pack(
+		message, add_record(payload, kind, protobuf_c_message_get_packed_size(message)));
+}
+
+void payload_add_note(Payload *payload, const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	memcpy(add_record(payload, RECORD_NOTE, size), text, size);
 }
 
 void payload_begin_row(Payload *payload, RecordKind table)

@@ -12,11 +12,14 @@ enum {
 	FULL_SEGMENT_INFLATED_SIZE = TRACE_MAX_SEGMENT_INFLATED_SIZE - TRACE_MAX_INFLATED_SIZE,
 	/* With less room than this a segment ends, so a loss or an empty block always fits. */
 	MIN_ROOM = 4 << 10,
+	MAX_NOTES = 16,
+	MAX_NOTE_SIZE = 512,
 };
 
 struct TraceWriter {
 	TraceWriterConfig config;
 	Payload payload;
+	GPtrArray *notes;
 	BlockHeader header; /* of the block that is being gathered */
 	int64_t end_ns;     /* the latest monotonic time that it covers */
 
@@ -36,6 +39,7 @@ TraceWriter *trace_writer_new(const TraceWriterConfig *config, int64_t now_ns)
 	if (!config->max_segment_size)
 		writer->config.max_segment_size = DEFAULT_SEGMENT_SIZE;
 	payload_init(&writer->payload);
+	writer->notes = g_ptr_array_new_with_free_func(g_free);
 	writer->header.version = TRACE_VERSION;
 	writer->header.run_id = (uint64_t)g_random_int() << 32 | g_random_int();
 	writer->end_ns = now_ns;
@@ -48,6 +52,7 @@ void trace_writer_free(TraceWriter *writer)
 		return;
 	segment_encoder_free(writer->segment);
 	payload_clear(&writer->payload);
+	g_ptr_array_unref(writer->notes);
 	g_free(writer);
 }
 
@@ -61,6 +66,8 @@ static void open_segment(TraceWriter *writer)
 	writer->header.flags = BLOCK_FIRST_OF_SEGMENT;
 	writer->segment = segment_encoder_new(&writer->config, &writer->payload, writer->end_ns,
 	                                      writer->end_ns + writer->unix_offset_ns);
+	for (guint i = 0; i < writer->notes->len; i++)
+		payload_add_note(&writer->payload, writer->notes->pdata[i]);
 }
 
 /* Forgets whatever has not been emitted. */
@@ -160,6 +167,22 @@ void trace_writer_add_loss(TraceWriter *writer, const TraceLoss *loss)
 	writer->header.lost = add_count(writer->header.lost, loss->samples);
 	if (block_is_full(writer))
 		emit_block(writer);
+}
+
+bool trace_writer_add_note(TraceWriter *writer, const char *text)
+{
+	g_autofree char *note = g_strndup(text, MAX_NOTE_SIZE);
+
+	if (g_ptr_array_find_with_equal_func(writer->notes, note, g_str_equal, NULL))
+		return false;
+	open_segment(writer);
+	payload_add_note(&writer->payload, note);
+	if (writer->notes->len == MAX_NOTES)
+		g_ptr_array_remove_index(writer->notes, 0);
+	g_ptr_array_add(writer->notes, g_steal_pointer(&note));
+	if (block_is_full(writer))
+		emit_block(writer);
+	return true;
 }
 
 void trace_writer_flush(TraceWriter *writer, int64_t now_ns)

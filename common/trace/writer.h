@@ -66,6 +66,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceWriter, trace_writer_free)
 void trace_writer_add_sample(TraceWriter *writer, const SampleToWrite *sample);
 void trace_writer_add_loss(TraceWriter *writer, const TraceLoss *loss);
 
+/*
+ * Tells the trace's readers what it lacks and why, in this segment and every later one. Gives false
+ * if the text is among the latest notes already.
+ */
+bool trace_writer_add_note(TraceWriter *writer, const char *text);
+
 /* Emits a block, even an empty one, that covers the time up to `now_ns`. */
 void trace_writer_flush(TraceWriter *writer, int64_t now_ns);
 

@@ -207,6 +207,7 @@ void info_print_json(const Assessment *assessment)
 	put_count(json, "input_bytes", quality->input_bytes);
 	put_texts(json, "faults", faults, g_strv_length(faults));
 	put_texts(json, "origin", (char **)quality->facts->pdata, quality->facts->len);
+	put_texts(json, "notes", (char **)quality->notes->pdata, quality->notes->len);
 	put_metrics(json, profile);
 	put_labels(json, profile);
 	put_threads(json, profile);

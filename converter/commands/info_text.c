@@ -88,9 +88,11 @@ static void print_totals(const Assessment *assessment)
 
 static void print_origin(const Profile *profile)
 {
-	const GPtrArray *facts = profile->quality.facts;
+	const GPtrArray *facts = profile->quality.facts, *notes = profile->quality.notes;
 	g_autoptr(GArray) labels = info_list_labels(profile);
 
+	for (guint i = 0, rows = begin_list("Notes", notes->len); i < rows; i++)
+		print_line("  %s", (const char *)notes->pdata[i]);
 	for (guint i = 0, rows = begin_list("Origin", facts->len); i < rows; i++)
 		print_line("  %s", (const char *)facts->pdata[i]);
 	for (guint i = 0, rows = begin_list("Labels", labels->len); i < rows; i++) {

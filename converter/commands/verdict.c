@@ -149,6 +149,8 @@ ExitStatus verdict_announce(const Profile *profile, bool strict)
 
 	announce_totals(assessment);
 	announce_gaps(assessment);
+	for (guint i = 0; i < MIN(profile->quality.notes->len, MOST_MENTIONS); i++)
+		log_line("note: %s", (const char *)profile->quality.notes->pdata[i]);
 	announce_truncations(assessment);
 	announce_modules(assessment);
 	return verdict_enforce(assessment, strict);

@@ -218,6 +218,11 @@ static void add_loss(void *context, const TraceLoss *loss)
 	quality_add_gap(&import->profile->quality, &gap);
 }
 
+static void add_note(void *context, const char *text)
+{
+	quality_add_note(&((Import *)context)->profile->quality, text);
+}
+
 static void add_gap(void *context, const TraceGap *found)
 {
 	static const GapKind KINDS[] = {
@@ -244,6 +249,7 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 		             .segment = begin_segment,
 		             .sample = add_sample,
 		             .loss = add_loss,
+		             .note = add_note,
 		             .covered = cover },
 		.gap = add_gap,
 	};

@@ -196,6 +196,15 @@ static void print_loss(void *context, const TraceLoss *loss)
 	fputc('\n', out);
 }
 
+static void print_note(void *context, const char *text)
+{
+	FILE *out = ((Dump *)context)->out;
+
+	fputs("  note", out);
+	print_text(out, "text", text);
+	fputc('\n', out);
+}
+
 static void print_unknown_record(void *context, uint64_t kind, size_t size)
 {
 	fprintf(((Dump *)context)->out, "  unknown record kind=%" PRIu64 " size=%zu\n", kind, size);
@@ -231,6 +240,7 @@ bool stk_dump(const ByteSource *source, FILE *out, GError **error)
 			.row = print_row,
 			.sample = print_sample,
 			.loss = print_loss,
+			.note = print_note,
 			.unknown_record = print_unknown_record,
 			.unknown_column = print_unknown_column,
 		},

@@ -16,6 +16,7 @@ void quality_init(Quality *quality)
 		.truncations = g_array_new(FALSE, FALSE, sizeof(Truncation)),
 		.gaps = g_array_new(FALSE, FALSE, sizeof(Gap)),
 		.facts = g_ptr_array_new_with_free_func(g_free),
+		.notes = g_ptr_array_new_with_free_func(g_free),
 	};
 	g_array_set_clear_func(quality->gaps, clear_gap);
 }
@@ -25,6 +26,7 @@ void quality_clear(Quality *quality)
 	g_array_unref(quality->truncations);
 	g_array_unref(quality->gaps);
 	g_ptr_array_unref(quality->facts);
+	g_ptr_array_unref(quality->notes);
 }
 
 void quality_count_stack(Quality *quality, StackEnd end, uint32_t last_module, uint64_t samples)
@@ -69,13 +71,24 @@ void quality_add_gap(Quality *quality, const Gap *gap)
 	}
 }
 
+static void add_line(GPtrArray *lines, const char *line)
+{
+	if (lines->len < MAX_FACTS &&
+	    !g_ptr_array_find_with_equal_func(lines, line, g_str_equal, NULL))
+		g_ptr_array_add(lines, g_strdup(line));
+}
+
 void quality_add_fact(Quality *quality, const char *name, const char *value)
 {
 	g_autofree char *fact = g_strdup_printf("%s: %s", name, value);
 
-	if (*value && quality->facts->len < MAX_FACTS &&
-	    !g_ptr_array_find_with_equal_func(quality->facts, fact, g_str_equal, NULL))
-		g_ptr_array_add(quality->facts, g_steal_pointer(&fact));
+	if (*value)
+		add_line(quality->facts, fact);
+}
+
+void quality_add_note(Quality *quality, const char *text)
+{
+	add_line(quality->notes, text);
 }
 
 uint64_t quality_user_stacks(const Quality *quality)

@@ -40,6 +40,7 @@ typedef struct {
 
 	uint64_t input_bytes;
 	GPtrArray *facts; /* distinct lines about the inputs' origin, such as "host: web1" */
+	GPtrArray *notes; /* distinct lines about what the inputs lack, and why */
 } Quality;
 
 void quality_init(Quality *quality);
@@ -51,6 +52,7 @@ void quality_count_stack(Quality *quality, StackEnd end, uint32_t last_module, u
 void quality_add_gap(Quality *quality, const Gap *gap);
 
 void quality_add_fact(Quality *quality, const char *name, const char *value);
+void quality_add_note(Quality *quality, const char *text);
 
 /* The samples that the share of whole stacks is taken from. */
 uint64_t quality_user_stacks(const Quality *quality);
