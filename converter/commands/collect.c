@@ -53,8 +53,7 @@ static bool parse_words(Invocation *call, Words *words, GError **error)
 		  .value = &server->url },
 		{ "Pyroscope", 0, "tenant", "ID", "for a server with several",
 		  .value = &server->tenant },
-		{ "Pyroscope", 0, "credentials", "FILE",
-		  "USER:PASSWORD or a token (default: " PYROSCOPE_CREDENTIALS_VARIABLE ")",
+		{ "Pyroscope", 0, "credentials", "FILE", "holds USER:PASSWORD, or a token",
 		  .value = &server->credentials_file },
 		{ "Pyroscope", 0, "debug-dir", "DIR", "find debug files below DIR (repeatable)",
 		  .values = &symbols->debug_dirs },
@@ -111,10 +110,10 @@ const Command collect_command = {
 	.name = "collect",
 	.summary = "Store the traces that agents send",
 	.synopsis = "--listen ADDRESS:PORT -o DIR [options]",
-	.details = "Examples:\n"
-		   "  stacktap collect --listen [::]:7400 --key-file fleet.key -o traces "
-	           "--max-size 50G\n"
-		   "  sudo stacktap-agent --name nginx --send collector:7400 --key-file fleet.key\n"
+	.details = "Without --credentials, " PYROSCOPE_CREDENTIALS_VARIABLE " is used.\n\n"
+		   "Examples:\n"
+		   "  stacktap collect --listen [::]:7400 --key-file key -o traces --max-size 50G\n"
+		   "  sudo stacktap-agent --name nginx --send collector:7400 --key-file key\n"
 		   "  stacktap convert traces/web1/*.stk --last 10m -o web1.svg\n",
 	.run = run_collect,
 };

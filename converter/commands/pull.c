@@ -11,8 +11,7 @@ static bool run_pull(Invocation *call, GError **error)
 		{ NULL, 'o', "output", "FILE", "the new trace, or - for standard output",
 		  .value = &output },
 		{ NULL, 'd', "duration", "DURATION",
-		  "stop after this long (default: at Ctrl-C, or with the agent)",
-		  .value = &duration },
+		  "stop after this long (default: with the agent)", .value = &duration },
 		{ NULL, 0, "key-file", "FILE", "use TLS, with this key from 'stacktap keygen'",
 		  .value = &key_file },
 		{ NULL, 0, "insecure", NULL, "go beyond loopback without a key",
@@ -42,7 +41,7 @@ const Command pull_command = {
 	.synopsis = "HOST:PORT -o FILE [options]",
 	.details = "The trace begins with what the agent has kept in its backlog.\n\n"
 		   "Examples:\n"
-		   "  sudo stacktap-agent --name nginx --listen [::]:7400 --key-file fleet.key\n"
-		   "  stacktap pull web1:7400 --key-file fleet.key -d 30s -o web1.stk\n",
+		   "  sudo stacktap-agent --name nginx --listen [::]:7400 --key-file key\n"
+		   "  stacktap pull web1:7400 --key-file key -d 30s -o web1.stk\n",
 	.run = run_pull,
 };
