@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "converter/profile/difference.h"
 #include "converter/profile/grouping.h"
 #include "converter/profile/profile.h"
 
@@ -12,12 +13,15 @@ typedef struct {
 	bool lines;    /* tell a function's lines apart */
 	bool inverted; /* leaves at the root */
 	bool annotate; /* _[k], _[j] and _[i] in folded lines */
+
+	const Difference *difference; /* NULL unless two profiles are compared */
 } ExportOptions;
 
 typedef struct {
 	const char *name;            /* for -f */
 	const char *const *patterns; /* globs for the file's name, NULL-terminated */
 	bool is_binary;              /* not for a terminal */
+	bool shows_difference;       /* `stacktap diff` can write it */
 
 	/* The caller checks the stream for write errors. */
 	bool (*write)(const Profile *profile, const ExportOptions *options, FILE *out,
