@@ -6,8 +6,10 @@
 bool convert(char *const *inputs, const ProfileOptions *options, Outputs *outputs, int *status,
              GError **error)
 {
-	g_autoptr(Profile) profile = pipeline_load(inputs, options, error);
+	ProfileOptions loading = *options;
 
+	loading.needs_timeline = outputs_need_timeline(outputs);
+	g_autoptr(Profile) profile = pipeline_load(inputs, &loading, error);
 	if (!profile)
 		return false;
 	ExportOptions export = profile_options_for_export(options, profile);

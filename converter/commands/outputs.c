@@ -54,6 +54,14 @@ bool outputs_include(const Outputs *outputs, const char *destination)
 	return false;
 }
 
+bool outputs_need_timeline(const Outputs *outputs)
+{
+	for (guint i = 0; i < outputs->planned->len; i++)
+		if (output_at(outputs, i)->exporter->needs_timeline)
+			return true;
+	return false;
+}
+
 /* In "-o app.svg -o - -f folded", the -f is meant for the output whose name tells nothing. */
 static const Exporter *choose_exporter(const Outputs *outputs, const char *path, GError **error)
 {

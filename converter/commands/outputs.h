@@ -25,6 +25,8 @@ const char *outputs_first_file(const Outputs *outputs);
 /* Whether an output is to be at this absolute path or, for NULL, on standard output. */
 bool outputs_include(const Outputs *outputs, const char *destination);
 
+bool outputs_need_timeline(const Outputs *outputs);
+
 /* No file is put in place until all are written. */
 bool outputs_write(Outputs *outputs, const Profile *profile, const ExportOptions *options,
                    GError **error);

@@ -5,6 +5,7 @@
 #include "common/base/units.h"
 #include "converter/commands/progress.h"
 #include "converter/import/formats.h"
+#include "converter/profile/timeline.h"
 #include "converter/transform/transform.h"
 
 typedef struct {
@@ -180,6 +181,15 @@ static void warn_of_unused_grouping(const Profile *profile, Grouping grouping)
 	            grouping.label);
 }
 
+static bool needs_timeline(const ProfileOptions *options)
+{
+	for (size_t i = 0; i < transform_count; i++)
+		if (transforms[i]->needs_timeline &&
+		    (options->transforms[i].flag || options->transforms[i].values))
+			return true;
+	return options->needs_timeline;
+}
+
 Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError **error)
 {
 	g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)input_free);
@@ -188,6 +198,8 @@ Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError
 	Pipeline pipeline = { .options = options, .inputs = inputs, .progress = &progress };
 
 	progress_init(&progress);
+	if (needs_timeline(options))
+		profile_keep_timeline(profile);
 	if (!add_inputs(&pipeline, paths, error) || !import_selection(&pipeline, profile, error) ||
 	    !choose_metric(profile, options->metric, error) ||
 	    !name_frames(&pipeline, profile, error) ||

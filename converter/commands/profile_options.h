@@ -28,6 +28,8 @@ typedef struct {
 	/* Set by profile_options_check(). */
 	TimeRange range;
 	Grouping grouping;
+
+	bool needs_timeline; /* for an output; set by the verb */
 } ProfileOptions;
 
 /* Start from all zeros. */

@@ -22,6 +22,7 @@ typedef struct {
 	const char *const *patterns; /* globs for the file's name, NULL-terminated */
 	bool is_binary;              /* not for a terminal */
 	bool shows_difference;       /* `stacktap diff` can write it */
+	bool needs_timeline;
 
 	/* The caller checks the stream for write errors. */
 	bool (*write)(const Profile *profile, const ExportOptions *options, FILE *out,

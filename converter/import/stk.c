@@ -158,6 +158,7 @@ static void add_sample(void *context, const StoredSample *stored)
 		.time_ns = sample.time_ns,
 		.values = values,
 		.value_count = list_values(import, &sample, values),
+		.duration_ns = is_wait(sample.kind) ? sample.weight : 0,
 	};
 
 	if (!profile_observe(profile, &observation))

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "converter/profile/timeline.h"
+
 typedef struct {
 	uint32_t kind;
 	StringId path;
@@ -53,6 +55,7 @@ Profile *profile_new(void)
 	interner_init(&profile->threads, sizeof(Thread));
 	interner_init(&profile->label_sets, sizeof(LabelSet));
 	interner_init(&profile->samples, sizeof(Sample));
+	interner_init(&profile->categories, sizeof(Category));
 	interner_init(&profile->module_keys, sizeof(ModuleKey));
 	g_array_set_clear_func(profile->metrics, clear_metric);
 	g_ptr_array_add(profile->strings, "");
@@ -72,6 +75,8 @@ void profile_free(Profile *profile)
 	interner_clear(&profile->threads);
 	interner_clear(&profile->label_sets);
 	interner_clear(&profile->samples);
+	interner_clear(&profile->categories);
+	timeline_free(profile->timeline);
 	interner_clear(&profile->module_keys);
 	g_ptr_array_unref(profile->modules);
 	g_array_unref(profile->metrics);
@@ -141,6 +146,18 @@ ThreadId profile_add_thread(Profile *profile, Thread thread)
 	return interner_add(&profile->threads, &thread, NULL);
 }
 
+CategoryId profile_add_category(Profile *profile, const char *name, const char *color,
+                                const char *subcategory)
+{
+	Category category = { .name = profile_add_string(profile, name) };
+
+	category.color = profile_add_string(profile, color);
+	category.subcategory = profile_add_string(profile, subcategory);
+	if (profile->categories.count == UINT16_MAX)
+		return interner_find(&profile->categories, &category);
+	return interner_add(&profile->categories, &category, NULL);
+}
+
 LabelSetId profile_add_label(Profile *profile, LabelSetId set, const char *key, const char *value)
 {
 	LabelSet larger = { .rest = set, .label.key = profile_add_string(profile, key) };
@@ -182,15 +199,6 @@ MetricId profile_find_metric(const Profile *profile, const char *name)
 	return NO_METRIC;
 }
 
-static int64_t add_saturating(int64_t a, int64_t b)
-{
-	int64_t sum;
-
-	if (__builtin_add_overflow(a, b, &sum))
-		return a < 0 ? INT64_MIN : INT64_MAX;
-	return sum;
-}
-
 void profile_add_value(Profile *profile, SampleId sample, MetricValue value)
 {
 	GArray *values = profile_metric(profile, value.metric)->values;
@@ -213,6 +221,8 @@ bool profile_observe(Profile *profile, const Observation *observation)
 	SampleId sample = interner_add(&profile->samples, &observation->sample, NULL);
 	for (size_t i = 0; i < observation->value_count; i++)
 		profile_add_value(profile, sample, observation->values[i]);
+	if (profile->timeline)
+		timeline_add(profile, sample, observation);
 	return true;
 }
 

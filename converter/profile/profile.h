@@ -22,6 +22,7 @@ typedef uint32_t StackId;
 typedef uint32_t ThreadId;
 typedef uint32_t LabelSetId;
 typedef uint32_t SampleId;
+typedef uint16_t CategoryId;
 typedef uint32_t MetricId; /* counts from 0 */
 
 #define NO_METRIC UINT32_MAX
@@ -69,10 +70,19 @@ typedef enum {
 } FrameKind;
 
 typedef enum {
-	FRAME_INLINED = 1 << 0,      /* into the frame before it, which has the same address */
-	FRAME_UNSYMBOLIZED = 1 << 1, /* symbolize() has yet to look at it */
-	FRAME_NAMELESS = 1 << 2,     /* its name is only a place, such as libfoo.so+0x1a2b */
+	FRAME_INLINED = 1 << 0,       /* into the frame before it, which has the same address */
+	FRAME_UNSYMBOLIZED = 1 << 1,  /* symbolize() has yet to look at it */
+	FRAME_NAMELESS = 1 << 2,      /* its name is only a place, such as libfoo.so+0x1a2b */
+	FRAME_JS = 1 << 3,            /* Firefox's isJS */
+	FRAME_SHOWN_WITH_JS = 1 << 4, /* Firefox's relevantForJS */
 } FrameFlags;
+
+/* A Firefox profile's own way to colour frames and markers. */
+typedef struct {
+	StringId name;
+	StringId color; /* one of the Firefox Profiler's, such as "blue" */
+	StringId subcategory;
+} Category;
 
 typedef struct {
 	/* In the module's own (ELF) address space. For callers it points into the call. */
@@ -80,8 +90,9 @@ typedef struct {
 	FunctionId function;
 	StringId file; /* of the line, which need not be the function's own file */
 	uint32_t line;
-	uint16_t kind;  /* a FrameKind */
-	uint16_t flags; /* FrameFlags */
+	uint8_t kind;        /* a FrameKind */
+	uint8_t flags;       /* FrameFlags */
+	CategoryId category; /* 0 to go by the kind */
 } Frame;
 
 /* A parent's id is always lower than its child's. */
@@ -132,9 +143,11 @@ typedef struct {
 	int64_t time_ns; /* Unix time; 0 if the input has none */
 	const MetricValue *values;
 	size_t value_count;
+	int64_t duration_ns; /* of a wait or a span, which ends at time_ns; else 0 */
 } Observation;
 
 typedef struct Profile Profile;
+typedef struct Timeline Timeline;
 
 /* Decides, while the input is read, which observations are kept. */
 typedef struct {
@@ -154,6 +167,7 @@ struct Profile {
 	Selection selection;     /* all, at first */
 	Quality quality;
 	BlockSet trace_blocks; /* those read so far, so that inputs may overlap */
+	Timeline *timeline;    /* NULL unless something needs it; see timeline.h */
 
 	/* Add to these through the functions below. Ids run from 1 to `.count`. */
 	Interner functions;
@@ -162,6 +176,7 @@ struct Profile {
 	Interner threads;
 	Interner label_sets;
 	Interner samples;
+	Interner categories;
 	GPtrArray *modules; /* by ModuleId */
 	GArray *metrics;    /* of Metric */
 
@@ -186,6 +201,10 @@ FrameId profile_add_frame(Profile *profile, Frame frame);
 FrameId profile_add_synthetic_frame(Profile *profile, const char *name);
 StackId profile_add_stack(Profile *profile, StackId parent, FrameId frame);
 ThreadId profile_add_thread(Profile *profile, Thread thread);
+
+/* `subcategory` may be NULL. Gives 0 once there are 65,535. */
+CategoryId profile_add_category(Profile *profile, const char *name, const char *color,
+                                const char *subcategory);
 
 /* The set with one more label. A key should be added once. */
 LabelSetId profile_add_label(Profile *profile, LabelSetId set, const char *key, const char *value);
@@ -216,6 +235,15 @@ const char *profile_module_name(const Profile *profile, ModuleId module);
  */
 void profile_list_frames(const Profile *profile, StackId stack, GArray *frames);
 
+static inline int64_t add_saturating(int64_t a, int64_t b)
+{
+	int64_t sum;
+
+	if (__builtin_add_overflow(a, b, &sum))
+		return a < 0 ? INT64_MIN : INT64_MAX;
+	return sum;
+}
+
 static inline const char *profile_string(const Profile *profile, StringId id)
 {
 	return g_ptr_array_index(profile->strings, id);
@@ -244,6 +272,11 @@ static inline StackNode profile_stack(const Profile *profile, StackId id)
 static inline Thread profile_thread(const Profile *profile, ThreadId id)
 {
 	return *(const Thread *)interner_key(&profile->threads, id);
+}
+
+static inline Category profile_category(const Profile *profile, CategoryId id)
+{
+	return *(const Category *)interner_key(&profile->categories, id);
 }
 
 static inline LabelSet profile_label_set(const Profile *profile, LabelSetId id)

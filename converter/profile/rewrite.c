@@ -1,5 +1,7 @@
 #include "converter/profile/rewrite.h"
 
+#include "converter/profile/timeline.h"
+
 bool *profile_used_stacks(const Profile *profile)
 {
 	bool *used = g_new0(bool, profile->stacks.count + 1);
@@ -33,6 +35,8 @@ void profile_rewrite_samples(Profile *profile, SampleRewriter rewrite, void *con
 		if (rewrite(profile, &sample, context))
 			new_ids[id] = interner_add(&profile->samples, &sample, NULL);
 	}
+	if (profile->timeline)
+		timeline_renumber(profile->timeline, new_ids);
 	for (MetricId id = 0; id < profile->metrics->len; id++) {
 		Metric *metric = &g_array_index(profile->metrics, Metric, id);
 		g_autoptr(GArray) values = metric->values;

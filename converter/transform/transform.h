@@ -11,6 +11,7 @@ typedef struct {
 	const char *option;   /* without its dashes */
 	const char *argument; /* for the help; NULL if the option takes none */
 	const char *help;
+	bool needs_timeline; /* or markers */
 
 	/* `values` has one text for each time the option was given, or is NULL if it takes none. */
 	bool (*check)(char *const *values, GError **error); /* before any input; may be NULL */

@@ -1,0 +1,96 @@
+/*
+ * When things happened: a row for each observation that has a time, and markers. A profile keeps
+ * them only after profile_keep_timeline(). Rows follow their samples through rewrite.h.
+ */
+#pragma once
+
+#include "converter/profile/profile.h"
+
+enum {
+	/* Or four for each distinct sample, if that is more. Then neighbours are merged. */
+	TIMELINE_MAX_ROWS = 1 << 20,
+	TIMELINE_MAX_MARKERS = 500 * 1000,
+	TIMELINE_MAX_MARKER_BYTES = 32 << 20, /* of fields and of distinct texts */
+};
+
+/* Unix times, equal for an instant. A merged row reaches from its first part to its last. */
+typedef struct {
+	int64_t start_ns;
+	int64_t end_ns;
+	SampleId sample;
+} TimelineRow;
+
+typedef struct {
+	int64_t start_ns; /* Unix time */
+	int64_t end_ns;   /* equal to start_ns for an instant */
+	ThreadId thread;
+	CategoryId category;
+	StringId name;
+	StringId text;
+	StringId type;        /* of a Firefox marker's payload */
+	uint32_t first_field; /* in the timeline's marker_fields */
+	uint32_t field_count;
+} Marker;
+
+typedef struct {
+	const char *key;
+	const char *value;
+} MarkerField;
+
+/* What an importer hands over. Any of the texts may be NULL. */
+typedef struct {
+	ThreadId thread;
+	const char *name;
+	int64_t start_ns;
+	int64_t end_ns; /* 0 for an instant */
+	CategoryId category;
+	const char *text;
+	const char *type;
+	const MarkerField *fields;
+	size_t field_count;
+} NewMarker;
+
+struct Timeline {
+	GArray *rows;       /* of TimelineRow, as they were read: not sorted by time */
+	GPtrArray *columns; /* by MetricId; read them with timeline_value() */
+	int64_t merged_ns;  /* 0, or how far apart the parts of one row may have begun */
+	uint64_t observed;  /* how many rows there would be without merging */
+
+	GArray *markers;       /* of Marker; an edit may change or remove them */
+	GArray *marker_fields; /* of Label */
+	uint64_t dropped_markers;
+	size_t marker_bytes;
+};
+
+typedef struct {
+	int64_t first_ns; /* both 0 if the thread has no times */
+	int64_t last_ns;
+} ThreadSpan;
+
+/* Call it before the first observation. */
+void profile_keep_timeline(Profile *profile);
+
+/* Does nothing without a timeline, or if the selection refuses the marker's thread or time. */
+void profile_add_marker(Profile *profile, const NewMarker *marker);
+
+/* A new array by ThreadId: the extent of each thread's rows or, if it has none, of its markers. */
+ThreadSpan *profile_thread_spans(const Profile *profile);
+
+static inline TimelineRow timeline_row(const Timeline *timeline, size_t row)
+{
+	return g_array_index(timeline->rows, TimelineRow, row);
+}
+
+/* A sample's rows add up to its value, less what was observed without a time. */
+static inline int64_t timeline_value(const Timeline *timeline, size_t row, MetricId metric)
+{
+	const GArray *column =
+		metric < timeline->columns->len ? timeline->columns->pdata[metric] : NULL;
+
+	return column && row < column->len ? g_array_index(column, int64_t, row) : 0;
+}
+
+/* For profile.c and rewrite.c. `new_ids` is by old SampleId, and 0 drops a sample's rows. */
+void timeline_add(Profile *profile, SampleId sample, const Observation *observation);
+void timeline_renumber(Timeline *timeline, const SampleId *new_ids);
+void timeline_free(Timeline *timeline);
