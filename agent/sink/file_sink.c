@@ -2,17 +2,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "agent/sink/owned_file.h"
 #include "common/base/error.h"
 #include "common/base/fd.h"
+#include "common/base/service.h"
 #include "common/trace/writer.h"
-
-enum { STALL_CHECK_MS = 3000 };
 
 typedef struct {
 	Sink sink;
@@ -20,39 +16,13 @@ typedef struct {
 	bool is_regular;
 } FileSink;
 
-static bool is_asked_to_stop(void)
-{
-	sigset_t pending;
-
-	sigpending(&pending);
-	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
-	       sigismember(&pending, SIGHUP);
-}
-
-/* A reader that has stalled must not keep the agent from ever ending. */
-static bool write_to_pipe(int fd, const uint8_t *bytes, size_t size)
-{
-	struct pollfd room = { .fd = fd, .events = POLLOUT };
-
-	for (size_t done = 0; done < size; done += PIPE_BUF) {
-		while (poll(&room, 1, STALL_CHECK_MS) == 0) {
-			errno = ETIMEDOUT;
-			if (is_asked_to_stop())
-				return false;
-		}
-		if (!fd_write_all(fd, bytes + done, MIN(size - done, PIPE_BUF)))
-			return false;
-	}
-	return true;
-}
-
 static bool write_bytes(const FileSink *file, GBytes *bytes)
 {
 	size_t size;
 	const uint8_t *data = g_bytes_get_data(bytes, &size);
 
 	return file->is_regular ? fd_write_all(file->out.fd, data, size)
-	                        : write_to_pipe(file->out.fd, data, size);
+	                        : service_write(file->out.fd, data, size);
 }
 
 static bool begin(FileSink *file)

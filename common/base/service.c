@@ -1,10 +1,16 @@
 #include "common/base/service.h"
 
+#include <errno.h>
+#include <glib.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
-#include <stddef.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+
+#include "common/base/fd.h"
+
+enum { STALL_CHECK_MS = 3000 };
 
 int service_catch_signals(void)
 {
@@ -37,4 +43,29 @@ uint32_t service_allow_many_files(void)
 	limit.rlim_cur = limit.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &limit);
 	return limit.rlim_cur;
+}
+
+static bool is_asked_to_stop(void)
+{
+	sigset_t pending;
+
+	sigpending(&pending);
+	return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+	       sigismember(&pending, SIGHUP);
+}
+
+bool service_write(int fd, const uint8_t *bytes, size_t size)
+{
+	struct pollfd room = { .fd = fd, .events = POLLOUT };
+
+	for (size_t done = 0; done < size; done += PIPE_BUF) {
+		while (poll(&room, 1, STALL_CHECK_MS) == 0) {
+			errno = ETIMEDOUT;
+			if (is_asked_to_stop())
+				return false;
+		}
+		if (!fd_write_all(fd, bytes + done, MIN(size - done, PIPE_BUF)))
+			return false;
+	}
+	return true;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /*
@@ -10,6 +11,9 @@
  */
 int service_catch_signals(void);
 bool service_should_stop(int signals);
+
+/* Writes to a pipe. Once such a signal has come, a reader that has stalled is ETIMEDOUT. */
+bool service_write(int fd, const uint8_t *bytes, size_t size);
 
 /* Raises the limit on descriptors as far as it may go, and gives it. */
 uint32_t service_allow_many_files(void);

@@ -86,8 +86,8 @@ static bool write_block(Puller *puller, Cursor block)
 	g_autoptr(GBytes) header = trace_open_ended_file_header();
 	size_t header_size = puller->size ? 0 : g_bytes_get_size(header);
 
-	if (!fd_write_all(puller->fd, g_bytes_get_data(header, NULL), header_size) ||
-	    !fd_write_all(puller->fd, block.data, block.size))
+	if (!service_write(puller->fd, g_bytes_get_data(header, NULL), header_size) ||
+	    !service_write(puller->fd, block.data, block.size))
 		return fail_errno(&puller->write_error, "cannot write %s", puller->name);
 	puller->size += header_size + block.size;
 	return true;

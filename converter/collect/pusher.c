@@ -88,8 +88,8 @@ void pusher_free(Pusher *pusher)
 	g_thread_join(pusher->thread);
 	uint64_t missed = pusher->abandoned + pusher->refused + pyroscope_failures(pusher->server);
 	if (missed)
-		log_warning("%s profiles did not reach Pyroscope; the stored traces have their "
-		            "samples",
+		log_warning("%s of the profiles did not reach Pyroscope; the stored traces have "
+		            "their samples",
 		            format_count(missed).text);
 	g_async_queue_unref(pusher->jobs);
 	pyroscope_free(pusher->server);

@@ -209,8 +209,8 @@ static void complain(Pyroscope *server, CURLcode code, long status, const char *
 		log_warning("cannot push to %s, %s: HTTP %ld; check --credentials and --tenant",
 		            url, outcome, status);
 	else
-		log_warning("cannot push to %s, %s: HTTP %ld: %s", url, outcome, status,
-		            quote_answer(server));
+		log_warning("cannot push to %s, %s: HTTP %ld%s%s", url, outcome, status,
+		            server->answer->len ? ": " : "", quote_answer(server));
 }
 
 static void pause_before_retry(Pyroscope *server, int attempt)

@@ -148,10 +148,10 @@ def test_a_full_disk_is_not_acknowledged_and_loses_nothing(store):
 
 
 def test_1000_agents_under_a_limit_of_1024_descriptors(store, tmp_path):
-    key, trace = wire.make_key(tmp_path / "key"), tmp_path / "a.stk"
+    trace = tmp_path / "a.stk"
     trace.write_bytes(stk.join(make_blocks(4)))
-    with collecting(store, "--key-file", key, through=["prlimit", "--nofile=1024"]) as collector:
-        sent = run(TOOLS / "replay_agents", trace, collector.address, key, 1000, 4, 1).stdout
+    with collecting(store, through=["prlimit", "--nofile=1024"]) as collector:
+        sent = run(TOOLS / "replay_agents", trace, collector.address, "", 1000, 4, 1).stdout
     assert len(list(store.iterdir())) == 1000
     assert sum(folded(*stored_files(store)).values()) == json.loads(sent)["samples"] == 4000
 

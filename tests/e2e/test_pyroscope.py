@@ -241,7 +241,7 @@ def test_credentials_are_sent_and_never_shown(server, pushing, tmp_path, source,
         said = stop(collector)
     assert [headers["Authorization"] for headers, _ in server.requests] == [header] * 2
     assert "HTTP 400" in said and "HTTP 401; check --credentials" in said
-    assert "2 profiles did not reach Pyroscope" in said
+    assert "2 of the profiles did not reach Pyroscope" in said
     assert "s3cret" not in said and header.split()[1] not in said
 
 
@@ -261,7 +261,7 @@ def test_a_server_that_hangs_holds_up_neither_storage_nor_the_end(server, pushin
         deliver(collector, {("f",): 1})
         wait_until(lambda: server.requests, "the request")
         deliver(collector, {("f",): 1}, run_id=2)
-        assert "2 profiles did not reach Pyroscope" in stop(collector)
+        assert "2 of the profiles did not reach Pyroscope" in stop(collector)
     assert len(wire.stored_files(tmp_path / "store")) == 2
 
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import socket
+import subprocess
 
 
 import pytest
@@ -85,6 +86,19 @@ def test_pull_ends_with_the_agent(named, local, tmp_path):
     assert pulled.stat().st_mode & 0o777 == 0o600
     assert not (tmp_path / "b.stk").exists()
     assert "exists" in stacktap("pull", address, "-o", pulled, status=1).stderr
+
+
+def test_pull_can_be_stopped_while_its_reader_stalls():
+    blocks = wire.make_blocks(1, padding=lambda: os.urandom(500_000))
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        command = STACKTAP, "pull", f"127.0.0.1:{server.getsockname()[1]}", "-o", "-"
+        with logged(*command, stdout=subprocess.PIPE) as pull, wire.Peer(
+            server.accept()[0]
+        ) as peer:
+            peer.send(wire.hello(wire.SENDER, 1) + wire.frame(wire.BLOCK, blocks[0].encode()))
+            assert pull.stdout.read(8) == stk.FILE_MAGIC
+            pull.terminate()
+            assert pull.wait(60) == 1 and "cannot write standard output" in pull.log()
 
 
 def test_a_late_pull_begins_at_a_segment(named, local, tmp_path):

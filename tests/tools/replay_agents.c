@@ -1,6 +1,6 @@
 /*
  * Plays many agents that each send a trace over and over to a collector, and prints as JSON what
- * was acknowledged. A broken link is a failure.
+ * was acknowledged. A broken link is a failure. An empty KEY_FILE means no TLS.
  * usage: replay_agents TRACE HOST:PORT KEY_FILE AGENTS SAMPLES_A_SECOND SECONDS
  */
 #include <inttypes.h>
@@ -143,7 +143,7 @@ int main(int argc, char **argv)
 	signal(SIGPIPE, SIG_IGN);
 	bool was_played = g_file_get_contents(argv[1], &replay.trace, &replay.trace_size, &error) &&
 	                  address_parse("collector", argv[2], &address, &error) &&
-	                  tls_protect(&address, argv[3], false, &key, &error) &&
+	                  tls_protect(&address, *argv[3] ? argv[3] : NULL, false, &key, &error) &&
 	                  play(&replay, &address, key, &error);
 	g_free(replay.trace);
 	if (!was_played)
