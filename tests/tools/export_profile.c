@@ -60,7 +60,9 @@ static Sample add_owner(Profile *profile, char **field)
 static void add_sample(Profile *profile, Sample owner, char *text, const GArray *frames)
 {
 	g_autofree MetricValue *values = g_new(MetricValue, profile->metrics->len);
-	Observation observation = { owner, 0, values, profile->metrics->len };
+	Observation observation = { .sample = owner,
+		                    .values = values,
+		                    .value_count = profile->metrics->len };
 
 	for (MetricId metric = 0; metric < profile->metrics->len; metric++)
 		values[metric] = (MetricValue){ metric, g_ascii_strtoll(text, &text, 10) };
