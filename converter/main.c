@@ -6,8 +6,8 @@
 #include "converter/commands/command.h"
 
 static const Command *const commands[] = {
-	&record_command,  &convert_command, &top_command,    &info_command,     &dump_command,
-	&collect_command, &pull_command,    &keygen_command, &snapshot_command,
+	&record_command, &convert_command, &top_command,  &diff_command,   &info_command,
+	&dump_command,   &collect_command, &pull_command, &keygen_command, &snapshot_command,
 };
 
 static void print_help(void)

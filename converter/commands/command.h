@@ -17,6 +17,7 @@ typedef struct {
 	bool (*run)(Invocation *call, GError **error);
 } Command;
 
+extern const Command diff_command;
 extern const Command collect_command, keygen_command, pull_command;
 extern const Command convert_command, dump_command, info_command, record_command, snapshot_command,
 	top_command;

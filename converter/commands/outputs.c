@@ -62,6 +62,19 @@ bool outputs_need_timeline(const Outputs *outputs)
 	return false;
 }
 
+bool outputs_check_difference(const Outputs *outputs, GError **error)
+{
+	for (guint i = 0; i < outputs->planned->len; i++) {
+		const Output *output = output_at(outputs, i);
+
+		if (!output->exporter->shows_difference)
+			return fail(error, ERROR_USAGE,
+			            "%s: %s cannot show a difference; write svg, html or pprof",
+			            output->file->name, output->exporter->name);
+	}
+	return true;
+}
+
 /* In "-o app.svg -o - -f folded", the -f is meant for the output whose name tells nothing. */
 static const Exporter *choose_exporter(const Outputs *outputs, const char *path, GError **error)
 {

@@ -27,6 +27,9 @@ bool outputs_include(const Outputs *outputs, const char *destination);
 
 bool outputs_need_timeline(const Outputs *outputs);
 
+/* Fails unless every output's format can show a differential profile. */
+bool outputs_check_difference(const Outputs *outputs, GError **error);
+
 /* No file is put in place until all are written. */
 bool outputs_write(Outputs *outputs, const Profile *profile, const ExportOptions *options,
                    GError **error);

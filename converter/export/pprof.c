@@ -1,6 +1,10 @@
 /* pprof: gzipped protobuf, with every metric, already symbolized. */
+#include <math.h>
+
 #include "converter/export/formats.h"
 #include "converter/export/pprof_locations.h"
+
+#define LARGEST_VALUE 9e18
 
 /* What the samples of one thread and label set have in common. */
 typedef struct {
@@ -27,19 +31,24 @@ static Pprof__ValueType make_value_type(PprofStream *stream, const char *type, c
 	return message;
 }
 
-static void write_header(PprofStream *stream, const Profile *profile, MetricId shown)
+static MetricId count_metrics(const Profile *profile, const ExportOptions *options)
+{
+	return options->difference ? options->difference->metric_count : profile->metrics->len;
+}
+
+static void write_header(PprofStream *stream, const Profile *profile, const ExportOptions *options)
 {
 	Pprof__Profile header = PPROF__PROFILE__INIT;
 	Pprof__ValueType period_type;
 
-	for (MetricId id = 0; id < profile->metrics->len; id++) {
+	for (MetricId id = 0; id < count_metrics(profile, options); id++) {
 		const Metric *metric = profile_metric(profile, id);
 		Pprof__ValueType type =
 			make_value_type(stream, profile_string(profile, metric->name),
 		                        profile_string(profile, metric->unit));
 
 		pprof_stream_append(stream, sample_type, &type);
-		if (id == shown)
+		if (id == options->metric)
 			header.default_sample_type = type.type;
 	}
 	if (profile->period_ns) {
@@ -141,29 +150,78 @@ static void clear_owner(void *owner)
 	g_ptr_array_unref(((Owner *)owner)->labels);
 }
 
+/* `stack` is scratch space. `extra` may be NULL. */
+static void write_sample(Writer *writer, Sample sample, int64_t *values, Pprof__Label *extra,
+                         GArray *stack)
+{
+	Owner owner = owner_of(writer, sample);
+	Pprof__Sample message = PPROF__SAMPLE__INIT;
+	bool is_empty = true;
+
+	message.n_value = count_metrics(writer->profile, writer->options);
+	message.value = values;
+	for (size_t i = 0; i < message.n_value; i++)
+		is_empty &= !values[i];
+	if (is_empty && writer->options->difference)
+		return;
+	pprof_locations_list(writer->locations, sample.stack, stack);
+	if (owner.group_location)
+		g_array_append_val(stack, owner.group_location);
+	message.n_location_id = stack->len;
+	message.location_id = (uint64_t *)stack->data;
+	if (extra)
+		g_ptr_array_add(owner.labels, extra);
+	message.n_label = owner.labels->len;
+	message.label = (Pprof__Label **)owner.labels->pdata;
+	pprof_stream_append(writer->stream, sample, &message);
+	if (extra)
+		g_ptr_array_steal_index(owner.labels, owner.labels->len - 1);
+}
+
 static void write_samples(Writer *writer)
 {
 	const Profile *profile = writer->profile;
 	g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-	g_autofree int64_t *values = g_new(int64_t, profile->metrics->len);
+	g_autofree int64_t *values = g_new0(int64_t, profile->metrics->len);
 
 	for (SampleId id = 1; id <= profile->samples.count; id++) {
-		Sample sample = profile_sample(profile, id);
-		Owner owner = owner_of(writer, sample);
-		Pprof__Sample message = PPROF__SAMPLE__INIT;
-
-		pprof_locations_list(writer->locations, sample.stack, stack);
-		if (owner.group_location)
-			g_array_append_val(stack, owner.group_location);
 		for (MetricId metric = 0; metric < profile->metrics->len; metric++)
 			values[metric] = profile_value(profile, id, metric);
-		message.n_location_id = stack->len;
-		message.location_id = (uint64_t *)stack->data;
-		message.n_value = profile->metrics->len;
-		message.value = values;
-		message.n_label = owner.labels->len;
-		message.label = (Pprof__Label **)owner.labels->pdata;
-		pprof_stream_append(writer->stream, sample, &message);
+		write_sample(writer, profile_sample(profile, id), values, NULL, stack);
+	}
+}
+
+/*
+ * BEFORE, scaled and negative, with the label by which pprof's own -diff_base marks a base.
+ * What rounding leaves is carried to the same function's next sample, so own costs stay true.
+ */
+static void write_base_samples(Writer *writer, const Difference *difference)
+{
+	const Profile *profile = writer->profile;
+	size_t count = difference->metric_count;
+	g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autofree int64_t *values = g_new0(int64_t, count);
+	g_autofree double *carries = g_new0(double, count *(profile->functions.count + 1));
+	Pprof__Label base = PPROF__LABEL__INIT;
+
+	base.key = pprof_stream_string(writer->stream, "pprof::base");
+	base.str = pprof_stream_string(writer->stream, "true");
+	for (SampleId id = 1; id <= profile->samples.count; id++) {
+		Sample sample = profile_sample(profile, id);
+		Frame leaf = profile_frame(profile, profile_stack(profile, sample.stack).frame);
+
+		for (MetricId metric = 0; metric < count; metric++) {
+			double *carry = &carries[leaf.function * count + metric];
+
+			*carry -=
+				difference->scales[metric] *
+				(double)profile_value(profile, id,
+			                              difference_before_metric(difference, metric));
+			values[metric] =
+				(int64_t)rint(CLAMP(*carry, -LARGEST_VALUE, LARGEST_VALUE));
+			*carry -= (double)values[metric];
+		}
+		write_sample(writer, sample, values, &base, stack);
 	}
 }
 
@@ -182,10 +240,12 @@ static bool write_pprof(const Profile *profile, const ExportOptions *options, FI
 	g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	g_array_set_clear_func(owners, clear_owner);
-	write_header(&stream, profile, options->metric);
+	write_header(&stream, profile, options);
 	write_comments(&stream, profile);
-	write_samples(
-		&(Writer){ profile, options, &stream, locations, &owner_keys, owners, groups });
+	Writer writer = { profile, options, &stream, locations, &owner_keys, owners, groups };
+	write_samples(&writer);
+	if (options->difference)
+		write_base_samples(&writer, options->difference);
 	pprof_locations_finish(locations);
 	return true;
 }
@@ -194,5 +254,6 @@ const Exporter pprof_exporter = {
 	.name = "pprof",
 	.patterns = (const char *const[]){ "*.pb.gz", "*.pprof", NULL },
 	.is_binary = true,
+	.shows_difference = true,
 	.write = write_pprof,
 };

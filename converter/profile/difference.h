@@ -51,3 +51,18 @@ static inline MetricId difference_before_metric(const Difference *difference, Me
 {
 	return difference->metric_count + metric;
 }
+
+void difference_clear(Difference *difference);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Difference, difference_clear)
+
+/* What both sides would cost if nothing had changed. `before` is scaled, here and below. */
+double difference_expected(const Difference *difference, double before, double after);
+
+/* The variance that sampling alone gives the change of a cost. */
+double difference_sampling_variance(const Difference *difference, double cost);
+
+/* A change with its verdict, given its variance. */
+Change difference_weigh(const Difference *difference, double before, double after, double variance);
+
+/* The same for any part of the profile. It is noise if the table has no change either. */
+Change difference_judge(const Difference *difference, double before, double after);

@@ -1,0 +1,57 @@
+#include "converter/profile/difference.h"
+
+#include <math.h>
+
+/* Of the whole profile. Less is not worth a look, however sure it is. */
+#define SMALLEST_CHANGE 0.001
+
+void difference_clear(Difference *difference)
+{
+	g_free(difference->scales);
+	g_clear_pointer(&difference->changes, g_array_unref);
+}
+
+static double scaled_quantum(const Difference *difference)
+{
+	return difference->before.quantum * difference->scales[difference->shown];
+}
+
+double difference_expected(const Difference *difference, double before, double after)
+{
+	double coarse_before = scaled_quantum(difference), coarse_after = difference->after.quantum;
+	double mean = (before + after) / 2;
+
+	if (coarse_before + coarse_after == 0)
+		return mean;
+	/* The side with more samples knows best, but small counts have a long upper tail. */
+	return fmax(mean, (before * coarse_after + after * coarse_before) /
+	                          (coarse_before + coarse_after));
+}
+
+double difference_sampling_variance(const Difference *difference, double cost)
+{
+	return cost * (scaled_quantum(difference) + difference->after.quantum);
+}
+
+Change difference_weigh(const Difference *difference, double before, double after, double variance)
+{
+	Change change = { before, after,
+		          .noise = fmax(difference->threshold * sqrt(variance),
+		                        SMALLEST_CHANGE * (double)difference->after.total) };
+
+	if (fabs(after - before) > change.noise)
+		change.verdict = after > before ? CHANGE_SLOWER : CHANGE_FASTER;
+	return change;
+}
+
+Change difference_judge(const Difference *difference, double before, double after)
+{
+	double cost = difference_expected(difference, before, after);
+	Change change = difference_weigh(difference, before, after,
+	                                 difference_sampling_variance(difference, cost) +
+	                                         pow(difference->spread * cost, 2));
+
+	if (!difference->changed_count)
+		change.verdict = CHANGE_NOISE;
+	return change;
+}
