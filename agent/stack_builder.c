@@ -61,10 +61,15 @@ static uint64_t last_address(const UserStack *stack)
 static void take_kernel_walk(UserStack *stack, const RawSample *raw)
 {
 	static const StackEnd ends[] = {
-		[WALK_AT_ENTRY] = STACK_WHOLE,        [WALK_NO_USER_PART] = STACK_NO_USER_PART,
-		[WALK_TOO_DEEP] = STACK_TOO_DEEP,     [WALK_BAD_RULE] = STACK_BAD_UNWIND_INFO,
-		[WALK_UNREADABLE] = STACK_UNREADABLE, [WALK_FOREIGN_ABI] = STACK_FOREIGN_ABI,
-		[WALK_MISSED] = STACK_AGENT_BEHIND,   [WALK_MISSED_NO_ROOM] = STACK_AGENT_BEHIND,
+		[WALK_AT_ENTRY] = STACK_WHOLE,
+		[WALK_NO_USER_PART] = STACK_NO_USER_PART,
+		[WALK_TOO_DEEP] = STACK_TOO_DEEP,
+		[WALK_BAD_RULE] = STACK_BAD_UNWIND_INFO,
+		[WALK_UNREADABLE] = STACK_UNREADABLE,
+		[WALK_FOREIGN_ABI] = STACK_FOREIGN_ABI,
+		[WALK_MISSED] = STACK_AGENT_BEHIND,
+		[WALK_MISSED_NO_ROOM] = STACK_AGENT_BEHIND,
+		[WALK_UNMAPPED] = STACK_UNMAPPED_ADDRESS,
 	};
 
 	stack->end = ends[raw->header->end];
@@ -146,7 +151,7 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 	take_kernel_walk(stack, raw);
 	cut_at_replaced_code(builder);
 	sample->unwound_in_kernel = stack->end == STACK_WHOLE || stack->end == STACK_TOO_DEEP;
-	if (stack->end == STACK_AGENT_BEHIND)
+	if (stack->end == STACK_AGENT_BEHIND || stack->end == STACK_UNMAPPED_ADDRESS)
 		resolve_miss(builder, raw);
 	if (stack->end == STACK_BAD_UNWIND_INFO || stack->end == STACK_UNREADABLE ||
 	    stack->end == STACK_COPY_TOO_SHORT || stack->end == STACK_UNMAPPED_ADDRESS)

@@ -9,6 +9,8 @@ enum {
 	MAX_STACK_SIZE = 64 << 20,
 	MAX_RESTART_DISTANCE = 16 << 10,
 	MAX_LINKS_FOLLOWED = 64,
+	DOUBTFUL_COPY_INTERVAL_NS = 100000000,
+	DOUBTFUL_COPY_BURST = 16,
 };
 
 const volatile __u64 ring_size;
@@ -62,8 +64,15 @@ static __always_inline __u64 find_other_stack(const struct walker *walker, __u64
 	struct walk *walk = walker->walk;
 
 	walk->link = walk->tracked[TRACKED_BP];
-	if (walk->link - from >= size)
-		return 0;
+	if (walk->link - from >= size) {
+		/* Erlang calls native code on another stack, and leaves the frame pointer as it is.
+		 */
+		__u64 link = walk->link;
+
+		return read_stack(walker, link, &walk->link) && walk->link - link < STACK_PAGE_SIZE
+		               ? link & -STACK_PAGE_SIZE
+		               : 0;
+	}
 	bpf_loop(MAX_LINKS_FOLLOWED, follow_link, &search, 0);
 	return walk->link - from < size || walk->link % sizeof(__u64)
 	               ? 0
@@ -135,6 +144,24 @@ static __always_inline bool send_with_stack(const struct walker *walker, struct 
 	return true;
 }
 
+/*
+ * A frame pointer that leads to no known code has found new code, or was no frame pointer. Only
+ * the agent can tell, and since the second happens at every sample, it is asked at a limited rate.
+ */
+static __always_inline void ration_doubtful_copies(struct walk *walk)
+{
+	__u64 now_ns = walk->sample.time_ns;
+
+	if (walk->sample.end != WALK_MISSED || !walk->has_guessed || walk->mapping.end)
+		return;
+	if (walk->doubts_paid_ns < now_ns)
+		walk->doubts_paid_ns = now_ns;
+	if (walk->doubts_paid_ns - now_ns < (__u64)DOUBTFUL_COPY_BURST * DOUBTFUL_COPY_INTERVAL_NS)
+		walk->doubts_paid_ns += DOUBTFUL_COPY_INTERVAL_NS;
+	else
+		walk->sample.end = WALK_UNMAPPED;
+}
+
 /* A wait's stack can be taken again later, so it is sent only while there is plenty of room. */
 static __always_inline bool send_sample(const struct walker *walker, struct task_struct *task,
                                         enum raw_kind kind)
@@ -144,6 +171,7 @@ static __always_inline bool send_sample(const struct walker *walker, struct task
 
 	if (kind != RAW_CPU && (waiting > ring_size / 2 || has_moved(walker)))
 		return false;
+	ration_doubtful_copies(walk);
 	if (walk->sample.end == WALK_MISSED) {
 		/* Copies leave the last quarter to samples, which are a hundred times smaller. */
 		if (waiting < ring_size / 4 * 3 && send_with_stack(walker, task))

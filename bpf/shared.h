@@ -97,6 +97,7 @@ enum kernel_rule_kind {
 	KERNEL_RULE_SIGNAL,
 	KERNEL_RULE_STACK_SWITCH,
 	KERNEL_RULE_ENTRY,
+	KERNEL_RULE_FRAME_POINTER,
 };
 
 /* Where the caller's value of a register is: still in place, or at an offset from a base. */
@@ -122,6 +123,7 @@ enum walk_end {
 	WALK_BAD_RULE,
 	WALK_UNREADABLE,
 	WALK_FOREIGN_ABI,
+	WALK_UNMAPPED,
 	WALK_MISSED, /* a stack_copy follows the frames */
 	WALK_MISSED_NO_ROOM,
 };

@@ -17,6 +17,8 @@ struct walk {
 	__u64 sp;
 	__u64 tracked[TRACKED_COUNT];
 	bool needs_other_registers;
+	bool has_guessed; /* the last frame was found by frame pointer */
+	__u64 doubts_paid_ns;
 	__u64 switches; /* of a sleeper, when the walk began */
 	__u64 link;     /* a frame pointer, while their chain is followed */
 
@@ -97,8 +99,11 @@ static __always_inline bool find_mapping(struct walk *walk, __u64 address)
 		return false;
 	walk->mapping = *found;
 	barrier();
-	return walk->mapping.table == walk->space.table && found->table == walk->space.table &&
-	       mapping_holds(walk, address);
+	if (walk->mapping.table == walk->space.table && found->table == walk->space.table &&
+	    mapping_holds(walk, address))
+		return true;
+	walk->mapping.end = 0;
+	return false;
 }
 
 static __always_inline __u64 count_bits(__u64 bits)
@@ -178,6 +183,9 @@ static __always_inline long apply_rule(const struct walker *walker, const struct
 	}
 	if (rule->kind == KERNEL_RULE_CALL && cfa <= sp)
 		return stop(walk, WALK_BAD_RULE);
+	walk->has_guessed = rule->kind == KERNEL_RULE_FRAME_POINTER;
+	if (walk->has_guessed && sp - cfa < OTHER_STACK_DISTANCE)
+		return stop(walk, WALK_BAD_RULE);
 
 #pragma unroll
 	for (int i = 0; i < TRACKED_COUNT; i++) {
@@ -251,6 +259,35 @@ static __always_inline void select_space(struct walk *walk)
 	walk->mapping.end = 0;
 }
 
+/*
+ * Until a function has set up its frame, and after it has left it, the frame pointer is its
+ * caller's, and following it would skip that caller. This adds it from the top of the stack.
+ */
+static __always_inline void step_out_of_frameless_leaf(struct walker *walker)
+{
+	struct walk *walk = walker->walk;
+	__u64 ip = walk->tracked[TRACKED_IP], sp = walk->sp, first = walk->sample.kernel_count;
+	const struct kernel_rule *rule = find_rule(walk, ip);
+	struct code_around code;
+
+	if (!rule || rule->kind != KERNEL_RULE_FRAME_POINTER ||
+	    !read_user(walker, &code, sizeof code, ip - sizeof code.before) ||
+	    !read_stack(walker, sp, &walk->link))
+		return;
+	if (sets_frame_pointer(&code) && walk->link == walk->tracked[TRACKED_BP]) {
+		sp += sizeof(__u64);
+		if (!read_stack(walker, sp, &walk->link))
+			return;
+	} else if (!seems_frameless(&code)) {
+		return;
+	}
+	if (!find_mapping(walk, walk->link))
+		return;
+	walk->sp = sp + sizeof(__u64);
+	walk->frames[first + 1] = walk->tracked[TRACKED_IP] = walk->link;
+	walk->sample.user_count = 2;
+}
+
 /* Fills in the sample's user frames, after its kernel frames, and why they end. */
 static __always_inline void unwind_user_stack(struct walker *walker, struct task_struct *task)
 {
@@ -274,5 +311,7 @@ static __always_inline void unwind_user_stack(struct walker *walker, struct task
 	select_space(walk);
 	walk->window_address = 1;
 	walk->needs_other_registers = false;
+	walk->has_guessed = false;
+	step_out_of_frameless_leaf(walker);
 	bpf_loop(MAX_USER_FRAMES, unwind_frame, walker, 0);
 }

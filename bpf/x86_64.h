@@ -54,6 +54,36 @@ static __always_inline bool is_in_system_call(const struct user_state *user)
 	return user->saved.rcx == user->saved.rip;
 }
 
+/* The machine code on both sides of the instruction pointer. */
+struct code_around {
+	__u8 before[4];
+	__u8 next[4];
+};
+
+/* mov %rsp, %rbp, in either encoding */
+static __always_inline bool sets_frame_pointer(const struct code_around *code)
+{
+	__u32 next = code->next[0] << 16 | code->next[1] << 8 | code->next[2];
+
+	return next == 0x4889e5 || next == 0x488bec;
+}
+
+/* Whether this looks like the start or the end of a function. Bytes before may be an operand. */
+static __always_inline bool seems_frameless(const struct code_around *code)
+{
+	enum { PUSH_BP = 0x55, POP_BP = 0x5d, LEAVE = 0xc9, RETURN = 0xc3, RETURN_AND_POP = 0xc2 };
+	__u32 next = code->next[0] << 16 | code->next[1] << 8 | code->next[2];
+	__u32 before = code->before[0] << 24 | code->before[1] << 16 | code->before[2] << 8 |
+	               code->before[3];
+
+	return code->next[0] == PUSH_BP || code->next[0] == RETURN ||
+	       code->next[0] == RETURN_AND_POP || code->before[3] == POP_BP ||
+	       code->before[3] == LEAVE ||
+	       next == 0x898424 ||   /* HotSpot probes the stack before it makes a frame */
+	       next == 0xeb0690 ||   /* Erlang jumps over the room for a breakpoint */
+	       before == 0xc949ffce; /* and counts a reduction after `leave` */
+}
+
 /* Thread libraries put a thread's control block right above its stack. */
 static __always_inline __u64 thread_pointer(const struct task_struct *task)
 {

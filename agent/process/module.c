@@ -8,6 +8,7 @@
 #include "agent/process/procfs.h"
 #include "common/base/clock.h"
 #include "common/base/fd.h"
+#include "common/jit/jitdump.h"
 
 #define IDLE_TIME_NS (120 * NS_PER_SECOND)
 #define UNUSED_TIME_NS (30 * NS_PER_SECOND)
@@ -186,6 +187,18 @@ static Module *module_for_file(ModuleTable *table, const MappedFile *file)
 	return module;
 }
 
+/* Runtimes that map their code twice, to write it and to run it, get a file that is only memory. */
+static bool is_shared_memory(const Module *module)
+{
+	static const char *const starts[] = { "/memfd:", "/dev/zero",      "/dev/shm/",
+		                              "/SYSV",   "/anon_hugepage", "[anon_shmem:" };
+
+	for (size_t i = 0; !module->image && i < G_N_ELEMENTS(starts); i++)
+		if (g_str_has_prefix(module->path, starts[i]))
+			return true;
+	return false;
+}
+
 Module *module_table_acquire(ModuleTable *table, const MappedFile *file)
 {
 	Module *module = table->anonymous;
@@ -195,6 +208,8 @@ Module *module_table_acquire(ModuleTable *table, const MappedFile *file)
 		module = table->vdso;
 	else if (file->range->inode)
 		module = module_for_file(table, file);
+	if (is_shared_memory(module) && !jitdump_is_path(module->path))
+		module = table->anonymous;
 	module->users++;
 	module->last_used_ns = monotonic_ns();
 	return module;

@@ -41,10 +41,17 @@ static bool evaluate(Step *step, const Formula *formula, uint64_t *value)
 	return !memory.failed;
 }
 
+static bool may_switch_stacks(const UnwindRule *rule, uint64_t distance)
+{
+	return rule->kind == RULE_SIGNAL || rule->kind == RULE_STACK_SWITCH ||
+	       (rule->kind == RULE_FRAME_POINTER && distance >= OTHER_STACK_DISTANCE);
+}
+
 /* Turns the registers into the caller's. Gives STACK_WHOLE if that worked. */
 static StackEnd apply_rule(const UnwindRule *rule, const StackCopy *copy, Registers *registers)
 {
 	Step step = { .copy = copy, .registers = registers };
+	uint64_t sp = registers->values[REGISTER_SP];
 	Registers caller = { 0 };
 
 	if (rule->kind == RULE_UNUSABLE || rule->cfa.base == BASE_CFA)
@@ -52,8 +59,7 @@ static StackEnd apply_rule(const UnwindRule *rule, const StackCopy *copy, Regist
 	if (!evaluate(&step, &rule->cfa, &step.cfa))
 		return step.failure;
 	/* Stacks grow down, which also keeps a walk from going in circles. */
-	if (rule->kind != RULE_SIGNAL && rule->kind != RULE_STACK_SWITCH &&
-	    step.cfa < registers->values[REGISTER_SP])
+	if (step.cfa < sp && !may_switch_stacks(rule, sp - step.cfa))
 		return STACK_BAD_UNWIND_INFO;
 	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
 		if (evaluate(&step, &rule->registers[number], &caller.values[number]))

@@ -1,6 +1,9 @@
 /* The registers that unwinding deals with, by their DWARF numbers. */
 #pragma once
 
+/* A frame pointer this far below the stack pointer is taken to be on another stack. */
+enum { OTHER_STACK_DISTANCE = 64 << 10 };
+
 enum {
 	REGISTER_BX = 3,
 	REGISTER_BP = 6,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/unwind/x86_64_flow.h"
+#include "common/unwind/x86_64_v8.h"
 
 enum {
 	CHUNK_SIZE = 16 << 10,
@@ -24,6 +25,7 @@ typedef struct {
 struct BareCode {
 	const ElfImage *image;
 	GHashTable *chunks; /* arrays of Row, by their first address */
+	enum { V8_UNKNOWN, V8_ABSENT, V8_PRESENT } v8;
 };
 
 BareCode *bare_code_new(const ElfImage *image)
@@ -98,12 +100,23 @@ static void set_shapes(FrameShape *shapes, size_t count, FrameShape shape)
 		shapes[i] = shape;
 }
 
-static FrameShape *find_shapes(const ElfImage *image, CodeGap window)
+static bool holds_v8_builtins(BareCode *bare, CodeGap code)
+{
+	if (code.end - code.start < V8_MIN_BUILTINS_SIZE)
+		return false;
+	if (bare->v8 == V8_UNKNOWN)
+		bare->v8 = v8_is_in_image(bare->image) ? V8_PRESENT : V8_ABSENT;
+	return bare->v8 == V8_PRESENT;
+}
+
+static FrameShape *find_shapes(const ElfImage *image, CodeGap window, bool is_v8)
 {
 	size_t size = window.end - window.start;
 	g_autofree uint8_t *code = g_malloc0(size);
 
 	elf_image_read_loaded(image, window.start, code, size);
+	if (is_v8)
+		return v8_find_shapes(cursor_over(code, size), window.start);
 	FrameShape *shapes = flow_find_shapes(
 		cursor_over(code, size), image->entry ? image->entry - window.start : UINT64_MAX);
 
@@ -122,11 +135,12 @@ static FrameShape *find_shapes(const ElfImage *image, CodeGap window)
 	return shapes;
 }
 
-static GArray *analyse(const ElfImage *image, CodeGap code, CodeGap chunk)
+static GArray *analyse(BareCode *bare, CodeGap code, CodeGap chunk)
 {
 	CodeGap window = { chunk.start - MIN(chunk.start - code.start, MARGIN),
 		           chunk.end + MIN(code.end - chunk.end, MARGIN) };
-	g_autofree FrameShape *shapes = find_shapes(image, window);
+	g_autofree FrameShape *shapes =
+		find_shapes(bare->image, window, holds_v8_builtins(bare, code));
 	GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
 
 	for (uint64_t address = chunk.start; address < chunk.end; address++) {
@@ -149,7 +163,7 @@ static const GArray *rows_around(BareCode *bare, CodeGap code, uint64_t address)
 		return rows;
 	if (g_hash_table_size(bare->chunks) == MAX_CHUNKS)
 		g_hash_table_remove_all(bare->chunks);
-	rows = analyse(bare->image, code, chunk);
+	rows = analyse(bare, code, chunk);
 	g_hash_table_insert(bare->chunks, GSIZE_TO_POINTER(chunk.start), rows);
 	return rows;
 }

@@ -1,0 +1,17 @@
+/*
+ * The built-in functions that V8 keeps in its own binary, with no call-frame information. They do
+ * not follow the C conventions that the flow analysis relies on, but every one that calls has a
+ * frame pointer. So all there is to find is where one runs without a frame.
+ */
+#pragma once
+
+#include "common/elf/image.h"
+#include "common/unwind/x86_64_flow.h"
+
+enum { V8_MIN_BUILTINS_SIZE = 256 << 10 };
+
+/* Whether the file exports V8's interface, as Node does even when it is stripped. */
+bool v8_is_in_image(const ElfImage *image);
+
+/* A new array with the shape at each byte of the code, which is loaded at `address`. */
+FrameShape *v8_find_shapes(Cursor code, uint64_t address);
