@@ -8,6 +8,7 @@
 struct FrameNames {
 	ModuleTable *modules;
 	Sampler *sampler;
+	JitFrames *jit;
 	bool with_symbols;
 	uint32_t unknown_id;
 	uint32_t kernel_id;
@@ -29,12 +30,14 @@ static uint32_t kernel_module_id(FrameNames *names, const char *name)
 	return new_id;
 }
 
-FrameNames *frame_names_new(ModuleTable *modules, Sampler *sampler, bool with_symbols)
+FrameNames *frame_names_new(ModuleTable *modules, Sampler *sampler, JitFrames *jit,
+                            bool with_symbols)
 {
 	FrameNames *names = g_new0(FrameNames, 1);
 
 	names->modules = modules;
 	names->sampler = sampler;
+	names->jit = jit;
 	names->with_symbols = with_symbols;
 	names->unknown_id = module_table_reserve_id(modules);
 	names->kernel_modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -113,6 +116,8 @@ void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescrip
 	Module *module = module_table_find(names->modules, key->module);
 
 	g_clear_pointer(&names->text, g_free);
+	if (jit_frames_describe_frame(names->jit, key, out))
+		return;
 	if (key->kind == TRACE_FRAME_KERNEL)
 		describe_kernel_frame(names, key->address, out);
 	else if (!module)
@@ -130,6 +135,8 @@ void frame_names_describe_module(void *context, uint32_t id, TraceModule *out)
 		g_hash_table_lookup(names->kernel_modules, GUINT_TO_POINTER(id));
 	const Module *module = module_table_find(names->modules, id);
 
+	if (jit_frames_describe_module(names->jit, id, out))
+		return;
 	out->kind = module ? module->kind : kernel_module ? MODULE_KERNEL : MODULE_UNKNOWN;
 	out->path = module ? module->path : kernel_module ? kernel_module : UNKNOWN_NAME;
 	out->is_executable = module && module->is_executable;

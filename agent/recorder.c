@@ -5,6 +5,7 @@
 #include "agent/origin.h"
 #include "agent/stack_builder.h"
 #include "common/base/clock.h"
+#include "common/base/log.h"
 
 struct Recorder {
 	const Target *target;
@@ -26,6 +27,7 @@ struct Recorder {
 	ProcessTable *processes;
 	bool has_new_code;
 
+	Jit *jit;
 	FrameNames *names;
 	StackBuilder *stacks;
 	TraceWriter *writer;
@@ -98,6 +100,12 @@ static void observe_event(void *context, const ProcessEvent *event)
 	}
 }
 
+static void advise(void *context, const char *text)
+{
+	if (trace_writer_add_note(((Recorder *)context)->writer, text))
+		log_warning("%s", text);
+}
+
 static void emit_block(void *context, GBytes *block)
 {
 	Recorder *recorder = context;
@@ -145,13 +153,15 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.observe = observe_event,
 		.context = recorder,
 	});
-	recorder->names =
-		frame_names_new(recorder->modules, recorder->sampler, !options->no_symbols);
+	recorder->jit = jit_new(recorder->modules, advise, recorder);
+	recorder->names = frame_names_new(recorder->modules, recorder->sampler,
+	                                  jit_frames(recorder->jit), !options->no_symbols);
 	recorder->stacks = stack_builder_new(&(StackBuilderConfig){
 		.modules = recorder->modules,
 		.mapping_tables = recorder->mapping_tables,
 		.rules = recorder->rules,
 		.names = recorder->names,
+		.jit = recorder->jit,
 	});
 	TraceWriterConfig writer = {
 		.origin = &recorder->origin.trace,
@@ -201,6 +211,7 @@ void recorder_free(Recorder *recorder)
 	trace_writer_free(recorder->writer);
 	stack_builder_free(recorder->stacks);
 	frame_names_free(recorder->names);
+	jit_free(recorder->jit);
 	process_table_free(recorder->processes);
 	module_table_free(recorder->modules);
 	event_queue_clear(&recorder->events);
@@ -223,12 +234,18 @@ int recorder_news_fd(const Recorder *recorder)
 	return cpu_events_fd(recorder->cpus);
 }
 
+int recorder_names_fd(const Recorder *recorder)
+{
+	return jit_fd(recorder->jit);
+}
+
 bool recorder_catch_up(Recorder *recorder)
 {
 	int64_t now_ns = monotonic_ns();
 
 	recorder->has_new_code = false;
 	cgroup_watch_refresh(&recorder->cgroup, recorder->sampler);
+	jit_catch_up(recorder->jit);
 	sampler_drain(recorder->sampler, now_ns);
 	return process_table_advance(recorder->processes, now_ns) || recorder->has_new_code;
 }
@@ -260,6 +277,7 @@ bool recorder_flush(Recorder *recorder, GError **error)
 	else
 		trace_writer_flush(recorder->writer, now_ns);
 	process_table_sweep(recorder->processes);
+	jit_sweep(recorder->jit, recorder->processes, now_ns);
 	module_table_sweep(recorder->modules, now_ns);
 	cpu_events_refresh(recorder->cpus);
 	return check_sink(recorder, error);

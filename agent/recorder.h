@@ -18,6 +18,9 @@ int recorder_samples_fd(const Recorder *recorder);
 /* Readable when any process on the host has forked, mapped code or ended. */
 int recorder_news_fd(const Recorder *recorder);
 
+/* Readable when a target has written names for its JIT code. */
+int recorder_names_fd(const Recorder *recorder);
+
 /* Takes all that has happened, and tells whether a target has new code. */
 bool recorder_catch_up(Recorder *recorder);
 

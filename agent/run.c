@@ -15,9 +15,10 @@
 /* After news, more is left to gather. A busy host's other processes would never stop waking us. */
 #define TARGET_NEWS_PAUSE_NS (2 * NS_PER_MS)
 #define OTHER_NEWS_PAUSE_NS (20 * NS_PER_MS)
+#define NAMES_PAUSE_NS (10 * NS_PER_MS)
 
 enum { COMMAND_GRACE_MS = 2000 };
-enum { WAIT_SIGNAL, WAIT_TARGET, WAIT_SAMPLES, WAIT_NEWS, WAIT_COUNT };
+enum { WAIT_SIGNAL, WAIT_TARGET, WAIT_SAMPLES, WAIT_NEWS, WAIT_NAMES, WAIT_COUNT };
 
 static void sink_free(Sink *sink)
 {
@@ -37,6 +38,7 @@ static bool record_until_end(Recorder *recorder, Target *target, int signals, in
 		[WAIT_TARGET] = { target_fd(target), POLLIN, 0 },
 		[WAIT_SAMPLES] = { recorder_samples_fd(recorder), POLLIN, 0 },
 		[WAIT_NEWS] = { -1, POLLIN, 0 },
+		[WAIT_NAMES] = { -1, POLLIN, 0 },
 	};
 
 	while (now_ns < end_ns) {
@@ -45,6 +47,7 @@ static bool record_until_end(Recorder *recorder, Target *target, int signals, in
 			MIN(MIN(flush_ns, end_ns), news_waits ? news_ns : INT64_MAX) - now_ns, 0);
 
 		waits[WAIT_NEWS].fd = news_waits ? -1 : recorder_news_fd(recorder);
+		waits[WAIT_NAMES].fd = news_waits ? -1 : recorder_names_fd(recorder);
 		ppoll(waits, WAIT_COUNT,
 		      &(struct timespec){ wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND }, NULL);
 		if (waits[WAIT_SIGNAL].revents ||
@@ -56,6 +59,8 @@ static bool record_until_end(Recorder *recorder, Target *target, int signals, in
 		if (waits[WAIT_NEWS].revents)
 			news_ns = now_ns +
 			          (has_new_code ? TARGET_NEWS_PAUSE_NS : OTHER_NEWS_PAUSE_NS);
+		else if (waits[WAIT_NAMES].revents)
+			news_ns = now_ns + NAMES_PAUSE_NS;
 		if (now_ns >= flush_ns) {
 			flush_ns = now_ns + BLOCK_INTERVAL_NS;
 			if (!recorder_flush(recorder, error))

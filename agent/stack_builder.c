@@ -127,10 +127,14 @@ static void explain_failure(StackBuilder *builder)
 	                     : STACK_NO_UNWIND_INFO;
 }
 
-static FrameKey user_frame_key(const StackBuilder *builder, UserFrame frame)
+static FrameKey user_frame_key(const StackBuilder *builder, size_t index)
 {
+	UserFrame frame = builder->user.frames[index];
+	const FrameKey *named = jit_frame_key(builder->config.jit, index);
 	const Mapping *mapping = find_mapping(builder, user_frame_lookup_address(frame));
 
+	if (named)
+		return *named;
 	if (!mapping)
 		return frame_names_unknown_key(builder->config.names);
 	if (mapping->module->kind == MODULE_JIT)
@@ -156,6 +160,8 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 	if (stack->end == STACK_BAD_UNWIND_INFO || stack->end == STACK_UNREADABLE ||
 	    stack->end == STACK_COPY_TOO_SHORT || stack->end == STACK_UNMAPPED_ADDRESS)
 		explain_failure(builder);
+	jit_take_stack(builder->config.jit, process, (int64_t)raw->header->time_ns, stack);
+	sample->unwound_in_kernel |= stack->end == STACK_WHOLE && raw->header->end != WALK_MISSED;
 
 	/* All but the first are return addresses, and a call can be its function's last
 	 * instruction. */
@@ -163,7 +169,7 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 		*next++ = frame_names_kernel_key(builder->config.names,
 		                                 raw->kernel_frames[i] - (i > 0));
 	for (size_t i = 0; i < stack->count; i++)
-		*next++ = user_frame_key(builder, stack->frames[i]);
+		*next++ = user_frame_key(builder, i);
 	sample->frames = builder->keys;
 	sample->frame_count = next - builder->keys;
 	sample->end = stack->end;

@@ -4,12 +4,14 @@
 #include "agent/capture/mapping_tables.h"
 #include "agent/capture/rule_cache.h"
 #include "agent/frame_names.h"
+#include "agent/process/jit.h"
 
 typedef struct {
 	ModuleTable *modules;
 	MappingTables *mapping_tables;
 	RuleCache *rules;
 	const FrameNames *names;
+	Jit *jit;
 } StackBuilderConfig;
 
 typedef struct StackBuilder StackBuilder;

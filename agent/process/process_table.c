@@ -155,6 +155,7 @@ static bool apply_fork(ProcessTable *table, const ProcessEvent *event)
 	Process *child = add_process(table, event->pid);
 	child->parent_pid = parent->pid;
 	child->thread_count = 1;
+	child->is_fork = true;
 	address_space_inherit(&child->space, &parent->space);
 	return true;
 }

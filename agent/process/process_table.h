@@ -16,6 +16,7 @@ typedef struct {
 	unsigned thread_count;  /* 0 if unknown */
 	bool lost_a_thread;
 	bool is_gone;
+	bool is_fork;           /* it still runs its parent's program */
 	bool awaits_executable; /* the first file mapped after exec is the main program */
 	bool is_launcher;       /* the agent's own child, before it becomes the command */
 } Process;
