@@ -50,12 +50,8 @@ static bool import_all(const Pipeline *pipeline, Profile *profile, GError **erro
 {
 	for (guint i = 0; i < pipeline->inputs->len; i++) {
 		Input *input = pipeline->inputs->pdata[i];
-		const Importer *importer =
-			input_open(input, error) ? importer_choose(input, error) : NULL;
 
-		if (!importer ||
-		    !(importer->read_file ? importer->read_file(input, profile, error)
-		                          : importer->read(&input->source, profile, error)))
+		if (!input_open(input, error) || !importer_read(input, profile, error))
 			return false;
 		input_close(input);
 	}

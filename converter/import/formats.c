@@ -1,6 +1,7 @@
 #include "converter/import/formats.h"
 
 #include "common/base/error.h"
+#include "converter/import/json_format.h"
 #include "converter/import/ring.h"
 #include "converter/import/stk_dump.h"
 
@@ -20,34 +21,74 @@ static const InputFormat formats[] = {
 static const InputFormat *recognize(const uint8_t *start, size_t size)
 {
 	for (size_t i = 0; size && i < G_N_ELEMENTS(formats); i++)
-		if (formats[i].importer->recognizes(start, size))
+		if (formats[i].importer->recognizes && formats[i].importer->recognizes(start, size))
 			return &formats[i];
 	return NULL;
 }
 
-static const InputFormat *format_of(const Input *input, GError **error)
+static const InputFormat *recognize_json(Input *input, GError **error)
 {
+	g_autoptr(GPtrArray) importers = g_ptr_array_new();
+	guint row;
+
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		g_ptr_array_add(importers, (void *)formats[i].importer);
+	const Importer *importer = json_format_choose(input, importers, error);
+	return g_ptr_array_find(importers, importer, &row) ? &formats[row] : NULL;
+}
+
+static void refuse_unknown(const Input *input, const GError *json_problem, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (input_damage(input))
+		g_string_append(text, input_damage(input));
+	else if (json_problem)
+		g_string_append(text, json_problem->message);
+	else if (input->start_size >= 2 &&
+	         (!memcmp(input->start, "\xff\xfe", 2) || !memcmp(input->start, "\xfe\xff", 2)))
+		g_string_printf(text, "%s is UTF-16 text, so save it as UTF-8", input->name);
+	else
+		g_string_printf(text, "%s is %s", input->name,
+		                input->start_size ? "not a profile in a known format" : "empty");
+	g_string_append(text, "; the formats that can be read are: ");
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		g_string_append_printf(text, "%s%s", i ? ", " : "", formats[i].importer->name);
+	g_set_error_literal(error, STACKTAP_ERROR, ERROR_UNSUPPORTED, text->str);
+}
+
+static const InputFormat *format_of(Input *input, GError **error)
+{
+	g_autoptr(GError) json_problem = NULL;
+
+	for (size_t i = 0; !input->decompressor && i < G_N_ELEMENTS(formats); i++)
 		if (formats[i].importer->recognizes_file &&
 		    formats[i].importer->recognizes_file(input->fd))
 			return &formats[i];
-	const InputFormat *format = recognize(input->start, input->start_size);
-	if (format)
-		return format;
-	g_autoptr(GString) names = g_string_new(NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-		g_string_append_printf(names, "%s%s", i ? ", " : "", formats[i].importer->name);
-	g_set_error(error, STACKTAP_ERROR, ERROR_UNSUPPORTED,
-	            "%s is %s; the formats that can be read are: %s", input->name,
-	            input->start_size ? "not a profile in a known format" : "empty", names->str);
-	return NULL;
+	const InputFormat *format = recognize_json(input, &json_problem);
+	if (!format && !json_problem)
+		format = recognize(input->start, input->start_size);
+	if (!format)
+		refuse_unknown(input, json_problem, error);
+	return format;
 }
 
-const Importer *importer_choose(const Input *input, GError **error)
+bool importer_read(Input *input, Profile *profile, GError **error)
 {
 	const InputFormat *format = format_of(input, error);
+	if (!format)
+		return false;
+	const Importer *importer = format->importer;
+	bool is_read = importer->read_file ? importer->read_file(input, profile, error)
+	                                   : importer->read(&input->source, profile, error);
+	const char *damage = input_damage(input);
 
-	return format ? format->importer : NULL;
+	if (damage && is_read)
+		quality_add_gap(&profile->quality,
+		                &(Gap){ .kind = GAP_DAMAGE, .description = (char *)damage });
+	else if (damage)
+		g_prefix_error(error, "%s; ", damage);
+	return is_read;
 }
 
 bool importer_dump(Input *input, FILE *out, GError **error)

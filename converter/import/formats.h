@@ -5,8 +5,8 @@
 
 #include "converter/import/input.h"
 
-/* The format of an open input. The error lists the formats that can be read. */
-const Importer *importer_choose(const Input *input, GError **error);
+/* Adds an open input to the profile. For an unknown format, the error lists the known ones. */
+bool importer_read(Input *input, Profile *profile, GError **error);
 
 /* Prints an open input's records, if its format has such a view. */
 bool importer_dump(Input *input, FILE *out, GError **error);

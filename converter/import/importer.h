@@ -8,11 +8,19 @@ enum { SNIFF_SIZE = 4096 };
 
 struct Input;
 
+/* What the command line asks of importers. */
+typedef struct {
+	int64_t granularity_ns; /* spans are sampled at this interval; 0 keeps their exact times */
+} ImportOptions;
+
 typedef struct {
 	const char *name; /* for messages, such as "stacktap trace" */
 
-	/* `start` is the input's first SNIFF_SIZE bytes, or all of a shorter one. */
+	/* `start` is the first SNIFF_SIZE bytes, decompressed, or all of a shorter input. */
 	bool (*recognizes)(const uint8_t *start, size_t size);
+
+	/* Instead, for JSON: keys that only this format has, as "a.b" or "a[].b", and a NULL. */
+	const char *const *json_paths;
 
 	/*
 	 * Adds the input, from its first byte, to a profile that may hold others already. Damage
@@ -20,7 +28,7 @@ typedef struct {
 	 */
 	bool (*read)(const ByteSource *source, Profile *profile, GError **error);
 
-	/* For a format that has to seek; its `read` is NULL. */
+	/* For a format that has to seek, or takes options; its `read` is NULL. */
 	bool (*recognizes_file)(int fd);
 	bool (*read_file)(struct Input *input, Profile *profile, GError **error);
 } Importer;

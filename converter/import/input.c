@@ -8,8 +8,9 @@
 
 #include "common/base/error.h"
 #include "common/base/fd.h"
+#include "common/base/units.h"
 
-enum { COPY_SIZE = 256 << 10 };
+enum { COPY_SIZE = 256 << 10, MAX_PREVIEW = 64 << 20 };
 
 static bool is_standard_input(const Input *input)
 {
@@ -31,11 +32,13 @@ void input_free(Input *input)
 		return;
 	input_close(input);
 	fd_clear(&input->kept_fd);
+	g_free(input->kept_damage);
 	g_free(input);
 }
 
-static ssize_t read_descriptor(const Input *input, void *buffer, size_t size, GError **error)
+static ssize_t read_descriptor(void *context, void *buffer, size_t size, GError **error)
 {
+	const Input *input = context;
 	ssize_t count = TEMP_FAILURE_RETRY(read(input->fd, buffer, size));
 
 	if (count < 0)
@@ -43,23 +46,61 @@ static ssize_t read_descriptor(const Input *input, void *buffer, size_t size, GE
 	return count;
 }
 
+static ssize_t read_content(Input *input, void *buffer, size_t size, GError **error)
+{
+	return input->decompressor ? decompressor_read(input->decompressor, buffer, size, error)
+	                           : read_descriptor(input, buffer, size, error);
+}
+
+static ssize_t read_seen(const Input *input, size_t position, void *buffer, size_t size)
+{
+	size = MIN(size, input->seen->len - position);
+	memcpy(buffer, input->seen->data + position, size);
+	return (ssize_t)size;
+}
+
 static ssize_t read_source(void *context, void *buffer, size_t size, GError **error)
 {
 	Input *input = context;
-	ssize_t count;
+	ssize_t count = input->position < input->seen->len
+	                        ? read_seen(input, input->position, buffer, size)
+	                        : read_content(input, buffer, size, error);
 
-	if (input->position < input->start_size) {
-		count = (ssize_t)MIN(size, input->start_size - input->position);
-		memcpy(buffer, input->start + input->position, count);
-	} else {
-		count = read_descriptor(input, buffer, size, error);
-	}
 	if (count > 0) {
 		input->position += count;
 		if (input->on_read)
 			input->on_read(input->on_read_context, input);
 	}
 	return count;
+}
+
+static ssize_t read_preview(void *context, void *buffer, size_t size, GError **error)
+{
+	Input *input = context;
+	ssize_t count = -1;
+
+	if (input->preview_position < input->seen->len)
+		count = read_seen(input, input->preview_position, buffer, size);
+	else if (input->seen->len >= MAX_PREVIEW)
+		g_set_error(error, STACKTAP_ERROR, ERROR_UNSUPPORTED,
+		            "the first %s of %s are in no known format",
+		            format_size(MAX_PREVIEW).text, input->name);
+	else if ((count = read_content(input, buffer, MIN(size, MAX_PREVIEW - input->seen->len),
+	                               error)) > 0)
+		g_byte_array_append(input->seen, buffer, count);
+	input->preview_position += MAX(count, 0);
+	return count;
+}
+
+ByteSource input_preview(Input *input)
+{
+	input->preview_position = 0;
+	return (ByteSource){ input->name, read_preview, input };
+}
+
+const char *input_damage(const Input *input)
+{
+	return input->decompressor ? decompressor_damage(input->decompressor) : input->kept_damage;
 }
 
 static void announce_waiting(G_GNUC_UNUSED int number)
@@ -92,6 +133,19 @@ static int open_descriptor(const Input *input)
 	return open(input->path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 }
 
+static bool read_start(Input *input, GError **error)
+{
+	ssize_t count;
+
+	input->start_size = 0;
+	do {
+		count = read_content(input, input->start + input->start_size,
+		                     SNIFF_SIZE - input->start_size, error);
+		input->start_size += MAX(count, 0);
+	} while (count > 0 && input->start_size < SNIFF_SIZE);
+	return count >= 0;
+}
+
 bool input_open(Input *input, GError **error)
 {
 	struct stat status;
@@ -109,17 +163,18 @@ bool input_open(Input *input, GError **error)
 	if (input->is_pipe)
 		survive_one_interrupt(input);
 	input->source = (ByteSource){ input->name, read_source, input };
-	input->size = S_ISREG(status.st_mode) ? status.st_size : 0;
 	input->position = 0;
-	input->start_size = 0;
-
-	ssize_t count;
-	do {
-		count = read_descriptor(input, input->start + input->start_size,
-		                        SNIFF_SIZE - input->start_size, error);
-		input->start_size += MAX(count, 0);
-	} while (count > 0 && input->start_size < SNIFF_SIZE);
-	return count >= 0;
+	if (!read_start(input, error))
+		return false;
+	if (input->kept_fd < 0)
+		input->decompressor =
+			decompressor_new(input->start, input->start_size,
+		                         (ByteSource){ input->name, read_descriptor, input });
+	if (input->decompressor && !read_start(input, error))
+		return false;
+	input->size = S_ISREG(status.st_mode) && !input->decompressor ? status.st_size : 0;
+	input->seen = g_byte_array_append(g_byte_array_new(), input->start, input->start_size);
+	return true;
 }
 
 void input_close(Input *input)
@@ -127,6 +182,8 @@ void input_close(Input *input)
 	if (input->is_pipe)
 		sigaction(SIGINT, &input->interrupt_action, NULL);
 	input->is_pipe = false;
+	g_clear_pointer(&input->decompressor, decompressor_free);
+	g_clear_pointer(&input->seen, g_byte_array_unref);
 	fd_clear(&input->fd);
 }
 
@@ -154,6 +211,8 @@ bool input_spool(Input *input, GError **error)
 		if (!fd_write_all(copy, buffer, count))
 			return fail_errno(error, "cannot keep a copy of %s in TMPDIR (%s)",
 			                  input->name, g_get_tmp_dir());
+	if (input->decompressor)
+		input->kept_damage = g_strdup(input_damage(input));
 	input_close(input);
 	fd_clear(&input->kept_fd);
 	input->kept_fd = fd_steal(&copy);

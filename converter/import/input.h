@@ -1,8 +1,12 @@
-/* A file, a pipe or standard input, whose first bytes can be seen before it is read. */
+/*
+ * A file, a pipe or standard input, whose first bytes can be seen before it is read. What is
+ * compressed with gzip or zstd is seen and read as its content.
+ */
 #pragma once
 
 #include <signal.h>
 
+#include "converter/import/decompressor.h"
 #include "converter/import/importer.h"
 
 typedef struct Input Input;
@@ -12,16 +16,21 @@ struct Input {
 	const char *name;                                   /* for messages */
 	void (*on_read)(void *context, const Input *input); /* may be NULL */
 	void *on_read_context;
+	ImportOptions options;
 
 	/* While it is open: */
 	ByteSource source; /* gives `start` too */
 	uint8_t start[SNIFF_SIZE];
 	size_t start_size;
 	uint64_t position;
-	uint64_t size; /* 0 if unknown */
+	uint64_t size; /* 0 unless `fd` is a regular file with just the bytes of `source` */
 
 	int fd;
-	int kept_fd; /* the copy that input_keep() made */
+	char *kept_damage;          /* what was met while copying */
+	int kept_fd;                /* the copy that input_keep() made */
+	Decompressor *decompressor; /* may be NULL */
+	GByteArray *seen;           /* from the first byte, as far as anyone has looked ahead */
+	size_t preview_position;
 	bool is_pipe;
 	struct sigaction interrupt_action; /* to restore, for a pipe */
 };
@@ -42,5 +51,11 @@ bool input_open(Input *input, GError **error);
 
 /* Copies an open input that has not been read yet to TMPDIR, and makes `fd` that copy. */
 bool input_spool(Input *input, GError **error);
+
+/* Reads ahead from the first byte, up to a limit, and leaves all of it for `source`. */
+ByteSource input_preview(Input *input);
+
+/* Where and why decompression ended early, or NULL. `source` just ends there. */
+const char *input_damage(const Input *input);
 
 void input_close(Input *input);
