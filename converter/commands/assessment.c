@@ -1,6 +1,6 @@
 #include "converter/commands/assessment.h"
 
-#include "converter/commands/tree_costs.h"
+#include "converter/profile/tree_costs.h"
 
 /* An input that counts no samples, such as a heap profile, is judged by its distinct stacks. */
 static int64_t weight_of(const Profile *profile, SampleId sample, MetricId counts)

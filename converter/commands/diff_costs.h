@@ -1,8 +1,8 @@
 /* Each function's costs on both sides of a difference, as recorded. */
 #pragma once
 
-#include "converter/commands/tree_costs.h"
 #include "converter/profile/difference.h"
+#include "converter/profile/tree_costs.h"
 
 /* Rows count from 1, callers before their callees. Row 0 has the samples with no stack. */
 typedef struct {

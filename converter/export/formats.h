@@ -4,6 +4,7 @@
 #include "converter/export/exporter.h"
 
 extern const Exporter callgrind_exporter;
+extern const Exporter dot_exporter;
 extern const Exporter folded_exporter;
 extern const Exporter pprof_exporter;
 extern const Exporter svg_exporter;

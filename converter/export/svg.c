@@ -24,7 +24,8 @@ static char *make_title(const SvgSource *source)
 	const char *name = names_add(source->tree->names, profile_string(profile, profile->name));
 
 	if (!*name)
-		return g_strdup("Flame graph");
+		return g_strdup(source->options->difference ? "Differential flame graph"
+		                                            : "Flame graph");
 	if (g_utf8_strlen(name, -1) <= MAX_TITLE_CHARACTERS)
 		return g_markup_escape_text(name, -1);
 	g_autofree char *start = g_utf8_substring(name, 0, MAX_TITLE_CHARACTERS);
@@ -63,6 +64,19 @@ static void append_times(GString *summary, const Profile *profile)
 		g_string_append_printf(summary, " · %s", date);
 }
 
+static char *make_difference_summary(const SvgSource *source)
+{
+	const Difference *difference = source->options->difference;
+	g_autofree char *summary = g_strdup_printf(
+		"%s (scaled by %.4g) → %s · %u of %u functions changed · a width is the mean of "
+	        "both%s",
+		names_base(difference->before.name), difference->scales[difference->shown],
+		names_base(difference->after.name), difference->changed_count,
+		difference->changes->len, source->options->inverted ? " · inverted" : "");
+
+	return g_markup_escape_text(names_add(source->tree->names, summary), -1);
+}
+
 /* What was measured, when, and how far to trust it. */
 static char *make_summary(const SvgSource *source)
 {
@@ -84,10 +98,8 @@ static char *make_summary(const SvgSource *source)
 	return g_markup_escape_text(names_add(source->tree->names, summary->str), -1);
 }
 
-static int write_legend_entry(FILE *out, int x, const char *colour)
+static int write_legend_entry(FILE *out, int x, const char *colour, const char *text)
 {
-	const char *text = g_str_equal(colour, "jit") ? "JIT" : colour;
-
 	fprintf(out,
 	        "<rect class=\"%s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"2\"/>"
 	        "<text x=\"%d\" y=\"%d\">%s</text>\n",
@@ -103,17 +115,33 @@ static void write_legend(FILE *out, unsigned colours)
 	fputs("<g id=\"legend\">\n", out);
 	for (SiteKind kind = SITE_NATIVE; kind < SITE_KIND_COUNT; kind++) {
 		if (kind == SITE_TRUNCATED && (colours & SVG_WAITING_COLOUR))
-			x = write_legend_entry(out, x, "waiting");
+			x = write_legend_entry(out, x, "waiting", "waiting");
 		if (colours & (1u << kind))
-			x = write_legend_entry(out, x, flame_kind_name(kind));
+			x = write_legend_entry(out, x, flame_kind_name(kind),
+			                       kind == SITE_JIT ? "JIT" : flame_kind_name(kind));
 	}
+	fputs("</g>\n", out);
+}
+
+static void write_difference_legend(FILE *out)
+{
+	static const char *const texts[] = { "much faster",  "faster",       "a bit faster",
+		                             "within noise", "a bit slower", "slower",
+		                             "much slower" };
+	int x = SVG_MARGIN;
+
+	fputs("<g id=\"legend\">\n", out);
+	for (int level = -SVG_HIGHEST_LEVEL; level <= SVG_HIGHEST_LEVEL; level++)
+		x = write_legend_entry(out, x, svg_change_colour(level),
+		                       texts[level + SVG_HIGHEST_LEVEL]);
 	fputs("</g>\n", out);
 }
 
 static void write_head(FILE *out, const SvgSource *source, unsigned height)
 {
 	g_autofree char *title = make_title(source);
-	g_autofree char *summary = make_summary(source);
+	g_autofree char *summary = source->options->difference ? make_difference_summary(source)
+	                                                       : make_summary(source);
 
 	fprintf(out,
 	        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
@@ -140,7 +168,8 @@ static void write_head(FILE *out, const SvgSource *source, unsigned height)
 static bool write_svg(const Profile *profile, const ExportOptions *options, FILE *out,
                       GError **error)
 {
-	MetricId waiting = flame_waiting_metric(profile, options->metric);
+	MetricId metric = options->difference ? options->difference->width_metric : options->metric;
+	MetricId waiting = flame_waiting_metric(profile, metric);
 
 	if (!values_check_costs(profile, options->metric, "a flame graph", error) ||
 	    (waiting != NO_METRIC && !values_check_costs(profile, waiting, "a flame graph", error)))
@@ -148,15 +177,18 @@ static bool write_svg(const Profile *profile, const ExportOptions *options, FILE
 
 	g_autoptr(Names) names = names_new(profile);
 	g_autoptr(CallTree) tree = call_tree_new(profile, names, options);
-	g_autofree int64_t *totals = call_tree_totals(tree, options->metric);
-	SvgSource source = { tree, totals, options };
+	g_autofree int64_t *totals = call_tree_totals(tree, metric);
+	SvgSource source = { tree, totals, options, metric };
 	g_autoptr(GString) body = g_string_new(NULL);
 	uint32_t row_count;
 	unsigned colours = svg_append_picture(body, &source, &row_count);
 
 	colours |= svg_append_data(body, &source);
 	write_head(out, &source, SVG_HEADER_HEIGHT + row_count * SVG_ROW_HEIGHT + SVG_MARGIN);
-	write_legend(out, colours);
+	if (options->difference)
+		write_difference_legend(out);
+	else
+		write_legend(out, colours);
 	fprintf(out, "%s<script><![CDATA[\n%s]]></script>\n</svg>\n", body->str, script);
 	return true;
 }
@@ -164,5 +196,6 @@ static bool write_svg(const Profile *profile, const ExportOptions *options, FILE
 const Exporter svg_exporter = {
 	.name = "svg",
 	.patterns = (const char *const[]){ "*.svg", NULL },
+	.shows_difference = true,
 	.write = write_svg,
 };

@@ -8,6 +8,7 @@
 enum {
 	DATA_BUDGET = 1000000,
 	DEPTH_AND_SITE_SIZE = 12, /* two numbers below 100,000, with their commas */
+	CHANGE_SIZE = 40,         /* two amounts and a colour */
 };
 
 typedef struct {
@@ -57,7 +58,8 @@ static size_t box_cost(const Sizing *sizing, int64_t total)
 {
 	size_t value_size = g_snprintf(NULL, 0, ",%" PRId64, total);
 
-	return DEPTH_AND_SITE_SIZE + value_size + (sizing->has_waits ? value_size : strlen(",0"));
+	return (sizing->source->options->difference ? CHANGE_SIZE : 0) + DEPTH_AND_SITE_SIZE +
+	       value_size + (sizing->has_waits ? value_size : strlen(",0"));
 }
 
 static size_t node_cost(CallNodeId node, void *context)
@@ -79,8 +81,7 @@ static CallTree *prune(const SvgSource *source)
 	g_autofree bool *counted_sites = g_new0(bool, tree->sites.count + 1);
 	Sizing sizing = {
 		.source = source,
-		.has_waits =
-			flame_waiting_metric(tree->profile, source->options->metric) != NO_METRIC,
+		.has_waits = flame_waiting_metric(tree->profile, source->metric) != NO_METRIC,
 		.counted_sites = counted_sites,
 	};
 	PruningRules rules = {
@@ -108,10 +109,25 @@ static void append_settings(GString *json, const SvgSource *source)
 	              names_add(tree->names, flame_unit(tree->profile, source->options->metric)));
 }
 
+static void append_changes(GString *json, const CallTree *tree, const GArray *boxes,
+                           const Difference *difference)
+{
+	g_autofree BoxChange *changes = svg_box_changes(tree, difference);
+
+	g_string_append(json, ",\"changes\":[");
+	for (guint i = 0; changes && i < boxes->len; i++) {
+		BoxChange change = changes[g_array_index(boxes, FlameBox, i).node];
+
+		g_string_append_printf(json, "%s[%.7g,%.7g,\"%s\"]", i ? "," : "", change.before,
+		                       change.after, svg_change_colour(change.level));
+	}
+	g_string_append_c(json, ']');
+}
+
 unsigned svg_append_data(GString *svg, const SvgSource *source)
 {
 	g_autoptr(CallTree) tree = prune(source);
-	g_autoptr(GArray) boxes = flame_lay_out(tree, source->options->metric);
+	g_autoptr(GArray) boxes = flame_lay_out(tree, source->metric);
 	g_autofree uint32_t *site_numbers = g_new0(uint32_t, tree->sites.count + 1); /* from 1 */
 	g_autoptr(GString) numbers = g_string_new(NULL);
 	uint32_t site_count = 0;
@@ -132,6 +148,8 @@ unsigned svg_append_data(GString *svg, const SvgSource *source)
 		                       box->depth, *number - 1, box->total, box->waiting);
 		colours |= svg_colours_of(tree, box);
 	}
-	g_string_append_printf(svg, "],\n\"boxes\":[%s]}</script>\n", numbers->str);
+	g_string_append_printf(svg, "],\n\"boxes\":[%s]", numbers->str);
+	append_changes(svg, tree, boxes, source->options->difference);
+	g_string_append(svg, "}</script>\n");
 	return colours;
 }

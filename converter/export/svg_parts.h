@@ -25,7 +25,20 @@ typedef struct {
 	const CallTree *tree;
 	const int64_t *totals; /* by CallNodeId */
 	const ExportOptions *options;
+	MetricId metric; /* of the totals, and so of the widths */
 } SvgSource;
+
+enum { SVG_HIGHEST_LEVEL = 3 };
+
+typedef struct {
+	double before; /* scaled */
+	double after;
+	int level; /* 0 within noise; negative if it got faster */
+} BoxChange;
+
+/* A new array by CallNodeId, or NULL if `difference` is. */
+BoxChange *svg_box_changes(const CallTree *tree, const Difference *difference);
+const char *svg_change_colour(int level);
 
 /* Each appends to `svg` and gives the colours that it used. Together they stay below 1.9 MB. */
 unsigned svg_append_picture(GString *svg, const SvgSource *source, uint32_t *row_count);

@@ -2,14 +2,17 @@
 #include <string.h>
 
 #include "common/base/units.h"
+#include "converter/export/amounts.h"
 #include "converter/export/pruning.h"
 #include "converter/export/svg_parts.h"
+#include "converter/export/values.h"
 
 enum {
 	PICTURE_BUDGET = 850000,
 	MAX_ROWS = 1800, /* Cairo, behind most image viewers, stops at 32,767 pixels */
 	GRAPH_WIDTH = SVG_WIDTH - 2 * SVG_MARGIN,
 	MIN_COLUMNS = 3,
+	CHANGE_SIZE = 64,    /* the most that a change takes beyond a plain total */
 	POSITION_SLACK = 16, /* bytes by which a box grows when it gets its real position */
 };
 #define MIN_BOX_WIDTH 0.1
@@ -18,6 +21,7 @@ typedef struct {
 	const SvgSource *source;
 	const char *unit;
 	bool has_waits;
+	BoxChange *changes; /* by node of the pruned tree, in a differential graph */
 } Picture;
 
 static int columns_of(const char *text)
@@ -57,6 +61,25 @@ static const char *colour_of(const CallSite *site, const FlameBox *box)
 	return is_code && box->waiting == box->total ? "waiting" : flame_kind_name(site->kind);
 }
 
+static void append_figures(GString *svg, const Picture *picture, const FlameBox *box, double share)
+{
+	const Profile *profile = picture->source->tree->profile;
+	MetricId metric = picture->source->options->metric;
+
+	if (!picture->changes) {
+		g_string_append_printf(svg, "%s ", format_count(box->total).text);
+		append_escaped(svg, picture->unit);
+		g_string_append_printf(svg, ", %.2f%%", 100 * share);
+		return;
+	}
+	BoxChange change = picture->changes[box->node];
+	g_string_append_printf(svg, "%s → %s", format_amount(profile, metric, change.before).text,
+	                       format_amount(profile, metric, change.after).text);
+	if (!values_are_nanoseconds(profile, metric))
+		append_escaped(g_string_append_c(svg, ' '), picture->unit);
+	g_string_append_printf(svg, ", %s", format_growth(change.before, change.after).text);
+}
+
 static void append_box(GString *svg, const Picture *picture, const CallTree *tree,
                        const FlameBox *box)
 {
@@ -68,21 +91,23 @@ static void append_box(GString *svg, const Picture *picture, const CallTree *tre
 	const CallSite *site = call_tree_site(tree, box->node);
 	g_autofree char *label = flame_label(tree, box->node);
 	g_autofree char *fitted = fit_label(label, width);
+	bool shows_change = picture->changes && site->kind != SITE_PRUNED;
+	const char *colour = shows_change ? svg_change_colour(picture->changes[box->node].level)
+	                                  : colour_of(site, box);
 
 	g_string_append(svg, "<g><title>");
 	append_escaped(svg, label);
-	g_string_append_printf(svg, " (%s ", format_count(box->total).text);
-	append_escaped(svg, picture->unit);
-	g_string_append_printf(svg, ", %.2f%%)</title>", 100 * share);
+	append_figures(g_string_append(svg, " ("), picture, box, share);
+	g_string_append(svg, ")</title>");
 
 	/* A gap sets boxes apart, but takes at most a quarter of one. */
 	width -= MIN(1, width / 4);
 	g_string_append_printf(svg,
 	                       "<rect class=\"%s s%u\" x=\"%.2f\" y=\"%u\" width=\"%.2f\" "
 	                       "height=\"%d\" rx=\"2\"/>",
-	                       colour_of(site, box), flame_shade(site), x, y, width,
+	                       colour, shows_change ? 0 : flame_shade(site), x, y, width,
 	                       SVG_ROW_HEIGHT - 1);
-	if (box->waiting && !g_str_equal(colour_of(site, box), "waiting"))
+	if (box->waiting && !g_str_equal(colour, "waiting"))
 		g_string_append_printf(svg,
 		                       "<rect class=\"wait-bar\" x=\"%.2f\" y=\"%u\" "
 		                       "width=\"%.2f\" height=\"%d\"/>",
@@ -107,7 +132,8 @@ static size_t measure_box(const Picture *picture, const CallTree *tree, CallNode
 		         .waiting = picture->has_waits ? total / 2 : 0 };
 
 	append_box(trial, picture, tree, &box);
-	return trial->len + POSITION_SLACK;
+	return trial->len + POSITION_SLACK +
+	       (picture->source->options->difference ? CHANGE_SIZE : 0);
 }
 
 static size_t node_cost(CallNodeId node, void *context)
@@ -127,10 +153,11 @@ static size_t marker_cost(const Picture *picture)
 unsigned svg_append_picture(GString *svg, const SvgSource *source, uint32_t *row_count)
 {
 	const Profile *profile = source->tree->profile;
-	MetricId metric = source->options->metric;
+	MetricId metric = source->metric;
 	Picture picture = {
 		.source = source,
-		.unit = names_add(source->tree->names, flame_unit(profile, metric)),
+		.unit = names_add(source->tree->names,
+		                  flame_unit(profile, source->options->metric)),
 		.has_waits = flame_waiting_metric(profile, metric) != NO_METRIC,
 	};
 	PruningRules rules = {
@@ -143,8 +170,10 @@ unsigned svg_append_picture(GString *svg, const SvgSource *source, uint32_t *row
 	};
 	g_autoptr(CallTree) tree = call_tree_prune(source->tree, source->totals, &rules);
 	g_autoptr(GArray) boxes = flame_lay_out(tree, metric);
+	g_autofree BoxChange *changes = svg_box_changes(tree, source->options->difference);
 	unsigned colours = 0;
 
+	picture.changes = changes;
 	*row_count = 0;
 	g_string_append(svg, "<g id=\"frames\">\n");
 	for (guint i = 0; i < boxes->len; i++) {

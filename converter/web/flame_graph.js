@@ -4,6 +4,7 @@
 
 /**
  * @typedef {[label: string, kind: string, shade: number, module: string, place: string]} Site
+ * @typedef {[before: number, after: number, colour: string]} Change
  *
  * @typedef {object} Data  What export/svg_data.c writes.
  * @property {Record<"margin"|"top"|"row"|"inset"|"baseline"|"waitBar"|"column", number>} layout
@@ -11,6 +12,7 @@
  * @property {string} unit
  * @property {Site[]} sites
  * @property {number[]} boxes  Depth, site, total and waiting of each box, before its children's.
+ * @property {Change[]} changes  One for each box of a differential graph; else empty.
  *
  * @typedef {object} Box
  * @property {Site} site
@@ -18,6 +20,7 @@
  * @property {number} waiting
  * @property {number} matched  The part of the total in or below frames that the search matches.
  * @property {boolean} isMatch
+ * @property {Change} [change]
  * @property {Box | null} parent
  * @property {Box[]} children
  */
@@ -86,6 +89,7 @@ function readBoxes(data) {
   for (let i = 0; i < data.boxes.length; i += 4) {
     const [depth, site, total, waiting] = data.boxes.slice(i, i + 4);
     const box = { ...makeBox(data.sites[site], path[depth - 1] ?? null), total, waiting };
+    box.change = data.changes[i / 4];
     box.parent?.children.push(box);
     path[depth] = box;
     boxes.push(box);
@@ -226,7 +230,8 @@ class FlameGraph {
   describeMatch() {
     const { matched, total } = this.root;
     const isPartial = matched < total && this.data.sites.some(([, kind]) => kind === "pruned");
-    const figures = `${formatShare(matched, total)} (${this.formatValue(matched)})`;
+    const amount = this.root.change ? "" : ` (${this.formatValue(matched)})`;
+    const figures = formatShare(matched, total) + amount;
     return isPartial
       ? `Matched at least ${figures}; pruned frames are not searched`
       : `Matched ${figures}`;
@@ -292,7 +297,8 @@ class FlameGraph {
     const waits = box.waiting === box.total && !["group", "truncated", "pruned"].includes(kind);
     const group = append(frames, SVG, "g", { "aria-label": label });
 
-    const colour = `${waits ? "waiting" : kind} s${shade}`;
+    const ofKind = `${waits ? "waiting" : kind} s${shade}`;
+    const colour = box.change && kind !== "pruned" ? box.change[2] : ofKind;
     append(group, SVG, "rect", { class: colour, x, y, width, height: row - 1, rx: 2 });
     if (box.waiting && !waits) {
       const size = { width: (width * box.waiting) / box.total, height: waitBar };
@@ -327,9 +333,28 @@ class FlameGraph {
     tooltip.replaceChildren();
     append(tooltip, HTML, "div", { class: "name" }, label);
     if (facts.length) append(tooltip, HTML, "div", { class: "place" }, facts.join(" · "));
+    if (this.root.change) return box.change && this.addChange(tooltip, box.change);
     addFigure("Total", box.total);
     if (isCode && !this.data.inverted) addFigure("Self", box.total - sum(box.children, "total"));
     if (box.waiting) addFigure("Waiting", box.waiting);
+  }
+
+  /**
+   * @param {HTMLElement} tooltip
+   * @param {Change} change
+   */
+  addChange(tooltip, [before, after, colour]) {
+    const percent = `${after > before ? "+" : ""}${(100 * (after / before - 1)).toFixed(1)}%`;
+    const growth = before === 0 ? "new" : after === 0 ? "gone" : percent;
+    for (const [name, text] of [
+      ["Before", this.formatValue(before)],
+      ["After", this.formatValue(after)],
+      ["Change", colour === "noise" ? `${growth}, within noise` : growth],
+    ]) {
+      const line = append(tooltip, HTML, "div", { class: "figure" });
+      append(line, HTML, "span", {}, name);
+      line.append(` ${text}`);
+    }
   }
 
   /** @param {MouseEvent} event */

@@ -1,4 +1,4 @@
-#include "converter/commands/tree_costs.h"
+#include "converter/profile/tree_costs.h"
 
 #include <glib.h>
 
