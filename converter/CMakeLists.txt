@@ -6,6 +6,15 @@ add_folder_sources(converter)
 embed_web_files(converter)
 target_link_libraries(converter PUBLIC common PkgConfig::CONVERTER_DEPS m)
 
+# The one C++ file reads TOML.
+enable_language(CXX)
+pkg_check_modules(TRANSFORM_DEPS REQUIRED IMPORTED_TARGET libpcre2-8 tomlplusplus)
+add_library(label_file OBJECT transform/label_file.cc)
+set_target_properties(label_file PROPERTIES CXX_STANDARD 17)
+target_link_libraries(label_file PRIVATE common PkgConfig::TRANSFORM_DEPS)
+target_link_libraries(converter PUBLIC PkgConfig::TRANSFORM_DEPS stdc++)
+target_sources(converter PRIVATE $<TARGET_OBJECTS:label_file>)
+
 # libiberty, which demangles, has no pkg-config file.
 find_library(IBERTY_LIBRARY iberty REQUIRED)
 target_link_libraries(converter PUBLIC ${IBERTY_LIBRARY})

@@ -9,6 +9,7 @@ cd "$(dirname "$0")/.."
 build_packages=(
 	build-essential clang cmake pkg-config protobuf-c-compiler
 	libcurl4-openssl-dev libssl-dev
+	libpcre2-dev libtomlplusplus-dev
 	libbpf-dev libdebuginfod-dev libdeflate-dev libdw-dev libelf-dev libglib2.0-dev
 	libiberty-dev liblzma-dev libprotobuf-c-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev
 )

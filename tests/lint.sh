@@ -37,7 +37,7 @@ check mypy on_files '*.py' ':!tests/e2e' ':!tests/workloads' -- \
 check shellcheck on_files '*.sh' .ci/run -- shellcheck --external-sources
 check "eslint and tsc" npm run --silent lint
 # Some workloads use attributes that only gcc has.
-check clang-tidy tidy '*.c' ':!bpf' -- -n 4 -P "$(nproc)" clang-tidy --quiet -p build \
+check clang-tidy tidy '*.c' '*.cc' ':!bpf' -- -n 4 -P "$(nproc)" clang-tidy --quiet -p build \
 	--extra-arg=-Wno-unknown-attributes
 check "clang-tidy on BPF" tidy 'bpf/*.c' -- -I FILE -P "$(nproc)" clang-tidy --quiet FILE -- \
 	-target bpf -std=gnu11 -O2 -I. -idirafter "/usr/include/$(cc -dumpmachine)"

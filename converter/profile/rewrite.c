@@ -57,6 +57,11 @@ static bool move_to_new_stack(G_GNUC_UNUSED Profile *profile, Sample *sample, vo
 	return true;
 }
 
+void profile_move_samples(Profile *profile, StackId *new_stacks)
+{
+	profile_rewrite_samples(profile, move_to_new_stack, new_stacks);
+}
+
 void profile_rewrite_frames(Profile *profile, FrameRewriter rewrite, void *context)
 {
 	uint32_t frame_count = profile->frames.count;
@@ -85,5 +90,5 @@ void profile_rewrite_frames(Profile *profile, FrameRewriter rewrite, void *conte
 			new_stacks[id] = profile_add_stack(profile, new_stacks[id],
 			                                   g_array_index(replacements, FrameId, i));
 	}
-	profile_rewrite_samples(profile, move_to_new_stack, new_stacks);
+	profile_move_samples(profile, new_stacks);
 }

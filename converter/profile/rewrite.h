@@ -19,6 +19,9 @@ typedef bool (*SampleRewriter)(Profile *profile, Sample *sample, void *context);
 /* Sample ids change. */
 void profile_rewrite_samples(Profile *profile, SampleRewriter rewrite, void *context);
 
+/* Moves each sample to `new_stacks[its stack]`. */
+void profile_move_samples(Profile *profile, StackId *new_stacks);
+
 /* New arrays, by StackId and by FrameId, that tell which of them some sample uses. */
 bool *profile_used_stacks(const Profile *profile);
 bool *profile_used_frames(const Profile *profile);

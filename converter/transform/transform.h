@@ -20,6 +20,16 @@ typedef struct {
 
 extern const Transform no_inline_transform;
 
+extern const Transform focus_transform, hide_transform, ignore_transform, module_transform;
+extern const Transform label_frames_transform, marker_search_transform, merge_threads_transform,
+	set_name_transform, symbolicate_wasm_transform;
+
+/* For an option of which the last one given counts. */
+const char *transform_last_value(char *const *values);
+
+/* A file that an option names. It is read for the check and again for each profile. */
+GMappedFile *transform_map_file(const char *path, GError **error);
+
 /* In the order in which they are applied. */
 extern const Transform *const transforms[];
 extern const size_t transform_count;
