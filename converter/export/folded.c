@@ -6,8 +6,6 @@
 #include "converter/export/formats.h"
 #include "converter/export/values.h"
 
-#define NO_STACK_NAME "[no stack]"
-
 /* A node that is still to be written. Siblings with the same text share a line. */
 typedef struct {
 	const char *text;

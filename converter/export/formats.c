@@ -4,7 +4,8 @@
 
 /* The first match wins, so endings come before callgrind.out.*. */
 static const Exporter *const exporters[] = {
-	&svg_exporter, &pprof_exporter, &folded_exporter, &dot_exporter, &callgrind_exporter,
+	&svg_exporter,     &pprof_exporter,        &folded_exporter, &speedscope_exporter,
+	&firefox_exporter, &firefox_gzip_exporter, &dot_exporter,    &callgrind_exporter,
 };
 
 static bool suggests(const char *path, const Exporter *exporter)
@@ -31,6 +32,10 @@ static char *list_formats(void)
 
 const Exporter *exporter_choose(const char *name, const char *path, GError **error)
 {
+	/* A format may have a second row, for names that ask for compression. */
+	for (size_t i = 0; name && path && i < G_N_ELEMENTS(exporters); i++)
+		if (!g_ascii_strcasecmp(name, exporters[i]->name) && suggests(path, exporters[i]))
+			return exporters[i];
 	for (size_t i = 0; i < G_N_ELEMENTS(exporters); i++)
 		if (name ? !g_ascii_strcasecmp(name, exporters[i]->name)
 		         : suggests(path, exporters[i]))

@@ -7,6 +7,8 @@
 
 #include "converter/profile/profile.h"
 
+#define NO_STACK_NAME "[no stack]"
+
 typedef struct {
 	const char *plain;
 	const char *distinct; /* the plain one, unless there are namesakes */

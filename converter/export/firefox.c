@@ -1,0 +1,253 @@
+/* The Firefox Profiler's processed format, version 60: the first whose threads share their tables.
+ */
+#include "common/base/units.h"
+#include "converter/export/firefox_markers.h"
+#include "converter/export/formats.h"
+#include "converter/export/values.h"
+#include "converter/profile/firefox_format.h"
+
+/* With the markers, well below the 512 MiB that fit in one JavaScript string. */
+static const SequenceRules RULES = {
+	.step_cost = 64,
+	.steps_budget = 128 << 20,
+	.stack_cost = 32,
+	.frame_cost = 160,
+	.stacks_budget = 192 << 20,
+	.has_clock = true,
+};
+
+typedef struct {
+	Sequence *sequence;
+	FirefoxMarkers *markers;
+	JsonWriter *json;
+	int32_t *stack_rows; /* by step */
+	Interner processes;  /* of Thread, with only the process's part */
+	GPtrArray *pids;     /* of their texts */
+	GHashTable *pid_uses;
+	GHashTable *tid_uses;
+} Writer;
+
+static void put_lines(JsonWriter *json, const char *label, const GPtrArray *lines)
+{
+	for (guint i = 0; i < lines->len; i++) {
+		json_put(json, "{\"format\":\"string\"");
+		json_put_text_member(json, "label", label);
+		json_put_text_member(json, "value", lines->pdata[i]);
+		json_put(json, "}");
+	}
+}
+
+/* For the viewer's "Profile Info" panel. */
+static void put_information(const Sequence *sequence, const char *metric, JsonWriter *json)
+{
+	const Quality *quality = &sequence->profile->quality;
+	g_autoptr(GPtrArray) facts = g_ptr_array_new_with_free_func(g_free);
+
+	g_ptr_array_add(facts, g_strconcat("weights: ", metric, NULL));
+	if (quality_user_stacks(quality))
+		g_ptr_array_add(facts, g_strconcat("whole stacks: ",
+		                                   format_share(quality->stack_ends[STACK_WHOLE],
+		                                                quality_user_stacks(quality))
+		                                           .text,
+		                                   NULL));
+	if (quality->lost)
+		g_ptr_array_add(facts, g_strconcat("lost samples: ",
+		                                   format_count(quality->lost).text, NULL));
+	json_put(json, "\"extra\":[{\"label\":\"stacktap\",\"entries\":[");
+	put_lines(json, "Profile", facts);
+	put_lines(json, "Input", quality->facts);
+	put_lines(json, "Note", quality->notes);
+	put_lines(json, "Note", sequence->caveats);
+	json_put(json, "]}]");
+}
+
+static void put_meta(const Writer *writer, const FirefoxTables *tables)
+{
+	const Sequence *sequence = writer->sequence;
+	const Profile *profile = sequence->profile;
+	const Metric *metric = profile_metric(profile, sequence->metric);
+	JsonWriter *json = writer->json;
+
+	json_put(json,
+	         "\"meta\":{\"preprocessedProfileVersion\":60,\"version\":24,\"processType\":0,"
+	         "\"stackwalk\":1,\"symbolicated\":true,\"sourceCodeIsNotOnSearchfox\":true,"
+	         "\"importedFrom\":\"stacktap\"");
+	json_put_text_member(json, "product",
+	                     profile->name ? profile_string(profile, profile->name) : "stacktap");
+	json_put_key(json, "startTime");
+	json_put_scaled(json, sequence->origin_ns, FIREFOX_MS_SCALE);
+	json_put_key(json, "interval");
+	json_put_scaled(json, sequence->interval_ns, FIREFOX_MS_SCALE);
+	if (sequence->has_cpu)
+		json_put(json, "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\","
+		               "\"threadCPUDelta\":\"ns\"}");
+	json_put(json, "\"initialSelectedThreads\":[");
+	json_put_int(json, sequence->tracks.heaviest);
+	json_put(json, "],\"" FIREFOX_OWN_META_KEY "\":{");
+	json_put_text_member(json, "metric", profile_string(profile, metric->name));
+	json_put_text_member(json, "unit", profile_string(profile, metric->unit));
+	json_put_int_member(json, "periodNs", profile->period_ns);
+	json_put(json, sequence->has_times ? "\"hasTimes\":true}" : "\"hasTimes\":false}");
+	firefox_categories_put(tables, json);
+	firefox_markers_put_schemas(writer->markers, json);
+	put_information(sequence, profile_string(profile, metric->name), json);
+	json_put(json, "}");
+}
+
+/*
+ * The viewer draws CPU time over the time since the sample before, up to 100%. Merged samples are
+ * not where their time was spent, so what does not fit before one goes to the next.
+ */
+static void put_cpu_times(const Sequence *sequence, guint first, guint end, JsonWriter *json)
+{
+	int64_t owed_ns = 0;
+
+	json_put(json, "\"threadCPUDelta\":[");
+	for (guint i = first; i < end; i++) {
+		const Step *step = sequence_step(sequence, i);
+		bool is_limited = sequence->merged_ns && i > first && i + 1 < end;
+
+		owed_ns = add_saturating(owed_ns, MAX(step->cpu_ns, 0));
+		int64_t paid_ns =
+			is_limited ? MIN(owed_ns, step->time_ns - step[-1].time_ns) : owed_ns;
+		json_put_int(json, paid_ns);
+		owed_ns -= paid_ns;
+	}
+	json_put(json, "]");
+}
+
+static void put_samples(const Writer *writer, guint first, guint end)
+{
+	const Sequence *sequence = writer->sequence;
+	const Profile *profile = sequence->profile;
+	const char *unit = profile_string(profile, profile_metric(profile, sequence->metric)->unit);
+	bool is_time = values_are_nanoseconds(profile, sequence->metric);
+	JsonWriter *json = writer->json;
+
+	json_put(json, "\"samples\":{");
+	json_put_int_member(json, "length", end - first);
+	json_put_text_member(json, "weightType",
+	                     is_time                      ? "tracing-ms"
+	                     : g_str_equal(unit, "bytes") ? unit
+	                                                  : "samples");
+	json_put(json, "\"stack\":[");
+	for (guint i = first; i < end; i++)
+		json_put_int(json, writer->stack_rows[i]);
+	json_put(json, "],\"time\":[");
+	for (guint i = first; i < end; i++)
+		json_put_scaled(json, sequence_step(sequence, i)->time_ns, FIREFOX_MS_SCALE);
+	json_put(json, "],\"weight\":[");
+	for (guint i = first; i < end; i++)
+		json_put_scaled(json, sequence_step(sequence, i)->value, is_time ? FIREFOX_MS_SCALE : 0);
+	json_put(json, "]");
+	if (sequence->has_cpu)
+		put_cpu_times(sequence, first, end, json);
+	json_put(json, "}");
+}
+
+/* Ids must be unique, so one that comes again after an exec or a new name is "7.1". */
+static char *unique_id(GHashTable *uses, uint32_t id)
+{
+	guint count = GPOINTER_TO_UINT(g_hash_table_lookup(uses, GUINT_TO_POINTER(id)));
+
+	g_hash_table_insert(uses, GUINT_TO_POINTER(id), GUINT_TO_POINTER(count + 1));
+	return count ? g_strdup_printf("%u.%u", id, count) : g_strdup_printf("%u", id);
+}
+
+static void put_identity(Writer *writer, const Track *track)
+{
+	Thread thread = track->thread,
+	       process = { .pid = thread.pid, .process_name = thread.process_name };
+	g_autofree char *tid = unique_id(writer->tid_uses, thread.tid);
+	JsonWriter *json = writer->json;
+	bool added;
+	uint32_t id = interner_add(&writer->processes, &process, &added);
+
+	if (added)
+		g_ptr_array_add(writer->pids, unique_id(writer->pid_uses, thread.pid));
+	const char *pid = writer->pids->pdata[id - 1];
+	json_put_text_member(json, "name", track->name);
+	if (thread.process_name)
+		json_put_text_member(
+			json, "processName",
+			profile_string(writer->sequence->profile, thread.process_name));
+	json_put_text_member(json, "pid", pid);
+	json_put_text_member(json, "tid", tid);
+	json_put(json, g_str_equal(pid, tid) ? "\"isMainThread\":true" : "\"isMainThread\":false");
+}
+
+static void put_threads(Writer *writer)
+{
+	const Tracks *tracks = &writer->sequence->tracks;
+	g_autoptr(GPtrArray) pids = writer->pids = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) pid_uses = writer->pid_uses = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) tid_uses = writer->tid_uses = g_hash_table_new(NULL, NULL);
+
+	interner_init(&writer->processes, sizeof(Thread));
+	json_put(writer->json, "\"threads\":[");
+	for (guint track = 0, first = 0, end; track < tracks->list->len; track++, first = end) {
+		end = sequence_track_end(writer->sequence, track, first);
+		json_put(writer->json, "{\"processType\":\"default\",\"pausedRanges\":[],"
+		                       "\"processStartupTime\":0,\"processShutdownTime\":null,"
+		                       "\"registerTime\":0,\"unregisterTime\":null");
+		put_identity(writer, tracks_at(tracks, track));
+		put_samples(writer, first, end);
+		firefox_markers_put(writer->markers, track, writer->json);
+		json_put(writer->json, "}");
+	}
+	json_put(writer->json, "]");
+	interner_clear(&writer->processes);
+}
+
+static bool write_document(const Profile *profile, const ExportOptions *options, FILE *out,
+                           bool compress, GError **error)
+{
+	if (!values_check_sums(profile, options->metric, error))
+		return false;
+	g_autoptr(Sequence) sequence = sequence_new(profile, options, &RULES);
+	g_autofree int32_t *stack_rows = g_new(int32_t, sequence->steps->len);
+	g_auto(FirefoxTables) tables;
+	g_auto(JsonWriter) json;
+
+	firefox_tables_init(&tables, sequence);
+	for (guint i = 0; i < sequence->steps->len; i++)
+		stack_rows[i] = firefox_tables_add_stack(&tables, sequence_step(sequence, i));
+	g_autoptr(FirefoxMarkers) markers = firefox_markers_new(sequence, &tables);
+	Writer writer = { sequence, markers, &json, .stack_rows = stack_rows };
+
+	/* In this order a reader can let go of each thread as soon as it has it. */
+	json_writer_init(&json, out, compress);
+	json_put(&json, "{");
+	put_meta(&writer, &tables);
+	firefox_tables_put(&tables, &json);
+	put_threads(&writer);
+	json_put(&json, "}");
+	return true;
+}
+
+static bool write_plain(const Profile *profile, const ExportOptions *options, FILE *out,
+                        GError **error)
+{
+	return write_document(profile, options, out, false, error);
+}
+
+static bool write_compressed(const Profile *profile, const ExportOptions *options, FILE *out,
+                             GError **error)
+{
+	return write_document(profile, options, out, true, error);
+}
+
+const Exporter firefox_exporter = {
+	.name = "firefox",
+	.patterns = (const char *const[]){ "*.json", NULL },
+	.needs_timeline = true,
+	.write = write_plain,
+};
+
+const Exporter firefox_gzip_exporter = {
+	.name = "firefox",
+	.patterns = (const char *const[]){ "*.json.gz", NULL },
+	.is_binary = true,
+	.needs_timeline = true,
+	.write = write_compressed,
+};
