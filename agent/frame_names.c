@@ -9,6 +9,7 @@ struct FrameNames {
 	ModuleTable *modules;
 	Sampler *sampler;
 	JitFrames *jit;
+	const PythonFunctions *python;
 	bool with_symbols;
 	uint32_t unknown_id;
 	uint32_t kernel_id;
@@ -31,13 +32,14 @@ static uint32_t kernel_module_id(FrameNames *names, const char *name)
 }
 
 FrameNames *frame_names_new(ModuleTable *modules, Sampler *sampler, JitFrames *jit,
-                            bool with_symbols)
+                            const PythonFunctions *python, bool with_symbols)
 {
 	FrameNames *names = g_new0(FrameNames, 1);
 
 	names->modules = modules;
 	names->sampler = sampler;
 	names->jit = jit;
+	names->python = python;
 	names->with_symbols = with_symbols;
 	names->unknown_id = module_table_reserve_id(modules);
 	names->kernel_modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -120,6 +122,8 @@ void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescrip
 		return;
 	if (key->kind == TRACE_FRAME_KERNEL)
 		describe_kernel_frame(names, key->address, out);
+	else if (key->kind == TRACE_FRAME_INTERPRETED)
+		python_functions_describe(names->python, key, out);
 	else if (!module)
 		out->function.name = UNKNOWN_NAME;
 	else if (module->kind == MODULE_JIT)
@@ -135,7 +139,8 @@ void frame_names_describe_module(void *context, uint32_t id, TraceModule *out)
 		g_hash_table_lookup(names->kernel_modules, GUINT_TO_POINTER(id));
 	const Module *module = module_table_find(names->modules, id);
 
-	if (jit_frames_describe_module(names->jit, id, out))
+	if (jit_frames_describe_module(names->jit, id, out) ||
+	    python_functions_describe_module(names->python, id, out))
 		return;
 	out->kind = module ? module->kind : kernel_module ? MODULE_KERNEL : MODULE_UNKNOWN;
 	out->path = module ? module->path : kernel_module ? kernel_module : UNKNOWN_NAME;

@@ -4,13 +4,14 @@
 #include "agent/capture/sampler.h"
 #include "agent/process/jit_frames.h"
 #include "agent/process/module.h"
+#include "agent/process/python_functions.h"
 #include "common/trace/writer.h"
 
 typedef struct FrameNames FrameNames;
 
 /* Without `with_symbols`, functions in files keep their extent but not their name. */
 FrameNames *frame_names_new(ModuleTable *modules, Sampler *sampler, JitFrames *jit,
-                            bool with_symbols);
+                            const PythonFunctions *python, bool with_symbols);
 void frame_names_free(FrameNames *names);
 
 FrameKey frame_names_kernel_key(const FrameNames *names, uint64_t address);

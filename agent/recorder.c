@@ -28,6 +28,7 @@ struct Recorder {
 	bool has_new_code;
 
 	Jit *jit;
+	PythonFunctions *python;
 	FrameNames *names;
 	StackBuilder *stacks;
 	TraceWriter *writer;
@@ -154,14 +155,19 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.context = recorder,
 	});
 	recorder->jit = jit_new(recorder->modules, advise, recorder);
-	recorder->names = frame_names_new(recorder->modules, recorder->sampler,
-	                                  jit_frames(recorder->jit), !options->no_symbols);
+	recorder->python = python_functions_new(recorder->modules);
+	recorder->names =
+		frame_names_new(recorder->modules, recorder->sampler, jit_frames(recorder->jit),
+	                        recorder->python, !options->no_symbols);
 	recorder->stacks = stack_builder_new(&(StackBuilderConfig){
 		.modules = recorder->modules,
 		.mapping_tables = recorder->mapping_tables,
 		.rules = recorder->rules,
 		.names = recorder->names,
 		.jit = recorder->jit,
+		.python = recorder->python,
+		.advise = advise,
+		.context = recorder,
 	});
 	TraceWriterConfig writer = {
 		.origin = &recorder->origin.trace,
@@ -211,6 +217,7 @@ void recorder_free(Recorder *recorder)
 	trace_writer_free(recorder->writer);
 	stack_builder_free(recorder->stacks);
 	frame_names_free(recorder->names);
+	python_functions_free(recorder->python);
 	jit_free(recorder->jit);
 	process_table_free(recorder->processes);
 	module_table_free(recorder->modules);

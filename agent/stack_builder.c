@@ -7,7 +7,7 @@ struct StackBuilder {
 	const struct raw_sample *sample;
 	const Process *process;
 	UserStack user;
-	FrameKey keys[MAX_KERNEL_FRAMES + MAX_USER_FRAMES];
+	FrameKey keys[MAX_KERNEL_FRAMES + MAX_USER_FRAMES + MAX_PYTHON_FRAMES];
 };
 
 StackBuilder *stack_builder_new(const StackBuilderConfig *config)
@@ -75,8 +75,10 @@ static void take_kernel_walk(UserStack *stack, const RawSample *raw)
 	stack->end = ends[raw->header->end];
 	stack->count = raw->header->user_count;
 	for (size_t i = 0; i < stack->count; i++)
-		stack->frames[i] = (UserFrame){ raw->user_frames[i] & ~FRAME_IS_EXACT,
-			                        raw->user_frames[i] & FRAME_IS_EXACT };
+		stack->frames[i] =
+			(UserFrame){ raw->user_frames[i] & ~FRAME_IS_EXACT,
+			             raw->user_frames[i] & FRAME_IS_EXACT,
+			             raw->header->python_count ? raw->stack_pointers[i] : 0 };
 }
 
 /* Drops what the kernel derived from the rules of code that was no longer there. */
@@ -169,8 +171,13 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 		*next++ = frame_names_kernel_key(builder->config.names,
 		                                 raw->kernel_frames[i] - (i > 0));
 	for (size_t i = 0; i < stack->count; i++)
-		*next++ = user_frame_key(builder, i);
+		next[i] = user_frame_key(builder, i);
+
+	PythonStack mixed = { raw, process, stack, next, stack->count, stack->end };
+	g_autofree char *advice = python_stack_merge(&mixed, builder->config.python);
+	if (advice)
+		builder->config.advise(builder->config.context, advice);
 	sample->frames = builder->keys;
-	sample->frame_count = next - builder->keys;
-	sample->end = stack->end;
+	sample->frame_count = next - builder->keys + mixed.key_count;
+	sample->end = mixed.end;
 }

@@ -5,6 +5,7 @@
 #include "agent/capture/rule_cache.h"
 #include "agent/frame_names.h"
 #include "agent/process/jit.h"
+#include "agent/process/python_stack.h"
 
 typedef struct {
 	ModuleTable *modules;
@@ -12,6 +13,9 @@ typedef struct {
 	RuleCache *rules;
 	const FrameNames *names;
 	Jit *jit;
+	PythonFunctions *python;
+	void (*advise)(void *context, const char *text);
+	void *context;
 } StackBuilderConfig;
 
 typedef struct StackBuilder StackBuilder;

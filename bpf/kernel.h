@@ -106,6 +106,14 @@ static __always_inline __u64 count_switches(const struct task_struct *task)
 		__type(value, value_type); \
 	} name SEC(".maps")
 
+/* In C, the compiler may test one copy and use another, which the verifier cannot follow. */
+#define at_most(value, limit) \
+	({ \
+		__u64 bounded = (value); \
+		__asm__("if %0 <= %1 goto +1; %0 = %1" : "+r"(bounded) : "i"(limit)); \
+		bounded; \
+	})
+
 static __always_inline void *array_at(void *array, __u32 index)
 {
 	return bpf_map_lookup_elem(array, &index);

@@ -7,7 +7,6 @@ enum {
 	/* For a stack whose top is unknown, such as a coroutine's or a signal handler's own. */
 	BLIND_COPY_PAGES = 8,
 	MAX_STACK_SIZE = 64 << 20,
-	MAX_RESTART_DISTANCE = 16 << 10,
 	MAX_LINKS_FOLLOWED = 64,
 	DOUBTFUL_COPY_INTERVAL_NS = 100000000,
 	DOUBTFUL_COPY_BURST = 16,
@@ -21,12 +20,9 @@ struct {
 
 static __always_inline __u64 sample_size(const struct walk *walk)
 {
-	__u64 count = walk->sample.kernel_count + walk->sample.user_count;
+	__u64 words = at_most(sample_word_count(&walk->sample), MAX_SAMPLE_WORDS);
 
-	barrier_var(count);
-	if (count > MAX_KERNEL_FRAMES + MAX_USER_FRAMES)
-		count = MAX_KERNEL_FRAMES + MAX_USER_FRAMES;
-	return sizeof walk->sample + count * sizeof *walk->frames;
+	return sizeof walk->sample + words * sizeof *walk->frames;
 }
 
 static __always_inline __u64 pages_to_copy(struct task_struct *task, __u64 from)
@@ -108,12 +104,6 @@ static __always_inline void describe_registers(const struct walk *walk, struct s
 static __always_inline bool send_with_stack(const struct walker *walker, struct task_struct *task)
 {
 	struct walk *walk = walker->walk;
-
-	/* Only from the leaf can the agent follow every register. */
-	if (walk->needs_other_registers &&
-	    walk->sp - walk->leaf.registers[REGISTER_SP] < MAX_RESTART_DISTANCE)
-		begin_at_leaf(walk);
-
 	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE,
 	      pages = pages_to_copy(task, from);
 	__u64 size = sample_size(walk);
@@ -181,6 +171,7 @@ static __always_inline bool send_sample(const struct walker *walker, struct task
 		walk->sample.end = WALK_MISSED_NO_ROOM;
 	}
 	/* Waking the agent costs more than a whole sample, so it mostly comes by its own timer. */
-	__u64 flags = waiting > ring_size / 4 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+	__u64 flags = waiting > ring_size / 4 || walk->python.has_new_code ? BPF_RB_FORCE_WAKEUP
+	                                                                   : BPF_RB_NO_WAKEUP;
 	return bpf_ringbuf_output(&ring, &walk->sample, sample_size(walk), flags) == 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/output.h"
+#include "bpf/python.h"
 #include "bpf/targets.h"
 
 /* For the programs that run with interrupts off, so that none can disturb another. */
@@ -35,5 +36,6 @@ static __always_inline bool sample_task(struct walker *walker, struct task_struc
 	describe_task(sample, task, kind);
 	sample->kernel_count = kernel_size > 0 ? (__u64)kernel_size / sizeof(__u64) : 0;
 	unwind_user_stack(walker, task);
+	add_python_frames(walker, task);
 	return send_sample(walker, task, kind);
 }

@@ -9,6 +9,7 @@
 
 #include <linux/types.h>
 
+#include "bpf/python_shared.h"
 #include "common/unwind/x86_64.h"
 
 enum {
@@ -44,6 +45,7 @@ struct kernel_space {
 	__u32 table; /* numbers this version of the run; 0 while there is none */
 	__u32 first;
 	__u32 count;
+	struct python_layout python;
 };
 
 static inline __u32 space_slot(__u32 pid, int way)
@@ -138,7 +140,10 @@ enum raw_kind {
 
 #define FRAME_IS_EXACT (1ULL << 63)
 
-/* Followed by the kernel's frames and then the user's, each leaf first. */
+/*
+ * Followed by the kernel's frames and then the user's, each leaf first. A Python thread adds the
+ * low half of each user frame's stack pointer, and its python_frames.
+ */
 struct raw_sample {
 	__u64 time_ns;
 	__u64 image; /* changes with exec and with reuse of the PID */
@@ -148,7 +153,10 @@ struct raw_sample {
 	__u16 user_count;
 	__u8 kernel_count;
 	__u8 end;
-	__u64 kind;
+	__u16 stack_pointer_words;
+	__u16 python_count;
+	__u16 python_end; /* a walk_end */
+	__u16 kind;
 	char process_name[TASK_NAME_SIZE];
 	char thread_name[TASK_NAME_SIZE];
 };

@@ -1,10 +1,17 @@
 /* Walks a task's user stack with the rules that the agent has cached. */
 #pragma once
 
+#include "bpf/python_walk.h"
 #include "bpf/x86_64.h"
 
 /* One read of this size costs little more than a read of one word. It never crosses a page. */
 enum { WINDOW_SIZE = 1024 };
+
+enum {
+	MAX_RESTART_DISTANCE = 16 << 10,
+	/* As many as fit in a per-CPU map. Only two very deep stacks at once run out of them. */
+	MAX_SAMPLE_WORDS = 3072,
+};
 
 SHARED_ARRAY(spaces, struct kernel_space, SPACE_SLOTS);
 SHARED_ARRAY(mappings, struct kernel_mapping, MAPPING_SLOTS);
@@ -29,9 +36,18 @@ struct walk {
 	__u64 window_address;
 	__u64 window[WINDOW_SIZE / sizeof(__u64)];
 
+	struct python_walk python;
+	__u32 stack_pointers[MAX_USER_FRAMES];
+
 	struct raw_sample sample;
-	__u64 frames[MAX_KERNEL_FRAMES + MAX_USER_FRAMES + 1]; /* the last is for the verifier */
+	__u64 frames[MAX_SAMPLE_WORDS];
 };
+
+static __always_inline __u64 sample_word_count(const struct raw_sample *sample)
+{
+	return sample->kernel_count + sample->user_count + sample->stack_pointer_words +
+	       sample->python_count * PYTHON_FRAME_WORDS;
+}
 
 /* It lives on the stack, where the verifier sees which way to read. */
 struct walker {
@@ -224,7 +240,7 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *wal
 	__u64 exact = rule->kind == KERNEL_RULE_SIGNAL ? FRAME_IS_EXACT : 0;
 	frame[0] |= exact;
 	frame[1] = (walk->tracked[TRACKED_IP] & ~FRAME_IS_EXACT) | exact;
-	walk->sample.user_count++;
+	walk->stack_pointers[walk->sample.user_count++ % MAX_USER_FRAMES] = walk->sp;
 	return WALK_ON;
 }
 
@@ -234,7 +250,7 @@ static __always_inline void begin_at_leaf(struct walk *walk)
 	const __u64 *registers = walk->leaf.registers;
 	__u64 first = walk->sample.kernel_count;
 
-	walk->sp = registers[REGISTER_SP];
+	walk->stack_pointers[0] = walk->sp = registers[REGISTER_SP];
 	walk->tracked[TRACKED_BX] = registers[REGISTER_BX];
 	walk->tracked[TRACKED_BP] = registers[REGISTER_BP];
 	walk->tracked[TRACKED_IP] = registers[REGISTER_IP];
@@ -314,4 +330,8 @@ static __always_inline void unwind_user_stack(struct walker *walker, struct task
 	walk->has_guessed = false;
 	step_out_of_frameless_leaf(walker);
 	bpf_loop(MAX_USER_FRAMES, unwind_frame, walker, 0);
+	/* Only from the leaf can the agent follow every register. */
+	if (walk->needs_other_registers &&
+	    walk->sp - walk->leaf.registers[REGISTER_SP] < MAX_RESTART_DISTANCE)
+		begin_at_leaf(walk);
 }

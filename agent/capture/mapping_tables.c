@@ -1,5 +1,6 @@
 #include "agent/capture/mapping_tables.h"
 
+#include "agent/process/python_interpreter.h"
 #include "common/base/clock.h"
 
 /* Code that has just replaced other code may go as quickly. For this long it takes the slow way. */
@@ -101,6 +102,7 @@ void mapping_tables_publish(MappingTables *tables, const Process *process, int64
 	space->pid = process->pid;
 	space->first = first;
 	space->count = count;
+	space->python = python_interpreter_find(&process->space).layout;
 	set_table(&space->table, table);
 }
 

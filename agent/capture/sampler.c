@@ -54,6 +54,9 @@ static bool parse_sample(const void *record, size_t size, RawSample *sample)
 	sample->header = header;
 	sample->kernel_frames = cursor_bytes(&cursor, header->kernel_count * sizeof(__u64));
 	sample->user_frames = cursor_bytes(&cursor, header->user_count * sizeof(__u64));
+	sample->stack_pointers = cursor_bytes(&cursor, header->stack_pointer_words * sizeof(__u64));
+	sample->python_frames =
+		cursor_bytes(&cursor, header->python_count * sizeof(struct python_frame));
 
 	if (header->kind == RAW_TIMES)
 		sample->times = cursor_bytes(&cursor, sizeof *sample->times);

@@ -20,6 +20,8 @@ typedef struct {
 	const struct raw_sample *header;
 	const __u64 *kernel_frames;
 	const __u64 *user_frames;
+	const __u32 *stack_pointers; /* these two if there are Python frames */
+	const struct python_frame *python_frames;
 	Registers registers; /* these two after WALK_MISSED only */
 	StackCopy stack;
 	const struct thread_times *times; /* of RAW_TIMES */

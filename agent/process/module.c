@@ -50,6 +50,7 @@ static void module_free(void *pointer)
 
 	drop_tables(module);
 	elf_image_free(module->image);
+	g_free(module->python);
 	g_free(module->path);
 	g_free(module);
 }
@@ -182,8 +183,10 @@ static Module *module_for_file(ModuleTable *table, const MappedFile *file)
 	g_hash_table_add(table->by_inode, module);
 	if (fd >= 0)
 		module->image = elf_image_new(fd_steal(&fd), range->path, NULL);
-	if (module->image)
+	if (module->image) {
+		module->python = python_build_read(module->image, module->path);
 		count_opened(table, module);
+	}
 	return module;
 }
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "agent/process/mapped_file.h"
+#include "agent/process/python_build.h"
 #include "common/elf/symbols.h"
 #include "common/trace/format.h"
 #include "common/unwind/table.h"
@@ -17,7 +18,8 @@ typedef struct {
 	ModuleKind kind;
 	char *path;
 	bool is_executable;
-	ElfImage *image; /* NULL if there is no file, or it cannot be read as ELF */
+	ElfImage *image;     /* NULL if there is no file, or it cannot be read as ELF */
+	PythonBuild *python; /* NULL unless it is an interpreter */
 
 	dev_t device;
 	ino_t inode;

@@ -9,6 +9,7 @@
 enum {
 	MAX_SYMBOLS = 8 << 20,
 	MAX_NAME_LENGTH = 4096,
+	MAX_SEARCHED_SIZE = 16 << 20, /* of a table that is searched by name */
 	SYMBOLS_PER_READ = 2048,
 	/* Hand-written assembly often has no size. Its label is trusted only so far. */
 	MAX_UNSIZED_REACH = 4096,
@@ -198,6 +199,32 @@ const ElfSymbol *symbol_table_find(const SymbolTable *table, uint64_t address)
 		return NULL;
 	return bsearch(&address, table->symbols, table->count, sizeof(ElfSymbol),
 	               compare_with_symbol);
+}
+
+static uint64_t find_by_name(const ElfImage *image, const ElfSection *section, const char *name)
+{
+	const ElfSection *strings = section ? &image->sections[section->link] : NULL;
+	size_t name_size = strlen(name) + 1;
+
+	if (!section || MAX(section->size, strings->size) > MAX_SEARCHED_SIZE)
+		return 0;
+	g_autofree void *symbols = elf_image_read(image, section->offset, section->size);
+	g_autofree char *names = elf_image_read(image, strings->offset, strings->size);
+	Cursor cursor = cursor_over(symbols, symbols && names ? section->size : 0);
+	while (cursor_remaining(&cursor) && !cursor.failed) {
+		Elf64_Sym symbol = read_symbol(&cursor, image->is_64_bit);
+
+		if (symbol.st_shndx != SHN_UNDEF && symbol.st_name + name_size <= strings->size &&
+		    memcmp(names + symbol.st_name, name, name_size) == 0)
+			return symbol.st_value;
+	}
+	return 0;
+}
+
+uint64_t symbol_address_by_name(const ElfImage *image, const char *name)
+{
+	return find_by_name(image, section_of_type(image, SHT_DYNSYM), name)
+	               ?: find_by_name(image, section_of_type(image, SHT_SYMTAB), name);
 }
 
 char *symbol_table_name(const SymbolTable *table, const ElfSymbol *symbol)

@@ -26,5 +26,8 @@ bool symbol_table_is_full(const SymbolTable *table);
  */
 const ElfSymbol *symbol_table_find(const SymbolTable *table, uint64_t address);
 
+/* The address of the function or variable that the file defines under this name, or 0. */
+uint64_t symbol_address_by_name(const ElfImage *image, const char *name);
+
 /* The name as it is stored, without a version suffix, or NULL. The image must still be open. */
 char *symbol_table_name(const SymbolTable *table, const ElfSymbol *symbol);

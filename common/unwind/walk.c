@@ -92,6 +92,7 @@ void user_stack_walk(UserStack *stack, Registers registers, const StackCopy *cop
 		if (stack->end != STACK_WHOLE)
 			return;
 		stack->frames[stack->count++] =
-			(UserFrame){ registers.values[REGISTER_IP], rule.kind == RULE_SIGNAL };
+			(UserFrame){ registers.values[REGISTER_IP], rule.kind == RULE_SIGNAL,
+			             registers.values[REGISTER_SP] };
 	}
 }

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
 	uint64_t address;
 	bool is_exact; /* else a return address, whose call is just before it */
+	uint32_t sp;   /* the low half of its stack pointer; the kernel sends it for Python only */
 } UserFrame;
 
 typedef struct {

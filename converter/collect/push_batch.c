@@ -7,6 +7,7 @@
 #include "converter/collect/push_series.h"
 #include "converter/import/importer.h"
 #include "converter/profile/rewrite.h"
+#include "converter/transform/interpreter_frames.h"
 
 enum { FULL_JOBS = 128, FULL_STACKS = 500000 };
 
@@ -124,6 +125,7 @@ void push_batch_send(PushBatch *batch, const SymbolOptions *symbols, Pyroscope *
 
 	if (!profile->samples.count)
 		return;
+	interpreter_frames_fold(profile);
 	if (!symbolize(profile, symbols, &error))
 		log_warning("pushing only the names that the agents sent: %s", error->message);
 	push_series_fit_depth(profile);

@@ -6,6 +6,7 @@
 #include "converter/commands/progress.h"
 #include "converter/import/formats.h"
 #include "converter/profile/timeline.h"
+#include "converter/transform/interpreter_frames.h"
 #include "converter/transform/transform.h"
 
 typedef struct {
@@ -145,6 +146,8 @@ static bool name_frames(const Pipeline *pipeline, Profile *profile, GError **err
 {
 	SymbolOptions options = pipeline->options->symbols;
 
+	if (!pipeline->options->interpreter_frames)
+		interpreter_frames_fold(profile);
 	options.progress = show_symbolizing;
 	options.progress_context = pipeline->progress;
 	return symbolize(profile, &options, error);

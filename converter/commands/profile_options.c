@@ -73,6 +73,8 @@ void profile_options_add(ProfileOptions *options, Invocation *call)
 		  .flag = &options->inverted },
 		{ "Shape", 0, "annotate", NULL, "add _[k], _[j] and _[i] to folded frames",
 		  .flag = &options->annotate },
+		{ "Shape", 0, "interpreter-frames", NULL, "keep Python's own native frames",
+		  .flag = &options->interpreter_frames },
 		{ "Symbols", 0, "debug-dir", "DIR", "look for debug files below DIR (repeatable)",
 		  .values = &options->symbols.debug_dirs },
 		{ "Symbols", 0, "sysroot", "DIR", "a copy of the recorded host's file tree",

@@ -23,6 +23,7 @@ typedef struct {
 	gboolean lines;
 	gboolean inverted;
 	gboolean annotate;
+	gboolean interpreter_frames;
 	gboolean strict;
 
 	/* Set by profile_options_check(). */

@@ -1,0 +1,20 @@
+/* Puts a sample's Python frames in their places among its native ones. */
+#pragma once
+
+#include "agent/capture/sampler.h"
+#include "agent/process/python_functions.h"
+
+typedef struct {
+	const RawSample *raw;
+	const Process *process;
+	const UserStack *native;
+	FrameKey *keys; /* one for each native frame, and room for MAX_PYTHON_FRAMES more */
+	size_t key_count;
+	StackEnd end;
+} PythonStack;
+
+/*
+ * Changes the keys, and the end if the Python frames ran out first. If the process has Python
+ * frames that cannot be shown, it gives a new message that says so. Else NULL.
+ */
+char *python_stack_merge(PythonStack *stack, PythonFunctions *functions);

@@ -1,0 +1,224 @@
+/* Adds the frames of a CPython thread to its sample, if the agent has found an interpreter. */
+#pragma once
+
+#include "bpf/unwind.h"
+
+enum {
+	PYTHON_THREAD_SLOTS = 4096,
+	PYTHON_SEEN_SLOTS = 65536,
+	MAX_PYTHON_THREADS = 4096,
+	/* A search is not repeated before 250 to 1,000 times its own length has passed. */
+	PYTHON_REST_PER_THREAD_NS = 100000,
+};
+
+/* Only a hint: a state is checked whenever it is used. */
+struct python_thread {
+	__u64 key;
+	__u64 state; /* 0 if the thread ran no Python */
+	__u64 next_search_ns;
+};
+
+struct python_memory {
+	struct python_thread threads[PYTHON_THREAD_SLOTS];
+	__u16 seen_code[PYTHON_SEEN_SLOTS];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct python_memory);
+} python_memory SEC(".maps");
+
+struct python_walker {
+	struct walker walker;
+	struct python_memory *memory;
+};
+
+/* Gives 0 if it fails. */
+static __always_inline __u64 read_word(const struct walker *walker, __u64 address)
+{
+	__u64 *word = &walker->walk->python.word;
+
+	read_user(walker, word, sizeof *word, address);
+	return *word;
+}
+
+static __always_inline struct python_thread *thread_hint(const struct python_walker *context,
+                                                         __u64 thread_id, __u64 *key)
+{
+	*key = python_mix(context->walker.walk->sample.image, thread_id);
+	return &context->memory->threads[*key % PYTHON_THREAD_SLOTS];
+}
+
+/* Looks at one thread state, or moves on to the next interpreter's list of them. */
+static long search_thread(__u32 round, struct python_walker *context)
+{
+	const struct walker *walker = &context->walker;
+	const struct python_layout *layout = &walker->walk->space.python;
+	struct python_walk *walk = &walker->walk->python;
+	__u64 state = walk->state, key;
+
+	walk->searched = round;
+	if (!state) {
+		if (!walk->interpreter)
+			return WALK_STOP;
+		walk->state = read_word(walker, walk->interpreter + layout->interpreter_threads);
+		walk->interpreter = read_word(walker, walk->interpreter + layout->interpreter_next);
+		return WALK_ON;
+	}
+	read_user(walker, &walk->object, PYTHON_THREAD_SIZE, state);
+	__u64 thread_id = python_word(&walk->object, layout->thread_id);
+	struct python_thread *hint = thread_hint(context, thread_id, &key);
+
+	/* The list's other threads are spared a search of their own. A hint leads to no list. */
+	walk->state = round ? python_word(&walk->object, PYTHON_THREAD_NEXT) : 0;
+	if (round) {
+		hint->key = key;
+		hint->state = state;
+	}
+	if (thread_id != walk->thread_id)
+		return WALK_ON;
+	/* A thread can be in several interpreters, and is taken to run in the newest. */
+	if (!round && python_word(&walk->object, PYTHON_THREAD_INTERPRETER) != walk->interpreter &&
+	    walker->walk->sample.time_ns > hint->next_search_ns)
+		return WALK_ON;
+
+	walk->frame = walk->outer = python_word(&walk->object, layout->thread_frame);
+	if (layout->linkage != PYTHON_ENTRY_FRAMES) {
+		read_user(walker, &walk->outer_c_frame, sizeof walk->outer_c_frame, walk->outer);
+		walk->frame = layout->linkage == PYTHON_C_FRAMES ? walk->outer_c_frame.frame
+		                                                 : walk->outer_c_frame.first_word;
+	}
+	return walk->frame ? WALK_STOP : WALK_ON;
+}
+
+/* Sets the walk's frame to the thread's innermost, or to 0. The GIL plays no part. */
+static __always_inline void find_python_thread(struct python_walker *context, __u64 thread_id)
+{
+	struct walk *native = context->walker.walk;
+	struct python_walk *walk = &native->python;
+	__u64 key;
+	struct python_thread *hint = thread_hint(context, thread_id, &key);
+
+	walk->frame = 0;
+	walk->thread_id = thread_id;
+	walk->state = hint->key == key ? hint->state : 0;
+	if (hint->key == key && !walk->state && native->sample.time_ns < hint->next_search_ns)
+		return;
+	walk->interpreter = read_word(&context->walker, native->space.python.interpreters);
+	bpf_loop(MAX_PYTHON_THREADS, search_thread, context, 0);
+	if (walk->searched)
+		hint->next_search_ns =
+			native->sample.time_ns + walk->searched * PYTHON_REST_PER_THREAD_NS;
+	hint->key = key;
+	if (!walk->frame)
+		hint->state = 0;
+}
+
+static __always_inline __u64 add_string_to_tag(const struct walker *walker, __u64 tag,
+                                               __u64 address)
+{
+	struct python_object *string = &walker->walk->python.object;
+	__u64 reach = python_string_reach(address);
+
+	/* Reading from nowhere leaves zeros. */
+	bpf_probe_read_kernel(string, sizeof *string, NULL);
+	read_user(walker, string, at_most(reach, sizeof *string), address);
+	return python_string_tag(tag, string);
+}
+
+static __always_inline void take_code_tag(const struct python_walker *context, __u64 code)
+{
+	const struct walker *walker = &context->walker;
+	const struct python_layout *layout = &walker->walk->space.python;
+	struct python_walk *walk = &walker->walk->python;
+
+	read_user(walker, &walk->object, PYTHON_CODE_SIZE, code);
+	__u64 tag = python_code_tag(layout, &walk->object);
+	if (!layout->code_version) {
+		__u64 file = python_word(&walk->object, PYTHON_CODE_FILE);
+
+		tag = add_string_to_tag(walker, tag, python_word(&walk->object, PYTHON_CODE_NAME));
+		tag = add_string_to_tag(walker, tag, file);
+	}
+	walk->last.address = code;
+	walk->last.tag = tag;
+
+	/* The agent has to read the names while they exist. */
+	__u64 hash = python_mix(walker->walk->sample.image + code, tag);
+	__u16 *seen = &context->memory->seen_code[hash % PYTHON_SEEN_SLOTS];
+	walk->has_new_code |= *seen ^ (__u16)(hash >> 48);
+	*seen = hash >> 48;
+}
+
+/* Adds one frame, or one entry from C. */
+static long walk_python_frame(__attribute__((unused)) __u32 round, struct python_walker *context)
+{
+	const struct walker *walker = &context->walker;
+	const struct python_layout *layout = &walker->walk->space.python;
+	struct raw_sample *sample = &walker->walk->sample;
+	struct python_walk *walk = &walker->walk->python;
+	struct python_frame found = { walk->frame, 0, PYTHON_ENTRY };
+
+	if (layout->linkage == PYTHON_C_FRAMES && walk->frame == walk->outer_c_frame.frame) {
+		found.address = walk->c_frame;
+		walk->c_frame = walk->outer;
+		walk->outer = walk->outer_c_frame.previous;
+		read_user(walker, &walk->outer_c_frame, sizeof walk->outer_c_frame, walk->outer);
+	} else if (!read_user(walker, &walk->object, PYTHON_FRAME_SIZE, walk->frame)) {
+		sample->python_end = WALK_UNREADABLE;
+		return WALK_STOP;
+	} else {
+		/* The low bits may say how the reference is counted. */
+		__u64 code = python_word(&walk->object, layout->frame_code) & -8;
+		__s32 instruction = python_word(&walk->object, PYTHON_FRAME_INSTRUCTION) - code -
+		                    layout->code_bytecode;
+
+		walk->frame = python_word(&walk->object, layout->frame_previous);
+		if (layout->linkage == PYTHON_C_FRAMES ||
+		    (__u8)python_field(&walk->object, layout->frame_owner) < PYTHON_OWNED_BY_C) {
+			if (code != walk->last.address)
+				take_code_tag(context, code);
+			found = walk->last;
+			found.instruction = instruction;
+		}
+	}
+
+	__u64 at = sample_word_count(sample);
+	barrier_var(at);
+	if (at > MAX_SAMPLE_WORDS - PYTHON_FRAME_WORDS)
+		return WALK_STOP;
+	*(struct python_frame *)&walker->walk->frames[at] = found;
+	sample->python_count++;
+	if (walk->frame || found.instruction != PYTHON_ENTRY)
+		return WALK_ON;
+	sample->python_end = WALK_AT_ENTRY;
+	return WALK_STOP;
+}
+
+/* Comes after the native walk. */
+static __always_inline void add_python_frames(const struct walker *walker, struct task_struct *task)
+{
+	struct walk *walk = walker->walk;
+	struct raw_sample *sample = &walk->sample;
+
+	sample->python_count = sample->stack_pointer_words = 0;
+	walk->python.has_new_code = 0;
+	if (!sample->table || !walk->space.python.interpreters)
+		return;
+	struct python_walker context = { *walker, array_at(&python_memory, 0) };
+	if (!context.memory)
+		return;
+	find_python_thread(&context, thread_pointer(task));
+	if (!walk->python.frame)
+		return;
+
+	__u64 at = at_most(sample_word_count(sample), MAX_KERNEL_FRAMES + MAX_USER_FRAMES);
+	__u64 words = at_most((sample->user_count + 1) / 2, MAX_USER_FRAMES / 2);
+	bpf_probe_read_kernel(&walk->frames[at], words * sizeof(__u64), walk->stack_pointers);
+	sample->stack_pointer_words = words;
+	sample->python_end = WALK_TOO_DEEP;
+	walk->python.c_frame = walk->python.last.address = 0;
+	bpf_loop(MAX_PYTHON_FRAMES, walk_python_frame, &context, 0);
+}

@@ -1,0 +1,30 @@
+/* The state of python.h's walk, which is part of the native walk's. */
+#pragma once
+
+#include "bpf/python_shared.h"
+
+enum { PYTHON_FRAME_WORDS = sizeof(struct python_frame) / sizeof(__u64) };
+
+struct python_walk {
+	struct python_object object; /* the last one read */
+	__u64 word;
+
+	/* The search for the thread's state. */
+	__u64 thread_id;
+	__u64 interpreter;
+	__u64 state;
+	__u64 searched;
+
+	__u64 frame;
+	struct python_frame last; /* in a recursion, its tag serves again */
+	__u64 has_new_code;
+
+	/* In 3.11, a _PyCFrame's frames end where those of the one before it begin. */
+	__u64 c_frame;
+	__u64 outer;
+	struct {
+		__u64 first_word; /* the frame, in 3.12 */
+		__u64 frame;
+		__u64 previous;
+	} outer_c_frame;
+};
