@@ -24,6 +24,10 @@ export default [
     languageOptions: { sourceType: "script", globals: globals.browser },
   },
   {
+    files: ["converter/web/report/**"],
+    languageOptions: { sourceType: "module" },
+  },
+  {
     files: ["tests/browser/**"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },

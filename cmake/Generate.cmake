@@ -22,9 +22,9 @@ function(add_folder_sources target)
   endforeach()
 endfunction()
 
-# Makes each .js and .css file below the current folder available to TARGET as PATH.inc.
+# Makes each .js, .css and .html file below the current folder available to TARGET as PATH.inc.
 function(embed_web_files target)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.js *.css)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} *.js *.css *.html)
   set(script ${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
   foreach(file ${files})
     add_custom_command(

@@ -1,25 +1,10 @@
 // Drives a flame graph as a user does. Reads one action a line, as JSON, and answers each with what
 // the page then shows. Usage: node flame_graph.mjs CHROMIUM
-import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
-import { chromium } from "playwright-core";
+import { serve, startPage } from "./driver.mjs";
 
-const browser = await chromium.launch({ executablePath: process.argv[2] });
-const page = await browser.newPage({ offline: true, viewport: { width: 1248, height: 700 } });
-page.setDefaultTimeout(20000);
-
-/** @type {string[]} */
-const problems = [];
-page.on("pageerror", (error) => problems.push(`error: ${error.message}`));
-page.on("console", (message) => problems.push(`console: ${message.text()}`));
-page.on("dialog", (dialog) => {
-  problems.push(`dialog: ${dialog.message()}`);
-  return dialog.dismiss();
-});
-page.on("request", (request) => {
-  if (!request.isNavigationRequest()) problems.push(`request: ${request.url()}`);
-});
+const { page, problems } = await startPage({ width: 1248, height: 700 });
 
 /**
  * @param {string} label
@@ -32,7 +17,9 @@ function box(label, index) {
 
 /** @type {Record<string, (...parameters: any[]) => Promise<unknown>>} */
 const actions = {
-  open: (path) => page.goto(pathToFileURL(path).href),
+  async open(path) {
+    await page.goto(pathToFileURL(path).href);
+  },
   click: (label, index = 0) => box(label, index).click(),
   hover: (label, index = 0) => box(label, index).hover(),
   reset: () => page.locator("#reset").click(),
@@ -46,7 +33,9 @@ const actions = {
     await page.setViewportSize({ width, height });
     await page.evaluate(() => new Promise(requestAnimationFrame));
   },
-  screenshot: (path) => page.screenshot({ path }),
+  async screenshot(path) {
+    await page.screenshot({ path });
+  },
 };
 
 /** Runs in the page. */
@@ -80,15 +69,4 @@ function describePage() {
   };
 }
 
-for await (const line of createInterface({ input: process.stdin })) {
-  const [action, ...parameters] = JSON.parse(line);
-  let shown = {};
-  try {
-    await actions[action](...parameters);
-    shown = await page.evaluate(describePage);
-  } catch (error) {
-    problems.push(String(error));
-  }
-  console.log(JSON.stringify({ ...shown, problems: problems.splice(0) }));
-}
-await browser.close();
+await serve(page, problems, actions, describePage);

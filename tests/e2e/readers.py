@@ -134,7 +134,7 @@ def svg_to_png(path: Path) -> Path:
 
 
 class Browser:
-    """Chromium, driven by tests/browser/flame_graph.mjs, which lists the actions."""
+    """Chromium, driven by a script in tests/browser/, which lists the actions."""
 
     def __init__(self, driver: subprocess.Popen) -> None:
         self.driver = driver
@@ -149,10 +149,10 @@ class Browser:
 
 
 @contextlib.contextmanager
-def chromium() -> Iterator[Browser]:
+def chromium(script: str = "flame_graph.mjs") -> Iterator[Browser]:
     program = os.environ.get("CHROMIUM") or shutil.which("chromium")
     assert program, "the browser tests need chromium on PATH, or its path in CHROMIUM"
-    command = ["node", str(ROOT / "tests" / "browser" / "flame_graph.mjs"), program]
+    command = ["node", str(ROOT / "tests" / "browser" / script), program]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8") as driver:
         yield Browser(driver)

@@ -1,0 +1,146 @@
+/* The report's quality summary: what `stacktap info` says, for a reader who has only this file. */
+#include "common/base/units.h"
+#include "converter/commands/verdict.h"
+#include "converter/export/html_parts.h"
+
+enum { MOST_FINDINGS = 10 };
+
+static void put_figure(ReportWriter *writer, const char *name, ShortText value)
+{
+	report_open_list(writer, NULL);
+	report_put_text(writer, NULL, name);
+	report_put_text(writer, NULL, value.text);
+	report_close_list(writer);
+}
+
+static void write_figures(ReportWriter *writer, const Assessment *assessment)
+{
+	const Quality *quality = &assessment->profile->quality;
+	uint64_t stacks = assessment->user_stacks;
+
+	report_open_list(writer, "figures");
+	put_figure(writer, "samples", format_count(assessment->samples));
+	put_figure(writer, "lost", format_count(quality->lost));
+	if (stacks)
+		put_figure(writer, "whole stacks", format_share(assessment->whole, stacks));
+	put_figure(writer, "have a named leaf",
+	           format_share(assessment->samples - assessment->nameless, assessment->samples));
+	report_close_list(writer);
+}
+
+static void write_verdict(ReportWriter *writer, const Assessment *assessment)
+{
+	g_auto(GStrv) faults = verdict_faults(assessment);
+
+	if (faults[0])
+		report_put_text(writer, "verdict", "Read with care");
+	else if (assessment->user_stacks)
+		report_put_format(writer, "verdict", "%s whole stacks, %s lost",
+		                  format_share(assessment->whole, assessment->user_stacks).text,
+		                  format_count(assessment->profile->quality.lost).text);
+	else
+		report_put_text(writer, "verdict", "No fault found");
+	report_open_list(writer, "faults");
+	for (char **fault = faults; *fault; fault++)
+		report_put_text(writer, NULL, *fault);
+	report_close_list(writer);
+}
+
+/* Gives the number of findings to write. */
+static guint open_section(ReportWriter *writer, const char *heading, guint length)
+{
+	report_open_object(writer, NULL);
+	report_put_text(writer, "heading", heading);
+	report_put_number(writer, "omitted", length - MIN(length, MOST_FINDINGS));
+	report_open_list(writer, "rows");
+	return MIN(length, MOST_FINDINGS);
+}
+
+static void close_section(ReportWriter *writer)
+{
+	report_close_list(writer);
+	report_close_object(writer);
+}
+
+static void put_finding(ReportWriter *writer, const char *text, const char *fix)
+{
+	report_open_object(writer, NULL);
+	report_put_text(writer, "text", text);
+	report_put_text(writer, "fix", fix);
+	report_close_object(writer);
+}
+
+static void write_gaps(ReportWriter *writer, const GArray *gaps)
+{
+	for (guint i = 0, count = open_section(writer, "Gaps", gaps->len); i < count; i++) {
+		const Gap *gap = &g_array_index(gaps, Gap, i);
+		g_autofree char *loss = g_strdup_printf(
+			"%s samples lost: %s", format_count(gap->samples).text, gap->description);
+
+		put_finding(writer, gap->samples ? loss : gap->description,
+		            explain_gap(gap->kind).cure);
+	}
+	close_section(writer);
+}
+
+static void write_truncations(ReportWriter *writer, const Assessment *assessment)
+{
+	guint count = open_section(writer, "Stacks that end early", assessment->truncations->len);
+
+	for (guint i = 0; i < count; i++) {
+		const Truncation *cut = &g_array_index(assessment->truncations, Truncation, i);
+		const char *module = profile_module_name(assessment->profile, cut->module);
+		Explanation why = explain_stack_end(cut->end);
+		g_autofree char *text = g_strdup_printf(
+			"%s%s%s: %s", format_share(cut->samples, assessment->user_stacks).text,
+			*module ? " in " : "", module, why.cause);
+
+		put_finding(writer, text, why.cure);
+	}
+	close_section(writer);
+}
+
+static void write_modules(ReportWriter *writer, const Assessment *assessment)
+{
+	const Profile *profile = assessment->profile;
+	g_autoptr(GPtrArray) lacking = g_ptr_array_new();
+
+	for (guint i = 0; i < assessment->modules->len; i++)
+		if (g_array_index(assessment->modules, ModuleUse, i).lacks_debug_info)
+			g_ptr_array_add(lacking, &g_array_index(assessment->modules, ModuleUse, i));
+	guint count = open_section(writer, "Modules without debug information", lacking->len);
+	for (guint i = 0; i < count; i++) {
+		const ModuleUse *use = lacking->pdata[i];
+		Explanation names = explain_names(profile_module(profile, use->id)->names);
+		g_autofree char *text = g_strdup_printf(
+			"%s, where %s of samples end, has %s",
+			profile_module_name(profile, use->id),
+			format_share(use->self_samples, assessment->samples).text, names.cause);
+
+		put_finding(writer, text, names.cure);
+	}
+	close_section(writer);
+}
+
+static void write_origin(ReportWriter *writer, const GPtrArray *facts)
+{
+	for (guint i = 0, count = open_section(writer, "Origin", facts->len); i < count; i++)
+		put_finding(writer, facts->pdata[i], "");
+	close_section(writer);
+}
+
+void report_write_quality(ReportWriter *writer, const Profile *profile)
+{
+	g_autoptr(Assessment) assessment = assessment_new(profile);
+
+	report_open_object(writer, "quality");
+	write_verdict(writer, assessment);
+	write_figures(writer, assessment);
+	report_open_list(writer, "sections");
+	write_gaps(writer, profile->quality.gaps);
+	write_truncations(writer, assessment);
+	write_modules(writer, assessment);
+	write_origin(writer, profile->quality.facts);
+	report_close_list(writer);
+	report_close_object(writer);
+}

@@ -1,0 +1,104 @@
+/* The top of the report: what was measured and when, or what is compared. */
+#include "common/base/clock.h"
+#include "common/base/units.h"
+#include "converter/export/html_parts.h"
+
+static void write_recording(ReportWriter *writer, const Profile *profile)
+{
+	if (profile->end_ns > profile->start_ns)
+		report_put_text(writer, NULL,
+		                format_duration(profile->end_ns - profile->start_ns).text);
+	if (profile->period_ns)
+		report_put_format(writer, NULL, "%.5g Hz",
+		                  (double)NS_PER_SECOND / (double)profile->period_ns);
+	if (profile->start_ns) {
+		g_autoptr(GDateTime) start =
+			g_date_time_new_from_unix_utc(profile->start_ns / NS_PER_SECOND);
+		g_autofree char *date = g_date_time_format(start, "%F %T UTC");
+
+		report_put_text(writer, NULL, date);
+	}
+}
+
+static void write_gaps(ReportWriter *writer, const Profile *profile)
+{
+	const GArray *gaps = profile->quality.gaps;
+	double start = (double)profile->start_ns;
+
+	report_open_list(writer, "gaps");
+	for (guint i = 0; i < gaps->len; i++) {
+		const Gap *gap = &g_array_index(gaps, Gap, i);
+
+		if (!gap->from_ns)
+			continue;
+		report_open_object(writer, NULL);
+		report_put_number(writer, "from", ((double)gap->from_ns - start) / NS_PER_SECOND);
+		report_put_number(writer, "to",
+		                  ((double)MAX(gap->to_ns, gap->from_ns) - start) / NS_PER_SECOND);
+		report_put_text(writer, "text", gap->description);
+		report_close_object(writer);
+	}
+	report_close_list(writer);
+}
+
+static void write_comparison(ReportWriter *writer, const Difference *difference)
+{
+	guint count = difference->changed_count;
+
+	report_put_format(writer, NULL, "%s function%s changed beyond noise",
+	                  count ? format_count(count).text : "No", count > 1 ? "s" : "");
+	report_put_format(writer, NULL, "Before is scaled by %.4g",
+	                  difference->scales[difference->shown]);
+}
+
+/* What web/report/noise.js needs. */
+static void write_noise(ReportWriter *writer, const ReportSource *source)
+{
+	const Difference *difference = source->options->difference;
+
+	report_open_object(writer, "noise");
+	report_put_number(writer, "beforeQuantum",
+	                  difference->before.quantum * difference->scales[difference->shown]);
+	report_put_number(writer, "afterQuantum", difference->after.quantum);
+	report_put_number(writer, "spread", difference->spread);
+	report_put_number(writer, "threshold", difference->threshold);
+	report_put_number(writer, "least", difference_weigh(difference, 0, 0, 0).noise);
+	report_open_list(writer, "changed");
+	for (guint i = 0; i < difference->changed_count; i++) {
+		const FunctionChange *row = &g_array_index(difference->changes, FunctionChange, i);
+		ModuleId module = profile_function(source->profile, row->function).module;
+
+		report_open_object(writer, NULL);
+		report_put_text(writer, "name",
+		                source->tree->names->functions[row->function].distinct);
+		report_put_text(writer, "module", profile_module_name(source->profile, module));
+		report_put_flag(writer, "self", row->self.verdict != CHANGE_NOISE);
+		report_put_flag(writer, "total", row->total.verdict != CHANGE_NOISE);
+		report_close_object(writer);
+	}
+	report_close_list(writer);
+	report_close_object(writer);
+}
+
+void report_write_summary(ReportWriter *writer, const ReportSource *source)
+{
+	const Profile *profile = source->profile;
+	const Difference *difference = source->options->difference;
+
+	if (difference)
+		report_put_format(writer, "title", "%s → %s", names_base(difference->before.name),
+		                  names_base(difference->after.name));
+	else
+		report_put_text(writer, "title", profile_string(profile, profile->name));
+	report_open_list(writer, "summary");
+	if (difference)
+		write_comparison(writer, difference);
+	else
+		write_recording(writer, profile);
+	report_close_list(writer);
+	report_put_number(writer, "seconds",
+	                  ((double)profile->end_ns - (double)profile->start_ns) / NS_PER_SECOND);
+	write_gaps(writer, profile);
+	if (difference)
+		write_noise(writer, source);
+}

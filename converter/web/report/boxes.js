@@ -1,0 +1,226 @@
+// The flame graph's boxes. Each finds its children only when they are about to be seen, so the work
+// follows what is on the screen, not the size of the profile.
+
+/** @import { Selection } from "./selection.js" */
+
+/**
+ * @typedef {object} Box
+ * @property {number} site the first of those that it merges
+ * @property {Box | null} parent
+ * @property {number} depth
+ * @property {number} start the value of all that is to its left
+ * @property {number} value
+ * @property {number} other see select()
+ * @property {Members} members shared with its siblings
+ * @property {number} first the index of its first member
+ * @property {Box[] | null} children
+ */
+
+/** The nodes that boxes merge, in linked lists. When inverted, `origin` is where the stack ends. */
+class Members {
+  /** @param {number} capacity */
+  constructor(capacity) {
+    this.count = 0;
+    this.cells = new Int32Array(3 * capacity);
+  }
+
+  /**
+   * Gives the new member's index.
+   * @param {number} node
+   * @param {number} origin
+   * @param {number} next an index, or -1
+   */
+  add(node, origin, next) {
+    if (this.count === this.cells.length) {
+      const cells = new Int32Array(2 * this.count);
+      cells.set(this.cells);
+      this.cells = cells;
+    }
+    this.cells[this.count] = node;
+    this.cells[this.count + 1] = origin;
+    this.cells[this.count + 2] = next;
+    return (this.count += 3) - 3;
+  }
+}
+
+/**
+ * @param {Box} box
+ * @param {(node: number, origin: number) => void} visit
+ */
+function eachMember({ members: { cells }, first }, visit) {
+  for (let at = first; at >= 0; at = cells[at + 2]) visit(cells[at], cells[at + 1]);
+}
+
+export class BoxTree {
+  /**
+   * @param {Selection} selection
+   * @param {boolean} isInverted
+   */
+  constructor(selection, isInverted) {
+    const { sites, lines } = selection.profile;
+    const members = new Members(1);
+    const side = isInverted ? "self" : "total";
+    this.selection = selection;
+    this.isInverted = isInverted;
+    this.values = selection.main[side];
+    this.otherValues = selection.other?.[side];
+
+    /** By site: the one that stands for it, as a function's lines share a box. */
+    this.boxSites = new Int32Array(sites.length);
+    for (let i = 1; i < sites.length; i++) {
+      const merges =
+        !lines && sites[i].func === sites[i - 1].func && sites[i].kind === sites[i - 1].kind;
+      this.boxSites[i] = merges ? this.boxSites[i - 1] : i;
+    }
+    /** @type {(Box | null)[]} by site, while one box's children are found */
+    this.found = new Array(sites.length).fill(null);
+    /** @type {Box} */
+    this.root = {
+      site: 0,
+      parent: null,
+      depth: 0,
+      start: 0,
+      value: selection.total,
+      other: selection.other?.total[0] ?? 0,
+      members,
+      first: members.add(0, 0, -1),
+      children: null,
+    };
+  }
+
+  /**
+   * @param {Box} box
+   * @param {(node: number, origin: number) => void} visit
+   */
+  visitCallees(box, visit) {
+    const { profile, shown } = this.selection;
+    const end = profile.nodes.end;
+    eachMember(box, (caller) => {
+      for (
+        let node = caller + 1;
+        node < end[caller];
+        node = shown[node] === node ? end[node] : node + 1
+      )
+        if (shown[node] === node) visit(node, node);
+    });
+  }
+
+  /**
+   * Groups stay at the root. Below them come the leaves, and then their callers.
+   * @param {Box} box
+   * @param {(node: number, origin: number) => void} visit
+   */
+  visitCallers(box, visit) {
+    const { profile, shown } = this.selection;
+    const { count, end, parent, func } = profile.nodes;
+    /** @param {number} node */
+    const isGroup = (node) => !parent[node] && profile.functions[func[node]].isGroup;
+
+    if (box.parent) {
+      eachMember(box, (node, origin) => {
+        const next = isGroup(node) ? origin : shown[parent[node]];
+        if (!isGroup(next)) visit(next, origin);
+      });
+      return;
+    }
+    for (let top = 1; top < count; top = end[top]) {
+      const group = isGroup(top) ? top : 0;
+      for (let leaf = top; leaf < end[top]; leaf++) visit(group || leaf, leaf);
+    }
+  }
+
+  /**
+   * In order of name.
+   * @param {Box} parent
+   */
+  childrenOf(parent) {
+    if (parent.children) return parent.children;
+    const { values, otherValues, found, boxSites } = this;
+    const nodeSites = this.selection.profile.nodes.site;
+    const members = new Members(2);
+    const depth = parent.depth + 1;
+    /** @type {Box[]} */
+    const boxes = [];
+
+    this[this.isInverted ? "visitCallers" : "visitCallees"](parent, (node, origin) => {
+      const other = otherValues ? otherValues[origin] : 0;
+      if (!values[origin] && !other) return;
+      const site = boxSites[nodeSites[node]];
+      let box = found[site];
+      if (!box) {
+        box = {
+          site,
+          parent,
+          depth,
+          start: 0,
+          value: 0,
+          other: 0,
+          members,
+          first: -1,
+          children: null,
+        };
+        boxes.push((found[site] = box));
+      }
+      box.value += values[origin];
+      box.other += other;
+      box.first = members.add(node, origin, box.first);
+    });
+    let start = parent.start;
+    for (const box of boxes.sort((a, b) => a.site - b.site)) {
+      found[box.site] = null;
+      box.start = start;
+      start += box.value;
+    }
+    return (parent.children = boxes.filter((box) => box.value));
+  }
+
+  /**
+   * The box at the end of a path, or the last one on it that the selection has left.
+   * @param {string} path
+   */
+  follow(path) {
+    let box = this.root;
+    for (const site of path.split(".").map(Number)) {
+      const child = this.childrenOf(box).find((candidate) => candidate.site === site);
+      if (!child) break;
+      box = child;
+    }
+    return box;
+  }
+
+  /**
+   * The box's own cost, and the site with most of its total.
+   * @param {Box} box
+   */
+  inspect(box) {
+    const { profile, main } = this.selection;
+    const totals = new Float64Array(profile.sites.length);
+    let self = 0;
+    let hottest = box.site;
+    eachMember(box, (node, origin) => {
+      const site = profile.nodes.site[node];
+      totals[site] += this.values[origin];
+      if (totals[site] > totals[hottest]) hottest = site;
+      if (node === origin) self += main.self[node];
+    });
+    return { self, hottest: profile.sites[hottest], hottestTotal: totals[hottest] };
+  }
+}
+
+/**
+ * From the root to the box.
+ * @param {Box} box
+ */
+export function lineageOf(box) {
+  const boxes = [box];
+  for (let above = box.parent; above; above = above.parent) boxes.push(above);
+  return boxes.reverse();
+}
+
+/** @param {Box} box */
+export function pathOf(box) {
+  return lineageOf(box)
+    .slice(1)
+    .map(({ site }) => site)
+    .join(".");
+}

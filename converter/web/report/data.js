@@ -1,0 +1,189 @@
+// Reads the profile that the page carries. export/html_data.c writes it.
+
+/**
+ * @typedef {object} Metric
+ * @property {string} name
+ * @property {string} unit "ns", "bytes", or what is counted
+ * @property {boolean} isDefault
+ * @property {number} column of its values; in a comparison, of the later profile's
+ * @property {number} [waiting] the column of its part off the CPU
+ * @property {number} [before] the column of the earlier profile's values
+ * @property {number} [beforeScale] brings those to the later one's length
+ *
+ * @typedef {{processKey: string, process: string, name: string}} Thread
+ * @typedef {{text: string, fix: string}} Finding
+ * @typedef {{heading: string, rows: Finding[], omitted: number}} Section
+ * @typedef {{from: number, to: number, text: string}} Gap in seconds from the start
+ *
+ * @typedef {{name: string, module: string, self: boolean, total: boolean}} Verdicts true: beyond noise
+ *
+ * @typedef {object} Noise
+ * @property {number} beforeQuantum what one sample adds
+ * @property {number} afterQuantum
+ * @property {number} spread by which share a cost varies from run to run
+ * @property {number} threshold in standard deviations
+ * @property {number} least a smaller change is always noise
+ * @property {Verdicts[]} changed
+ *
+ * @typedef {object} Head
+ * @property {Noise} [noise] in a comparison
+ * @property {string} title
+ * @property {string[]} summary
+ * @property {{verdict: string, faults: string[], figures: string[][], sections: Section[]}} quality
+ * @property {Gap[]} gaps
+ * @property {string[]} reductions what was given up to keep the file small
+ * @property {Metric[]} metrics
+ * @property {number[]} factors by column: what its values were divided by
+ * @property {boolean} inverted
+ * @property {boolean} lines
+ * @property {number} slices of time; 0 if there is no timeline
+ * @property {number} sliceSeconds
+ * @property {number} seconds
+ * @property {Thread[]} threads
+ * @property {string[]} kinds
+ * @property {string[]} texts
+ * @property {number} functionCount
+ * @property {number} siteCount
+ * @property {number} nodeCount
+ * @property {number} rowCount
+ *
+ * @typedef {object} Func
+ * @property {string} name
+ * @property {string} distinct sets it apart from its namesakes
+ * @property {string} module
+ * @property {string} file
+ * @property {number} line
+ * @property {number} shade
+ * @property {string} kind "inlined" only if it is never called
+ * @property {boolean} isGroup the root, or a process, thread or label
+ * @property {Verdicts | undefined} verdicts
+ *
+ * @typedef {{func: number, kind: string, file: string, line: number}} Site a line of a function
+ * @typedef {Awaited<ReturnType<typeof loadProfile>>} Profile
+ */
+
+/** @param {string} base64 */
+async function inflate(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
+  return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/** Columns of unsigned LEB128 numbers, one after another. */
+class Columns {
+  /** @param {Uint8Array} bytes */
+  constructor(bytes) {
+    this.bytes = bytes;
+    this.position = 0;
+  }
+
+  /** @param {number} count */
+  numbers(count, scale = 1) {
+    const column = new Float64Array(count);
+    const bytes = this.bytes;
+    let at = this.position;
+    for (let i = 0; i < count; i++) {
+      let value = 0;
+      let factor = 1;
+      for (; bytes[at] > 127; factor *= 128) value += (bytes[at++] - 128) * factor;
+      column[i] = (value + bytes[at++] * factor) * scale;
+    }
+    this.position = at;
+    return column;
+  }
+
+  /** @param {number} count */
+  ids(count) {
+    return new Int32Array(this.numbers(count));
+  }
+}
+
+/**
+ * Functions are in order of name, and sites in order of function, kind and line.
+ * @param {Head} head
+ * @param {Columns} columns
+ */
+function readCode({ functionCount, siteCount, texts, kinds, noise }, columns) {
+  const perFunction = () => columns.ids(functionCount);
+  const perSite = () => columns.ids(siteCount);
+  const [name, distinct, module, file, line, shade, isGroup] = Array.from(
+    { length: 7 },
+    perFunction,
+  );
+  const [siteFunc, siteKind, siteFile, siteLine] = Array.from({ length: 4 }, perSite);
+  const changed = new Map(noise?.changed.map((row) => [`${row.name}\n${row.module}`, row]));
+
+  /** @type {Func[]} */
+  const functions = Array.from(name, (_, i) => ({
+    name: texts[name[i]],
+    distinct: texts[distinct[i]],
+    module: texts[module[i]],
+    file: texts[file[i]],
+    line: line[i],
+    shade: shade[i],
+    kind: "",
+    isGroup: isGroup[i] === 1,
+    verdicts: noise && changed.get(`${texts[distinct[i]]}\n${texts[module[i]]}`),
+  }));
+  /** @type {Site[]} */
+  const sites = Array.from(siteFunc, (func, i) => ({
+    func,
+    kind: kinds[siteKind[i]],
+    file: texts[siteFile[i]],
+    line: siteLine[i],
+  }));
+  for (const site of sites) functions[site.func].kind ||= site.kind;
+  return { functions, sites, siteFunc };
+}
+
+/**
+ * The call tree in preorder, so that the nodes below `n` are those up to `end[n]`. 0 is the root.
+ * @param {number} count
+ * @param {Columns} columns
+ * @param {Int32Array} siteFunc
+ */
+function readNodes(count, columns, siteFunc) {
+  const climb = columns.ids(count);
+  const site = columns.ids(count);
+  const parent = new Int32Array(count);
+  const func = new Int32Array(count);
+  const end = new Int32Array(count).fill(count);
+  for (let node = 1; node < count; node++) {
+    let above = node - 1;
+    for (let step = 0; step < climb[node]; step++) {
+      end[above] = node;
+      above = parent[above];
+    }
+    parent[node] = above;
+    func[node] = siteFunc[site[node]];
+  }
+  return { count, site, func, parent, end };
+}
+
+/**
+ * A row holds what one thread spent at one node in one slice of time.
+ * @param {Head} head
+ * @param {Columns} columns
+ */
+function readRows({ rowCount: count, factors }, columns) {
+  const node = columns.ids(count);
+  for (let row = 1; row < count; row++) node[row] += node[row - 1];
+  const thread = columns.ids(count);
+  const slice = columns.ids(count); // from 1; 0 has no time
+  return { count, node, thread, slice, values: factors.map((by) => columns.numbers(count, by)) };
+}
+
+/** @param {string} base64 */
+export async function loadProfile(base64) {
+  const bytes = await inflate(base64);
+  const headSize = bytes.indexOf(0);
+  /** @type {Head} */
+  const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, headSize)));
+  const columns = new Columns(bytes.subarray(headSize + 1));
+  const { functions, sites, siteFunc } = readCode(head, columns);
+  const nodes = readNodes(head.nodeCount, columns, siteFunc);
+  const defaultMetric = head.metrics.find(({ isDefault }) => isDefault) ?? head.metrics[0];
+  return { ...head, defaultMetric, functions, sites, nodes, rows: readRows(head, columns) };
+}

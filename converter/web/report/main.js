@@ -1,0 +1,101 @@
+// Keeps the page in step with the view. export/html.c joins these modules into one script, without
+// their imports, so top-level names must be unique.
+
+import { BoxTree } from "./boxes.js";
+import { Controls } from "./controls.js";
+import { functionCosts } from "./costs.js";
+import { loadProfile } from "./data.js";
+import { showDetails } from "./details.js";
+import { connectDivider } from "./divider.js";
+import { byId } from "./dom.js";
+import { Graph } from "./graph.js";
+import { showHeader } from "./header.js";
+import { searchIn, select } from "./selection.js";
+import { showStatus } from "./status.js";
+import { FunctionTable } from "./table.js";
+import { Timeline } from "./timeline.js";
+import { readFragment, selectedOf, writeFragment } from "./view.js";
+
+/** @import { Profile } from "./data.js" */
+/** @import { Change } from "./view.js" */
+
+/** Gives a function that does each named step again only when its inputs have changed. */
+function stepCache() {
+  /** @type {Map<string, {inputs: unknown[], result: any}>} */
+  const done = new Map();
+  /**
+   * @template T
+   * @param {string} name
+   * @param {unknown[]} inputs
+   * @param {() => T} work
+   * @returns {T}
+   */
+  return (name, inputs, work) => {
+    const last = done.get(name);
+    if (last && inputs.every((input, i) => input === last.inputs[i])) return last.result;
+    const result = work();
+    done.set(name, { inputs, result });
+    return result;
+  };
+}
+
+/** @param {Profile} profile */
+function runReport(profile) {
+  let view = readFragment(profile);
+  /** @type {Change} */
+  const change = (changes, history = "push") => {
+    view = { ...view, ...changes };
+    render();
+    if (history !== "none") writeFragment(profile, view, history === "push");
+  };
+  const step = stepCache();
+  const controls = new Controls(profile, () => view, change);
+  const timeline = profile.slices ? new Timeline(profile, change) : null;
+  const graph = new Graph(change);
+  const table = new FunctionTable(change);
+
+  function render() {
+    const { metric, thread, range, focus, ignore, hide, widths, direction, sort, theme } = view;
+    const selection = step("select", [metric, thread, range, focus, ignore, hide, widths], () =>
+      select(profile, view),
+    );
+    const search = step("search", [selection, view.search], () => searchIn(selection, view.search));
+    const tree = step(
+      "tree",
+      [selection, direction],
+      () => new BoxTree(selection, direction === "inverted"),
+    );
+    const costs = step("costs", [selection], () => functionCosts(selection));
+    const zoomed = tree.follow(view.zoom);
+    const selected = selectedOf(profile, view);
+
+    controls.show(view);
+    byId("reset-zoom").hidden = zoomed === tree.root;
+    step("status", [search], () => showStatus(selection, search, view));
+    step("table", [search, sort], () => table.show(selection, costs, search.matches, sort));
+    step("details", [selection, selected], () => showDetails(selection, costs, selected, change));
+    step("row", [search, sort, selected], () => table.select(selected));
+    step("timeline", [search, theme], () => timeline?.show(selection, search));
+    graph.show(tree, zoomed, { matches: search.matches, selected });
+    step("scroll", [view.zoom, direction, focus, hide, selection.total > 0], () =>
+      graph.scrollToStart(),
+    );
+  }
+
+  addEventListener("popstate", () => change(readFragment(profile), "none"));
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+    timeline?.draw();
+    graph.draw();
+  });
+  connectDivider();
+  showHeader(profile);
+  byId("loading").hidden = true;
+  byId("report").hidden = false;
+  render();
+}
+
+loadProfile(byId("profile").textContent ?? "").then(runReport, (error) => {
+  byId("loading").textContent =
+    `This report is damaged or cut short (${error.message.replace(/\.$/, "")}). Copy it again from its source.`;
+  byId("loading").className = "error";
+});

@@ -1,0 +1,166 @@
+// Draws the rows of the flame graph that are in sight.
+
+import { themeColours } from "./dom.js";
+import { formatShortPlace, shorten } from "./format.js";
+import { ROW_HEIGHT } from "./layout.js";
+import { isNoise, sidesOf } from "./noise.js";
+
+/** @import { Box } from "./boxes.js" */
+/** @import { Profile } from "./data.js" */
+/** @import { Layout, Tile } from "./layout.js" */
+/** @import { Selection } from "./selection.js" */
+
+/**
+ * @typedef {object} Marks
+ * @property {Uint8Array | null} matches of the search, by function
+ * @property {number} selected a function
+ */
+
+const BOX_HEIGHT = ROW_HEIGHT - 1;
+const TEXT_INSET = 5;
+const SHADES = [1, 0.88, 0.76];
+const FADED = 0.14;
+
+/**
+ * @param {Profile} profile
+ * @param {Box} box
+ */
+export function labelOf({ functions, sites, lines }, box) {
+  const site = sites[box.site];
+  const name = functions[site.func].name;
+  return lines && site.line ? `${name} (${formatShortPlace(site)})` : name;
+}
+
+/**
+ * The name of the box's colour, and its strength.
+ * @param {Selection} selection
+ * @param {Box} box
+ * @returns {[string, number]}
+ */
+function tintOf(selection, box) {
+  const { func, kind } = selection.profile.sites[box.site];
+  if (selection.isComparison) {
+    if (isNoise(selection, box.value, box.other)) return ["group", 1];
+    const { before, after } = sidesOf(selection, box.value, box.other);
+    const change = Math.abs(after - before) / Math.max(after, before);
+    return [after > before ? "slower" : "faster", Math.min(1, Math.sqrt(2 * change))];
+  }
+  const onlyWaits = box.other >= box.value && !["group", "truncated", "pruned"].includes(kind);
+  return [onlyWaits ? "waiting" : kind, SHADES[selection.profile.functions[func].shade]];
+}
+
+export class Painter {
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {Layout} layout
+   * @param {Marks} marks
+   */
+  constructor(context, layout, marks) {
+    this.context = context;
+    this.layout = layout;
+    this.selection = layout.tree.selection;
+    this.marks = marks;
+    this.colour = themeColours();
+    context.font = `11px ${getComputedStyle(context.canvas).fontFamily}`;
+    context.textBaseline = "middle";
+    this.letterWidth = context.measureText("m").width;
+  }
+
+  /**
+   * @param {Tile} tile
+   * @param {number} y
+   * @param {string} colour
+   * @param {number} strength
+   */
+  fill({ x, width }, y, colour, strength) {
+    const { context } = this;
+    context.globalAlpha = strength;
+    context.fillStyle = this.colour(colour);
+    if (width < 6) {
+      context.fillRect(x, y, width < 2 ? width : width - 0.5, BOX_HEIGHT);
+      return;
+    }
+    context.beginPath();
+    context.roundRect(Math.round(x), y, Math.round(x + width) - Math.round(x) - 1, BOX_HEIGHT, 2.5);
+    context.fill();
+  }
+
+  /**
+   * @param {Tile} tile
+   * @param {number} y
+   * @param {string} ink
+   */
+  label({ box, x, width }, y, ink) {
+    const room = width - 2 * TEXT_INSET;
+    const letters = Math.floor(room / this.letterWidth);
+    if (letters < 3) return;
+    const text = shorten(labelOf(this.selection.profile, box), letters);
+    this.context.globalAlpha = 1;
+    this.context.fillStyle = this.colour(ink);
+    this.context.fillText(text, Math.round(x) + TEXT_INSET, y + ROW_HEIGHT / 2, room);
+  }
+
+  /**
+   * @param {Tile} tile
+   * @param {number} y
+   */
+  outline({ x, width }, y, thickness = 2) {
+    const { context } = this;
+    const inset = thickness / 2;
+    context.globalAlpha = 1;
+    context.lineWidth = thickness;
+    context.strokeStyle = this.colour("text");
+    context.beginPath();
+    context.roundRect(
+      x + inset,
+      y + inset,
+      Math.max(width - 1 - thickness, 0),
+      BOX_HEIGHT - thickness,
+      2,
+    );
+    context.stroke();
+  }
+
+  /**
+   * @param {Tile} tile
+   * @param {number} y
+   */
+  paintBox(tile, y) {
+    const { selection, context, marks } = this;
+    const { box } = tile;
+    const { func, kind } = selection.profile.sites[box.site];
+    const isMatch = marks.matches?.[func];
+    const isFaded = !isMatch && (marks.matches || box.depth < this.layout.zoomed.depth);
+    const [colour, strength] = isMatch ? ["match", 1] : tintOf(selection, box);
+    const fade = isFaded ? FADED : 1;
+
+    if (selection.isComparison || isFaded) this.fill(tile, y, "group", 0.8);
+    this.fill(tile, y, colour, strength * fade);
+    if (!selection.isComparison && box.other && colour !== "waiting") {
+      context.fillStyle = this.colour("wait-bar");
+      const width = Math.max(tile.width - 1, 0) * Math.min(box.other / box.value, 1);
+      context.fillRect(tile.x, y + BOX_HEIGHT - 3, width, 3);
+    }
+    const isPlain = !isMatch && (selection.isComparison || kind === "group" || kind === "pruned");
+    this.label(tile, y, isFaded ? "muted" : isPlain ? "text" : "ink");
+    if (func && func === marks.selected && tile.width >= 3) this.outline(tile, y, 1);
+  }
+
+  /**
+   * @param {number} top how far the graph is scrolled
+   * @param {number} height
+   */
+  paintRows(top, height) {
+    const { sites } = this.selection.profile;
+    const { matches } = this.marks;
+    for (let depth = Math.floor(top / ROW_HEIGHT); depth * ROW_HEIGHT < top + height; depth++) {
+      const y = depth * ROW_HEIGHT - top;
+      for (const tile of this.layout.rows[depth] ?? []) {
+        if (!tile.run) this.paintBox(tile, y);
+        else if (matches && tile.run.some((box) => matches[sites[box.site].func]))
+          this.fill(tile, y, "match", 0.5);
+        else this.fill(tile, y, "narrow", matches ? 0.5 : 1);
+      }
+    }
+  }
+}

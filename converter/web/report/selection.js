@@ -1,0 +1,166 @@
+// Applies the metric, the thread, the time range, focus, ignore and hide to the call tree.
+
+import { compilePattern } from "./patterns.js";
+import { metricOf, rangeOf } from "./view.js";
+
+/** @import { Profile } from "./data.js" */
+/** @import { View } from "./view.js" */
+
+/**
+ * @typedef {{self: Float64Array, total: Float64Array}} Weights by node
+ * @typedef {ReturnType<typeof select>} Selection
+ * @typedef {ReturnType<typeof searchIn>} Search
+ */
+
+/**
+ * By node: whether its stack has one of the functions.
+ * @param {Profile} profile
+ * @param {Uint8Array} matches by function
+ */
+function stacksWith({ nodes: { count, parent, func } }, matches) {
+  const found = new Uint8Array(count);
+  for (let node = 1; node < count; node++) found[node] = found[parent[node]] | matches[func[node]];
+  return found;
+}
+
+/**
+ * By node: itself or, if it is hidden, its nearest caller that is not.
+ * @param {Profile} profile
+ * @param {Uint8Array | null} hidden by function
+ */
+function shownNodes({ nodes: { count, parent, func } }, hidden) {
+  const shown = new Int32Array(count);
+  for (let node = 1; node < count; node++)
+    shown[node] = hidden && hidden[func[node]] ? shown[parent[node]] : node;
+  return shown;
+}
+
+/**
+ * By row: whether it passes all filters but that of time.
+ * @param {Profile} profile
+ * @param {string} choice of threads
+ * @param {Uint8Array | null} focus
+ * @param {Uint8Array | null} ignore
+ */
+function keptRows(profile, choice, focus, ignore) {
+  const { count, node, thread } = profile.rows;
+  const chosen = Uint8Array.from(profile.threads, ({ processKey }, index) =>
+    Number(!choice || choice === processKey || choice === `t${index}`),
+  );
+  const focused = focus && stacksWith(profile, focus);
+  const ignored = ignore && stacksWith(profile, ignore);
+  const kept = new Uint8Array(count);
+  for (let row = 0; row < count; row++) {
+    const passes = !(focused && !focused[node[row]]) && !(ignored && ignored[node[row]]);
+    kept[row] = passes ? chosen[thread[row]] : 0;
+  }
+  return kept;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {{values: Float64Array, scale: number}} column
+ * @param {{kept: Uint8Array, shown: Int32Array, range: [number, number] | null}} filters
+ * @returns {Weights}
+ */
+function weigh({ rows, nodes }, { values, scale }, { kept, shown, range }) {
+  const [after, last] = range ?? [-1, Infinity];
+  const { node: rowNode, slice } = rows;
+  const self = new Float64Array(nodes.count);
+  for (let row = 0; row < rows.count; row++)
+    if (kept[row] && slice[row] > after && slice[row] <= last)
+      self[shown[rowNode[row]]] += values[row] * scale;
+  const total = self.slice();
+  const parent = nodes.parent;
+  for (let node = nodes.count - 1; node > 0; node--) total[parent[node]] += total[node];
+  return { self, total };
+}
+
+/** @param {Float64Array} values */
+function sumOf(values) {
+  let sum = 0;
+  for (let i = 0; i < values.length; i++) sum += values[i];
+  return sum;
+}
+
+/**
+ * The total of the stacks that have one of the functions. Each counts once.
+ * @param {Profile} profile
+ * @param {Weights} weights
+ * @param {Uint8Array} matches by function
+ */
+function totalWith({ nodes: { count, func, end } }, { total }, matches) {
+  let sum = 0;
+  for (let node = 1; node < count; node = matches[func[node]] ? end[node] : node + 1)
+    if (matches[func[node]]) sum += total[node];
+  return sum;
+}
+
+/**
+ * `main` gives the widths. `other` is the waiting part or, in a comparison, the other profile.
+ * @param {Profile} profile
+ * @param {View} view
+ */
+export function select(profile, view) {
+  const metric = metricOf(profile, view);
+  const [focus, ignore, hide] = [view.focus, view.ignore, view.hide].map((text) =>
+    compilePattern(profile, text),
+  );
+  const filters = {
+    kept: keptRows(profile, view.thread, focus.matches, ignore.matches),
+    shown: shownNodes(profile, hide.matches),
+    range: rangeOf(profile, view),
+  };
+  const isComparison = metric.before !== undefined;
+  const showsBefore = isComparison && view.widths === "before";
+  const { values } = profile.rows;
+  const columns = [
+    { values: values[metric.column], scale: 1 },
+    { values: values[metric.before ?? metric.waiting ?? -1], scale: metric.beforeScale ?? 1 },
+  ];
+  const [mainColumn, otherColumn] = showsBefore ? columns.reverse() : columns;
+  const main = weigh(profile, mainColumn, filters);
+  const markers = Uint8Array.from(profile.functions, ({ kind }) => Number(kind === "pruned"));
+
+  return {
+    ...filters,
+    profile,
+    metric,
+    patterns: { focus, ignore, hide },
+    isComparison,
+    showsBefore,
+    isFiltered: Boolean(view.thread || focus.matches || ignore.matches || hide.matches),
+    values: mainColumn.values,
+    otherValues: otherColumn.values,
+    main,
+    other: otherColumn.values ? weigh(profile, otherColumn, filters) : null,
+    total: main.total[0],
+    unfilteredTotal: sumOf(mainColumn.values),
+    prunedTotal: markers.includes(1) ? totalWith(profile, main, markers) : 0,
+  };
+}
+
+/**
+ * @param {Selection} selection
+ * @param {string} text
+ */
+export function searchIn({ profile, main, patterns }, text) {
+  const { matches, error } = compilePattern(profile, text);
+  if (!matches) return { matches, error, total: 0, stacks: null };
+  patterns.hide.matches?.forEach((isHidden, func) => (matches[func] &= 1 - isHidden));
+  const total = totalWith(profile, main, matches);
+  return { matches, error, total, stacks: stacksWith(profile, matches) };
+}
+
+/**
+ * By slice of time: the sum of the values that pass the other filters.
+ * @param {Selection} selection
+ * @param {Float64Array} values by row
+ * @param {Uint8Array | null} stacks by node: those to count, if not all
+ */
+export function overTime({ profile: { rows, slices }, kept }, values, stacks) {
+  const sums = new Float64Array(slices + 1);
+  for (let row = 0; row < rows.count; row++)
+    if (kept[row] && (!stacks || stacks[rows.node[row]])) sums[rows.slice[row]] += values[row];
+  return sums.subarray(1);
+}

@@ -1,0 +1,214 @@
+// The table of functions.
+
+import { keysInUse } from "./costs.js";
+import { byId, make, makeButton, withBar } from "./dom.js";
+import {
+  formatChange,
+  formatCount,
+  formatGrowth,
+  formatShare,
+  formatValue,
+  shorten,
+} from "./format.js";
+import { isFunctionNoise, isNoise, sidesOf } from "./noise.js";
+
+/** @import { Sides } from "./costs.js" */
+/** @import { Func } from "./data.js" */
+/** @import { Selection } from "./selection.js" */
+/** @import { Change } from "./view.js" */
+
+/**
+ * @typedef {object} Column
+ * @property {string} key in the URL
+ * @property {string} heading
+ * @property {(a: number, b: number) => number} compare
+ * @property {(func: number) => HTMLElement} cell
+ */
+
+const PAGE_ROWS = 100;
+
+/** @param {Func} func */
+export function functionLabel({ kind, distinct }) {
+  const label = make("span", "function", make("i", `swatch ${kind}`), shorten(distinct, 400));
+  label.title = shorten(distinct, 2000);
+  return label;
+}
+
+/**
+ * A value and its share of the selection.
+ * @param {Selection} selection
+ * @param {number} value
+ */
+export function costCell({ metric, total }, value, whole = total) {
+  const share = withBar(make("span", "", formatShare(value, total)), value / whole);
+  return make(
+    "span",
+    value ? "cost" : "cost zero",
+    make("span", "", formatValue(value, metric)),
+    share,
+  );
+}
+
+/**
+ * @param {Selection} selection
+ * @param {number} main
+ * @param {number} other
+ */
+export function changeCell(selection, main, other, isChance = isNoise(selection, main, other)) {
+  const { before, after } = sidesOf(selection, main, other);
+  const trend = isChance || after === before ? "zero" : after > before ? "up" : "down";
+  const change = make("span", "", formatChange(after - before, selection.metric));
+  return make(
+    "span",
+    `cost ${trend}`,
+    change,
+    make("span", "", isChance && after !== before ? "noise" : formatGrowth(before, after)),
+  );
+}
+
+/**
+ * The first is the one to sort by, unless the reader chooses.
+ * @param {Selection} selection
+ * @param {Sides} costs
+ * @returns {Column[]}
+ */
+function tableColumns(selection, costs) {
+  const { functions } = selection.profile;
+  const { main, other } = costs;
+  /** @type {(key: "self" | "total", heading: string) => Column} */
+  const cost = (key, heading) => ({
+    key,
+    heading,
+    compare: (a, b) => main[key][b] - main[key][a] || main.total[b] - main.total[a],
+    cell: (func) => costCell(selection, main[key][func]),
+  });
+  /** @type {(key: "self" | "total", heading: string, others: Float64Array) => Column} */
+  const change = (key, heading, others) => {
+    const noise = functions.map((_, func) => isFunctionNoise(selection, costs, key, func));
+    const sizes = others.map((value, func) => Math.abs(main[key][func] - value));
+    return {
+      key: `${key}-change`,
+      heading,
+      compare: (a, b) => Number(noise[a]) - Number(noise[b]) || sizes[b] - sizes[a],
+      cell: (func) => changeCell(selection, main[key][func], others[func], noise[func]),
+    };
+  };
+  const figures = other
+    ? [change("self", "Self change", other.self), change("total", "Total change", other.total)]
+    : [cost("self", "Self"), cost("total", "Total")];
+
+  return [
+    ...figures,
+    {
+      key: "name",
+      heading: "Function",
+      compare: (a, b) => a - b,
+      cell: (func) => functionLabel(functions[func]),
+    },
+    {
+      key: "module",
+      heading: "Module",
+      compare: (a, b) =>
+        Number(functions[a].module > functions[b].module) -
+        Number(functions[a].module < functions[b].module),
+      cell: (func) => make("span", "", functions[func].module),
+    },
+  ];
+}
+
+export class FunctionTable {
+  /** @type {number[]} functions, as sorted */
+  order = [];
+  /** @type {Column[]} */
+  columns = [];
+  selected = 0;
+  body = byId("functions");
+
+  /** @param {Change} change */
+  constructor(change) {
+    this.change = change;
+    byId("more").addEventListener("click", () => this.addPage());
+    byId("table").addEventListener("keydown", (event) => {
+      const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+      const next = step && this.order[this.order.indexOf(this.selected) + step];
+      if (!next) return;
+      change({ selected: String(next) }, "replace");
+      event.preventDefault();
+    });
+  }
+
+  /**
+   * @param {Selection} selection
+   * @param {Sides} costs
+   * @param {Uint8Array | null} matches of the search
+   * @param {string} sort
+   */
+  show(selection, costs, matches, sort) {
+    const { functions } = selection.profile;
+    this.columns = tableColumns(selection, costs);
+    const sorted =
+      this.columns.find(({ key }) => key === sort.replace(/^-/, "")) ?? this.columns[0];
+    const sign = sort.startsWith("-") ? -1 : 1;
+    const all = keysInUse(costs).filter((func) => !functions[func].isGroup);
+
+    this.order = all.filter((func) => !matches || matches[func]);
+    this.order.sort((a, b) => sign * sorted.compare(a, b));
+    const part = matches ? `${formatCount(this.order.length)} of ` : "";
+    byId("function-count").textContent = part + formatCount(all.length);
+    this.showHeadings(sorted, sign);
+    this.body.replaceChildren();
+    byId("table").scrollTop = 0;
+    this.addPage();
+  }
+
+  /**
+   * @param {Column} sorted
+   * @param {number} sign
+   */
+  showHeadings(sorted, sign) {
+    const headings = byId("headings");
+    const hadFocus = headings.contains(document.activeElement);
+    const cells = this.columns.map((column, index) => {
+      const sort = (column === sorted && sign > 0 ? "-" : "") + column.key;
+      const cell = make(
+        "th",
+        "",
+        makeButton("", () => this.change({ sort }, "replace"), column.heading),
+      );
+      const isFigure = index < 2;
+      if (column === sorted)
+        cell.setAttribute("aria-sort", isFigure === sign > 0 ? "descending" : "ascending");
+      return cell;
+    });
+    headings.replaceChildren(...cells);
+    if (hadFocus) cells[this.columns.indexOf(sorted)].querySelector("button")?.focus();
+  }
+
+  addPage() {
+    const first = this.body.children.length;
+    for (const func of this.order.slice(first, first + PAGE_ROWS)) {
+      const row = make("tr", "", ...this.columns.map(({ cell }) => make("td", "", cell(func))));
+      row.addEventListener("click", () => this.change({ selected: String(func) }, "replace"));
+      this.body.append(row);
+    }
+    const left = this.order.length - this.body.children.length;
+    byId("more").hidden = !left;
+    byId("more").textContent = `Show more (${formatCount(left)} left)`;
+  }
+
+  /** @param {number} func */
+  select(func) {
+    const index = this.order.indexOf(func);
+    if (index === this.body.children.length) this.addPage();
+    this.selected = func;
+    this.body.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    const row = /** @type {HTMLElement | undefined} */ (this.body.children[index]);
+    if (!row) return;
+    row.setAttribute("aria-current", "true");
+    // Not scrollIntoView(), which would move the page too.
+    const table = byId("table");
+    const lowest = row.offsetTop - byId("headings").offsetHeight;
+    const highest = row.offsetTop + row.offsetHeight - table.clientHeight;
+    table.scrollTop = Math.min(Math.max(table.scrollTop, highest), lowest);
+  }
+}

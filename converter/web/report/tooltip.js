@@ -1,0 +1,123 @@
+// Says what is under the pointer, or under the keyboard's cursor.
+
+import { byId, make } from "./dom.js";
+import { formatAmount, formatChange, formatCount, formatGrowth, formatKind } from "./format.js";
+import { formatPlace, formatShare, formatShortPlace, shorten } from "./format.js";
+import { isNoise, sidesOf } from "./noise.js";
+import { labelOf } from "./paint.js";
+
+/** @import { Box, BoxTree } from "./boxes.js" */
+/** @import { Tile } from "./layout.js" */
+/** @import { Selection } from "./selection.js" */
+
+const POINTER_GAP = 14;
+
+/** @type {Record<string, string>} */
+const KIND_NOTES = {
+  pruned: "Frames that were left out to keep this file small. Their cost is all here.",
+  truncated: "The outer callers of these stacks are unknown.",
+};
+
+/**
+ * @param {string} name
+ * @param {string} value
+ */
+export function figure(name, value, aside = "") {
+  return make(
+    "div",
+    "figure",
+    make("span", "", name),
+    make("b", "", value),
+    make("span", "", aside),
+  );
+}
+
+/**
+ * @param {Selection} selection
+ * @param {string} name
+ * @param {number} value
+ */
+function shareFigure({ metric, total }, name, value) {
+  return figure(name, formatAmount(value, metric), formatShare(value, total));
+}
+
+/**
+ * @param {Selection} selection
+ * @param {number} main
+ * @param {number} other
+ */
+function comparisonFigures(selection, main, other) {
+  const { before, after } = sidesOf(selection, main, other);
+  return [
+    figure("Before", formatAmount(before, selection.metric)),
+    figure("After", formatAmount(after, selection.metric)),
+    figure("Change", formatChange(after - before, selection.metric), formatGrowth(before, after)),
+    ...(isNoise(selection, main, other) ? [make("div", "place", "Within noise")] : []),
+  ];
+}
+
+/**
+ * @param {BoxTree} tree
+ * @param {Box} box
+ */
+function describeBox(tree, box) {
+  const { selection } = tree;
+  const { profile, isComparison } = selection;
+  const { func, kind } = profile.sites[box.site];
+  const code = profile.functions[func];
+  const { self, hottest, hottestTotal } = tree.inspect(box);
+  const origin = KIND_NOTES[kind] ?? [formatKind(kind), code.module].filter(Boolean).join(" · ");
+  const parts = [make("div", "name", shorten(labelOf(profile, box), 600))];
+
+  if (kind !== "group") parts.push(make("div", "place", origin));
+  if (code.file) parts.push(make("div", "place", shorten(formatPlace(code), 300)));
+  if (isComparison) parts.push(...comparisonFigures(selection, box.value, box.other));
+  else parts.push(shareFigure(selection, "Total", box.value));
+  if (!isComparison && !code.isGroup && (self || !tree.isInverted))
+    parts.push(shareFigure(selection, "Self", self));
+  if (!isComparison && box.other) parts.push(shareFigure(selection, "Waiting", box.other));
+  if (hottest.line)
+    parts.push(
+      figure("Top line", formatShortPlace(hottest), formatShare(hottestTotal, selection.total)),
+    );
+  return parts;
+}
+
+/**
+ * @param {BoxTree} tree
+ * @param {Tile} tile
+ */
+export function describeTile(tree, { box, run }) {
+  if (!run) return describeBox(tree, box);
+  if (run.length === 1) return describeBox(tree, run[0]);
+  return [
+    make("div", "name", `${formatCount(run.length)} narrow frames`),
+    make("div", "place", "Click to zoom in on the box above them."),
+    shareFigure(
+      tree.selection,
+      "Total",
+      run.reduce((sum, { value }) => sum + value, 0),
+    ),
+  ];
+}
+
+/**
+ * Shows the tooltip beside a point of the window.
+ * @param {number} x
+ * @param {number} y
+ * @param {HTMLElement[]} [contents] if they have changed
+ */
+export function showTooltip(x, y, contents) {
+  const tooltip = byId("tooltip");
+  if (contents) tooltip.replaceChildren(...contents);
+  tooltip.hidden = false;
+  const { width, height } = tooltip.getBoundingClientRect();
+  const left = Math.min(x + POINTER_GAP, document.documentElement.clientWidth - width - 8);
+  const fitsBelow = y + POINTER_GAP + height < innerHeight;
+  const top = fitsBelow ? y + POINTER_GAP : y - POINTER_GAP - height;
+  tooltip.style.translate = `${Math.round(Math.max(left, 0))}px ${Math.round(Math.max(top, 0))}px`;
+}
+
+export function hideTooltip() {
+  byId("tooltip").hidden = true;
+}

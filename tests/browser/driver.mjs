@@ -1,0 +1,46 @@
+// What the drivers share: an offline Chromium that notes all that a page should not do, and the loop
+// that answers tests/e2e/readers.py.
+import { createInterface } from "node:readline";
+
+import { chromium } from "playwright-core";
+
+/** @param {{width: number, height: number}} viewport */
+export async function startPage(viewport) {
+  const browser = await chromium.launch({ executablePath: process.argv[2] });
+  const page = await browser.newPage({ offline: true, viewport });
+  page.setDefaultTimeout(20000);
+
+  /** @type {string[]} */
+  const problems = [];
+  page.on("pageerror", (error) => problems.push(`error: ${error.message}`));
+  page.on("console", (message) => problems.push(`console: ${message.text()}`));
+  page.on("dialog", (dialog) => {
+    problems.push(`dialog: ${dialog.message()}`);
+    return dialog.dismiss();
+  });
+  page.on("request", (request) => {
+    if (!request.isNavigationRequest()) problems.push(`request: ${request.url()}`);
+  });
+  return { page, problems };
+}
+
+/**
+ * @param {import("playwright-core").Page} page
+ * @param {string[]} problems
+ * @param {Record<string, (...parameters: any[]) => Promise<unknown>>} actions
+ * @param {() => object} describePage runs in the page
+ */
+export async function serve(page, problems, actions, describePage) {
+  for await (const line of createInterface({ input: process.stdin })) {
+    const [action, ...parameters] = JSON.parse(line);
+    let shown = {};
+    try {
+      const result = await actions[action](...parameters);
+      shown = { ...(await page.evaluate(describePage)), result };
+    } catch (error) {
+      problems.push(String(error));
+    }
+    console.log(JSON.stringify({ ...shown, problems: problems.splice(0) }));
+  }
+  await page.context().browser()?.close();
+}

@@ -1,0 +1,230 @@
+// Drives a report as a user does. Reads one action a line, as JSON, and answers each with what the
+// page then shows. Usage: node report.mjs CHROMIUM
+import { pathToFileURL } from "node:url";
+
+import { serve, startPage } from "./driver.mjs";
+
+const ROW_HEIGHT = 18;
+const { page, problems } = await startPage({ width: 1280, height: 800 });
+
+/**
+ * A point of a canvas, in the window.
+ * @param {string} id
+ * @param {number} share of its width
+ * @param {number} y
+ * @returns {Promise<[number, number]>}
+ */
+async function pointOf(id, share, y) {
+  const {
+    x,
+    y: top,
+    width,
+  } = await page.evaluate(
+    (name) => document.getElementById(name)?.getBoundingClientRect().toJSON(),
+    id,
+  );
+  return [x + share * width, top + y];
+}
+
+/** @type {(row: number, share: number) => Promise<[number, number]>} */
+const inGraph = (row, share) => pointOf("flames", share, (row + 0.5) * ROW_HEIGHT);
+const nextPaint = () =>
+  page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+const loaded = () => page.locator("#report:visible, #loading.error").waitFor();
+
+/**
+ * Runs in the page. Moves a pointer along each row, and lists what the tooltip says of each box.
+ * @param {number} rowHeight
+ */
+function sweepGraph(rowHeight) {
+  const canvas = /** @type {HTMLElement} */ (document.getElementById("flames"));
+  const tooltip = /** @type {HTMLElement} */ (document.getElementById("tooltip"));
+  const { x, y, width, height } = canvas.getBoundingClientRect();
+  /** @type {[string, string, number][][]} each box's name, total and width in percent */
+  const rows = [];
+  for (let clientY = y + rowHeight / 2; clientY < y + height; clientY += rowHeight) {
+    /** @type {[string, string, number][]} */
+    const row = [];
+    let last = null;
+    for (let percent = 0.5; percent < 100; percent++) {
+      const clientX = x + (percent * width) / 100;
+      canvas.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY }));
+      const name = tooltip.firstElementChild;
+      if (tooltip.hidden || !name) continue;
+      if (name !== last)
+        row.push([name.textContent, tooltip.querySelector("b")?.textContent ?? "", 0]);
+      row[row.length - 1][2]++;
+      last = name;
+    }
+    if (!row.length) break;
+    rows.push(row);
+  }
+  canvas.dispatchEvent(new PointerEvent("pointerleave"));
+  return rows;
+}
+
+/**
+ * Runs in the page. The names of the theme's colours that a pixel has, however strongly.
+ * @param {[string, number, number]} place a canvas, a share of its width, and y
+ */
+function namePixel([id, share, y]) {
+  const canvas = /** @type {HTMLCanvasElement} */ (document.getElementById(id));
+  const copy = new OffscreenCanvas(1, 1).getContext("2d");
+  copy?.drawImage(canvas, -Math.floor(share * canvas.width), -y);
+  const pixel = copy?.getImageData(0, 0, 1, 1).data ?? [];
+  const probe = /** @type {HTMLElement} */ (document.getElementById("probe"));
+  const names = "group native inlined kernel jit interpreted waiting wait-bar truncated pruned";
+  return `${names} match narrow slower faster bad`.split(" ").filter((name) => {
+    probe.style.color = `var(--${name})`;
+    const parts = getComputedStyle(probe).color.match(/\d+/g) ?? [];
+    return pixel[3] && parts.every((part, i) => Math.abs(Number(part) - pixel[i]) < 4);
+  });
+}
+
+/** Runs in the page. The milliseconds from the next click until its result is painted. */
+function timeNextClick() {
+  const measured = new Promise((done) => {
+    /** @param {Event} event */
+    const wait = ({ timeStamp }) =>
+      requestAnimationFrame(() => setTimeout(() => done(performance.now() - timeStamp)));
+    addEventListener("click", wait, { once: true, capture: true });
+  });
+  return { measured };
+}
+
+/** @type {Record<string, (...parameters: any[]) => Promise<unknown>>} */
+const actions = {
+  /** Gives the milliseconds until the first graph is painted. */
+  async open(path, fragment = "") {
+    await page.goto("about:blank");
+    await page.mouse.move(0, 0);
+    await page.goto(pathToFileURL(path).href + fragment);
+    await loaded();
+    await nextPaint();
+    return page.evaluate(() => performance.now());
+  },
+  async back() {
+    await page.goBack();
+  },
+  click: (selector) => page.locator(selector).first().click(),
+  fill: (selector, text) => page.locator(selector).fill(text),
+  choose: (selector, index) => page.locator(selector).selectOption({ index }),
+  async press(...keys) {
+    for (const key of keys) await page.keyboard.press(key);
+  },
+  type: (text) => page.keyboard.type(text),
+  hover: async (row, share) => page.mouse.move(...(await inGraph(row, share))),
+  zoom: async (row, share) => page.mouse.click(...(await inGraph(row, share))),
+  async timeZoom(row, share) {
+    const timer = await page.evaluateHandle(timeNextClick);
+    await actions.zoom(row, share);
+    return timer.evaluate(({ measured }) => measured);
+  },
+  /** Leaves the button down, until `release`. */
+  async drag(from, to) {
+    await page.mouse.move(...(await pointOf("timeline", from, 20)));
+    await page.mouse.down();
+    await page.mouse.move(...(await pointOf("timeline", to, 20)));
+  },
+  async dragDivider(pixels) {
+    const [x, y] = await pointOf("divider", 0.5, 5);
+    await page.mouse.move(x, y);
+    await page.mouse.down();
+    await page.mouse.move(x, y + pixels);
+    await page.mouse.up();
+  },
+  release: () => page.mouse.up(),
+  async scrollToEnd() {
+    await page.locator("#graph").evaluate((graph) => {
+      for (let top = -1; top !== graph.scrollTop; graph.dispatchEvent(new Event("scroll"))) {
+        top = graph.scrollTop;
+        graph.scrollTop = graph.scrollHeight;
+      }
+    });
+    return page.locator("#graph").evaluate((graph) => graph.scrollHeight);
+  },
+  boxes: () => page.evaluate(sweepGraph, ROW_HEIGHT),
+  colours: (id, points) =>
+    Promise.all(
+      points.map((/** @type {[number, number]} */ point) =>
+        page.evaluate(namePixel, /** @type {[string, number, number]} */ ([id, ...point])),
+      ),
+    ),
+  async resize(width, height) {
+    await page.setViewportSize({ width, height });
+    await nextPaint();
+  },
+  async scheme(colorScheme) {
+    await page.emulateMedia({ colorScheme });
+    await nextPaint();
+  },
+  /** Has the page load a data URL, which needs no network, and gives the rule that barred it. */
+  async tryFetch() {
+    const rule = await page.evaluate(
+      () =>
+        new Promise((done) => {
+          addEventListener("securitypolicyviolation", (event) => done(event.effectiveDirective));
+          fetch("data:,").then(() => done("none"), String);
+        }),
+    );
+    await nextPaint();
+    problems.splice(
+      0,
+      Infinity,
+      ...problems.filter((text) => !text.includes("Content Security Policy")),
+    );
+    return rule;
+  },
+  async screenshot(path, fullPage = false) {
+    await page.screenshot({ path, fullPage, caret: "initial" });
+  },
+};
+
+/** Runs in the page. Only what a reader can see counts. */
+function describePage() {
+  /** @param {string} selector */
+  const all = (selector) =>
+    [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility());
+  /** @type {(node: Node) => string[]} */
+  const pieces = (node) =>
+    node instanceof Text ? [node.data] : [...node.childNodes].flatMap(pieces);
+  /** @param {string} selector */
+  const rows = (selector) => all(selector).map((one) => pieces(one).filter((text) => text.trim()));
+  /** @param {string} selector */
+  const texts = (selector) => all(selector).map((one) => one.textContent);
+  const ids = "loading title summary verdict total matched range empty-cause reset-zoom more above";
+  const fields = /** @type {HTMLInputElement[]} */ (all("input"));
+  const tip = all("#tooltip")[0]?.getBoundingClientRect();
+
+  return {
+    ...Object.fromEntries(ids.split(" ").map((id) => [id, texts(`#${id}`)[0] ?? null])),
+    fragment: location.hash,
+    focused: document.activeElement?.id,
+    ground: getComputedStyle(document.documentElement).backgroundColor,
+    fits:
+      document.documentElement.scrollWidth <= innerWidth &&
+      !(tip && (tip.right > innerWidth || tip.bottom > innerHeight)),
+    graphHeight: all("#graph")[0]?.clientHeight,
+    hasTimeline: all("#timeline").length > 0,
+    pressed: texts("[aria-pressed=true]"),
+    metrics: texts("#metric button"),
+    threads: all("#thread").flatMap(pieces),
+    fields: Object.fromEntries(fields.map(({ id, value }) => [id, value])),
+    invalid: all("[aria-invalid=true]").map(({ id }) => id),
+    notices: texts("#notices p"),
+    legend: texts("#legend li"),
+    tooltip: rows("#tooltip > *").map((row) => row.join(" ")),
+    sorted: all("[aria-sort]").map(
+      (cell) => `${cell.textContent} ${cell.getAttribute("aria-sort")}`,
+    ),
+    table: rows("#functions tr"),
+    current: texts("#functions [aria-current] .function"),
+    selected: rows("#function-name, #function-place, #details .costs").map((row) => row.join(" ")),
+    callers: rows("#callers > *"),
+    callees: rows("#callees > *"),
+    lines: rows("#lines > *"),
+    dialog: rows("dialog h2, dialog dl > div, dialog li").map((row) => row.join(" ")),
+  };
+}
+
+await serve(page, problems, actions, describePage);
