@@ -137,6 +137,7 @@ export class Painter {
     if (selection.isComparison || isFaded) this.fill(tile, y, "group", 0.8);
     this.fill(tile, y, colour, strength * fade);
     if (!selection.isComparison && box.other && colour !== "waiting") {
+      context.globalAlpha = fade;
       context.fillStyle = this.colour("wait-bar");
       const width = Math.max(tile.width - 1, 0) * Math.min(box.other / box.value, 1);
       context.fillRect(tile.x, y + BOX_HEIGHT - 3, width, 3);

@@ -1,0 +1,514 @@
+"""The HTML report in Chromium: each control, against known numbers. readers.Browser fails any step
+that makes a request or writes to the console."""
+
+import itertools
+import random
+import re
+
+import pytest
+
+import readers
+import stk
+from harness import stacktap
+from profiles import INTERPRETED, JIT, KERNEL, TRUNCATED, Frame, Module, Owner, Sample
+from profiles import describe, export_lines
+from test_export import HOSTILE_NAMES
+
+MS = 10**6
+WHITE_GROUND, DARK_GROUND = "rgb(245, 246, 248)", "rgb(15, 18, 22)"
+WORKER, DATABASE = Owner(7, 8, "app", "worker"), Owner(9, 9, "db", "db")
+
+
+def parse(line):
+    return Frame("parse", file="/s/parse.c", start_line=20, line=line)
+
+
+SAMPLES = [
+    (["main"], (100, 0)),
+    (["main", parse(21)], (150, 1024)),
+    (["main", parse(22), Frame("peek", inlined=1)], (200, 0)),
+    (["main", parse(23), "expression", parse(23), "expression", parse(21)], (50, 3072)),
+    (["main", "render", Frame("vfs_write", kind=KERNEL)], (300, 0), WORKER),
+    (["main", "render", Frame("hot.js", kind=JIT), parse(21)], (100, 0), WORKER),
+    ([Frame("query.py", kind=INTERPRETED)], (60, 0), DATABASE),
+    ([TRUNCATED, "lost"], (40, 0), DATABASE),
+]
+METRICS = {"samples": "count", "heap": "bytes"}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with readers.chromium("report.mjs") as driven:
+        yield driven
+
+
+def write(folder, samples, *options, **profile):
+    export_lines(describe(samples, **profile), *options, folder / "report.html")
+    return folder / "report.html"
+
+
+def convert(folder, samples, *options, end_ns=None):
+    writer = stk.Writer()
+    for item in samples:
+        (writer.add_loss if isinstance(item, stk.Loss) else writer.add)(item)
+    (folder / "in.stk").write_bytes(writer.finish(end_ns))
+    stacktap("convert", folder / "in.stk", *options, "-o", folder / "report.html")
+    return folder / "report.html"
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    return write(tmp_path_factory.mktemp("example"), SAMPLES, metrics=METRICS, name="Example")
+
+
+def graph(browser):
+    """Each row in sight, as "name width" with widths in percent."""
+    rows = browser.do("boxes")["result"]
+    return [", ".join(f"{name} {width}" for name, _, width in row) for row in rows]
+
+
+def costs(page):
+    """The table, as {function: (self, total)}."""
+    return {row[4]: (row[0], row[2]) for row in page["table"]}
+
+
+def colours(browser, *points, canvas="flames"):
+    """Points are (share of the width, y). In the graph, a row is 18 pixels high."""
+    return [" ".join(names) for names in browser.do("colours", canvas, points)["result"]]
+
+
+def test_the_graph_has_widths_colours_tooltips_and_a_legend(browser, example):
+    page = browser.do("open", example)
+
+    assert (page["title"], page["total"]) == ("Example", "1,000 samples")
+    assert page["summary"] == "10.0 s · 1000 Hz · 2023-11-14 22:13:20 UTC"
+    assert page["legend"] == ["native", "inlined", "kernel", "JIT", "interpreted", "truncated"]
+    assert not page["hasTimeline"]
+    assert graph(browser) == [
+        "all 100",
+        "app 90, db 10",
+        "main 90, [truncated] 4, query.py 6",
+        "parse 40, render 40, lost 4",
+        "expression 5, peek 20, hot.js 10, vfs_write 30",
+        "parse 5, parse 10",
+        "expression 5",
+        "parse 5",
+    ]
+    points = (0.5, 1), (0.5, 37), (0.92, 37), (0.97, 37), (0.2, 73), (0.45, 73), (0.7, 73)
+    kinds = ["group", "native", "truncated", "interpreted", "inlined", "jit", "kernel"]
+    assert colours(browser, *points) == kinds
+    assert browser.do("hover", 3, 0.2)["tooltip"] == [
+        "parse",
+        "native · app",
+        "/s/parse.c:20",
+        "Total 400 samples 40.0%",
+        "Self 150 samples 15.0%",
+        "Top line parse.c:22 20.0%",
+    ]
+    assert browser.do("hover", 9, 0.7)["tooltip"] == []
+
+
+def test_zoom_and_its_ways_back(browser, example):
+    browser.do("open", example)
+
+    assert browser.do("zoom", 3, 0.6)["current"] == ["render"]
+    assert graph(browser)[2:] == ["main 100", "render 100", "hot.js 25, vfs_write 75", "parse 25"]
+    browser.do("zoom", 4, 0.1)
+    browser.do("back")
+    assert graph(browser)[4] == "hot.js 25, vfs_write 75"
+    browser.do("zoom", 1, 0.5)
+    assert graph(browser)[1:4] == ["app 100", "main 100", "parse 44, render 45"]
+    assert browser.do("click", "#reset-zoom")["reset-zoom"] is None
+    assert graph(browser)[1] == "app 90, db 10"
+
+
+def test_the_inverted_graph_starts_at_the_leaves(browser, example):
+    browser.do("open", example)
+    browser.do("click", "[value=inverted]")
+
+    assert graph(browser)[1:5] == [
+        "app 90, db 10",
+        "main 10, parse 30, peek 20, vfs_write 30, lost 4, query.py 6",
+        "expression 5, hot.js 10, main 15, parse 20, render 30, [truncated] 4",
+        "parse 5, render 10, main 20, main 30",
+    ]
+    assert browser.do("click", "[value=top-down]")["fragment"] == ""
+
+
+def test_a_search_counts_each_stack_once(browser, example):
+    browser.do("open", example)
+    page = browser.do("fill", "#search", "^p(arse|eek)$")
+
+    assert page["matched"] == "50.0%"
+    assert list(costs(page)) == ["parse", "peek"]
+    assert colours(browser, (0.2, 55), (0.2, 73), (0.6, 55)) == ["match", "match", ""]
+    assert browser.do("fill", "#search", "absent")["matched"] == "no match"
+
+
+def test_the_table_sorts_by_each_column(browser, tmp_path):
+    library = Module("/lib/a.so")
+    samples = [(["b", Frame("c", module=library)], 5), (["b"], 2), (["a"], 3)]
+    page = browser.do("open", write(tmp_path, samples))
+
+    assert page["table"][0] == ["5", "50.0%", "5", "50.0%", "c", "a.so"]
+    assert ("".join(costs(page)), page["sorted"]) == ("cab", ["Self descending"])
+    for heading, order, direction in [
+        ("Self", "bac", "ascending"),
+        ("Total", "bca", "descending"),
+        ("Function", "abc", "ascending"),
+        ("Function", "cba", "descending"),
+        ("Module", "cab", "ascending"),
+    ]:
+        page = browser.do("click", f"th >> text={heading}")
+        assert ("".join(costs(page)), page["sorted"]) == (order, [f"{heading} {direction}"])
+
+
+def test_callers_callees_and_lines_count_recursion_once(browser, example):
+    browser.do("open", example)
+    page = browser.do("click", "#functions >> text=parse")
+
+    assert page["selected"] == [
+        "parse",
+        "native · app · parse.c:20",
+        "Total 500 50.0% Self 300 30.0%",
+    ]
+    assert page["callers"] == [
+        ["400", "40.0%", "main"],
+        ["100", "10.0%", "hot.js"],
+        ["50", "5.0%", "expression"],
+    ]
+    assert page["callees"] == [["200", "20.0%", "peek"], ["50", "5.0%", "expression"]]
+    assert page["lines"] == [
+        ["300", "30.0%", "parse.c:21", "300", "30.0%"],
+        ["200", "20.0%", "parse.c:22", "0", "0%"],
+        ["50", "5.0%", "parse.c:23", "0", "0%"],
+    ]
+    page = browser.do("click", "#callees >> text=expression")
+    assert page["current"] == ["expression"]
+    assert page["callers"] == page["callees"] == [["50", "5.0%", "parse"]]
+
+
+def test_the_table_agrees_with_a_count_of_random_recursive_stacks(browser, tmp_path):
+    rng = random.Random(5)
+    stacks = {tuple(rng.choices("abcdefgh", k=rng.randint(1, 9))): 1 + n % 3 for n in range(300)}
+    report = write(tmp_path, [(list(stack), value) for stack, value in stacks.items()])
+    left = {s: v for s, v in stacks.items() if {"a", "b"} & set(s) and "c" not in s}
+    shown = [(tuple(name for name in s if name not in "bd"), v) for s, v in left.items()]
+
+    browser.do("open", report, "#focus=a|b&ignore=c&hide=[bd]")
+    page = browser.do("click", "#functions >> text='e'")
+
+    def total(holds):
+        return str(sum(value for stack, value in shown if holds(stack)))
+
+    assert costs(page) == {
+        name: (total(lambda s: s[-1:] == (name,)), total(lambda s: name in s)) for name in "aefgh"
+    }
+    assert {name: value for value, _, name in page["callers"]} == {
+        name: total(lambda s: (name, "e") in itertools.pairwise(s)) for name in "aefgh"
+    }
+    assert {name: value for value, _, name in page["callees"]} == {
+        name: total(lambda s: ("e", name) in itertools.pairwise(s)) for name in "aefgh"
+    }
+
+
+def test_every_metric_process_and_thread_is_there(browser, example):
+    page = browser.do("open", example)
+
+    assert page["metrics"] == ["samples", "heap"]
+    assert [text.strip() for text in page["threads"]] == [
+        "All threads",
+        "app (pid 7) · 90.0%",
+        "app (tid 7) · 50.0%",
+        "worker (tid 8) · 40.0%",
+        "db (pid 9) · 10.0%",
+    ]
+    assert browser.do("choose", "#thread", 1)["total"] == "900 samples, 90.0% of the profile"
+    assert costs(browser.do("choose", "#thread", 3))["parse"] == ("100", "100")
+    page = browser.do("click", "#metric >> text=heap")
+    assert page["empty-cause"] == "Nothing is left by the chosen thread."
+    page = browser.do("choose", "#thread", 0)
+    assert (page["total"], costs(page)["expression"]) == ("4 KiB", ("0", "3 KiB"))
+
+
+def test_focus_ignore_and_hide(browser, example):
+    browser.do("open", example)
+
+    assert browser.do("fill", "#focus", "pars")["total"] == "500 samples, 50.0% of the profile"
+    assert browser.do("fill", "#ignore", r"\.js$")["total"] == "400 samples, 40.0% of the profile"
+    assert costs(browser.do("fill", "#hide", "peek|expr")) == {
+        "parse": ("400", "400"),
+        "main": ("0", "400"),
+    }
+    assert graph(browser)[2:] == ["main 100", "parse 100", "parse 12", "parse 12"]
+
+
+def test_buttons_filter_by_the_selected_function(browser, example):
+    browser.do("open", example)
+    for name, button in ("render", "focus"), ("hot.js", "ignore"), ("main", "hide"):
+        browser.do("click", f"#functions >> text={name}")
+        page = browser.do("click", f"#{button}-selected")
+
+    assert list(page["fields"].values()) == ["^render$", r"^hot\.js$", "^main$", ""]
+    assert costs(page) == {"vfs_write": ("300", "300"), "render": ("0", "300")}
+
+
+def test_a_bad_regex_and_an_empty_selection_are_explained(browser, example):
+    page = browser.do("open", example, "#focus=(&ignore=[a&hide=*&search=)")
+
+    assert page["invalid"] == ["focus", "ignore", "hide", "search"]
+    assert page["notices"][1].startswith("Focus is not a regular expression (unterminated group)")
+    assert page["total"] == "1,000 samples"
+    assert browser.do("fill", "#focus", "x1")["empty-cause"] == "Focus “x1” matches no function."
+    browser.do("fill", "#focus", "peek")
+    page = browser.do("fill", "#ignore", "parse")
+    assert page["empty-cause"] == "Nothing is left by Focus “peek” and Ignore “parse”."
+    assert page["table"] == []
+    page = browser.do("click", "#clear-filters")
+    assert (page["empty-cause"], page["total"]) == (None, "1,000 samples")
+
+
+def test_the_address_brings_the_view_back(browser, example):
+    browser.do("open", example, "#hide=peek&search=%26|expr&sort=-name&theme=dark")
+    browser.do("choose", "#thread", 1)
+    browser.do("press", "g")
+    browser.do("click", "[value=inverted]")
+    browser.do("zoom", 2, 0.4)
+    before = browser.do("hover", 15, 0.5), graph(browser)
+
+    after = browser.do("open", example, before[0]["fragment"]), graph(browser)
+
+    assert before[1][2:4] == ["parse 100", "expression 10, hot.js 20, main 70"]
+    for page, _ in before, after:
+        del page["focused"]
+        page.pop("result", None)
+    assert after == before
+    nonsense = "#metric=x&zoom=9999.x&selected=-1&sort=%&range=5-2&direction=up&what=1"
+    assert browser.do("open", example, nonsense)["total"] == "1,000 samples"
+
+
+def test_the_keyboard_reaches_everything(browser, example):
+    browser.do("open", example)
+
+    page = browser.do("press", "g", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowRight")
+    assert page["tooltip"][0] == "render"
+    assert browser.do("press", "ArrowLeft", "ArrowUp")["tooltip"][0] == "main"
+    assert browser.do("press", "ArrowDown", "Enter")["current"] == ["parse"]
+    assert browser.do("press", "Backspace")["current"] == ["main"]
+    page = browser.do("press", "/", *"hif", "Backspace", "Backspace", "Enter")
+    assert (page["matched"], page["focused"]) == ("10.0%", "graph")
+    assert browser.do("press", "Escape", "Escape", "Escape")["fragment"] == ""
+    assert browser.do("press", "t", *["ArrowDown"] * 4, "ArrowUp")["current"] == ["peek"]
+    page = browser.do("press", "x", "ArrowDown", "f", "h")
+    assert list(page["fields"].values()) == ["^parse$", "^peek$", "^parse$", ""]
+    assert browser.do("press", "i", "m")["pressed"] == ["heap", "Inverted"]
+    assert browser.do("press", "?")["dialog"] == ["Keys"]
+    assert browser.do("press", "Escape", "q")["dialog"][0] == "Quality of this profile"
+    assert browser.do("press", "Escape", "Control+f")["focused"] == "search"
+
+
+def test_themes_sizes_and_help(browser, example):
+    page = browser.do("open", example)
+    height = page["graphHeight"]
+
+    assert page["ground"] == WHITE_GROUND
+    assert browser.do("click", "#theme")["ground"] == DARK_GROUND
+    assert colours(browser, (0.5, 1)) == ["group"]
+    assert browser.do("click", "#theme")["fragment"] == ""
+    assert browser.do("scheme", "dark")["ground"] == DARK_GROUND
+    assert colours(browser, (0.5, 1)) == ["group"]
+    browser.do("scheme", "light")
+    assert browser.do("dragDivider", 100)["graphHeight"] == pytest.approx(height + 100, abs=2)
+    assert browser.do("press", "ArrowUp")["graphHeight"] == pytest.approx(height + 60, abs=2)
+    assert browser.do("click", "#open-help")["dialog"] == ["Keys"]
+    assert browser.do("click", "#help .close")["dialog"] == []
+    browser.do("resize", 360, 700)
+    page = browser.do("hover", 2, 0.97)
+    browser.do("resize", 1280, 800)
+    assert page["fits"] and page["tooltip"][0] == "query.py"
+
+
+def test_the_command_line_sets_the_first_view(browser, tmp_path):
+    options = "--inverted", "--lines", "--metric", "heap", "--group-by", "none"
+    page = browser.do("open", write(tmp_path, SAMPLES, *options, metrics=METRICS))
+
+    assert (page["pressed"], page["fragment"]) == (["heap", "Inverted"], "")
+    assert graph(browser)[1:3] == ["parse (parse.c:21) 100", "expression 75, main 25"]
+
+
+def at(milliseconds):
+    return stk.START_NS + milliseconds * MS
+
+
+def test_dragging_in_the_timeline_redraws_the_graph(browser, tmp_path):
+    samples = [stk.Sample(("main", "load" if ms < 250 else "run"), at(ms)) for ms in range(1000)]
+    browser.do("open", convert(tmp_path, samples, end_ns=at(1000)))
+
+    page = browser.do("drag", 0.4975, 0.2025)
+    assert (page["range"], page["tooltip"][1]) == ("0.2 s – 0.5 s", "Total 300 samples")
+    assert costs(page) == {"run": ("250", "250"), "load": ("50", "50"), "main": ("0", "300")}
+    assert browser.do("release")["fragment"] == "#range=40-100"
+    assert graph(browser)[3] == "load 17, run 83"
+    assert browser.do("press", "ArrowLeft", "Shift+ArrowRight")["range"] == "0.15 s – 0.5 s"
+    assert browser.do("click", "#clear-range")["total"] == "1,000 samples"
+    browser.do("fill", "#search", "load")
+    assert colours(browser, (0.102, 30), (0.802, 30), canvas="timeline") == ["match", "narrow"]
+    browser.do("drag", 0.1, 0.2)
+    browser.do("release")
+    assert browser.do("click", "#timeline")["range"] is None
+
+
+def test_a_wait_has_its_colour_and_is_spread_over_its_time(browser, tmp_path):
+    samples = [stk.Sample(("main", "run"), at(ms)) for ms in range(200)]
+    samples.append(stk.Sample(("main", "sleep"), at(200), 800 * MS, stk.BLOCKED))
+    report = convert(tmp_path, samples, end_ns=at(1000))
+    page = browser.do("open", report)
+
+    assert (page["pressed"][0], page["legend"]) == ("wall", ["native", "waiting"])
+    assert colours(browser, (0.5, 55), (0.7, 52), (0.9, 52)) == ["waiting", "wait-bar", "native"]
+    assert "Waiting 800 ms 80.0%" in browser.do("hover", 2, 0.5)["tooltip"]
+    page = browser.do("open", report, "#range=20-100")
+    assert (costs(page)["run"][0], costs(page)["sleep"][0]) == ("100 ms", "300 ms")
+
+
+def test_the_quality_summary_names_faults_and_cures(browser, tmp_path):
+    samples = [
+        stk.Sample(("main",), at(1), 80),
+        stk.Sample(("cut",), at(2), 20, end=stk.NO_UNWIND_INFO),
+        stk.Loss(25, at(400), at(600)),
+    ]
+    page = browser.do("open", convert(tmp_path, samples, end_ns=at(1000)))
+
+    assert (page["title"], page["verdict"]) == ("app (pid 100)", "Read with care")
+    assert colours(browser, (0.5, 38), (0.7, 38), canvas="timeline") == ["bad", ""]
+    lines = browser.do("click", "#open-quality")["dialog"]
+    assert lines[1:4] == ["samples 100", "lost 25", "whole stacks 80.0%"]
+    text = "\n".join(lines)
+    assert "20.0% of samples were lost" in text and "host: example" in text
+    assert "20.0% in app: the code has no unwind information Fix: build it with" in text
+
+
+def test_a_comparison_shows_changes_and_noise(browser, tmp_path):
+    steady = {("main", f"steady{n}"): 2000 for n in range(3)}
+    before = {**steady, ("main", "grew"): 1000, ("main", "left"): 1000, ("main", "wobbly"): 2000}
+    after = {**steady, ("main", "grew"): 2010, ("main", "wobbly"): 1990}
+    (tmp_path / "old.stk").write_bytes(stk.trace({s: 2 * v for s, v in before.items()}))
+    (tmp_path / "new.stk").write_bytes(stk.trace(after))
+    stacktap("diff", "old.stk", "new.stk", "--normalize", "total", "-o", "d.html", cwd=tmp_path)
+    page = browser.do("open", tmp_path / "d.html")
+
+    assert (page["title"], page["metrics"]) == ("old.stk → new.stk", ["samples", "cpu"])
+    assert page["summary"] == "2 functions changed beyond noise · Before is scaled by 0.5"
+    assert page["legend"] == ["slower", "within noise", "faster"]
+    assert [row[:2] + row[4:5] for row in page["table"][:3]] == [
+        ["+1,010", "+101%", "grew"],
+        ["−1,000", "gone", "left"],
+        ["−10", "noise", "wobbly"],
+    ]
+    assert colours(browser, (0.1, 55), (0.9, 55)) == ["slower", "group"]
+    tooltip = browser.do("hover", 3, 0.1)["tooltip"]
+    assert tooltip[2:] == ["Before 1,000 samples", "After 2,010 samples", "Change +1,010 +101%"]
+    assert browser.do("hover", 3, 0.9)["tooltip"][-1] == "Within noise"
+    assert browser.do("click", "[value=before]")["table"] == page["table"]
+    assert graph(browser)[3].startswith("grew 10, left 10, steady0 20")
+    assert colours(browser, (0.15, 55)) == ["faster"]
+    page = browser.do("fill", "#hide", "grew")
+    assert page["table"][0] == ["+1,010", "+101%", "0", "main", "app"]
+
+
+def test_hostile_names_stay_text(browser, tmp_path):
+    evil = "</script><img src=x>\n]]>&amp;"
+    shown_evil = evil.replace("\n", "\\x0a")
+    samples = [
+        Sample([Frame(name, file=evil, line=3, module=Module(evil))], n, Owner(n, n, name, name))
+        for n, name in enumerate(HOSTILE_NAMES, 1)
+    ]
+    shown = {text or name: str(n) for n, (name, text) in enumerate(HOSTILE_NAMES.items(), 1)}
+    report = write(tmp_path, samples, name=evil, metrics={evil: "__proto__"})
+    page = browser.do("open", report)
+
+    assert costs(page) == {name: (value, value) for name, value in shown.items()}
+    assert (page["title"], page["table"][0][5]) == (shown_evil, shown_evil.split("/")[-1])
+    assert page["total"] == "78 __proto__"
+    assert {text.rpartition(" (pid")[0] for text in page["threads"][1:]} == set(shown)
+    for row in browser.do("boxes")["result"][1:]:
+        assert {name: total.split()[0] for name, total, _ in row} == shown
+    for name in "alert(1)", "{lambda":
+        browser.do("click", f"#functions >> text={name}")
+        page = browser.do("press", "x")
+    assert page["total"].startswith("61 ")
+    assert b"alert" not in report.read_bytes()
+
+
+def test_namesakes_stay_apart(browser, tmp_path):
+    first, second = Frame("helper", file="a.c"), Frame("helper", file="b.c")
+    page = browser.do("open", write(tmp_path, [(["main", first], 3), (["main", second], 1)]))
+
+    assert list(costs(page)) == ["helper [a.c]", "helper [b.c]", "main"]
+    assert graph(browser)[3] == "helper 75, helper 25"
+    assert browser.do("fill", "#search", r"a\.c")["matched"] == "no match"
+    browser.do("press", "Escape")
+    assert browser.do("press", "t", "ArrowDown", "f")["total"].startswith("3 samples")
+
+
+def test_a_stack_3000_deep_can_be_read_to_its_end(browser, tmp_path):
+    names = [f"f{n}" for n in range(3000)]
+    page = browser.do("open", write(tmp_path, [(names, 1), (names[:30], 1)]))
+
+    assert (page["total"], page["above"]) == ("2 samples", "↑ 29 more rows")
+    assert graph(browser)[2:4] == ["f29 100", "f30 50"]
+    assert browser.do("scrollToEnd")["result"] == 3002 * 18
+    assert graph(browser)[-1] == "f2999 50"
+    browser.do("click", "#above")
+    assert graph(browser)[0] == "all 100"
+    page = browser.do("click", "#more")
+    assert (len(page["table"]), page["more"]) == (200, "Show more (2,800 left)")
+
+
+def test_what_does_not_fit_is_marked_and_self_costs_stay_exact(browser, tmp_path):
+    samples = [(["main", "big"], 7000)]
+    samples += [
+        (["main", f"{n:04}" * 1000, f"leaf{n % 2}"], 1, Owner(7, 10 + n)) for n in range(3000)
+    ]
+    page = browser.do("open", write(tmp_path, samples), "#search=^(big|leaf.|main)$")
+
+    assert (page["total"], page["legend"]) == ("10,000 samples", ["native", "pruned"])
+    assert costs(page) == {
+        "big": ("7,000", "7,000"),
+        "leaf0": ("1,500", "1,500"),
+        "leaf1": ("1,500", "1,500"),
+        "main": ("0", "10,000"),
+    }
+    assert re.match(r"10\.\d% of this view passes through \[pruned\] frames", page["notices"][0])
+    assert "\u2003the others · 10.0%" in page["threads"]
+    assert browser.do("fill", "#search", "^big")["matched"] == "≥ 70.0%"
+    assert browser.do("hover", 3, 0.95)["tooltip"][0] == "[pruned]"
+    assert re.fullmatch(r"1,9\d\d narrow frames", browser.do("hover", 3, 0.1)["tooltip"][0])
+    assert "Self costs are still exact" in " ".join(browser.do("click", "#open-quality")["dialog"])
+
+
+def test_the_policy_bars_requests(browser, example):
+    browser.do("open", example)
+
+    assert browser.do("tryFetch")["result"] == "connect-src"
+
+
+def test_empty_and_damaged_reports_say_so(browser, example, tmp_path):
+    page = browser.do("open", write(tmp_path, []))
+    assert page["empty-cause"] == "This profile has no samples."
+
+    whole = example.read_bytes()
+    for damaged in whole[:-200], whole[:-200] + whole[-100:]:
+        (tmp_path / "cut.html").write_bytes(damaged)
+        assert "damaged or cut short" in browser.do("open", tmp_path / "cut.html")["loading"]
+
+
+def test_a_metric_with_negative_values_is_refused_or_left_out(browser, tmp_path):
+    lines = describe([(["main"], (1, -5))], METRICS)
+
+    refusal = export_lines(lines, "--metric", "heap", tmp_path / "report.html", status=1)
+    export_lines(lines, tmp_path / "report.html")
+
+    assert "'heap' has negative values, which a report cannot show" in refusal.stderr
+    assert browser.do("open", tmp_path / "report.html")["metrics"] == ["samples"]
+    assert "The metric 'heap'" in " ".join(browser.do("press", "q")["dialog"])
