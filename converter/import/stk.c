@@ -5,6 +5,7 @@
 #include "common/trace/scanner.h"
 #include "converter/import/importer.h"
 #include "converter/import/stk_stacks.h"
+#include "converter/profile/timeline.h"
 
 typedef struct {
 	Profile *profile;
@@ -34,6 +35,8 @@ static void add_wait_metrics(Import *import)
 		profile_add_value(
 			profile, sample,
 			(MetricValue){ import->wall, profile_value(profile, sample, import->cpu) });
+	if (is_new)
+		timeline_copy_metric(profile->timeline, import->cpu, import->wall);
 	if (profile->default_metric == NO_METRIC || profile->default_metric == import->samples)
 		profile->default_metric = import->wall;
 }

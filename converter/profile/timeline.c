@@ -108,6 +108,15 @@ static void shrink(Timeline *timeline, size_t wanted)
 	}
 }
 
+static int64_t *value_at(Timeline *timeline, size_t row, MetricId metric)
+{
+	while (timeline->columns->len <= metric)
+		g_ptr_array_add(timeline->columns, g_array_new(FALSE, TRUE, sizeof(int64_t)));
+	GArray *column = timeline->columns->pdata[metric];
+	g_array_set_size(column, timeline->rows->len);
+	return &g_array_index(column, int64_t, row);
+}
+
 void timeline_add(Profile *profile, SampleId sample, const Observation *observation)
 {
 	Timeline *timeline = profile->timeline;
@@ -124,15 +133,16 @@ void timeline_add(Profile *profile, SampleId sample, const Observation *observat
 
 	for (size_t i = 0; i < observation->value_count; i++) {
 		MetricValue value = observation->values[i];
+		int64_t *sum = value_at(timeline, timeline->rows->len - 1, value.metric);
 
-		while (timeline->columns->len <= value.metric)
-			g_ptr_array_add(timeline->columns,
-			                g_array_new(FALSE, TRUE, sizeof(int64_t)));
-		GArray *column = timeline->columns->pdata[value.metric];
-		g_array_set_size(column, timeline->rows->len);
-		int64_t *sum = &g_array_index(column, int64_t, column->len - 1);
 		*sum = add_saturating(*sum, value.value);
 	}
+}
+
+void timeline_copy_metric(Timeline *timeline, MetricId from, MetricId to)
+{
+	for (size_t row = 0; timeline && row < timeline->rows->len; row++)
+		*value_at(timeline, row, to) = timeline_value(timeline, row, from);
 }
 
 void timeline_renumber(Timeline *timeline, const SampleId *new_ids)
