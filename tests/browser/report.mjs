@@ -185,9 +185,12 @@ function describePage() {
   /** @param {string} selector */
   const all = (selector) =>
     [...document.querySelectorAll(selector)].filter((one) => one.checkVisibility());
+  /** @param {Node} node */
+  const isShown = (node) =>
+    node instanceof HTMLOptionElement || (node instanceof Element && node.checkVisibility());
   /** @type {(node: Node) => string[]} */
   const pieces = (node) =>
-    node instanceof Text ? [node.data] : [...node.childNodes].flatMap(pieces);
+    node instanceof Text ? [node.data] : isShown(node) ? [...node.childNodes].flatMap(pieces) : [];
   /** @param {string} selector */
   const rows = (selector) => all(selector).map((one) => pieces(one).filter((text) => text.trim()));
   /** @param {string} selector */

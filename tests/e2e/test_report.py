@@ -228,7 +228,7 @@ def test_every_metric_process_and_thread_is_there(browser, example):
     page = browser.do("click", "#metric >> text=heap")
     assert page["empty-cause"] == "Nothing is left by the chosen thread."
     page = browser.do("choose", "#thread", 0)
-    assert (page["total"], costs(page)["expression"]) == ("4 KiB", ("0", "3 KiB"))
+    assert (page["total"], costs(page)["expression"]) == ("4.00 KiB", ("0", "3.00 KiB"))
 
 
 def test_focus_ignore_and_hide(browser, example):
@@ -360,7 +360,7 @@ def test_dragging_in_the_timeline_redraws_the_graph(browser, tmp_path):
 
 def test_a_wait_has_its_colour_and_is_spread_over_its_time(browser, tmp_path):
     samples = [stk.Sample(("main", "run"), at(ms)) for ms in range(200)]
-    samples.append(stk.Sample(("main", "sleep"), at(200), 800 * MS, stk.BLOCKED))
+    samples.append(stk.Sample(("main", "sleep"), at(1000), 800 * MS, stk.BLOCKED))
     report = convert(tmp_path, samples, end_ns=at(1000))
     page = browser.do("open", report)
 
@@ -399,6 +399,7 @@ def test_a_comparison_shows_changes_and_noise(browser, tmp_path):
 
     assert (page["title"], page["metrics"]) == ("old.stk → new.stk", ["samples", "cpu"])
     assert page["summary"] == "2 functions changed beyond noise · Before is scaled by 0.5"
+    assert page["total"] == "10,000 samples → 10,000 samples"
     assert page["legend"] == ["slower", "within noise", "faster"]
     assert [row[:2] + row[4:5] for row in page["table"][:3]] == [
         ["+1,010", "+101%", "grew"],

@@ -1,6 +1,8 @@
 // The flame graph's boxes. Each finds its children only when they are about to be seen, so the work
 // follows what is on the screen, not the size of the profile.
 
+import { eachCallee } from "./selection.js";
+
 /** @import { Selection } from "./selection.js" */
 
 /**
@@ -93,16 +95,9 @@ export class BoxTree {
    * @param {(node: number, origin: number) => void} visit
    */
   visitCallees(box, visit) {
-    const { profile, shown } = this.selection;
-    const end = profile.nodes.end;
-    eachMember(box, (caller) => {
-      for (
-        let node = caller + 1;
-        node < end[caller];
-        node = shown[node] === node ? end[node] : node + 1
-      )
-        if (shown[node] === node) visit(node, node);
-    });
+    /** @param {number} node */
+    const visitNode = (node) => visit(node, node);
+    eachMember(box, (caller) => eachCallee(this.selection, caller, visitNode));
   }
 
   /**

@@ -1,8 +1,16 @@
 // The costs of functions, and of one function's callers, callees and lines.
 
+import { eachCallee } from "./selection.js";
+
 /** @import { Selection, Weights } from "./selection.js" */
 
-/** @typedef {{self: Float64Array, total: Float64Array}} Costs by function, or by site */
+/**
+ * @typedef {{self: Float64Array, total: Float64Array}} Costs by function, or by site
+ *
+ * @typedef {object} Listing
+ * @property {ArrayLike<number> | null} list of nodes, in order; null for all
+ * @property {ArrayLike<number>} keys one for each; 0 leaves the node out
+ */
 
 /**
  * Adds up the nodes by key. A node below another with the same key is already in that one's total,
@@ -10,15 +18,16 @@
  * @param {Selection} selection
  * @param {Weights} weights
  * @param {number} keyCount
- * @param {Int32Array} keys by node; 0 leaves it out
+ * @param {Listing} listing
  * @returns {Costs}
  */
-function addUp({ profile: { nodes }, shown }, weights, keyCount, keys) {
+function addUp({ profile: { nodes }, shown }, weights, keyCount, { list, keys }) {
   const self = new Float64Array(keyCount);
   const total = new Float64Array(keyCount);
   const countedUpTo = new Int32Array(keyCount);
-  for (let node = 1; node < nodes.count; node++) {
-    const key = keys[node];
+  for (let i = 0; i < keys.length; i++) {
+    const node = list ? list[i] : i;
+    const key = keys[i];
     if (!key || shown[node] !== node) continue;
     self[key] += weights.self[node];
     if (node < countedUpTo[key]) continue;
@@ -32,13 +41,13 @@ function addUp({ profile: { nodes }, shown }, weights, keyCount, keys) {
  * The costs under `main` and, in a comparison, under `other`.
  * @param {Selection} selection
  * @param {number} keyCount
- * @param {Int32Array} keys
+ * @param {Listing} listing
  */
-function addUpSides(selection, keyCount, keys) {
+function addUpSides(selection, keyCount, listing) {
   const { main, other, isComparison } = selection;
   return {
-    main: addUp(selection, main, keyCount, keys),
-    other: isComparison && other ? addUp(selection, other, keyCount, keys) : null,
+    main: addUp(selection, main, keyCount, listing),
+    other: isComparison && other ? addUp(selection, other, keyCount, listing) : null,
   };
 }
 
@@ -47,7 +56,7 @@ function addUpSides(selection, keyCount, keys) {
 /** @param {Selection} selection */
 export function functionCosts(selection) {
   const { functions, nodes } = selection.profile;
-  return addUpSides(selection, functions.length, nodes.func);
+  return addUpSides(selection, functions.length, { list: null, keys: nodes.func });
 }
 
 /**
@@ -57,8 +66,8 @@ export function functionCosts(selection) {
  */
 export function neighbourCosts(selection, chosen) {
   const { functions, sites, nodes } = selection.profile;
-  const { count, func, parent } = nodes;
-  const [callers, callees, lines] = [0, 1, 2].map(() => new Int32Array(count));
+  const { func, parent, site: nodeSite } = nodes;
+  const { shown } = selection;
   const lineKeys = new Int32Array(sites.length);
   const firstSites = new Map();
 
@@ -68,13 +77,20 @@ export function neighbourCosts(selection, chosen) {
     if (!firstSites.has(place)) firstSites.set(place, index);
     lineKeys[index] = firstSites.get(place);
   });
-  for (let node = 1; node < count; node++) {
-    const caller = func[selection.shown[parent[node]]];
-    if (caller === chosen) callees[node] = func[node];
-    if (func[node] !== chosen) continue;
-    callers[node] = functions[caller].isGroup ? 0 : caller;
-    lines[node] = lineKeys[nodes.site[node]];
+  /** @type {number[]} */
+  const found = [];
+  /** @type {number[]} */
+  const below = [];
+  for (let node = func.indexOf(chosen); node > 0; node = func.indexOf(chosen, node + 1)) {
+    if (shown[node] !== node) continue;
+    found.push(node);
+    eachCallee(selection, node, (callee) => below.push(callee));
   }
+  const [own, called] = [found, below].map((list) => Int32Array.from(list).sort());
+  const callerFuncs = own.map((node) => func[shown[parent[node]]]);
+  const callers = { list: own, keys: callerFuncs.map((id) => (functions[id].isGroup ? 0 : id)) };
+  const callees = { list: called, keys: called.map((node) => func[node]) };
+  const lines = { list: own, keys: own.map((node) => lineKeys[nodeSite[node]]) };
   return {
     callers: addUpSides(selection, functions.length, callers),
     callees: addUpSides(selection, functions.length, callees),

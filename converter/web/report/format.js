@@ -21,20 +21,30 @@ const MULTIPLES = {
   ],
 };
 
+/**
+ * Sums of scaled values differ in their last bits with the order of adding.
+ * @param {number} a
+ * @param {number} b
+ */
+export function isSame(a, b) {
+  return Math.abs(a - b) <= 1e-13 * Math.max(a, b);
+}
+
 /** @param {number} count */
 export function formatCount(count) {
-  return GROUPED.format(count);
+  return count < 10 && !Number.isInteger(count) ? count.toFixed(1) : GROUPED.format(count);
 }
 
 /**
- * "1.25 s", "3 KiB" or, for what is counted, "1,234".
+ * "1.25 s", "512 KiB" or, for what is counted, "1,234".
  * @param {number} value
  * @param {Metric} metric
  */
 export function formatValue(value, { unit }) {
   if (!value || !Object.hasOwn(MULTIPLES, unit)) return formatCount(value);
   const [size, name] = MULTIPLES[unit].find(([least]) => value >= least) ?? [1, unit];
-  return `${Number((value / size).toPrecision(value < 1000 * size ? 3 : 4))} ${name}`;
+  const number = value / size;
+  return `${number.toFixed(size === 1 || number >= 99.95 ? 0 : number >= 9.995 ? 1 : 2)} ${name}`;
 }
 
 /**
@@ -55,7 +65,7 @@ export function formatAmount(value, metric) {
  */
 export function formatShare(part, total) {
   if (!part || !total) return "0%";
-  if (part === total) return "100%";
+  if (isSame(part, total)) return "100%";
   const percent = (100 * part) / total;
   return percent < 0.05 ? "<0.1%" : `${Math.min(percent, 99.9).toFixed(1)}%`;
 }

@@ -54,7 +54,8 @@ export function showHeader(profile) {
   document.title = `${title} – stacktap`;
   byId("title").textContent = title;
   byId("summary").textContent = summary.join(" · ");
-  byId("verdict").textContent = quality.verdict;
+  byId("verdict").textContent = (profile.noise ? "After: " : "") + quality.verdict;
+  byId("report").classList.toggle("comparison", Boolean(profile.noise));
   byId("open-quality").classList.toggle("poor", quality.faults.length > 0);
   byId("figures").replaceChildren(
     ...quality.figures.map(([name, value]) =>

@@ -1,5 +1,7 @@
 // In a comparison, tells a change from noise, as profile/difference.c does.
 
+import { isSame } from "./format.js";
+
 /** @import { Selection } from "./selection.js" */
 
 /**
@@ -9,6 +11,7 @@
  * @param {number} other
  */
 export function sidesOf({ showsBefore }, main, other) {
+  if (isSame(main, other)) return { before: main, after: main };
   return showsBefore ? { before: main, after: other } : { before: other, after: main };
 }
 

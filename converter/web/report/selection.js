@@ -153,6 +153,20 @@ export function searchIn({ profile, main, patterns }, text) {
 }
 
 /**
+ * Visits a node's children and, in place of those that are hidden, theirs.
+ * @param {Selection} selection
+ * @param {number} caller
+ * @param {(node: number) => void} visit
+ */
+export function eachCallee({ profile: { nodes }, shown }, caller, visit) {
+  for (let node = caller + 1; node < nodes.end[caller];) {
+    const isShown = shown[node] === node;
+    if (isShown) visit(node);
+    node = isShown ? nodes.end[node] : node + 1;
+  }
+}
+
+/**
  * By slice of time: the sum of the values that pass the other filters.
  * @param {Selection} selection
  * @param {Float64Array} values by row

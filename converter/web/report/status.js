@@ -1,14 +1,7 @@
 // Says in words what the graph shows: its total, its colours, and why it may be empty.
 
 import { byId, inputById, make } from "./dom.js";
-import {
-  formatAmount,
-  formatChange,
-  formatGrowth,
-  formatKind,
-  formatShare,
-  shorten,
-} from "./format.js";
+import { formatAmount, formatGrowth, formatKind, formatShare, shorten } from "./format.js";
 import { sidesOf } from "./noise.js";
 import { formatRange } from "./timeline.js";
 
@@ -20,10 +13,8 @@ function describeTotal(selection) {
   const { metric, total, unfilteredTotal, other } = selection;
   if (selection.isComparison && other) {
     const { before, after } = sidesOf(selection, total, other.total[0]);
-    const change = [formatChange(after - before, metric), formatGrowth(before, after)].filter(
-      Boolean,
-    );
-    return `${formatAmount(before, metric)} → ${formatAmount(after, metric)} (${change.join(", ")})`;
+    const sides = `${formatAmount(before, metric)} → ${formatAmount(after, metric)}`;
+    return before === after ? sides : `${sides} (${formatGrowth(before, after)})`;
   }
   const amount = formatAmount(total, metric);
   if (total === unfilteredTotal) return amount;
