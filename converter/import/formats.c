@@ -16,6 +16,7 @@ typedef struct {
 static const InputFormat formats[] = {
 	{ &ring_importer, .is_recording = true, .dump_file = ring_dump },
 	{ &stk_importer, .is_recording = true, .dump = stk_dump },
+	{ .importer = &firefox_importer },
 };
 
 static const InputFormat *recognize(const uint8_t *start, size_t size)

@@ -33,4 +33,5 @@ typedef struct {
 	bool (*read_file)(struct Input *input, Profile *profile, GError **error);
 } Importer;
 
+extern const Importer firefox_importer;
 extern const Importer ring_importer, stk_importer;

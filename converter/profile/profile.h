@@ -75,6 +75,7 @@ typedef enum {
 	FRAME_NAMELESS = 1 << 2,      /* its name is only a place, such as libfoo.so+0x1a2b */
 	FRAME_JS = 1 << 3,            /* Firefox's isJS */
 	FRAME_SHOWN_WITH_JS = 1 << 4, /* Firefox's relevantForJS */
+	FRAME_RELATIVE = 1 << 5, /* until symbolized, its address counts from the first segment */
 } FrameFlags;
 
 /* A Firefox profile's own way to colour frames and markers. */

@@ -74,6 +74,9 @@ void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GAr
 	Extent extent = { 0 };
 	guint index, first = 0, end = 0;
 
+	if (names && frame.flags & FRAME_RELATIVE)
+		frame.address += names->base;
+	frame.flags &= ~FRAME_RELATIVE;
 	if (names && g_array_binary_search(names->addresses, &frame.address,
 	                                   frames_compare_addresses, &index)) {
 		extent = names->extents[index];

@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 #include "common/unwind/table.h"
 #include "converter/symbols/cross_check.h"
+#include "converter/symbols/frames.h"
 #include "converter/symbols/mini_debug_info.h"
 #include "converter/symbols/split_files.h"
 #include "converter/symbols/supplement.h"
@@ -19,6 +20,7 @@ ModuleNames *module_names_new(Build build)
 
 	*names = (ModuleNames){ .build = build,
 		                .addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+		                .relative_addresses = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
 		                .warnings = g_ptr_array_new_with_free_func(g_free),
 		                .symbols = g_string_chunk_new(4 << 10) };
 	return names;
@@ -29,6 +31,7 @@ void module_names_free(ModuleNames *names)
 	if (!names)
 		return;
 	g_array_unref(names->addresses);
+	g_array_unref(names->relative_addresses);
 	source_map_free(names->map);
 	g_free(names->extents);
 	g_free(names->source_path);
@@ -225,6 +228,18 @@ static char *describe_lack(const ModuleNames *names, const FileSearch *search,
 	                       names->map ? " for this code" : "");
 }
 
+static void place_relative_addresses(ModuleNames *names, const ElfImage *image)
+{
+	names->base = image->segment_count ? image->segments[0].address : 0;
+	for (guint i = 0; i < names->relative_addresses->len; i++) {
+		uint64_t address =
+			names->base + g_array_index(names->relative_addresses, uint64_t, i);
+
+		g_array_append_val(names->addresses, address);
+	}
+	g_array_sort(names->addresses, frames_compare_addresses);
+}
+
 void module_names_find(ModuleNames *names, const Places *places)
 {
 	g_autoptr(FileSearch) search = file_search_new(places, names->build, names->warnings);
@@ -235,6 +250,8 @@ void module_names_find(ModuleNames *names, const Places *places)
 	while (names->source != NAMES_FROM_DEBUG_INFO && (file = file_search_next(search))) {
 		Source source = { .file = file, .symbols = symbol_table_load(file->image) };
 
+		if (!sources->len && names->relative_addresses->len)
+			place_relative_addresses(names, file->image);
 		try_debug_info(names, places, &source);
 		g_array_append_val(sources, source);
 	}

@@ -14,8 +14,10 @@ typedef struct {
 
 typedef struct {
 	Build build;
-	GArray *addresses; /* of uint64_t, ascending */
+	GArray *addresses;          /* of uint64_t, ascending */
+	GArray *relative_addresses; /* from `base`; they join `addresses` once a file tells it */
 
+	uint64_t base;
 	SourceMap *map;  /* or NULL */
 	Extent *extents; /* one for each address */
 	NameSource source;

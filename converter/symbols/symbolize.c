@@ -32,7 +32,7 @@ static bool check_options(const SymbolOptions *options, GError **error)
 	return !options->sysroot || check_folder("--sysroot", options->sysroot, error);
 }
 
-static void want_address(Job *job, ModuleId id, uint64_t address)
+static void want_address(Job *job, ModuleId id, Frame frame)
 {
 	const Module *module = profile_module(job->profile, id);
 
@@ -46,7 +46,10 @@ static void want_address(Job *job, ModuleId id, uint64_t address)
 		job->names->pdata[id] = module_names_new(build);
 		g_array_append_val(job->wanted, id);
 	}
-	g_array_append_val(((ModuleNames *)job->names->pdata[id])->addresses, address);
+	ModuleNames *names = job->names->pdata[id];
+	g_array_append_val(frame.flags & FRAME_RELATIVE ? names->relative_addresses
+	                                                : names->addresses,
+	                   frame.address);
 }
 
 static void collect_addresses(Job *job)
@@ -59,8 +62,7 @@ static void collect_addresses(Job *job)
 		Frame frame = profile_frame(profile, id);
 
 		if (used[id] && frame.flags & FRAME_UNSYMBOLIZED)
-			want_address(job, profile_function(profile, frame.function).module,
-			             frame.address);
+			want_address(job, profile_function(profile, frame.function).module, frame);
 	}
 }
 
