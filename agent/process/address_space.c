@@ -1,5 +1,9 @@
 #include "agent/process/address_space.h"
 
+#include "common/base/mappings.h"
+
+ASSERT_IS_MAPPING(Mapping);
+
 void address_space_init(AddressSpace *space, ModuleTable *modules)
 {
 	*space = (AddressSpace){ .modules = modules,
@@ -25,45 +29,19 @@ void address_space_inherit(AddressSpace *space, const AddressSpace *parent)
 	space->version++;
 }
 
-static guint first_ending_after(const AddressSpace *space, uint64_t address)
-{
-	guint low = 0, high = space->mappings->len;
-
-	while (low < high) {
-		guint middle = (low + high) / 2;
-
-		if (mapping_at(space, middle)->end <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
-
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address)
 {
-	guint index = first_ending_after(space, address);
-
-	if (index == space->mappings->len || mapping_at(space, index)->start > address)
-		return NULL;
-	return mapping_at(space, index);
+	return mappings_find(space->mappings, address);
 }
 
 /* Makes `address` a boundary, and gives the index of the first mapping at or after it. */
 static guint split_at(AddressSpace *space, uint64_t address)
 {
-	guint index = first_ending_after(space, address);
+	guint count = space->mappings->len, index = mappings_split_at(space->mappings, address);
 
-	if (index == space->mappings->len || mapping_at(space, index)->start >= address)
-		return index;
-
-	Mapping upper = *mapping_at(space, index);
-	upper.offset = mapping_offset_of(&upper, address);
-	upper.start = address;
-	upper.module->users++;
-	mapping_at(space, index)->end = address;
-	g_array_insert_val(space->mappings, index + 1, upper);
-	return index + 1;
+	if (space->mappings->len > count)
+		mapping_at(space, index)->module->users++;
+	return index;
 }
 
 void address_space_unmap(AddressSpace *space, uint64_t start, uint64_t end)
@@ -100,12 +78,12 @@ const Mapping *address_space_map(AddressSpace *space, const MappedFile *file)
 		module_table_release(space->modules, mapping.module);
 		return present;
 	}
-	for (guint i = first_ending_after(space, mapping.start);
+	for (guint i = mappings_first_ending_after(space->mappings, mapping.start);
 	     i < space->mappings->len && mapping_at(space, i)->start < mapping.end; i++)
 		mapping.replaced_other_code |= !has_same_code(mapping_at(space, i), &mapping);
 
 	address_space_unmap(space, mapping.start, mapping.end);
-	guint index = first_ending_after(space, mapping.start);
+	guint index = mappings_first_ending_after(space->mappings, mapping.start);
 	g_array_insert_val(space->mappings, index, mapping);
 	return mapping_at(space, index);
 }
