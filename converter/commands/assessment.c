@@ -98,9 +98,11 @@ void assessment_free(Assessment *assessment)
 	g_free(assessment);
 }
 
-Explanation explain_stack_end(StackEnd end)
+Explanation explain_truncation(const Truncation *cut)
 {
-	switch (end) {
+	if (cut->why)
+		return *cut->why;
+	switch (cut->end) {
 	case STACK_TOO_DEEP:
 		return (Explanation){ "too_deep", "the stack is deeper than the agent walks",
 			              "nothing; the leaf end is kept, so self costs are right" };
@@ -144,7 +146,7 @@ Explanation explain_stack_end(StackEnd end)
 	return (Explanation){ "unknown", "the cause is unknown", "try a newer stacktap" };
 }
 
-Explanation explain_gap(GapKind kind)
+Explanation explain_gap(const Gap *gap)
 {
 	static const Explanation explanations[] = {
 		[GAP_LOSS] = { "loss", "lost", "lower -F, or give the agent more CPU time" },
@@ -155,8 +157,11 @@ Explanation explain_gap(GapKind kind)
 		[GAP_NOT_RECORDING] = { "not_recording", "not recording",
 		                        "keep the agent running" },
 	};
+	Explanation explanation = explanations[gap->kind];
 
-	return explanations[kind];
+	if (gap->cure)
+		explanation.cure = gap->cure;
+	return explanation;
 }
 
 Explanation explain_names(NameSource names)

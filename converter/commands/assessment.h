@@ -24,12 +24,6 @@ Assessment *assessment_new(const Profile *profile);
 void assessment_free(Assessment *assessment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assessment, assessment_free)
 
-typedef struct {
-	const char *key; /* in JSON, so it never changes */
-	const char *cause;
-	const char *cure;
-} Explanation;
-
-Explanation explain_stack_end(StackEnd end);
-Explanation explain_gap(GapKind kind);
+Explanation explain_truncation(const Truncation *cut);
+Explanation explain_gap(const Gap *gap);
 Explanation explain_names(NameSource names);

@@ -126,12 +126,12 @@ static void put_gaps(yajl_gen json, const GArray *gaps)
 		const Gap *gap = &g_array_index(gaps, Gap, i);
 
 		yajl_gen_map_open(json);
-		put_text(json, "kind", explain_gap(gap->kind).key);
+		put_text(json, "kind", explain_gap(gap).key);
 		put_time(json, "start", gap->from_ns);
 		put_time(json, "end", gap->to_ns);
 		put_count(json, "samples", gap->samples);
 		put_text(json, "description", gap->description);
-		put_text(json, "fix", explain_gap(gap->kind).cure);
+		put_text(json, "fix", explain_gap(gap).cure);
 		yajl_gen_map_close(json);
 	}
 	yajl_gen_array_close(json);
@@ -144,7 +144,7 @@ static void put_truncations(yajl_gen json, const Assessment *assessment)
 	open_list(json, "truncated");
 	for (guint i = 0; i < assessment->truncations->len; i++) {
 		const Truncation *cut = &g_array_index(assessment->truncations, Truncation, i);
-		Explanation why = explain_stack_end(cut->end);
+		Explanation why = explain_truncation(cut);
 
 		yajl_gen_map_open(json);
 		put_text(json, "reason", why.key);

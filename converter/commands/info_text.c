@@ -122,7 +122,7 @@ static void print_gaps(const GArray *gaps)
 {
 	for (guint i = 0, rows = begin_list("Gaps", gaps->len); i < rows; i++) {
 		const Gap *gap = &g_array_index(gaps, Gap, i);
-		Explanation what = explain_gap(gap->kind);
+		Explanation what = explain_gap(gap);
 
 		if (gap->samples)
 			print_line("  %s samples %s: %s", format_count(gap->samples).text,
@@ -147,7 +147,7 @@ static void print_truncations(const Assessment *assessment)
 	for (guint i = 0, rows = begin_list("Stacks that end early", cuts->len); i < rows; i++) {
 		const Truncation *cut = &g_array_index(cuts, Truncation, i);
 		const char *module = profile_module_name(assessment->profile, cut->module);
-		Explanation why = explain_stack_end(cut->end);
+		Explanation why = explain_truncation(cut);
 
 		print_line("  %6s  %s%s%s",
 		           format_share(cut->samples, assessment->user_stacks).text, module,

@@ -113,7 +113,7 @@ static void announce_truncations(const Assessment *assessment)
 	for (guint i = 0; i < MIN(assessment->truncations->len, MOST_MENTIONS); i++) {
 		const Truncation *cut = &g_array_index(assessment->truncations, Truncation, i);
 		const char *module = profile_module_name(assessment->profile, cut->module);
-		Explanation why = explain_stack_end(cut->end);
+		Explanation why = explain_truncation(cut);
 
 		if (exceeds(cut->samples, assessment->user_stacks, WORTH_MENTIONING))
 			log_line("%s of stacks end early%s%s: %s (fix: %s)",

@@ -207,7 +207,7 @@ static void add_loss(void *context, const TraceLoss *loss)
 	g_autofree char *description =
 		g_strdup_printf("%s: %s", import->name, explain_loss(loss->cause));
 	Gap gap = { GAP_LOSS, loss->from_ns, MAX(loss->from_ns, loss->to_ns), loss->samples,
-		    description };
+		    .description = description };
 	int64_t whole_ns = gap.to_ns - gap.from_ns;
 
 	if (!select_gap(&import->profile->selection, &gap))
@@ -237,7 +237,7 @@ static void add_gap(void *context, const TraceGap *found)
 	};
 	Import *import = context;
 	Gap gap = { KINDS[found->kind], found->from_ns, found->to_ns, 0,
-		    (char *)found->description };
+		    .description = (char *)found->description };
 
 	if (select_gap(&import->profile->selection, &gap))
 		quality_add_gap(&import->profile->quality, &gap);

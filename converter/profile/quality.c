@@ -31,20 +31,26 @@ void quality_clear(Quality *quality)
 
 void quality_count_stack(Quality *quality, StackEnd end, uint32_t last_module, uint64_t samples)
 {
-	quality->stack_ends[end] += samples;
 	if (end < STACK_TOO_DEEP)
-		return;
+		quality->stack_ends[end] += samples;
+	else
+		quality_count_truncation(quality, &(Truncation){ end, last_module, samples, NULL });
+}
+
+void quality_count_truncation(Quality *quality, const Truncation *cut)
+{
+	quality->stack_ends[cut->end] += cut->samples;
 	for (guint i = 0; i < quality->truncations->len; i++) {
 		Truncation *known = &g_array_index(quality->truncations, Truncation, i);
 
-		if (known->end == end && known->module == last_module) {
-			known->samples += samples;
+		if (known->end == cut->end && known->module == cut->module &&
+		    known->why == cut->why) {
+			known->samples += cut->samples;
 			return;
 		}
 	}
 	if (quality->truncations->len < MAX_TRUNCATIONS)
-		g_array_append_vals(quality->truncations,
-		                    &(Truncation){ end, last_module, samples }, 1);
+		g_array_append_vals(quality->truncations, cut, 1);
 }
 
 static bool continues_loss(const Gap *last, const Gap *gap)

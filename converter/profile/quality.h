@@ -8,9 +8,16 @@
 #include "common/trace/format.h"
 
 typedef struct {
+	const char *key; /* in JSON, so it never changes */
+	const char *cause;
+	const char *cure;
+} Explanation;
+
+typedef struct {
 	StackEnd end;
 	uint32_t module; /* the ModuleId of the last frame that was reached */
 	uint64_t samples;
+	const Explanation *why; /* a constant; NULL if the agent's words for `end` fit */
 } Truncation;
 
 typedef enum {
@@ -27,6 +34,7 @@ typedef struct {
 	int64_t to_ns;
 	uint64_t samples;  /* for GAP_LOSS */
 	char *description; /* a phrase that names the input and the cause */
+	const char *cure;  /* a constant; NULL if the usual one for its kind fits */
 } Gap;
 
 typedef struct {
@@ -47,6 +55,7 @@ void quality_init(Quality *quality);
 void quality_clear(Quality *quality);
 
 void quality_count_stack(Quality *quality, StackEnd end, uint32_t last_module, uint64_t samples);
+void quality_count_truncation(Quality *quality, const Truncation *cut);
 
 /* Copies the description. A loss adds to `lost`, and joins the gap before it if the two touch. */
 void quality_add_gap(Quality *quality, const Gap *gap);
