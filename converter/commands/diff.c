@@ -78,7 +78,9 @@ static bool compare(Profile *before, Profile *after, Normalization normalization
 	                              ? (double)before->period_ns / (double)after->period_ns
 	                              : 1;
 
-	if (!diff_merge(before, after, difference, error))
+	g_autoptr(GArray) wander = g_array_new(FALSE, TRUE, sizeof(double));
+
+	if (!diff_merge(before, after, difference, wander, error))
 		return false;
 	if (normalization == NORMALIZE_DURATION &&
 	    (difference->before.duration_ns <= 0 || difference->after.duration_ns <= 0))
@@ -86,7 +88,7 @@ static bool compare(Profile *before, Profile *after, Normalization normalization
 		            "%s does not say how long it is; choose another --normalize",
 		            difference->before.duration_ns > 0 ? difference->after.name
 		                                               : difference->before.name);
-	diff_measure(after, normalization, period_ratio, difference);
+	diff_measure(after, wander, normalization, period_ratio, difference);
 	diff_add_widths(after, difference);
 	return true;
 }
@@ -106,7 +108,7 @@ static bool print_table(const Profile *profile, const Difference *difference, gu
 
 static bool run_diff(Invocation *call, GError **error)
 {
-	g_auto(ProfileOptions) options = { 0 };
+	g_auto(ProfileOptions) options = { .needs_timeline = true };
 	g_auto(Outputs) outputs = { 0 };
 	g_autofree char *limit = NULL;
 	g_autofree char *normalize = NULL;
@@ -152,9 +154,10 @@ const Command diff_command = {
 	.synopsis = "BEFORE AFTER [-o OUT...] [options]",
 	.details =
 		"Without -o it prints a table. BEFORE and AFTER are a function's own cost, and "
-	        "SELF\n"
+		"SELF\n"
 		"its change, which is within noise up to NOISE. TOTAL is the change with callees;\n"
-		"a verdict in brackets means that only this is beyond noise. BEFORE is scaled so that\n"
+		"a verdict in brackets means that only this is beyond noise. BEFORE is scaled so "
+	        "that\n"
 		"the functions that did not change cost the same in both.\n"
 		"\nExamples:\n"
 		"  stacktap diff old.stk new.stk\n"

@@ -1,9 +1,11 @@
 #include "converter/commands/diff_costs.h"
 
+#include <math.h>
+
 #include "converter/export/names.h"
 
 /* A row is what `top` lists as one function. */
-static void assign_rows(DiffCosts *costs, const Profile *profile)
+static void assign_rows(DiffCosts *costs, const Profile *profile, const GArray *wander)
 {
 	g_autoptr(Names) names = names_new(profile);
 	g_autofree uint32_t *rows = g_new0(uint32_t, profile->functions.count + 1);
@@ -22,6 +24,9 @@ static void assign_rows(DiffCosts *costs, const Profile *profile)
 
 			rows[function] = interner_add(&keys, key, NULL);
 			costs->functions[rows[function]] = function;
+			costs->wander[rows[function]] =
+				fmax(costs->wander[rows[function]],
+			             sqrt(g_array_index(wander, double, function)));
 		}
 		costs->nodes[id] = (CostNode){ .parent = node.parent, .key = rows[function] };
 	}
@@ -41,14 +46,16 @@ static Cost *add_up(DiffCosts *costs, const Profile *profile, MetricId metric)
 	return sums;
 }
 
-DiffCosts *diff_costs_new(const Profile *profile, const Difference *difference)
+DiffCosts *diff_costs_new(const Profile *profile, const GArray *wander,
+                          const Difference *difference)
 {
 	DiffCosts *costs = g_new0(DiffCosts, 1);
 
 	costs->node_count = profile->stacks.count + 1;
 	costs->nodes = g_new0(CostNode, costs->node_count);
 	costs->functions = g_new0(FunctionId, profile->functions.count + 1);
-	assign_rows(costs, profile);
+	costs->wander = g_new0(double, profile->functions.count + 1);
+	assign_rows(costs, profile, wander);
 	costs->before =
 		add_up(costs, profile, difference_before_metric(difference, difference->shown));
 	costs->after = add_up(costs, profile, difference->shown);
@@ -62,16 +69,17 @@ void diff_costs_free(DiffCosts *costs)
 	g_free(costs->functions);
 	g_free(costs->before);
 	g_free(costs->after);
+	g_free(costs->wander);
 	g_free(costs->nodes);
 	g_free(costs);
 }
 
-Cost *diff_costs_of_leaves(const DiffCosts *costs, const bool *is_chosen)
+Cost *diff_costs_weighted(const DiffCosts *costs, const double *weights)
 {
 	g_autofree CostNode *nodes = g_memdup2(costs->nodes, costs->node_count * sizeof *nodes);
 
 	for (uint32_t id = 0; id < costs->node_count; id++)
-		if (!is_chosen[nodes[id].key])
-			nodes[id].value = 0;
+		if (weights[nodes[id].key] < 1)
+			nodes[id].value = llround((double)nodes[id].value * weights[nodes[id].key]);
 	return tree_costs(nodes, costs->node_count, costs->row_count + 1);
 }

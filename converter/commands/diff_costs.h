@@ -10,13 +10,15 @@ typedef struct {
 	FunctionId *functions;
 	Cost *before;
 	Cost *after;
+	double *wander;  /* the standard deviation, as a share of own cost */
 	CostNode *nodes; /* by StackId, with AFTER's values */
 	uint32_t node_count;
 } DiffCosts;
 
-DiffCosts *diff_costs_new(const Profile *profile, const Difference *difference);
+DiffCosts *diff_costs_new(const Profile *profile, const GArray *wander,
+                          const Difference *difference);
 void diff_costs_free(DiffCosts *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DiffCosts, diff_costs_free)
 
-/* A new array, by row: AFTER's costs, of only the samples that end in a chosen row. */
-Cost *diff_costs_of_leaves(const DiffCosts *costs, const bool *is_chosen);
+/* A new array, by row: AFTER's costs, with each sample times its leaf's weight, up to 1. */
+Cost *diff_costs_weighted(const DiffCosts *costs, const double *weights);

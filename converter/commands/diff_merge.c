@@ -4,6 +4,7 @@
 
 #include "common/base/error.h"
 #include "converter/commands/diff_match.h"
+#include "converter/commands/diff_wander.h"
 #include "converter/export/names.h"
 #include "converter/export/values.h"
 #include "converter/profile/rewrite.h"
@@ -54,7 +55,7 @@ static FrameId copy_frame(const Copy *copy, Frame frame)
 	Function function = profile_function(copy->from, frame.function);
 	FunctionId match = copy->matches[frame.function];
 
-	frame.function = match ?: copy_function(copy, function);
+	frame.function = copy->matches[frame.function] = match ?: copy_function(copy, function);
 	frame.file = copy_string(copy, frame.file);
 	frame.category = 0;
 	/* The two builds may have been made in different folders. */
@@ -205,7 +206,8 @@ static MetricId append_metric(Profile *profile, const char *prefix, MetricId lik
 	return profile->metrics->len - 1;
 }
 
-bool diff_merge(Profile *before, Profile *after, Difference *difference, GError **error)
+bool diff_merge(Profile *before, Profile *after, Difference *difference, GArray *wander,
+                GError **error)
 {
 	MetricId shown = choose_shown(before, after);
 
@@ -216,6 +218,14 @@ bool diff_merge(Profile *before, Profile *after, Difference *difference, GError 
 	if (!describe_side(before, same_metric(before, after, shown), &difference->before, error) ||
 	    !describe_side(after, shown, &difference->after, error))
 		return false;
+
+	diff_gather_nameless(before, after);
+	diff_gather_nameless(after, before);
+	g_autofree double *old_wander = diff_measure_wander(
+		before, same_metric(before, after, shown), difference->before.quantum);
+	g_autofree double *new_wander =
+		diff_measure_wander(after, shown, difference->after.quantum);
+	g_array_append_vals(wander, new_wander, after->functions.count + 1);
 
 	/* A metric that BEFORE lacks would look as if it were all new. */
 	for (MetricId id = after->metrics->len; id-- > 0;) {
@@ -233,14 +243,15 @@ bool diff_merge(Profile *before, Profile *after, Difference *difference, GError 
 	}
 
 	g_clear_pointer(&after->timeline, timeline_free);
-	diff_gather_nameless(before, after);
-	diff_gather_nameless(after, before);
 	profile_rewrite_samples(after, forget_task_numbers, NULL);
 
 	g_autofree FunctionId *matches = diff_match_functions(before, after);
 	Copy copy = { before, after, matches, .new_program = only_program(after) };
 	copy.old_program = copy.new_program ? only_program(before) : 0;
 	copy_samples(&copy, difference, sources);
+	g_array_set_size(wander, after->functions.count + 1);
+	for (FunctionId id = 1; id <= before->functions.count; id++)
+		g_array_index(wander, double, matches[id]) += old_wander[id];
 	return true;
 }
 

@@ -3,13 +3,17 @@
 #include <math.h>
 
 #include "converter/commands/diff_costs.h"
+#include "converter/commands/diff_votes.h"
 
 /* The chance that two runs of one program get any mark, over all the functions together. */
 #define FALSE_ALARM_RATE 0.02
 /* Caches, clock speed and neighbours move a function's cost by this share, however long the run. */
 #define LEAST_SPREAD 0.02
 #define MOST_SPREAD 0.5
-#define NORMAL_QUARTILE 0.6745
+#define SPREAD_MARGIN 1.2 /* for the error of its estimate */
+/* A squared deviation counts up to the first figure. For normal noise the mean is the second. */
+#define CLIPPED_SQUARE 4.0
+#define CLIPPED_MEAN 0.92
 /* A function is left out of the scale if it is this many standard deviations from the others. */
 #define STEADY_DEVIATIONS 2.5
 
@@ -21,36 +25,12 @@ enum {
 };
 
 typedef struct {
-	double value;
-	double weight;
-} Vote;
-
-typedef struct {
 	Difference *difference;
 	DiffCosts *costs;
-	bool *is_steady;    /* by row: the scale rests on it */
-	double steady_cost; /* of all those; 0 if the scale is not taken from the samples */
+	double *steadiness;   /* by row, from 0 to 1: how much of it the scale rests on */
+	double steady_cost;   /* of all that; 0 if the scale is not taken from the samples */
+	double steady_wander; /* its variance */
 } Study;
-
-static int compare_votes(const void *left, const void *right)
-{
-	const Vote *a = left, *b = right;
-
-	return (a->value > b->value) - (a->value < b->value);
-}
-
-static double weighted_median(GArray *votes)
-{
-	const Vote *vote = (const Vote *)votes->data;
-	double remaining = 0;
-
-	g_array_sort(votes, compare_votes);
-	for (guint i = 0; i < votes->len; i++)
-		remaining += vote[i].weight / 2;
-	for (guint i = 1; i < votes->len && remaining > vote->weight; i++)
-		remaining -= vote++->weight;
-	return vote->value;
-}
 
 static double *scale_of(const Study *study)
 {
@@ -78,12 +58,17 @@ static bool has_samples(const Study *study, double cost, int count)
 	return cost > 0 && 2 * cost >= count * difference_sampling_variance(study->difference, 1);
 }
 
+static double own_wander(const Study *study, uint32_t row)
+{
+	return pow(study->costs->wander[row] * own_expected(study, row), 2);
+}
+
 static double own_variance(const Study *study, uint32_t row)
 {
 	double cost = own_expected(study, row);
 
 	return difference_sampling_variance(study->difference, cost) +
-	       pow(study->difference->spread * cost, 2);
+	       pow(study->difference->spread * cost, 2) + own_wander(study, row);
 }
 
 static bool may_vote(const Study *study, uint32_t row)
@@ -106,47 +91,67 @@ static bool scale_by_typical_function(Study *study)
 			                    1);
 	if (ratios->len < VOTERS_FOR_SCALE)
 		return false;
-	*scale_of(study) *= weighted_median(ratios);
+	*scale_of(study) *= votes_median(ratios);
 	return true;
 }
 
-/* Most functions did not change, so how far they scatter beyond sampling is the runs' own noise. */
-static void estimate_spread(Study *study)
+/* Whether the functions, less the one that is furthest out, scatter more than the spread says. */
+static bool spread_is_too_small(const Study *study)
 {
-	g_autoptr(GArray) spreads = g_array_new(FALSE, FALSE, sizeof(Vote));
+	double excess = 0, largest = 0;
+	guint voters = 0;
 
 	for (uint32_t row = 1; row <= study->costs->row_count; row++) {
 		if (!may_vote(study, row))
 			continue;
-		double cost = own_expected(study, row);
-		double sampling = difference_sampling_variance(study->difference, cost);
-		double excess =
-			pow((own_after(study, row) - own_before(study, row)) / NORMAL_QUARTILE, 2) -
-			sampling;
-		Vote vote = { sqrt(fmax(excess, 0)) / cost, cost / sqrt(own_variance(study, row)) };
+		double variance = own_variance(study, row);
+		double square = pow(own_after(study, row) - own_before(study, row), 2) / variance;
+		/* Where sampling makes most of the noise, a function says little about the rest. */
+		double weight =
+			pow(study->difference->spread * own_expected(study, row), 2) / variance;
+		double term = weight * weight * (fmin(square, CLIPPED_SQUARE) - CLIPPED_MEAN);
 
-		g_array_append_val(spreads, vote);
+		excess += term;
+		largest = fmax(largest, term);
+		voters++;
 	}
-	if (spreads->len >= VOTERS_FOR_SPREAD)
-		study->difference->spread =
-			fmin(fmax(weighted_median(spreads), LEAST_SPREAD), MOST_SPREAD);
+	return voters >= VOTERS_FOR_SPREAD && excess > largest;
+}
+
+/* Most functions did not change, so how far they scatter is the runs' own noise. */
+static void estimate_spread(Study *study)
+{
+	double *spread = &study->difference->spread;
+
+	while (*spread < MOST_SPREAD && spread_is_too_small(study))
+		*spread *= 1.1;
+	if (*spread > LEAST_SPREAD)
+		*spread *= SPREAD_MARGIN;
+}
+
+static double steadiness_of(const Study *study, uint32_t row)
+{
+	double variance = own_variance(study, row);
+
+	if (fabs(own_after(study, row) - own_before(study, row)) >
+	    STEADY_DEVIATIONS * sqrt(variance))
+		return 0;
+	return variance > 0 ? 1 - own_wander(study, row) / variance : 1;
 }
 
 static void scale_by_steady_functions(Study *study, bool all_are_steady)
 {
-	double before = 0, after = 0;
+	double before = 0;
 
 	for (uint32_t row = 0; row <= study->costs->row_count; row++) {
-		double change = fabs(own_after(study, row) - own_before(study, row));
+		double part = study->steadiness[row] =
+			all_are_steady ? 1 : steadiness_of(study, row);
 
-		study->is_steady[row] =
-			all_are_steady ||
-			change <= STEADY_DEVIATIONS * sqrt(own_variance(study, row));
-		before += study->is_steady[row] ? (double)study->costs->before[row].self : 0;
-		after += study->is_steady[row] ? own_after(study, row) : 0;
+		before += part * (double)study->costs->before[row].self;
+		study->steady_cost += part * own_after(study, row);
+		study->steady_wander += part * part * own_wander(study, row);
 	}
-	*scale_of(study) = after / before;
-	study->steady_cost = after;
+	*scale_of(study) = study->steady_cost / before;
 }
 
 /* Bonferroni's correction: the two tails beyond the result hold one comparison's part of the rate.
@@ -171,8 +176,10 @@ static double find_threshold(const Study *study)
 /*
  * `steady` is the part of the cost that the scale was taken from. The scale follows that part's
  * chance moves, which hides some of them, and passes on those of all other steady code.
+ * `wander` is a standard deviation of AFTER's cost.
  */
-static Change weigh(const Study *study, int64_t raw_before, int64_t raw_after, double steady)
+static Change weigh(const Study *study, int64_t raw_before, int64_t raw_after, double steady,
+                    double wander)
 {
 	const Difference *difference = study->difference;
 	double before = *scale_of(study) * (double)raw_before, after = (double)raw_after;
@@ -183,9 +190,13 @@ static Change weigh(const Study *study, int64_t raw_before, int64_t raw_after, d
 	double sampled = pow(1 - followed, 2) * steady + (cost - steady) +
 	                 pow(followed, 2) * (study->steady_cost - steady);
 	double exposed = cost - followed * steady;
+	double variance = difference_sampling_variance(difference, sampled) +
+	                  pow(difference->spread * exposed, 2);
+
+	if (after > 0)
+		variance += pow(wander * cost / after, 2);
 	return difference_weigh(difference, before, after,
-	                        difference_sampling_variance(difference, sampled) +
-	                                pow(difference->spread * exposed, 2));
+	                        variance + followed * followed * study->steady_wander);
 }
 
 static double size_of(Change change)
@@ -200,21 +211,25 @@ static Rank rank_of(const FunctionChange *row)
 	return row->self.verdict ? OWN_CHANGE : row->total.verdict ? CHANGE_IN_CALLEES : NO_CHANGE;
 }
 
-/* Within noise, a change counts less one standard deviation, or large functions would lead. */
-static double score_of(const FunctionChange *row, const Difference *difference)
+/*
+ * Within noise, only what exceeds some standard deviations counts, or large and restless functions
+ * would lead. A total must exceed more, because it repeats its callees' changes.
+ */
+static double score_of(const FunctionChange *row)
 {
 	if (row->self.verdict)
 		return size_of(row->self);
 	if (row->total.verdict)
 		return size_of(row->total) / row->total.noise;
-	double excess = size_of(row->self) - row->self.noise / difference->threshold;
+	double excess = fmax(size_of(row->self) - 1.5 * row->self.deviation,
+	                     size_of(row->total) - 2 * row->total.deviation);
 	return excess > 0 ? excess : -1 / (1 + row->self.before + row->self.after);
 }
 
-static int compare_changes(const void *left, const void *right, void *difference)
+static int compare_changes(const void *left, const void *right)
 {
 	const FunctionChange *a = left, *b = right;
-	double first = score_of(a, difference), second = score_of(b, difference);
+	double first = score_of(a), second = score_of(b);
 
 	if (rank_of(a) != rank_of(b))
 		return (int)rank_of(a) - (int)rank_of(b);
@@ -227,7 +242,8 @@ static void list_changes(const Study *study)
 {
 	Difference *difference = study->difference;
 	const DiffCosts *costs = study->costs;
-	g_autofree Cost *steady = diff_costs_of_leaves(costs, study->is_steady);
+	g_autofree Cost *steady = diff_costs_weighted(costs, study->steadiness);
+	g_autofree Cost *wander = diff_costs_weighted(costs, costs->wander);
 
 	difference->changes = g_array_new(FALSE, FALSE, sizeof(FunctionChange));
 	/* Callees first: of a chain that changed as one, the innermost is nearest to the cause. */
@@ -235,23 +251,25 @@ static void list_changes(const Study *study)
 		Cost before = costs->before[row], after = costs->after[row];
 		FunctionChange change = {
 			.function = costs->functions[row],
-			.self = weigh(study, before.self, after.self, (double)steady[row].self),
-			.total = weigh(study, before.total, after.total, (double)steady[row].total),
+			.self = weigh(study, before.self, after.self, (double)steady[row].self,
+			              (double)wander[row].self),
+			.total = weigh(study, before.total, after.total, (double)steady[row].total,
+			               (double)wander[row].total),
 		};
 
 		difference->changed_count += rank_of(&change) != NO_CHANGE;
 		if (before.total || after.total)
 			g_array_append_val(difference->changes, change);
 	}
-	g_array_sort_with_data(difference->changes, compare_changes, difference);
+	g_array_sort(difference->changes, compare_changes);
 }
 
-void diff_measure(const Profile *profile, Normalization normalization, double period_ratio,
-                  Difference *difference)
+void diff_measure(const Profile *profile, const GArray *wander, Normalization normalization,
+                  double period_ratio, Difference *difference)
 {
-	g_autoptr(DiffCosts) costs = diff_costs_new(profile, difference);
-	g_autofree bool *is_steady = g_new0(bool, costs->row_count + 1);
-	Study study = { difference, costs, is_steady, 0 };
+	g_autoptr(DiffCosts) costs = diff_costs_new(profile, wander, difference);
+	g_autofree double *steadiness = g_new0(double, costs->row_count + 1);
+	Study study = { difference, costs, steadiness, 0, 0 };
 	MetricId samples = profile_find_metric(profile, "samples");
 	double rate_factor = difference->shown == samples ? period_ratio : 1;
 

@@ -12,5 +12,5 @@ typedef enum {
 } Normalization;
 
 /* Completes what diff_merge() began. `period_ratio` is BEFORE's sampling period over AFTER's. */
-void diff_measure(const Profile *profile, Normalization normalization, double period_ratio,
-                  Difference *difference);
+void diff_measure(const Profile *profile, const GArray *wander, Normalization normalization,
+                  double period_ratio, Difference *difference);

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-/* Of the whole profile. Less is not worth a look, however sure it is. */
-#define SMALLEST_CHANGE 0.001
+/* Of the whole profile. Bursts of interrupts and page faults come and go by less. */
+#define SMALLEST_CHANGE 0.005
 
 void difference_clear(Difference *difference)
 {
@@ -35,7 +35,7 @@ double difference_sampling_variance(const Difference *difference, double cost)
 
 Change difference_weigh(const Difference *difference, double before, double after, double variance)
 {
-	Change change = { before, after,
+	Change change = { before, after, sqrt(variance),
 		          .noise = fmax(difference->threshold * sqrt(variance),
 		                        SMALLEST_CHANGE * (double)difference->after.total) };
 

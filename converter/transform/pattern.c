@@ -8,7 +8,7 @@
 #include "common/base/error.h"
 
 /* A step is an item of the pattern that is tried, or a byte that the match moves over. */
-enum { FREE_STEPS = 100 * 1000 * 1000, STEPS_PER_BYTE = 500, MAX_HEAP_KIB = 64 << 10 };
+enum { FREE_STEPS = 30 * 1000 * 1000, STEPS_PER_BYTE = 500, MAX_HEAP_KIB = 64 << 10 };
 
 struct Pattern {
 	char *origin;

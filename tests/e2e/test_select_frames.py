@@ -61,7 +61,7 @@ def test_mistakes(trace, words, status, message):
     assert message in stacktap("top", trace, *words.split(), status=status).stderr
 
 
-@pytest.mark.parametrize("length, count", [(5000, 1), (20, 3000)])
+@pytest.mark.parametrize("length, count", [(5000, 1), (18, 300)])
 def test_a_pattern_cannot_hang(tmp_path, length, count):
     """Neither on one name, nor on many that are each just bearable."""
     (tmp_path / "in.stk").write_bytes(

@@ -51,7 +51,7 @@ static void assert_threads(const Profile *profile, const char *of_samples, const
 	assert_string_equal(marked->str, of_markers);
 }
 
-static void searches_keep_the_threads_of_matching_markers(G_GNUC_UNUSED void **state)
+TEST(searches_keep_the_threads_of_matching_markers)
 {
 	static const char *const cases[][2] = {
 		{ "", "1234" },
@@ -80,7 +80,7 @@ static void searches_keep_the_threads_of_matching_markers(G_GNUC_UNUSED void **s
 	}
 }
 
-static void a_search_without_a_match_is_an_error(G_GNUC_UNUSED void **state)
+TEST(a_search_without_a_match_is_an_error)
 {
 	g_autoptr(Profile) profile = make_profile();
 	g_autoptr(GError) error = NULL;
@@ -90,7 +90,7 @@ static void a_search_without_a_match_is_an_error(G_GNUC_UNUSED void **state)
 	assert_non_null(strstr(error->message, "no marker matches 'name:graphics'"));
 }
 
-static void markers_times_and_weights_follow_merged_threads(G_GNUC_UNUSED void **state)
+TEST(markers_times_and_weights_follow_merged_threads)
 {
 	g_autoptr(Profile) profile = make_profile();
 
@@ -103,13 +103,6 @@ static void markers_times_and_weights_follow_merged_threads(G_GNUC_UNUSED void *
 	}
 }
 
-int main(void)
-{
-	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(searches_keep_the_threads_of_matching_markers),
-		cmocka_unit_test(a_search_without_a_match_is_an_error),
-		cmocka_unit_test(markers_times_and_weights_follow_merged_threads),
-	};
-
-	return cmocka_run_group_tests(tests, NULL, NULL);
-}
+RUN_TESTS(cmocka_unit_test(searches_keep_the_threads_of_matching_markers),
+          cmocka_unit_test(a_search_without_a_match_is_an_error),
+          cmocka_unit_test(markers_times_and_weights_follow_merged_threads))

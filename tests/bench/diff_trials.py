@@ -1,0 +1,67 @@
+#!/usr/bin/python3
+"""How often `stacktap diff` is right on real recordings. Needs root.
+
+usage: tests/bench/diff_trials.py FOLDER [TRIES]
+
+Recordings that FOLDER already has are used again.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
+from harness import agent, compile_workload, stacktap  # noqa: E402
+
+FREQUENCY = 4999
+ROUNDS = 12000
+SCRIPT = """
+import json, re
+for n in range(9000):
+    text = json.dumps({str(i): [i, n] for i in range(60)})
+    sorted(re.findall(r"[0-9]+", text) + list(json.loads(text)))
+"""
+
+
+def record(trace: Path, *command: object) -> Path:
+    if not trace.exists():
+        agent("-F", FREQUENCY, "-o", trace, "--", *command)
+    return trace
+
+
+def compare(*arguments: object) -> list[list[str]]:
+    return [row.split() for row in stacktap("diff", *arguments).stdout.splitlines()[1:]]
+
+
+def is_quiet(rows: list[list[str]]) -> bool:
+    return all(row[0] == "noise" for row in rows)
+
+
+def try_once(folder: Path, n: int, old: Path, new: Path) -> dict[str, bool]:
+    one, other = (record(folder / f"{side}{n}.stk", old, ROUNDS) for side in "ab")
+    slower = record(folder / f"slower{n}.stk", new, ROUNDS)
+    python = (record(folder / f"py-{s}{n}.stk", sys.executable, "-c", SCRIPT) for s in "ab")
+    results = {"python3: no marks between equal runs": is_quiet(compare(*python))}
+    # The stages share one inlined loop, so by default only their totals tell them apart.
+    for view, options in ("shared callee", []), ("own cost", ["--no-inline"]):
+        first = compare(one, slower, *options)[0]
+        results[f"{view}: the slower function is first"] = first[-1] == "parse"
+        results[f"{view}: it is also marked"] = first[-1] == "parse" and "slower" in first[0]
+        results[f"{view}: no marks between equal runs"] = is_quiet(compare(one, other, *options))
+    return results
+
+
+def main(folder: Path, tries: int) -> bool:
+    folder.mkdir(exist_ok=True)
+    old = compile_workload("stages.c", folder / "stages-old")
+    new = compile_workload("stages.c", folder / "stages-new", "-DSLOWER=10")
+    results = [try_once(folder, n, old, new) for n in range(tries)]
+    counts = {claim: sum(result[claim] for result in results) for claim in results[0]}
+    for claim, count in counts.items():
+        print(f"{count} of {tries}  {claim}")
+    return all(count >= 0.9 * tries for claim, count in counts.items() if "also" not in claim)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    sys.exit(not main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 10))
