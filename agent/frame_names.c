@@ -4,6 +4,7 @@
 
 #define KERNEL_NAME "[kernel]"
 #define UNKNOWN_NAME "[unknown]"
+#define UNSAMPLED_NAME "[waits too short to sample]"
 
 struct FrameNames {
 	ModuleTable *modules;
@@ -14,6 +15,7 @@ struct FrameNames {
 	uint32_t unknown_id;
 	uint32_t kernel_id;
 	GHashTable *kernel_modules; /* their names, by id */
+	GHashTable *tracing;        /* by kernel address, whether it is */
 	char *text;                 /* what the last description points to */
 };
 
@@ -43,6 +45,7 @@ FrameNames *frame_names_new(ModuleTable *modules, Sampler *sampler, JitFrames *j
 	names->with_symbols = with_symbols;
 	names->unknown_id = module_table_reserve_id(modules);
 	names->kernel_modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	names->tracing = g_hash_table_new(NULL, NULL);
 	names->kernel_id = kernel_module_id(names, KERNEL_NAME);
 	return names;
 }
@@ -52,6 +55,7 @@ void frame_names_free(FrameNames *names)
 	if (!names)
 		return;
 	g_hash_table_unref(names->kernel_modules);
+	g_hash_table_unref(names->tracing);
 	g_free(names->text);
 	g_free(names);
 }
@@ -64,6 +68,27 @@ FrameKey frame_names_kernel_key(const FrameNames *names, uint64_t address)
 FrameKey frame_names_unknown_key(const FrameNames *names)
 {
 	return (FrameKey){ names->unknown_id, TRACE_FRAME_EXACT, 0 };
+}
+
+FrameKey frame_names_unsampled_key(const FrameNames *names)
+{
+	return (FrameKey){ names->unknown_id, TRACE_FRAME_KERNEL, 0 };
+}
+
+bool frame_names_is_tracing(FrameNames *names, uint64_t address)
+{
+	static const char *const prefixes[] = { "bpf_", "__bpf_", "__traceiter_", "stack_trace_",
+		                                "arch_stack_walk" };
+	void *key = GSIZE_TO_POINTER(address), *is_tracing = NULL;
+
+	if (g_hash_table_lookup_extended(names->tracing, key, NULL, &is_tracing))
+		return is_tracing;
+	const char *name = sampler_name_kernel_address(names->sampler, address);
+	for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+		if (g_str_has_prefix(name, prefixes[i]) || !strchr(name, '+'))
+			is_tracing = key;
+	g_hash_table_insert(names->tracing, key, is_tracing);
+	return is_tracing;
 }
 
 /* The address itself stays on the host, since it would give away where the kernel is. */
@@ -120,7 +145,9 @@ void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescrip
 	g_clear_pointer(&names->text, g_free);
 	if (jit_frames_describe_frame(names->jit, key, out))
 		return;
-	if (key->kind == TRACE_FRAME_KERNEL)
+	if (key->kind == TRACE_FRAME_KERNEL && key->module == names->unknown_id)
+		out->function.name = UNSAMPLED_NAME;
+	else if (key->kind == TRACE_FRAME_KERNEL)
 		describe_kernel_frame(names, key->address, out);
 	else if (key->kind == TRACE_FRAME_INTERPRETED)
 		python_functions_describe(names->python, key, out);

@@ -19,6 +19,12 @@ FrameKey frame_names_kernel_key(const FrameNames *names, uint64_t address);
 /* For an address in no known mapping. */
 FrameKey frame_names_unknown_key(const FrameNames *names);
 
+/* For time that a thread is known to have waited, but not where. */
+FrameKey frame_names_unsampled_key(const FrameNames *names);
+
+/* Whether that kernel address is in the machinery that takes a stack. */
+bool frame_names_is_tracing(FrameNames *names, uint64_t address);
+
 /* The callbacks of a TraceWriterConfig. */
 void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescription *out);
 void frame_names_describe_module(void *context, uint32_t id, TraceModule *out);

@@ -63,6 +63,10 @@ static GOptionContext *describe_options(AgentOptions *options, Words *words)
 		  "Stop after this long, such as 30s", "DURATION" },
 		{ "label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words->labels,
 		  "Put this label on every sample; repeatable", "KEY=VALUE" },
+		{ "off-cpu", 0, 0, G_OPTION_ARG_NONE, &options->off_cpu,
+		  "Also record the time that threads wait", NULL },
+		{ "calls", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->calls,
+		  "Count the calls of these functions exactly; repeatable", "MODULE[:GLOB]" },
 		{ "no-symbols", 0, 0, G_OPTION_ARG_NONE, &options->no_symbols,
 		  "Keep the names of the targets' functions out of the trace", NULL },
 		{ 0 },
@@ -165,6 +169,10 @@ static bool parse_words(AgentOptions *options, const Words *words, GError **erro
 	options->frequency = frequency;
 	if (words->duration && !parse_duration("-d", words->duration, &options->duration_ns, error))
 		return false;
+	for (char **request = options->calls; request && *request; request++)
+		if (!**request || **request == ':')
+			return fail(error, ERROR_USAGE,
+			            "--calls: '%s' is not MODULE or MODULE:GLOB", *request);
 	for (char **label = words->labels; label && *label; label++)
 		if (!parse_label(options, *label, error))
 			return false;
@@ -208,5 +216,6 @@ void agent_options_clear(AgentOptions *options)
 	g_free(options->target.cgroup);
 	g_array_unref(options->labels);
 	g_string_chunk_free(options->strings);
+	g_strfreev(options->calls);
 	g_free(options->answer);
 }

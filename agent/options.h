@@ -11,6 +11,8 @@ typedef struct {
 	unsigned frequency;
 	int64_t duration_ns; /* 0 for no limit */
 	GArray *labels;      /* of TraceLabel */
+	gboolean off_cpu;
+	char **calls; /* NULL if there are none */
 	gboolean no_symbols;
 	gboolean allow_unsafe_kernel;
 	char *answer; /* to --help or --version: print it and do nothing else */

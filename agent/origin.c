@@ -14,6 +14,7 @@ void origin_init(Origin *origin, const AgentOptions *options)
 		.agent_version = STACKTAP_VERSION,
 		.labels = (const TraceLabel *)options->labels->data,
 		.label_count = options->labels->len,
+		.records_waits = options->off_cpu,
 		.frequency = options->frequency,
 		.period_ns = NS_PER_SECOND / options->frequency,
 	};

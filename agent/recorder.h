@@ -21,6 +21,9 @@ int recorder_news_fd(const Recorder *recorder);
 /* Readable when a target has written names for its JIT code. */
 int recorder_names_fd(const Recorder *recorder);
 
+/* When it has to catch up even if nothing wakes it. */
+int64_t recorder_due_ns(const Recorder *recorder);
+
 /* Takes all that has happened, and tells whether a target has new code. */
 bool recorder_catch_up(Recorder *recorder);
 

@@ -43,8 +43,8 @@ static bool record_until_end(Recorder *recorder, Target *target, int signals, in
 
 	while (now_ns < end_ns) {
 		bool news_waits = now_ns < news_ns;
-		int64_t wait_ns = MAX(
-			MIN(MIN(flush_ns, end_ns), news_waits ? news_ns : INT64_MAX) - now_ns, 0);
+		int64_t due_ns = MIN(MIN(flush_ns, end_ns), recorder_due_ns(recorder));
+		int64_t wait_ns = MAX((news_waits ? MIN(due_ns, news_ns) : due_ns) - now_ns, 0);
 
 		waits[WAIT_NEWS].fd = news_waits ? -1 : recorder_news_fd(recorder);
 		waits[WAIT_NAMES].fd = news_waits ? -1 : recorder_names_fd(recorder);

@@ -146,6 +146,22 @@ static FrameKey user_frame_key(const StackBuilder *builder, size_t index)
 		           mapping_offset_of(mapping, frame.address) };
 }
 
+static FrameKey *add_kernel_frames(const StackBuilder *builder, const RawSample *raw,
+                                   FrameKey *next)
+{
+	FrameNames *names = builder->config.names;
+	bool is_wait = raw->header->kind != RAW_CPU;
+	size_t i = 0;
+
+	while (is_wait && i < raw->header->kernel_count &&
+	       frame_names_is_tracing(names, raw->kernel_frames[i]))
+		i++;
+	/* A return address is past its call, which can be its function's last instruction. */
+	for (; i < raw->header->kernel_count; i++)
+		*next++ = frame_names_kernel_key(names, raw->kernel_frames[i] - (i > 0 || is_wait));
+	return next;
+}
+
 void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Process *process,
                          SampleToWrite *sample)
 {
@@ -165,11 +181,7 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 	jit_take_stack(builder->config.jit, process, (int64_t)raw->header->time_ns, stack);
 	sample->unwound_in_kernel |= stack->end == STACK_WHOLE && raw->header->end != WALK_MISSED;
 
-	/* All but the first are return addresses, and a call can be its function's last
-	 * instruction. */
-	for (size_t i = 0; i < raw->header->kernel_count; i++)
-		*next++ = frame_names_kernel_key(builder->config.names,
-		                                 raw->kernel_frames[i] - (i > 0));
+	next = add_kernel_frames(builder, raw, next);
 	for (size_t i = 0; i < stack->count; i++)
 		next[i] = user_frame_key(builder, i);
 

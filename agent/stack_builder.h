@@ -11,7 +11,7 @@ typedef struct {
 	ModuleTable *modules;
 	MappingTables *mapping_tables;
 	RuleCache *rules;
-	const FrameNames *names;
+	FrameNames *names;
 	Jit *jit;
 	PythonFunctions *python;
 	void (*advise)(void *context, const char *text);

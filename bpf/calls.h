@@ -34,9 +34,6 @@ int count_call(struct pt_regs *registers)
 		                  .tid = thread_id(task),
 		                  .probe = bpf_get_attach_cookie(registers) };
 
-	/* Another agent's probe at this place runs this program too, for its own processes. */
-	if (!is_target(task))
-		return 0;
 	bpf_probe_read_user(&site.return_address, sizeof site.return_address,
 	                    return_address_at_entry(registers));
 	struct call_count *count = bpf_map_lookup_elem(&call_counts, &site);

@@ -44,6 +44,11 @@ Process *process_table_find(const ProcessTable *table, pid_t pid)
 	return g_hash_table_lookup(table->processes, GINT_TO_POINTER(pid));
 }
 
+GList *process_table_list(const ProcessTable *table)
+{
+	return g_hash_table_get_values(table->processes);
+}
+
 static void forget_code(const ProcessTable *table, pid_t pid)
 {
 	table->config.forget_code(table->config.context, pid);
@@ -61,6 +66,7 @@ static Process *add_process(ProcessTable *table, pid_t pid)
 
 	remove_process(table, pid);
 	process->pid = pid;
+	process->known_since_ns = table->now_ns;
 	address_space_init(&process->space, table->config.modules);
 	g_hash_table_insert(table->processes, GINT_TO_POINTER(pid), process);
 	return process;

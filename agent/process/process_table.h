@@ -9,6 +9,7 @@
 
 typedef struct {
 	pid_t pid;
+	int64_t known_since_ns;
 	pid_t parent_pid; /* 0 if unknown */
 	AddressSpace space;
 	uint64_t image; /* the kernel's name for this run of this program; 0 before a sample */
@@ -49,6 +50,9 @@ Process *process_table_find(const ProcessTable *table, pid_t pid);
  * cannot be known. `image` may be 0.
  */
 Process *process_table_track(ProcessTable *table, pid_t pid, uint64_t image);
+
+/* A new list of all that are known. */
+GList *process_table_list(const ProcessTable *table);
 
 /* Forgets the processes that have ended. Call it when no sample is waiting. */
 void process_table_sweep(ProcessTable *table);

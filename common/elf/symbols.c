@@ -27,6 +27,7 @@ typedef struct {
 	ElfSymbol symbol;
 	uint16_t section;
 	uint16_t rank; /* of several symbols at one address, the lowest rank names it */
+	bool is_function;
 } Candidate;
 
 static const ElfSection *section_of_type(const ElfImage *image, uint32_t type)
@@ -70,6 +71,7 @@ static void consider(const ElfImage *image, const Elf64_Sym *symbol, GArray *can
 	Candidate candidate = {
 		.symbol = { symbol->st_value, symbol->st_size, symbol->st_name },
 		.section = symbol->st_shndx,
+		.is_function = type == STT_FUNC,
 		.rank = (symbol->st_size == 0) * 8 + (type == STT_NOTYPE) * 4 +
 		        (binding == STB_LOCAL) * 2,
 	};
@@ -239,4 +241,25 @@ char *symbol_table_name(const SymbolTable *table, const ElfSymbol *symbol)
 	name[size] = '\0';
 	size_t length = strcspn(name, "@");
 	return length ? g_strndup(name, length) : NULL;
+}
+
+void elf_visit_functions(const ElfImage *image, FunctionVisitor visit, void *context)
+{
+	const ElfSection *section =
+		section_of_type(image, SHT_SYMTAB) ?: section_of_type(image, SHT_DYNSYM);
+
+	if (!section)
+		return;
+	SymbolTable names = { .image = image, .names = &image->sections[section->link] };
+	g_autoptr(GArray) candidates = read_candidates(image, section);
+
+	for (guint i = 0; i < candidates->len; i++) {
+		const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+		g_autofree char *name = candidate->is_function
+		                                ? symbol_table_name(&names, &candidate->symbol)
+		                                : NULL;
+
+		if (name)
+			visit(context, name, candidate->symbol.address);
+	}
 }

@@ -31,3 +31,7 @@ uint64_t symbol_address_by_name(const ElfImage *image, const char *name);
 
 /* The name as it is stored, without a version suffix, or NULL. The image must still be open. */
 char *symbol_table_name(const SymbolTable *table, const ElfSymbol *symbol);
+
+/* Visits each name of each function, aliases too. */
+typedef void (*FunctionVisitor)(void *context, const char *name, uint64_t address);
+void elf_visit_functions(const ElfImage *image, FunctionVisitor visit, void *context);

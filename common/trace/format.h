@@ -67,6 +67,7 @@ typedef enum {
 	TRACE_FRAME_KERNEL = 2,
 	TRACE_FRAME_JIT = 3,
 	TRACE_FRAME_INTERPRETED = 4,
+	TRACE_FRAME_ENTRY = 5, /* native code, at a probe: nothing is inlined yet */
 } TraceFrameKind;
 
 typedef enum {

@@ -102,6 +102,7 @@ static FrameId add_native_frame(StkStacks *stacks, const StoredFrame *frame,
 		place.function_start = place.address - offset + function->start;
 	else if (!*function->name)
 		place.function_start = place.address;
+	place.is_entry = frame->kind == TRACE_FRAME_ENTRY;
 	return profile_add_native_frame(stacks->profile, &place);
 }
 
@@ -145,8 +146,9 @@ static FrameId import_frame(StkStacks *stacks, uint32_t index)
 	FrameId *id = id_slot(stacks->frames, index);
 
 	if (!*id)
-		*id = frame->kind <= TRACE_FRAME_RETURN ? add_native_frame(stacks, frame, function)
-		                                        : add_named_frame(stacks, frame, function);
+		*id = frame->kind <= TRACE_FRAME_RETURN || frame->kind == TRACE_FRAME_ENTRY
+		              ? add_native_frame(stacks, frame, function)
+		              : add_named_frame(stacks, frame, function);
 	return *id;
 }
 

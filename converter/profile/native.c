@@ -11,7 +11,7 @@ FrameId profile_add_native_frame(Profile *profile, const NativePlace *place)
 	};
 	Frame frame = { .address = place->address,
 		        .kind = FRAME_NATIVE,
-		        .flags = FRAME_UNSYMBOLIZED };
+		        .flags = FRAME_UNSYMBOLIZED | (place->is_entry ? FRAME_AT_ENTRY : 0) };
 
 	function.name = function.system_name;
 	if (!function.name) {

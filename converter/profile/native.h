@@ -8,6 +8,7 @@ typedef struct {
 	uint64_t address;        /* as in Frame */
 	uint64_t function_start; /* the address itself, if unknown */
 	const char *symbol;      /* mangled; may be NULL or empty */
+	bool is_entry;
 } NativePlace;
 
 /* A FRAME_UNSYMBOLIZED frame, named for now by its symbol, or else as libfoo.so+0x1a2b. */

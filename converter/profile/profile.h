@@ -76,6 +76,7 @@ typedef enum {
 	FRAME_JS = 1 << 3,            /* Firefox's isJS */
 	FRAME_SHOWN_WITH_JS = 1 << 4, /* Firefox's relevantForJS */
 	FRAME_RELATIVE = 1 << 5, /* until symbolized, its address counts from the first segment */
+	FRAME_AT_ENTRY = 1 << 6, /* it stands for a call, not for the code there */
 } FrameFlags;
 
 /* A Firefox profile's own way to colour frames and markers. */

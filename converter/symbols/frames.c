@@ -17,7 +17,8 @@ static Frame name_by_symbol(Profile *profile, Frame frame, Extent extent)
 	bool keeps_recorded = recorded.system_name && (!extent.symbol || extent.is_doubtful);
 
 	if (extent.start && !keeps_recorded) {
-		NativePlace place = { recorded.module, frame.address, extent.start, extent.symbol };
+		NativePlace place = { recorded.module, frame.address, extent.start, extent.symbol,
+			              false };
 		Frame found = profile_frame(profile, profile_add_native_frame(profile, &place));
 
 		frame.function = found.function;
@@ -85,6 +86,8 @@ void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GAr
 			end = names->map->starts[index + 1];
 		}
 	}
+	if (frame.flags & FRAME_AT_ENTRY)
+		end = MIN(end, first + 1);
 	if (first == end)
 		append(profile, name_by_symbol(profile, frame, extent), replacement);
 	for (guint i = first; i < end; i++) {

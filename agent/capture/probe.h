@@ -1,0 +1,17 @@
+/* Entry probes, and the counts that they leave in the kernel. There are no return probes. */
+#pragma once
+
+#include "agent/capture/sampler.h"
+
+/*
+ * A descriptor that holds a breakpoint at that offset of the open file, in that thread's process
+ * alone; or -1 and errno. The kernel takes the breakpoint out when it is closed, however that
+ * happens.
+ */
+int probe_attach(const Sampler *sampler, int file, uint64_t offset, pid_t tid, uint32_t number);
+
+typedef void (*CallCountVisitor)(void *context, const struct call_site *site, uint64_t calls);
+
+/* A site with only the probe's number stands for the callers that found no room. */
+void probe_visit_counts(const Sampler *sampler, CallCountVisitor visit, void *context);
+void probe_forget_site(const Sampler *sampler, const struct call_site *site);

@@ -1,0 +1,43 @@
+#include "agent/kept_sample.h"
+
+void kept_sample_set(KeptSample *kept, const SampleToWrite *sample)
+{
+	kept_sample_clear(kept);
+	kept->pid = sample->thread.pid;
+	kept->tid = sample->thread.tid;
+	g_strlcpy(kept->process_name, sample->thread.process_name, sizeof kept->process_name);
+	g_strlcpy(kept->thread_name, sample->thread.name, sizeof kept->thread_name);
+	kept->frames = g_memdup2(sample->frames, sample->frame_count * sizeof *sample->frames);
+	kept->frame_count = sample->frame_count;
+	kept->end = sample->end;
+}
+
+void kept_sample_clear(KeptSample *kept)
+{
+	g_clear_pointer(&kept->frames, g_free);
+	kept->frame_count = 0;
+}
+
+void kept_sample_write(const KeptSample *kept, const KeptOutput *output, SampleKind kind,
+                       int64_t time_ns, uint64_t weight)
+{
+	SampleToWrite sample = {
+		.kind = kind,
+		.time_ns = time_ns,
+		.weight = weight,
+		.thread = { kept->pid, kept->tid, kept->process_name, kept->thread_name },
+		.frames = kept->frames,
+		.frame_count = kept->frame_count,
+		.end = kept->end,
+		.unwound_in_kernel = true,
+	};
+
+	/* Each segment names its frames anew, so their modules must not be closed as idle. */
+	for (size_t i = 0; i < kept->frame_count; i++) {
+		Module *module = module_table_find(output->modules, kept->frames[i].module);
+
+		if (module)
+			module->last_used_ns = MAX(module->last_used_ns, time_ns);
+	}
+	trace_writer_add_sample(output->writer, &sample);
+}

@@ -1,0 +1,29 @@
+/* A thread and a stack, kept so that waits or calls can be added to them later. */
+#pragma once
+
+#include "agent/process/module.h"
+#include "bpf/shared.h"
+#include "common/trace/writer.h"
+
+typedef struct {
+	uint32_t pid;
+	uint32_t tid;
+	char process_name[TASK_NAME_SIZE];
+	char thread_name[TASK_NAME_SIZE];
+	FrameKey *frames;
+	size_t frame_count;
+	StackEnd end;
+} KeptSample;
+
+/* Where kept samples go. */
+typedef struct {
+	TraceWriter *writer;
+	const ModuleTable *modules;
+} KeptOutput;
+
+/* Start from all zeros. */
+void kept_sample_set(KeptSample *kept, const SampleToWrite *sample);
+void kept_sample_clear(KeptSample *kept);
+
+void kept_sample_write(const KeptSample *kept, const KeptOutput *output, SampleKind kind,
+                       int64_t time_ns, uint64_t weight);

@@ -1,0 +1,37 @@
+/* Keeps the probes that --calls asks for in the processes that have their module. */
+#pragma once
+
+#include "agent/capture/sampler.h"
+#include "agent/process/process_table.h"
+
+typedef struct {
+	char *const *requests; /* MODULE or MODULE:GLOB */
+	const Sampler *sampler;
+	/* Told why some counts are not complete. */
+	void (*note)(void *context, const char *text);
+	void *context;
+} ProbeSetConfig;
+
+typedef struct ProbeSet ProbeSet;
+
+ProbeSet *probe_set_new(const ProbeSetConfig *config);
+void probe_set_free(ProbeSet *set);
+
+/* For the processes that are there at the start. Each request must find its module among them. */
+bool probe_set_attach(ProbeSet *set, const GPtrArray *processes, GError **error);
+
+/* For a command before its exec: the requests that name its program, or give a path. */
+bool probe_set_attach_ahead(ProbeSet *set, pid_t pid, const char *program, GError **error);
+
+/* For code that has appeared since. What fails becomes a note. */
+void probe_set_follow(ProbeSet *set, const Process *process);
+
+/* Takes a probe out because it costs too much. */
+void probe_set_drop(ProbeSet *set, uint32_t number);
+bool probe_set_has(const ProbeSet *set, uint32_t number);
+
+/* Lets go of the probes of processes that have ended. */
+void probe_set_sweep(ProbeSet *set);
+
+/* Notes the requests whose module never appeared. */
+void probe_set_finish(const ProbeSet *set);

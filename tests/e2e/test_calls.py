@@ -1,0 +1,102 @@
+"""--calls: exact counts, and targets that come to no harm."""
+
+import subprocess
+
+import pytest
+from harness import AGENT, WORKLOADS, agent, compile_workload, folded, info, run, running
+from recording import record, recording, wait_until
+
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+C_CALLS = {
+    ("work", "counted_outer"): 2000,
+    ("counted_outer", "counted_inner"): 4000,
+    ("counted_outer", "counted_sibling"): 2000,
+    ("counted_sibling", "counted_inner"): 2000,
+}
+GO_CALLS = {
+    ("main.work", "main.countedDescend"): 20,
+    ("main.countedDescend", "main.countedDescend"): 20 * 499,
+}
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("counted")
+    compile_workload("counted.cc", folder / "cxx", compiler="g++")
+    run("gcc", "-O2", "-g", "-x", "c", "-o", folder / "c", WORKLOADS / "counted.cc")
+    run("go", "build", "-o", folder / "go", WORKLOADS / "counted.go")
+    return folder
+
+
+def calls(trace):
+    return folded(trace, "--metric", "calls", "--group-by", "none")
+
+
+def run_once(target):
+    target.stdin.write(b"\n")
+    assert target.stdout.readline() == b"done\n"
+
+
+@pytest.mark.parametrize("name, expected", [("c", C_CALLS), ("cxx", C_CALLS), ("go", GO_CALLS)])
+def test_exact_counts_and_no_harm_from_a_killed_agent(tmp_path, programs, name, expected):
+    trace, cut = tmp_path / "a.stk", tmp_path / "cut.stk"
+    with running(programs / name, 500, **PIPES) as target:
+        run_once(target)
+        arguments = "-p", target.pid, "--calls", f"{name}:*counted[_D]*"
+        with recording(trace, *arguments):
+            run_once(target)
+        with running(AGENT, *arguments, "-o", cut) as killed:
+            wait_until(lambda: cut.exists() and cut.stat().st_size, "the agent")
+            target.stdin.write(b"\n")
+            killed.kill()
+        assert target.stdout.readline() == b"done\n"
+        run_once(target)
+
+    assert calls(trace) == expected
+    assert info(trace)["notes"] == []
+
+
+def test_a_command_is_counted_from_its_first_call(tmp_path, programs):
+    requests = "--calls", "c:counted_*", "--calls", "c:counted_inner"
+    trace = record(tmp_path / "a.stk", *requests, "--", programs / "c", 500, input="\n")
+
+    assert calls(trace) == C_CALLS
+
+
+def test_other_processes_of_the_program_are_left_alone(tmp_path, programs):
+    with running(programs / "c", 500, **PIPES) as target, running(
+        programs / "c", 7, **PIPES
+    ) as other:
+        run_once(target)
+        with recording(tmp_path / "a.stk", "-p", target.pid, "--calls", "c:counted_outer"):
+            run_once(other)
+            run_once(target)
+
+    assert calls(tmp_path / "a.stk") == {("work", "counted_outer"): 2000}
+
+
+def test_a_probe_that_costs_too_much_is_removed_and_the_trace_says_so(tmp_path, programs):
+    with running(programs / "c", 10**12, **PIPES) as target:
+        target.stdin.write(b"\n")
+        arguments = "-p", target.pid, "--calls", "c:counted_inner", "-F", 99
+        with recording(tmp_path / "a.stk", *arguments) as process:
+            assert b"counted_inner is incomplete" in process.stderr.readline()
+
+    assert "counted_inner is incomplete" in info(tmp_path / "a.stk")["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "request_, words",
+    [
+        ("c:countd_Inner", "near names: counted_inner"),
+        ("libd.so", "libc.so.6"),
+        ("libc.so.6", "narrow that to at most 256"),
+    ],
+)
+def test_a_request_that_cannot_be_met(tmp_path, programs, request_, words):
+    with running(programs / "c", 1, **PIPES) as target:
+        run_once(target)
+        result = agent("-p", target.pid, "--calls", request_, "-o", tmp_path / "a.stk", status=1)
+
+    assert words in result.stderr and result.stderr.count("\n") == 1
+    assert not (tmp_path / "a.stk").exists()
