@@ -6,10 +6,7 @@
 #include "agent/capture/probe.h"
 #include "common/base/clock.h"
 
-enum {
-	CALL_COST_NS = 1500,   /* of a breakpoint and a single step, on the high side */
-	MAX_COST_PERCENT = 20, /* of any one thread's time */
-};
+enum { MAX_COST_PERCENT = 20 }; /* of one CPU, for each process */
 
 typedef struct {
 	struct call_site key; /* first, for the table */
@@ -115,32 +112,32 @@ static void take_count(void *context, const struct call_site *key, uint64_t call
 	                  site->recent);
 }
 
-static int by_thread_then_calls(const void *left, const void *right)
+static int by_process_then_calls(const void *left, const void *right)
 {
 	const Site *a = left, *b = right;
 
-	if (a->key.tid != b->key.tid)
-		return a->key.tid < b->key.tid ? -1 : 1;
+	if (a->sample.pid != b->sample.pid)
+		return a->sample.pid < b->sample.pid ? -1 : 1;
 	return (a->recent > b->recent) - (a->recent < b->recent);
 }
 
-/* Each thread keeps its coldest probes, as many as it can afford. */
+/* Each process keeps its coldest probes, as many as it can afford. */
 static void drop_costly_probes(const CallLedger *ledger, int64_t interval_ns)
 {
 	g_autoptr(GList) sites =
-		g_list_sort(g_hash_table_get_keys(ledger->sites), by_thread_then_calls);
+		g_list_sort(g_hash_table_get_keys(ledger->sites), by_process_then_calls);
 	uint64_t affordable = MAX(interval_ns, NS_PER_SECOND / 2) / 100 * MAX_COST_PERCENT /
-	                      CALL_COST_NS,
+	                      probe_set_call_cost_ns(ledger->config.probes),
 		 calls = 0;
-	uint32_t tid = 0;
+	uint32_t pid = 0;
 
 	for (const GList *link = sites; link; link = link->next) {
 		const Site *site = link->data;
 
 		if (!probe_set_has(ledger->config.probes, site->key.probe))
 			continue;
-		calls = (site->key.tid == tid ? calls : 0) + site->recent;
-		tid = site->key.tid;
+		calls = (site->sample.pid == pid ? calls : 0) + site->recent;
+		pid = site->sample.pid;
 		if (calls > affordable)
 			probe_set_drop(ledger->config.probes, site->key.probe);
 	}

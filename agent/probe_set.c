@@ -35,6 +35,7 @@ struct ProbeSet {
 	guint request_count;
 	GHashTable *probes; /* by number */
 	uint32_t last_number;
+	int64_t call_cost_ns;
 	GThreadPool *closer; /* the kernel takes tens of milliseconds to remove each probe */
 };
 
@@ -72,7 +73,13 @@ ProbeSet *probe_set_new(const ProbeSetConfig *config)
 	}
 	set->probes = g_hash_table_new_full(NULL, NULL, NULL, probe_free);
 	set->closer = g_thread_pool_new(close_now, NULL, 1, FALSE, NULL);
+	close_later(set, &(Probe){ .fd = probe_measure_cost(&set->call_cost_ns) });
 	return set;
+}
+
+int64_t probe_set_call_cost_ns(const ProbeSet *set)
+{
+	return set->call_cost_ns;
 }
 
 static gboolean release_probe(G_GNUC_UNUSED void *number, void *probe, void *set)

@@ -17,6 +17,9 @@ typedef struct ProbeSet ProbeSet;
 ProbeSet *probe_set_new(const ProbeSetConfig *config);
 void probe_set_free(ProbeSet *set);
 
+/* What one counted call costs on this host. */
+int64_t probe_set_call_cost_ns(const ProbeSet *set);
+
 /* For the processes that are there at the start. Each request must find its module among them. */
 bool probe_set_attach(ProbeSet *set, const GPtrArray *processes, GError **error);
 

@@ -59,7 +59,14 @@ struct sched_info {
 	unsigned long long run_delay;
 };
 
+struct uprobe_task {
+	void *active_uprobe;
+	unsigned long vaddr;
+	unsigned long xol_vaddr;
+};
+
 struct task_struct {
+	struct uprobe_task *utask;
 	unsigned int __state; /* NOLINT(bugprone-reserved-identifier): the kernel's name */
 	int on_cpu;
 	unsigned long nvcsw;

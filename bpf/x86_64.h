@@ -6,7 +6,7 @@
 #include "bpf/kernel.h"
 #include "bpf/shared.h"
 
-enum { RED_ZONE_SIZE = 128, USER_CODE_SEGMENT_64 = 0x33 };
+enum { RED_ZONE_SIZE = 128, USER_CODE_SEGMENT_64 = 0x33, MAX_INSTRUCTION_SIZE = 16 };
 
 struct user_state {
 	struct pt_regs saved;
@@ -16,6 +16,18 @@ struct user_state {
 static __always_inline bool interrupted_kernel(const struct bpf_perf_event_data *context)
 {
 	return (context->regs.cs & 3) == 0;
+}
+
+/* The kernel runs a probed instruction from a copy, on a page of its own. */
+static __always_inline __u64 address_in_program(struct task_struct *task, __u64 address)
+{
+	if (!bpf_core_field_exists(task->utask) || !task->utask)
+		return address;
+	struct uprobe_task *probe = task->utask;
+	__u64 progress = address - probe->xol_vaddr;
+
+	return progress < MAX_INSTRUCTION_SIZE && probe->active_uprobe ? probe->vaddr + progress
+	                                                               : address;
 }
 
 static __always_inline void read_user_state(struct task_struct *task, struct user_state *user)
@@ -40,7 +52,7 @@ static __always_inline void read_user_state(struct task_struct *task, struct use
 	*next++ = saved->r13;
 	*next++ = saved->r14;
 	*next++ = saved->r15;
-	*next = saved->rip;
+	*next = address_in_program(task, saved->rip);
 }
 
 static __always_inline bool runs_native_abi(const struct user_state *user)

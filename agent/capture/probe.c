@@ -6,13 +6,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "agent/process/procfs.h"
+#include "common/base/clock.h"
 #include "common/base/fd.h"
 
-enum { COUNTS_PER_READ = 256 };
+enum { COUNTS_PER_READ = 256, TRIAL_CALLS = 200, MIN_COST_NS = 500 };
 
-int probe_attach(const Sampler *sampler, int file, uint64_t offset, pid_t tid, uint32_t number)
+static int open_event(const char *path, uint64_t offset, pid_t tid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
 	g_autofree char *type = NULL;
 
 	if (!g_file_get_contents("/sys/bus/event_source/devices/uprobe/type", &type, NULL, NULL)) {
@@ -25,8 +26,13 @@ int probe_attach(const Sampler *sampler, int file, uint64_t offset, pid_t tid, u
 		.uprobe_path = (uintptr_t)path,
 		.probe_offset = offset,
 	};
-	auto_fd int event =
-		(int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+int probe_attach(const Sampler *sampler, int file, uint64_t offset, pid_t tid, uint32_t number)
+{
+	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", file);
+	auto_fd int event = open_event(path, offset, tid);
 	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = number);
 
 	if (event < 0)
@@ -36,6 +42,37 @@ int probe_attach(const Sampler *sampler, int file, uint64_t offset, pid_t tid, u
 	int link =
 		bpf_link_create(sampler_call_program_fd(sampler), event, BPF_PERF_EVENT, &options);
 	return MAX(link, -1);
+}
+
+/* Its first instruction is not one that the kernel emulates, which would be cheaper. */
+static __attribute__((noinline, no_sanitize("address", "undefined"))) void
+trial_function(volatile int *word)
+{
+	*word = 1;
+}
+
+static void find_trial_offset(void *offset, const MappedRange *range)
+{
+	uint64_t address = (uintptr_t)trial_function;
+
+	if (address >= range->start && address < range->end)
+		*(uint64_t *)offset = address - range->start + range->offset;
+}
+
+int probe_measure_cost(int64_t *cost_ns)
+{
+	void (*volatile call)(volatile int *) = trial_function;
+	uint64_t offset = 0;
+	int word;
+
+	procfs_read_mappings(getpid(), find_trial_offset, &offset);
+	int event = open_event("/proc/self/exe", offset, getpid());
+	call(&word);
+	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	for (int i = 0; i < TRIAL_CALLS; i++)
+		call(&word);
+	*cost_ns = MAX((clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns) / TRIAL_CALLS, MIN_COST_NS);
+	return event;
 }
 
 void probe_visit_counts(const Sampler *sampler, CallCountVisitor visit, void *context)

@@ -10,6 +10,9 @@
  */
 int probe_attach(const Sampler *sampler, int file, uint64_t offset, pid_t tid, uint32_t number);
 
+/* Times a probe in the agent itself: hosts differ tenfold. Gives its descriptor to close, or -1. */
+int probe_measure_cost(int64_t *cost_ns);
+
 typedef void (*CallCountVisitor)(void *context, const struct call_site *site, uint64_t calls);
 
 /* A site with only the probe's number stands for the callers that found no room. */

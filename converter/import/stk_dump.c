@@ -14,9 +14,8 @@ typedef struct {
 /* The names of an enum's values, in order. */
 static const char *const MODULE_KINDS[] = { "file",        "vdso",    "kernel", "jit",
 	                                    "interpreted", "unknown", NULL };
-static const char *const FRAME_KINDS[] = {
-	"exact", "return", "kernel", "jit", "interpreted", "entry", NULL
-};
+static const char *const FRAME_KINDS[] = { "exact",       "return", "kernel", "jit",
+	                                   "interpreted", "entry",  NULL };
 static const char *const SAMPLE_KINDS[] = { "cpu", "blocked", "runnable", "calls", NULL };
 static const char *const LOSS_CAUSES[] = { "buffer-full", "mappings-unknown", "backlog-full",
 	                                   "throttled",   "oversized",        NULL };

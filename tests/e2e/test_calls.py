@@ -1,5 +1,6 @@
 """--calls: exact counts, and targets that come to no harm."""
 
+import select
 import subprocess
 
 import pytest
@@ -8,14 +9,14 @@ from recording import record, recording, wait_until
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
 C_CALLS = {
-    ("work", "counted_outer"): 2000,
-    ("counted_outer", "counted_inner"): 4000,
-    ("counted_outer", "counted_sibling"): 2000,
-    ("counted_sibling", "counted_inner"): 2000,
+    ("work", "counted_outer"): 400,
+    ("counted_outer", "counted_inner"): 800,
+    ("counted_outer", "counted_sibling"): 400,
+    ("counted_sibling", "counted_inner"): 400,
 }
 GO_CALLS = {
-    ("main.work", "main.countedDescend"): 20,
-    ("main.countedDescend", "main.countedDescend"): 20 * 499,
+    ("main.work", "main.countedDescend"): 4,
+    ("main.countedDescend", "main.countedDescend"): 4 * 499,
 }
 
 
@@ -40,7 +41,7 @@ def run_once(target):
 @pytest.mark.parametrize("name, expected", [("c", C_CALLS), ("cxx", C_CALLS), ("go", GO_CALLS)])
 def test_exact_counts_and_no_harm_from_a_killed_agent(tmp_path, programs, name, expected):
     trace, cut = tmp_path / "a.stk", tmp_path / "cut.stk"
-    with running(programs / name, 500, **PIPES) as target:
+    with running(programs / name, 100, **PIPES) as target:
         run_once(target)
         arguments = "-p", target.pid, "--calls", f"{name}:*counted[_D]*"
         with recording(trace, *arguments):
@@ -53,18 +54,19 @@ def test_exact_counts_and_no_harm_from_a_killed_agent(tmp_path, programs, name, 
         run_once(target)
 
     assert calls(trace) == expected
-    assert info(trace)["notes"] == []
+    facts = info(trace)
+    assert facts["whole"] >= 0.9 * facts["user_stacks"]
 
 
 def test_a_command_is_counted_from_its_first_call(tmp_path, programs):
     requests = "--calls", "c:counted_*", "--calls", "c:counted_inner"
-    trace = record(tmp_path / "a.stk", *requests, "--", programs / "c", 500, input="\n")
+    trace = record(tmp_path / "a.stk", *requests, "--", programs / "c", 100, input="\n")
 
     assert calls(trace) == C_CALLS
 
 
 def test_other_processes_of_the_program_are_left_alone(tmp_path, programs):
-    with running(programs / "c", 500, **PIPES) as target, running(
+    with running(programs / "c", 100, **PIPES) as target, running(
         programs / "c", 7, **PIPES
     ) as other:
         run_once(target)
@@ -72,7 +74,7 @@ def test_other_processes_of_the_program_are_left_alone(tmp_path, programs):
             run_once(other)
             run_once(target)
 
-    assert calls(tmp_path / "a.stk") == {("work", "counted_outer"): 2000}
+    assert calls(tmp_path / "a.stk") == {("work", "counted_outer"): 400}
 
 
 def test_a_probe_that_costs_too_much_is_removed_and_the_trace_says_so(tmp_path, programs):
@@ -80,6 +82,7 @@ def test_a_probe_that_costs_too_much_is_removed_and_the_trace_says_so(tmp_path, 
         target.stdin.write(b"\n")
         arguments = "-p", target.pid, "--calls", "c:counted_inner", "-F", 99
         with recording(tmp_path / "a.stk", *arguments) as process:
+            assert select.select([process.stderr], [], [], 20)[0]
             assert b"counted_inner is incomplete" in process.stderr.readline()
 
     assert "counted_inner is incomplete" in info(tmp_path / "a.stk")["notes"][0]

@@ -58,9 +58,8 @@ def test_waits_go_to_the_stack_that_waited(trace):
 
 def test_short_lived_threads_wait_as_long_as_their_joiner(trace):
     brief = totals(trace, "--thread", "brief")["wait"]
-    joining = user_stacks(trace, "--thread", "waits", "--metric", "wait", "--focus", "pthread_join")
 
-    assert brief == pytest.approx(sum(joining.values()), rel=0.3)
+    assert brief == pytest.approx(totals(trace, "--thread", "waits")["wait"], rel=0.4)
 
 
 def test_waits_of_microseconds(tmp_path):

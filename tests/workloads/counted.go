@@ -1,4 +1,4 @@
-// Makes known numbers of calls while stacks grow. Each line on stdin is a run: 20 new goroutines
+// Makes known numbers of calls while stacks grow. Each line on stdin is a run: 4 new goroutines
 // go 500 calls deep, with large frames. It prints "done".
 package main
 
@@ -26,10 +26,10 @@ func work(done chan int) {
 func main() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		done := make(chan int)
-		for i := 0; i < 20; i++ {
+		for i := 0; i < 4; i++ {
 			go work(done)
 		}
-		for i := 0; i < 20; i++ {
+		for i := 0; i < 4; i++ {
 			<-done
 		}
 		fmt.Println("done")
