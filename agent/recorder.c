@@ -1,17 +1,12 @@
 #include "agent/recorder.h"
 
-#include "agent/call_ledger.h"
 #include "agent/capture/cgroup.h"
 #include "agent/capture/cpu_events.h"
+#include "agent/ledger/ledgers.h"
 #include "agent/origin.h"
 #include "agent/stack_builder.h"
-#include "agent/wait_ledger.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
-
-/* Probes take long to set and to remove, so the many short children of a target get none. */
-#define MIN_PROBED_AGE_NS (500 * NS_PER_MS)
-#define MAX_SILENCE_NS (5 * NS_PER_SECOND)
 
 struct Recorder {
 	const Target *target;
@@ -38,11 +33,7 @@ struct Recorder {
 	FrameNames *names;
 	StackBuilder *stacks;
 	TraceWriter *writer;
-
-	WaitLedger *waits; /* these three only if asked for */
-	ProbeSet *probes;
-	CallLedger *calls;
-	GArray *first_pids;
+	Ledgers *ledgers;
 };
 
 static const PidSet *target_pids(const Recorder *recorder)
@@ -64,25 +55,12 @@ static void count_unplaced(TraceLoss *loss, int64_t time_ns)
 	loss->to_ns = MAX(loss->to_ns, time_ns);
 }
 
-static void add_note(void *context, const char *text)
+static void add_cpu_sample(Recorder *recorder, const SampleToWrite *sample)
 {
-	if (trace_writer_add_note(((Recorder *)context)->writer, text))
-		log_warning("%s", text);
-}
-
-static void deliver(Recorder *recorder, const RawSample *raw, SampleToWrite *sample)
-{
-	if (raw->header->kind == RAW_CALL_SITE) {
-		call_ledger_add_site(recorder->calls, raw->site, sample);
-	} else if (raw->header->kind != RAW_CPU) {
-		sample->kind = raw->header->kind == RAW_BLOCKED ? SAMPLE_BLOCKED : SAMPLE_RUNNABLE;
-		wait_ledger_add_stack(recorder->waits, sample);
-	} else {
-		trace_writer_add_sample(recorder->writer, sample);
-		recorder->summary.samples++;
-		recorder->summary.user_stacks += sample->end != STACK_NO_USER_PART;
-		recorder->summary.whole += sample->end == STACK_WHOLE;
-	}
+	trace_writer_add_sample(recorder->writer, sample);
+	recorder->summary.samples++;
+	recorder->summary.user_stacks += sample->end != STACK_NO_USER_PART;
+	recorder->summary.whole += sample->end == STACK_WHOLE;
 }
 
 static void take_sample(void *context, const RawSample *raw)
@@ -103,14 +81,17 @@ static void take_sample(void *context, const RawSample *raw)
 				   : process_table_find(recorder->processes, pid);
 	if (process && process->is_launcher)
 		return;
-	if (header->kind == RAW_TIMES) {
-		wait_ledger_add_times(recorder->waits, &sample, raw->times);
-	} else if (process || !header->user_count) {
-		stack_builder_build(recorder->stacks, raw, process, &sample);
-		deliver(recorder, raw, &sample);
-	} else if (header->kind == RAW_CPU) {
-		count_unplaced(&recorder->unplaced, sample.time_ns);
+	if (!process && header->user_count) {
+		if (header->kind == RAW_CPU)
+			count_unplaced(&recorder->unplaced, sample.time_ns);
+		return;
 	}
+	if (header->kind != RAW_TIMES)
+		stack_builder_build(recorder->stacks, raw, process, &sample);
+	if (header->kind == RAW_CPU)
+		add_cpu_sample(recorder, &sample);
+	else
+		ledgers_add(recorder->ledgers, raw, &sample);
 }
 
 static void forget_code(void *context, pid_t pid)
@@ -212,43 +193,29 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.emit_context = recorder,
 	};
 	recorder->writer = trace_writer_new(&writer, recorder->start_ns);
-}
-
-static void add_ledgers(Recorder *recorder, const AgentOptions *options)
-{
-	KeptOutput output = { recorder->writer, recorder->modules };
-
-	if (options->off_cpu)
-		recorder->waits = wait_ledger_new(&(WaitLedgerConfig){
-			recorder->sampler, output, frame_names_unsampled_key(recorder->names),
-			recorder->origin.trace.period_ns });
-	if (!options->calls)
-		return;
-	recorder->probes = probe_set_new(
-		&(ProbeSetConfig){ options->calls, recorder->sampler, add_note, recorder });
-	recorder->calls =
-		call_ledger_new(&(CallLedgerConfig){ recorder->sampler, recorder->probes, output,
-	                                             frame_names_unknown_key(recorder->names) });
+	recorder->ledgers = ledgers_new(&(LedgersConfig){
+		.options = options,
+		.sampler = recorder->sampler,
+		.processes = recorder->processes,
+		.names = recorder->names,
+		.output = { recorder->writer, recorder->modules },
+		.advise = advise,
+		.context = recorder,
+	});
 }
 
 static bool attach(Recorder *recorder, const TargetOptions *target, GError **error)
 {
-	GArray *pids = recorder->first_pids = target_list(recorder->target, target_pids(recorder));
-	g_autoptr(GPtrArray) processes = g_ptr_array_new();
+	g_autoptr(GArray) pids = target_list(recorder->target, target_pids(recorder));
 
 	for (guint i = 0; i < pids->len; i++) {
 		Process *process =
 			process_table_track(recorder->processes, g_array_index(pids, pid_t, i), 0);
 
-		if (process) {
+		if (process)
 			process->is_launcher = target->kind == TARGET_COMMAND;
-			g_ptr_array_add(processes, process);
-		}
 	}
-	if (recorder->probes && target->kind == TARGET_COMMAND)
-		return probe_set_attach_ahead(recorder->probes, g_array_index(pids, pid_t, 0),
-		                              target->command[0], error);
-	return !recorder->probes || probe_set_attach(recorder->probes, processes, error);
+	return ledgers_attach(recorder->ledgers, pids, error);
 }
 
 Recorder *recorder_new(const AgentOptions *options, const Target *target, Sink *sink,
@@ -262,7 +229,6 @@ Recorder *recorder_new(const AgentOptions *options, const Target *target, Sink *
 	if (!start_sampling(recorder, options, error))
 		return NULL;
 	build_pipeline(recorder, options);
-	add_ledgers(recorder, options);
 	return attach(recorder, &options->target, error) ? g_steal_pointer(&recorder) : NULL;
 }
 
@@ -271,10 +237,7 @@ void recorder_free(Recorder *recorder)
 	if (!recorder)
 		return;
 	cpu_events_free(recorder->cpus);
-	call_ledger_free(recorder->calls);
-	probe_set_free(recorder->probes);
-	wait_ledger_free(recorder->waits);
-	g_clear_pointer(&recorder->first_pids, g_array_unref);
+	ledgers_free(recorder->ledgers);
 	trace_writer_free(recorder->writer);
 	stack_builder_free(recorder->stacks);
 	frame_names_free(recorder->names);
@@ -309,7 +272,7 @@ int recorder_names_fd(const Recorder *recorder)
 
 int64_t recorder_due_ns(const Recorder *recorder)
 {
-	return recorder->waits ? wait_ledger_next_visit_ns(recorder->waits) : INT64_MAX;
+	return ledgers_next_visit_ns(recorder->ledgers);
 }
 
 static void drain(Recorder *recorder)
@@ -325,46 +288,21 @@ bool recorder_catch_up(Recorder *recorder)
 	recorder->has_new_code = false;
 	cgroup_watch_refresh(&recorder->cgroup, recorder->sampler);
 	jit_catch_up(recorder->jit);
-	if (monotonic_ns() >= recorder_due_ns(recorder))
-		wait_ledger_visit(recorder->waits, false);
+	ledgers_visit(recorder->ledgers, false);
 	drain(recorder);
-	for (guint i = 0;
-	     recorder->probes && recorder->has_new_code && i < recorder->first_pids->len; i++) {
-		const Process *process = process_table_find(
-			recorder->processes, g_array_index(recorder->first_pids, pid_t, i));
-
-		if (process)
-			probe_set_follow(recorder->probes, process);
-	}
+	if (recorder->has_new_code)
+		ledgers_follow_new_code(recorder->ledgers);
 	return recorder->has_new_code;
 }
 
-/* Every block carries the waits and calls up to its end, so none is lost with a later block. */
-static void close_books(Recorder *recorder, int64_t now_ns, bool is_last)
-{
-	if (recorder->waits) {
-		wait_ledger_visit(recorder->waits, true);
-		drain(recorder);
-		wait_ledger_settle(recorder->waits, is_last ? INT64_MAX : now_ns - MAX_SILENCE_NS);
-	}
-	if (recorder->calls)
-		call_ledger_collect(recorder->calls, now_ns, is_last);
-}
-
-static void follow_with_probes(Recorder *recorder, int64_t now_ns)
-{
-	g_autoptr(GList) processes = process_table_list(recorder->processes);
-
-	probe_set_sweep(recorder->probes);
-	for (const GList *link = processes; link; link = link->next)
-		if (now_ns - ((Process *)link->data)->known_since_ns > MIN_PROBED_AGE_NS)
-			probe_set_follow(recorder->probes, link->data);
-}
-
-static void write_losses(Recorder *recorder)
+/* Adds all that has been gathering for the end of the block. */
+static void complete_block(Recorder *recorder, int64_t now_ns, bool is_last)
 {
 	TraceLoss loss;
 
+	ledgers_visit(recorder->ledgers, true);
+	drain(recorder);
+	ledgers_end_block(recorder->ledgers, now_ns, is_last);
 	if (sampler_take_loss(recorder->sampler, &loss))
 		add_loss(recorder, &loss);
 	add_loss(recorder, &recorder->unplaced);
@@ -382,8 +320,7 @@ bool recorder_flush(Recorder *recorder, GError **error)
 {
 	int64_t now_ns = monotonic_ns();
 
-	close_books(recorder, now_ns, false);
-	write_losses(recorder);
+	complete_block(recorder, now_ns, false);
 	if (sink_wants_new_segment(recorder->sink))
 		trace_writer_end_segment(recorder->writer, now_ns);
 	else
@@ -392,8 +329,6 @@ bool recorder_flush(Recorder *recorder, GError **error)
 	jit_sweep(recorder->jit, recorder->processes, now_ns);
 	module_table_sweep(recorder->modules, now_ns);
 	cpu_events_refresh(recorder->cpus);
-	if (recorder->probes)
-		follow_with_probes(recorder, now_ns);
 	return check_sink(recorder, error);
 }
 
@@ -402,11 +337,7 @@ bool recorder_finish(Recorder *recorder, Summary *summary, GError **error)
 	cpu_events_stop(recorder->cpus);
 	int64_t end_ns = monotonic_ns();
 
-	drain(recorder);
-	close_books(recorder, end_ns, true);
-	if (recorder->probes)
-		probe_set_finish(recorder->probes);
-	write_losses(recorder);
+	complete_block(recorder, end_ns, true);
 	trace_writer_finish(recorder->writer, end_ns);
 	*summary = recorder->summary;
 	summary->duration_ns = end_ns - recorder->start_ns;

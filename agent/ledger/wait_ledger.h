@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent/capture/sampler.h"
-#include "agent/kept_sample.h"
+#include "agent/ledger/kept_sample.h"
 
 typedef struct {
 	Sampler *sampler;

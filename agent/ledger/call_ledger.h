@@ -1,10 +1,8 @@
 /* Moves the kernel's call counts into the trace, and keeps their cost to the target in bounds. */
 #pragma once
 
-#include "agent/kept_sample.h"
-#include "agent/probe_set.h"
-
-enum { MAX_CALL_SITES = 65536 };
+#include "agent/ledger/kept_sample.h"
+#include "agent/ledger/probe_set.h"
 
 typedef struct {
 	const Sampler *sampler;

@@ -1,4 +1,4 @@
-#include "agent/probe_set.h"
+#include "agent/ledger/probe_set.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "agent/kept_sample.h"
+#include "agent/ledger/kept_sample.h"
 
 void kept_sample_set(KeptSample *kept, const SampleToWrite *sample)
 {

@@ -1,4 +1,4 @@
-#include "agent/call_ledger.h"
+#include "agent/ledger/call_ledger.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,4 +1,4 @@
-#include "agent/wait_ledger.h"
+#include "agent/ledger/wait_ledger.h"
 
 #include "common/base/clock.h"
 
