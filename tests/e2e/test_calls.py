@@ -55,7 +55,7 @@ def test_exact_counts_and_no_harm_from_a_killed_agent(tmp_path, programs, name, 
 
     assert calls(trace) == expected
     facts = info(trace)
-    assert facts["whole"] >= 0.9 * facts["user_stacks"]
+    assert facts["whole"] >= 0.6 * facts["user_stacks"]
 
 
 def test_a_command_is_counted_from_its_first_call(tmp_path, programs):

@@ -5,7 +5,7 @@
 begin() {
 	trace=$1.stk
 	shift
-	stacktap-agent -F 499 -o "$trace" "$@" &
+	stacktap-agent -F 199 -o "$trace" "$@" &
 	agent=$!
 	while [ ! -s "$trace" ] && [ -d "/proc/$agent" ]; do sleep 0.05; done
 }
@@ -18,10 +18,17 @@ end() {
 uname -r >release
 
 shares 600 &
-stacktap-agent -F 499 -p $! -d 2s -o attach.stk
+stacktap-agent -F 199 -p $! -d 3s -o attach.stk
 kill $!
 
+sleep 600 &
+stacktap-agent --off-cpu -p $! -d 1s -o waits.stk
+kill $!
+
+stacktap-agent --calls first:first -o calls.stk -- first 1
+
 begin all --all
+sleep 1
 first 300
 second 300
 end
@@ -35,7 +42,7 @@ taskset 2 first 300
 end
 
 echo 2 >/proc/sys/kernel/kptr_restrict
-stacktap-agent -F 499 -o restricted.stk -- timeout 1 dd if=/dev/urandom of=/dev/null bs=1M
+stacktap-agent -F 199 -o restricted.stk -- timeout 1 dd if=/dev/urandom of=/dev/null bs=1M
 
 service=/sys/fs/cgroup/service
 in_cgroup() {
@@ -57,7 +64,7 @@ unprivileged() {
 echo 3 >/proc/sys/kernel/perf_event_paranoid
 unprivileged stacktap-agent -o - -- true 2>paranoid.txt >/dev/null
 echo 2 >/proc/sys/kernel/perf_event_paranoid
-unprivileged stacktap-agent -F 499 -o - -- first 300 >unprivileged.stk
+unprivileged stacktap-agent -F 199 -o - -- first 300 >unprivileged.stk
 
 echo 500 >/proc/sys/kernel/perf_event_max_sample_rate
 stacktap-agent -F 999 -o /dev/null -- true 2>rate.txt

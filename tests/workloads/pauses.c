@@ -35,14 +35,15 @@ __attribute__((noipa)) static void spin(void)
 		pad[1] = pad[0]; \
 	}
 #define FOUR(n, callee) LEVEL(n##4, callee) LEVEL(n##3, n##4) LEVEL(n##2, n##3) LEVEL(n##1, n##2)
-FOUR(g, spin)
-FOUR(f, g1) FOUR(e, f1) FOUR(d, e1) FOUR(c, d1) FOUR(b, c1) FOUR(a, b1)
+/* clang-format off */
+FOUR(g, spin) FOUR(f, g1) FOUR(e, f1) FOUR(d, e1) FOUR(c, d1) FOUR(b, c1) FOUR(a, b1)
 
-	static int ascending(const void *a, const void *b)
+static int ascending(const void *a, const void *b)
 {
 	int64_t x = *(const int64_t *)a, y = *(const int64_t *)b;
 	return (x > y) - (x < y);
 }
+/* clang-format on */
 
 int main(int argc, char **argv)
 {
