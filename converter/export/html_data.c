@@ -80,10 +80,14 @@ static void write_metric(ReportWriter *writer, const ReportSource *source, Metri
 {
 	const Profile *profile = source->profile;
 	const Difference *difference = source->options->difference;
+	const char *name = profile_string(profile, profile_metric(profile, id)->name);
 	int waiting = column_of(source, flame_waiting_metric(profile, id));
 
 	report_open_object(writer, NULL);
-	report_put_text(writer, "name", profile_string(profile, profile_metric(profile, id)->name));
+	if (profile_find_metric(profile, name) == id)
+		report_put_text(writer, "name", name);
+	else
+		report_put_format(writer, "name", "%s (%s)", name, flame_unit(profile, id));
 	report_put_text(writer, "unit", flame_unit(profile, id));
 	report_put_flag(writer, "isDefault", id == source->options->metric);
 	report_put_number(writer, "column", column_of(source, id));

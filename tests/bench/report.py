@@ -8,14 +8,15 @@ not exact, or if pruning is not marked. The peer is the SVG in the same browser.
 import argparse
 import contextlib
 import json
+import os
 import random
 import re
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -23,6 +24,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 SIZE_LIMITS = {"html": 10 * 10**6, "svg": 2 * 10**6}
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or "chromium"
 FUNCTIONS, THREADS, ROUNDS = 5000, 8, 5
 
 Stacks = dict[str, int]  # the frames' numbers from the root, each after a space
@@ -73,7 +75,7 @@ def export(build: Path, description: bytes, path: Path) -> None:
 
 @contextlib.contextmanager
 def browser(script: str) -> Iterator[Act]:
-    command = ["node", str(ROOT / "tests" / "browser" / script), "/usr/bin/chromium"]
+    command = ["node", str(ROOT / "tests" / "browser" / script), CHROMIUM]
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8") as driver:
 
@@ -87,30 +89,29 @@ def browser(script: str) -> Iterator[Act]:
         yield act
 
 
-def summarize(milliseconds: list[float]) -> str:
-    low, high = min(milliseconds), max(milliseconds)
-    return f"median {statistics.median(milliseconds):.0f} ms ({low:.0f} to {high:.0f})"
+def summarize(name: str, times: list[dict[str, float]]) -> float:
+    walls = [time["wall"] for time in times]
+    wall, cpu = statistics.median(walls), statistics.median(time["cpu"] for time in times)
+    spread = f"{min(walls):.0f} to {max(walls):.0f}"
+    print(f"  {name}: median {wall:.0f} ms ({spread}), {cpu:.0f} ms of the page's CPU time")
+    return wall
 
 
 def time_report(act: Act, report: Path) -> float:
     paints, zooms = [], []
     for attempt in range(ROUNDS):
-        paints.append(act("open", report)["result"])
+        act("open", report)
+        paints.append(act("timeReload")["result"])
         for row in 3, 4, 5:
             page = act("timeZoom", row, 0.05 + attempt / 10)
             zooms += [page["result"]] if page["reset-zoom"] else []
-    print(f"  first paint: {summarize(paints)}\n  zoom: {summarize(zooms)}")
-    return float(statistics.median(paints))
+    summarize("zoom", zooms)
+    return summarize("first paint", paints)
 
 
 def time_peer(svg: Path) -> float:
-    times = []
     with browser("flame_graph.mjs") as act:
-        for _ in range(ROUNDS):
-            start = time.monotonic()
-            act("open", svg)
-            times.append(1000 * (time.monotonic() - start))
-    return statistics.median(times)
+        return float(statistics.median(act("open", svg)["result"] for _ in range(ROUNDS)))
 
 
 def find_faults(stacks: Stacks, page: dict[str, Any], folder: Path) -> list[str]:
@@ -124,7 +125,7 @@ def find_faults(stacks: Stacks, page: dict[str, Any], folder: Path) -> list[str]
         "the report's total is not exact": page["total"] == total,
         "a self cost is not exact": bool(shown) and all(shown[n] == f"{own[n]:,}" for n in shown),
         "the report does not mark what it pruned": "[pruned]" in "".join(page["notices"]),
-        "the SVG's total is not exact": f"all ({total}, 100%)" in svg,
+        "the SVG's total is not exact": f"all ({total}, 100.00%)" in svg,
         "the SVG does not mark what it pruned": "[pruned] (" in svg,
     }
     for ending, limit in SIZE_LIMITS.items():

@@ -25,6 +25,17 @@ export async function startPage(viewport) {
 }
 
 /**
+ * Waits for the next paint, and gives its time since the page was opened.
+ * @param {import("playwright-core").Page} page
+ */
+export function paintedAt(page) {
+  return page.evaluate(
+    () =>
+      new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())))),
+  );
+}
+
+/**
  * @param {import("playwright-core").Page} page
  * @param {string[]} problems
  * @param {Record<string, (...parameters: any[]) => Promise<unknown>>} actions

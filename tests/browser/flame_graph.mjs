@@ -2,7 +2,7 @@
 // the page then shows. Usage: node flame_graph.mjs CHROMIUM
 import { pathToFileURL } from "node:url";
 
-import { serve, startPage } from "./driver.mjs";
+import { paintedAt, serve, startPage } from "./driver.mjs";
 
 const { page, problems } = await startPage({ width: 1248, height: 700 });
 
@@ -17,8 +17,10 @@ function box(label, index) {
 
 /** @type {Record<string, (...parameters: any[]) => Promise<unknown>>} */
 const actions = {
+  /** Gives the milliseconds until it is painted. */
   async open(path) {
     await page.goto(pathToFileURL(path).href);
+    return paintedAt(page);
   },
   click: (label, index = 0) => box(label, index).click(),
   hover: (label, index = 0) => box(label, index).hover(),

@@ -2,7 +2,7 @@
 // page then shows. Usage: node report.mjs CHROMIUM
 import { pathToFileURL } from "node:url";
 
-import { serve, startPage } from "./driver.mjs";
+import { paintedAt, serve, startPage } from "./driver.mjs";
 
 const ROW_HEIGHT = 18;
 const { page, problems } = await startPage({ width: 1280, height: 800 });
@@ -28,8 +28,6 @@ async function pointOf(id, share, y) {
 
 /** @type {(row: number, share: number) => Promise<[number, number]>} */
 const inGraph = (row, share) => pointOf("flames", share, (row + 0.5) * ROW_HEIGHT);
-const nextPaint = () =>
-  page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
 const loaded = () => page.locator("#report:visible, #loading.error").waitFor();
 
 /**
@@ -92,16 +90,31 @@ function timeNextClick() {
   return { measured };
 }
 
+/**
+ * The milliseconds that `work` reports, and those of CPU that the page's thread used for it.
+ * @param {() => Promise<unknown>} work
+ */
+async function withCpuTime(work) {
+  const session = await page.context().newCDPSession(page);
+  const threadTime = async () => {
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * (metrics.find(({ name }) => name === "ThreadTime")?.value ?? NaN);
+  };
+  await session.send("Performance.enable");
+  const before = await threadTime();
+  const times = { wall: await work(), cpu: (await threadTime()) - before };
+  await session.detach();
+  return times;
+}
+
 /** @type {Record<string, (...parameters: any[]) => Promise<unknown>>} */
 const actions = {
-  /** Gives the milliseconds until the first graph is painted. */
   async open(path, fragment = "") {
     await page.goto("about:blank");
     await page.mouse.move(0, 0);
     await page.goto(pathToFileURL(path).href + fragment);
     await loaded();
-    await nextPaint();
-    return page.evaluate(() => performance.now());
+    await paintedAt(page);
   },
   async back() {
     await page.goBack();
@@ -116,10 +129,20 @@ const actions = {
   hover: async (row, share) => page.mouse.move(...(await inGraph(row, share))),
   zoom: async (row, share) => page.mouse.click(...(await inGraph(row, share))),
   async timeZoom(row, share) {
+    const point = await inGraph(row, share);
+    await page.mouse.move(...point);
     const timer = await page.evaluateHandle(timeNextClick);
-    await actions.zoom(row, share);
-    return timer.evaluate(({ measured }) => measured);
+    return withCpuTime(async () => {
+      await page.mouse.click(...point);
+      return timer.evaluate(({ measured }) => measured);
+    });
   },
+  timeReload: () =>
+    withCpuTime(async () => {
+      await page.reload();
+      await loaded();
+      return paintedAt(page);
+    }),
   /** Leaves the button down, until `release`. */
   async drag(from, to) {
     await page.mouse.move(...(await pointOf("timeline", from, 20)));
@@ -152,11 +175,11 @@ const actions = {
     ),
   async resize(width, height) {
     await page.setViewportSize({ width, height });
-    await nextPaint();
+    await paintedAt(page);
   },
   async scheme(colorScheme) {
     await page.emulateMedia({ colorScheme });
-    await nextPaint();
+    await paintedAt(page);
   },
   /** Has the page load a data URL, which needs no network, and gives the rule that barred it. */
   async tryFetch() {
@@ -167,7 +190,7 @@ const actions = {
           fetch("data:,").then(() => done("none"), String);
         }),
     );
-    await nextPaint();
+    await paintedAt(page);
     problems.splice(
       0,
       Infinity,

@@ -15,7 +15,10 @@ import { eachCallee } from "./selection.js";
  * @property {number} other see select()
  * @property {Members} members shared with its siblings
  * @property {number} first the index of its first member
- * @property {Box[] | null} children
+ * @property {Children | null} children as they were last asked for
+ *
+ * @typedef {{start: number, value: number, sites: number[]}} Run
+ * @typedef {{boxes: Box[], runs: Run[], largestGathered: number, smallestBox: number}} Children
  */
 
 /** The nodes that boxes merge, in linked lists. When inverted, `origin` is where the stack ends. */
@@ -74,8 +77,12 @@ export class BoxTree {
         !lines && sites[i].func === sites[i - 1].func && sites[i].kind === sites[i - 1].kind;
       this.boxSites[i] = merges ? this.boxSites[i - 1] : i;
     }
-    /** @type {(Box | null)[]} by site, while one box's children are found */
-    this.found = new Array(sites.length).fill(null);
+    // By site, and empty except while one box's children are found.
+    this.sums = new Float64Array(sites.length);
+    this.otherSums = new Float64Array(sites.length);
+    /** @type {(Box | null)[]} */
+    this.bySite = new Array(sites.length).fill(null);
+    this.visitChildren = isInverted ? this.visitCallers : this.visitCallees;
     /** @type {Box} */
     this.root = {
       site: 0,
@@ -125,48 +132,87 @@ export class BoxTree {
   }
 
   /**
-   * In order of name.
+   * Adds up the box's children in `sums`, and gives their sites in order.
    * @param {Box} parent
    */
-  childrenOf(parent) {
-    if (parent.children) return parent.children;
-    const { values, otherValues, found, boxSites } = this;
+  measureChildren(parent) {
+    const { values, otherValues, boxSites, sums, otherSums } = this;
     const nodeSites = this.selection.profile.nodes.site;
-    const members = new Members(2);
-    const depth = parent.depth + 1;
-    /** @type {Box[]} */
-    const boxes = [];
-
-    this[this.isInverted ? "visitCallers" : "visitCallees"](parent, (node, origin) => {
+    /** @type {number[]} */
+    const sites = [];
+    this.visitChildren(parent, (node, origin) => {
       const other = otherValues ? otherValues[origin] : 0;
       if (!values[origin] && !other) return;
       const site = boxSites[nodeSites[node]];
-      let box = found[site];
-      if (!box) {
-        box = {
+      if (!sums[site] && !otherSums[site]) sites.push(site);
+      sums[site] += values[origin];
+      otherSums[site] += other;
+    });
+    return Int32Array.from(sites).sort();
+  }
+
+  /**
+   * Tells each of the children which nodes it merges.
+   * @param {Box} parent
+   * @param {Box[]} children
+   */
+  assignMembers(parent, children) {
+    const { values, otherValues, boxSites, bySite } = this;
+    const nodeSites = this.selection.profile.nodes.site;
+    for (const box of children) bySite[box.site] = box;
+    this.visitChildren(parent, (node, origin) => {
+      const box = bySite[boxSites[nodeSites[node]]];
+      if (box && (values[origin] || otherValues?.[origin]))
+        box.first = box.members.add(node, origin, box.first);
+    });
+    for (const box of children) bySite[box.site] = null;
+  }
+
+  /**
+   * In order of name. Neighbours with less than `least` are gathered in runs, which have no boxes.
+   * @param {Box} parent
+   * @param {number} least
+   */
+  childrenOf(parent, least) {
+    const known = parent.children;
+    if (known && known.largestGathered < least && known.smallestBox >= least) return known;
+    const members = new Members(2);
+    const depth = parent.depth + 1;
+    /** @type {Children} */
+    const children = { boxes: [], runs: [], largestGathered: -1, smallestBox: Infinity };
+    /** @type {Run | null} */
+    let run = null;
+    let start = parent.start;
+
+    for (const site of this.measureChildren(parent)) {
+      const value = this.sums[site];
+      const other = this.otherSums[site];
+      this.sums[site] = this.otherSums[site] = 0;
+      if (!value) continue;
+      if (value >= least) {
+        children.boxes.push({
           site,
           parent,
           depth,
-          start: 0,
-          value: 0,
-          other: 0,
+          start,
+          value,
+          other,
           members,
           first: -1,
           children: null,
-        };
-        boxes.push((found[site] = box));
+        });
+        children.smallestBox = Math.min(children.smallestBox, value);
+        run = null;
+      } else {
+        if (!run) children.runs.push((run = { start, value: 0, sites: [] }));
+        run.value += value;
+        run.sites.push(site);
+        children.largestGathered = Math.max(children.largestGathered, value);
       }
-      box.value += values[origin];
-      box.other += other;
-      box.first = members.add(node, origin, box.first);
-    });
-    let start = parent.start;
-    for (const box of boxes.sort((a, b) => a.site - b.site)) {
-      found[box.site] = null;
-      box.start = start;
-      start += box.value;
+      start += value;
     }
-    return (parent.children = boxes.filter((box) => box.value));
+    if (children.boxes.length) this.assignMembers(parent, children.boxes);
+    return (parent.children = children);
   }
 
   /**
@@ -175,8 +221,8 @@ export class BoxTree {
    */
   follow(path) {
     let box = this.root;
-    for (const site of path.split(".").map(Number)) {
-      const child = this.childrenOf(box).find((candidate) => candidate.site === site);
+    for (const site of path ? path.split(".").map(Number) : []) {
+      const child = this.childrenOf(box, 0).boxes.find((candidate) => candidate.site === site);
       if (!child) break;
       box = child;
     }

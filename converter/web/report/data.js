@@ -79,12 +79,14 @@ class Columns {
     this.position = 0;
   }
 
-  /** @param {number} count */
-  numbers(count, scale = 1) {
-    const column = new Float64Array(count);
+  /**
+   * @template {Float64Array | Int32Array} T
+   * @param {T} column
+   */
+  fill(column, scale = 1) {
     const bytes = this.bytes;
     let at = this.position;
-    for (let i = 0; i < count; i++) {
+    for (let i = 0; i < column.length; i++) {
       let value = 0;
       let factor = 1;
       for (; bytes[at] > 127; factor *= 128) value += (bytes[at++] - 128) * factor;
@@ -96,7 +98,7 @@ class Columns {
 
   /** @param {number} count */
   ids(count) {
-    return new Int32Array(this.numbers(count));
+    return this.fill(new Int32Array(count));
   }
 }
 
@@ -172,7 +174,13 @@ function readRows({ rowCount: count, factors }, columns) {
   for (let row = 1; row < count; row++) node[row] += node[row - 1];
   const thread = columns.ids(count);
   const slice = columns.ids(count); // from 1; 0 has no time
-  return { count, node, thread, slice, values: factors.map((by) => columns.numbers(count, by)) };
+  return {
+    count,
+    node,
+    thread,
+    slice,
+    values: factors.map((by) => columns.fill(new Float64Array(count), by)),
+  };
 }
 
 /** @param {string} base64 */

@@ -42,6 +42,7 @@ export class Graph {
     canvas.addEventListener("pointerleave", () => this.point(undefined));
     canvas.addEventListener("click", (event) => this.zoomTo(this.tileUnder(event)?.box));
     scroller.addEventListener("keydown", (event) => this.press(event));
+    scroller.addEventListener("wheel", () => this.point(undefined), { passive: true });
     scroller.addEventListener("blur", () => this.point(undefined));
     scroller.addEventListener("scroll", () => this.draw());
     byId("above").addEventListener("click", () => this.scrollTo(0));

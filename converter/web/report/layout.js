@@ -2,14 +2,14 @@
 
 import { lineageOf } from "./boxes.js";
 
-/** @import { Box, BoxTree } from "./boxes.js" */
+/** @import { Box, BoxTree, Run } from "./boxes.js" */
 
 /**
  * @typedef {object} Tile
  * @property {Box} box of a run, the caller
  * @property {number} x
  * @property {number} width
- * @property {Box[] | null} run neighbours that are each too narrow to draw
+ * @property {Run | null} run neighbours that are each too narrow to draw
  */
 
 export const ROW_HEIGHT = 18;
@@ -39,21 +39,14 @@ export class Layout {
    */
   placeChildren(caller, row) {
     const scale = this.width / this.zoomed.value;
-    /** @type {Tile | null} */
-    let gathering = null;
-    for (const box of this.tree.childrenOf(caller)) {
-      const x = (box.start - this.zoomed.start) * scale;
-      const width = box.value * scale;
-      if (width >= NARROWEST) {
-        row.push({ box, x, width, run: null });
-        gathering = null;
-      } else if (gathering) {
-        gathering.width += width;
-        gathering.run?.push(box);
-      } else {
-        row.push((gathering = { box: caller, x, width, run: [box] }));
-      }
-    }
+    const { boxes, runs } = this.tree.childrenOf(caller, NARROWEST / scale);
+    /** @param {Box | Run} part */
+    const place = ({ start, value }) => ({
+      x: (start - this.zoomed.start) * scale,
+      width: value * scale,
+    });
+    for (const box of boxes) row.push({ box, ...place(box), run: null });
+    for (const run of runs) row.push({ box: caller, ...place(run), run });
   }
 
   /** The depth of the last box that is nearly as wide as the graph. */

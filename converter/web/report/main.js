@@ -66,7 +66,7 @@ function runReport(profile) {
       () => new BoxTree(selection, direction === "inverted"),
     );
     const costs = step("costs", [selection], () => functionCosts(selection));
-    const zoomed = tree.follow(view.zoom);
+    const zoomed = step("zoom", [tree, view.zoom], () => tree.follow(view.zoom));
     const selected = selectedOf(profile, view);
 
     controls.show(view);

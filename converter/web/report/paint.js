@@ -158,7 +158,7 @@ export class Painter {
       const y = depth * ROW_HEIGHT - top;
       for (const tile of this.layout.rows[depth] ?? []) {
         if (!tile.run) this.paintBox(tile, y);
-        else if (matches && tile.run.some((box) => matches[sites[box.site].func]))
+        else if (matches && tile.run.sites.some((site) => matches[sites[site].func]))
           this.fill(tile, y, "match", 0.5);
         else this.fill(tile, y, "narrow", matches ? 0.5 : 1);
       }

@@ -81,7 +81,7 @@ function showNotices({ patterns, prunedTotal, total }, search) {
       make(
         "p",
         "",
-        `${formatShare(prunedTotal, total)} of this view passes through [pruned] frames. A function's total, a search and a filter cannot see into them.`,
+        `${formatShare(prunedTotal, total)} of this view passes through [pruned] frames. Function totals, searches and filters miss what is inside them.`,
       ),
     );
   byId("notices").replaceChildren(...notices);

@@ -89,15 +89,16 @@ function describeBox(tree, box) {
  */
 export function describeTile(tree, { box, run }) {
   if (!run) return describeBox(tree, box);
-  if (run.length === 1) return describeBox(tree, run[0]);
+  const { functions, sites } = tree.selection.profile;
+  const firstName = shorten(functions[sites[run.sites[0]].func].name, 600);
   return [
-    make("div", "name", `${formatCount(run.length)} narrow frames`),
-    make("div", "place", "Click to zoom in on the box above them."),
-    shareFigure(
-      tree.selection,
-      "Total",
-      run.reduce((sum, { value }) => sum + value, 0),
+    make(
+      "div",
+      "name",
+      run.sites.length > 1 ? `${formatCount(run.sites.length)} narrow frames` : firstName,
     ),
+    make("div", "place", "Click to zoom in on the box above."),
+    shareFigure(tree.selection, "Total", run.value),
   ];
 }
 
