@@ -138,7 +138,8 @@ static void put_samples(const Writer *writer, guint first, guint end)
 		json_put_scaled(json, sequence_step(sequence, i)->time_ns, FIREFOX_MS_SCALE);
 	json_put(json, "],\"weight\":[");
 	for (guint i = first; i < end; i++)
-		json_put_scaled(json, sequence_step(sequence, i)->value, is_time ? FIREFOX_MS_SCALE : 0);
+		json_put_scaled(json, sequence_step(sequence, i)->value,
+		                is_time ? FIREFOX_MS_SCALE : 0);
 	json_put(json, "]");
 	if (sequence->has_cpu)
 		put_cpu_times(sequence, first, end, json);
@@ -199,6 +200,20 @@ static void put_threads(Writer *writer)
 	interner_clear(&writer->processes);
 }
 
+/* The viewer counts each row as 1 while several threads are selected. */
+static void warn_of_joined_weights(Sequence *sequence)
+{
+	bool is_weighted = values_are_nanoseconds(sequence->profile, sequence->metric);
+
+	for (guint i = 0; !is_weighted && i < sequence->steps->len; i++)
+		is_weighted = sequence_step(sequence, i)->value != 1;
+	if (is_weighted && sequence->tracks.list->len > 1)
+		sequence_warn(sequence,
+		              "select one thread at a time, because the Firefox Profiler ignores "
+		              "weights when it joins threads; --group-by process or none joins "
+		              "them exactly");
+}
+
 static bool write_document(const Profile *profile, const ExportOptions *options, FILE *out,
                            bool compress, GError **error)
 {
@@ -209,6 +224,7 @@ static bool write_document(const Profile *profile, const ExportOptions *options,
 	g_auto(FirefoxTables) tables;
 	g_auto(JsonWriter) json;
 
+	warn_of_joined_weights(sequence);
 	firefox_tables_init(&tables, sequence);
 	for (guint i = 0; i < sequence->steps->len; i++)
 		stack_rows[i] = firefox_tables_add_stack(&tables, sequence_step(sequence, i));
