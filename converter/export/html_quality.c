@@ -77,8 +77,7 @@ static void write_gaps(ReportWriter *writer, const GArray *gaps)
 		g_autofree char *loss = g_strdup_printf(
 			"%s samples lost: %s", format_count(gap->samples).text, gap->description);
 
-		put_finding(writer, gap->samples ? loss : gap->description,
-		            explain_gap(gap->kind).cure);
+		put_finding(writer, gap->samples ? loss : gap->description, explain_gap(gap).cure);
 	}
 	close_section(writer);
 }
