@@ -104,7 +104,7 @@ static void shrink(Timeline *timeline, size_t wanted)
 	for (merge_slices(timeline); timeline->rows->len > wanted; merge_slices(timeline)) {
 		if (timeline->merged_ns > INT64_MAX / 4)
 			return;
-		timeline->merged_ns *= 4;
+		timeline->merged_ns *= timeline->rows->len > wanted + wanted / 2 ? 4 : 2;
 	}
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Converts a large trace for the Firefox Profiler and speedscope, and opens it in both. Run it as root.
+"""Opens a large trace in Firefox's loader and in speedscope. Run it as root.
 
 Costs are given as ratios to converting the same trace to folded stacks, which keeps no timeline.
 It fails if a viewer's total differs from the number of samples.
@@ -16,8 +16,8 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from firefox import loaded  # noqa: E402
-from harness import ROOT, STACKTAP, TOOLS, run  # noqa: E402
+from firefox import loaded  # type: ignore[import]  # noqa: E402
+from harness import ROOT, STACKTAP, TOOLS, run  # type: ignore[import]  # noqa: E402
 
 THREADS = 4
 OUTPUTS = "a.folded", "a.json", "a.speedscope.json"

@@ -1,4 +1,4 @@
-"""Opens Firefox profiles with Firefox's own loader, and writes them in the layout of any version."""
+"""Opens Firefox profiles with Firefox's own loader, and writes them in any version's layout."""
 
 import contextlib
 import json
