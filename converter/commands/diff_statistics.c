@@ -8,7 +8,7 @@
 /* The chance that two runs of one program get any mark, over all the functions together. */
 #define FALSE_ALARM_RATE 0.02
 /* Caches, clock speed and neighbours move a function's cost by this share, however long the run. */
-#define LEAST_SPREAD 0.02
+#define LEAST_SPREAD 0.015
 #define MOST_SPREAD 0.5
 #define SPREAD_MARGIN 1.2 /* for the error of its estimate */
 /* A squared deviation counts up to the first figure. For normal noise the mean is the second. */
@@ -16,12 +16,12 @@
 #define CLIPPED_MEAN 0.92
 /* A function is left out of the scale if it is this many standard deviations from the others. */
 #define STEADY_DEVIATIONS 2.5
+#define NEARLY_ALL 0.95
 
 enum {
 	SAMPLES_TO_VOTE = 20, /* on the scale and the spread */
 	VOTERS_FOR_SCALE = 3,
 	VOTERS_FOR_SPREAD = 8,
-	SAMPLES_TO_TEST = 5, /* fewer can never stand out, so they are not a comparison */
 };
 
 typedef struct {
@@ -53,9 +53,10 @@ static double own_expected(const Study *study, uint32_t row)
 	                           own_after(study, row));
 }
 
-static bool has_samples(const Study *study, double cost, int count)
+static bool has_samples_to_vote(const Study *study, double cost)
 {
-	return cost > 0 && 2 * cost >= count * difference_sampling_variance(study->difference, 1);
+	return cost > 0 &&
+	       2 * cost >= SAMPLES_TO_VOTE * difference_sampling_variance(study->difference, 1);
 }
 
 static double own_wander(const Study *study, uint32_t row)
@@ -74,7 +75,7 @@ static double own_variance(const Study *study, uint32_t row)
 static bool may_vote(const Study *study, uint32_t row)
 {
 	return own_before(study, row) > 0 && own_after(study, row) > 0 &&
-	       has_samples(study, own_expected(study, row), SAMPLES_TO_VOTE);
+	       has_samples_to_vote(study, own_expected(study, row));
 }
 
 /* A vote weighs by its precision, which the spread caps, so one large function has no majority. */
@@ -154,6 +155,13 @@ static void scale_by_steady_functions(Study *study, bool all_are_steady)
 	*scale_of(study) = study->steady_cost / before;
 }
 
+/* What is too small on both sides ever to be marked is not a comparison. */
+static bool may_stand_out(const Study *study, int64_t before, int64_t after)
+{
+	return fmax(*scale_of(study) * (double)before, (double)after) >
+	       difference_least_noise(study->difference);
+}
+
 /* Bonferroni's correction: the two tails beyond the result hold one comparison's part of the rate.
  */
 static double find_threshold(const Study *study)
@@ -162,11 +170,10 @@ static double find_threshold(const Study *study)
 
 	for (uint32_t row = 1; row <= study->costs->row_count; row++) {
 		Cost before = study->costs->before[row], after = study->costs->after[row];
-		double total = (*scale_of(study) * (double)before.total + (double)after.total) / 2;
 
-		comparisons += has_samples(study, own_expected(study, row), SAMPLES_TO_TEST);
+		comparisons += may_stand_out(study, before.self, after.self);
 		if (before.total != before.self || after.total != after.self)
-			comparisons += has_samples(study, total, SAMPLES_TO_TEST);
+			comparisons += may_stand_out(study, before.total, after.total);
 	}
 	while (erfc(deviations / M_SQRT2) * fmax(comparisons, 1) > FALSE_ALARM_RATE)
 		deviations += 0.01;
@@ -257,6 +264,12 @@ static void list_changes(const Study *study)
 			               (double)wander[row].total),
 		};
 
+		/* The total of a function such as main only repeats what was left out of the scale.
+		 */
+		if ((double)steady[row].total > NEARLY_ALL * study->steady_cost)
+			change.total =
+				difference_weigh(difference, change.total.before,
+			                         change.total.after, pow(size_of(change.total), 2));
 		difference->changed_count += rank_of(&change) != NO_CHANGE;
 		if (before.total || after.total)
 			g_array_append_val(difference->changes, change);

@@ -42,17 +42,16 @@ BoxChange *svg_box_changes(const CallTree *tree, const Difference *difference)
 	BoxChange *boxes = g_new0(BoxChange, tree->nodes.count + 1);
 
 	for (CallNodeId node = 0; node <= tree->nodes.count; node++) {
-		Change change = difference_judge(difference,
-		                                 difference->scales[metric] * (double)before[node],
-		                                 (double)after[node]);
+		BoxChange *box = &boxes[node];
 		int of_function = GPOINTER_TO_INT(
 			g_hash_table_lookup(verdicts, call_tree_site(tree, node)->name.distinct));
 
-		boxes[node] = (BoxChange){ change.before, change.after, 0 };
-		/* A function's change may be spread over boxes that are each too small to show it.
+		box->before = difference->scales[metric] * (double)before[node];
+		box->after = (double)after[node];
+		/* Only the table knows a function's noise, and a box may be too small to show more.
 		 */
-		if (change.verdict || of_function * (change.after - change.before) > 0)
-			boxes[node].level = level_of(change.before, change.after);
+		if (of_function * (box->after - box->before) > 0)
+			box->level = level_of(box->before, box->after);
 	}
 	return boxes;
 }

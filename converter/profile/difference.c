@@ -33,25 +33,18 @@ double difference_sampling_variance(const Difference *difference, double cost)
 	return cost * (scaled_quantum(difference) + difference->after.quantum);
 }
 
+double difference_least_noise(const Difference *difference)
+{
+	return SMALLEST_CHANGE * (double)difference->after.total;
+}
+
 Change difference_weigh(const Difference *difference, double before, double after, double variance)
 {
 	Change change = { before, after, sqrt(variance),
 		          .noise = fmax(difference->threshold * sqrt(variance),
-		                        SMALLEST_CHANGE * (double)difference->after.total) };
+		                        difference_least_noise(difference)) };
 
 	if (fabs(after - before) > change.noise)
 		change.verdict = after > before ? CHANGE_SLOWER : CHANGE_FASTER;
-	return change;
-}
-
-Change difference_judge(const Difference *difference, double before, double after)
-{
-	double cost = difference_expected(difference, before, after);
-	Change change = difference_weigh(difference, before, after,
-	                                 difference_sampling_variance(difference, cost) +
-	                                         pow(difference->spread * cost, 2));
-
-	if (!difference->changed_count)
-		change.verdict = CHANGE_NOISE;
 	return change;
 }

@@ -62,8 +62,8 @@ double difference_expected(const Difference *difference, double before, double a
 /* The variance that sampling alone gives the change of a cost. */
 double difference_sampling_variance(const Difference *difference, double cost);
 
+/* No smaller change is beyond noise. */
+double difference_least_noise(const Difference *difference);
+
 /* A change with its verdict, given its variance. */
 Change difference_weigh(const Difference *difference, double before, double after, double variance);
-
-/* The same for any part of the profile. It is noise if the table has no change either. */
-Change difference_judge(const Difference *difference, double before, double after);

@@ -53,14 +53,14 @@ def marks(rows):
 def test_a_longer_run_with_one_slower_function(inputs):
     rows = table(*inputs(below_main(COSTS), below_main({**COSTS, "parse": 22_000}, 3)))
     assert rows[0][:5] == ("slower", "60,000", "66,000", "+6,000", "+10.0%")
-    assert marks(rows) == {"parse": ("slower", "+10.0%"), "main": ("(slower)", "0.0%")}
+    assert marks(rows) == {"parse": ("slower", "+10.0%")}
     assert {row.change for row in rows[1:]} == {"0"}
 
 
 def test_a_function_with_most_of_the_cost_does_not_set_the_scale(inputs):
     before, after = {**COSTS, "render": 300_000}, {**COSTS, "render": 240_000}
     rows = table(*inputs(below_main(before), below_main(after)))
-    assert marks(rows) == {"render": ("faster", "-20.0%"), "main": ("(faster)", "0.0%")}
+    assert marks(rows) == {"render": ("faster", "-20.0%")}
 
 
 def test_a_caller_of_shared_code_is_found(inputs):
@@ -95,6 +95,24 @@ def test_equal_programs_get_no_marks(inputs, spread):
     chance = random.Random(2)
     tries = [table(*inputs(*(simulate(chance, MANY, spread) for _ in "ab"))) for _ in range(10)]
     assert sum(not marks(rows) for rows in tries) >= 9
+
+
+def test_a_function_that_wanders_within_a_run_has_more_noise(inputs):
+    def stretch(*parse):
+        costs = [{**COSTS, "parse": cost} for cost in parse for _ in range(24)]
+        return [Sample((name,), weight=n) for each in costs for name, n in each.items()]
+
+    steady, higher = stretch(20_000, 20_000), stretch(26_000, 26_000)
+    assert marks(table(*inputs(steady, higher))) == {"parse": ("slower", "+30.0%")}
+    assert marks(table(*inputs(steady, stretch(20_000, 32_000)))) == {}
+
+
+def test_phases_are_not_noise(inputs):
+    def phases(costs):
+        return [Sample((name,), weight=100) for name, n in costs.items() for _ in range(n // 100)]
+
+    rows = table(*inputs(phases(COSTS), phases({**COSTS, "render": 33_000})))
+    assert marks(rows) == {"render": ("slower", "+10.0%")}
 
 
 def build(name, shift, suffix, costs):

@@ -119,14 +119,16 @@ AUTO = '\n[[auto_labels]]\nnameTemplate = "%s"\nfuncPrefixTemplates = ["%s"]'
         (AUTO % ("{a:pascal}", "{a}"), "line 2: nameTemplate takes no modifier"),
         (AUTO % ("{b}", "{a}"), "line 2: nameTemplate has {b}"),
         (AUTO % ("{a}", "{a}" * 30 + "{Z}_"), "line 2: the pattern takes too long"),
+        ("# nothing\n", "has no [[labels]]"),
         (LABELS.encode("utf-16"), "line 1: this is not UTF-8"),
         ("a." * 100_000 + "a = 1", "line 1: more than 1000 dots"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_bad_label_files(tmp_path, trace, text, message):
     path = trace({("a" * 80 + "Z-_",): 1})
-    assert f"labels.toml: {message}" in refusal(path, *label_option(tmp_path, text))
+    line = refusal(path, *label_option(tmp_path, text))
+    assert "labels.toml" in line and message in line
 
 
 @pytest.fixture(scope="module")
