@@ -89,7 +89,7 @@ static void write_truncations(ReportWriter *writer, const Assessment *assessment
 	for (guint i = 0; i < count; i++) {
 		const Truncation *cut = &g_array_index(assessment->truncations, Truncation, i);
 		const char *module = profile_module_name(assessment->profile, cut->module);
-		Explanation why = explain_stack_end(cut->end);
+		Explanation why = explain_truncation(cut);
 		g_autofree char *text = g_strdup_printf(
 			"%s%s%s: %s", format_share(cut->samples, assessment->user_stacks).text,
 			*module ? " in " : "", module, why.cause);

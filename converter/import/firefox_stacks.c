@@ -118,7 +118,7 @@ static FrameId add_frame(const Tables *tables, int64_t index)
 		(is_set(row, FUNCTION_IS_JS, IS_JS) ? FRAME_JS : 0) |
 		(is_set(row, FUNCTION_SHOWN_WITH_JS, SHOWN_WITH_JS) ? FRAME_SHOWN_WITH_JS : 0);
 	if (function.module && address >= 0 && is_bare_address(name)) {
-		NativePlace place = { function.module, address, address, NULL };
+		NativePlace place = { function.module, address, address, .symbol = NULL };
 		Frame native = profile_frame(profile, profile_add_native_frame(profile, &place));
 
 		frame.function = native.function;
