@@ -1,8 +1,9 @@
-"""Spends known shares of its CPU time in known call chains, for the seconds given or for ever."""
+"""After a line of input, spends known shares of that many seconds of CPU in known call chains."""
 
 import asyncio
 import ctypes
 import hashlib
+import os
 import sys
 import threading
 import time
@@ -14,7 +15,7 @@ BLOCK = bytes(1 << 16)
 def burn(slices):
     end = time.thread_time() + slices * SLICE
     while time.thread_time() < end:
-        sum(range(9)) + len([number * number for number in range(2000)])  # the hot line
+        sum(range(9)) + len([number * number for number in range(2000)])
 
 
 class Plain:
@@ -64,9 +65,10 @@ def in_thread():
     without_the_lock()
 
 
-def main(seconds=float("inf")):
+def main(seconds):
     loop = asyncio.new_event_loop()
     print("ready", flush=True)
+    sys.stdin.readline()
     end = time.process_time() + seconds
     while time.process_time() < end:
         Plain()
@@ -78,4 +80,5 @@ def main(seconds=float("inf")):
         thread.join()
 
 
-main(*map(float, sys.argv[1:]))
+main(float(sys.argv[1]))
+os._exit(0)

@@ -1,0 +1,188 @@
+"""Python's functions among the native ones: Debian's python3, and those in STACKTAP_PYTHONS."""
+
+import collections
+import functools
+import os
+import re
+import subprocess
+
+import pytest
+from harness import WORKLOADS, agent, compile_workload, run, running, stacktap
+from recording import chain_share, has_chain, record, recording, user_stacks
+
+PYTHONS = ["/usr/bin/python3", *os.environ.get("STACKTAP_PYTHONS", "").split()]
+CHAINS = WORKLOADS / "python_chains.py"
+CORNERS = ["reused_code", "deep", "too_deep", "far_lines", "forked", "crowd"]
+
+
+@pytest.fixture(scope="module", params=PYTHONS)
+def python(request):
+    return request.param
+
+
+def record_to_its_end(trace, *command):
+    """Attaches to a workload that has said it is ready."""
+    with running(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as target:
+        target.stdout.readline()
+        with recording(trace, "-p", target.pid):
+            target.communicate(b"\n")
+    assert target.returncode == 0
+    return trace
+
+
+@functools.cache
+def stacks_of(trace, *options):
+    """Without the files that tell namesakes apart."""
+    stacks = collections.Counter()
+    for stack, count in user_stacks(trace, *options).items():
+        stacks[tuple(re.sub(r"(?<=.) \[[^]]*\]", "", name) for name in stack)] += count
+    return stacks
+
+
+def having(stacks, function):
+    found = {stack: count for stack, count in stacks.items() if function in stack}
+    assert found, f"no stack has {function}"
+    return found
+
+
+@pytest.fixture(scope="module")
+def chains(python, tmp_path_factory):
+    return record_to_its_end(tmp_path_factory.mktemp("chains") / "a.stk", python, CHAINS, 0.6)
+
+
+@pytest.fixture(scope="module")
+def corners(python, tmp_path_factory):
+    trace = tmp_path_factory.mktemp("corners") / "a.stk"
+    return record_to_its_end(trace, python, WORKLOADS / "python_corners.py", *CORNERS)
+
+
+def test_known_chains(chains):
+    stacks = stacks_of(chains)
+    main, thread = ("_start", "<module>", "main"), ("Thread._bootstrap", "Thread.run", "in_thread")
+    expected = {
+        (*main, "Plain.__init__", "Plain.método", "burn"): 0.3,
+        (*main, "through_generator", "生成器", "burn"): 0.2,
+        (*main, "Handle._run", "outer_coroutine", "inner_coroutine", "burn"): 0.2,
+        (*main, "through_c", "msort_with_tmp", "𠮷_compare", "burn"): 0.1,
+        (*thread, "burn"): 0.1,
+        (*thread, "without_the_lock"): 0.1,
+    }
+
+    shares = {chain: chain_share(stacks, *chain) for chain in expected}
+    assert shares == pytest.approx(expected, abs=0.05)
+    assert sum(shares.values()) >= 0.95
+    assert chain_share(having(stacks, "without_the_lock"), "in_thread", "SHA256_Update") >= 0.7
+
+
+def test_the_interpreter_is_folded_away(chains):
+    stacks = having(stacks_of(chains), "Plain.método")
+
+    assert chain_share(stacks, "_start", "<module>") >= 0.95
+    for stack in stacks:
+        start = stack.index("<module>")
+
+        assert stack[start:][:4] == ("<module>", "main", "Plain.__init__", "Plain.método")
+        assert not any(re.match("_?Py|python", name) for name in stack[1:])
+
+
+def test_functions_follow_the_native_frame_that_runs_them(chains):
+    stacks = stacks_of(chains, "--interpreter-frames", "--no-inline")
+
+    for entered_from_c in ("<module>", "through_generator", "outer_coroutine", "𠮷_compare"):
+        for stack in having(having(stacks, "_start"), entered_from_c):
+            assert stack[stack.index(entered_from_c) - 1].startswith("_PyEval_EvalFrameDefault")
+    assert chain_share(stacks, "Py_RunMain", "main") >= 0.7
+
+
+def test_files_and_lines(chains, corners):
+    lines = CHAINS.read_text().splitlines()
+    calls = [f"main ({CHAINS.name}:{lines.index('        Plain()') + 1})"]
+    calls.append(f"Plain.método ({CHAINS.name}:{lines.index('        burn(3)') + 1})")
+    assert chain_share(stacks_of(chains, "--lines"), *calls) == pytest.approx(0.3, abs=0.05)
+
+    stacks = stacks_of(corners, "--lines")
+    samples = [chain_share(stacks, f"spread (源.py:{line})") for line in (3, 5, 46, 5047)]
+    assert [part / sum(samples) for part in samples] == pytest.approx([0.25] * 4, abs=0.1)
+
+
+def test_a_reused_code_object_never_gives_a_wrong_name(corners):
+    jobs = set()
+    for stack in having(stacks_of(corners), "reused_code"):
+        for caller, name in zip(stack, stack[1:]):
+            if name.startswith("job_"):
+                jobs.add(name)
+                assert caller == ("even", "odd")[int(name[4:]) % 2], stack
+
+    assert len(jobs) >= 10
+
+
+def test_deep_stacks(corners):
+    stacks = having(having(stacks_of(corners), "descend"), "burn")
+    whole = having(stacks, "deep")
+
+    assert all(stack.count("descend") == 901 for stack in whole)
+    assert chain_share(whole, "_start", "<module>", "deep") > 0.9
+    assert len(whole) < len(stacks)
+    for stack in stacks.keys() - whole.keys():
+        assert stack[1] == "[truncated]" and stack.count("descend") > 1000
+
+
+def test_a_forked_child_and_a_thread_among_hundreds(corners):
+    stacks = stacks_of(corners)
+
+    for chain in [("forked", "in_child", "burn"), ("Thread.run", "oldest_thread", "burn")]:
+        assert sum(count for stack, count in stacks.items() if has_chain(stack, *chain)) > 120
+
+
+def test_libpython_that_is_loaded_later(python, tmp_path):
+    question = "import sysconfig as s; print(*s.get_config_vars('prefix', 'LIBDIR', 'VERSION'))"
+    home, folder, version = run(python, "-c", question).stdout.split()
+    host = compile_workload("python_embedded.c", tmp_path / "host")
+    script = "def work(): sum(range(10**4))\nfor _ in range(1000): work()"
+    command = [host, f"{folder}/libpython{version}.so", "-S", "-c", script]
+
+    trace = record(tmp_path / "a.stk", "--", *command, env={**os.environ, "PYTHONHOME": home})
+
+    stacks = having(stacks_of(trace), "work")
+    assert chain_share(stacks, "_start", "main", "<module>", "work") > 0.9
+    assert not any(name.startswith("_PyEval") for stack in stacks for name in stack)
+
+
+def test_a_thread_that_was_blocked_before(python, tmp_path):
+    script = "import sys\ndef listen(): print(flush=True); sys.stdin.read()\nlisten()"
+    with running(python, "-c", script, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as target:
+        target.stdout.readline()
+        trace = record(tmp_path / "a.stk", "--off-cpu", "-p", target.pid, "-d", "300ms")
+
+    assert chain_share(stacks_of(trace), "_start", "<module>", "listen") > 0.95
+
+
+def impostor(folder, version):
+    return compile_workload("python_impostor.c", folder / "python", f"-DVERSION={version}")
+
+
+@pytest.mark.parametrize(
+    "version, words",
+    [
+        ("0x036300f0", "is Python 3.99"),
+        ("0x030e00a1", "is a preview of Python 3.14"),
+        ("0x030d00f0", "is free-threaded Python 3.13"),
+        ("0", "is a Python older than 3.11"),
+    ],
+)
+def test_other_versions_get_native_frames_and_one_message(tmp_path, version, words):
+    program, trace = impostor(tmp_path, version), tmp_path / "a.stk"
+
+    result = agent("-F", 999, "-o", trace, "--", "sh", "-c", f"{program}; {program}")
+
+    assert result.stderr.count(f"{program} {words}, so its stacks have native frames only") == 1
+    assert words in stacktap("info", trace).stdout
+    assert chain_share(stacks_of(trace), "_start", "main", "spin") > 0.9
+
+
+def test_lists_that_run_in_circles(tmp_path):
+    trace = record(tmp_path / "a.stk", "--", impostor(tmp_path, "0x030c00f0"), "circles")
+
+    stacks = having(stacks_of(trace, "--interpreter-frames"), "spin")
+    assert chain_share(stacks, "_start", "main", "spin") > 0.05
+    assert chain_share(stacks, "[truncated]", *["[unknown]"] * 1000) > 0.05
