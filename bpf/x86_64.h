@@ -63,7 +63,8 @@ static __always_inline bool runs_native_abi(const struct user_state *user)
 /* Then the instruction pointer is past the `syscall`, which may have been the function's last. */
 static __always_inline bool is_in_system_call(const struct user_state *user)
 {
-	return user->saved.rcx == user->saved.rip;
+	/* The two are also equal right after `call *%rcx`, but an interrupt has no call number. */
+	return user->saved.rcx == user->saved.rip && (long)user->saved.orig_rax >= 0;
 }
 
 /* The machine code on both sides of the instruction pointer. */
