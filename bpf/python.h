@@ -116,16 +116,16 @@ static __always_inline void find_python_thread(struct python_walker *context, __
 		hint->state = 0;
 }
 
-static __always_inline __u64 add_string_to_tag(const struct walker *walker, __u64 tag,
-                                               __u64 address)
+static __always_inline __u64 read_string_tag(const struct walker *walker, __u64 address)
 {
 	struct python_object *string = &walker->walk->python.object;
 	__u64 reach = python_string_reach(address);
 
 	/* Reading from nowhere leaves zeros. */
-	bpf_probe_read_kernel(string, sizeof *string, NULL);
+	if (reach < sizeof *string)
+		bpf_probe_read_kernel(string, sizeof *string, NULL);
 	read_user(walker, string, at_most(reach, sizeof *string), address);
-	return python_string_tag(tag, string);
+	return python_string_tag(string);
 }
 
 static __always_inline void take_code_tag(const struct python_walker *context, __u64 code)
@@ -139,8 +139,11 @@ static __always_inline void take_code_tag(const struct python_walker *context, _
 	if (!layout->code_version) {
 		__u64 file = python_word(&walk->object, PYTHON_CODE_FILE);
 
-		tag = add_string_to_tag(walker, tag, python_word(&walk->object, PYTHON_CODE_NAME));
-		tag = add_string_to_tag(walker, tag, file);
+		tag ^= read_string_tag(walker, python_word(&walk->object, PYTHON_CODE_NAME));
+		if (file != walk->file)
+			walk->file_tag = read_string_tag(walker, file);
+		walk->file = file;
+		tag = python_mix(tag, walk->file_tag);
 	}
 	walk->last.address = code;
 	walk->last.tag = tag;
@@ -219,6 +222,6 @@ static __always_inline void add_python_frames(const struct walker *walker, struc
 	bpf_probe_read_kernel(&walk->frames[at], words * sizeof(__u64), walk->stack_pointers);
 	sample->stack_pointer_words = words;
 	sample->python_end = WALK_TOO_DEEP;
-	walk->python.c_frame = walk->python.last.address = 0;
+	walk->python.c_frame = walk->python.file = walk->python.last.address = 0;
 	bpf_loop(MAX_PYTHON_FRAMES, walk_python_frame, &context, 0);
 }

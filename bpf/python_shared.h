@@ -113,11 +113,11 @@ static inline __u32 python_string_reach(__u64 address)
 }
 
 /* The rest of `string`, past that reach, must be zeros. */
-static inline __u64 python_string_tag(__u64 tag, const struct python_object *string)
+static inline __u64 python_string_tag(const struct python_object *string)
 {
 	enum { STATE = 32, IS_ASCII = 0x40, ASCII_TEXT = 48, OTHER_TEXT = 72 };
 	__u64 length = python_word(string, PYTHON_OBJECT_SIZE);
-	__u64 start = python_word(string, STATE) & IS_ASCII ? ASCII_TEXT : OTHER_TEXT;
+	__u64 tag = 0, start = python_word(string, STATE) & IS_ASCII ? ASCII_TEXT : OTHER_TEXT;
 
 	for (__u64 at = ASCII_TEXT; at < sizeof *string; at += 8) {
 		/* All ones inside the text. A branch here would multiply the verifier's work. */

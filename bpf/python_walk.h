@@ -16,8 +16,12 @@ struct python_walk {
 	__u64 searched;
 
 	__u64 frame;
-	struct python_frame last; /* in a recursion, its tag serves again */
 	__u64 has_new_code;
+
+	/* The last frame's tags, which serve again if the next has the same code or file. */
+	struct python_frame last;
+	__u64 file;
+	__u64 file_tag;
 
 	/* In 3.11, a _PyCFrame's frames end where those of the one before it begin. */
 	__u64 c_frame;

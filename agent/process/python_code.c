@@ -118,12 +118,12 @@ static GArray *read_lines(const Reader *reader, uint64_t address, uint32_t first
 	               : NULL;
 }
 
-static uint64_t add_string_to_tag(const Reader *reader, uint64_t tag, uint64_t address)
+static uint64_t read_string_tag(const Reader *reader, uint64_t address)
 {
 	struct python_object string = { 0 };
 
 	read_memory(reader, address, &string, python_string_reach(address));
-	return python_string_tag(tag, &string);
+	return python_string_tag(&string);
 }
 
 /*
@@ -142,8 +142,9 @@ static bool read_if_sampled(const Reader *reader, const struct python_frame *fra
 		return false;
 	uint64_t tag = python_code_tag(reader->layout, object);
 	if (!reader->layout->code_version) {
-		tag = add_string_to_tag(reader, tag, python_word(object, PYTHON_CODE_NAME));
-		tag = add_string_to_tag(reader, tag, python_word(object, PYTHON_CODE_FILE));
+		tag ^= read_string_tag(reader, python_word(object, PYTHON_CODE_NAME));
+		tag = python_mix(tag,
+		                 read_string_tag(reader, python_word(object, PYTHON_CODE_FILE)));
 	}
 	errno = ESTALE;
 	return (uint32_t)tag == frame->tag && is_alive(object);
