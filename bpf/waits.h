@@ -64,7 +64,7 @@ static __always_inline bool send_times(struct task_struct *task, enum thread_sta
 }
 
 static __always_inline void sample_wait(struct task_struct *task, struct visit *visit,
-                                        enum thread_state state)
+                                        enum thread_state state, bool is_first_try)
 {
 	struct walker walker = { array_at(&visit_walk, 0), task };
 	enum raw_kind kind = state == THREAD_BLOCKED ? RAW_BLOCKED : RAW_RUNNABLE;
@@ -75,7 +75,9 @@ static __always_inline void sample_wait(struct task_struct *task, struct visit *
 	walk->switches = visit->switches;
 	if (sample_task(&walker, task, kind,
 	                bpf_get_task_stack(task, walk->frames, KERNEL_STACK_SIZE, 0))) {
-		visit->state = state;
+		/* The agent may find an interpreter at this miss, and a wait can last for ever. */
+		if (!is_first_try || walk->sample.end != WALK_MISSED || walk->sample.python_count)
+			visit->state = state;
 	} else if (has_moved(&walker)) {
 		visit->wanted_sp = walk->leaf.registers[REGISTER_SP];
 		visit->wanted_kind = kind;
@@ -108,9 +110,11 @@ int visit_thread(struct bpf_iter__task *context)
 		if (wait_control.reports_all)
 			send_times(task, state, ~0ULL);
 	} else if (send_times(task, state, same_until_ns)) {
+		bool is_first_try = switches != visit->switches;
+
 		*visit = (struct visit){ wait_control.visit_ns, switches, THREAD_RUNNING, 0, 0, 0 };
 		if (state != THREAD_RUNNING)
-			sample_wait(task, visit, state);
+			sample_wait(task, visit, state, is_first_try);
 	}
 	return 0;
 }
