@@ -85,6 +85,7 @@ static __always_inline bool sets_frame_pointer(const struct code_around *code)
 static __always_inline bool seems_frameless(const struct code_around *code)
 {
 	enum { PUSH_BP = 0x55, POP_BP = 0x5d, LEAVE = 0xc9, RETURN = 0xc3, RETURN_AND_POP = 0xc2 };
+	enum { CALL = 0xe8 };
 	__u32 next = code->next[0] << 16 | code->next[1] << 8 | code->next[2];
 	__u32 before = code->before[0] << 24 | code->before[1] << 16 | code->before[2] << 8 |
 	               code->before[3];
@@ -92,8 +93,8 @@ static __always_inline bool seems_frameless(const struct code_around *code)
 	return code->next[0] == PUSH_BP || code->next[0] == RETURN ||
 	       code->next[0] == RETURN_AND_POP || code->before[3] == POP_BP ||
 	       code->before[3] == LEAVE ||
-	       next == 0x898424 ||   /* HotSpot probes the stack before it makes a frame */
-	       next == 0xeb0690 ||   /* Erlang jumps over the room for a breakpoint */
+	       next == 0x898424 || /* HotSpot probes the stack before it makes a frame */
+	       (next >> 8 == 0xeb06 && code->next[3] == CALL) || /* Erlang skips a breakpoint */
 	       before == 0xc949ffce; /* and counts a reduction after `leave` */
 }
 

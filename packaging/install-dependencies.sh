@@ -20,6 +20,7 @@ test_packages=(
 	python3-protobuf python3-pytest python3-xxhash python3-zstandard redis-tools rustc:rustc
 	libpython3-dev valgrind
 	busybox-static cpio musl-tools openssl qemu-system-x86
+	default-jdk-headless:javac erlang-base:erlc
 )
 lint_packages=(
 	black clang-format clang-tidy flake8 git libcmocka-dev mypy nodejs:node npm:npm shellcheck

@@ -19,6 +19,7 @@ typedef struct {
 
 	bool is_followed; /* then the search and the files are in use */
 	int64_t searched_ns;
+	bool may_be_replaced; /* its map has been removed or renamed */
 	JitSearch search;
 	JitFile *map;
 	JitFile *dump;
@@ -132,8 +133,9 @@ static void take_event(Jit *jit, const struct inotify_event *event)
 		if (event->wd != jit_file_watch(state->map) &&
 		    event->wd != jit_file_watch(state->dump))
 			continue;
-		if (event->mask & (IN_ATTRIB | IN_MOVE_SELF))
-			state->searched_ns = 0;
+		if (event->wd == jit_file_watch(state->map) &&
+		    event->mask & (IN_ATTRIB | IN_MOVE_SELF))
+			state->may_be_replaced = true;
 		refresh(jit, state);
 		return;
 	}
@@ -225,6 +227,7 @@ static void search(Jit *jit, JitProcess *state, const Process *process, bool wan
 	JitFinding finding = jit_search_perf_map(&state->search, process, state->map);
 
 	state->searched_ns = monotonic_ns();
+	state->may_be_replaced &= finding != JIT_FOUND;
 	if (wants_dump || !jit_file_is_open(state->map)) {
 		JitFinding dump = jit_search_dump(&state->search, process, state->dump);
 
@@ -302,6 +305,7 @@ static void count_sample(JitProcess *state, FrameCounts counts, StackEnd end)
 
 	if (facts->samples == FACTS_WINDOW)
 		facts->samples = facts->nameless_samples = facts->truncated_samples = 0;
+	facts->has_perf_map = jit_file_is_open(state->map);
 	facts->samples++;
 	facts->nameless_samples += counts.nameless && facts->finding == JIT_FOUND;
 	facts->truncated_samples += end == STACK_NO_UNWIND_INFO;
@@ -320,7 +324,7 @@ void jit_take_stack(Jit *jit, const Process *process, int64_t time_ns, UserStack
 		return;
 	if (!state->is_followed)
 		follow(jit, state, process);
-	if (!state->searched_ns)
+	if (!state->searched_ns || (state->may_be_replaced && time_ns > state->searched_ns))
 		search(jit, state, process, false);
 
 	FrameCounts counts = name_frames(jit, state, process, time_ns, stack);

@@ -105,6 +105,11 @@ void jit_advise(JitAdvisor *advisor, const JitFacts *facts)
 		    "the functions of Erlang process %d have no names and no callers; restart it "
 		    "with +JPperf map",
 		    facts->pid);
+	if (facts->runtime == RUNTIME_ERLANG && !facts->has_perf_map &&
+	    is_common(facts, facts->truncated_samples))
+		say(advisor, ERLANG_FLAG,
+		    "the stacks of Erlang process %d end early; restart it with +JPperf map",
+		    facts->pid);
 	if (facts->runtime == RUNTIME_NODE && lacks_map)
 		say(advisor, NODE_FLAGS,
 		    "the functions of Node process %d have no names; restart it with "

@@ -17,6 +17,7 @@ typedef struct {
 	JitRuntime runtime;
 	JitFinding finding;
 	JitFileState state;
+	bool has_perf_map;
 	bool lacks_stack_flag;
 	bool ran_in_shared_interpreter;
 	unsigned samples; /* with generated code on the stack; these three start again at times */

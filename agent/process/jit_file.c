@@ -175,7 +175,7 @@ void jit_file_open(JitFile *file, int fd)
 	file->watch = inotify_add_watch(file->inotify_fd, link,
 	                                IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF | IN_MASK_CREATE);
 	fstat(fd, &file->status);
-	begin_again(file, time_of_news(file, monotonic_ns()));
+	begin_again(file, MIN(jit_file_written_ns(&file->status), monotonic_ns()));
 	jit_file_refresh(file);
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define ERLANG_PROLOGUE "-CodeInfoPrologue"
-#define ERLANG_SHARED_CODE "$global::"
+#define ERLANG_SHARED_CODE "global::"
 
 JitRuntime jit_runtime_of(const Process *process)
 {
@@ -55,7 +55,13 @@ bool jit_runtime_lacks_stack_flag(JitRuntime runtime, pid_t pid)
 	       !may_have_word(pid, "cmdline", pattern) && !may_have_word(pid, "environ", pattern);
 }
 
-/* $lists:map/2, $'Elixir.Enum':map/2-CodeInfoPrologue, $lists::codeHeader */
+/* In a perf map, but not in a jitdump, it begins with a dollar sign. */
+static const char *erlang_name(const JitCode *code)
+{
+	return code->name + (*code->name == '$');
+}
+
+/* lists:map/2, 'Elixir.Enum':map/2-CodeInfoPrologue, lists::codeHeader */
 static void take_erlang_name(JitFunction *function, const char *name)
 {
 	size_t size = strlen(name);
@@ -65,7 +71,7 @@ static void take_erlang_name(JitFunction *function, const char *name)
 	if (g_str_has_suffix(name, ERLANG_PROLOGUE))
 		size -= strlen(ERLANG_PROLOGUE);
 	function->name = g_strndup(name, size);
-	if (module_end)
+	if (module_end && !g_str_has_prefix(name, ERLANG_SHARED_CODE))
 		function->module = g_strndup(name + is_quoted, module_end - name - is_quoted);
 }
 
@@ -139,9 +145,8 @@ void jit_function_init(JitFunction *function, JitRuntime runtime, const JitCode 
 	const char *v8_name = after_v8_tag(code->name);
 
 	*function = (JitFunction){ 0 };
-	if (runtime == RUNTIME_ERLANG && *code->name == '$' &&
-	    !g_str_has_prefix(code->name, ERLANG_SHARED_CODE))
-		take_erlang_name(function, code->name + 1);
+	if (runtime == RUNTIME_ERLANG)
+		take_erlang_name(function, erlang_name(code));
 	else if (v8_name)
 		take_v8_name(function, v8_name);
 	else
@@ -162,14 +167,14 @@ void jit_function_clear(JitFunction *function)
 /* It is the first address of normal_exit/0, and a return address is looked up one byte earlier. */
 bool jit_code_is_erlang_process_base(const JitCode *code)
 {
-	return g_str_equal(code->name, "$erts_beamasm:normal_exit/0" ERLANG_PROLOGUE);
+	return g_str_equal(erlang_name(code), "erts_beamasm:normal_exit/0" ERLANG_PROLOGUE);
 }
 
 bool jit_code_is_erlang_root(const JitCode *code)
 {
-	return g_str_has_prefix(code->name, "$erts_beamasm:normal_exit/0") ||
-	       g_str_has_prefix(code->name, "$erts_beamasm:continue_exit/0") ||
-	       g_str_equal(code->name, ERLANG_SHARED_CODE "process_main");
+	return g_str_has_prefix(erlang_name(code), "erts_beamasm:normal_exit/0") ||
+	       g_str_has_prefix(erlang_name(code), "erts_beamasm:continue_exit/0") ||
+	       g_str_equal(erlang_name(code), ERLANG_SHARED_CODE "process_main");
 }
 
 bool jit_code_is_v8_builtin(const JitCode *code)

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { MAX_SIZE_BITS = 32, INDEX_BYTES_PER_ENTRY = 128 };
+enum { MAX_SIZE_BITS = 32, INDEX_BYTES_PER_ENTRY = 128, MAX_SEARCHED_IN_BLOCK = 4096 };
 
 typedef struct {
 	JitCode code;
@@ -103,7 +103,9 @@ static guint count_until(const GPtrArray *entries, int64_t time_ns)
 static const Entry *search_block(const Block *block, uint64_t address, int64_t time_ns,
                                  const Entry *best)
 {
-	for (guint i = block ? count_until(block->entries, time_ns) : 0; i-- > 0;) {
+	guint count = block ? count_until(block->entries, time_ns) : 0;
+
+	for (guint i = count; i-- > count - MIN(count, MAX_SEARCHED_IN_BLOCK);) {
 		const Entry *entry = block->entries->pdata[i];
 
 		if (best && entry->order < best->order)

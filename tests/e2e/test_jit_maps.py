@@ -1,0 +1,237 @@
+"""Perf maps and jitdump files that change, hide in containers, or are not what they should be."""
+
+import contextlib
+import os
+import re
+import signal
+import struct
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import compile_workload, info, running, share
+from recording import chain_share, recording, rooted_share, user_stacks, wait_until
+
+NOBODY = 65534
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    return compile_workload("generated.c", tmp_path_factory.mktemp("jit") / "generated")
+
+
+@pytest.fixture
+def trace(tmp_path):
+    return tmp_path / "a.stk"
+
+
+class Generator:
+    """A running tests/workloads/generated.c."""
+
+    def __init__(self, process):
+        self.process = process
+        self.address = int(process.stdout.readline(), 16)
+        self.pid = process.pid
+        self.map = Path(f"/tmp/perf-{self.pid}.map")
+
+    def line(self, name, offset=0):
+        return f"{self.address + offset:x} 20 {name}\n"
+
+    def append(self, text):
+        with self.map.open("a") as file:
+            file.write(text)
+
+    def run(self, thread_name="main", milliseconds=100):
+        print(thread_name, milliseconds, file=self.process.stdin, flush=True)
+        assert self.process.stdout.readline() == "done\n"
+
+
+@contextlib.contextmanager
+def generator(*command, **options):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with running(*command, **pipes, **options) as process:
+        try:
+            yield Generator(process)
+        finally:
+            Path(f"/tmp/perf-{process.pid}.map").unlink(missing_ok=True)
+
+
+def named_share(trace, name, *options):
+    return chain_share(user_stacks(trace, *options), "_start", "main", name, "leaf")
+
+
+def assert_names_held(trace, *names):
+    """The thread had the name of its code each time."""
+    for name in names:
+        assert named_share(trace, name, "--thread", name) >= 0.95, name
+
+
+def status_field(pid, name):
+    return int(re.search(rf"^{name}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1])
+
+
+@pytest.mark.parametrize("memory", ["private", "shared", "memfd"])
+def test_code_in_any_kind_of_memory(program, trace, memory):
+    with generator(program, memory) as jit, recording(trace, "-p", jit.pid):
+        jit.append(jit.line("compiled"))
+        jit.run()
+
+    assert named_share(trace, "compiled") >= 0.95
+    assert info(trace)["notes"] == []
+
+
+def test_a_reused_address_has_the_name_of_its_time(program, trace):
+    with generator(program, "private") as jit:
+        jit.append(jit.line("replaced") + jit.line("first"))
+        with recording(trace, "-p", jit.pid):
+            jit.run("first")
+            for name in ("second", "third"):
+                jit.append(jit.line(name))
+                jit.run(name)
+            jit.map.write_text(jit.line("rewritten") + jit.line("other", 64) * 10)
+            jit.run("rewritten")
+            jit.map.write_text(jit.line("same_size") + jit.line("other", 64) * 10)
+            jit.run("same_size")
+            jit.map.unlink()
+            jit.run("same_size")
+            jit.append(jit.line("new_file"))
+            jit.run("new_file")
+
+    assert_names_held(trace, "first", "second", "third", "rewritten", "same_size", "new_file")
+
+
+def test_a_jitdump_has_the_times_even_for_a_late_agent(program, trace, tmp_path):
+    dump = tmp_path / "jit-1.dump"
+    dump.write_bytes(struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 1, 0, 0))
+    with generator(program, "private", dump) as jit, recording(trace, "-p", jit.pid) as agent:
+        jit.run("warming", 20)
+        agent.send_signal(signal.SIGSTOP)
+        for name in ("first", "second", "third"):
+            body = struct.pack("<2I4Q", 1, 1, 0, jit.address, 8, 0) + name.encode() + bytes(9)
+            with dump.open("ab") as file:
+                file.write(struct.pack("<2IQ", 0, 16 + len(body), time.monotonic_ns()) + body)
+            jit.run(name)
+        agent.send_signal(signal.SIGCONT)
+
+    assert_names_held(trace, "first", "second", "third")
+
+
+def test_a_map_in_a_container_is_named_by_the_inner_pid(program, trace):
+    container = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child", "sh", "-c"]
+    script = "mount -t tmpfs none /tmp && exec ./generated private"
+    with generator(*container, script, cwd=program.parent) as jit:
+        pid = int(Path(f"/proc/{jit.pid}/task/{jit.pid}/children").read_text())
+        Path(f"/proc/{pid}/root/tmp/perf-1.map").write_text(jit.line("inside"))
+        Path(f"/proc/{pid}/root/tmp/perf-{pid}.map").write_text(jit.line("outer_pid"))
+        with recording(trace, "-p", pid):
+            jit.run()
+
+    assert named_share(trace, "inside") >= 0.95
+
+
+def test_a_prologue_or_an_epilogue_keeps_its_caller(program, trace):
+    with generator(program, "loop") as jit:
+        jit.append(jit.line("caller") + jit.line("callee", 32))
+        with recording(trace, "-p", jit.pid):
+            jit.run(milliseconds=200)
+    stacks = user_stacks(trace)
+
+    assert share(stacks, lambda stack: stack[-3:] == ("main", "caller", "callee")) >= 0.2
+    assert share(stacks, lambda stack: stack[3:].count("caller") == 1) >= 0.95
+    assert rooted_share(stacks) >= 0.95
+
+
+def test_a_walk_that_ends_does_not_copy_every_stack(program, trace):
+    with generator(program, "no_frame") as jit:
+        with recording(trace, "-F", 4999, "-p", jit.pid) as agent:
+            # Each copy wakes the agent.
+            before = status_field(agent.pid, "voluntary_ctxt_switches")
+            jit.run(milliseconds=400)
+            wakes = status_field(agent.pid, "voluntary_ctxt_switches") - before
+    stacks = user_stacks(trace)
+
+    assert share(stacks, lambda stack: stack[1:4] == ("[truncated]", "[jit]", "leaf")) >= 0.95
+    assert wakes < info(trace)["samples"] / 5
+
+
+def make_fifo(jit, _):
+    os.mkfifo(jit.map)
+
+
+def make_link(jit, folder):
+    (folder / "secret").write_text(jit.line("wrong"))
+    jit.map.symlink_to(folder / "secret")
+
+
+def make_foreign(jit, _):
+    jit.append(jit.line("wrong"))
+    os.chown(jit.map, NOBODY, NOBODY)
+
+
+def make_old(jit, _):
+    jit.append(jit.line("wrong"))
+    os.utime(jit.map, (time.time() - 60,) * 2)
+
+
+def make_malformed(jit, _):
+    jit.map.write_bytes(b"\xff\0 no map\n-1 -1 wrong\n" + b"f" * 200_000 + b"\n")
+
+
+def make_huge(jit, _):
+    jit.append(jit.line("wrong"))
+    os.truncate(jit.map, 1 << 40)
+
+
+@pytest.mark.parametrize(
+    "spoil, cause",
+    [
+        (make_fifo, "not a regular file"),
+        (make_link, "not a regular file"),
+        (make_foreign, "belongs to another user"),
+        (make_old, "older than process"),
+        (make_malformed, "malformed"),
+        (make_huge, "too large"),
+    ],
+)
+def test_a_bad_map_gives_a_note_and_no_names(program, trace, tmp_path, spoil, cause):
+    with generator(program, "private") as jit:
+        spoil(jit, tmp_path)
+        with recording(trace, "-p", jit.pid):
+            jit.run(milliseconds=50)
+
+    assert named_share(trace, "[jit]") >= 0.9
+    (note,) = info(trace)["notes"]
+    assert str(jit.map) in note and cause in note
+
+
+def test_a_map_as_an_editor_saves_it(program, trace):
+    with generator(program, "private") as jit:
+        jit.map.write_bytes(f"\r\nnonsense\r\n0x{jit.address:X} 0x20 my code\r\n".encode())
+        with recording(trace, "-p", jit.pid):
+            jit.run(milliseconds=50)
+
+    assert named_share(trace, "my code") >= 0.9
+
+
+def test_an_endless_map_is_read_at_a_limited_rate(program, trace):
+    def bytes_read():
+        return int(re.search(r"rchar: (\d+)", Path(f"/proc/{agent.pid}/io").read_text())[1])
+
+    with generator(program, "private") as jit, recording(trace, "-p", jit.pid) as agent:
+        jit.append(jit.line("first"))
+        jit.run("first")
+        start, before = time.monotonic(), bytes_read()
+        flood = "".join(jit.line("x" * 1000, 64 * i) for i in range(1, 8000))
+        for _ in range(12):
+            jit.append(flood)
+            jit.run("flooded", 10)
+        wait_until(lambda: bytes_read() > before + (8 << 20), "the agent to read")
+        mebibytes, seconds = (bytes_read() - before) >> 20, time.monotonic() - start
+        time.sleep(0.1)  # which earns it the right to read again
+        jit.append(jit.line("last"))
+        jit.run("last")
+
+    assert mebibytes <= 16 + 2 * seconds + 4
+    assert_names_held(trace, "first", "last")
+    assert "grows too fast" in info(trace)["notes"][0]

@@ -1,0 +1,181 @@
+"""Erlang, Node and Java: known call chains by name, and advice when a flag is missing."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from harness import WORKLOADS, info, run, running, share
+from recording import chain_share, recording, rooted_share, user_stacks, wait_until
+
+NODE_FLAGS = ["--perf-basic-prof", "--interpreted-frames-native-stack"]
+ERLANG_CHAIN = ("chain:repeat/1", "chain:outer/1", "chain:middle/1", "chain:inner/2")
+JAVA_CHAIN = tuple(f"long Chain.{name}(long)" for name in ("outer", "middle", "inner"))
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runtimes")
+    run("erlc", "-o", folder, WORKLOADS / "chain.erl")
+    run("javac", "-J-XX:TieredStopAtLevel=1", "-d", folder, WORKLOADS / "Chain.java")
+    return folder
+
+
+@pytest.fixture
+def trace(tmp_path):
+    return tmp_path / "a.stk"
+
+
+@contextlib.contextmanager
+def runtime(folder, *command):
+    """A workload that is ready. After the block, it and its map files are gone."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with running(*command, cwd=folder, **pipes) as process:
+        try:
+            assert process.stdout.readline() == b"ready\n"
+            yield process.pid
+        finally:
+            process.kill()
+            process.wait()
+            for name in (f"perf-{process.pid}.map", f"jit-{process.pid}.dump"):
+                Path("/tmp", name).unlink(missing_ok=True)
+
+
+def erlang(folder, *flags):
+    return runtime(folder, "erl", *flags, "+sbwt", "none", "-noshell", "-run", "chain", "main")
+
+
+def node(folder, *flags, wasm=()):
+    # A function that is inlined has no frame, and a perf map does not tell of it.
+    return runtime(folder, "node", "--no-turbo-inlining", *flags, WORKLOADS / "chain.mjs", *wasm)
+
+
+def java(folder, *flags):
+    return runtime(folder, "java", "-XX:-Inline", "-XX:-UsePerfData", "-Xbatch", *flags, "Chain")
+
+
+def let_run(pid, seconds):
+    def used():
+        fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    start = used()
+    wait_until(lambda: used() >= start + seconds, "the workload")
+
+
+def attach(trace, pid, seconds=0.4):
+    """Gives the agent's warnings."""
+    with recording(trace, "-p", pid) as agent:
+        let_run(pid, seconds)
+        agent.send_signal(signal.SIGINT)
+        lines = agent.stderr.read().decode().splitlines()
+    return [line.split("warning: ")[1] for line in lines if "warning: " in line]
+
+
+def adjacent_share(stacks, *chain):
+    """As chain_share, with nothing between the functions."""
+    return share(stacks, lambda stack: f";{';'.join(chain)};" in f";{';'.join(stack)};")
+
+
+@pytest.mark.parametrize("flag", ["map", "true"], ids=["perf_map", "jitdump"])
+def test_erlang(compiled, trace, flag):
+    with erlang(compiled, "+JPperf", flag) as pid:
+        if flag == "true":
+            os.unlink(f"/tmp/perf-{pid}.map")
+        assert attach(trace, pid) == []
+    stacks = user_stacks(trace)
+
+    assert adjacent_share(stacks, *ERLANG_CHAIN) >= 0.95
+    assert rooted_share(stacks, {"chain:repeat/1"}) >= 0.9
+    assert chain_share(stacks, *ERLANG_CHAIN, "phash2_1") >= 0.05
+    assert info(trace)["unwound_in_kernel"] >= 0.75 * info(trace)["samples"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-opt", "--no-sparkplug"]], ids=["jit", "interpreted"])
+def test_node(tmp_path, trace, flags):
+    with node(tmp_path, *NODE_FLAGS, *flags) as pid:
+        assert attach(trace, pid) == []
+    stacks = user_stacks(trace, "--group-by", "thread")
+    main = {stack: count for stack, count in stacks.items() if f"(tid {pid})" in stack[0]}
+
+    assert rooted_share(stacks) >= 0.99
+    assert adjacent_share(main, "outer", "middle", "inner") >= 0.95
+    assert chain_share(main, "_start", "(anonymous chain.mjs:1)", "inner") >= 0.95
+    assert share(main, lambda stack: "inner" in stack and "v8::" in stack[-1]) >= 0.05
+
+
+def wasm_module(*names):
+    """Function 1, which is exported as "run", calls function 0, which loops."""
+
+    def sized(content):
+        return bytes([len(content)]) + content
+
+    def listed(*items):
+        return bytes([len(items)]) + b"".join(items)
+
+    spin = bytes.fromhex("01017f 0340 2001411f6c20006a2101 200041016b22000d00 0b 20010b")
+    entry = bytes.fromhex("00 2000 1000 41016a 0b")
+    sections = {
+        1: listed(bytes.fromhex("60 017f 017f")),
+        3: listed(b"\0", b"\0"),
+        7: listed(sized(b"run") + b"\0\1"),
+        10: listed(sized(spin), sized(entry)),
+    }
+    if names:
+        pairs = (bytes([index]) + sized(name) for index, name in enumerate(names))
+        sections[0] = sized(b"name") + b"\1" + sized(listed(*pairs))
+    return b"\0asm\1\0\0\0" + b"".join(bytes([id]) + sized(body) for id, body in sections.items())
+
+
+def test_wasm(tmp_path, trace):
+    named, stripped = tmp_path / "named.wasm", tmp_path / "stripped.wasm"
+    named.write_bytes(wasm_module(b"spin", b"entry"))
+    stripped.write_bytes(wasm_module())
+    for file in (named, stripped):
+        with node(tmp_path, *NODE_FLAGS, wasm=[file]) as pid:
+            attach(file.with_suffix(".stk"), pid, 0.3)
+
+    stacks = user_stacks(named.with_suffix(".stk"))
+    assert chain_share(stacks, "_start", "outer", "inner", "entry", "spin") >= 0.95
+    stacks = user_stacks(stripped.with_suffix(".stk"))
+    assert adjacent_share(stacks, "wasm-function[1]", "wasm-function[0]") >= 0.95
+
+
+def test_java_with_a_map_written_after_attach(compiled, trace):
+    with java(compiled, "-XX:+PreserveFramePointer") as pid:
+        with recording(trace, "-p", pid):
+            let_run(pid, 0.1)
+            run("jcmd", "-J-XX:TieredStopAtLevel=1", pid, "Compiler.perfmap")
+            named_from = time.monotonic()
+            run("jcmd", "-J-XX:TieredStopAtLevel=1", pid, "Compiler.perfmap")
+            let_run(pid, 0.3)
+            named_ms = int((time.monotonic() - named_from) * 1000)
+    stacks = user_stacks(trace, "--thread", "busy", "--last", f"{named_ms}ms")
+
+    assert adjacent_share(stacks, *JAVA_CHAIN) >= 0.95
+    assert chain_share(stacks, "start_thread", "Interpreter", *JAVA_CHAIN) >= 0.95
+    assert rooted_share(user_stacks(trace, "--thread", "busy")) >= 0.99
+    (note,) = info(trace)["notes"]
+    assert note.endswith(f"jcmd {pid} Compiler.perfmap")
+
+
+@pytest.mark.parametrize(
+    "start, flags, cures",
+    [
+        (erlang, [], ["with +JPperf map"]),
+        (node, [], ["with --perf-basic-prof --interpreted-frames-native-stack"]),
+        (node, ["--perf-basic-prof"], ["with --interpreted-frames-native-stack"]),
+        (java, [], ["with -XX:+PreserveFramePointer", "Compiler.perfmap"]),
+    ],
+)
+def test_a_missing_flag_is_named_once(compiled, trace, start, flags, cures):
+    with start(compiled, *flags) as pid:
+        warnings = attach(trace, pid, 0.2)
+
+    assert warnings == info(trace)["notes"]
+    assert len(warnings) == len(cures)
+    for warning, cure in zip(warnings, cures):
+        assert f"process {pid} " in warning and warning.endswith(cure)
