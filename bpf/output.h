@@ -8,6 +8,7 @@ enum {
 	BLIND_COPY_PAGES = 8,
 	MAX_STACK_SIZE = 64 << 20,
 	MAX_LINKS_FOLLOWED = 64,
+	MAX_WORDS_SEARCHED = 256,
 	DOUBTFUL_COPY_INTERVAL_NS = 100000000,
 	DOUBTFUL_COPY_BURST = 16,
 };
@@ -53,6 +54,39 @@ static long follow_link(__attribute__((unused)) __u32 round, struct link_search 
 	return walk->link - search->from < search->size ? WALK_ON : WALK_STOP;
 }
 
+static __always_inline bool is_erlang(const struct raw_sample *sample)
+{
+	const char *name = sample->process_name;
+
+	return name[0] == 'b' && name[1] == 'e' && name[2] == 'a' && name[3] == 'm' &&
+	       name[4] == '.';
+}
+
+/*
+ * Erlang calls native code on another stack than its own. The way back is in the frame pointer, or
+ * where that code has saved it: the first word that points at a link to a frame close above.
+ */
+static long try_erlang_frame(__u32 round, struct link_search *search)
+{
+	struct walk *walk = search->walker.walk;
+	__u64 frame[2];
+
+	if (round &&
+	    !read_stack(&search->walker, walk->sp + (round - 1) * sizeof(__u64), &walk->link)) {
+		walk->link = 0;
+		return WALK_STOP;
+	}
+	__u64 link = walk->link;
+	if (link % sizeof(__u64) == 0 && link >> 32 && !(link >> 47) &&
+	    link - search->from >= search->size &&
+	    read_user(&search->walker, frame, sizeof frame, link) &&
+	    frame[0] - link - sizeof frame < STACK_PAGE_SIZE && frame[1] >> 32 &&
+	    frame[1] - link + OTHER_STACK_DISTANCE > 2 * OTHER_STACK_DISTANCE)
+		return WALK_STOP;
+	walk->link = 0;
+	return WALK_ON;
+}
+
 /* The page where frame pointers leave the copy, as from Go's runtime to a goroutine, or 0. */
 static __always_inline __u64 find_other_stack(const struct walker *walker, __u64 from, __u64 size)
 {
@@ -60,15 +94,12 @@ static __always_inline __u64 find_other_stack(const struct walker *walker, __u64
 	struct walk *walk = walker->walk;
 
 	walk->link = walk->tracked[TRACKED_BP];
-	if (walk->link - from >= size) {
-		/* Erlang calls native code on another stack, and leaves the frame pointer as it is.
-		 */
-		__u64 link = walk->link;
-
-		return read_stack(walker, link, &walk->link) && walk->link - link < STACK_PAGE_SIZE
-		               ? link & -STACK_PAGE_SIZE
-		               : 0;
+	if (is_erlang(&walk->sample)) {
+		bpf_loop(MAX_WORDS_SEARCHED, try_erlang_frame, &search, 0);
+		return walk->link & -STACK_PAGE_SIZE;
 	}
+	if (walk->link - from >= size)
+		return 0;
 	bpf_loop(MAX_LINKS_FOLLOWED, follow_link, &search, 0);
 	return walk->link - from < size || walk->link % sizeof(__u64)
 	               ? 0

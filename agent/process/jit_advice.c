@@ -2,7 +2,6 @@
 
 #define NODE_STACK_FLAG "--interpreted-frames-native-stack"
 
-/* Then more than a tenth of them is no accident. */
 enum { ENOUGH_SAMPLES = 50 };
 
 typedef enum {
@@ -37,6 +36,12 @@ G_GNUC_PRINTF(3, 4) static void say(JitAdvisor *advisor, Cause cause, const char
 static bool is_common(const JitFacts *facts, unsigned samples)
 {
 	return facts->samples >= ENOUGH_SAMPLES && samples > facts->samples / 10;
+}
+
+/* A few stacks end early with every flag in place. */
+static bool is_usual(const JitFacts *facts, unsigned samples)
+{
+	return is_common(facts, samples) && samples > facts->samples / 2;
 }
 
 static void advise_on_file(JitAdvisor *advisor, const JitFacts *facts)
@@ -78,7 +83,7 @@ static void advise_on_file(JitAdvisor *advisor, const JitFacts *facts)
 
 static void advise_on_java(JitAdvisor *advisor, const JitFacts *facts, bool lacks_map)
 {
-	if (facts->lacks_stack_flag || is_common(facts, facts->truncated_samples))
+	if (facts->lacks_stack_flag || is_usual(facts, facts->truncated_samples))
 		say(advisor, JAVA_FLAG,
 		    "the stacks of Java process %d end early or skip callers; restart it with "
 		    "-XX:+PreserveFramePointer",
@@ -106,7 +111,7 @@ void jit_advise(JitAdvisor *advisor, const JitFacts *facts)
 		    "with +JPperf map",
 		    facts->pid);
 	if (facts->runtime == RUNTIME_ERLANG && !facts->has_perf_map &&
-	    is_common(facts, facts->truncated_samples))
+	    is_usual(facts, facts->truncated_samples))
 		say(advisor, ERLANG_FLAG,
 		    "the stacks of Erlang process %d end early; restart it with +JPperf map",
 		    facts->pid);

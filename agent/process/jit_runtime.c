@@ -151,9 +151,10 @@ void jit_function_init(JitFunction *function, JitRuntime runtime, const JitCode 
 		take_v8_name(function, v8_name);
 	else
 		function->name = g_strdup(code->name);
+	/* Erlang gives a prologue no source, which would make it a function of its own. */
 	if (!function->file) {
-		function->file = g_strdup(code->file);
-		function->line = code->line;
+		function->file = g_strdup(runtime == RUNTIME_ERLANG ? "" : code->file);
+		function->line = runtime == RUNTIME_ERLANG ? 0 : code->line;
 	}
 }
 

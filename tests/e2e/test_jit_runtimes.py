@@ -91,7 +91,11 @@ def test_erlang(compiled, trace, flag):
     assert adjacent_share(stacks, *ERLANG_CHAIN) >= 0.95
     assert rooted_share(stacks, {"chain:repeat/1"}) >= 0.9
     assert chain_share(stacks, *ERLANG_CHAIN, "phash2_1") >= 0.05
-    assert info(trace)["unwound_in_kernel"] >= 0.75 * info(trace)["samples"]
+    facts = info(trace)
+    assert facts["unwound_in_kernel"] >= 0.75 * facts["samples"]
+    selected = user_stacks(trace, "--module", "chain")
+    assert adjacent_share(selected, *ERLANG_CHAIN[:2]) >= 0.99
+    assert sum(selected.values()) >= 0.95 * facts["user_stacks"]
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-opt", "--no-sparkplug"]], ids=["jit", "interpreted"])
@@ -142,6 +146,8 @@ def test_wasm(tmp_path, trace):
     assert chain_share(stacks, "_start", "outer", "inner", "entry", "spin") >= 0.95
     stacks = user_stacks(stripped.with_suffix(".stk"))
     assert adjacent_share(stacks, "wasm-function[1]", "wasm-function[0]") >= 0.95
+    stacks = user_stacks(stripped.with_suffix(".stk"), "--symbolicate-wasm", named)
+    assert adjacent_share(stacks, "entry", "spin") >= 0.95
 
 
 def test_java_with_a_map_written_after_attach(compiled, trace):
@@ -166,6 +172,7 @@ def test_java_with_a_map_written_after_attach(compiled, trace):
     "start, flags, cures",
     [
         (erlang, [], ["with +JPperf map"]),
+        (erlang, ["+JPperf", "dump"], ["with +JPperf map"]),
         (node, [], ["with --perf-basic-prof --interpreted-frames-native-stack"]),
         (node, ["--perf-basic-prof"], ["with --interpreted-frames-native-stack"]),
         (java, [], ["with -XX:+PreserveFramePointer", "Compiler.perfmap"]),
