@@ -72,6 +72,23 @@ static void count_samples(Assessment *assessment)
 	}
 }
 
+static void explain_jit_truncations(const Assessment *assessment)
+{
+	static const Explanation in_jit_code = {
+		"no_unwind_info", "the frame pointers of JIT code lead nowhere",
+		"if this is common, start Erlang with +JPperf map, or Java with "
+		"-XX:+PreserveFramePointer"
+	};
+
+	for (guint i = 0; i < assessment->truncations->len; i++) {
+		Truncation *cut = &g_array_index(assessment->truncations, Truncation, i);
+
+		if (!cut->why && cut->end == STACK_NO_UNWIND_INFO && cut->module &&
+		    profile_module(assessment->profile, cut->module)->kind == MODULE_JIT)
+			cut->why = &in_jit_code;
+	}
+}
+
 Assessment *assessment_new(const Profile *profile)
 {
 	Assessment *assessment = g_new(Assessment, 1);
@@ -84,6 +101,7 @@ Assessment *assessment_new(const Profile *profile)
 		.truncations = g_array_copy(profile->quality.truncations),
 	};
 	count_samples(assessment);
+	explain_jit_truncations(assessment);
 	g_array_sort(assessment->modules, compare_uses);
 	g_array_sort(assessment->truncations, compare_truncations);
 	return assessment;
