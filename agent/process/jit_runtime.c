@@ -129,13 +129,14 @@ static void take_v8_name(JitFunction *function, const char *rest)
 	}
 }
 
+/* NULL also if nothing follows, or if the colon is one of two, as in C++. */
 static const char *after_v8_tag(const char *name)
 {
 	static const char *const tags[] = { "JS:",   "LazyCompile:", "Function:",
 		                            "Eval:", "Script:",      "InterpretedFunction:" };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tags); i++)
-		if (g_str_has_prefix(name, tags[i]) && name[strlen(tags[i])] != ':')
+		if (g_str_has_prefix(name, tags[i]) && !strchr(":", name[strlen(tags[i])]))
 			return name + strlen(tags[i]);
 	return NULL;
 }

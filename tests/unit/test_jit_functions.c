@@ -1,0 +1,76 @@
+#include "tests/unit/unit.h"
+
+#include "agent/process/jit_frames.h"
+
+TEST(names_are_shown_without_tiers_and_with_their_source)
+{
+	static const struct {
+		const char *written, *name, *file, *module;
+		uint32_t line;
+		JitRuntime runtime;
+	} cases[] = {
+		{ "$lists:map/2", "lists:map/2", "", "lists", 0, RUNTIME_ERLANG },
+		{ "lists:map/2-CodeInfoPrologue", "lists:map/2", "", "lists", 0, RUNTIME_ERLANG },
+		{ "$'Elixir.A':b/0", "'Elixir.A':b/0", "", "Elixir.A", 0, RUNTIME_ERLANG },
+		{ "$global:sync/0", "global:sync/0", "", "global", 0, RUNTIME_ERLANG },
+		{ "$global::catch_end", "global::catch_end", "", NULL, 0, RUNTIME_ERLANG },
+		{ "$'", "'", "", NULL, 0, RUNTIME_ERLANG },
+		{ "JS:*parse /a b/c.js:12:3", "parse", "/a b/c.js", NULL, 12, RUNTIME_NODE },
+		{ "LazyCompile:~get x node:fs:7", "get x", "node:fs", NULL, 7, RUNTIME_NODE },
+		{ "JS:^ file:///c.js:2:9", "(anonymous c.js:2)", "file:///c.js", NULL, 2,
+		  RUNTIME_NODE },
+		{ "JS:wasm-function[3]-3-liftoff", "wasm-function[3]", "", NULL, 0, RUNTIME_NODE },
+		{ "JS:a::b-c-3-turbofan", "a::b-c", "", NULL, 0, RUNTIME_NODE },
+		{ "JS:", "JS:", "", NULL, 0, RUNTIME_NODE },
+		{ "RegExp:a b:1", "RegExp:a b:1", "", NULL, 0, RUNTIME_NODE },
+		{ "Function::call a", "Function::call a", "", NULL, 0, RUNTIME_OTHER },
+		{ "int A.b(int, int)", "int A.b(int, int)", "", NULL, 0, RUNTIME_JAVA },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+		JitFunction function;
+
+		jit_function_init(&function, cases[i].runtime,
+		                  &(JitCode){ .name = cases[i].written, .file = "" });
+		assert_string_equal(function.name, cases[i].name);
+		assert_string_equal(function.file, cases[i].file);
+		assert_int_equal(function.line, cases[i].line);
+		assert_int_equal(g_strcmp0(function.module, cases[i].module), 0);
+		jit_function_clear(&function);
+	}
+}
+
+static FrameKey key_of(JitFrames *frames, const char *name)
+{
+	return jit_frames_key(frames, RUNTIME_ERLANG, &(JitCode){ .name = name, .file = "" });
+}
+
+static const char *name_of(JitFrames *frames, FrameKey key)
+{
+	FrameDescription description = { 0 };
+
+	assert_true(jit_frames_describe_frame(frames, &key, &description));
+	return description.function.name;
+}
+
+TEST(a_key_never_comes_to_mean_another_function)
+{
+	ModuleTable *modules = module_table_new();
+	JitFrames *frames = jit_frames_new(modules);
+	FrameKey cold = key_of(frames, "a:cold/0"), hot = key_of(frames, "a:hot/0");
+
+	for (int i = 0; i < 10000; i++) {
+		g_autofree char *name = g_strdup_printf("m%d:f%01000d/0", i, i);
+
+		assert_string_equal(name_of(frames, key_of(frames, name)), name);
+		assert_int_equal(key_of(frames, "a:hot/0").address, hot.address);
+	}
+	assert_string_equal(name_of(frames, hot), "a:hot/0");
+	assert_string_equal(name_of(frames, cold), "[jit]");
+	assert_int_not_equal(key_of(frames, "a:cold/0").address, cold.address);
+	jit_frames_free(frames);
+	module_table_free(modules);
+}
+
+RUN_TESTS(cmocka_unit_test(names_are_shown_without_tiers_and_with_their_source),
+          cmocka_unit_test(a_key_never_comes_to_mean_another_function))
