@@ -64,12 +64,12 @@ static __always_inline bool is_erlang(const struct raw_sample *sample)
 
 /*
  * Erlang calls native code on another stack than its own. The way back is in the frame pointer, or
- * where that code has saved it: the first word that points at a link to a frame close above.
+ * where that code has saved it: the first word that points at a frame with another close above.
  */
 static long try_erlang_frame(__u32 round, struct link_search *search)
 {
 	struct walk *walk = search->walker.walk;
-	__u64 frame[2];
+	__u64 frame[2], code;
 
 	if (round &&
 	    !read_stack(&search->walker, walk->sp + (round - 1) * sizeof(__u64), &walk->link)) {
@@ -80,8 +80,9 @@ static long try_erlang_frame(__u32 round, struct link_search *search)
 	if (link % sizeof(__u64) == 0 && link >> 32 && !(link >> 47) &&
 	    link - search->from >= search->size &&
 	    read_user(&search->walker, frame, sizeof frame, link) &&
-	    frame[0] - link - sizeof frame < STACK_PAGE_SIZE && frame[1] >> 32 &&
-	    frame[1] - link + OTHER_STACK_DISTANCE > 2 * OTHER_STACK_DISTANCE)
+	    frame[0] - link - sizeof frame < STACK_PAGE_SIZE &&
+	    read_user(&search->walker, &code, sizeof code, frame[1] - sizeof code) &&
+	    ends_in_erlang_call(code))
 		return WALK_STOP;
 	walk->link = 0;
 	return WALK_ON;
@@ -137,6 +138,10 @@ static __always_inline bool send_with_stack(const struct walker *walker, struct 
 	struct walk *walk = walker->walk;
 	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE,
 	      pages = pages_to_copy(task, from);
+	/* An Erlang process's stack is in the heap, and its distance from a thread's means nothing.
+	 */
+	if (is_erlang(&walk->sample) && pages > BLIND_COPY_PAGES)
+		pages = BLIND_COPY_PAGES;
 	__u64 size = sample_size(walk);
 	__u64 other = find_other_stack(walker, from, pages * STACK_PAGE_SIZE);
 	__u32 other_offset = size + sizeof(struct stack_copy);

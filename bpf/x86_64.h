@@ -98,6 +98,12 @@ static __always_inline bool seems_frameless(const struct code_around *code)
 	       before == 0xc949ffce; /* and counts a reduction after `leave` */
 }
 
+/* Whether these eight bytes end in a direct call, or in call *(%rax,%r12,8). */
+static __always_inline bool ends_in_erlang_call(__u64 code)
+{
+	return (code >> 24 & 0xff) == 0xe8 || code >> 32 == 0xe014ff42;
+}
+
 /* Thread libraries put a thread's control block right above its stack. */
 static __always_inline __u64 thread_pointer(const struct task_struct *task)
 {

@@ -85,7 +85,7 @@ def test_erlang(compiled, trace, flag):
     with erlang(compiled, "+JPperf", flag) as pid:
         if flag == "true":
             os.unlink(f"/tmp/perf-{pid}.map")
-        assert attach(trace, pid) == []
+        assert attach(trace, pid, 0.7) == []
     stacks = user_stacks(trace)
 
     assert adjacent_share(stacks, *ERLANG_CHAIN) >= 0.95
