@@ -62,7 +62,7 @@ static void write_noise(ReportWriter *writer, const ReportSource *source)
 	report_put_number(writer, "afterQuantum", difference->after.quantum);
 	report_put_number(writer, "spread", difference->spread);
 	report_put_number(writer, "threshold", difference->threshold);
-	report_put_number(writer, "least", difference_weigh(difference, 0, 0, 0).noise);
+	report_put_number(writer, "least", difference_least_noise(difference));
 	report_open_list(writer, "changed");
 	for (guint i = 0; i < difference->changed_count; i++) {
 		const FunctionChange *row = &g_array_index(difference->changes, FunctionChange, i);
@@ -72,8 +72,8 @@ static void write_noise(ReportWriter *writer, const ReportSource *source)
 		report_put_text(writer, "name",
 		                source->tree->names->functions[row->function].distinct);
 		report_put_text(writer, "module", profile_module_name(source->profile, module));
-		report_put_flag(writer, "self", row->self.verdict != CHANGE_NOISE);
-		report_put_flag(writer, "total", row->total.verdict != CHANGE_NOISE);
+		report_put_number(writer, "self", row->self.verdict);
+		report_put_number(writer, "total", row->total.verdict);
 		report_close_object(writer);
 	}
 	report_close_list(writer);

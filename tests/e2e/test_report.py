@@ -413,8 +413,11 @@ def test_a_comparison_shows_changes_and_noise(browser, tmp_path):
     assert browser.do("click", "[value=before]")["table"] == page["table"]
     assert graph(browser)[3].startswith("grew 10, left 10, steady0 20")
     assert colours(browser, (0.15, 55)) == ["faster"]
+    callees = browser.do("click", "#functions >> text=main")["callees"]
+    assert [row[1] for row in callees[:3]] == ["+101%", "gone", "noise"]
     page = browser.do("fill", "#hide", "grew")
     assert page["table"][0] == ["+1,010", "+101%", "0", "main", "app"]
+    assert page["table"][2][:2] == ["−10", "noise"]
 
 
 def test_hostile_names_stay_text(browser, tmp_path):

@@ -15,7 +15,7 @@
  * @typedef {{heading: string, rows: Finding[], omitted: number}} Section
  * @typedef {{from: number, to: number, text: string}} Gap in seconds from the start
  *
- * @typedef {{name: string, module: string, self: boolean, total: boolean}} Verdicts true: beyond noise
+ * @typedef {{name: string, module: string, self: number, total: number}} Verdicts -1, 0 or 1
  *
  * @typedef {object} Noise
  * @property {number} beforeQuantum what one sample adds

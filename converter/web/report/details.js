@@ -3,7 +3,7 @@
 import { keysInUse, neighbourCosts } from "./costs.js";
 import { byId, make, makeButton } from "./dom.js";
 import { formatCount, formatKind, formatPlace, formatShortPlace, shorten } from "./format.js";
-import { isFunctionNoise } from "./noise.js";
+import { isNoise, sidesOf } from "./noise.js";
 import { changeCell, costCell, functionLabel } from "./table.js";
 
 /** @import { Sides } from "./costs.js" */
@@ -13,15 +13,18 @@ import { changeCell, costCell, functionLabel } from "./table.js";
 const LISTED = 30;
 
 /**
+ * Gives a function that makes the cell for a key of `sides`. `func` is whose cost that is a part of.
  * @param {Selection} selection
  * @param {Sides} sides
- * @param {"self" | "total"} part
- * @param {number} key
  * @param {number} whole what a full bar stands for
+ * @returns {(part: "self" | "total", key: number, func: number) => HTMLElement}
  */
-function sidesCell(selection, { main, other }, part, key, whole) {
-  if (other) return changeCell(selection, main[part][key], other[part][key]);
-  return costCell(selection, main[part][key], whole);
+function cellMaker(selection, { main, other }, whole) {
+  return (part, key, func) => {
+    if (!other) return costCell(selection, main[part][key], whole);
+    const pair = sidesOf(selection, main[part][key], other[part][key]);
+    return changeCell(selection, pair, isNoise(selection, func, pair, part));
+  };
 }
 
 /**
@@ -56,46 +59,34 @@ export function showDetails(selection, costs, func, change) {
   const code = functions[func];
   const whole = costs.main.total[func];
   const { callers, callees, lines } = neighbourCosts(selection, func);
-  /** @param {Sides} sides */
-  const neighbour = (sides) => (/** @type {number} */ key) => {
+  const [callerCell, calleeCell, lineCell] = [callers, callees, lines].map((sides) =>
+    cellMaker(selection, sides, whole),
+  );
+  /** @type {(key: number, cell: HTMLElement) => HTMLElement} */
+  const neighbour = (key, cell) => {
     const choose = () => {
       change({ selected: String(key) });
       byId("details").focus({ preventScroll: true });
     };
-    return makeButton(
-      "row",
-      choose,
-      sidesCell(selection, sides, "total", key, whole),
-      functionLabel(functions[key]),
-    );
+    return makeButton("row", choose, cell, functionLabel(functions[key]));
   };
   /** @param {number} key */
   const line = (key) => {
     const label = make("span", "function", formatShortPlace(sites[key]));
-    const self = sidesCell(selection, lines, "self", key, whole);
     label.title = formatPlace(sites[key]);
-    return make("div", "row", sidesCell(selection, lines, "total", key, whole), label, self);
+    return make("div", "row", lineCell("total", key, func), label, lineCell("self", key, func));
   };
 
   const place = code.line ? formatShortPlace(code) : code.file;
+  const ownCell = cellMaker(selection, costs, selection.total);
   byId("function-name").textContent = shorten(code.distinct, 2000);
   byId("function-place").textContent = [formatKind(code.kind), code.module, place]
     .filter(Boolean)
     .join(" · ");
   byId("function-place").title = formatPlace(code);
-  for (const part of /** @type {const} */ (["total", "self"])) {
-    const value = costs.main[part][func];
-    const cell = costs.other
-      ? changeCell(
-          selection,
-          value,
-          costs.other[part][func],
-          isFunctionNoise(selection, costs, part, func),
-        )
-      : costCell(selection, value);
-    byId(`function-${part}`).replaceChildren(cell);
-  }
-  showList("callers", callers, neighbour(callers), "None");
-  showList("callees", callees, neighbour(callees), "None");
+  byId("function-total").replaceChildren(ownCell("total", func, func));
+  byId("function-self").replaceChildren(ownCell("self", func, func));
+  showList("callers", callers, (key) => neighbour(key, callerCell("total", key, func)), "None");
+  showList("callees", callees, (key) => neighbour(key, calleeCell("total", key, key)), "None");
   showList("lines", lines, line, "No line is known.");
 }

@@ -1,7 +1,8 @@
-// In a comparison, tells a change from noise, as profile/difference.c does.
+// In a comparison, tells a change from noise.
 
 import { isSame } from "./format.js";
 
+/** @import { Noise } from "./data.js" */
 /** @import { Selection } from "./selection.js" */
 
 /**
@@ -16,32 +17,30 @@ export function sidesOf({ showsBefore }, main, other) {
 }
 
 /**
- * Noise is known only for the metric that `stacktap diff` compared.
- * @param {Selection} selection
- * @param {number} main
- * @param {number} other
+ * The table's verdicts are of the whole profile. A part of it gets the plain test of one cost.
+ * @param {Noise} noise
+ * @param {{before: number, after: number}} sides
  */
-export function isNoise(selection, main, other) {
-  const { noise } = selection.profile;
-  if (!noise || !selection.metric.isDefault) return false;
-  if (!noise.changed.length) return true;
-  const { before, after } = sidesOf(selection, main, other);
+function isWithinChance(noise, { before, after }) {
   const quantum = noise.beforeQuantum + noise.afterQuantum;
-  const weighted = quantum && (before * noise.afterQuantum + after * noise.beforeQuantum) / quantum;
-  const cost = Math.max((before + after) / 2, weighted);
+  const cost = Math.max(before, after);
   const deviation = Math.sqrt(cost * quantum + (noise.spread * cost) ** 2);
   return Math.abs(after - before) <= Math.max(noise.threshold * deviation, noise.least);
 }
 
 /**
- * Without filters, a function has the verdict that it has in the terminal's table.
+ * Whether a change in some part of a function's cost is noise. That is known only for the metric
+ * that `stacktap diff` compared.
  * @param {Selection} selection
- * @param {import("./costs.js").Sides} costs
- * @param {"self" | "total"} part
  * @param {number} func
+ * @param {{before: number, after: number}} sides
+ * @param {"self" | "total"} [part] by default, the verdict on either
  */
-export function isFunctionNoise(selection, { main, other }, part, func) {
-  const { profile, metric, isFiltered } = selection;
-  if (metric.isDefault && !isFiltered) return !profile.functions[func].verdicts?.[part];
-  return isNoise(selection, main[part][func], other?.[part][func] ?? 0);
+export function isNoise({ profile, metric, isFiltered }, func, sides, part) {
+  const { isGroup, verdicts } = profile.functions[func];
+  if (!profile.noise || !metric.isDefault) return false;
+  if (isFiltered || isGroup)
+    return !profile.noise.changed.length || isWithinChance(profile.noise, sides);
+  const verdict = (part ? verdicts?.[part] : verdicts?.self || verdicts?.total) ?? 0;
+  return verdict * (sides.after - sides.before) <= 0;
 }

@@ -40,8 +40,8 @@ export function labelOf({ functions, sites, lines }, box) {
 function tintOf(selection, box) {
   const { func, kind } = selection.profile.sites[box.site];
   if (selection.isComparison) {
-    if (isNoise(selection, box.value, box.other)) return ["group", 1];
     const { before, after } = sidesOf(selection, box.value, box.other);
+    if (isNoise(selection, func, { before, after })) return ["group", 1];
     const change = Math.abs(after - before) / Math.max(after, before);
     return [after > before ? "slower" : "faster", Math.min(1, Math.sqrt(2 * change))];
   }

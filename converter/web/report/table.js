@@ -10,7 +10,7 @@ import {
   formatValue,
   shorten,
 } from "./format.js";
-import { isFunctionNoise, isNoise, sidesOf } from "./noise.js";
+import { isNoise, sidesOf } from "./noise.js";
 
 /** @import { Sides } from "./costs.js" */
 /** @import { Func } from "./data.js" */
@@ -51,11 +51,10 @@ export function costCell({ metric, total }, value, whole = total) {
 
 /**
  * @param {Selection} selection
- * @param {number} main
- * @param {number} other
+ * @param {{before: number, after: number}} sides
+ * @param {boolean} isChance
  */
-export function changeCell(selection, main, other, isChance = isNoise(selection, main, other)) {
-  const { before, after } = sidesOf(selection, main, other);
+export function changeCell(selection, { before, after }, isChance) {
   const trend = isChance || after === before ? "zero" : after > before ? "up" : "down";
   const change = make("span", "", formatChange(after - before, selection.metric));
   return make(
@@ -72,9 +71,8 @@ export function changeCell(selection, main, other, isChance = isNoise(selection,
  * @param {Sides} costs
  * @returns {Column[]}
  */
-function tableColumns(selection, costs) {
+function tableColumns(selection, { main, other }) {
   const { functions } = selection.profile;
-  const { main, other } = costs;
   /** @type {(key: "self" | "total", heading: string) => Column} */
   const cost = (key, heading) => ({
     key,
@@ -84,13 +82,14 @@ function tableColumns(selection, costs) {
   });
   /** @type {(key: "self" | "total", heading: string, others: Float64Array) => Column} */
   const change = (key, heading, others) => {
-    const noise = functions.map((_, func) => isFunctionNoise(selection, costs, key, func));
+    const sides = functions.map((_, func) => sidesOf(selection, main[key][func], others[func]));
+    const noise = sides.map((pair, func) => isNoise(selection, func, pair, key));
     const sizes = others.map((value, func) => Math.abs(main[key][func] - value));
     return {
       key: `${key}-change`,
       heading,
       compare: (a, b) => Number(noise[a]) - Number(noise[b]) || sizes[b] - sizes[a],
-      cell: (func) => changeCell(selection, main[key][func], others[func], noise[func]),
+      cell: (func) => changeCell(selection, sides[func], noise[func]),
     };
   };
   const figures = other

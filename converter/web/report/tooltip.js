@@ -43,16 +43,16 @@ function shareFigure({ metric, total }, name, value) {
 
 /**
  * @param {Selection} selection
- * @param {number} main
- * @param {number} other
+ * @param {Box} box
  */
-function comparisonFigures(selection, main, other) {
-  const { before, after } = sidesOf(selection, main, other);
+function comparisonFigures(selection, box) {
+  const { before, after } = sidesOf(selection, box.value, box.other);
+  const isChance = isNoise(selection, selection.profile.sites[box.site].func, { before, after });
   return [
     figure("Before", formatAmount(before, selection.metric)),
     figure("After", formatAmount(after, selection.metric)),
     figure("Change", formatChange(after - before, selection.metric), formatGrowth(before, after)),
-    ...(isNoise(selection, main, other) ? [make("div", "place", "Within noise")] : []),
+    ...(isChance ? [make("div", "place", "Within noise")] : []),
   ];
 }
 
@@ -71,7 +71,7 @@ function describeBox(tree, box) {
 
   if (kind !== "group") parts.push(make("div", "place", origin));
   if (code.file) parts.push(make("div", "place", shorten(formatPlace(code), 300)));
-  if (isComparison) parts.push(...comparisonFigures(selection, box.value, box.other));
+  if (isComparison) parts.push(...comparisonFigures(selection, box));
   else parts.push(shareFigure(selection, "Total", box.value));
   if (!isComparison && !code.isGroup && (self || !tree.isInverted))
     parts.push(shareFigure(selection, "Self", self));
