@@ -18,7 +18,7 @@ import { isNoise, sidesOf } from "./noise.js";
 
 const BOX_HEIGHT = ROW_HEIGHT - 1;
 const TEXT_INSET = 5;
-const SHADES = [1, 0.88, 0.76];
+const SHADES = [1, 0.92, 0.84];
 const FADED = 0.14;
 
 /**
