@@ -17,6 +17,8 @@
 /* A function is left out of the scale if it is this many standard deviations from the others. */
 #define STEADY_DEVIATIONS 2.5
 #define NEARLY_ALL 0.95
+/* Of two functions alone, one gains what the other loses. The slower is then the one sought. */
+#define SLOWER_BONUS 1.1
 
 enum {
 	SAMPLES_TO_VOTE = 20, /* on the scale and the spread */
@@ -211,6 +213,11 @@ static double size_of(Change change)
 	return fabs(change.after - change.before);
 }
 
+static double importance_of(Change change)
+{
+	return size_of(change) * (change.after > change.before ? SLOWER_BONUS : 1);
+}
+
 typedef enum { OWN_CHANGE, CHANGE_IN_CALLEES, NO_CHANGE } Rank;
 
 static Rank rank_of(const FunctionChange *row)
@@ -225,11 +232,11 @@ static Rank rank_of(const FunctionChange *row)
 static double score_of(const FunctionChange *row)
 {
 	if (row->self.verdict)
-		return size_of(row->self);
+		return importance_of(row->self);
 	if (row->total.verdict)
-		return size_of(row->total) / row->total.noise;
-	double excess = fmax(size_of(row->self) - 1.5 * row->self.deviation,
-	                     size_of(row->total) - 2 * row->total.deviation);
+		return importance_of(row->total) / row->total.noise;
+	double excess = fmax(importance_of(row->self) - 1.5 * row->self.deviation,
+	                     importance_of(row->total) - 2 * row->total.deviation);
 	return excess > 0 ? excess : -1 / (1 + row->self.before + row->self.after);
 }
 
@@ -240,9 +247,7 @@ static int compare_changes(const void *left, const void *right)
 
 	if (rank_of(a) != rank_of(b))
 		return (int)rank_of(a) - (int)rank_of(b);
-	if (fabs(first - second) > 1e-9 * fabs(first))
-		return first > second ? -1 : 1;
-	return (b->total.after > b->total.before) - (a->total.after > a->total.before);
+	return (first < second) - (first > second);
 }
 
 static void list_changes(const Study *study)

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import agent, compile_workload, stacktap  # noqa: E402
+from harness import agent, compile_workload, stacktap  # type: ignore[import]  # noqa: E402
 
 FREQUENCY = 4999
 ROUNDS = 12000
@@ -42,7 +42,8 @@ def try_once(folder: Path, n: int, old: Path, new: Path) -> dict[str, bool]:
     python = (record(folder / f"py-{s}{n}.stk", sys.executable, "-c", SCRIPT) for s in "ab")
     results = {"python3: no marks between equal runs": is_quiet(compare(*python))}
     # The stages share one inlined loop, so by default only their totals tell them apart.
-    for view, options in ("shared callee", []), ("own cost", ["--no-inline"]):
+    views: dict[str, list[str]] = {"shared callee": [], "own cost": ["--no-inline"]}
+    for view, options in views.items():
         first = compare(one, slower, *options)[0]
         results[f"{view}: the slower function is first"] = first[-1] == "parse"
         results[f"{view}: it is also marked"] = first[-1] == "parse" and "slower" in first[0]

@@ -63,6 +63,11 @@ def test_a_function_with_most_of_the_cost_does_not_set_the_scale(inputs):
     assert marks(rows) == {"render": ("faster", "-20.0%")}
 
 
+def test_of_two_functions_the_slower_is_first(inputs):
+    before, after = {"a": 5000, "b": 5000}, {"a": 4990, "b": 5500, "stray": 15}
+    assert table(*inputs(below_main(before), below_main(after)))[0].name == "b"
+
+
 def test_a_caller_of_shared_code_is_found(inputs):
     def calls(costs):
         return {("main", name, name + "_inner", "burn"): cost for name, cost in costs.items()}
