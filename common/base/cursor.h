@@ -85,6 +85,12 @@ static inline uint64_t cursor_u64(Cursor *cursor)
 	return cursor_uint(cursor, 8);
 }
 
+/* An unsigned number of 1 to 8 bytes, with the highest first. */
+static inline uint64_t cursor_big_endian(Cursor *cursor, size_t size)
+{
+	return __builtin_bswap64(cursor_uint(cursor, size)) >> (64 - 8 * size);
+}
+
 /* Unsigned LEB128, which is also protobuf's varint. */
 static inline uint64_t cursor_uleb(Cursor *cursor)
 {

@@ -40,6 +40,7 @@ static bool add_inputs(Pipeline *pipeline, char *const *paths, GError **error)
 			log_warning("%s is given more than once", *path);
 		}
 		Input *input = input_new(*path);
+		input->options = pipeline->options->import;
 		input->on_read = show_reading;
 		input->on_read_context = pipeline->progress;
 		g_ptr_array_add(pipeline->inputs, input);
@@ -206,5 +207,7 @@ Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError
 		return NULL;
 	progress_clear(&progress);
 	warn_of_unused_grouping(profile, options->grouping);
+	if (options->granularity && profile_find_metric(profile, "time") == NO_METRIC)
+		log_warning("--granularity changes only span traces, and the input is none");
 	return g_steal_pointer(&profile);
 }

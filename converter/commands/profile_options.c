@@ -1,5 +1,6 @@
 #include "converter/commands/profile_options.h"
 
+#include "common/base/units.h"
 #include "converter/transform/transform.h"
 
 void profile_options_clear(ProfileOptions *options)
@@ -18,6 +19,7 @@ void profile_options_clear(ProfileOptions *options)
 	g_free(options->transforms);
 	g_free(options->metric);
 	g_free(options->group_by);
+	g_free(options->granularity);
 }
 
 void profile_options_add_selection(ProfileOptions *options, Invocation *call)
@@ -75,6 +77,8 @@ void profile_options_add(ProfileOptions *options, Invocation *call)
 		  .flag = &options->annotate },
 		{ "Shape", 0, "interpreter-frames", NULL, "keep Python's own native frames",
 		  .flag = &options->interpreter_frames },
+		{ "Shape", 'g', "granularity", "DURATION", "sample spans this often, such as 500ms",
+		  .value = &options->granularity },
 		{ "Symbols", 0, "debug-dir", "DIR", "look for debug files below DIR (repeatable)",
 		  .values = &options->symbols.debug_dirs },
 		{ "Symbols", 0, "sysroot", "DIR", "a copy of the recorded host's file tree",
@@ -97,6 +101,9 @@ bool profile_options_check(ProfileOptions *options, GError **error)
 		if (values && transforms[i]->check && !transforms[i]->check(values, error))
 			return false;
 	}
+	if (options->granularity && !parse_duration("--granularity", options->granularity,
+	                                            &options->import.granularity_ns, error))
+		return false;
 	if (options->group_by && !grouping_parse(options->group_by, &options->grouping, error))
 		return false;
 	g_autoptr(SampleFilter) filter = sample_filter_new(&options->filter, error);

@@ -3,6 +3,7 @@
 
 #include "converter/commands/command.h"
 #include "converter/export/exporter.h"
+#include "converter/import/importer.h"
 #include "converter/symbols/symbolize.h"
 #include "converter/transform/sample_filter.h"
 #include "converter/transform/time_range.h"
@@ -20,6 +21,7 @@ typedef struct {
 	TransformRequest *transforms; /* by row of the table of transforms */
 	char *metric;
 	char *group_by;
+	char *granularity;
 	gboolean lines;
 	gboolean inverted;
 	gboolean annotate;
@@ -29,6 +31,7 @@ typedef struct {
 	/* Set by profile_options_check(). */
 	TimeRange range;
 	Grouping grouping;
+	ImportOptions import;
 
 	bool needs_timeline; /* for an output; set by the verb */
 } ProfileOptions;

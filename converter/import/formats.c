@@ -17,6 +17,10 @@ static const InputFormat formats[] = {
 	{ &ring_importer, .is_recording = true, .dump_file = ring_dump },
 	{ &stk_importer, .is_recording = true, .dump = stk_dump },
 	{ .importer = &firefox_importer },
+	{ .importer = &appdash_importer },
+	{ .importer = &otlp_importer },
+	{ .importer = &jaeger_importer },
+	{ .importer = &chrome_importer },
 };
 
 static const InputFormat *recognize(const uint8_t *start, size_t size)

@@ -218,3 +218,14 @@ bool input_spool(Input *input, GError **error)
 	input->kept_fd = fd_steal(&copy);
 	return count == 0 && input_open(input, error);
 }
+
+GBytes *input_load(Input *input, GError **error)
+{
+	if (!input->size && !input_spool(input, error))
+		return NULL;
+	g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(input->fd, FALSE, error);
+
+	if (!file)
+		g_prefix_error(error, "cannot read %s: ", input->name);
+	return file ? g_mapped_file_get_bytes(file) : NULL;
+}

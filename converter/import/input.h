@@ -52,6 +52,9 @@ bool input_open(Input *input, GError **error);
 /* Copies an open input that has not been read yet to TMPDIR, and makes `fd` that copy. */
 bool input_spool(Input *input, GError **error);
 
+/* All of an open input that has not been read yet. It is mapped, so it takes no heap. */
+GBytes *input_load(Input *input, GError **error);
+
 /* Reads ahead from the first byte, up to a limit, and leaves all of it for `source`. */
 ByteSource input_preview(Input *input);
 
