@@ -2,6 +2,8 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "common/base/log.h"
+#include "common/base/units.h"
 #include "converter/profile/rewrite.h"
 #include "converter/profile/timeline.h"
 #include "converter/transform/transform.h"
@@ -125,6 +127,10 @@ static bool keep_threads(Profile *profile, char *const *values, GError **error)
 		return fail(error, ERROR_ABSENT,
 		            "--" OPTION
 		            " leaves no thread: the input has no markers; try --thread");
+	if (profile->timeline->dropped_markers)
+		log_warning("--" OPTION " did not see the last %s markers, which are past the "
+		            "limit; --pid, --from and --to make room for them",
+		            format_count(profile->timeline->dropped_markers).text);
 
 	for (guint i = 0; i < markers->len; i++)
 		kept[marker[i].thread] =
