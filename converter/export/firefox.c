@@ -180,10 +180,13 @@ static void put_identity(Writer *writer, const Track *track)
 static void put_threads(Writer *writer)
 {
 	const Tracks *tracks = &writer->sequence->tracks;
-	g_autoptr(GPtrArray) pids = writer->pids = g_ptr_array_new_with_free_func(g_free);
-	g_autoptr(GHashTable) pid_uses = writer->pid_uses = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) tid_uses = writer->tid_uses = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) pids = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GHashTable) pid_uses = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) tid_uses = g_hash_table_new(NULL, NULL);
 
+	writer->pids = pids;
+	writer->pid_uses = pid_uses;
+	writer->tid_uses = tid_uses;
 	interner_init(&writer->processes, sizeof(Thread));
 	json_put(writer->json, "\"threads\":[");
 	for (guint track = 0, first = 0, end; track < tracks->list->len; track++, first = end) {

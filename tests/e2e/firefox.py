@@ -27,9 +27,12 @@ class Loader:
         self.environment = environment
 
     def command(self, *words: object) -> str:
+        """Asks again while the daemon is busy with a large profile."""
+        deadline = time.monotonic() + 600
         while True:
             result = run(*PROGRAM, *words, "--session", "s", env=self.environment, status=None)
-            if "still loading" not in result.stderr:
+            is_busy = "still loading" in result.stderr or "Timed out" in result.stderr
+            if not is_busy or time.monotonic() > deadline:
                 assert result.returncode == 0, result.stderr
                 return str(result.stdout)
 
