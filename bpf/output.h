@@ -62,29 +62,31 @@ static __always_inline bool is_erlang(const struct raw_sample *sample)
 	       name[4] == '.';
 }
 
-/*
- * Erlang calls native code on another stack than its own. The way back is in the frame pointer, or
- * where that code has saved it: the first word that points at a frame with another close above.
- */
-static long try_erlang_frame(__u32 round, struct link_search *search)
+static __always_inline bool is_erlang_frame(const struct link_search *search, __u64 link)
 {
-	struct walk *walk = search->walker.walk;
 	__u64 frame[2], code;
 
-	if (round &&
-	    !read_stack(&search->walker, walk->sp + (round - 1) * sizeof(__u64), &walk->link)) {
-		walk->link = 0;
+	return link % sizeof(__u64) == 0 && link >> 32 && !(link >> 47) &&
+	       link - search->from >= search->size &&
+	       read_user(&search->walker, frame, sizeof frame, link) &&
+	       frame[0] - link - sizeof frame < STACK_PAGE_SIZE &&
+	       read_user(&search->walker, &code, sizeof code, frame[1] - sizeof code) &&
+	       ends_in_erlang_call(code);
+}
+
+/*
+ * Erlang calls native code on another stack than its own. The way back is in the frame pointer, or
+ * where that code has saved it. Of the words that could be it, the inner ones are left-overs.
+ */
+static long find_erlang_frame(__u32 round, struct link_search *search)
+{
+	struct walk *walk = search->walker.walk;
+	__u64 word;
+
+	if (!read_stack(&search->walker, walk->sp + round * sizeof word, &word))
 		return WALK_STOP;
-	}
-	__u64 link = walk->link;
-	if (link % sizeof(__u64) == 0 && link >> 32 && !(link >> 47) &&
-	    link - search->from >= search->size &&
-	    read_user(&search->walker, frame, sizeof frame, link) &&
-	    frame[0] - link - sizeof frame < STACK_PAGE_SIZE &&
-	    read_user(&search->walker, &code, sizeof code, frame[1] - sizeof code) &&
-	    ends_in_erlang_call(code))
-		return WALK_STOP;
-	walk->link = 0;
+	if (is_erlang_frame(search, word))
+		walk->link = word;
 	return WALK_ON;
 }
 
@@ -96,7 +98,10 @@ static __always_inline __u64 find_other_stack(const struct walker *walker, __u64
 
 	walk->link = walk->tracked[TRACKED_BP];
 	if (is_erlang(&walk->sample)) {
-		bpf_loop(MAX_WORDS_SEARCHED, try_erlang_frame, &search, 0);
+		if (!is_erlang_frame(&search, walk->link)) {
+			walk->link = 0;
+			bpf_loop(MAX_WORDS_SEARCHED, find_erlang_frame, &search, 0);
+		}
 		return walk->link & -STACK_PAGE_SIZE;
 	}
 	if (walk->link - from >= size)
