@@ -109,15 +109,16 @@ static bool was_rewritten(const JitFile *file)
 static void read_perf_map(JitFile *file, int64_t written_ns)
 {
 	uint64_t size = file->status.st_size;
+	/* A fresh start leaves some over, or the next few lines would undo it. */
+	uint64_t first_read = file->allowance / 4 * 3;
 
 	if (was_rewritten(file))
 		begin_again(file, written_ns);
 	/* The lines that are skipped may have replaced any name, so none of those can stay. */
-	if (size > file->map.offset + file->allowance) {
+	if (size > (file->map.offset ? file->map.offset + file->allowance : first_read)) {
 		begin_again(file, written_ns);
 		g_clear_pointer(&file->former, jit_names_free);
-		file->map =
-			(PerfMapReader){ .offset = size - file->allowance, .in_long_line = true };
+		file->map = (PerfMapReader){ .offset = size - first_read, .in_long_line = true };
 		file->state = JIT_FILE_TOO_LARGE;
 	}
 	uint64_t from = file->map.offset;

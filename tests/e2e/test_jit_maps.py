@@ -155,6 +155,27 @@ def test_a_walk_that_ends_does_not_copy_every_stack(program, trace):
     assert wakes < info(trace)["samples"] / 5
 
 
+def test_nothing_is_kept_open_for_processes_that_have_ended(program, trace):
+    def open_in_tmp():
+        paths = []
+        for link in Path(f"/proc/{agent.pid}/fd").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                paths.append(os.readlink(link))
+        return [path for path in paths if path == "/tmp" or path.startswith("/tmp/perf-")]
+
+    short_lived = program.with_name(f"short{os.getpid()}")
+    os.link(program, short_lived)
+    with recording(trace, "--name", short_lived.name) as agent:
+        for number in range(3):
+            with generator(short_lived, "private") as jit:
+                jit.append(jit.line(f"code{number}"))
+                wait_until(lambda: jit.run("warming", 10) or str(jit.map) in open_in_tmp(), "a map")
+                jit.run(f"code{number}", 30)
+        wait_until(lambda: not open_in_tmp(), "the agent to close the maps")
+
+    assert_names_held(trace, "code0", "code1", "code2")
+
+
 def make_fifo(jit, _):
     os.mkfifo(jit.map)
 
