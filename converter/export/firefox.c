@@ -61,6 +61,23 @@ static void put_information(const Sequence *sequence, const char *metric, JsonWr
 	json_put(json, "]}]");
 }
 
+/* Left to itself the viewer ends at the last sample, and hides a loss that follows it. */
+static void put_time_range(const Sequence *sequence, JsonWriter *json)
+{
+	const GArray *gaps = sequence->profile->quality.gaps;
+	int64_t end_ns = 0;
+
+	for (guint i = 0; sequence->has_times && i < gaps->len; i++)
+		end_ns = MAX(end_ns, add_saturating(g_array_index(gaps, Gap, i).to_ns,
+		                                    -sequence->origin_ns));
+	if (end_ns <= 0)
+		return;
+	for (guint i = 0; i < sequence->steps->len; i++)
+		end_ns = MAX(end_ns, sequence_step(sequence, i)->time_ns);
+	json_put(json, "\"profilingStartTime\":0,\"profilingEndTime\":");
+	json_put_scaled(json, add_saturating(end_ns, sequence->interval_ns), FIREFOX_MS_SCALE);
+}
+
 static void put_meta(const Writer *writer, const FirefoxTables *tables)
 {
 	const Sequence *sequence = writer->sequence;
@@ -78,6 +95,7 @@ static void put_meta(const Writer *writer, const FirefoxTables *tables)
 	json_put_scaled(json, sequence->origin_ns, FIREFOX_MS_SCALE);
 	json_put_key(json, "interval");
 	json_put_scaled(json, sequence->interval_ns, FIREFOX_MS_SCALE);
+	put_time_range(sequence, json);
 	if (sequence->has_cpu)
 		json_put(json, "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\","
 		               "\"threadCPUDelta\":\"ns\"}");

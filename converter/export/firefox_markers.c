@@ -82,8 +82,8 @@ static void add_gaps(FirefoxMarkers *markers)
 
 	for (guint i = 0; sequence->has_times && i < MIN(gaps->len, MAX_GAP_MARKERS); i++) {
 		const Gap *gap = &g_array_index(gaps, Gap, i);
-		ShownMarker shown = { .marker = { gap->from_ns ?: gap->to_ns,
-			                          MAX(gap->from_ns, gap->to_ns) },
+		ShownMarker shown = { .marker = { .start_ns = gap->from_ns ?: gap->to_ns,
+			                          .end_ns = MAX(gap->from_ns, gap->to_ns) },
 			              .text = gap->description,
 			              .track = sequence->tracks.heaviest };
 
@@ -237,10 +237,12 @@ void firefox_markers_put(FirefoxMarkers *markers, guint track, JsonWriter *json)
 		json_put_int(json, all[i].name);
 	json_put(json, "],\"startTime\":[");
 	for (guint i = first; i < end; i++)
-		json_put_scaled(json, add_saturating(all[i].marker.start_ns, -origin_ns), FIREFOX_MS_SCALE);
+		json_put_scaled(json, add_saturating(all[i].marker.start_ns, -origin_ns),
+		                FIREFOX_MS_SCALE);
 	json_put(json, "],\"endTime\":[");
 	for (guint i = first; i < end; i++)
-		json_put_scaled(json, add_saturating(all[i].marker.end_ns, -origin_ns), FIREFOX_MS_SCALE);
+		json_put_scaled(json, add_saturating(all[i].marker.end_ns, -origin_ns),
+		                FIREFOX_MS_SCALE);
 	json_put(json, "],\"phase\":[");
 	for (guint i = first; i < end; i++)
 		json_put_int(json, all[i].marker.end_ns > all[i].marker.start_ns);
