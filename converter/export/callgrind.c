@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/clock.h"
-#include "converter/export/call_graph.h"
+#include "converter/export/call_counts.h"
 #include "converter/export/formats.h"
 #include "converter/export/values.h"
 
@@ -21,6 +21,7 @@ typedef struct {
 	const CallGraph *graph;
 	GArray *events;               /* of Event */
 	const int64_t *sample_counts; /* by graph entry; NULL if the profile has none */
+	int64_t *call_counts;         /* likewise; its event owns it */
 	/* The numbers that stand for names after their first use. */
 	GHashTable *objects;
 	GHashTable *files;
@@ -66,8 +67,13 @@ static void add_event(Writer *writer, MetricId metric)
 
 	if (values_are_nanoseconds(tree->profile, metric))
 		round_to_microseconds(values, tree->nodes.count + 1);
-	event.costs = call_graph_costs(writer->graph, values);
-	event.total = values[0];
+	if (metric == profile_find_metric(tree->profile, "calls")) {
+		event.costs = writer->call_counts;
+		event.total = profile_total(tree->profile, metric);
+	} else {
+		event.costs = call_graph_costs(writer->graph, values);
+		event.total = values[0];
+	}
 	g_array_append_val(writer->events, event);
 	if (metric == profile_find_metric(tree->profile, "samples"))
 		writer->sample_counts = event.costs;
@@ -96,7 +102,9 @@ static void write_header(const Writer *writer)
 	fputs("# callgrind format\nversion: 1\ncreator: stacktap " STACKTAP_VERSION "\n", out);
 	if (profile->name)
 		fprintf(out, "cmd: %s\n", names_add(names, profile_string(profile, profile->name)));
-	fputs(writer->sample_counts
+	fputs(writer->call_counts ? "desc: Calls: calls= holds real numbers of calls; an edge that "
+	                            "was not counted has 1\n"
+	      : writer->sample_counts
 	              ? "desc: Calls: calls= holds sample counts, not numbers of calls\n"
 	              : "desc: Calls: calls= is always 1, because the input has no sample counts\n",
 	      out);
@@ -188,7 +196,7 @@ static void write_call(const Writer *writer, uint32_t id)
 	const GraphEntry *entry = call_graph_entry(writer->graph, id);
 	const GraphFunction *caller = call_graph_function(writer->graph, entry->function);
 	const GraphFunction *callee = call_graph_function(writer->graph, entry->callee);
-	int64_t samples = writer->sample_counts ? writer->sample_counts[id] : 0;
+	const int64_t *counts = writer->call_counts ?: writer->sample_counts;
 
 	if (callee->object != caller->object)
 		write_object(writer, "cob", callee->object);
@@ -196,7 +204,8 @@ static void write_call(const Writer *writer, uint32_t id)
 		write_file(writer, "cfi", callee->file);
 	write_function(writer, "cfn", entry->callee);
 	/* After calls=0, callgrind_annotate takes the cost for the caller's own. */
-	fprintf(writer->out, "calls=%" PRId64 " %u\n", MAX(samples, 1), callee->start_line);
+	fprintf(writer->out, "calls=%" PRId64 " %u\n", counts ? MAX(counts[id], 1) : 1,
+	        callee->start_line);
 }
 
 static void write_entry(Writer *writer, uint32_t id)
@@ -265,6 +274,10 @@ static bool write_callgrind(const Profile *profile, const ExportOptions *options
 	Writer writer = {
 		out, graph, events, .objects = objects, .files = files, .functions = functions
 	};
+
+	MetricId calls = profile_find_metric(profile, "calls");
+	if (calls != NO_METRIC)
+		writer.call_counts = call_counts_add(graph, calls);
 
 	/* Readers show the first event. */
 	g_array_set_clear_func(events, clear_event);

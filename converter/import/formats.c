@@ -16,6 +16,8 @@ typedef struct {
 static const InputFormat formats[] = {
 	{ &ring_importer, .is_recording = true, .dump_file = ring_dump },
 	{ &stk_importer, .is_recording = true, .dump = stk_dump },
+	{ .importer = &erlang_importer },
+	{ .importer = &pprof_importer },
 	{ .importer = &firefox_importer },
 	{ .importer = &appdash_importer },
 	{ .importer = &otlp_importer },

@@ -36,3 +36,4 @@ typedef struct {
 extern const Importer firefox_importer;
 extern const Importer ring_importer, stk_importer;
 extern const Importer appdash_importer, otlp_importer, jaeger_importer, chrome_importer;
+extern const Importer erlang_importer, pprof_importer;

@@ -41,8 +41,9 @@ typedef struct {
 	StringId build_id; /* lower-case hex */
 	ModuleKind kind;
 	bool build_id_is_hash;
-	bool is_executable; /* a process's main program */
-	GArray *segments;   /* of LoadSegment */
+	bool is_executable;    /* a process's main program */
+	bool has_file_offsets; /* its FRAME_RELATIVE addresses count from the file's start */
+	GArray *segments;      /* of LoadSegment */
 
 	NameSource names;
 	StringId debug_path; /* the file that gave the names */

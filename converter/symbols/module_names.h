@@ -17,6 +17,8 @@ typedef struct {
 	GArray *addresses;          /* of uint64_t, ascending */
 	GArray *relative_addresses; /* from `base`; they join `addresses` once a file tells it */
 
+	bool has_file_offsets; /* as in Module */
+
 	uint64_t base;
 	SourceMap *map;  /* or NULL */
 	Extent *extents; /* one for each address */

@@ -47,6 +47,7 @@ static void want_address(Job *job, ModuleId id, Frame frame)
 		g_array_append_val(job->wanted, id);
 	}
 	ModuleNames *names = job->names->pdata[id];
+	names->has_file_offsets = module->has_file_offsets;
 	g_array_append_val(frame.flags & FRAME_RELATIVE ? names->relative_addresses
 	                                                : names->addresses,
 	                   frame.address);
