@@ -324,6 +324,9 @@ static __always_inline void unwind_user_stack(struct walker *walker, struct task
 	walk->sample.end = WALK_FOREIGN_ABI;
 	if (!runs_native_abi(&walk->leaf))
 		return;
+	walk->sample.end = WALK_AT_ENTRY;
+	if (is_being_born(task, &walk->leaf))
+		return;
 	select_space(walk);
 	walk->window_address = 1;
 	walk->needs_other_registers = false;

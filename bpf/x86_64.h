@@ -8,6 +8,8 @@
 
 enum { RED_ZONE_SIZE = 128, USER_CODE_SEGMENT_64 = 0x33, MAX_INSTRUCTION_SIZE = 16 };
 
+enum { SYSCALL_CLONE = 56, SYSCALL_CLONE3 = 435 };
+
 struct user_state {
 	struct pt_regs saved;
 	__u64 registers[REGISTER_COUNT];
@@ -102,6 +104,14 @@ static __always_inline bool seems_frameless(const struct code_around *code)
 static __always_inline bool ends_in_erlang_call(__u64 code)
 {
 	return (code >> 24 & 0xff) == 0xe8 || code >> 32 == 0xe014ff42;
+}
+
+/* It is still in clone, but on a new stack, which holds no return address. */
+static __always_inline bool is_being_born(const struct task_struct *task,
+                                          const struct user_state *user)
+{
+	return task->pid != task->tgid && !user->saved.rax &&
+	       (user->saved.orig_rax == SYSCALL_CLONE || user->saved.orig_rax == SYSCALL_CLONE3);
 }
 
 /* Thread libraries put a thread's control block right above its stack. */

@@ -17,7 +17,7 @@ CallLedger *call_ledger_new(const CallLedgerConfig *config);
 void call_ledger_free(CallLedger *ledger);
 
 /* The sample's frames are the callee and the caller. */
-void call_ledger_add_site(CallLedger *ledger, const struct call_site *site,
+void call_ledger_add_site(CallLedger *ledger, const struct call_site *key,
                           const SampleToWrite *sample);
 
 /* Writes the calls since the last time. */

@@ -51,7 +51,7 @@ static bool written_since(const struct stat *status, int64_t mapped_ns)
 static int open_if_same(const MappedFile *file, struct stat *status, char *path)
 {
 	g_autofree char *owned_path = path;
-	auto_fd int fd = fd_open_regular(path);
+	auto_fd int fd = fd_open_regular(owned_path);
 
 	if (fd < 0 || fstat(fd, status) < 0 || written_since(status, file->mapped_ns))
 		return -1;

@@ -122,8 +122,9 @@ static inline int64_t cursor_sleb(Cursor *cursor)
 static inline const char *cursor_string(Cursor *cursor)
 {
 	size_t remaining = cursor_remaining(cursor);
-	size_t length =
-		remaining ? strnlen((const char *)cursor->data + cursor->position, remaining) : 0;
+	size_t length = remaining && cursor->data
+	                        ? strnlen((const char *)cursor->data + cursor->position, remaining)
+	                        : 0;
 	const char *text = cursor_bytes(cursor, length + 1);
 
 	return text ? text : "";
