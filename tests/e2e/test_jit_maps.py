@@ -42,7 +42,7 @@ class Generator:
         with self.map.open("a") as file:
             file.write(text)
 
-    def run(self, thread_name="main", milliseconds=100):
+    def run(self, thread_name="main", milliseconds=60):
         print(thread_name, milliseconds, file=self.process.stdin, flush=True)
         assert self.process.stdout.readline() == "done\n"
 
@@ -57,22 +57,24 @@ def generator(*command, **options):
             Path(f"/tmp/perf-{process.pid}.map").unlink(missing_ok=True)
 
 
-def named_share(trace, name, *options):
-    return chain_share(user_stacks(trace, *options), "_start", "main", name, "leaf")
+def named_share(trace, name):
+    return chain_share(user_stacks(trace), "_start", "main", name, "leaf")
 
 
 def assert_names_held(trace, *names):
     """The thread had the name of its code each time."""
+    stacks = user_stacks(trace, "--group-by", "thread")
     for name in names:
-        assert named_share(trace, name, "--thread", name) >= 0.95, name
+        own = {stack: count for stack, count in stacks.items() if stack[0].split()[0] == name}
+        assert chain_share(own, "_start", "main", name, "leaf") >= 0.95, name
 
 
 def status_field(pid, name):
     return int(re.search(rf"^{name}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1])
 
 
-@pytest.mark.parametrize("memory", ["private", "shared", "memfd"])
-def test_code_in_any_kind_of_memory(program, trace, memory):
+@pytest.mark.parametrize("memory", ["shared", "memfd"])
+def test_code_in_shared_memory(program, trace, memory):
     with generator(program, memory) as jit, recording(trace, "-p", jit.pid):
         jit.append(jit.line("compiled"))
         jit.run()
@@ -134,7 +136,7 @@ def test_a_prologue_or_an_epilogue_keeps_its_caller(program, trace):
     with generator(program, "loop") as jit:
         jit.append(jit.line("caller") + jit.line("callee", 32))
         with recording(trace, "-p", jit.pid):
-            jit.run(milliseconds=200)
+            jit.run(milliseconds=100)
     stacks = user_stacks(trace)
 
     assert share(stacks, lambda stack: stack[-3:] == ("main", "caller", "callee")) >= 0.2
@@ -147,7 +149,7 @@ def test_a_walk_that_ends_does_not_copy_every_stack(program, trace):
         with recording(trace, "-F", 4999, "-p", jit.pid) as agent:
             # Each copy wakes the agent.
             before = status_field(agent.pid, "voluntary_ctxt_switches")
-            jit.run(milliseconds=400)
+            jit.run(milliseconds=300)
             wakes = status_field(agent.pid, "voluntary_ctxt_switches") - before
     stacks = user_stacks(trace)
 

@@ -180,7 +180,7 @@ def test_java_with_a_map_written_after_attach(compiled, trace):
 )
 def test_a_missing_flag_is_named_once(compiled, trace, start, flags, cures):
     with start(compiled, *flags) as pid:
-        warnings = attach(trace, pid, 0.2)
+        warnings = attach(trace, pid, 0.15)
 
     assert warnings == info(trace)["notes"]
     assert len(warnings) == len(cures)

@@ -1,6 +1,7 @@
 // Spends its time in outer -> middle -> inner, until it is killed. With a wasm file, inner calls
 // that file's export "run".
 // usage: node chain.mjs [FILE.wasm]
+/* global WebAssembly */
 import { readFileSync, writeSync } from "node:fs";
 import { argv } from "node:process";
 
