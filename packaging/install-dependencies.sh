@@ -30,7 +30,7 @@ if grep -qsiE '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
 	test_packages+=(chromium-browser:chromium)
 else
 	build_packages+=(bpftool)
-	test_packages+=(chromium:chromium)
+	test_packages+=(chromium:chromium linux-perf:perf)
 fi
 
 fail() {

@@ -6,6 +6,7 @@
 #include "converter/commands/progress.h"
 #include "converter/import/formats.h"
 #include "converter/profile/timeline.h"
+#include "converter/symbols/places.h"
 #include "converter/transform/interpreter_frames.h"
 #include "converter/transform/transform.h"
 
@@ -13,6 +14,7 @@ typedef struct {
 	const ProfileOptions *options;
 	GPtrArray *inputs;
 	Progress *progress;
+	const Places *places;
 	TimeSpan recorded; /* all of the inputs' time; zeros unless the range needed it */
 } Pipeline;
 
@@ -43,6 +45,7 @@ static bool add_inputs(Pipeline *pipeline, char *const *paths, GError **error)
 		input->options = pipeline->options->import;
 		input->on_read = show_reading;
 		input->on_read_context = pipeline->progress;
+		input->options.places = pipeline->places;
 		g_ptr_array_add(pipeline->inputs, input);
 	}
 	return true;
@@ -149,6 +152,7 @@ static bool name_frames(const Pipeline *pipeline, Profile *profile, GError **err
 
 	if (!pipeline->options->interpreter_frames)
 		interpreter_frames_fold(profile);
+	options.places = pipeline->places;
 	options.progress = show_symbolizing;
 	options.progress_context = pipeline->progress;
 	return symbolize(profile, &options, error);
@@ -195,7 +199,11 @@ Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError
 	g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)input_free);
 	g_autoptr(Profile) profile = profile_new();
 	g_auto(Progress) progress;
-	Pipeline pipeline = { .options = options, .inputs = inputs, .progress = &progress };
+	g_auto(Places) places = places_make(options->symbols.sysroot, options->symbols.debug_dirs,
+	                                    options->symbols.debuginfod_url);
+	Pipeline pipeline = {
+		.options = options, .inputs = inputs, .progress = &progress, .places = &places
+	};
 
 	progress_init(&progress);
 	if (needs_timeline(options))

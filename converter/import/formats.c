@@ -16,6 +16,7 @@ typedef struct {
 static const InputFormat formats[] = {
 	{ &ring_importer, .is_recording = true, .dump_file = ring_dump },
 	{ &stk_importer, .is_recording = true, .dump = stk_dump },
+	{ &perf_data_importer, .is_recording = true },
 	{ .importer = &erlang_importer },
 	{ .importer = &pprof_importer },
 	{ .importer = &firefox_importer },
@@ -23,6 +24,8 @@ static const InputFormat formats[] = {
 	{ .importer = &otlp_importer },
 	{ .importer = &jaeger_importer },
 	{ .importer = &chrome_importer },
+	{ .importer = &perf_script_importer },
+	{ .importer = &folded_importer }, /* last: it asks the least */
 };
 
 static const InputFormat *recognize(const uint8_t *start, size_t size)

@@ -7,10 +7,12 @@
 enum { SNIFF_SIZE = 4096 };
 
 struct Input;
+struct Places;
 
 /* What the command line asks of importers. */
 typedef struct {
 	int64_t granularity_ns; /* spans are sampled at this interval; 0 keeps their exact times */
+	const struct Places *places; /* for a format that needs the programs as it is read */
 } ImportOptions;
 
 typedef struct {
@@ -34,6 +36,7 @@ typedef struct {
 } Importer;
 
 extern const Importer firefox_importer;
+extern const Importer folded_importer, perf_data_importer, perf_script_importer;
 extern const Importer ring_importer, stk_importer;
 extern const Importer appdash_importer, otlp_importer, jaeger_importer, chrome_importer;
 extern const Importer erlang_importer, pprof_importer;

@@ -26,17 +26,9 @@ typedef struct {
 static void add_wait_metrics(Import *import)
 {
 	Profile *profile = import->profile;
-	bool is_new = profile_find_metric(profile, "wall") == NO_METRIC;
 
 	import->wait = profile_add_metric(profile, "wait", "nanoseconds");
-	import->wall = profile_add_metric(profile, "wall", "nanoseconds");
-	/* wall = cpu + wait, also for what was read before the first wait. */
-	for (SampleId sample = 1; is_new && sample <= profile->samples.count; sample++)
-		profile_add_value(
-			profile, sample,
-			(MetricValue){ import->wall, profile_value(profile, sample, import->cpu) });
-	if (is_new)
-		timeline_copy_metric(profile->timeline, import->cpu, import->wall);
+	import->wall = profile_add_wall_metric(profile, import->cpu);
 	if (profile->default_metric == NO_METRIC || profile->default_metric == import->samples)
 		profile->default_metric = import->wall;
 }

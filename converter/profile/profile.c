@@ -209,6 +209,19 @@ void profile_add_value(Profile *profile, SampleId sample, MetricValue value)
 	*sum = add_saturating(*sum, value.value);
 }
 
+MetricId profile_add_wall_metric(Profile *profile, MetricId cpu)
+{
+	bool is_new = profile_find_metric(profile, "wall") == NO_METRIC;
+	MetricId wall = profile_add_metric(profile, "wall", "nanoseconds");
+
+	for (SampleId sample = 1; is_new && sample <= profile->samples.count; sample++)
+		profile_add_value(profile, sample,
+		                  (MetricValue){ wall, profile_value(profile, sample, cpu) });
+	if (is_new)
+		timeline_copy_metric(profile->timeline, cpu, wall);
+	return wall;
+}
+
 bool profile_observe(Profile *profile, const Observation *observation)
 {
 	const Selection *selection = &profile->selection;

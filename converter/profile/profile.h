@@ -219,6 +219,9 @@ StringId profile_label_value(const Profile *profile, LabelSetId set, const char 
 MetricId profile_add_metric(Profile *profile, const char *name, const char *unit);
 MetricId profile_find_metric(const Profile *profile, const char *name);
 
+/* wall = cpu + wait, also for what was read before. Call it before the first wait. */
+MetricId profile_add_wall_metric(Profile *profile, MetricId cpu);
+
 /* Adds the values to the sample's, unless the selection refuses it. Sums stop at the int64 limits.
  */
 bool profile_observe(Profile *profile, const Observation *observation);

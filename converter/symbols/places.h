@@ -4,12 +4,17 @@
 #include "converter/symbols/debug_dirs.h"
 #include "converter/symbols/debug_server.h"
 
-typedef struct {
+typedef struct Places {
 	const char *sysroot; /* or NULL */
 	char **debug_folders;
 	DebugDirs *debug_dirs;
 	DebugServer *server; /* or NULL */
 } Places;
+
+/* Nothing is listed or asked yet. Any argument may be NULL, and must outlive the result. */
+Places places_make(const char *sysroot, char **debug_folders, const char *debuginfod_url);
+void places_clear(Places *places);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Places, places_clear)
 
 /* For a path that was written down on another machine. */
 void places_of_path(const Places *places, const char *path, GPtrArray *paths);

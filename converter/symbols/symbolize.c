@@ -84,13 +84,12 @@ static void find_names(size_t index, void *context)
 static void find_all_names(Job *job)
 {
 	const SymbolOptions *options = job->options;
+	g_auto(Places) own = { 0 };
 
-	job->places = (Places){ options->sysroot, options->debug_dirs,
-		                debug_dirs_new(options->debug_dirs),
-		                debug_server_new(options->debuginfod_url) };
+	if (!options->places)
+		own = places_make(options->sysroot, options->debug_dirs, options->debuginfod_url);
+	job->places = options->places ? *options->places : own;
 	parallel_for(job->wanted->len, MAX_MODULES_AT_ONCE, find_names, job);
-	debug_dirs_free(job->places.debug_dirs);
-	debug_server_free(job->places.server);
 }
 
 static void report(Profile *profile, ModuleId id, const ModuleNames *names)

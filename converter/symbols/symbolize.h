@@ -4,9 +4,10 @@
 #include "converter/profile/profile.h"
 
 typedef struct {
-	char **debug_dirs;    /* NULL-terminated, or NULL */
-	char *sysroot;        /* or NULL */
-	char *debuginfod_url; /* or NULL, for DEBUGINFOD_URLS */
+	char **debug_dirs;           /* NULL-terminated, or NULL */
+	char *sysroot;               /* or NULL */
+	char *debuginfod_url;        /* or NULL, for DEBUGINFOD_URLS */
+	const struct Places *places; /* made of those three, or NULL */
 
 	/* Called on the caller's thread, before each module that this thread takes. May be NULL. */
 	void (*progress)(void *context, const char *module, size_t done, size_t total);

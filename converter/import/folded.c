@@ -1,0 +1,230 @@
+/* Imports folded stacks: "root;caller;leaf 42", or with two counts, before and after. */
+#include <errno.h>
+#include <math.h>
+
+#include "converter/import/importer.h"
+#include "converter/import/stack_maker.h"
+#include "converter/import/text_cache.h"
+
+typedef struct {
+	int64_t whole;
+	double fraction;
+} Count;
+
+typedef struct {
+	Count counts[2]; /* the last of a line, and the one before it */
+	bool is_used;
+} Sums;
+
+typedef struct {
+	Profile *profile;
+	TextCache *frames;
+	StackMaker *maker;
+	GArray *sums; /* by StackId; fractions are rounded only once they are added up */
+	bool has_two_counts;
+	bool has_fractions;
+} Import;
+
+static bool take_count(Text *line, Count *count)
+{
+	Text word = text_take_last_word(line);
+	char digits[48] = "", *end;
+
+	if (!word.size || word.size >= sizeof digits)
+		return false;
+	memcpy(digits, word.start, word.size);
+	if (strspn(digits, "0123456789.eE+-") != word.size)
+		return false;
+	errno = 0;
+	*count = (Count){ .whole = g_ascii_strtoll(digits, &end, 10) };
+	if (!*end)
+		return !errno;
+	double value = g_ascii_strtod(digits, &end);
+	if (*end || fabs(value) >= 0x1p63)
+		return false;
+	*count = (Count){ (int64_t)value, value - trunc(value) };
+	return true;
+}
+
+static bool is_comment(Text line)
+{
+	return text_is(line, "#") || text_starts_with(line, "# ");
+}
+
+typedef struct {
+	unsigned lines;
+	unsigned with_count;
+	unsigned with_two_counts;
+	Text unfinished;
+} Survey;
+
+static Survey survey_lines(Text start, bool is_all)
+{
+	Lines lines = lines_over(start.start, start.size);
+	Survey survey = { 0 };
+	Count count;
+
+	for (Text line; lines_next(&lines, &line);) {
+		if (lines.lacks_newline && !is_all) {
+			survey.unfinished = line;
+		} else if (!is_comment(line)) {
+			bool has_count = take_count(&line, &count) && line.size;
+
+			survey.lines++;
+			survey.with_count += has_count;
+			survey.with_two_counts +=
+				has_count && take_count(&line, &count) && line.size;
+		}
+	}
+	return survey;
+}
+
+static bool recognizes(const uint8_t *start, size_t size)
+{
+	Survey survey = survey_lines((Text){ (const char *)start, size }, size < SNIFF_SIZE);
+
+	if (memchr(start, '\0', size))
+		return false;
+	if (!survey.lines)
+		return survey.unfinished.size &&
+		       memchr(survey.unfinished.start, ';', survey.unfinished.size);
+	return 2 * survey.with_count >= survey.lines;
+}
+
+static FrameId parse_frame(Profile *profile, Text text)
+{
+	Frame frame = { .kind = FRAME_NATIVE };
+
+	if (text_is(text, TRUNCATED_FRAME_NAME))
+		frame.kind = FRAME_SYNTHETIC;
+	else if (text_drop_suffix(&text, "_[k]"))
+		frame.kind = FRAME_KERNEL;
+	else if (text_drop_suffix(&text, "_[j]"))
+		frame.kind = FRAME_JIT;
+	else if (text_drop_suffix(&text, "_[i]"))
+		frame.flags = FRAME_INLINED;
+	g_autofree char *name = text.size ? text_copy(text) : g_strdup("[unknown]");
+
+	if (g_str_equal(name, "[unknown]"))
+		frame.flags |= FRAME_NAMELESS;
+	frame.function = profile_add_function(
+		profile, (Function){ .name = profile_add_string(profile, name) });
+	return profile_add_frame(profile, frame);
+}
+
+static StackId parse_stack(Import *import, Text text)
+{
+	/* Some tools end a stack with the separator. */
+	text_drop_suffix(&text, ";");
+	for (bool has_more = text.size; has_more && !import->maker->is_truncated;) {
+		const char *separator = memrchr(text.start, ';', text.size);
+		Text name = text_between(separator ? separator + 1 : text.start, text_end(text));
+		FrameId *frame = text_cache_value(import->frames, name);
+
+		if (!*frame)
+			*frame = parse_frame(import->profile, name);
+		stack_maker_add_caller(import->maker, *frame);
+		has_more = separator;
+		text.size -= name.size + has_more;
+	}
+	if (import->maker->is_truncated)
+		quality_add_note(&import->profile->quality,
+		                 "stacks of more than 8,192 frames keep only their leaf end");
+	return stack_maker_finish(import->maker);
+}
+
+static bool add_line(Import *import, Text line)
+{
+	Count counts[2] = { 0 };
+
+	if (!take_count(&line, &counts[0]) ||
+	    (import->has_two_counts && !take_count(&line, &counts[1])))
+		return false;
+	StackId stack = parse_stack(import, line);
+
+	if (stack >= import->sums->len)
+		g_array_set_size(import->sums, stack + 1);
+	Sums *sums = &g_array_index(import->sums, Sums, stack);
+	sums->is_used = true;
+	for (size_t i = 0; i < G_N_ELEMENTS(counts); i++) {
+		sums->counts[i].whole = add_saturating(sums->counts[i].whole, counts[i].whole);
+		sums->counts[i].fraction += counts[i].fraction;
+	}
+	import->has_fractions |= counts[0].fraction != 0;
+	return true;
+}
+
+static int64_t scaled(Count count, int64_t factor)
+{
+	int64_t whole = CLAMP(count.whole, INT64_MIN / factor, INT64_MAX / factor) * factor;
+
+	return add_saturating(whole, llround(count.fraction * (double)factor));
+}
+
+/* Makes a metric of one of the counts. */
+static MetricId observe_sums(const Import *import, const char *name, size_t which, int64_t factor)
+{
+	MetricValue value = { .metric = profile_add_metric(import->profile, name, "count") };
+
+	for (StackId stack = 0; stack < import->sums->len; stack++) {
+		const Sums *sums = &g_array_index(import->sums, Sums, stack);
+
+		value.value = scaled(sums->counts[which], factor);
+		if (sums->is_used)
+			profile_observe(import->profile, &(Observation){ .sample.stack = stack,
+			                                                 .values = &value,
+			                                                 .value_count = 1 });
+	}
+	return value.metric;
+}
+
+static void observe_all(const Import *import)
+{
+	Profile *profile = import->profile;
+	MetricId samples = observe_sums(import, "samples", 0, 1);
+
+	if (profile->default_metric == NO_METRIC)
+		profile->default_metric = samples;
+	if (import->has_two_counts) {
+		observe_sums(import, "before", 1, 1);
+		quality_add_note(&profile->quality, "the lines have two counts: the second is "
+		                                    "shown, and --metric before gives the first");
+	}
+	if (import->has_fractions) {
+		observe_sums(import, "millionths", 0, 1000000);
+		quality_add_note(&profile->quality, "counts with fractions are rounded; --metric "
+		                                    "millionths keeps six decimals");
+	}
+}
+
+static bool read_folded(const ByteSource *source, Profile *profile, GError **error)
+{
+	g_autoptr(TextCache) frames = text_cache_new(sizeof(FrameId));
+	g_autoptr(GArray) sums = g_array_new(FALSE, TRUE, sizeof(Sums));
+	g_autofree StackMaker *maker = g_new0(StackMaker, 1);
+	Import import = { profile, frames, maker, .sums = sums };
+	g_auto(Lines) lines;
+	uint64_t kept = 0;
+
+	maker->profile = profile;
+	lines_init(&lines, source);
+	/* A name can end in a number too, but hardly on every line. */
+	Survey survey = survey_lines(lines.rest, lines.rest.size < lines.capacity);
+	import.has_two_counts = survey.with_count && survey.with_two_counts == survey.with_count;
+	for (Text line; lines_next(&lines, &line);) {
+		if (is_comment(line))
+			continue;
+		if (add_line(&import, text_trimmed(line)))
+			kept++;
+		else
+			lines_skip(&lines, "does not end in a count such as 42 or 1.5");
+	}
+	observe_all(&import);
+	return lines_finish(&lines, profile, kept, "stacks", error);
+}
+
+const Importer folded_importer = {
+	.name = "folded stacks",
+	.recognizes = recognizes,
+	.read = read_folded,
+};

@@ -1,0 +1,40 @@
+/* The events of a perf.data file, which say how its records are laid out. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "common/base/cursor.h"
+#include "common/base/interner.h"
+
+typedef struct {
+	struct perf_event_attr attr;
+	char *name;            /* NULL until the file says */
+	uint32_t tally_number; /* 0 until it is needed */
+} PerfEvent;
+
+/* The kernel has a counter for each event and CPU or thread. */
+typedef struct {
+	PerfEvent *event;
+	uint64_t last_value;
+} PerfCounter;
+
+typedef struct {
+	GPtrArray *events;
+	Interner ids;
+	GArray *counters; /* by the number that `ids` gives */
+} PerfEvents;
+
+void perf_events_init(PerfEvents *events);
+void perf_events_clear(PerfEvents *events);
+
+/* False if the attributes are cut short, or past PERF_MAX_EVENTS. */
+bool perf_events_add(PerfEvents *events, Cursor attributes, Cursor ids);
+
+/* Or NULL. */
+PerfCounter *perf_events_counter(const PerfEvents *events, uint64_t id);
+
+const char *perf_event_name(PerfEvent *event);
+bool perf_event_counts_ns(const PerfEvent *event);
+
+/* The CPU time that one sample stands for, or 0 if the event does not follow time. */
+int64_t perf_event_interval_ns(const PerfEvent *event);

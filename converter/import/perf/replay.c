@@ -1,0 +1,343 @@
+#include "converter/import/perf/replay.h"
+
+#include <sys/mman.h>
+#include <sys/sysmacros.h>
+
+#include "common/jit/jitdump.h"
+#include "converter/import/perf/stacks.h"
+
+enum { MAX_DEFERRED_BYTES = 32 << 20 };
+
+struct PerfReplay {
+	Profile *profile;
+	PerfTally *tally;
+	const PerfHeader *header;
+	PerfTasks *tasks;
+	PerfSites sites;
+	PerfStacks stacks;
+	GHashTable *deferred; /* by tid, arrays of the PerfRecords that wait for their user stack */
+	size_t deferred_bytes;
+	uint64_t lost_records;
+	uint64_t lost_in_summary;
+	guint announced_events;
+};
+
+PerfReplay *perf_replay_new(Profile *profile, PerfTally *tally, const PerfHeader *header,
+                            const Places *places, const char *input_path)
+{
+	PerfReplay *replay = g_new0(PerfReplay, 1);
+
+	replay->profile = replay->stacks.maker.profile = profile;
+	replay->tally = tally;
+	replay->header = header;
+	replay->tasks = perf_tasks_new(profile);
+	replay->sites = (PerfSites){ profile, perf_binaries_new(profile, header, places),
+		                     perf_kernel_new(profile, header, places),
+		                     .jit_search = { profile, header, places, input_path } };
+	perf_sites_init(&replay->sites);
+	replay->stacks.sites = &replay->sites;
+	replay->deferred = g_hash_table_new(NULL, NULL);
+	return replay;
+}
+
+static int64_t time_of(const PerfReplay *replay, const PerfSample *sample)
+{
+	return sample->time
+	               ? (int64_t)MIN(sample->time, INT64_MAX / 2) + replay->header->unix_offset_ns
+	               : 0;
+}
+
+/* As late as possible, since a pipe names its events in records; and in the file's order. */
+static void announce_events(PerfReplay *replay)
+{
+	const GPtrArray *events = replay->header->events.events;
+
+	for (; replay->announced_events < events->len; replay->announced_events++) {
+		PerfEvent *event = events->pdata[replay->announced_events];
+
+		if (event->attr.type != PERF_TYPE_SOFTWARE ||
+		    event->attr.config != PERF_COUNT_SW_DUMMY)
+			event->tally_number = perf_tally_add_event(
+				replay->tally,
+				&(TallyEvent){ perf_event_name(event), perf_event_counts_ns(event),
+			                       perf_event_interval_ns(event) });
+	}
+}
+
+static void count(PerfReplay *replay, const TallySample *sample, const Truncation *end)
+{
+	if (!sample->event || !perf_tally_sample(replay->tally, sample))
+		return;
+	if (end->end >= STACK_TOO_DEEP)
+		quality_count_truncation(&replay->profile->quality, end);
+	else
+		quality_count_stack(&replay->profile->quality, end->end, 0, 1);
+}
+
+static void add_sample(PerfReplay *replay, PerfSample *sample, Cursor deferred)
+{
+	const PerfThread *thread = perf_tasks_thread(replay->tasks, sample->pid, sample->tid);
+	const Selection *selection = &replay->profile->selection;
+	Truncation end = { 0 };
+	uint64_t id, value;
+
+	announce_events(replay);
+	TallySample added = { sample->event->tally_number,
+		              perf_tasks_identify(replay->tasks, thread), 0,
+		              time_of(replay, sample), sample->period };
+	if (!selection->is_outline)
+		added.stack = perf_stacks_build(&replay->stacks, thread, sample, deferred, &end);
+	if (!sample->group.size)
+		count(replay, &added, &end);
+	/* With {a,b}:S, the leader's sample brings the totals of all of them. */
+	while (perf_sample_next_counter(sample, &id, &value)) {
+		PerfCounter *counter = perf_events_counter(&replay->header->events, id);
+
+		if (!counter || value == counter->last_value)
+			continue;
+		added.event = counter->event->tally_number;
+		added.period = value > counter->last_value ? value - counter->last_value : value;
+		counter->last_value = value;
+		count(replay, &added, &end);
+	}
+}
+
+/* The number by which the user part of its callchain will come, or 0. */
+static uint64_t cookie_of(const PerfSample *sample)
+{
+	Cursor chain = sample->callchain;
+
+	cursor_seek(&chain, chain.size - 2 * sizeof(uint64_t));
+	return cursor_u64(&chain) == PERF_CONTEXT_DEFERRED ? cursor_u64(&chain) : 0;
+}
+
+static void defer(PerfReplay *replay, const PerfRecord *record, uint32_t tid)
+{
+	GArray *waiting = g_hash_table_lookup(replay->deferred, GUINT_TO_POINTER(tid));
+	PerfRecord copy = *record;
+
+	if (!waiting) {
+		waiting = g_array_new(FALSE, FALSE, sizeof copy);
+		g_hash_table_insert(replay->deferred, GUINT_TO_POINTER(tid), waiting);
+	}
+	copy.body.data = g_memdup2(record->body.data, record->body.size);
+	g_array_append_val(waiting, copy);
+	replay->deferred_bytes += sizeof copy + copy.body.size;
+}
+
+static void add_deferred(PerfReplay *replay, void *tid, Cursor body)
+{
+	g_autoptr(GArray) waiting = g_hash_table_lookup(replay->deferred, tid);
+	uint64_t cookie = cursor_u64(&body), length = cursor_u64(&body);
+	Cursor chain = cursor_slice(&body, length * sizeof(uint64_t));
+	PerfSample sample;
+
+	g_hash_table_remove(replay->deferred, tid);
+	for (guint i = 0; waiting && i < waiting->len; i++) {
+		const PerfRecord *record = &g_array_index(waiting, PerfRecord, i);
+
+		if (perf_record_parse(record, &replay->header->events, &sample))
+			add_sample(replay, &sample,
+			           cookie_of(&sample) == cookie ? chain : (Cursor){ 0 });
+		replay->deferred_bytes -= sizeof *record + record->body.size;
+		g_free((void *)record->body.data);
+	}
+}
+
+static bool is_generated_code(const char *path)
+{
+	static const char *const PREFIXES[] = {
+		"//anon",      "/dev/zero", "/anon_hugepage", "/SYSV", "/memfd:doublemapper",
+		"/memfd:vmem", "[anon",     "[heap]",         "[stack"
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(PREFIXES); i++)
+		if (g_str_has_prefix(path, PREFIXES[i]))
+			return true;
+	return !*path;
+}
+
+static void add_mapping(PerfReplay *replay, const PerfRecord *record)
+{
+	Cursor body = record->body;
+	uint32_t pid = cursor_u32(&body), tid = cursor_u32(&body);
+	PerfMapping mapping = { .start = cursor_u64(&body) };
+	RecordedFile file = { .size = cursor_u64(&body) };
+	g_autofree char *build_id = NULL;
+
+	file.offset = mapping.offset = cursor_u64(&body);
+	mapping.end = mapping.start + file.size;
+	if (record->type == PERF_RECORD_MMAP2) {
+		uint32_t first = cursor_u32(&body);
+
+		if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+			build_id = perf_take_build_id(&body, first & 0xff);
+		} else {
+			file.device = makedev(first, cursor_u32(&body));
+			file.inode = cursor_u64(&body);
+			file.generation = cursor_u64(&body);
+		}
+		cursor_u64(&body); /* protection, flags */
+	}
+	g_autofree char *path = g_strdup(cursor_string(&body));
+	unsigned mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	if (body.failed || mode >= PERF_RECORD_MISC_HYPERVISOR)
+		return;
+	if (g_str_has_suffix(path, " (deleted)"))
+		*strrchr(path, ' ') = '\0';
+	/* A vDSO below 4 GiB is the 32-bit one. */
+	file.path = g_str_equal(path, "[vdso]") && mapping.start <= UINT32_MAX ? "[vdso32]" : path;
+	file.build_id = build_id ? build_id : "";
+	if (mode == PERF_RECORD_MISC_KERNEL) {
+		perf_kernel_map(replay->sites.kernel, mapping.start, &file);
+		return;
+	}
+	PerfProcess *process = perf_tasks_thread(replay->tasks, pid, tid)->process;
+	if (jitdump_is_path(path))
+		jit_files_set_dump(&process->jit, path);
+	if (record->misc & PERF_RECORD_MISC_MMAP_DATA)
+		return;
+	if (!is_generated_code(path)) {
+		mapping.binary = perf_binaries_add(replay->sites.binaries, &file);
+		mapping.binary->is_executable |= !process->mappings->len;
+	}
+	perf_tasks_map(replay->tasks, process, &mapping);
+}
+
+static void change_task(PerfReplay *replay, const PerfThread *thread, TaskChange change,
+                        const PerfSample *origin)
+{
+	announce_events(replay);
+	perf_tally_change(replay->tally, perf_tasks_identify(replay->tasks, thread), change,
+	                  time_of(replay, origin));
+}
+
+static void fork_or_exit(PerfReplay *replay, const PerfRecord *record, const PerfSample *origin)
+{
+	Cursor body = record->body;
+	uint32_t pid = cursor_u32(&body), parent_pid = cursor_u32(&body);
+	uint32_t tid = cursor_u32(&body), parent_tid = cursor_u32(&body);
+
+	if (record->type == PERF_RECORD_FORK) {
+		const PerfThread *child =
+			perf_tasks_fork(replay->tasks, pid, tid, parent_pid, parent_tid,
+		                        !(record->misc & PERF_RECORD_MISC_FORK_EXEC));
+
+		if (origin->time)
+			change_task(replay, child, TASK_STARTS, origin);
+		return;
+	}
+	add_deferred(replay, GUINT_TO_POINTER(tid), (Cursor){ 0 });
+	PerfThread *thread = perf_tasks_thread(replay->tasks, pid, tid);
+	if (origin->time)
+		change_task(replay, thread, TASK_EXITS, origin);
+	perf_tasks_exit(replay->tasks, thread);
+}
+
+static void rename_task(PerfReplay *replay, const PerfRecord *record)
+{
+	Cursor body = record->body;
+	uint32_t pid = cursor_u32(&body), tid = cursor_u32(&body);
+
+	perf_tasks_rename(replay->tasks, perf_tasks_thread(replay->tasks, pid, tid),
+	                  cursor_string(&body), record->misc & PERF_RECORD_MISC_COMM_EXEC);
+}
+
+static void add_kernel_symbol(PerfReplay *replay, Cursor body)
+{
+	uint64_t start = cursor_u64(&body), size = cursor_u32(&body);
+	bool is_removed = cursor_u32(&body) >> 16 & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+
+	perf_kernel_set_symbol(replay->sites.kernel, start, size,
+	                       is_removed ? "" : cursor_string(&body));
+}
+
+static TaskChange switch_of(uint16_t misc)
+{
+	if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))
+		return TASK_RUNS;
+	return misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? TASK_IS_PREEMPTED : TASK_BLOCKS;
+}
+
+static void add_loss(PerfReplay *replay, const PerfRecord *record, const PerfSample *origin)
+{
+	Cursor body = record->body;
+
+	if (record->type == PERF_RECORD_LOST)
+		cursor_u64(&body); /* id */
+	uint64_t lost = cursor_u64(&body);
+	lost = MIN(lost, UINT32_MAX);
+
+	/* At the end perf adds its own sums, with no time, of what LOST records have told already.
+	 */
+	if (record->type == PERF_RECORD_LOST_SAMPLES && !origin->time) {
+		replay->lost_in_summary += lost;
+		return;
+	}
+	replay->lost_records += record->type == PERF_RECORD_LOST ? lost : 0;
+	perf_tally_loss(replay->tally, lost, time_of(replay, origin));
+}
+
+void perf_replay_record(void *context, const PerfRecord *record)
+{
+	PerfReplay *replay = context;
+	PerfSample sample;
+
+	perf_record_parse(record, &replay->header->events, &sample);
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
+		if (cookie_of(&sample) && replay->deferred_bytes < MAX_DEFERRED_BYTES)
+			defer(replay, record, sample.tid);
+		else if (sample.event)
+			add_sample(replay, &sample, (Cursor){ 0 });
+		break;
+	case PERF_DEFERRED_CALLCHAIN:
+		add_deferred(replay, GUINT_TO_POINTER(sample.tid), record->body);
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+		add_mapping(replay, record);
+		break;
+	case PERF_RECORD_COMM:
+		rename_task(replay, record);
+		break;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		fork_or_exit(replay, record, &sample);
+		break;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		change_task(replay, perf_tasks_thread(replay->tasks, sample.pid, sample.tid),
+		            switch_of(record->misc), &sample);
+		break;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		add_loss(replay, record, &sample);
+		break;
+	case PERF_RECORD_KSYMBOL:
+		add_kernel_symbol(replay, record->body);
+		break;
+	default:
+		break;
+	}
+}
+
+void perf_replay_finish(PerfReplay *replay)
+{
+	g_autofree void **tids = g_hash_table_get_keys_as_array(replay->deferred, NULL);
+
+	for (guint i = g_hash_table_size(replay->deferred); i-- > 0;)
+		add_deferred(replay, tids[i], (Cursor){ 0 });
+	if (replay->lost_in_summary > replay->lost_records)
+		perf_tally_loss(replay->tally, replay->lost_in_summary - replay->lost_records, 0);
+	if (perf_tasks_met_limit(replay->tasks))
+		quality_add_note(&replay->profile->quality,
+		                 "mappings past the limit of 4 million at once are left out");
+	g_hash_table_unref(replay->deferred);
+	perf_tasks_free(replay->tasks);
+	perf_binaries_free(replay->sites.binaries);
+	perf_kernel_free(replay->sites.kernel);
+	perf_sites_clear(&replay->sites);
+	g_free(replay);
+}
