@@ -43,7 +43,7 @@ static void add_samples(Profile *profile, FILE *input)
 	while (getline(&line, &capacity, input) > 0) {
 		char *rest;
 		uint64_t address = g_ascii_strtoull(line, &rest, 16);
-		NativePlace place = { 1, address, address, g_strstrip(rest) };
+		NativePlace place = { 1, address, address, g_strstrip(rest), false };
 
 		for (; place.module < profile->modules->len; place.module++) {
 			FrameId frame = profile_add_native_frame(profile, &place);
