@@ -1,5 +1,5 @@
 pkg_check_modules(CONVERTER_DEPS REQUIRED IMPORTED_TARGET
-                  libcurl libdebuginfod libdeflate libdw liblzma yajl)
+                  libcurl libdebuginfod libdeflate liblzma yajl)
 
 add_library(converter STATIC)
 add_folder_sources(converter)

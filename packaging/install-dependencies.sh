@@ -1,24 +1,27 @@
 #!/bin/bash
 # Installs, with apt, what is missing to build, test or lint stacktap on Debian or Ubuntu.
-# usage: packaging/install-dependencies.sh build|test|lint...
+# usage: packaging/install-dependencies.sh agent|converter|build|package|test|lint|fuzz...
+# "build" is for both programs.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 # PACKAGE:COMMAND is installed only if there is no such command, because many people get these
 # from elsewhere.
-build_packages=(
-	build-essential clang cmake pkg-config protobuf-c-compiler
-	libcurl4-openssl-dev libssl-dev
-	libpcre2-dev libtomlplusplus-dev
-	libbpf-dev libdebuginfod-dev libdeflate-dev libdw-dev libelf-dev libglib2.0-dev
-	libiberty-dev liblzma-dev libprotobuf-c-dev libxxhash-dev libyajl-dev libzstd-dev zlib1g-dev
+common_packages=(
+	build-essential cmake pkg-config protobuf-c-compiler libdw-dev libelf-dev libglib2.0-dev
+	libprotobuf-c-dev libssl-dev libxxhash-dev libzstd-dev zlib1g-dev
+)
+agent_packages=(clang libbpf-dev)
+converter_packages=(
+	libcurl4-openssl-dev libdebuginfod-dev libdeflate-dev libiberty-dev liblzma-dev libpcre2-dev
+	libtomlplusplus-dev libyajl-dev
 )
 # redis-tools has the server's program too. The redis-server package would start a service.
 test_packages=(
 	debuginfod dwz elfutils fonts-dejavu-core golang-go:go graphviz iproute2 libc6-dbg
 	libcmocka-dev librsvg2-bin libxml2-utils lld llvm mold nodejs:node npm:npm python3-dbg
 	python3-protobuf python3-pytest python3-xxhash python3-zstandard redis-tools rustc:rustc
-	libpython3-dev valgrind zstd
+	file groff-base libpython3-dev valgrind zstd
 	busybox-static cpio musl-tools openssl qemu-system-x86
 	default-jdk-headless:javac erlang-base:erlc
 )
@@ -26,10 +29,10 @@ lint_packages=(
 	black clang-format clang-tidy flake8 git libcmocka-dev mypy nodejs:node npm:npm shellcheck
 )
 if grep -qsiE '^ID(_LIKE)?=.*ubuntu' /etc/os-release; then
-	build_packages+=(linux-tools-generic)
+	agent_packages+=(linux-tools-generic)
 	test_packages+=(chromium-browser:chromium)
 else
-	build_packages+=(bpftool)
+	agent_packages+=(bpftool)
 	test_packages+=(chromium:chromium linux-perf:perf)
 fi
 
@@ -66,15 +69,20 @@ install_missing() {
 		apt-get install -y -qq --no-install-recommends --no-remove "${missing[@]}"
 }
 
-(($#)) || fail 2 "name what to install for: build, test or lint"
-wanted=("${build_packages[@]}")
+purposes="agent, converter, build, package, test, lint or fuzz"
+(($#)) || fail 2 "name what to install for: $purposes"
+wanted=("${common_packages[@]}")
 needs_node_modules=false
 for purpose; do
+	[[ $purpose == converter ]] || wanted+=("${agent_packages[@]}")
+	[[ $purpose == agent ]] || wanted+=("${converter_packages[@]}")
 	case $purpose in
-	build) ;;
+	agent | converter | build) ;;
+	package) wanted+=(file) ;;
+	fuzz) wanted+=(libclang-rt-dev) ;;
 	test) wanted+=("${test_packages[@]}") needs_node_modules=true ;;
 	lint) wanted+=("${lint_packages[@]}") needs_node_modules=true ;;
-	*) fail 2 "'$purpose' is not one of build, test and lint" ;;
+	*) fail 2 "'$purpose' is not one of $purposes" ;;
 	esac
 done
 

@@ -33,8 +33,8 @@ check clang-format on_files '*.[ch]' '*.cc' '*.cpp' -- clang-format --dry-run --
 check black on_files '*.py' -- black --check --diff --quiet
 check flake8 on_files '*.py' -- flake8
 check mypy on_files '*.py' ':!tests/e2e' ':!tests/workloads' -- \
-	mypy --strict --scripts-are-modules --follow-imports=silent
-check shellcheck on_files '*.sh' .ci/run -- shellcheck --external-sources
+	env MYPYPATH=tests/e2e mypy --strict --scripts-are-modules --follow-imports=silent
+check shellcheck on_files '*.sh' '*.bash' .ci/run -- shellcheck --external-sources
 check "eslint and tsc" npm run --silent lint
 # Some workloads use attributes that only gcc has.
 check clang-tidy tidy '*.c' '*.cc' ':!bpf' -- -n 4 -P "$(nproc)" clang-tidy --quiet -p build \

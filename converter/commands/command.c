@@ -54,7 +54,7 @@ static void print_option(const Option *option)
 	g_string_append_printf(usage, "--%s", option->name);
 	if (option->argument)
 		g_string_append_printf(usage, " %s", option->argument);
-	if (usage->len >= HELP_COLUMN) {
+	if (usage->len + 2 > HELP_COLUMN) {
 		puts(usage->str);
 		g_string_truncate(usage, 0);
 	}

@@ -35,10 +35,12 @@ static bool run_convert(Invocation *call, GError **error)
 
 const Command convert_command = {
 	.name = "convert",
-	.summary = "Turn traces into flame graphs, pprof, callgrind or folded stacks",
+	.summary = "Turn traces and profiles into reports, flame graphs, pprof and more",
 	.synopsis = "INPUT... -o OUT... [options]",
 	.details = "Several inputs merge, and - is standard input. OUT's name tells the format:\n"
-		   "svg (*.svg), pprof (*.pb.gz), callgrind (callgrind.out.*), folded (*.folded).\n"
+		   "html (*.html), svg (*.svg), pprof (*.pb.gz), callgrind (callgrind.out.*),\n"
+		   "folded (*.folded), firefox (*.json, *.json.gz), dot (*.dot) or\n"
+		   "speedscope (*.speedscope.json).\n"
 		   "\nExamples:\n"
 		   "  stacktap convert app.stk -o app.svg -o app.pb.gz\n"
 		   "  stacktap convert app.stk --last 30s --thread 'worker*' -o workers.svg\n"
