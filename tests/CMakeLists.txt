@@ -1,4 +1,4 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(TEST_DEPS REQUIRED IMPORTED_TARGET cmocka libdw)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # unit/test_*.c are cmocka programs. tools/*.c are programs that the end-to-end tests run.
@@ -7,11 +7,19 @@ file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
 foreach(source ${unit_tests} ${tools})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE agent converter PkgConfig::CMOCKA)
+  target_link_libraries(${name} PRIVATE agent converter PkgConfig::TEST_DEPS)
   if(source IN_LIST unit_tests)
     add_test(NAME ${name} COMMAND ${name})
   endif()
 endforeach()
+
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.c)
+add_executable(fuzz ${fuzz_sources})
+target_link_libraries(fuzz PRIVATE agent converter -Wl,--wrap=crc32)
+if(STACKTAP_FUZZ)
+  target_compile_definitions(fuzz PRIVATE STACKTAP_FUZZ)
+  target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+endif()
 
 # Sanitizers cannot be linked statically.
 if(NOT STACKTAP_SANITIZE)

@@ -83,12 +83,18 @@ static const InputFormat *format_of(Input *input, GError **error)
 	return format;
 }
 
-bool importer_read(Input *input, Profile *profile, GError **error)
+const Importer *importer_of(Input *input, GError **error)
 {
 	const InputFormat *format = format_of(input, error);
-	if (!format)
+
+	return format ? format->importer : NULL;
+}
+
+bool importer_read(Input *input, Profile *profile, GError **error)
+{
+	const Importer *importer = importer_of(input, error);
+	if (!importer)
 		return false;
-	const Importer *importer = format->importer;
 	bool is_read = importer->read_file ? importer->read_file(input, profile, error)
 	                                   : importer->read(&input->source, profile, error);
 	const char *damage = input_damage(input);

@@ -5,7 +5,10 @@
 
 #include "converter/import/input.h"
 
-/* Adds an open input to the profile. For an unknown format, the error lists the known ones. */
+/* The one for an open input. For an unknown format, the error lists the known ones. */
+const Importer *importer_of(Input *input, GError **error);
+
+/* Adds an open input to the profile. */
 bool importer_read(Input *input, Profile *profile, GError **error);
 
 /* Prints an open input's records, if its format has such a view. */
