@@ -1,4 +1,5 @@
-/* The few kernel types that the programs use. libbpf finds the fields in the running kernel's BTF.
+/*
+ * The few kernel types that the programs use. libbpf finds the fields in the running kernel's BTF.
  */
 #pragma once
 

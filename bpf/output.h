@@ -143,7 +143,8 @@ static __always_inline bool send_with_stack(const struct walker *walker, struct 
 	struct walk *walk = walker->walk;
 	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE,
 	      pages = pages_to_copy(task, from);
-	/* An Erlang process's stack is in the heap, and its distance from a thread's means nothing.
+	/*
+	 * An Erlang process's stack is in the heap, and its distance from a thread's means nothing.
 	 */
 	if (is_erlang(&walk->sample) && pages > BLIND_COPY_PAGES)
 		pages = BLIND_COPY_PAGES;

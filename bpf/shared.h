@@ -179,7 +179,8 @@ struct loss_counter {
 
 enum thread_state { THREAD_RUNNING, THREAD_BLOCKED, THREAD_RUNNABLE, THREAD_GONE };
 
-/* The sums are over the thread's life. */
+/*
+ * The sums are over the thread's life. */
 struct thread_times {
 	__u64 start_ns;
 	__u64 cpu_ns;

@@ -143,7 +143,8 @@ void event_ring_read(EventRing *ring, GArray *news)
 	}
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_SEQ_CST);
 
-	/* The kernel reports a loss only with its next record, which is too late for the samples.
+	/*
+	 * The kernel reports a loss only with its next record, which is too late for the samples.
 	 */
 	if (__atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - tail >
 	    ring->size - MAX_RECORD_SIZE) {

@@ -1,4 +1,5 @@
-/* Tells the kernel where a process's code is. A process gets its table when a walk first needs it.
+/*
+ * Tells the kernel where a process's code is. A process gets its table when a walk first needs it.
  */
 #pragma once
 

@@ -120,7 +120,8 @@ static bool names_file(const Request *request, const char *path)
 	return g_str_has_prefix(name, wanted) && strchr(".", name[strlen(wanted)]);
 }
 
-/* Whether a probe is in the same process and file, and for the same request or at the same place.
+/*
+ * Whether a probe is in the same process and file, and for the same request or at the same place.
  */
 static gboolean overlaps(G_GNUC_UNUSED void *number, void *left, void *right)
 {

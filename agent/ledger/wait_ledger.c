@@ -132,7 +132,8 @@ static void add_debts(Account *account, const struct thread_times *times, int64_
 	bool has_slept = times->sleeps != before->sleeps || before->state == THREAD_BLOCKED;
 
 	account->owed_ns[RUNNABLE] += runnable_ns;
-	/* If it never slept, the rest is a turn in the queue that is not over, or the hypervisor's.
+	/*
+	 * If it never slept, the rest is a turn in the queue that is not over, or the hypervisor's.
 	 */
 	account->owed_ns[has_slept ? BLOCKED : RUNNABLE] += rest_ns;
 	account->times = *times;

@@ -8,7 +8,8 @@
 
 typedef struct Command Command;
 
-/* Under sudo it becomes the calling user's. With `spare_stdout` it writes to stderr in its place.
+/*
+ * Under sudo it becomes the calling user's. With `spare_stdout` it writes to stderr in its place.
  */
 Command *command_new(char *const *arguments, bool spare_stdout, GError **error);
 

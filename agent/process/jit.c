@@ -220,7 +220,8 @@ static void follow(Jit *jit, JitProcess *state, const Process *process)
 		jit_runtime_lacks_stack_flag(state->facts.runtime, process->pid);
 }
 
-/* A runtime that writes both files says the same in them, so the larger one is left if it can be.
+/*
+ * A runtime that writes both files says the same in them, so the larger one is left if it can be.
  */
 static void search(Jit *jit, JitProcess *state, const Process *process, bool wants_dump)
 {
@@ -334,7 +335,8 @@ void jit_take_stack(Jit *jit, const Process *process, int64_t time_ns, UserStack
 		search(jit, state, process, true);
 		counts = name_frames(jit, state, process, time_ns, stack);
 	}
-	/* A process that has ended cannot be searched, and a fork has its parent's flags but no
+	/*
+	 * A process that has ended cannot be searched, and a fork has its parent's flags but no
 	 * map.
 	 */
 	if (counts.generated && !process->is_fork &&

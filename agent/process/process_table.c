@@ -88,7 +88,8 @@ static void add_found_range(void *context, const MappedRange *range)
 		mapping->module->is_executable = true;
 }
 
-/* /proc shows the present. Takes back what happened since the table's moment, if that can be done.
+/*
+ * /proc shows the present. Takes back what happened since the table's moment, if that can be done.
  */
 static bool rewind_snapshot(ProcessTable *table, Process *process)
 {

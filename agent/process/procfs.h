@@ -8,7 +8,8 @@ typedef void (*RangeVisitor)(void *context, const MappedRange *range);
 /* Visits the executable mappings of the process that has this thread. Sets errno if it fails. */
 bool procfs_read_mappings(pid_t tid, RangeVisitor visit, void *context);
 
-/* A thread that still has the process's memory, which the main thread gives up if it exits. Or 0.
+/*
+ * A thread that still has the process's memory, which the main thread gives up if it exits. Or 0.
  */
 pid_t procfs_live_thread(pid_t pid);
 

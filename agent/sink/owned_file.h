@@ -1,4 +1,5 @@
-/* A file that only its owner can read and only one agent writes. */
+/*
+ * A file that only its owner can read and only one agent writes. */
 #pragma once
 
 #include <glib.h>

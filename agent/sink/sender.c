@@ -40,7 +40,8 @@ static bool greet(G_GNUC_UNUSED void *context, G_GNUC_UNUSED Link *link,
 
 static bool resume(Sender *sender, Link *link, uint64_t next_sequence, GError **error)
 {
-	/* One that knows this run is the same pull, back before its old link was seen to be dead.
+	/*
+	 * One that knows this run is the same pull, back before its old link was seen to be dead.
 	 */
 	if (sender->receiver && (sender->receiver == link || !next_sequence))
 		return fail(error, ERROR_FAILED, "another pull is connected; end that one first");

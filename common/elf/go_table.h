@@ -1,4 +1,5 @@
-/* The table of functions that the runtime of Go 1.18 and later keeps, even in a stripped program.
+/*
+ * The table of functions that the runtime of Go 1.18 and later keeps, even in a stripped program.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* The function symbols of an ELF file, by address. Names stay in the file until they are asked for.
+/*
+ * The function symbols of an ELF file, by address. Names stay in the file until they are asked for.
  */
 #pragma once
 

@@ -45,7 +45,8 @@ RingRange ring_range_find(RingFile *ring, const RingQuery *query)
 	       (end_ns >= from_ns || is_needed || !is_in_order)) {
 		if (!read_link(ring, start, &link))
 			return (RingRange){ state->floor, range.end };
-		/* A header has only its block's end, so the first segment that seems later stays.
+		/*
+		 * A header has only its block's end, so the first segment that seems later stays.
 		 */
 		all_are_later &= link.block.end_ns > to_ns;
 		if (all_are_later)

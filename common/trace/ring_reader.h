@@ -6,7 +6,8 @@
 
 typedef struct RingReader RingReader;
 
-/* The descriptor and the name must outlive it. It takes at most 16 MiB, whatever the ring's size.
+/*
+ * The descriptor and the name must outlive it. It takes at most 16 MiB, whatever the ring's size.
  */
 RingReader *ring_reader_new(int fd, const char *name, const RingQuery *query, GError **error);
 void ring_reader_free(RingReader *reader);

@@ -11,7 +11,8 @@ enum {
 	                        << 10, /* keys, values and 8 bytes a label; the rest is left out */
 };
 
-/* The caller's own name for a frame. Equal keys must mean the same frame for the whole run. */
+/*
+ * The caller's own name for a frame. Equal keys must mean the same frame for the whole run. */
 typedef struct {
 	uint32_t module;  /* the caller's number for it */
 	uint32_t kind;    /* a TraceFrameKind */

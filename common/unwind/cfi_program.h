@@ -4,6 +4,7 @@
 #include "common/unwind/cfi_section.h"
 #include "common/unwind/rule.h"
 
-/* Visits, in order, rules that cover every address from `from` up to `to`, which lie in the entry.
+/*
+ * Visits, in order, rules that cover every address from `from` up to `to`, which lie in the entry.
  */
 void cfi_program_run(const Fde *fde, uint64_t from, uint64_t to, RuleVisitor visit, void *context);

@@ -54,7 +54,8 @@ static bool follow(Search *search, size_t position)
 	Instruction instruction = instruction_decode(cursor_slice(&code, cursor_remaining(&code)));
 	size_t next = position + instruction.size;
 
-	/* Only the first byte, because a return address is looked up in the last byte of its call.
+	/*
+	 * Only the first byte, because a return address is looked up in the last byte of its call.
 	 */
 	switch (instruction.operation) {
 	case OP_PLAIN:

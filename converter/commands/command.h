@@ -1,4 +1,5 @@
-/* What a verb provides, and how it reads its words. A new one is a file here and a row in main.c.
+/*
+ * What a verb provides, and how it reads its words. A new one is a file here and a row in main.c.
  */
 #pragma once
 

@@ -157,7 +157,7 @@ const Command diff_command = {
 		"SELF\n"
 		"its change, which is within noise up to NOISE. TOTAL is the change with callees;\n"
 		"a verdict in brackets means that only this is beyond noise. BEFORE is scaled so "
-	        "that\n"
+		"that\n"
 		"the functions that did not change cost the same in both.\n"
 		"\nExamples:\n"
 		"  stacktap diff old.stk new.stk\n"

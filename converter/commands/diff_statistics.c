@@ -164,7 +164,8 @@ static bool may_stand_out(const Study *study, int64_t before, int64_t after)
 	       difference_least_noise(study->difference);
 }
 
-/* Bonferroni's correction: the two tails beyond the result hold one comparison's part of the rate.
+/*
+ * Bonferroni's correction: the two tails beyond the result hold one comparison's part of the rate.
  */
 static double find_threshold(const Study *study)
 {
@@ -269,7 +270,8 @@ static void list_changes(const Study *study)
 			               (double)wander[row].total),
 		};
 
-		/* The total of a function such as main only repeats what was left out of the scale.
+		/*
+		 * The total of a function such as main only repeats what was left out of the scale.
 		 */
 		if ((double)steady[row].total > NEARLY_ALL * study->steady_cost)
 			change.total =

@@ -29,6 +29,7 @@ typedef struct {
 	              GError **error);
 } Exporter;
 
-/* The format called `name` or, if that is NULL, the one that `path` suggests. Else a usage error.
+/*
+ * The format called `name` or, if that is NULL, the one that `path` suggests. Else a usage error.
  */
 const Exporter *exporter_choose(const char *name, const char *path, GError **error);

@@ -1,4 +1,5 @@
-/* The Firefox Profiler's processed format, version 60: the first whose threads share their tables.
+/*
+ * The Firefox Profiler's processed format, version 60: the first whose threads share their tables.
  */
 #include "common/base/units.h"
 #include "converter/export/firefox_markers.h"

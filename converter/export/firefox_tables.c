@@ -109,7 +109,8 @@ static int32_t relative_address(const Profile *profile, Frame frame)
 	               : NO_ROW;
 }
 
-/* The viewer marks a call as inlined only if it has a symbol. Its start is the lowest address seen.
+/*
+ * The viewer marks a call as inlined only if it has a symbol. Its start is the lowest address seen.
  */
 static int32_t add_symbol(FirefoxTables *tables, const FrameRow *frame)
 {

@@ -69,7 +69,7 @@ static char *make_difference_summary(const SvgSource *source)
 	const Difference *difference = source->options->difference;
 	g_autofree char *summary = g_strdup_printf(
 		"%s (scaled by %.4g) → %s · %u of %u functions changed · a width is the mean of "
-	        "both%s",
+		"both%s",
 		names_base(difference->before.name), difference->scales[difference->shown],
 		names_base(difference->after.name), difference->changed_count,
 		difference->changes->len, source->options->inverted ? " · inverted" : "");

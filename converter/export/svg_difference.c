@@ -48,7 +48,8 @@ BoxChange *svg_box_changes(const CallTree *tree, const Difference *difference)
 
 		box->before = difference->scales[metric] * (double)before[node];
 		box->after = (double)after[node];
-		/* Only the table knows a function's noise, and a box may be too small to show more.
+		/*
+		 * Only the table knows a function's noise, and a box may be too small to show more.
 		 */
 		if (of_function * (box->after - box->before) > 0)
 			box->level = level_of(box->before, box->after);

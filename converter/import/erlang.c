@@ -76,7 +76,8 @@ static Call top_of(const Process *process)
 	return calls->len ? g_array_index(calls, Call, calls->len - 1) : (Call){ 0 };
 }
 
-/* Loops of tail calls would grow for ever, so a call that is already on the stack leads back there.
+/*
+ * Loops of tail calls would grow for ever, so a call that is already on the stack leads back there.
  */
 static StackId fold(Import *import, StackId stack)
 {

@@ -32,7 +32,7 @@ static uint8_t peek(Cursor term)
 	return cursor_u8(&term);
 }
 
-/* Gives it as UTF-8, if `text` is not NULL. */
+/* Gives it as UTF-8. */
 static void read_atom(Cursor *term, char *text)
 {
 	uint8_t tag = cursor_u8(term);
@@ -42,8 +42,6 @@ static void read_atom(Cursor *term, char *text)
 	size_t length = 0;
 
 	term->failed |= !is_latin1 && tag != ATOM_UTF8 && tag != SMALL_ATOM_UTF8;
-	if (!text)
-		return;
 	while (cursor_remaining(&bytes) && length < ERLANG_ATOM_SIZE - 2) {
 		uint8_t byte = cursor_u8(&bytes);
 
@@ -53,6 +51,13 @@ static void read_atom(Cursor *term, char *text)
 			text[length++] = (char)byte;
 	}
 	text[length] = '\0';
+}
+
+static void skip_atom(Cursor *term)
+{
+	char text[ERLANG_ATOM_SIZE];
+
+	read_atom(term, text);
 }
 
 static uint64_t read_integer(Cursor *term)
@@ -98,17 +103,17 @@ static uint64_t skip_head(Cursor *term)
 		break;
 	case NEWER_REFERENCE:
 		size = 4 + 4 * cursor_big_endian(term, 2);
-		read_atom(term, NULL);
+		skip_atom(term);
 		break;
 	case PID:
 	case NEW_PID:
 	case NEW_PORT:
 		size = tag == NEW_PID ? 12 : tag == PID ? 9 : 8;
-		read_atom(term, NULL);
+		skip_atom(term);
 		break;
 	default:
 		*term = start;
-		read_atom(term, NULL);
+		skip_atom(term);
 	}
 	cursor_bytes(term, size);
 	return 0;
@@ -131,12 +136,19 @@ static uint64_t read_arity(Cursor *term)
 	return tag == NIL ? 0 : cursor_big_endian(term, tag == STRING ? 2 : 4);
 }
 
+static bool read_triple_header(Cursor *term)
+{
+	uint8_t tag = cursor_u8(term);
+
+	return tag == SMALL_TUPLE && cursor_u8(term) == 3;
+}
+
 static void read_function(Cursor term, ErlangMessage *message)
 {
 	char module[ERLANG_ATOM_SIZE], name[ERLANG_ATOM_SIZE];
 
 	*message->function = '\0';
-	if (cursor_u8(&term) != SMALL_TUPLE || cursor_u8(&term) != 3)
+	if (!read_triple_header(&term))
 		return;
 	read_atom(&term, module);
 	read_atom(&term, name);
@@ -148,8 +160,8 @@ static void read_function(Cursor term, ErlangMessage *message)
 
 static int64_t read_time(Cursor *term)
 {
-	term->failed |= cursor_u8(term) != SMALL_TUPLE;
-	term->failed |= cursor_u8(term) != 3;
+	if (!read_triple_header(term))
+		term->failed = true;
 	uint64_t megaseconds = read_integer(term);
 	uint64_t seconds = read_integer(term);
 	uint64_t microseconds = read_integer(term);
@@ -161,7 +173,9 @@ static int64_t read_time(Cursor *term)
 
 bool erlang_message_read(Cursor term, ErlangMessage *message)
 {
-	if (cursor_u8(&term) != ERLANG_TERM_VERSION || cursor_u8(&term) != SMALL_TUPLE)
+	uint8_t version = cursor_u8(&term);
+
+	if (version != ERLANG_TERM_VERSION || cursor_u8(&term) != SMALL_TUPLE)
 		return false;
 	uint8_t items = cursor_u8(&term);
 	read_atom(&term, message->kind);
@@ -170,7 +184,7 @@ bool erlang_message_read(Cursor term, ErlangMessage *message)
 	if (items < 4 || (!has_time && !g_str_equal(message->kind, "trace")) ||
 	    (tag != PID && tag != NEW_PID))
 		return false;
-	read_atom(&term, NULL);
+	skip_atom(&term);
 	message->process = cursor_big_endian(&term, 4);
 	message->serial = cursor_big_endian(&term, 4);
 	cursor_bytes(&term, tag == PID ? 1 : 4);

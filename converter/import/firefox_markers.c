@@ -104,7 +104,8 @@ static int64_t time_of(const MarkerImport *import, Column column, Half half)
 	return firefox_time(import->document, part_cell(import->part, column, half.row));
 }
 
-/* The starts of that name that have not ended, latest last. `all` keeps them in order of first use.
+/*
+ * The starts of that name that have not ended, latest last. `all` keeps them in order of first use.
  */
 static GArray *open_halves(GHashTable *by_name, GPtrArray *all, const char *name)
 {

@@ -24,7 +24,8 @@ int64_t firefox_time(const Document *document, double ms)
 	             INT64_MAX - 1);
 }
 
-/* samply calls the second user of an id "7.1". That, and any other text, gets a number of its own.
+/*
+ * samply calls the second user of an id "7.1". That, and any other text, gets a number of its own.
  */
 static uint32_t number_of(Profile *profile, const char *id)
 {

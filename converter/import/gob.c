@@ -109,7 +109,8 @@ GobType gob_init(Gob *gob, Cursor stream)
 {
 	*gob = (Gob){ stream, g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL) };
 	for (;;) {
-		/* The length is passed over, so that a message that is cut short is read in part.
+		/*
+		 * The length is passed over, so that a message that is cut short is read in part.
 		 */
 		gob_uint(gob);
 		GobType id = gob_int(gob);

@@ -1,4 +1,5 @@
-/* Turns lists of frames into stacks. A stack mostly begins like the one before, which saves work.
+/*
+ * Turns lists of frames into stacks. A stack mostly begins like the one before, which saves work.
  */
 #pragma once
 

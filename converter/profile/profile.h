@@ -57,7 +57,8 @@ typedef struct {
 	StringId file;
 	uint32_t start_line;
 	ModuleId module;
-	/* Tells apart functions that agree in all else, such as static ones known by symbol only.
+	/*
+	 * Tells apart functions that agree in all else, such as static ones known by symbol only.
 	 */
 	uint32_t discriminator;
 } Function;
@@ -222,7 +223,8 @@ MetricId profile_find_metric(const Profile *profile, const char *name);
 /* wall = cpu + wait, also for what was read before. Call it before the first wait. */
 MetricId profile_add_wall_metric(Profile *profile, MetricId cpu);
 
-/* Adds the values to the sample's, unless the selection refuses it. Sums stop at the int64 limits.
+/*
+ * Adds the values to the sample's, unless the selection refuses it. Sums stop at the int64 limits.
  */
 bool profile_observe(Profile *profile, const Observation *observation);
 
@@ -237,7 +239,8 @@ int64_t profile_total(const Profile *profile, MetricId metric);
 /* The file name of the module's path. */
 const char *profile_module_name(const Profile *profile, ModuleId module);
 
-/* Replaces the contents of `frames`, an array of FrameId, by the stack from its root to its leaf.
+/*
+ * Replaces the contents of `frames`, an array of FrameId, by the stack from its root to its leaf.
  */
 void profile_list_frames(const Profile *profile, StackId stack, GArray *frames);
 

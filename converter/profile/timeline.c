@@ -72,7 +72,7 @@ static void move_rows(Timeline *timeline, const uint32_t *places)
 /* Adds up the rows of one sample that begin in the same slice of time. */
 static void merge_slices(Timeline *timeline)
 {
-	g_autofree uint32_t *places = g_new(uint32_t, timeline->rows->len);
+	g_autofree uint32_t *places = g_new0(uint32_t, timeline->rows->len);
 	int shift = __builtin_ctzll(timeline->merged_ns);
 	g_auto(Interner) keys;
 
@@ -147,7 +147,7 @@ void timeline_copy_metric(Timeline *timeline, MetricId from, MetricId to)
 
 void timeline_renumber(Timeline *timeline, const SampleId *new_ids)
 {
-	g_autofree uint32_t *places = g_new(uint32_t, timeline->rows->len);
+	g_autofree uint32_t *places = g_new0(uint32_t, timeline->rows->len);
 	uint32_t count = 0;
 
 	for (guint i = 0; i < timeline->rows->len; i++) {

@@ -40,7 +40,8 @@ static bool agrees(const SourceFunction *function, const char *symbol, AllSymbol
 {
 	const char *name = function->system_name;
 
-	/* A Go generic, and a C++ function with no mangled name, are spelled otherwise in the two.
+	/*
+	 * A Go generic, and a C++ function with no mangled name, are spelled otherwise in the two.
 	 */
 	if (!symbol || holds_name(symbol, strlen(symbol) + 1, name) || strchr(name, '[') ||
 	    g_str_has_prefix(symbol, "_Z") != g_str_has_prefix(name, "_Z"))

@@ -89,7 +89,7 @@ static void note_failure(DebugServer *server, int cause)
 
 char *debug_server_fetch(DebugServer *server, const char *build_id)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
 	char *path = NULL;
 
 	if (server->is_silent)

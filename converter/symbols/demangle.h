@@ -1,4 +1,5 @@
-/* Turns the names that compilers give functions back into the names that their authors gave them.
+/*
+ * Turns the names that compilers give functions back into the names that their authors gave them.
  */
 #pragma once
 

@@ -40,7 +40,7 @@ void split_files_free(SplitFiles *files)
 /* Keeps the first in the alphabet, so that the message does not depend on the threads' timing. */
 static void note(SplitFiles *files, char **kept, const char *text)
 {
-	g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&files->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&files->lock);
 
 	if (*kept && strcmp(*kept, text) <= 0)
 		return;

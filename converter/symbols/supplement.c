@@ -9,7 +9,8 @@ typedef struct {
 	BuildId id;
 } Link;
 
-/* Reads .gnu_debugaltlink or DWARF 5's .debug_sup, which the supplement has too, with the same ID.
+/*
+ * Reads .gnu_debugaltlink or DWARF 5's .debug_sup, which the supplement has too, with the same ID.
  */
 static bool read_link(const FoundFile *file, bool is_standard, Link *link)
 {

@@ -55,7 +55,9 @@ static bool check_label_file(char *const *paths, GError **error)
 {
 	g_autoptr(GArray) rules = read_rules(paths, error);
 
-	return rules && (rules->len || fail(error, ERROR_ABSENT, "%s has no [[labels]] or [[auto_labels]]; add one", *paths));
+	return rules &&
+	       (rules->len || fail(error, ERROR_ABSENT,
+	                           "%s has no [[labels]] or [[auto_labels]]; add one", *paths));
 }
 
 /* What a script calls is no longer the work of the label that ran the script. */

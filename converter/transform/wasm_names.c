@@ -42,7 +42,9 @@ static bool read_custom_section(Cursor section, GHashTable *names)
 
 static bool read_module(const char *path, Cursor module, GHashTable *names, GError **error)
 {
-	if (cursor_u32(&module) != WASM_MAGIC || cursor_u32(&module) != WASM_VERSION)
+	uint32_t magic = cursor_u32(&module);
+
+	if (magic != WASM_MAGIC || cursor_u32(&module) != WASM_VERSION)
 		return fail(error, ERROR_CORRUPT,
 		            "%s is not a WebAssembly module; give the uncompressed .wasm file",
 		            path);

@@ -203,7 +203,7 @@ TEST(power_loss_keeps_what_was_synced)
 TEST(damage_to_any_entry_is_reported_and_costs_only_that_block)
 {
 	g_auto(Writer) writer = writer_create(RING_MIN_SIZE);
-	uint64_t starts[3 * LAP];
+	uint64_t starts[3 * LAP] = { 0 };
 
 	while (writer.next < G_N_ELEMENTS(starts)) {
 		starts[writer.next] = writer.ring.state.head;

@@ -1,4 +1,5 @@
-/* A library with a static function just after an exported one, which is all that stripping leaves.
+/*
+ * A library with a static function just after an exported one, which is all that stripping leaves.
  */
 static volatile unsigned long sink;
 

@@ -1,4 +1,5 @@
-/* What a perf.data file says about itself: in a header and a footer, or in records if it was piped.
+/*
+ * What a perf.data file says about itself: in a header and a footer, or in records if it was piped.
  */
 #pragma once
 

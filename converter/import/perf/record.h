@@ -42,7 +42,8 @@ typedef struct {
 	Cursor stack;
 } PerfSample;
 
-/* For any other record of the kernel's it gives the event, task and time. False if it is damaged.
+/*
+ * For any other record of the kernel's it gives the event, task and time. False if it is damaged.
  */
 bool perf_record_parse(const PerfRecord *record, const PerfEvents *events, PerfSample *sample);
 

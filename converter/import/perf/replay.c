@@ -269,7 +269,8 @@ static void add_loss(PerfReplay *replay, const PerfRecord *record, const PerfSam
 	uint64_t lost = cursor_u64(&body);
 	lost = MIN(lost, UINT32_MAX);
 
-	/* At the end perf adds its own sums, with no time, of what LOST records have told already.
+	/*
+	 * At the end perf adds its own sums, with no time, of what LOST records have told already.
 	 */
 	if (record->type == PERF_RECORD_LOST_SAMPLES && !origin->time) {
 		replay->lost_in_summary += lost;

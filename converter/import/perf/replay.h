@@ -12,7 +12,7 @@ PerfReplay *perf_replay_new(Profile *profile, PerfTally *tally, const PerfHeader
                             const Places *places, const char *input_path);
 
 /* A RecordVisitor. */
-void perf_replay_record(void *replay, const PerfRecord *record);
+void perf_replay_record(void *context, const PerfRecord *record);
 
 /* Adds what was held back, and frees it. */
 void perf_replay_finish(PerfReplay *replay);

@@ -21,7 +21,7 @@ typedef struct {
 } TallyEvent;
 
 /* Gives a number from 1, or 0 past PERF_MAX_EVENTS. Events with one name share a metric. */
-uint32_t perf_tally_add_event(PerfTally *tally, const TallyEvent *event);
+uint32_t perf_tally_add_event(PerfTally *tally, const TallyEvent *added);
 
 typedef struct {
 	uint32_t event;

@@ -118,8 +118,10 @@ uint64_t unit_table_entry(const Unit *unit, DebugSection section, uint64_t base,
 static const char *string_at(const Unit *unit, const DebugFile *file, DebugSection section,
                              uint64_t offset)
 {
-	if (!unit_expect(unit, file))
+	if (!file) {
+		unit_expect(unit, false);
 		return NULL;
+	}
 	Cursor cursor = debug_file_cursor(file, section, offset);
 	const char *text = cursor_string(&cursor);
 
