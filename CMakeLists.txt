@@ -29,7 +29,7 @@ if(STACKTAP_SANITIZE)
 endif()
 
 if(STACKTAP_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=vptr,function) # those need C++ linking
 endif()
 
 find_package(PkgConfig REQUIRED)

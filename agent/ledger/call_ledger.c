@@ -80,7 +80,7 @@ static Site *catch_all(CallLedger *ledger, uint32_t probe)
 		                  .frame_count = 1 };
 
 	if (!site->sample.frames)
-		kept_sample_set(&site->sample, &unknown);
+		kept_sample_set(&site->sample, &ledger->config.output, &unknown);
 	return site;
 }
 
@@ -90,12 +90,12 @@ void call_ledger_add_site(CallLedger *ledger, const struct call_site *key,
 	KeptSample *kept = &find_site(ledger, key)->sample;
 	SampleToWrite callee = *sample;
 
-	kept_sample_set(kept, sample);
+	kept_sample_set(kept, &ledger->config.output, sample);
 	kept->frames[0].kind = TRACE_FRAME_ENTRY;
 	callee.thread.tid = callee.thread.pid;
 	callee.frames = (FrameKey[]){ kept->frames[0], ledger->config.unknown };
 	callee.frame_count = 2;
-	kept_sample_set(&catch_all(ledger, key->probe)->sample, &callee);
+	kept_sample_set(&catch_all(ledger, key->probe)->sample, &ledger->config.output, &callee);
 }
 
 static void take_count(void *context, const struct call_site *key, uint64_t calls)

@@ -1,8 +1,23 @@
 #include "agent/ledger/kept_sample.h"
 
-void kept_sample_set(KeptSample *kept, const SampleToWrite *sample)
+/* The module of a frame, unless the frame before has the same one. */
+static Module *next_module(const ModuleTable *modules, const FrameKey *frames, size_t index)
 {
+	if (index && frames[index].module == frames[index - 1].module)
+		return NULL;
+	return module_table_find(modules, frames[index].module);
+}
+
+void kept_sample_set(KeptSample *kept, const KeptOutput *output, const SampleToWrite *sample)
+{
+	for (size_t i = 0; i < sample->frame_count; i++) {
+		Module *module = next_module(output->modules, sample->frames, i);
+
+		if (module)
+			module->users++;
+	}
 	kept_sample_clear(kept);
+	kept->modules = output->modules;
 	kept->pid = sample->thread.pid;
 	kept->tid = sample->thread.tid;
 	g_strlcpy(kept->process_name, sample->thread.process_name, sizeof kept->process_name);
@@ -14,6 +29,12 @@ void kept_sample_set(KeptSample *kept, const SampleToWrite *sample)
 
 void kept_sample_clear(KeptSample *kept)
 {
+	for (size_t i = 0; i < kept->frame_count; i++) {
+		Module *module = next_module(kept->modules, kept->frames, i);
+
+		if (module)
+			module_table_release(kept->modules, module);
+	}
 	g_clear_pointer(&kept->frames, g_free);
 	kept->frame_count = 0;
 }
@@ -34,7 +55,7 @@ void kept_sample_write(const KeptSample *kept, const KeptOutput *output, SampleK
 
 	/* Each segment names its frames anew, so their modules must not be closed as idle. */
 	for (size_t i = 0; i < kept->frame_count; i++) {
-		Module *module = module_table_find(output->modules, kept->frames[i].module);
+		Module *module = next_module(output->modules, kept->frames, i);
 
 		if (module)
 			module->last_used_ns = MAX(module->last_used_ns, time_ns);

@@ -13,16 +13,17 @@ typedef struct {
 	FrameKey *frames;
 	size_t frame_count;
 	StackEnd end;
+	ModuleTable *modules; /* it keeps its own open, to be named after their process is gone */
 } KeptSample;
 
 /* Where kept samples go. */
 typedef struct {
 	TraceWriter *writer;
-	const ModuleTable *modules;
+	ModuleTable *modules;
 } KeptOutput;
 
 /* Start from all zeros. */
-void kept_sample_set(KeptSample *kept, const SampleToWrite *sample);
+void kept_sample_set(KeptSample *kept, const KeptOutput *output, const SampleToWrite *sample);
 void kept_sample_clear(KeptSample *kept);
 
 void kept_sample_write(const KeptSample *kept, const KeptOutput *output, SampleKind kind,

@@ -179,6 +179,7 @@ const actions = {
   },
   async scheme(colorScheme) {
     await page.emulateMedia({ colorScheme });
+    await paintedAt(page); // the page hears of it in this frame, and draws in the next
     await paintedAt(page);
   },
   /** Has the page load a data URL, which needs no network, and gives the rule that barred it. */

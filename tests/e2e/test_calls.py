@@ -38,6 +38,14 @@ def run_once(target):
     assert target.stdout.readline() == b"done\n"
 
 
+def test_a_call_is_named_after_its_process_has_gone(tmp_path):
+    program = compile_workload("named.c", tmp_path / "first", "-DNAME=first")
+    agent("-F", 1, "--calls", "first:first", "-o", tmp_path / "a.stk", "--", program, 1)
+    program.unlink()
+
+    assert calls(tmp_path / "a.stk") == {("main", "first"): 1}
+
+
 @pytest.mark.parametrize("name, expected", [("c", C_CALLS), ("cxx", C_CALLS), ("go", GO_CALLS)])
 def test_exact_counts_and_no_harm_from_a_killed_agent(tmp_path, programs, name, expected):
     trace, cut = tmp_path / "a.stk", tmp_path / "cut.stk"

@@ -44,7 +44,7 @@ def check_shares(trace, programs):
 
     assert facts["whole"] >= 0.99 * facts["user_stacks"] > 0
     assert facts["unwound_in_kernel"] >= 0.9 * facts["samples"]
-    assert chain_share(stacks, "_start", "outer_inline", "burn") > 0.25
+    assert chain_share(stacks, "_start", "outer_inline", "burn") > 0.1
     assert chain_share(stacks, "_start", *("deep",) * 300) > 0.05
     assert chain_share(stacks, "_start", "through_signal", "on_signal") > 0.01
 

@@ -123,7 +123,7 @@ def test_short_programs_in_namespaces_from_a_tmpfs_that_is_gone(trace, build, tm
 def test_a_reused_pid_is_a_stranger(trace, build, tmp_path):
     take_100 = "echo 99 > /proc/sys/kernel/ns_last_pid"
     script = f"""
-        sh -c 'read line; {take_100}; {build("child")} 100; : > done; sleep 600' < fifo &
+        sh -c 'read line; {take_100}; {build("child")} 100; : > done; read line' < fifo &
         target=$!; exec 3> fifo
         {AGENT} -F 999 -p $target -o {trace} & agent=$!
         until [ -s {trace} ]; do sleep 0.02; done

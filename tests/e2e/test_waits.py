@@ -1,5 +1,6 @@
 """--off-cpu: every moment of every thread is either CPU time or a wait."""
 
+import os
 import subprocess
 from datetime import datetime
 
@@ -63,7 +64,8 @@ def test_short_lived_threads_wait_as_long_as_their_joiner(trace):
 
 
 def test_waits_of_microseconds(tmp_path):
-    with running(compile_workload("pingpong.c", tmp_path / "pingpong"), 0, 60) as target:
+    pingpong = compile_workload("pingpong.c", tmp_path / "pingpong")
+    with running("taskset", "-c", min(os.sched_getaffinity(0)), pingpong, 0, 60) as target:
         trace = record(tmp_path / "a.stk", "--off-cpu", "-p", target.pid, "-d", "1500ms")
 
     assert totals(trace)["wall"] == pytest.approx(2 * length_ns(trace), rel=0.05)

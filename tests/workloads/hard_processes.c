@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,23 +38,26 @@ KEEP void *orphan(void *unused)
 	return unused;
 }
 
-KEEP void *one_of_many(void *barrier)
+/* They take turns: with all of them runnable at once, the agent would wait a second for a CPU. */
+KEEP void *one_of_many(void *turns)
 {
-	pthread_barrier_wait(barrier);
+	sem_wait(turns);
 	burn_ms(1);
+	sem_post(turns);
 	return NULL;
 }
 
 static void many_threads(void)
 {
 	static pthread_t threads[THREADS];
-	pthread_barrier_t barrier;
+	sem_t turns;
 
-	pthread_barrier_init(&barrier, NULL, THREADS + 1);
+	sem_init(&turns, 0, 0);
 	for (int i = 0; i < THREADS; i++)
-		pthread_create(&threads[i], NULL, one_of_many, &barrier);
+		pthread_create(&threads[i], NULL, one_of_many, &turns);
 	await_line();
-	pthread_barrier_wait(&barrier);
+	for (int i = 0; i < 8; i++)
+		sem_post(&turns);
 	for (int i = 0; i < THREADS; i++)
 		pthread_join(threads[i], NULL);
 }
