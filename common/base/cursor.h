@@ -43,7 +43,7 @@ static inline const void *cursor_bytes(Cursor *cursor, uint64_t size)
 		return NULL;
 	}
 	cursor->position += size;
-	return cursor->data + cursor->position - size;
+	return cursor->data ? cursor->data + cursor->position - size : NULL;
 }
 
 /* A cursor over the next `size` bytes, which this one steps over. */

@@ -10,6 +10,7 @@ import dataclasses
 import json
 import os
 import re
+import signal
 import socket
 import subprocess
 import sys
@@ -46,10 +47,6 @@ class Bench:
             return [*agent, "-F", rate, "-p", pid, "-d", seconds, "-o", self.trace]
         if tool == "offcputime":
             return [tool, "-p", pid, round(seconds)]
-        if tool == "samply":
-            stop = ["timeout", "--preserve-status", "-s", "INT", seconds]
-            save = ["--save-only", "-o", self.folder / "samply.json"]
-            return [*stop, tool, "record", *save, "-r", rate, "-p", pid]
         perf = [*tool.split(), "-N", "-e", "cpu-clock", "-m", "16M" if rate > 999 else "512K"]
         return [*perf, "-F", rate, "-p", pid, "-o", self.perf_data, "--", "sleep", seconds]
 
@@ -59,9 +56,13 @@ class Bench:
     def watch(self, tool: str, rate: int, *workload: object) -> float:
         """The number that a workload prints after one second to warm up and two to measure."""
         with running("taskset", "-c", 0, *workload, 1, 2, stdout=subprocess.PIPE) as target:
-            if tool != "nothing":
-                cost_of("taskset", "-c", 1, *self.recorder(tool, target.pid, rate, 3.2))
-            return float(target.communicate()[0].split()[-1])
+            recorder = ["true"] if tool == "nothing" else self.recorder(tool, target.pid, rate, 4)
+            with running("taskset", "-c", 1, *recorder) as watcher:
+                figure = float(target.communicate()[0].split()[-1])
+                # When its target ends, perf ends its `sleep` and then itself with SIGTERM.
+                if watcher.wait() not in (0, -signal.SIGTERM):
+                    raise RuntimeError(f"{tool} failed")
+        return figure
 
     def pause_of(self, tool: str) -> Figures:
         figures = {"pause, us": self.watch(tool, 9973, self.compile("pauses")) / 1000}
@@ -70,7 +71,7 @@ class Bench:
         return figures
 
     def pause(self) -> None:
-        tools = ["stacktap", PERF_DWARF, "perf record -g", "samply"]
+        tools = ["stacktap", PERF_DWARF, "perf record -g"]
         contenders = {tool: partial(self.pause_of, tool) for tool in tools}
         compare("Pause per sample at 9,973 Hz", self.rounds, dict(contenders))
 
@@ -99,7 +100,7 @@ class Bench:
         return sum(int(size) for size, _ in set(maps)) / 1e6
 
     def python(self) -> None:
-        tools = ["stacktap", PERF_DWARF, "samply"]
+        tools = ["stacktap", PERF_DWARF]
         contenders = {tool: partial(self.record_python, tool) for tool in tools}
         compare("Recording python3 at 999 Hz for 10 s", self.rounds, dict(contenders))
         print(f"  stacktap's BPF maps: {self.bpf_megabytes():.3g} MB, most of it also resident")
