@@ -15,9 +15,9 @@ int take_sample(struct bpf_perf_event_data *context)
 
 	if (!is_target(task))
 		return 0;
-	struct walker walker = { array_at(&walks, 0), NULL };
+	struct walker walker = { array_at(&walks, 0), NULL, array_at(&recent_shortcuts, 0) };
 	struct walk *walk = walker.walk;
-	if (!walk)
+	if (!walk || !walker.shortcuts)
 		return 0;
 
 	long kernel_size = interrupted_kernel(context)

@@ -1,93 +1,12 @@
 /* Walks a task's user stack with the rules that the agent has cached. */
 #pragma once
 
-#include "bpf/python_walk.h"
-#include "bpf/x86_64.h"
-
-/* One read of this size costs little more than a read of one word. It never crosses a page. */
-enum { WINDOW_SIZE = 1024 };
-
-enum {
-	MAX_RESTART_DISTANCE = 16 << 10,
-	/* As many as fit in a per-CPU map. Only two very deep stacks at once run out of them. */
-	MAX_SAMPLE_WORDS = 3072,
-};
+#include "bpf/shortcuts.h"
 
 SHARED_ARRAY(spaces, struct kernel_space, SPACE_SLOTS);
 SHARED_ARRAY(mappings, struct kernel_mapping, MAPPING_SLOTS);
 SHARED_ARRAY(lines, struct rule_line, LINE_SLOTS);
 SHARED_ARRAY(rules, struct kernel_rule, RULE_SLOTS);
-
-/* It lives in a map: it is too large for the stack, and the verifier need not track its values. */
-struct walk {
-	struct user_state leaf;
-	__u64 sp;
-	__u64 tracked[TRACKED_COUNT];
-	bool needs_other_registers;
-	bool has_guessed; /* the last frame was found by frame pointer */
-	__u64 doubts_paid_ns;
-	__u64 switches; /* of a sleeper, when the walk began */
-	__u64 link;     /* a frame pointer, while their chain is followed */
-
-	struct kernel_space space;
-	struct kernel_mapping mapping; /* the last one found */
-	volatile __u32 search_position;
-
-	__u64 window_address;
-	__u64 window[WINDOW_SIZE / sizeof(__u64)];
-
-	struct python_walk python;
-	__u32 stack_pointers[MAX_USER_FRAMES];
-
-	struct raw_sample sample;
-	__u64 frames[MAX_SAMPLE_WORDS];
-};
-
-static __always_inline __u64 sample_word_count(const struct raw_sample *sample)
-{
-	return sample->kernel_count + sample->user_count + sample->stack_pointer_words +
-	       sample->python_count * PYTHON_FRAME_WORDS;
-}
-
-/* It lives on the stack, where the verifier sees which way to read. */
-struct walker {
-	struct walk *walk;
-	struct task_struct
-		*sleeper; /* NULL for the current task; else the program must be sleepable */
-};
-
-static __always_inline bool read_user(const struct walker *walker, void *to, __u32 size, __u64 from)
-{
-	if (walker->sleeper)
-		return bpf_copy_from_user_task(to, size, (void *)from, walker->sleeper, 0) == 0;
-	return bpf_probe_read_user(to, size, (void *)from) == 0;
-}
-
-/* Then what was read of its stack cannot be trusted. */
-static __always_inline bool has_moved(const struct walker *walker)
-{
-	struct task_struct *task = walker->sleeper;
-
-	return task && (is_on_cpu(task) || count_switches(task) != walker->walk->switches);
-}
-
-static __always_inline bool read_stack(const struct walker *walker, __u64 address, __u64 *value)
-{
-	struct walk *walk = walker->walk;
-	__u64 window_address = address & -WINDOW_SIZE;
-
-	if (address % sizeof *value)
-		return read_user(walker, value, sizeof *value, address);
-	if (window_address != walk->window_address) {
-		/* A failed read leaves zeros. */
-		walk->window_address = 1;
-		if (!read_user(walker, walk->window, WINDOW_SIZE, window_address))
-			return false;
-		walk->window_address = window_address;
-	}
-	*value = walk->window[address % WINDOW_SIZE / sizeof *value];
-	return true;
-}
 
 static __always_inline bool mapping_holds(const struct walk *walk, __u64 address)
 {
@@ -226,6 +145,8 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *wal
 	if (last >= MAX_KERNEL_FRAMES + MAX_USER_FRAMES)
 		return stop(walk, WALK_TOO_DEEP);
 	__u64 *frame = &walk->frames[last];
+	if (take_shortcuts(walker, frame))
+		return WALK_ON;
 	const struct kernel_rule *rule =
 		find_rule(walk, *frame & FRAME_IS_EXACT ? *frame ^ FRAME_IS_EXACT : *frame - 1);
 	if (!rule)
@@ -234,6 +155,7 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *wal
 		return stop(walk, WALK_AT_ENTRY);
 	if (walk->sample.user_count == MAX_USER_FRAMES)
 		return stop(walk, WALK_TOO_DEEP);
+	remember_shortcut(walker, *frame, rule);
 	if (apply_rule(walker, rule) == WALK_STOP)
 		return WALK_STOP;
 
@@ -328,7 +250,7 @@ static __always_inline void unwind_user_stack(struct walker *walker, struct task
 	if (is_being_born(task, &walk->leaf))
 		return;
 	select_space(walk);
-	walk->window_address = 1;
+	walk->window_address = NO_WINDOW;
 	walk->needs_other_registers = false;
 	walk->has_guessed = false;
 	step_out_of_frameless_leaf(walker);

@@ -66,7 +66,7 @@ static __always_inline bool send_times(struct task_struct *task, enum thread_sta
 static __always_inline void sample_wait(struct task_struct *task, struct visit *visit,
                                         enum thread_state state, bool is_first_try)
 {
-	struct walker walker = { array_at(&visit_walk, 0), task };
+	struct walker walker = { .walk = array_at(&visit_walk, 0), .sleeper = task };
 	enum raw_kind kind = state == THREAD_BLOCKED ? RAW_BLOCKED : RAW_RUNNABLE;
 	struct walk *walk = walker.walk;
 
@@ -127,7 +127,7 @@ int catch_short_wait(__u64 *arguments)
 	if (wait_control.wanted_stacks <= 0)
 		return 0;
 	struct visit *visit = bpf_task_storage_get(&visits, task, NULL, 0);
-	struct walker walker = { array_at(&walks, 0), NULL };
+	struct walker walker = { .walk = array_at(&walks, 0) };
 	if (!visit || !visit->wanted_ip || !walker.walk)
 		return 0;
 
