@@ -1,5 +1,6 @@
 #include "agent/process/jit_runtime.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #define ERLANG_PROLOGUE "-CodeInfoPrologue"
@@ -21,7 +22,7 @@ JitRuntime jit_runtime_of(const Process *process)
 		const Module *module = g_array_index(mappings, Mapping, i).module;
 
 		for (size_t f = 0; module->kind == MODULE_FILE && f < G_N_ELEMENTS(files); f++)
-			if (g_pattern_match_simple(files[f].pattern, module->path))
+			if (fnmatch(files[f].pattern, module->path, 0) == 0)
 				return files[f].runtime;
 	}
 	return RUNTIME_OTHER;

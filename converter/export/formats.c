@@ -1,5 +1,7 @@
 #include "converter/export/formats.h"
 
+#include <fnmatch.h>
+
 #include "common/base/error.h"
 
 /* The first match wins, so endings come before callgrind.out.*. */
@@ -15,7 +17,7 @@ static bool suggests(const char *path, const Exporter *exporter)
 	g_autofree char *lower = g_ascii_strdown(file, -1);
 
 	for (const char *const *pattern = exporter->patterns; *pattern; pattern++)
-		if (g_pattern_match_simple(*pattern, lower))
+		if (fnmatch(*pattern, lower, 0) == 0)
 			return true;
 	return false;
 }

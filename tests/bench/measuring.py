@@ -54,7 +54,8 @@ def running(*command: object, **options: Any) -> Iterator["subprocess.Popen[str]
 
 
 def spread(values: list[float]) -> str:
-    return f"{statistics.median(values):.3g} ({min(values):.3g} to {max(values):.3g})"
+    middle, low, high = (f"{float(f'{f(values):.3g}'):g}" for f in (statistics.median, min, max))
+    return f"{middle} ({low} to {high})"
 
 
 def compare(title: str, rounds: int, contenders: dict[str, Callable[[], Figures]]) -> None:
@@ -64,7 +65,7 @@ def compare(title: str, rounds: int, contenders: dict[str, Callable[[], Figures]
     print(f"\n{title}")
     for name in contenders:
         for figure in results[0][name]:
-            line = f"  {name:<30}{figure:<22}{spread([row[name][figure] for row in results]):<30}"
+            line = f"  {name:<32}{figure:<22}{spread([row[name][figure] for row in results]):<30}"
             if name != ours and figure in results[0][ours]:
                 ratios = [row[ours][figure] / row[name][figure] for row in results]
                 line += f"ratio {spread(ratios)}"

@@ -10,6 +10,7 @@ import dataclasses
 import json
 import os
 import re
+import shutil
 import signal
 import socket
 import subprocess
@@ -38,8 +39,10 @@ class Bench:
         self.python_trace, self.python_perf_data = folder / "python.stk", folder / "python.data"
 
     def compile(self, name: str) -> Path:
-        output_of("gcc", "-O2", "-g", "-o", self.folder / name, TESTS / "workloads" / f"{name}.c")
-        return self.folder / name
+        program = self.folder / name
+        if not program.exists():
+            output_of("gcc", "-O2", "-g", "-o", program, TESTS / "workloads" / f"{name}.c")
+        return program
 
     def recorder(self, tool: str, pid: int, rate: int, seconds: float) -> list[object]:
         if tool.startswith("stacktap"):
@@ -53,25 +56,29 @@ class Bench:
     def info(self, *arguments: object) -> Any:
         return json.loads(output_of(self.stacktap, "info", "--json", *arguments))
 
-    def watch(self, tool: str, rate: int, *workload: object) -> float:
-        """The number that a workload prints after one second to warm up and two to measure."""
-        with running("taskset", "-c", 0, *workload, 1, 2, stdout=subprocess.PIPE) as target:
-            recorder = ["true"] if tool == "nothing" else self.recorder(tool, target.pid, rate, 4)
+    def watch(self, tool: str, rate: int, program: str, seconds: float) -> float:
+        """The number that a workload prints after half a second to warm up, and these to measure."""
+        workload = ["taskset", "-c", 0, self.compile(program), 0.5, seconds]
+        with running(*workload, stdout=subprocess.PIPE) as target:
+            recorder = ["true"] if tool == "nothing" else self.recorder(tool, target.pid, rate, 9)
             with running("taskset", "-c", 1, *recorder) as watcher:
                 figure = float(target.communicate()[0].split()[-1])
-                # When its target ends, perf ends its `sleep` and then itself with SIGTERM.
-                if watcher.wait() not in (0, -signal.SIGTERM):
+                watcher.send_signal(signal.SIGINT)
+                # perf passes on the signal that ended it, or its `sleep`.
+                if watcher.wait() not in (0, -signal.SIGINT, -signal.SIGTERM):
                     raise RuntimeError(f"{tool} failed")
         return figure
 
     def pause_of(self, tool: str) -> Figures:
-        figures = {"pause, us": self.watch(tool, 9973, self.compile("pauses")) / 1000}
-        if tool == "stacktap":
-            figures["samples lost"] = self.info(self.trace)["lost"]
-        return figures
+        """A virtual machine's neighbours only ever add to a pause, so the best of some is taken."""
+        pauses, lost = [], 0
+        for _ in range(6):
+            pauses.append(self.watch(tool, 9973, "pauses", 0.2) / 1000)
+            lost += self.info(self.trace)["lost"] if tool == "stacktap" else 0
+        return {"pause, us": min(pauses), **({"samples lost": lost} if tool == "stacktap" else {})}
 
     def pause(self) -> None:
-        tools = ["stacktap", PERF_DWARF, "perf record -g"]
+        tools = ["stacktap", PERF_DWARF, "perf record -g", "perf record"]
         contenders = {tool: partial(self.pause_of, tool) for tool in tools}
         compare("Pause per sample at 9,973 Hz", self.rounds, dict(contenders))
 
@@ -126,7 +133,7 @@ class Bench:
 
     def waits(self) -> None:
         def rate(tool: str) -> Figures:
-            return {"round trips a second": self.watch(tool, 99, self.compile("pingpong"))}
+            return {"round trips a second": self.watch(tool, 99, "pingpong", 3)}
 
         tools = ["stacktap --off-cpu", "nothing", "offcputime"]
         compare("pingpong", self.rounds, {tool: partial(rate, tool) for tool in tools})
@@ -136,7 +143,9 @@ class Bench:
             cost = cost_of(*command, stdin=lines)
         return {"seconds": cost.seconds, "resident, MB": cost.megabytes}
 
-    def conversion(self, trace: Path) -> Figures:
+    def conversion(self, trace: Path, is_cold: bool = True) -> Figures:
+        if is_cold:
+            shutil.rmtree(self.folder / "stacktap", ignore_errors=True)
         convert = [self.stacktap, "convert", "--interpreter-frames", trace]
         return self.time_of(*convert, "-o", self.folder / "a.pb.gz")
 
@@ -163,8 +172,22 @@ class Bench:
         )
         script = ["perf", "script", "-i", self.python_perf_data, "--inline", "-F", "ip,sym,srcline"]
         title = "Converting that recording with inlines and lines"
-        compare(title, self.rounds, {"stacktap": ours, "llvm-symbolizer": llvm})
-        compare(title, 1, {"stacktap": ours, "perf script": partial(self.time_of, *script)})
+        warm = partial(self.conversion, self.python_trace, is_cold=False)
+        contenders = {"stacktap": ours, "stacktap, warm cache": warm, "llvm-symbolizer": llvm}
+        contenders["perf script"] = partial(self.time_of, *script)
+        compare(title, self.rounds, dict(contenders))
+
+    def samply(self) -> None:
+        """samply can record only where perf_event_paranoid is 1 or less, so it imports instead."""
+        if not self.python_perf_data.exists():
+            self.record_python(PERF_DWARF)
+        output = ["-o", self.folder / "a.json", self.python_perf_data]
+        commands = {
+            "stacktap": [self.stacktap, "convert", "--no-inline"],
+            "samply": ["samply", "import", "--save-only", "--unstable-presymbolicate"],
+        }
+        runs = {name: partial(self.time_of, *words, *output) for name, words in commands.items()}
+        compare("perf's recording to a Firefox profile", self.rounds, dict(runs))
 
     def repeat_python_trace(self, samples: int) -> Path:
         blocks = stk.parse_blocks(self.python_trace.read_bytes())
@@ -184,13 +207,14 @@ class Bench:
 
 
 def main() -> None:
-    parts = ["pause", "python", "convert", "scale", "redis", "waits"]
+    parts = ["pause", "python", "convert", "samply", "scale", "redis", "waits"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts, help=f"any of {', '.join(parts)}")
     parser.add_argument("--build", type=Path, default=os.environ.get("STACKTAP_BUILD", "build"))
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = folder
         bench = Bench(options.build.resolve(), Path(folder), options.rounds)
         for part in options.parts:
             getattr(bench, part)()

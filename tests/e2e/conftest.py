@@ -28,6 +28,11 @@ def redis_server_on_path(tmp_path_factory):
     os.environ["PATH"] += os.pathsep + str(folder)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_caches(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("caches"))
+
+
 def forbid_skipping(report):
     if report.skipped and os.environ.get("CI"):
         report.outcome = "failed"

@@ -1,5 +1,7 @@
 #include "converter/import/perf/script_frames.h"
 
+#include <fnmatch.h>
+
 #include "converter/import/stack_maker.h"
 #include "converter/profile/native.h"
 
@@ -44,8 +46,8 @@ static ModuleKind kind_of(const char *path, uint64_t address)
 {
 	if (g_str_has_prefix(path, "[kernel") || address >> 48 == 0xffff)
 		return MODULE_KERNEL;
-	if (g_pattern_match_simple("*/perf-*.map", path) ||
-	    g_pattern_match_simple("*/jitted-*.so", path) || g_str_has_prefix(path, "[JIT]"))
+	if (fnmatch("*/perf-*.map", path, 0) == 0 || fnmatch("*/jitted-*.so", path, 0) == 0 ||
+	    g_str_has_prefix(path, "[JIT]"))
 		return MODULE_JIT;
 	if (g_str_equal(path, "[vdso]"))
 		return MODULE_VDSO;

@@ -5,10 +5,12 @@
 #include <zstd.h>
 
 #include "common/base/error.h"
+#include "converter/symbols/dwarf/section_cache.h"
 #include "converter/symbols/parallel.h"
 
 #define MAX_INFLATED_SIZE (UINT64_C(16) << 30)
 
+enum { MAX_RATIO = 1032 }; /* the most that zlib can reach, and far above any real DWARF */
 enum { COMPRESSED_BY_ZLIB = 1, COMPRESSED_BY_ZSTD = 2 };
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
@@ -53,7 +55,8 @@ static GBytes *inflate_rest(Cursor *input, uint32_t method, uint64_t size)
 {
 	size_t input_size = cursor_remaining(input);
 	const void *packed = cursor_bytes(input, input_size);
-	g_autofree void *output = packed && size <= MAX_INFLATED_SIZE ? g_try_malloc(size) : NULL;
+	bool is_possible = packed && size <= MAX_INFLATED_SIZE && size / MAX_RATIO <= input_size;
+	g_autofree void *output = is_possible ? g_try_malloc(size) : NULL;
 	bool whole = false;
 
 	if (output && method == COMPRESSED_BY_ZSTD) {
@@ -66,6 +69,23 @@ static GBytes *inflate_rest(Cursor *input, uint32_t method, uint64_t size)
 		libdeflate_free_decompressor(inflater);
 	}
 	return whole ? g_bytes_new_take(g_steal_pointer(&output), size) : NULL;
+}
+
+/* Only zlib, which is slow and ends in a checksum that an entry can be checked by, is cached. */
+static GBytes *unpack_rest(const Loader *loader, Cursor *input, uint32_t method, uint64_t size)
+{
+	if (method != COMPRESSED_BY_ZLIB)
+		return inflate_rest(input, method, size);
+	Cursor trailer = *input;
+
+	cursor_seek(&trailer, trailer.size - sizeof(uint32_t));
+	uint32_t checksum = cursor_u32(&trailer);
+	SectionKey key = { &loader->image->build_id, size, GUINT32_FROM_BE(checksum) };
+	GBytes *contents = section_cache_find(&key);
+
+	if (!contents && (contents = inflate_rest(input, method, size)))
+		section_cache_add(&key, contents);
+	return contents;
 }
 
 static GBytes *read_contents(const Loader *loader, const ElfSection *header)
@@ -83,13 +103,13 @@ static GBytes *read_contents(const Loader *loader, const ElfSection *header)
 		uint64_t size = cursor_uint(&input, word);
 
 		cursor_bytes(&input, word); /* alignment */
-		return inflate_rest(&input, method, size);
+		return unpack_rest(loader, &input, method, size);
 	}
 	if (g_str_has_prefix(header->name, ".z")) {
 		cursor_bytes(&input, strlen("ZLIB"));
 		uint64_t size = GUINT64_SWAP_LE_BE(cursor_u64(&input));
 
-		return inflate_rest(&input, COMPRESSED_BY_ZLIB, size);
+		return unpack_rest(loader, &input, COMPRESSED_BY_ZLIB, size);
 	}
 	return g_bytes_new_from_bytes(loader->file, header->offset, header->size);
 }
