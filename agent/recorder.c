@@ -4,7 +4,7 @@
 #include "agent/capture/cpu_events.h"
 #include "agent/ledger/ledgers.h"
 #include "agent/origin.h"
-#include "agent/stack_builder.h"
+#include "agent/stack/stack_builder.h"
 #include "common/base/clock.h"
 #include "common/base/log.h"
 
@@ -194,7 +194,9 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 	};
 	recorder->writer = trace_writer_new(&writer, recorder->start_ns);
 	recorder->ledgers = ledgers_new(&(LedgersConfig){
-		.options = options,
+		.target = &options->target,
+		.wait_period_ns = options->off_cpu ? recorder->origin.trace.period_ns : 0,
+		.calls = options->calls,
 		.sampler = recorder->sampler,
 		.processes = recorder->processes,
 		.names = recorder->names,

@@ -18,20 +18,19 @@ struct Ledgers {
 
 Ledgers *ledgers_new(const LedgersConfig *config)
 {
-	const AgentOptions *options = config->options;
 	Ledgers *ledgers = g_new0(Ledgers, 1);
 
 	ledgers->config = *config;
-	if (options->off_cpu)
+	if (config->wait_period_ns)
 		ledgers->waits = wait_ledger_new(&(WaitLedgerConfig){
 			.sampler = config->sampler,
 			.output = config->output,
 			.unsampled = frame_names_unsampled_key(config->names),
-			.period_ns = NS_PER_SECOND / options->frequency,
+			.period_ns = config->wait_period_ns,
 		});
-	if (!options->calls)
+	if (!config->calls)
 		return ledgers;
-	ledgers->probes = probe_set_new(&(ProbeSetConfig){ options->calls, config->sampler,
+	ledgers->probes = probe_set_new(&(ProbeSetConfig){ config->calls, config->sampler,
 	                                                   config->advise, config->context });
 	ledgers->calls = call_ledger_new(&(CallLedgerConfig){
 		.sampler = config->sampler,
@@ -69,7 +68,7 @@ static GPtrArray *first_processes(const Ledgers *ledgers)
 
 bool ledgers_attach(Ledgers *ledgers, GArray *pids, GError **error)
 {
-	const TargetOptions *target = &ledgers->config.options->target;
+	const TargetOptions *target = ledgers->config.target;
 
 	if (!ledgers->probes)
 		return true;

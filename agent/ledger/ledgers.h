@@ -4,15 +4,17 @@
  */
 #pragma once
 
-#include "agent/frame_names.h"
 #include "agent/ledger/kept_sample.h"
-#include "agent/options.h"
 #include "agent/process/process_table.h"
+#include "agent/process/target.h"
+#include "agent/stack/frame_names.h"
 
 enum { MAX_CALL_SITES = 65536 };
 
 typedef struct {
-	const AgentOptions *options;
+	const TargetOptions *target;
+	int64_t wait_period_ns; /* 0 for no waits */
+	char **calls;           /* the patterns, or NULL */
 	Sampler *sampler;
 	ProcessTable *processes;
 	const FrameNames *names;

@@ -1,7 +1,7 @@
 #include "converter/commands/convert.h"
 
 #include "converter/commands/pipeline.h"
-#include "converter/commands/verdict.h"
+#include "converter/profile/verdict.h"
 
 bool convert(char *const *inputs, const ProfileOptions *options, Outputs *outputs, int *status,
              GError **error)

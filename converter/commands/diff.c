@@ -3,12 +3,12 @@
 
 #include "common/base/error.h"
 #include "common/base/log.h"
-#include "converter/commands/diff_merge.h"
-#include "converter/commands/diff_statistics.h"
-#include "converter/commands/diff_table.h"
 #include "converter/commands/outputs.h"
 #include "converter/commands/pipeline.h"
-#include "converter/commands/verdict.h"
+#include "converter/diff/merge.h"
+#include "converter/diff/statistics.h"
+#include "converter/diff/table.h"
+#include "converter/profile/verdict.h"
 
 enum { ROWS_ON_A_TERMINAL = 30 };
 

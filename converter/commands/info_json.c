@@ -4,7 +4,7 @@
 #include <yajl/yajl_gen.h>
 
 #include "converter/commands/info.h"
-#include "converter/commands/verdict.h"
+#include "converter/profile/verdict.h"
 #include "converter/transform/time_range.h"
 
 /* YAJL escapes ASCII controls. The others, which also steer a terminal, are escaped here. */

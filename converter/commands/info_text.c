@@ -3,8 +3,8 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "converter/commands/info.h"
-#include "converter/commands/verdict.h"
 #include "converter/export/values.h"
+#include "converter/profile/verdict.h"
 #include "converter/transform/time_range.h"
 
 enum { MOST_ROWS = 10 };

@@ -54,11 +54,11 @@ static bool run_snapshot(Invocation *call, GError **error)
 		{ .letter = 'o',
 		  .name = "output",
 		  .argument = "FILE",
-		  .help = "Write the trace to this file, or to stdout for -",
+		  .help = "the new trace, or - for standard output",
 		  .value = &path },
 		{ .name = "last",
 		  .argument = "DURATION",
-		  .help = "Only the segments that reach into this long before the end",
+		  .help = "only the end of the ring, in whole segments",
 		  .value = &last },
 	};
 

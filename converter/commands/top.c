@@ -5,10 +5,10 @@
 #include "common/base/log.h"
 #include "common/base/units.h"
 #include "converter/commands/pipeline.h"
-#include "converter/commands/verdict.h"
 #include "converter/export/call_tree.h"
 #include "converter/export/values.h"
 #include "converter/profile/tree_costs.h"
+#include "converter/profile/verdict.h"
 
 enum { ROWS_ON_A_TERMINAL = 30, WIDEST_COLUMN = 32 };
 

@@ -1,7 +1,7 @@
 /* The report's quality summary: what `stacktap info` says, for a reader who has only this file. */
 #include "common/base/units.h"
-#include "converter/commands/verdict.h"
 #include "converter/export/html_parts.h"
+#include "converter/profile/verdict.h"
 
 enum { MOST_FINDINGS = 10 };
 

@@ -1,7 +1,7 @@
 #include "converter/import/pprof_tables.h"
 
 #include "converter/profile/native.h"
-#include "converter/symbols/demangle.h"
+#include "converter/symbols/demangle/demangle.h"
 
 /* Field numbers, as in profile/pprof.proto. */
 enum { MAPPING = 3, LOCATION, FUNCTION, STRING };

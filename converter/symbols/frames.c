@@ -1,7 +1,7 @@
 #include "converter/symbols/frames.h"
 
 #include "converter/profile/native.h"
-#include "converter/symbols/demangle.h"
+#include "converter/symbols/demangle/demangle.h"
 
 int frames_compare_addresses(const void *left, const void *right)
 {

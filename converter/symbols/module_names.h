@@ -2,8 +2,8 @@
 #pragma once
 
 #include "converter/profile/profile.h"
+#include "converter/symbols/dwarf/source_map.h"
 #include "converter/symbols/file_search.h"
-#include "converter/symbols/source_map.h"
 
 /* The function around an address, as far as that is known without debug information. */
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include "common/base/error.h"
 #include "common/base/log.h"
+#include "common/base/parallel.h"
 #include "converter/profile/rewrite.h"
 #include "converter/symbols/frames.h"
-#include "converter/symbols/parallel.h"
 
 /* Each holds its inflated sections in memory while it is worked on. */
 enum { MAX_MODULES_AT_ONCE = 4 };

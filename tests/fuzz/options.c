@@ -3,7 +3,7 @@
 #include "common/base/units.h"
 #include "common/net/address.h"
 #include "converter/profile/grouping.h"
-#include "converter/symbols/demangle.h"
+#include "converter/symbols/demangle/demangle.h"
 #include "converter/transform/time_range.h"
 #include "converter/transform/transform.h"
 #include "converter/transform/wasm_names.h"

@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "converter/symbols/demangle.h"
+#include "converter/symbols/demangle/demangle.h"
 
 static void expect(char *(*change)(const char *), const char *symbol, const char *expected)
 {

@@ -1,6 +1,6 @@
 #include "converter/symbols/dwarf/cxx_name.h"
 
-#include "converter/symbols/demangle.h"
+#include "converter/symbols/demangle/demangle.h"
 
 /* The scopes and types that one name may spell out. It also ends circles. */
 enum { MAX_PARTS = 256 };

@@ -1,6 +1,6 @@
 #include "converter/symbols/dwarf/functions.h"
 
-#include "converter/symbols/demangle.h"
+#include "converter/symbols/demangle/demangle.h"
 #include "converter/symbols/dwarf/cxx_name.h"
 
 struct FunctionSet {

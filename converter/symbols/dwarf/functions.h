@@ -3,7 +3,7 @@
 
 #include "common/elf/symbols.h"
 #include "converter/symbols/dwarf/scopes.h"
-#include "converter/symbols/source_map.h"
+#include "converter/symbols/dwarf/source_map.h"
 
 typedef struct FunctionSet FunctionSet;
 

@@ -2,11 +2,11 @@
 
 #include <elf.h>
 
+#include "common/base/parallel.h"
 #include "converter/symbols/dwarf/functions.h"
 #include "converter/symbols/dwarf/line_header.h"
 #include "converter/symbols/dwarf/lines.h"
 #include "converter/symbols/dwarf/ranges.h"
-#include "converter/symbols/parallel.h"
 
 typedef struct {
 	Unit *unit;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/elf/symbols.h"
+#include "converter/symbols/dwarf/source_map.h"
 #include "converter/symbols/dwarf/unit.h"
-#include "converter/symbols/source_map.h"
 
 typedef struct {
 	const uint64_t *addresses; /* ascending */

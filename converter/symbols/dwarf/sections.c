@@ -5,8 +5,8 @@
 #include <zstd.h>
 
 #include "common/base/error.h"
+#include "common/base/parallel.h"
 #include "converter/symbols/dwarf/section_cache.h"
-#include "converter/symbols/parallel.h"
 
 #define MAX_INFLATED_SIZE (UINT64_C(16) << 30)
 

@@ -1,4 +1,4 @@
-#include "converter/commands/diff_votes.h"
+#include "converter/diff/votes.h"
 
 static int compare_votes(const void *left, const void *right)
 {

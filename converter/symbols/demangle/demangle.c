@@ -1,4 +1,4 @@
-#include "converter/symbols/demangle.h"
+#include "converter/symbols/demangle/demangle.h"
 
 #include <glib.h>
 #include <libiberty/demangle.h>

@@ -1,9 +1,9 @@
-#include "converter/commands/diff_statistics.h"
+#include "converter/diff/statistics.h"
 
 #include <math.h>
 
-#include "converter/commands/diff_costs.h"
-#include "converter/commands/diff_votes.h"
+#include "converter/diff/costs.h"
+#include "converter/diff/votes.h"
 
 /* The chance that two runs of one program get any mark, over all the functions together. */
 #define FALSE_ALARM_RATE 0.02

@@ -1,4 +1,4 @@
-#include "converter/symbols/parallel.h"
+#include "common/base/parallel.h"
 
 #include <glib.h>
 #include <stdatomic.h>

@@ -1,4 +1,4 @@
-#include "agent/process/python_stack.h"
+#include "agent/stack/python_stack.h"
 
 #include "agent/process/python_interpreter.h"
 

@@ -1,4 +1,4 @@
-#include "converter/commands/diff_table.h"
+#include "converter/diff/table.h"
 
 #include <string.h>
 

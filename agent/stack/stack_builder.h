@@ -3,9 +3,9 @@
 
 #include "agent/capture/mapping_tables.h"
 #include "agent/capture/rule_cache.h"
-#include "agent/frame_names.h"
 #include "agent/process/jit.h"
-#include "agent/process/python_stack.h"
+#include "agent/stack/frame_names.h"
+#include "agent/stack/python_stack.h"
 
 typedef struct {
 	ModuleTable *modules;

@@ -1,10 +1,10 @@
-#include "converter/commands/diff_merge.h"
+#include "converter/diff/merge.h"
 
 #include <math.h>
 
 #include "common/base/error.h"
-#include "converter/commands/diff_match.h"
-#include "converter/commands/diff_wander.h"
+#include "converter/diff/match.h"
+#include "converter/diff/wander.h"
 #include "converter/export/names.h"
 #include "converter/export/values.h"
 #include "converter/profile/rewrite.h"

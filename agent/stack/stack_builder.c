@@ -1,4 +1,4 @@
-#include "agent/stack_builder.h"
+#include "agent/stack/stack_builder.h"
 
 G_STATIC_ASSERT((int)MAX_USER_FRAMES == (int)TRACE_MAX_USER_FRAMES);
 

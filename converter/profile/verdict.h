@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/base/error.h"
-#include "converter/commands/assessment.h"
+#include "converter/profile/assessment.h"
 
 /* A new list of the phrases for each threshold that the profile fails. */
 char **verdict_faults(const Assessment *assessment);

@@ -1,8 +1,8 @@
-#include "converter/commands/diff_wander.h"
+#include "converter/diff/wander.h"
 
 #include <math.h>
 
-#include "converter/commands/diff_votes.h"
+#include "converter/diff/votes.h"
 #include "converter/profile/timeline.h"
 
 enum { SLICE_COUNT = 12, LEAST_SLICES = 4 };

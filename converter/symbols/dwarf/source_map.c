@@ -1,4 +1,4 @@
-#include "converter/symbols/source_map.h"
+#include "converter/symbols/dwarf/source_map.h"
 
 SourceMap *source_map_new(size_t address_count)
 {

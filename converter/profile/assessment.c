@@ -1,4 +1,4 @@
-#include "converter/commands/assessment.h"
+#include "converter/profile/assessment.h"
 
 #include "converter/profile/tree_costs.h"
 

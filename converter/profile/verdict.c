@@ -1,4 +1,4 @@
-#include "converter/commands/verdict.h"
+#include "converter/profile/verdict.h"
 
 #include "common/base/log.h"
 #include "common/base/units.h"

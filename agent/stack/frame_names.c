@@ -1,4 +1,4 @@
-#include "agent/frame_names.h"
+#include "agent/stack/frame_names.h"
 
 #include <string.h>
 

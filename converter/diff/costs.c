@@ -1,4 +1,4 @@
-#include "converter/commands/diff_costs.h"
+#include "converter/diff/costs.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "converter/commands/diff_match.h"
+#include "converter/diff/match.h"
 
 #include <string.h>
 
