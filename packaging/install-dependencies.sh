@@ -20,8 +20,8 @@ converter_packages=(
 test_packages=(
 	debuginfod dwz elfutils fonts-dejavu-core golang-go:go graphviz iproute2 libc6-dbg
 	libcmocka-dev librsvg2-bin libxml2-utils lld llvm mold nodejs:node npm:npm python3-dbg
-	python3-protobuf python3-pytest python3-xxhash python3-zstandard redis-tools rustc:rustc
-	file groff-base libpython3-dev valgrind zstd
+	python3-protobuf python3-pytest python3-pytest-xdist python3-xxhash python3-zstandard
+	redis-tools rustc:rustc file groff-base libpython3-dev valgrind zstd
 	busybox-static cpio musl-tools openssl qemu-system-x86
 	default-jdk-headless:javac erlang-base:erlc
 )

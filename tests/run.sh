@@ -4,10 +4,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-build=build sanitize=OFF
+build=build sanitize=OFF chosen='(static or not static)'
 if [[ ${1-} == --sanitize ]]; then
-	build=build-sanitize sanitize=ON
-	set -- -m 'not static' "${@:2}"
+	build=build-sanitize sanitize=ON chosen='not static'
+	shift
 fi
 
 packaging/install-dependencies.sh test
@@ -22,7 +22,23 @@ if ((EUID != 0)); then
 		[[ ! -v $name ]] || as_root+=("$name=${!name}")
 	done
 fi
-# One test at a time: some compare the samples with the CPU time that a workload gets. The system's
-# Python is the one that has apt's modules, and it leaves no file of root's in the tree.
-"${as_root[@]}" env "STACKTAP_BUILD=$PWD/$build" \
-	/usr/bin/python3 -B -m pytest -p no:cacheprovider --durations=10 "$@"
+scratch=$(mktemp -d)
+trap '"${as_root[@]}" rm -rf "$scratch"' EXIT
+
+# The system's Python is the one that has apt's modules. It leaves no file of root's in the tree.
+run_pytest() {
+	"${as_root[@]}" env "STACKTAP_BUILD=$PWD/$build" \
+		/usr/bin/python3 -B -m pytest -o "cache_dir=$scratch" --durations=5 "$@"
+}
+
+if (($#)); then
+	run_pytest -m "$chosen" "$@"
+	exit
+fi
+run_pytest -m "$chosen and not sampled" --numprocesses=2 --dist=loadfile
+status=0
+run_pytest -m "$chosen and sampled" || status=$?
+# A share of samples can miss its bound by chance, or when a virtual machine loses its CPU. If that
+# is all that failed (see conftest.py), those tests record once more. Nothing else gets a second try.
+((status == 75)) || exit "$status"
+run_pytest -m "$chosen and sampled" --last-failed

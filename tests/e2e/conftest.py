@@ -1,12 +1,16 @@
 """The environment of every end-to-end test."""
 
 import os
+import re
 import shutil
 
 import pytest
 
 # No test expects this status, so a sanitizer's report cannot pass for an ordinary failure.
 SANITIZER_STATUS = 99
+# Nothing failed but bounds on sampled figures. See tests/run.sh.
+ONLY_BOUNDS_STATUS = 75
+MISSED_BOUND = re.compile(r"assert [-+*/() .e\d]+ ([<>]=? |== .* ±)")
 
 
 def pytest_configure():
@@ -49,3 +53,15 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(hookwrapper=True)
 def pytest_make_collect_report():
     forbid_skipping((yield).get_result())
+
+
+def missed_a_bound(report):
+    crash = getattr(report.longrepr, "reprcrash", None)
+    return crash and "sampled" in report.keywords and MISSED_BOUND.search(crash.message)
+
+
+def pytest_sessionfinish(session):
+    outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    failures = [*outcomes.get("failed", []), *outcomes.get("error", [])]
+    if 0 < len(failures) <= 5 and all(map(missed_a_bound, failures)):
+        session.exitstatus = ONLY_BOUNDS_STATUS

@@ -15,6 +15,8 @@ from recording import (
     wait_until,
 )
 
+pytestmark = pytest.mark.sampled
+
 
 def test_known_shares(tmp_path):
     with running(compile_workload("shares.c", tmp_path / "shares"), 60) as target:

@@ -7,6 +7,7 @@ import pytest
 from harness import AGENT, WORKLOADS, agent, compile_workload, folded, info, run, running
 from recording import record, recording, wait_until
 
+pytestmark = pytest.mark.sampled
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
 C_CALLS = {
     ("work", "counted_outer"): 400,

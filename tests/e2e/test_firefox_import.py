@@ -1,11 +1,9 @@
 """Firefox profiles as inputs."""
 
 import json
-import os
 import random
 import re
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
@@ -13,6 +11,7 @@ import firefox
 import stk
 from firefox import Frame, Marker, profile, thread
 from harness import compile_workload, folded, info, run, stacktap
+from imports import convert_to_every_format, corpus
 from profiles import describe, export_lines
 
 MAIN = Frame("main", "a.c", 10, 0x1004, category=1, subcategory=1)
@@ -85,9 +84,9 @@ def test_members_in_any_order_with_a_bom_and_crlf(tmp_path, version):
     assert stacks_of(save(tmp_path, document, sort_keys=True)) == STACKS
 
 
-@pytest.mark.skipif("STACKTAP_CORPUS" not in os.environ, reason="STACKTAP_CORPUS is not set")
 def test_a_profile_from_samply(tmp_path):
-    path = Path(os.environ["STACKTAP_CORPUS"]) / "firefox/ls-profile.json"
+    path = corpus("firefox/ls-profile.json")
+    convert_to_every_format(path, tmp_path)
     original = json.loads(path.read_text())["threads"][1]["samples"]
 
     stacktap("convert", path, "-o", tmp_path / "out.json")

@@ -1,11 +1,8 @@
 """Files that other projects published, in the folder that STACKTAP_CORPUS names."""
 
-import os
-from pathlib import Path
-
 import pytest
-from harness import info, stacktap
-from readers import read_folded
+from harness import folded, info
+from imports import convert_to_every_format, corpus
 
 SAMPLES = {
     "perf-data/sleep.data": 7,
@@ -30,17 +27,12 @@ SAMPLES = {
     "folded/simple.txt": 14,
     "folded/simple-crlf.txt": 14,
 }
-ENDINGS = ["folded", "pb.gz", "callgrind", "svg", "html", "dot", "json", "speedscope.json"]
 
 
-@pytest.mark.skipif("STACKTAP_CORPUS" not in os.environ, reason="STACKTAP_CORPUS is not set")
 @pytest.mark.parametrize("name", SAMPLES)
 def test_right_answer_and_every_output(tmp_path, name):
-    path = Path(os.environ["STACKTAP_CORPUS"]) / name
-    outputs = [tmp_path / f"out.{ending}" for ending in ENDINGS]
+    path = corpus(name)
+    convert_to_every_format(path, tmp_path)
 
-    stacktap("convert", path, "--metric", "samples", *[f"--output={out}" for out in outputs])
-
-    assert sum(read_folded(outputs[0]).values()) == SAMPLES[name]
-    assert all(output.stat().st_size for output in outputs)
+    assert sum(folded(path, "--metric", "samples").values()) == SAMPLES[name]
     assert {gap["kind"] for gap in info(path)["gaps"]} <= {"loss"}

@@ -7,6 +7,7 @@ import struct
 import pytest
 from harness import folded, info, run, share, stacktap
 
+pytestmark = pytest.mark.sampled
 PYTHON = ["/usr/bin/python3", "-c", "import time; sum(range(10**7)); time.sleep(0.2)"]
 RECORD = ["perf", "record", "-q", "-N", "--no-bpf-event", "-e", "cpu-clock", "-F", 999]
 

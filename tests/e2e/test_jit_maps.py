@@ -13,6 +13,7 @@ import pytest
 from harness import compile_workload, info, running, share
 from recording import chain_share, recording, rooted_share, user_stacks, wait_until
 
+pytestmark = pytest.mark.sampled
 NOBODY = 65534
 
 
@@ -42,7 +43,7 @@ class Generator:
         with self.map.open("a") as file:
             file.write(text)
 
-    def run(self, thread_name="main", milliseconds=60):
+    def run(self, thread_name="main", milliseconds=120):
         print(thread_name, milliseconds, file=self.process.stdin, flush=True)
         assert self.process.stdout.readline() == "done\n"
 

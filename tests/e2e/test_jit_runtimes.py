@@ -11,6 +11,7 @@ import pytest
 from harness import WORKLOADS, info, run, running, share
 from recording import chain_share, recording, rooted_share, user_stacks, wait_until
 
+pytestmark = pytest.mark.sampled
 NODE_FLAGS = ["--perf-basic-prof", "--interpreted-frames-native-stack"]
 ERLANG_CHAIN = ("chain:repeat/1", "chain:outer/1", "chain:middle/1", "chain:inner/2")
 JAVA_CHAIN = tuple(f"long Chain.{name}(long)" for name in ("outer", "middle", "inner"))
@@ -101,7 +102,7 @@ def test_erlang(compiled, trace, flag):
 @pytest.mark.parametrize("flags", [[], ["--no-opt", "--no-sparkplug"]], ids=["jit", "interpreted"])
 def test_node(tmp_path, trace, flags):
     with node(tmp_path, *NODE_FLAGS, *flags) as pid:
-        assert attach(trace, pid) == []
+        assert attach(trace, pid, 1.2) == []
     stacks = user_stacks(trace, "--group-by", "thread")
     main = {stack: count for stack, count in stacks.items() if f"(tid {pid})" in stack[0]}
 

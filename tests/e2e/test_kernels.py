@@ -8,7 +8,7 @@ import pytest
 from harness import BUILD, ROOT, compile_workload, folded, info, run, running
 from recording import chain_share, user_stacks
 
-pytestmark = pytest.mark.static
+pytestmark = [pytest.mark.static, pytest.mark.sampled]
 STATIC_AGENT = BUILD / "static" / "stacktap-agent"
 GUEST = ROOT / "tests" / "guest"
 

@@ -12,6 +12,7 @@ import pytest
 from harness import AGENT, compile_workload, info, run, running, share
 from recording import chain_share, record, recording, rooted_share, user_stacks, wait_until
 
+pytestmark = pytest.mark.sampled
 NEW_PIDS = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
 SAMPLING = "+bpf,+perfmon"
 READING = "+sys_ptrace,+dac_read_search"

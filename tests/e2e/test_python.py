@@ -10,6 +10,7 @@ import pytest
 from harness import WORKLOADS, agent, compile_workload, run, running, stacktap
 from recording import chain_share, has_chain, record, recording, user_stacks
 
+pytestmark = pytest.mark.sampled
 PYTHONS = ["/usr/bin/python3", *os.environ.get("STACKTAP_PYTHONS", "").split()]
 CHAINS = WORKLOADS / "python_chains.py"
 CORNERS = ["reused_code", "deep", "too_deep", "far_lines", "forked", "crowd"]

@@ -8,8 +8,10 @@ import time
 from datetime import datetime
 
 import rings
+import pytest
 from harness import AGENT, compile_workload, folded, info, running, share
 
+pytestmark = pytest.mark.sampled
 KILLS = int(os.environ.get("STACKTAP_KILLS", 12))
 
 

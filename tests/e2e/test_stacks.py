@@ -8,6 +8,7 @@ import stk
 from harness import WORKLOADS, compile_workload, info, run, share
 from recording import ROOTS, chain_share, record, rooted_share, user_stacks
 
+pytestmark = pytest.mark.sampled
 GO_ROOTS = {
     f"runtime.{name}" for name in ("goexit", "mstart", "rt0_go", "mcall", "morestack", "sigtramp")
 }

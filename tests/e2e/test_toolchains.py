@@ -13,6 +13,8 @@ from harness import WORKLOADS, run
 from recording import chain_share, record, rooted_share, user_stacks
 from symbolizers import build_id, move_debug_info
 
+pytestmark = pytest.mark.sampled
+
 
 def keep(program):
     pass

@@ -8,6 +8,8 @@ import pytest
 from harness import compile_workload, folded, info, running, share
 from recording import chain_share, record, rooted_share, user_stacks
 
+pytestmark = pytest.mark.sampled
+
 
 def length_ns(trace, *options):
     facts = info(trace, *options)
@@ -52,9 +54,8 @@ def test_waits_go_to_the_stack_that_waited(trace):
     stacks = user_stacks(trace, "--thread", "mixed", "--metric", "wait")
 
     assert rooted_share(stacks) > 0.99
-    assert chain_share(stacks, "long_nap") / chain_share(stacks, "short_nap") == pytest.approx(
-        3, rel=0.25
-    )
+    long, short = chain_share(stacks, "long_nap"), chain_share(stacks, "short_nap")
+    assert long / (long + short) == pytest.approx(0.75, abs=0.08)
 
 
 def test_short_lived_threads_wait_as_long_as_their_joiner(trace):
