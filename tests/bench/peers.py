@@ -57,7 +57,7 @@ class Bench:
         return json.loads(output_of(self.stacktap, "info", "--json", *arguments))
 
     def watch(self, tool: str, rate: int, program: str, seconds: float) -> float:
-        """The number that a workload prints after half a second to warm up, and these to measure."""
+        """The last number that a workload prints. It warms up for half a second first."""
         workload = ["taskset", "-c", 0, self.compile(program), 0.5, seconds]
         with running(*workload, stdout=subprocess.PIPE) as target:
             recorder = ["true"] if tool == "nothing" else self.recorder(tool, target.pid, rate, 9)
