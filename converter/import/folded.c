@@ -214,7 +214,9 @@ static bool read_folded(const ByteSource *source, Profile *profile, GError **err
 	for (Text line; lines_next(&lines, &line);) {
 		if (is_comment(line))
 			continue;
-		if (add_line(&import, text_trimmed(line)))
+		if (memchr(line.start, '\r', line.size))
+			lines_skip(&lines, "has a CR within it, but lines must end in LF or CRLF");
+		else if (add_line(&import, text_trimmed(line)))
 			kept++;
 		else
 			lines_skip(&lines, "does not end in a count such as 42 or 1.5");

@@ -26,6 +26,10 @@ def test_however_it_was_saved(saved, text):
     assert folded(saved(text), "--strict") == STACKS
 
 
+def test_lines_that_end_in_cr_alone_are_not_joined(saved):
+    assert "LF or CRLF" in stacktap("top", saved(CLEAN.replace("\n", "\r")), status=1).stderr
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_round_trip(saved, seed):
     rng = random.Random(seed)

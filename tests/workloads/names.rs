@@ -1,6 +1,12 @@
 // Generics, traits and closures in Rust. Runs for the number of seconds given (default 1).
-use std::hint::black_box;
 use std::time::{Duration, Instant};
+
+/// Debian 12's Rust is older than `std::hint::black_box`.
+#[inline(always)]
+fn black_box<T: Copy>(value: T) -> T {
+    // SAFETY: the pointer comes from a reference.
+    unsafe { std::ptr::read_volatile(&value) }
+}
 
 trait Digest {
     fn digest(&self) -> u64;
