@@ -33,7 +33,8 @@ check clang-format on_files '*.[ch]' '*.cc' '*.cpp' -- clang-format --dry-run --
 check black on_files '*.py' -- black --check --diff --quiet
 check flake8 on_files '*.py' -- flake8
 check mypy on_files '*.py' ':!tests/e2e' ':!tests/workloads' -- \
-	env MYPYPATH=tests/e2e mypy --strict --scripts-are-modules --follow-imports=silent
+	env MYPYPATH=tests/e2e mypy --strict --scripts-are-modules --follow-imports=silent \
+	--allow-untyped-calls # benchmarks call the helpers of the tests, which need no types
 check shellcheck on_files '*.sh' '*.bash' .ci/run -- shellcheck --external-sources
 check "eslint and tsc" npm run --silent lint
 # Some workloads use attributes that only gcc has.

@@ -5,16 +5,16 @@ set -euo pipefail
 program=$1 name=${1##*/}
 export LC_ALL=C.UTF-8
 
-typeset() {
+to_roff() {
 	awk -v title="$1" -f "$(dirname "$0")/from-help.awk"
 }
 
 {
 	echo ".TH ${name^^} 1 \"\" \"$("$program" --version)\""
 	sed -n '/^\.SH NAME/,+1p' "$2"
-	"$program" --help | typeset SYNOPSIS
+	"$program" --help | to_roff SYNOPSIS
 	for verb in $("$program" --help | sed -n '/^Verbs:/,/^$/s/^  \([a-z]*\) .*/\1/p'); do
-		"$program" "$verb" --help | typeset "${name^^} ${verb^^}"
+		"$program" "$verb" --help | to_roff "${name^^} ${verb^^}"
 	done
 	sed '/^\.SH NAME/,+1d' "$2"
 } | gzip -9n >"$3"

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from harness import agent, compile_workload, stacktap  # type: ignore[import]  # noqa: E402
+from harness import agent, compile_workload, stacktap  # noqa: E402
 
 FREQUENCY = 4999
 ROUNDS = 12000

@@ -54,7 +54,8 @@ def running(*command: object, **options: Any) -> Iterator["subprocess.Popen[str]
 
 
 def spread(values: list[float]) -> str:
-    middle, low, high = (f"{float(f'{f(values):.3g}'):g}" for f in (statistics.median, min, max))
+    figures = statistics.median(values), min(values), max(values)
+    middle, low, high = (f"{float(f'{figure:.3g}'):g}" for figure in figures)
     return f"{middle} ({low} to {high})"
 
 

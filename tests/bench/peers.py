@@ -48,6 +48,8 @@ class Bench:
         if tool.startswith("stacktap"):
             agent = [self.build / "bin" / "stacktap-agent", *tool.split()[1:], "--overwrite"]
             return [*agent, "-F", rate, "-p", pid, "-d", seconds, "-o", self.trace]
+        if tool == "nothing":
+            return ["true"]
         if tool == "offcputime":
             return [tool, "-p", pid, round(seconds)]
         perf = [*tool.split(), "-N", "-e", "cpu-clock", "-m", "16M" if rate > 999 else "512K"]
@@ -60,7 +62,7 @@ class Bench:
         """The last number that a workload prints. It warms up for half a second first."""
         workload = ["taskset", "-c", 0, self.compile(program), 0.5, seconds]
         with running(*workload, stdout=subprocess.PIPE) as target:
-            recorder = ["true"] if tool == "nothing" else self.recorder(tool, target.pid, rate, 9)
+            recorder = self.recorder(tool, target.pid, rate, 9)
             with running("taskset", "-c", 1, *recorder) as watcher:
                 figure = float(target.communicate()[0].split()[-1])
                 watcher.send_signal(signal.SIGINT)
@@ -182,7 +184,7 @@ class Bench:
         if not self.python_perf_data.exists():
             self.record_python(PERF_DWARF)
         output = ["-o", self.folder / "a.json", self.python_perf_data]
-        commands = {
+        commands: dict[str, list[object]] = {
             "stacktap": [self.stacktap, "convert", "--no-inline"],
             "samply": ["samply", "import", "--save-only", "--unstable-presymbolicate"],
         }

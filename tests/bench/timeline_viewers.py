@@ -16,8 +16,8 @@ import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-from firefox import loaded  # type: ignore[import]  # noqa: E402
-from harness import ROOT, STACKTAP, TOOLS, run  # type: ignore[import]  # noqa: E402
+from firefox import loaded  # noqa: E402
+from harness import ROOT, STACKTAP, TOOLS, run  # noqa: E402
 
 THREADS = 4
 OUTPUTS = "a.folded", "a.json", "a.speedscope.json"

@@ -33,6 +33,7 @@ void fuzz_edit_files(const FuzzInput *input)
 	g_autoptr(GError) error = NULL;
 
 	label_frames_transform.apply(profile, (char *[]){ (char *)input->path, NULL }, &error);
+	(void)functions;
 }
 
 static void read_time(const TimeRangeOptions *options)

@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-build=build-fuzz
+build="build-fuzz"
 packaging/install-dependencies.sh fuzz
 CC=clang CXX=clang++ cmake -S . -B $build --log-level=WARNING \
 	-DSTACKTAP_TESTS=ON -DSTACKTAP_SANITIZE=ON -DSTACKTAP_FUZZ=ON

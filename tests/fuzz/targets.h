@@ -10,7 +10,7 @@ typedef struct {
 } FuzzInput;
 
 /* profiles.c */
-void fuzz_importer(const FuzzInput *input, const Importer *importer);
+void fuzz_importer(const FuzzInput *fuzz, const Importer *importer);
 void fuzz_trace_records(const FuzzInput *input);
 void fuzz_ring(const FuzzInput *input);
 

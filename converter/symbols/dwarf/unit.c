@@ -118,10 +118,6 @@ uint64_t unit_table_entry(const Unit *unit, DebugSection section, uint64_t base,
 static const char *string_at(const Unit *unit, const DebugFile *file, DebugSection section,
                              uint64_t offset)
 {
-	if (!file) {
-		unit_expect(unit, false);
-		return NULL;
-	}
 	Cursor cursor = debug_file_cursor(file, section, offset);
 	const char *text = cursor_string(&cursor);
 
@@ -139,6 +135,8 @@ const char *unit_string(const Unit *unit, Value value)
 		return string_at(unit, unit->file, DEBUG_LINE_STR, value.number);
 	case DW_FORM_strp_sup:
 	case DW_FORM_GNU_strp_alt:
+		if (!unit_expect(unit, unit->file->supplement))
+			return NULL;
 		return string_at(unit, unit->file->supplement, DEBUG_STR, value.number);
 	case DW_FORM_strx:
 	case DW_FORM_strx1:
