@@ -330,7 +330,7 @@ bool recorder_flush(Recorder *recorder, GError **error)
 	process_table_sweep(recorder->processes);
 	jit_sweep(recorder->jit, recorder->processes, now_ns);
 	module_table_sweep(recorder->modules, now_ns);
-	cpu_events_refresh(recorder->cpus);
+	cpu_events_refresh(recorder->cpus, now_ns);
 	return check_sink(recorder, error);
 }
 

@@ -14,6 +14,8 @@
 #include "common/base/fd.h"
 
 #define MAX_RATE_SETTING "/proc/sys/kernel/perf_event_max_sample_rate"
+/* Reading a clock interrupts its CPU. It finds one that was offline for only a moment. */
+#define CHECK_INTERVAL_NS (10 * NS_PER_SECOND)
 
 enum { MIN_RING_SIZE = 64 << 10, MAX_RING_SIZE = 512 << 10, RINGS_BUDGET = 8 << 20 };
 
@@ -29,6 +31,8 @@ struct CpuEvents {
 	size_t ring_size;
 	int epoll_fd;
 	bool has_new_cpu;
+	int online_count;
+	int64_t next_check_ns;
 	int cpu_count;
 	Cpu cpus[];
 };
@@ -157,8 +161,14 @@ static bool clock_runs(Cpu *cpu)
 	       cpu->clock_ns != before_ns;
 }
 
-void cpu_events_refresh(CpuEvents *events)
+void cpu_events_refresh(CpuEvents *events, int64_t now_ns)
 {
+	int online_count = get_nprocs();
+
+	if (online_count == events->online_count && now_ns < events->next_check_ns)
+		return;
+	events->online_count = online_count;
+	events->next_check_ns = now_ns + CHECK_INTERVAL_NS;
 	for (int number = 0; number < events->cpu_count; number++) {
 		if (!clock_runs(&events->cpus[number])) {
 			close_cpu(&events->cpus[number]);

@@ -21,4 +21,4 @@ int cpu_events_fd(const CpuEvents *events);
 void cpu_events_read(void *context, GArray *news);
 
 /* Takes up CPUs that have come online. */
-void cpu_events_refresh(CpuEvents *events);
+void cpu_events_refresh(CpuEvents *events, int64_t now_ns);

@@ -190,6 +190,7 @@ static bool describe_side(const Profile *profile, MetricId metric, DifferenceSid
 	side->total = profile_total(profile, metric);
 	side->duration_ns = profile->end_ns - profile->start_ns;
 	side->quantum = quantum_of(profile, metric);
+	side->period_ns = profile->period_ns;
 	return side->total ||
 	       fail(error, ERROR_ABSENT, "%s: there is nothing to compare: its '%s' is 0",
 	            side->name, profile_string(profile, profile_metric(profile, metric)->name));

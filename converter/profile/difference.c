@@ -4,6 +4,8 @@
 
 /* Of the whole profile. Bursts of interrupts and page faults come and go by less. */
 #define SMALLEST_CHANGE 0.005
+/* In a virtual machine, one page fault can take this long, and leaves no unrest to measure. */
+#define LONGEST_STALL_NS 50e6
 
 void difference_clear(Difference *difference)
 {
@@ -35,7 +37,10 @@ double difference_sampling_variance(const Difference *difference, double cost)
 
 double difference_least_noise(const Difference *difference)
 {
-	return SMALLEST_CHANGE * (double)difference->after.total;
+	const DifferenceSide *after = &difference->after;
+	double stalled_samples = after->period_ns ? LONGEST_STALL_NS / (double)after->period_ns : 0;
+
+	return fmax(SMALLEST_CHANGE * (double)after->total, stalled_samples * after->quantum);
 }
 
 Change difference_weigh(const Difference *difference, double before, double after, double variance)

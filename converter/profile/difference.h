@@ -31,7 +31,8 @@ typedef struct {
 	const char *name; /* the input's; not yet printable */
 	int64_t total;    /* of the metric that is shown, not scaled */
 	int64_t duration_ns;
-	double quantum; /* what one sample adds to that metric; 0 if it is not sampled */
+	double quantum;    /* what one sample adds to that metric; 0 if it is not sampled */
+	int64_t period_ns; /* 0 if unknown */
 } DifferenceSide;
 
 typedef struct {

@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 Figures = dict[str, float]
@@ -43,6 +44,12 @@ def cost_of(*command: object, stdin: Any = subprocess.DEVNULL) -> Cost:
         return Cost(time.monotonic() - start, cpu_seconds, int(peak.read()) * 1024 / 1e6)
 
 
+def cpu_seconds(pid: int) -> float:
+    """So far, of the threads that it has now."""
+    files = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(file.read_text().split()[0]) for file in files) / 1e9
+
+
 @contextlib.contextmanager
 def running(*command: object, **options: Any) -> Iterator["subprocess.Popen[str]"]:
     options = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **options}
@@ -66,7 +73,7 @@ def compare(title: str, rounds: int, contenders: dict[str, Callable[[], Figures]
     print(f"\n{title}")
     for name in contenders:
         for figure in results[0][name]:
-            line = f"  {name:<32}{figure:<22}{spread([row[name][figure] for row in results]):<30}"
+            line = f"  {name:<32}{figure:<24}{spread([row[name][figure] for row in results]):<30}"
             if name != ours and figure in results[0][ours]:
                 ratios = [row[ours][figure] / row[name][figure] for row in results]
                 line += f"ratio {spread(ratios)}"

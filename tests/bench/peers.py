@@ -13,6 +13,7 @@ import re
 import shutil
 import signal
 import socket
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from measuring import Figures, compare, cost_of, output_of, running
+from measuring import Figures, compare, cost_of, cpu_seconds, output_of, running
 
 TESTS = Path(__file__).resolve().parents[1]
 sys.path.append(str(TESTS / "e2e"))
@@ -72,17 +73,16 @@ class Bench:
         return figure
 
     def pause_of(self, tool: str) -> Figures:
-        """A virtual machine's neighbours only ever add to a pause, so the best of some is taken."""
-        pauses, lost = [], 0
-        for _ in range(6):
-            pauses.append(self.watch(tool, 9973, "pauses", 0.2) / 1000)
-            lost += self.info(self.trace)["lost"] if tool == "stacktap" else 0
-        return {"pause, us": min(pauses), **({"samples lost": lost} if tool == "stacktap" else {})}
+        figures = {"pause, us": self.watch(tool, 9973, "pauses", 0.2) / 1000}
+        if tool == "stacktap":
+            figures["samples lost"] = self.info(self.trace)["lost"]
+        return figures
 
     def pause(self) -> None:
+        """A virtual machine's interrupts change their cost by the second: many short rounds."""
         tools = ["stacktap", PERF_DWARF, "perf record -g", "perf record"]
         contenders = {tool: partial(self.pause_of, tool) for tool in tools}
-        compare("Pause per sample at 9,973 Hz", self.rounds, dict(contenders))
+        compare("Pause per sample at 9,973 Hz", 8 * self.rounds, dict(contenders))
 
     def record_python(self, tool: str) -> Figures:
         with running(PYTHON, TESTS / "workloads" / "interpreter.py") as target:
@@ -121,17 +121,23 @@ class Bench:
         with running(*server, executable="redis-check-rdb", cwd=self.folder) as redis:
             time.sleep(0.3)
             with running("redis-benchmark", "-p", port, "-l", "-q", "-t", "set,get,lpush,lpop"):
-                cost = cost_of(*self.recorder("stacktap", redis.pid, 99, 30))
-        samples = self.info(self.trace)["samples"]
+                with running(*self.recorder("stacktap", redis.pid, 99, 600)) as agent:
+                    start = cpu_seconds(redis.pid)
+                    time.sleep(5)
+                    warm = cpu_seconds(agent.pid), cpu_seconds(redis.pid)
+                    time.sleep(35)
+                    end = cpu_seconds(agent.pid), cpu_seconds(redis.pid)
+        pauses = 100 * 99 * pause_seconds
         return {
-            "% of redis's CPU": 100 * (cost.cpu_seconds + samples * pause_seconds) / (samples / 99)
+            "pauses, %": pauses,
+            "all, from 5 s on, %": pauses + 100 * (end[0] - warm[0]) / (end[1] - warm[1]),
+            "all, with start-up, %": pauses + 100 * end[0] / (end[1] - start),
         }
 
     def redis(self) -> None:
-        run = partial(self.record_redis, self.pause_of("stacktap")["pause, us"] / 1e6)
-        compare(
-            "Pauses plus agent, on a busy redis at 99 Hz for 30 s", self.rounds, {"stacktap": run}
-        )
+        pause = statistics.median(self.pause_of("stacktap")["pause, us"] for _ in range(9)) / 1e6
+        title = "Pauses plus agent at 99 Hz for 40 s, as a share of a busy redis's CPU time"
+        compare(title, self.rounds, {"stacktap": partial(self.record_redis, pause)})
 
     def waits(self) -> None:
         def rate(tool: str) -> Figures:

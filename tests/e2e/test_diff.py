@@ -68,6 +68,14 @@ def test_of_two_functions_the_slower_is_first(inputs):
     assert table(*inputs(below_main(before), below_main(after)))[0].name == "b"
 
 
+@pytest.mark.parametrize("milliseconds, marked", [(45, set()), (55, {"stalled"})])
+def test_one_stall_is_no_change(inputs, milliseconds, marked):
+    costs = {name: cost // 20 for name, cost in COSTS.items()}
+    sides = costs, {**costs, "stalled": milliseconds}
+    traces = [stk.trace(below_main(side), frequency=1000) for side in sides]
+    assert set(marks(table(*inputs(*traces)))) == marked
+
+
 def test_a_caller_of_shared_code_is_found(inputs):
     def calls(costs):
         return {("main", name, name + "_inner", "burn"): cost for name, cost in costs.items()}
