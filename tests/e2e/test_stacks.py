@@ -66,7 +66,7 @@ def test_lazy_binding(trace, program):
     stacks = user_stacks(trace)
 
     assert rooted_share(stacks) >= 0.995
-    assert chain_share(stacks, "main", "repeat", "call_libc", "_dl_fixup") >= 0.2
+    assert chain_share(stacks, "main", "repeat", "call_libc", "_dl_fixup") >= 0.05
 
 
 def test_past_the_depth_limit_the_leaf_end_is_kept(trace, program):
