@@ -23,9 +23,15 @@ if ((EUID != 0)); then
 	done
 fi
 scratch=$(mktemp -d)
-trap '"${as_root[@]}" rm -rf "$scratch"' EXIT
 
-# The system's Python is the one that has apt's modules. It leaves no file of root's in the tree.
+# The tests of packaging write to the build folder, as root.
+clean_up() {
+	"${as_root[@]}" rm -rf "$scratch"
+	"${as_root[@]}" chown -R --from=0 --reference="$build" "$build"
+}
+trap clean_up EXIT
+
+# The system's Python is the one that has apt's modules. It writes no cache into the tree.
 run_pytest() {
 	"${as_root[@]}" env "STACKTAP_BUILD=$PWD/$build" \
 		/usr/bin/python3 -B -m pytest -o "cache_dir=$scratch" --durations=5 "$@"
