@@ -67,7 +67,8 @@ static void print_totals(const Assessment *assessment)
 		print_line("Time          %s, %s", span,
 		           format_duration(profile->end_ns - profile->start_ns).text);
 	}
-	print_line("Samples       %s", format_count(assessment->samples).text);
+	print_line("%-14s%s", assessment->is_sampled ? "Samples" : "Stacks",
+	           format_count(assessment->samples).text);
 	print_line("Lost          %s (%s)", format_count(quality->lost).text,
 	           format_share(quality->lost, assessment->samples + quality->lost).text);
 	if (assessment->user_stacks) {

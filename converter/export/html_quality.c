@@ -19,7 +19,8 @@ static void write_figures(ReportWriter *writer, const Assessment *assessment)
 	uint64_t stacks = assessment->user_stacks;
 
 	report_open_list(writer, "figures");
-	put_figure(writer, "samples", format_count(assessment->samples));
+	put_figure(writer, assessment->is_sampled ? "samples" : "stacks",
+	           format_count(assessment->samples));
 	put_figure(writer, "lost", format_count(quality->lost));
 	if (stacks)
 		put_figure(writer, "whole stacks", format_share(assessment->whole, stacks));

@@ -52,7 +52,9 @@ static void write_header(PprofStream *stream, const Profile *profile, const Expo
 			header.default_sample_type = type.type;
 	}
 	if (profile->period_ns) {
-		period_type = make_value_type(stream, "cpu", "nanoseconds");
+		bool has_spans = profile_find_metric(profile, "time") != NO_METRIC;
+
+		period_type = make_value_type(stream, has_spans ? "time" : "cpu", "nanoseconds");
 		header.period_type = &period_type;
 		header.period = profile->period_ns;
 	}

@@ -41,6 +41,7 @@ static void count_samples(Assessment *assessment)
 	MetricId counts = profile_find_metric(profile, "samples");
 	g_autofree CostNode *nodes = g_new0(CostNode, profile->stacks.count + 1);
 
+	assessment->is_sampled = counts != NO_METRIC || !profile->samples.count;
 	for (StackId id = 1; id <= profile->stacks.count; id++) {
 		nodes[id].parent = profile_stack(profile, id).parent;
 		nodes[id].key = profile_function(profile, leaf_of(profile, id).function).module;

@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
 	const Profile *profile;
 	uint64_t samples;
+	bool is_sampled;      /* if not, as for spans, each distinct stack counts as one sample */
 	uint64_t user_stacks; /* the samples that are either whole or truncated */
 	uint64_t whole;
 	uint64_t nameless;   /* the samples whose leaf has no name */

@@ -74,7 +74,8 @@ static void announce_totals(const Assessment *assessment)
 		                    : "; was the target idle? Record for longer, or raise -F");
 		return;
 	}
-	g_string_printf(line, "%s sample%s", format_count(assessment->samples).text,
+	g_string_printf(line, "%s %s%s", format_count(assessment->samples).text,
+	                assessment->is_sampled ? "sample" : "stack",
 	                assessment->samples == 1 ? "" : "s");
 	if (profile->end_ns > profile->start_ns)
 		g_string_append_printf(line, " over %s",

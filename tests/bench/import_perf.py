@@ -14,6 +14,10 @@ from pathlib import Path
 
 from measuring import Figures, compare, cost_of, words
 
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+from firefox import loaded  # noqa: E402
+from harness import info  # noqa: E402
+
 ROOT = Path(__file__).resolve().parents[2]
 STACKTAP = Path(os.environ.get("STACKTAP_BUILD", ROOT / "build")) / "bin" / "stacktap"
 WORK = "import ast, json\nwhile True: json.dumps(ast.dump(ast.parse(open(ast.__file__).read())))"
@@ -61,6 +65,9 @@ def main() -> None:
             "to a Firefox profile": costs(STACKTAP, "convert", text, "-o", firefox),
         }
         compare(f"{text.stat().st_size >> 20} MiB of perf script text", 1, contenders)
+        with loaded(firefox) as loader:
+            shown = loader.ask("samples-top-down --max-lines 1", 0)["regularCallTree"]
+        print(f"  Firefox's loader shows {shown['totalSamples']:,} of {info(text)['samples']:,}")
         text.unlink()
 
         record(data, megabytes)

@@ -139,9 +139,21 @@ class Bench:
         title = "Pauses plus agent at 99 Hz for 40 s, as a share of a busy redis's CPU time"
         compare(title, self.rounds, {"stacktap": partial(self.record_redis, pause)})
 
+    def judge_waits(self) -> Figures:
+        facts = self.info(self.trace, "--from", "+200ms", "--to", "+3200ms")
+        wall_ns = {metric["name"]: metric["total"] for metric in facts["metrics"]}["wall"]
+        convert = ["convert", self.trace, "--metric", "wait", "-f", "folded", "-o", "-"]
+        lines = [line.rsplit(" ", 1) for line in output_of(self.stacktap, *convert).splitlines()]
+        right = sum(int(ns) for stack, ns in lines if re.search(";(play|echo);", stack))
+        return {
+            "wall, % of the time": 100 * wall_ns / (2 * 3e9),
+            "waits in place, %": 100 * right / sum(int(ns) for _, ns in lines),
+        }
+
     def waits(self) -> None:
         def rate(tool: str) -> Figures:
-            return {"round trips a second": self.watch(tool, 99, "pingpong", 3)}
+            figures = {"round trips a second": self.watch(tool, 99, "pingpong", 3)}
+            return figures | self.judge_waits() if tool.startswith("stacktap") else figures
 
         tools = ["stacktap --off-cpu", "nothing", "offcputime"]
         compare("pingpong", self.rounds, {tool: partial(rate, tool) for tool in tools})

@@ -6,7 +6,7 @@ const [executablePath, file, screenshot] = process.argv.slice(2);
 const viewer = new URL("../../node_modules/speedscope/dist/release/index.html", import.meta.url);
 const browser = await chromium.launch({ executablePath, args: ["--enable-unsafe-swiftshader"] });
 const page = await browser.newPage({ offline: true, viewport: { width: 1400, height: 900 } });
-page.setDefaultTimeout(200000);
+page.setDefaultTimeout(60000);
 
 /** @type {string[]} */
 const problems = [];
@@ -19,7 +19,7 @@ page.on("dialog", (dialog) => {
 await page.goto(viewer.href);
 await page.locator("#file").first().setInputFiles(file);
 await page.getByText("Sandwich").click();
-await page.locator("tr td").first().waitFor();
+await page.locator("tr td:visible").first().waitFor();
 if (screenshot) await page.screenshot({ path: screenshot });
 const rows = await page
   .locator("tr:has(td)")

@@ -1,10 +1,12 @@
 """--calls: exact counts, and targets that come to no harm."""
 
+import re
 import select
 import subprocess
 
 import pytest
-from harness import AGENT, WORKLOADS, agent, compile_workload, folded, info, run, running
+from harness import AGENT, WORKLOADS, agent, compile_workload, folded, info, run, running, stacktap
+from readers import callgrind_annotate
 from recording import record, recording, wait_until
 
 pytestmark = pytest.mark.sampled
@@ -72,6 +74,16 @@ def test_a_command_is_counted_from_its_first_call(tmp_path, programs):
     trace = record(tmp_path / "a.stk", *requests, "--", programs / "c", 100, input="\n")
 
     assert calls(trace) == C_CALLS
+
+
+def test_callgrind_has_the_real_counts(tmp_path, programs):
+    trace = record(
+        tmp_path / "a.stk", "--calls", "c:counted_*", "--", programs / "c", 100, input="\n"
+    )
+    stacktap("convert", trace, "-o", tmp_path / "a.callgrind")
+    report = callgrind_annotate(tmp_path / "a.callgrind", "--tree=calling", "--auto=no")
+
+    assert sorted(re.findall(r":counted_inner \((\d+)x\)", report)) == ["400", "800"]
 
 
 def test_other_processes_of_the_program_are_left_alone(tmp_path, programs):

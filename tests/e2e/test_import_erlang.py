@@ -42,5 +42,9 @@ def test_a_cut_file_says_what_was_kept(tmp_path):
     assert re.search(r"cut short at byte [\d,]+; messages kept: \d+", report)
 
 
+def test_a_trace_is_not_said_to_have_samples():
+    assert re.search(r"^stacktap: \d+ stacks over", stacktap("top", TRACE).stderr, re.MULTILINE)
+
+
 def test_converts_to_every_format(tmp_path):
     convert_to_every_format(TRACE, tmp_path)
