@@ -200,7 +200,8 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.sampler = recorder->sampler,
 		.processes = recorder->processes,
 		.names = recorder->names,
-		.output = { recorder->writer, recorder->modules },
+		.writer = recorder->writer,
+		.modules = recorder->modules,
 		.advise = advise,
 		.context = recorder,
 	});

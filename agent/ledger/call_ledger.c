@@ -80,7 +80,7 @@ static Site *catch_all(CallLedger *ledger, uint32_t probe)
 		                  .frame_count = 1 };
 
 	if (!site->sample.frames)
-		kept_sample_set(&site->sample, &ledger->config.output, &unknown);
+		kept_sample_set(&site->sample, ledger->config.modules, &unknown);
 	return site;
 }
 
@@ -90,12 +90,12 @@ void call_ledger_add_site(CallLedger *ledger, const struct call_site *key,
 	KeptSample *kept = &find_site(ledger, key)->sample;
 	SampleToWrite callee = *sample;
 
-	kept_sample_set(kept, &ledger->config.output, sample);
+	kept_sample_set(kept, ledger->config.modules, sample);
 	kept->frames[0].kind = TRACE_FRAME_ENTRY;
 	callee.thread.tid = callee.thread.pid;
 	callee.frames = (FrameKey[]){ kept->frames[0], ledger->config.unknown };
 	callee.frame_count = 2;
-	kept_sample_set(&catch_all(ledger, key->probe)->sample, &ledger->config.output, &callee);
+	kept_sample_set(&catch_all(ledger, key->probe)->sample, ledger->config.modules, &callee);
 }
 
 static void take_count(void *context, const struct call_site *key, uint64_t calls)
@@ -108,7 +108,7 @@ static void take_count(void *context, const struct call_site *key, uint64_t call
 	site->recent = must_wait ? 0 : calls - site->written;
 	site->written += site->recent;
 	const Site *source = site->sample.frames ? site : catch_all(ledger, key->probe);
-	kept_sample_write(&source->sample, &ledger->config.output, SAMPLE_CALLS, ledger->now_ns,
+	kept_sample_write(&source->sample, ledger->config.writer, SAMPLE_CALLS, ledger->now_ns,
 	                  site->recent);
 }
 

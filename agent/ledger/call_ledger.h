@@ -7,7 +7,8 @@
 typedef struct {
 	const Sampler *sampler;
 	ProbeSet *probes;
-	KeptOutput output;
+	TraceWriter *writer;
+	ModuleTable *modules;
 	FrameKey unknown;
 } CallLedgerConfig;
 

@@ -8,16 +8,16 @@ static Module *next_module(const ModuleTable *modules, const FrameKey *frames, s
 	return module_table_find(modules, frames[index].module);
 }
 
-void kept_sample_set(KeptSample *kept, const KeptOutput *output, const SampleToWrite *sample)
+void kept_sample_set(KeptSample *kept, ModuleTable *modules, const SampleToWrite *sample)
 {
 	for (size_t i = 0; i < sample->frame_count; i++) {
-		Module *module = next_module(output->modules, sample->frames, i);
+		Module *module = next_module(modules, sample->frames, i);
 
 		if (module)
 			module->users++;
 	}
 	kept_sample_clear(kept);
-	kept->modules = output->modules;
+	kept->modules = modules;
 	kept->pid = sample->thread.pid;
 	kept->tid = sample->thread.tid;
 	g_strlcpy(kept->process_name, sample->thread.process_name, sizeof kept->process_name);
@@ -39,7 +39,7 @@ void kept_sample_clear(KeptSample *kept)
 	kept->frame_count = 0;
 }
 
-void kept_sample_write(const KeptSample *kept, const KeptOutput *output, SampleKind kind,
+void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind kind,
                        int64_t time_ns, uint64_t weight)
 {
 	SampleToWrite sample = {
@@ -55,10 +55,10 @@ void kept_sample_write(const KeptSample *kept, const KeptOutput *output, SampleK
 
 	/* Each segment names its frames anew, so their modules must not be closed as idle. */
 	for (size_t i = 0; i < kept->frame_count; i++) {
-		Module *module = next_module(output->modules, kept->frames, i);
+		Module *module = next_module(kept->modules, kept->frames, i);
 
 		if (module)
 			module->last_used_ns = MAX(module->last_used_ns, time_ns);
 	}
-	trace_writer_add_sample(output->writer, &sample);
+	trace_writer_add_sample(writer, &sample);
 }

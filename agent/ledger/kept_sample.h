@@ -16,15 +16,9 @@ typedef struct {
 	ModuleTable *modules; /* it keeps its own open, to be named after their process is gone */
 } KeptSample;
 
-/* Where kept samples go. */
-typedef struct {
-	TraceWriter *writer;
-	ModuleTable *modules;
-} KeptOutput;
-
 /* Start from all zeros. */
-void kept_sample_set(KeptSample *kept, const KeptOutput *output, const SampleToWrite *sample);
+void kept_sample_set(KeptSample *kept, ModuleTable *modules, const SampleToWrite *sample);
 void kept_sample_clear(KeptSample *kept);
 
-void kept_sample_write(const KeptSample *kept, const KeptOutput *output, SampleKind kind,
+void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind kind,
                        int64_t time_ns, uint64_t weight);

@@ -24,7 +24,8 @@ Ledgers *ledgers_new(const LedgersConfig *config)
 	if (config->wait_period_ns)
 		ledgers->waits = wait_ledger_new(&(WaitLedgerConfig){
 			.sampler = config->sampler,
-			.output = config->output,
+			.writer = config->writer,
+			.modules = config->modules,
 			.unsampled = frame_names_unsampled_key(config->names),
 			.period_ns = config->wait_period_ns,
 		});
@@ -35,7 +36,8 @@ Ledgers *ledgers_new(const LedgersConfig *config)
 	ledgers->calls = call_ledger_new(&(CallLedgerConfig){
 		.sampler = config->sampler,
 		.probes = ledgers->probes,
-		.output = config->output,
+		.writer = config->writer,
+		.modules = config->modules,
 		.unknown = frame_names_unknown_key(config->names),
 	});
 	return ledgers;

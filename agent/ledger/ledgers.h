@@ -18,7 +18,8 @@ typedef struct {
 	Sampler *sampler;
 	ProcessTable *processes;
 	const FrameNames *names;
-	KeptOutput output;
+	TraceWriter *writer;
+	ModuleTable *modules;
 	void (*advise)(void *context, const char *text);
 	void *context;
 } LedgersConfig;

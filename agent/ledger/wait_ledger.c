@@ -85,7 +85,7 @@ static void pay(WaitLedger *ledger, Account *account, int way, const KeptSample 
 	if (amount_ns <= 0)
 		return;
 	account->owed_ns[way] -= amount_ns;
-	kept_sample_write(stack, &ledger->config.output,
+	kept_sample_write(stack, ledger->config.writer,
 	                  way == BLOCKED ? SAMPLE_BLOCKED : SAMPLE_RUNNABLE, until_ns, amount_ns);
 }
 
@@ -152,7 +152,7 @@ void wait_ledger_add_times(WaitLedger *ledger, const SampleToWrite *sample,
 
 	if (!account || account->times.start_ns != times->start_ns)
 		account = open_account(ledger, sample, times);
-	kept_sample_set(&account->unsampled, &ledger->config.output, &unsampled);
+	kept_sample_set(&account->unsampled, ledger->config.modules, &unsampled);
 
 	int64_t same_until_ns = (int64_t)MIN(times->same_wait_until_ns, (uint64_t)sample->time_ns);
 	int64_t same_ns = same_until_ns - account->time_ns;
@@ -179,7 +179,7 @@ void wait_ledger_add_stack(WaitLedger *ledger, const SampleToWrite *sample)
 	if (!account)
 		return;
 	account->open_way = way;
-	kept_sample_set(&account->last_seen[way], &ledger->config.output, sample);
+	kept_sample_set(&account->last_seen[way], ledger->config.modules, sample);
 	pay(ledger, account, way, &account->last_seen[way], account->time_ns,
 	    payable_ns(account, way));
 }

@@ -9,7 +9,8 @@
 
 typedef struct {
 	Sampler *sampler;
-	KeptOutput output;
+	TraceWriter *writer;
+	ModuleTable *modules;
 	FrameKey unsampled; /* stands for the stack of waits that no visit saw */
 	int64_t period_ns;
 } WaitLedgerConfig;

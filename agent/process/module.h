@@ -1,8 +1,8 @@
 /*
  * The files whose code the targets run, each known once however many processes map it.
  *
- * An open file keeps its disk space and its mount busy, so a module is closed as soon as no target
- * maps it, or when it has long been idle, and is opened again when needed. Its id, and with it the
+ * An open file keeps its disk space and its mount busy, so a module is closed as soon as it has no
+ * user, or when it has long been idle, and is opened again when needed. Its id, and with it the
  * rules cached in the kernel, lasts a while longer, so the next short process starts warm.
  */
 #pragma once

@@ -4,7 +4,6 @@ Usage: import_perf.py [MEGABYTES]. It needs perf, and samply on PATH. The perf.d
 recording of python3; the text is that recording's first part, repeated with later times.
 """
 
-import os
 import re
 import subprocess
 import sys
@@ -16,10 +15,8 @@ from measuring import Figures, compare, cost_of, words
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 from firefox import loaded  # noqa: E402
-from harness import info  # noqa: E402
+from harness import STACKTAP, info  # noqa: E402
 
-ROOT = Path(__file__).resolve().parents[2]
-STACKTAP = Path(os.environ.get("STACKTAP_BUILD", ROOT / "build")) / "bin" / "stacktap"
 WORK = "import ast, json\nwhile True: json.dumps(ast.dump(ast.parse(open(ast.__file__).read())))"
 
 
