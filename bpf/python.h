@@ -9,6 +9,7 @@ enum {
 	MAX_PYTHON_THREADS = 4096,
 	/* A search is not repeated before 250 to 1,000 times its own length has passed. */
 	PYTHON_REST_PER_THREAD_NS = 100000,
+	NO_FRAME = 1, /* unreadable, but not the end of a chain */
 };
 
 /* Only a hint: a state is checked whenever it is used. */
@@ -51,6 +52,29 @@ static __always_inline struct python_thread *thread_hint(const struct python_wal
 	return &context->memory->threads[*key % PYTHON_THREAD_SLOTS];
 }
 
+/* Only the low halves of the stack pointers are kept. */
+static __always_inline bool is_in_leaf_frame(const struct walk *walk, __u64 address)
+{
+	__u32 bottom = walk->stack_pointers[0], top = walk->stack_pointers[1];
+
+	return walk->sample.user_count > 1 && (__u32)address - bottom < top - bottom;
+}
+
+/* Sets the walk's frame to this _PyCFrame's innermost. Gives the _PyCFrame before it. */
+static __always_inline __u64 start_at_c_frame(const struct walker *walker, __u64 address)
+{
+	struct python_walk *walk = &walker->walk->python;
+
+	walk->outer = address;
+	read_user(walker, &walk->outer_c_frame, sizeof walk->outer_c_frame, address);
+	if (walker->walk->space.python.linkage == PYTHON_C_FRAMES) {
+		walk->frame = walk->outer_c_frame.frame;
+		return walk->outer_c_frame.previous;
+	}
+	walk->frame = walk->outer_c_frame.first_word;
+	return walk->outer_c_frame.frame;
+}
+
 /* Looks at one thread state, or moves on to the next interpreter's list of them. */
 static long search_thread(__u32 round, struct python_walker *context)
 {
@@ -84,11 +108,16 @@ static long search_thread(__u32 round, struct python_walker *context)
 	    walker->walk->sample.time_ns > hint->next_search_ns)
 		return WALK_ON;
 
-	walk->frame = walk->outer = python_word(&walk->object, layout->thread_frame);
+	__u64 innermost = python_word(&walk->object, layout->thread_frame);
+	walk->frame = innermost;
+	walk->fallback = 0;
 	if (layout->linkage != PYTHON_ENTRY_FRAMES) {
-		read_user(walker, &walk->outer_c_frame, sizeof walk->outer_c_frame, walk->outer);
-		walk->frame = layout->linkage == PYTHON_C_FRAMES ? walk->outer_c_frame.frame
-		                                                 : walk->outer_c_frame.first_word;
+		__u64 previous = start_at_c_frame(walker, innermost);
+
+		if (is_in_leaf_frame(walker->walk, innermost))
+			walk->fallback = previous;
+		if (!walk->frame && walk->fallback)
+			walk->frame = NO_FRAME;
 	}
 	return walk->frame ? WALK_STOP : WALK_ON;
 }
@@ -155,8 +184,26 @@ static __always_inline void take_code_tag(const struct python_walker *context, _
 	*seen = hash >> 48;
 }
 
+/*
+ * Before 3.13, the interpreter publishes a call from C before it has linked that call's frames, and
+ * meanwhile the chain is what the stack held before. The call has not begun, so it is left out.
+ */
+static __always_inline long leave_broken_chain(const struct walker *walker)
+{
+	struct raw_sample *sample = &walker->walk->sample;
+	struct python_walk *walk = &walker->walk->python;
+
+	if (!walk->fallback) {
+		sample->python_end = WALK_UNREADABLE;
+		return WALK_STOP;
+	}
+	start_at_c_frame(walker, walk->fallback);
+	sample->python_count = walk->fallback = walk->c_frame = walk->landmark = 0;
+	return walk->frame ? WALK_ON : WALK_STOP;
+}
+
 /* Adds one frame, or one entry from C. */
-static long walk_python_frame(__attribute__((unused)) __u32 round, struct python_walker *context)
+static long walk_python_frame(__u32 round, struct python_walker *context)
 {
 	const struct walker *walker = &context->walker;
 	const struct python_layout *layout = &walker->walk->space.python;
@@ -169,15 +216,17 @@ static long walk_python_frame(__attribute__((unused)) __u32 round, struct python
 		walk->c_frame = walk->outer;
 		walk->outer = walk->outer_c_frame.previous;
 		read_user(walker, &walk->outer_c_frame, sizeof walk->outer_c_frame, walk->outer);
-	} else if (!read_user(walker, &walk->object, PYTHON_FRAME_SIZE, walk->frame)) {
-		sample->python_end = WALK_UNREADABLE;
-		return WALK_STOP;
+	} else if (walk->frame == walk->landmark ||
+	           !read_user(walker, &walk->object, PYTHON_FRAME_SIZE, walk->frame)) {
+		return leave_broken_chain(walker);
 	} else {
 		/* The low bits may say how the reference is counted. */
 		__u64 code = python_word(&walk->object, layout->frame_code) & -8;
 		__s32 instruction = python_word(&walk->object, PYTHON_FRAME_INSTRUCTION) - code -
 		                    layout->code_bytecode;
 
+		if (!(round & (round - 1)))
+			walk->landmark = walk->frame;
 		walk->frame = python_word(&walk->object, layout->frame_previous);
 		if (layout->linkage == PYTHON_C_FRAMES ||
 		    (__u8)python_field(&walk->object, layout->frame_owner) < PYTHON_OWNED_BY_C) {
@@ -185,6 +234,10 @@ static long walk_python_frame(__attribute__((unused)) __u32 round, struct python
 				take_code_tag(context, code);
 			found = walk->last;
 			found.instruction = instruction;
+		} else if (walk->fallback && !walk->has_entry) {
+			if (!is_in_leaf_frame(walker->walk, found.address))
+				return leave_broken_chain(walker);
+			walk->has_entry = true;
 		}
 	}
 
@@ -223,5 +276,6 @@ static __always_inline void add_python_frames(const struct walker *walker, struc
 	sample->stack_pointer_words = words;
 	sample->python_end = WALK_TOO_DEEP;
 	walk->python.c_frame = walk->python.file = walk->python.last.address = 0;
+	walk->python.landmark = walk->python.has_entry = 0;
 	bpf_loop(MAX_PYTHON_FRAMES, walk_python_frame, &context, 0);
 }

@@ -16,6 +16,9 @@ struct python_walk {
 	__u64 searched;
 
 	__u64 frame;
+	__u64 landmark; /* the frame of round 1, 2, 4...: meeting it again is a circle */
+	__u64 fallback; /* the _PyCFrame before one that may be half made, or 0 */
+	__u64 has_entry;
 	__u64 has_new_code;
 
 	/* The last frame's tags, which serve again if the next has the same code or file. */

@@ -13,7 +13,7 @@ from recording import chain_share, has_chain, record, recording, user_stacks
 pytestmark = pytest.mark.sampled
 PYTHONS = ["/usr/bin/python3", *os.environ.get("STACKTAP_PYTHONS", "").split()]
 CHAINS = WORKLOADS / "python_chains.py"
-CORNERS = ["reused_code", "deep", "too_deep", "far_lines", "forked", "crowd"]
+CORNERS = ["reused_code", "deep", "too_deep", "calls_from_c", "far_lines", "forked", "crowd"]
 
 
 @pytest.fixture(scope="module", params=PYTHONS)
@@ -89,8 +89,9 @@ def test_the_interpreter_is_folded_away(chains):
 def test_functions_follow_the_native_frame_that_runs_them(chains):
     stacks = stacks_of(chains, "--interpreter-frames", "--no-inline")
 
+    # A generator's function also runs directly under its caller, but only to make the generator.
     for entered_from_c in ("<module>", "through_generator", "outer_coroutine", "𠮷_compare"):
-        for stack in having(having(stacks, "_start"), entered_from_c):
+        for stack in having(having(having(stacks, "_start"), "burn"), entered_from_c):
             assert stack[stack.index(entered_from_c) - 1].startswith("_PyEval_EvalFrameDefault")
     assert chain_share(stacks, "Py_RunMain", "main") >= 0.7
 
@@ -126,6 +127,13 @@ def test_deep_stacks(corners):
     assert len(whole) < len(stacks)
     for stack in stacks.keys() - whole.keys():
         assert stack[1] == "[truncated]" and stack.count("descend") > 1000
+
+
+def test_a_half_linked_call_from_c_is_left_out(corners):
+    stacks = having(stacks_of(corners), "key")
+
+    assert chain_share(stacks, "<module>", "calls_from_c", "key") > 0.99
+    assert chain_share(stacks, "key", "key") == 0
 
 
 def test_a_forked_child_and_a_thread_among_hundreds(corners):
@@ -186,4 +194,5 @@ def test_lists_that_run_in_circles(tmp_path):
 
     stacks = having(stacks_of(trace, "--interpreter-frames"), "spin")
     assert chain_share(stacks, "_start", "main", "spin") > 0.05
-    assert chain_share(stacks, "[truncated]", *["[unknown]"] * 1000) > 0.05
+    assert chain_share(stacks, "[truncated]", "[unknown]", "spin") > 0.05
+    assert chain_share(stacks, *["[unknown]"] * 4) == 0

@@ -46,6 +46,17 @@ def too_deep():
     descend(3000)
 
 
+def key(number):
+    return number
+
+
+def calls_from_c():
+    """Many samples find the interpreter halfway through linking a frame."""
+    end = time.thread_time() + 0.7
+    while time.thread_time() < end:
+        max(range(1000), key=key)
+
+
 def far_lines():
     """The loop's lines are far apart, and it jumps back over them."""
     text = "def spread():\n for _ in range(10):\n" + "".join(
