@@ -9,6 +9,9 @@ enum {
 	MAX_PYTHON_THREADS = 4096,
 	/* A search is not repeated before 250 to 1,000 times its own length has passed. */
 	PYTHON_REST_PER_THREAD_NS = 100000,
+	/* Sizes of the native frame of _PyEval_EvalFrameDefault, with room to spare. */
+	USUAL_INTERPRETER_FRAME = 1 << 10,
+	MAX_INTERPRETER_FRAME = 64 << 10,
 	NO_FRAME = 1, /* unreadable, but not the end of a chain */
 };
 
@@ -52,12 +55,9 @@ static __always_inline struct python_thread *thread_hint(const struct python_wal
 	return &context->memory->threads[*key % PYTHON_THREAD_SLOTS];
 }
 
-/* Only the low halves of the stack pointers are kept. */
-static __always_inline bool is_in_leaf_frame(const struct walk *walk, __u64 address)
+static __always_inline __u64 height_on_stack(const struct walker *walker, __u64 address)
 {
-	__u32 bottom = walk->stack_pointers[0], top = walk->stack_pointers[1];
-
-	return walk->sample.user_count > 1 && (__u32)address - bottom < top - bottom;
+	return address - walker->walk->leaf.registers[REGISTER_SP];
 }
 
 /* Sets the walk's frame to this _PyCFrame's innermost. Gives the _PyCFrame before it. */
@@ -114,7 +114,7 @@ static long search_thread(__u32 round, struct python_walker *context)
 	if (layout->linkage != PYTHON_ENTRY_FRAMES) {
 		__u64 previous = start_at_c_frame(walker, innermost);
 
-		if (is_in_leaf_frame(walker->walk, innermost))
+		if (height_on_stack(walker, innermost) < USUAL_INTERPRETER_FRAME)
 			walk->fallback = previous;
 		if (!walk->frame && walk->fallback)
 			walk->frame = NO_FRAME;
@@ -235,7 +235,7 @@ static long walk_python_frame(__u32 round, struct python_walker *context)
 			found = walk->last;
 			found.instruction = instruction;
 		} else if (walk->fallback && !walk->has_entry) {
-			if (!is_in_leaf_frame(walker->walk, found.address))
+			if (height_on_stack(walker, found.address) > MAX_INTERPRETER_FRAME)
 				return leave_broken_chain(walker);
 			walk->has_entry = true;
 		}
