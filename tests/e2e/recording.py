@@ -1,11 +1,13 @@
 """Records real processes with the agent, and judges the stacks."""
 
 import contextlib
+import os
 import re
 import signal
 import socket
 import subprocess
 import time
+from pathlib import Path
 
 from harness import AGENT, agent, folded, running, share
 
@@ -18,6 +20,11 @@ def wait_until(condition, what, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.01)
+
+
+def stolen_seconds():
+    """While a hypervisor withholds a CPU, sampling and CPU time each go wrong in their own way."""
+    return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
 def record(trace, *arguments, **options):

@@ -11,6 +11,7 @@ from recording import (
     record,
     recording,
     rooted_share,
+    stolen_seconds,
     user_stacks,
     wait_until,
 )
@@ -99,12 +100,13 @@ def test_short_programs_get_their_due(tmp_path):
     loop = f"for i in $(seq 600); do {program} 3; done"
     with running("bash", "-c", f"read; {loop}", stdin=subprocess.PIPE) as target:
         with recording(tmp_path / "a.stk", "-p", target.pid):
-            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            before, stolen_before = resource.getrusage(resource.RUSAGE_CHILDREN), stolen_seconds()
             target.communicate(b"\n")
             after = resource.getrusage(resource.RUSAGE_CHILDREN)
 
     seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    assert info(tmp_path / "a.stk")["samples"] == pytest.approx(seconds * 999, rel=0.1)
+    leeway = 0.1 * seconds + stolen_seconds() - stolen_before
+    assert info(tmp_path / "a.stk")["samples"] / 999 == pytest.approx(seconds, abs=leeway)
 
 
 def test_kernel_frames_follow_the_system_call(tmp_path):

@@ -173,7 +173,7 @@ def test_nothing_is_kept_open_for_processes_that_have_ended(program, trace):
             with generator(short_lived, "private") as jit:
                 jit.append(jit.line(f"code{number}"))
                 wait_until(lambda: jit.run("warming", 10) or str(jit.map) in open_in_tmp(), "a map")
-                jit.run(f"code{number}", 30)
+                jit.run(f"code{number}")
         wait_until(lambda: not open_in_tmp(), "the agent to close the maps")
 
     assert_names_held(trace, "code0", "code1", "code2")

@@ -10,7 +10,15 @@ from pathlib import Path
 
 import pytest
 from harness import AGENT, compile_workload, info, run, running, share
-from recording import chain_share, record, recording, rooted_share, user_stacks, wait_until
+from recording import (
+    chain_share,
+    record,
+    recording,
+    rooted_share,
+    stolen_seconds,
+    user_stacks,
+    wait_until,
+)
 
 pytestmark = pytest.mark.sampled
 NEW_PIDS = ["unshare", "--pid", "--fork", "--mount-proc", "--kill-child"]
@@ -241,6 +249,7 @@ def test_kept_plus_lost_is_taken_when_the_agent_is_stopped(trace, build, tmp_pat
     rate = 9973
     deep = compile_workload("hard_stacks.c", tmp_path / "deep", "-no-pie")
     script = f"echo; read line; {deep} paths 0; exec {build('successor', '-no-pie')} 1500"
+    stolen_before = stolen_seconds()
     with waiting("sh", "-c", script) as target:
         with recording(trace, "-p", target.pid, "-F", rate) as agent:
             agent.send_signal(signal.SIGSTOP)
@@ -251,11 +260,12 @@ def test_kept_plus_lost_is_taken_when_the_agent_is_stopped(trace, build, tmp_pat
             time.sleep(0.5)
             agent.send_signal(signal.SIGCONT)
             usage = os.wait4(target.pid, 0)[2]
+            stolen = stolen_seconds() - stolen_before
 
     facts, stacks = info(trace), user_stacks(trace)
     assert facts["lost"] > rate / 4 and facts["gaps"]
-    taken = (usage.ru_utime + usage.ru_stime) * rate
-    assert facts["samples"] + facts["lost"] == pytest.approx(taken, rel=0.02)
+    counted, used = (facts["samples"] + facts["lost"]) / rate, usage.ru_utime + usage.ru_stime
+    assert counted == pytest.approx(used, abs=0.02 * used + stolen)
     after = {stack[1:]: count for stack, count in stacks.items() if stack[0] == "successor"}
     assert chain_share(after, "_start", "main", "successor") >= 0.99
     assert not any("successor" in stack for stack in stacks if stack[0] != "successor")

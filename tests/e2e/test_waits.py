@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 from harness import compile_workload, folded, info, running, share
-from recording import chain_share, record, rooted_share, user_stacks
+from recording import chain_share, record, rooted_share, stolen_seconds, user_stacks
 
 pytestmark = pytest.mark.sampled
 
@@ -21,20 +21,33 @@ def totals(trace, *options):
     return {metric["name"]: metric["total"] for metric in info(trace, *options)["metrics"]}
 
 
+def record_waits(trace, pid, duration):
+    """Gives the nanoseconds that were stolen meanwhile."""
+    before = stolen_seconds()
+    record(trace, "--off-cpu", "-p", pid, "-d", duration)
+    return (stolen_seconds() - before) * 1e9
+
+
 @pytest.fixture(scope="module")
-def trace(tmp_path_factory):
+def recorded(tmp_path_factory):
     folder = tmp_path_factory.mktemp("waits")
     with running(compile_workload("waits.c", folder / "waits"), stdout=subprocess.PIPE) as target:
         target.stdout.readline()
-        return record(folder / "a.stk", "--off-cpu", "-p", target.pid, "-d", "3s")
+        return folder / "a.stk", record_waits(folder / "a.stk", target.pid, "3s")
+
+
+@pytest.fixture
+def trace(recorded):
+    return recorded[0]
 
 
 @pytest.mark.parametrize("thread", ["asleep", "mixed", "busy"])
-def test_cpu_plus_wait_is_the_length_of_the_recording(trace, thread):
-    total = totals(trace, "--thread", thread)
+def test_cpu_plus_wait_is_the_length_of_the_recording(recorded, thread):
+    trace, stolen = recorded
+    total, length = totals(trace, "--thread", thread), length_ns(trace)
 
     assert total["wall"] == total["cpu"] + total["wait"]
-    assert total["wall"] == pytest.approx(length_ns(trace), rel=0.03)
+    assert total["wall"] == pytest.approx(length, abs=0.03 * length + stolen * (thread != "asleep"))
 
 
 def test_a_wait_from_before_attach_to_after_detach(trace):
@@ -65,11 +78,12 @@ def test_short_lived_threads_wait_as_long_as_their_joiner(trace):
 
 
 def test_waits_of_microseconds(tmp_path):
-    pingpong = compile_workload("pingpong.c", tmp_path / "pingpong")
+    pingpong, trace = compile_workload("pingpong.c", tmp_path / "pingpong"), tmp_path / "a.stk"
     with running("taskset", "-c", min(os.sched_getaffinity(0)), pingpong, 0, 60) as target:
-        trace = record(tmp_path / "a.stk", "--off-cpu", "-p", target.pid, "-d", "1500ms")
+        stolen = record_waits(trace, target.pid, "1500ms")
 
-    assert totals(trace)["wall"] == pytest.approx(2 * length_ns(trace), rel=0.05)
+    both = 2 * length_ns(trace)
+    assert totals(trace)["wall"] == pytest.approx(both, abs=0.05 * both + stolen)
     stacks = folded(trace, "--metric", "wait")
     assert chain_share(stacks, "main", "play") + chain_share(stacks, "start_thread", "echo") > 0.95
     assert share(stacks, lambda stack: "bpf_" in stack[-1]) == 0

@@ -12,12 +12,13 @@
 #define INLINE inline __attribute__((always_inline))
 #define NO_TAIL_CALL() __asm__ volatile("")
 
-enum { ROUNDS_PER_PERCENT = 30011 };
+/* It changes with each cycle, or a cycle could keep in step with the sampling clock. */
+static unsigned rounds_per_percent;
 
 KEEP void burn(unsigned percent)
 {
 	unsigned long x = 1;
-	for (unsigned i = 0; i < percent * ROUNDS_PER_PERCENT; i++) {
+	for (unsigned i = 0; i < percent * rounds_per_percent; i++) {
 		x = x * 6364136223846793005UL + 1;
 		__asm__ volatile("" : "+r"(x));
 	}
@@ -81,6 +82,7 @@ int main(int argc, char **argv)
 		return 2;
 	signal(SIGUSR1, on_signal);
 	for (time_t end = time(NULL) + atoi(argv[1]); time(NULL) < end;) {
+		rounds_per_percent = 20000 + (rounds_per_percent * 31 + 7) % 20011;
 		through_inlines();
 		through_libc();
 		deep(300);
