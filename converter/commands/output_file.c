@@ -41,14 +41,15 @@ static bool check_not_an_input(const OutputFile *file, const struct stat *status
 static bool check_not_a_trace(const OutputFile *file, GError **error)
 {
 	auto_fd int fd = fd_open_regular(file->destination);
-	uint8_t start[SNIFF_SIZE];
+	g_autoptr(Input) input = input_new(file->destination);
 
 	if (fd < 0 && errno == ENOENT)
 		return true;
-	ssize_t size = fd < 0 ? -1 : read(fd, start, sizeof start);
-	if (size < 0)
+	if (fd < 0)
 		return fail_errno(error, "cannot tell whether %s is a trace", file->name);
-	if (importer_sees_recording(start, size) || ring_recognizes_file(fd))
+	if (!input_open(input, error))
+		return false;
+	if (importer_sees_recording(input->start, input->start_size) || ring_recognizes_file(fd))
 		return fail(error, ERROR_FAILED,
 		            "%s is a trace, which is never overwritten; choose another output",
 		            file->name);

@@ -196,6 +196,10 @@ def test_inputs_and_traces_are_never_overwritten(folder):
         assert "also an input" in refusal("convert", "-", "-o", "hard.svg", stdin=stdin, status=2)
     run("sh", "-c", '"$0" convert a.stk -f folded -o - >> a.stk', STACKTAP, status=2)
     assert "other.svg is a trace" in refusal("convert", "a.stk", "-o", "other.svg")
+    (folder / "packed.pb.gz").write_bytes(gzip.compress(TRACE))
+    assert "packed.pb.gz is a trace" in refusal("convert", "a.stk", "-o", "packed.pb.gz")
+    (folder / "broken.pb.gz").write_bytes(gzip.compress(b"text")[:12])
+    stacktap("convert", "a.stk", "-o", "broken.pb.gz")
     assert (folder / "a.stk").read_bytes() == (folder / "other.svg").read_bytes() == TRACE
 
 
