@@ -68,8 +68,20 @@ static bool hash_contents(ElfImage *image)
 	return true;
 }
 
+/*
+ * A separate debug file has no code, and its code's offset is lost. Linkers put a segment at the
+ * first offset after the one before that can be mapped to its address.
+ */
+static uint64_t offset_in_program(const GElf_Phdr *header, uint64_t previous_end)
+{
+	if (header->p_filesz || !(header->p_flags & PF_X) || !header->p_align)
+		return header->p_offset;
+	return previous_end + (header->p_vaddr - previous_end) % header->p_align;
+}
+
 static bool read_segments(ElfImage *image, Elf *elf)
 {
+	uint64_t previous_end = 0;
 	size_t count;
 
 	if (elf_getphdrnum(elf, &count) < 0 || count > MAX_SEGMENTS)
@@ -82,12 +94,15 @@ static bool read_segments(ElfImage *image, Elf *elf)
 			return false;
 		LoadSegment segment = { header.p_offset, header.p_vaddr, header.p_filesz,
 			                header.p_flags & PF_X };
-		if (header.p_type == PT_LOAD)
+		if (header.p_type == PT_LOAD) {
+			segment.offset = offset_in_program(&header, previous_end);
+			previous_end = segment.offset + header.p_memsz;
 			image->segments[image->segment_count++] = segment;
-		else if (header.p_type == PT_GNU_EH_FRAME)
+		} else if (header.p_type == PT_GNU_EH_FRAME) {
 			image->eh_frame_header = segment;
-		else if (header.p_type == PT_NOTE)
+		} else if (header.p_type == PT_NOTE) {
 			find_build_id(image, header.p_offset, header.p_filesz);
+		}
 	}
 	return true;
 }

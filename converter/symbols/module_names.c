@@ -232,7 +232,7 @@ static void place_relative_addresses(ModuleNames *names, const ElfImage *image)
 {
 	names->base = image->segment_count ? image->segments[0].address : 0;
 	for (size_t i = image->segment_count; names->has_file_offsets && i-- > 0;)
-		if (image->segments[i].executable && image->segments[i].size)
+		if (image->segments[i].executable)
 			names->base = image->segments[i].address - image->segments[i].offset;
 	for (guint i = 0; i < names->relative_addresses->len; i++) {
 		uint64_t address =

@@ -61,21 +61,25 @@ def test_round_trip(seed, tmp_path):
         assert back.stdout == expected.read_text()
 
 
-@pytest.mark.parametrize("flag", ["-pie", "-no-pie"])
-def test_bare_addresses_are_named_by_build_id(flag, tmp_path):
-    program = compile_workload("shares.c", tmp_path / "program", flag, "-pthread")
+@pytest.mark.parametrize("flag", ["-pie", "-no-pie", "-Wl,-z,max-page-size=0x200000"])
+@pytest.mark.parametrize("linker", ["bfd", "lld", "mold"])
+def test_bare_addresses_are_named_by_build_id(flag, linker, tmp_path):
+    options = flag, f"-fuse-ld={linker}", "-Wl,--build-id"
+    program = compile_workload("shares.c", tmp_path / "program", *options)
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", program).stdout)[1]
     offset = int(
         re.search(r"<main> \(File Offset: (\w+)\):", run("objdump", "-dF", program).stdout)[1], 16
     )
-    start = 0x7F0000001000
+    start, page = 0x7F0000001000, offset & ~0xFFF
     (tmp_path / "bare").write_bytes(
         header("/gone/program", build_id)
-        + field(3, message(9, start, start + 0x10000, 0x1000, 3, 4))
-        + field(4, message(7, 9, start + offset - 0x1000))
+        + field(3, message(9, start, start + 0x10000, page, 3, 4))
+        + field(4, message(7, 9, start + offset - page))
         + field(2, message(7, 3))
     )
     assert folded(tmp_path / "bare") == {(f"program+{offset:#x}",): 3}
+    assert folded(tmp_path / "bare", "--debug-dir", tmp_path, "--no-inline") == {("main",): 3}
+    run("objcopy", "--only-keep-debug", program)
     assert folded(tmp_path / "bare", "--debug-dir", tmp_path, "--no-inline") == {("main",): 3}
 
 
