@@ -5,6 +5,7 @@
 
 #include "common/base/cursor.h"
 #include "common/base/fd.h"
+#include "common/elf/stubs.h"
 
 enum {
 	MAX_SYMBOLS = 8 << 20,
@@ -14,6 +15,9 @@ enum {
 	/* Hand-written assembly often has no size. Its label is trusted only so far. */
 	MAX_UNSIZED_REACH = 4096,
 };
+
+/* In a symbol's name: the rest is the index in .dynsym of the function that this stub leads to. */
+#define NAME_OF_STUB 0x80000000U
 
 struct SymbolTable {
 	const ElfImage *image;
@@ -62,7 +66,8 @@ static void consider(const ElfImage *image, const Elf64_Sym *symbol, GArray *can
 	unsigned type = ELF64_ST_TYPE(symbol->st_info), binding = ELF64_ST_BIND(symbol->st_info);
 
 	if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || !symbol->st_name ||
-	    symbol->st_shndx >= image->section_count || symbol->st_size > UINT32_MAX)
+	    symbol->st_name & NAME_OF_STUB || symbol->st_shndx >= image->section_count ||
+	    symbol->st_size > UINT32_MAX)
 		return;
 	const ElfSection *section = &image->sections[symbol->st_shndx];
 	if (!(section->flags & SHF_EXECINSTR) ||
@@ -98,6 +103,13 @@ static GArray *read_candidates(const ElfImage *image, const ElfSection *section)
 		}
 	}
 	return candidates;
+}
+
+static void consider_stub(void *candidates, uint64_t address, uint32_t target)
+{
+	Candidate candidate = { .symbol = { address, STUB_SIZE, target | NAME_OF_STUB } };
+
+	g_array_append_val((GArray *)candidates, candidate);
 }
 
 static int compare_candidates(const void *left, const void *right)
@@ -165,6 +177,7 @@ SymbolTable *symbol_table_load(const ElfImage *image)
 	table->names = &image->sections[section->link];
 
 	g_autoptr(GArray) candidates = read_candidates(image, section);
+	elf_visit_stubs(image, consider_stub, candidates);
 	if (candidates->len) {
 		g_array_sort(candidates, compare_candidates);
 		keep_outermost(table, candidates);
@@ -229,18 +242,39 @@ uint64_t symbol_address_by_name(const ElfImage *image, const char *name)
 	               ?: find_by_name(image, section_of_type(image, SHT_SYMTAB), name);
 }
 
-char *symbol_table_name(const SymbolTable *table, const ElfSymbol *symbol)
+static char *read_name(const ElfImage *image, const ElfSection *names, uint32_t offset)
 {
 	char name[MAX_NAME_LENGTH + 1];
 
-	if (symbol->name >= table->names->size)
+	if (offset >= names->size)
 		return NULL;
-	size_t size = MIN(table->names->size - symbol->name, MAX_NAME_LENGTH);
-	if (!fd_read_at(table->image->fd, name, size, table->names->offset + symbol->name))
+	size_t size = MIN(names->size - offset, MAX_NAME_LENGTH);
+	if (!fd_read_at(image->fd, name, size, names->offset + offset))
 		return NULL;
 	name[size] = '\0';
 	size_t length = strcspn(name, "@");
 	return length ? g_strndup(name, length) : NULL;
+}
+
+static char *read_stub_name(const ElfImage *image, uint32_t target)
+{
+	const ElfSection *section = section_of_type(image, SHT_DYNSYM);
+	uint64_t position = target * sizeof(Elf64_Sym);
+	Elf64_Sym symbol;
+
+	if (!section || position >= section->size ||
+	    !fd_read_at(image->fd, &symbol, sizeof symbol, section->offset + position))
+		return NULL;
+	g_autofree char *name = read_name(image, &image->sections[section->link], symbol.st_name);
+
+	return name ? g_strconcat(name, "@plt", NULL) : NULL;
+}
+
+char *symbol_table_name(const SymbolTable *table, const ElfSymbol *symbol)
+{
+	if (symbol->name & NAME_OF_STUB)
+		return read_stub_name(table->image, symbol->name ^ NAME_OF_STUB);
+	return read_name(table->image, table->names, symbol->name);
 }
 
 void elf_visit_functions(const ElfImage *image, FunctionVisitor visit, void *context)

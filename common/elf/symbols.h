@@ -13,7 +13,10 @@ typedef struct {
 
 typedef struct SymbolTable SymbolTable;
 
-/* Reads .symtab, or else .dynsym. Never NULL; a file with neither gives an empty table. */
+/*
+ * Reads .symtab, or else .dynsym, and adds stubs such as malloc@plt. Never NULL; a file with
+ * neither gives an empty table.
+ */
 SymbolTable *symbol_table_load(const ElfImage *image);
 void symbol_table_free(SymbolTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SymbolTable, symbol_table_free)

@@ -4,6 +4,7 @@ import contextlib
 import lzma
 import os
 import random
+import re
 import shutil
 import socket
 import time
@@ -312,3 +313,19 @@ def test_a_silent_server_is_asked_once(tmp_path):
             server.accept()
     (warning,) = answer.warnings
     assert f"{url} did not answer" in warning and answer.names == {"kept"}
+
+
+@pytest.mark.parametrize(
+    "flag", ["-fuse-ld=bfd", "-Wl,-z,ibtplt", "-fuse-ld=gold", "-fuse-ld=lld", "-fuse-ld=mold"]
+)
+def test_a_stub_is_named_after_its_target(tmp_path, flag):
+    source, program = tmp_path / "a.cc", tmp_path / "a"
+    source.write_text("#include <stdio.h>\nint main() { puts((char *)new int); return getchar(); }")
+    run("g++", flag, "-Wl,--build-id", "-s", "-o", program, source)
+    code = run("objdump", "-d", "-j", ".text", program).stdout
+    calls = [int(address, 16) for address in re.findall(r"\tcall +([0-9a-f]+) ", code)][-3:]
+
+    stacks = symbolize([address + 2 for address in calls], f"{program}={build_id(program)}").stacks
+
+    names = [stacks[address + 2][0].name for address in calls]
+    assert names == ["operator new(unsigned long)@plt", "puts@plt", "getchar@plt"]

@@ -78,7 +78,7 @@ static bool run_demangler(Demangler demangler, const char *symbol, int options, 
 
 char *demangle(const char *symbol)
 {
-	size_t length = length_before_suffix(symbol);
+	size_t length = MIN(length_before_suffix(symbol), strcspn(symbol, "@"));
 	Output output;
 
 	if (symbol[0] != '_' || length > MAX_SYMBOL_LENGTH)

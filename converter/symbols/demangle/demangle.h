@@ -11,6 +11,6 @@ char *symbol_without_clone_suffix(const char *symbol);
 
 /*
  * A new string: the C++ or Rust name, or else the symbol itself. C++ keeps its parameters; Rust
- * loses its hash. A clone suffix stays as it is written.
+ * loses its hash. A clone suffix or @plt stays as it is written.
  */
 char *demangle(const char *symbol);
