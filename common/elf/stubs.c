@@ -6,22 +6,20 @@
 
 enum { MAX_TABLE_SIZE = 4 << 20 };
 
-static void *read_table(const ElfImage *image, const ElfSection *section, Cursor *cursor)
+static void *read_table(const ElfImage *image, const ElfSection *section)
 {
-	void *bytes = section && section->size <= MAX_TABLE_SIZE
-	                      ? elf_image_read(image, section->offset, section->size)
-	                      : NULL;
-
-	*cursor = cursor_over(bytes, bytes ? section->size : 0);
-	return bytes;
+	return section && section->size <= MAX_TABLE_SIZE
+	               ? elf_image_read(image, section->offset, section->size)
+	               : NULL;
 }
 
 /* From the address of each slot to its function's index. Slots of indirect functions have 0. */
 static GHashTable *read_slots(const ElfImage *image)
 {
 	GHashTable *slots = g_hash_table_new(NULL, NULL);
-	Cursor table;
-	g_autofree void *bytes = read_table(image, elf_image_section(image, ".rela.plt"), &table);
+	const ElfSection *section = elf_image_section(image, ".rela.plt");
+	g_autofree void *bytes = read_table(image, section);
+	Cursor table = cursor_over(bytes, bytes ? section->size : 0);
 
 	while (cursor_remaining(&table) >= sizeof(Elf64_Rela)) {
 		Cursor relocation = cursor_slice(&table, sizeof(Elf64_Rela));
@@ -57,8 +55,8 @@ void elf_visit_stubs(const ElfImage *image, StubVisitor visit, void *context)
 	if (!section || image->machine != EM_X86_64 || !image->is_64_bit)
 		return;
 	g_autoptr(GHashTable) slots = read_slots(image);
-	Cursor code;
-	g_autofree void *bytes = read_table(image, section, &code);
+	g_autofree void *bytes = read_table(image, section);
+	Cursor code = cursor_over(bytes, bytes ? section->size : 0);
 
 	while (cursor_remaining(&code) >= STUB_SIZE) {
 		uint64_t address = section->address + code.position;
