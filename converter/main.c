@@ -1,9 +1,12 @@
 /* stacktap: finds the verb, runs it, and turns its result into an exit status. */
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/base/log.h"
 #include "converter/commands/command.h"
+#include "converter/commands/mapped_files.h"
 
 static const Command *const commands[] = {
 	&record_command, &convert_command, &top_command,  &diff_command,   &info_command,
@@ -73,13 +76,29 @@ static void carry_on(G_GNUC_UNUSED int number)
 {
 }
 
+/* This may allocate: the fault is in a reader of the file, never inside the allocator. */
+static void explain_bus_error(int number, siginfo_t *fault, G_GNUC_UNUSED void *context)
+{
+	g_autofree char *path =
+		fault->si_code == BUS_ADRERR ? mapped_file_path_at(fault->si_addr) : NULL;
+
+	if (path) {
+		log_line("%s shrank or became unreadable while it was being read; try again", path);
+		_exit(EXIT_FAILED);
+	}
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
 	int status = EXIT_DONE;
+	struct sigaction explain = { .sa_sigaction = explain_bus_error, .sa_flags = SA_SIGINFO };
 
 	/* A file size limit is then a write error. Unlike SIG_IGN, children do not inherit this. */
 	signal(SIGXFSZ, carry_on);
+	sigaction(SIGBUS, &explain, NULL);
 	if (run(argv + 1, &status, &error))
 		flush_standard_output(&error);
 	return error ? (int)error_report(error) : status;

@@ -1,5 +1,6 @@
 """pprof as an input."""
 
+import os
 import random
 import re
 
@@ -89,3 +90,17 @@ def test_damage_and_limits(tmp_path):
     assert "samples kept: 1" in stacktap("top", path, "--strict", status=3).stderr
     path.write_bytes(start + field(2, message(b"\x01" * 200000, 3)))
     assert "100,000 frames" in refusal_under_cap(path)
+
+
+def test_a_file_that_shrinks_under_the_reader_is_named(tmp_path):
+    path, output = tmp_path / "x", tmp_path / "old.svg"
+    path.write_bytes(header() + field(4, message(1, 0, 64)) + field(2, message(1, 3)))
+    output.write_text("kept")
+    shim = compile_workload("shrink_when_mapped.c", tmp_path / "shim.so", "-shared", "-fPIC")
+    sanitizer = os.environ["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
+    changed = {"LD_PRELOAD": str(shim), "SHRINK": str(path), "ASAN_OPTIONS": sanitizer}
+
+    result = stacktap("convert", path, "-o", output, env=os.environ | changed, status=1)
+
+    assert f"{path} shrank" in result.stderr
+    assert output.read_text() == "kept"
