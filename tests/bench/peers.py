@@ -151,12 +151,14 @@ class Bench:
         }
 
     def waits(self) -> None:
+        """With no profiler at all, the rate swings by a third on a shared host: more rounds."""
+
         def rate(tool: str) -> Figures:
             figures = {"round trips a second": self.watch(tool, 99, "pingpong", 3)}
             return figures | self.judge_waits() if tool.startswith("stacktap") else figures
 
         tools = ["stacktap --off-cpu", "nothing", "offcputime"]
-        compare("pingpong", self.rounds, {tool: partial(rate, tool) for tool in tools})
+        compare("pingpong", 4 * self.rounds, {tool: partial(rate, tool) for tool in tools})
 
     def time_of(self, *command: object, stdin: Path = Path(os.devnull)) -> Figures:
         with stdin.open() as lines:
