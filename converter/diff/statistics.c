@@ -19,6 +19,8 @@
 #define NEARLY_ALL 0.95
 /* Of two functions alone, one gains what the other loses. The slower is then the one sought. */
 #define SLOWER_BONUS 1.1
+/* A total repeats the changes of its callees, which should come before it. */
+#define TOTAL_DISCOUNT 0.75
 
 enum {
 	SAMPLES_TO_VOTE = 20, /* on the scale and the spread */
@@ -226,19 +228,22 @@ static Rank rank_of(const FunctionChange *row)
 	return row->self.verdict ? OWN_CHANGE : row->total.verdict ? CHANGE_IN_CALLEES : NO_CHANGE;
 }
 
+static double part_of_noise(Change change)
+{
+	return change.noise > 0 ? importance_of(change) / change.noise : 0;
+}
+
 /*
- * Within noise, only what exceeds some standard deviations counts, or large and restless functions
- * would lead. A total must exceed more, because it repeats its callees' changes.
+ * Within noise, a change counts by how near it comes to a mark. By size, large and restless
+ * functions would lead, and by standard deviations a stray sample or two would.
  */
 static double score_of(const FunctionChange *row)
 {
 	if (row->self.verdict)
 		return importance_of(row->self);
 	if (row->total.verdict)
-		return importance_of(row->total) / row->total.noise;
-	double excess = fmax(importance_of(row->self) - 1.5 * row->self.deviation,
-	                     importance_of(row->total) - 2 * row->total.deviation);
-	return excess > 0 ? excess : -1 / (1 + row->self.before + row->self.after);
+		return part_of_noise(row->total);
+	return fmax(part_of_noise(row->self), TOTAL_DISCOUNT * part_of_noise(row->total));
 }
 
 static int compare_changes(const void *left, const void *right)

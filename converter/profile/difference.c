@@ -45,7 +45,7 @@ double difference_least_noise(const Difference *difference)
 
 Change difference_weigh(const Difference *difference, double before, double after, double variance)
 {
-	Change change = { before, after, sqrt(variance),
+	Change change = { before, after,
 		          .noise = fmax(difference->threshold * sqrt(variance),
 		                        difference_least_noise(difference)) };
 

@@ -15,7 +15,6 @@ typedef enum { CHANGE_FASTER = -1, CHANGE_NOISE, CHANGE_SLOWER } Verdict;
 typedef struct {
 	double before; /* scaled */
 	double after;
-	double deviation; /* the standard one, of the change */
 	double noise;     /* how far apart the two may be by chance */
 	Verdict verdict;
 } Change;

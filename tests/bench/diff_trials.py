@@ -1,11 +1,10 @@
 #!/usr/bin/python3
 """How often `stacktap diff` is right on real recordings. Needs root.
 
-usage: tests/bench/diff_trials.py FOLDER [TRIES]
-
-Recordings that FOLDER already has are used again.
+Recordings that the folder already has are used again.
 """
 
+import argparse
 import sys
 from pathlib import Path
 
@@ -13,7 +12,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
 from harness import agent, compile_workload, stacktap  # noqa: E402
 
 FREQUENCY = 4999
-ROUNDS = 12000
 SCRIPT = """
 import json, re
 for n in range(9000):
@@ -36,9 +34,9 @@ def is_quiet(rows: list[list[str]]) -> bool:
     return all(row[0] == "noise" for row in rows)
 
 
-def try_once(folder: Path, n: int, old: Path, new: Path) -> dict[str, bool]:
-    one, other = (record(folder / f"{side}{n}.stk", old, ROUNDS) for side in "ab")
-    slower = record(folder / f"slower{n}.stk", new, ROUNDS)
+def try_once(folder: Path, n: int, rounds: int, old: Path, new: Path) -> dict[str, bool]:
+    one, other = (record(folder / f"{side}{n}.stk", old, rounds) for side in "ab")
+    slower = record(folder / f"slower{n}.stk", new, rounds)
     python = (record(folder / f"py-{s}{n}.stk", sys.executable, "-c", SCRIPT) for s in "ab")
     results = {"python3: no marks between equal runs": is_quiet(compare(*python))}
     # The stages share one inlined loop, so by default only their totals tell them apart.
@@ -51,11 +49,11 @@ def try_once(folder: Path, n: int, old: Path, new: Path) -> dict[str, bool]:
     return results
 
 
-def main(folder: Path, tries: int) -> bool:
+def main(folder: Path, tries: int, rounds: int) -> bool:
     folder.mkdir(exist_ok=True)
     old = compile_workload("stages.c", folder / "stages-old")
     new = compile_workload("stages.c", folder / "stages-new", "-DSLOWER=10")
-    results = [try_once(folder, n, old, new) for n in range(tries)]
+    results = [try_once(folder, n, rounds, old, new) for n in range(tries)]
     counts = {claim: sum(result[claim] for result in results) for claim in results[0]}
     for claim, count in counts.items():
         print(f"{count} of {tries}  {claim}")
@@ -63,6 +61,8 @@ def main(folder: Path, tries: int) -> bool:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
-        sys.exit(__doc__)
-    sys.exit(not main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 10))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--tries", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=40000, help="of the workload; 3,000 take 1 s")
+    sys.exit(not main(**vars(parser.parse_args())))

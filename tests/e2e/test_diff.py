@@ -68,6 +68,13 @@ def test_of_two_functions_the_slower_is_first(inputs):
     assert table(*inputs(below_main(before), below_main(after)))[0].name == "b"
 
 
+def test_within_noise_a_likely_change_precedes_stray_samples(inputs):
+    before = {name: cost // 10 for name, cost in COSTS.items()}
+    after = {**before, "parse": 2040, "stray": 5}
+    rows = table(*inputs(below_main(before), below_main(after)))
+    assert (rows[0].verdict, rows[0].name) == ("noise", "parse")
+
+
 @pytest.mark.parametrize("milliseconds, marked", [(45, set()), (55, {"stalled"})])
 def test_one_stall_is_no_change(inputs, milliseconds, marked):
     costs = {name: cost // 20 for name, cost in COSTS.items()}
