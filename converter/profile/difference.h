@@ -15,7 +15,7 @@ typedef enum { CHANGE_FASTER = -1, CHANGE_NOISE, CHANGE_SLOWER } Verdict;
 typedef struct {
 	double before; /* scaled */
 	double after;
-	double noise;     /* how far apart the two may be by chance */
+	double noise; /* how far apart the two may be by chance */
 	Verdict verdict;
 } Change;
 
