@@ -157,6 +157,12 @@ static StackId synthetic_root(Profile *profile, const char *name)
 	return profile_add_stack(profile, 0, profile_add_synthetic_frame(profile, name));
 }
 
+/* Such frames come from the interpreter's own list, and say nothing of where the walk ended. */
+static bool is_interpreted(const Profile *profile, ModuleId module)
+{
+	return module && profile_module(profile, module)->kind == MODULE_INTERPRETED;
+}
+
 static ModuleId user_module(const Profile *profile, FrameId id)
 {
 	Frame frame = profile_frame(profile, id);
@@ -190,8 +196,10 @@ StkStack stk_stacks_stack(StkStacks *stacks, uint32_t node, bool truncated)
 		FrameId frame = import_frame(stacks, stored.frame);
 
 		known[at].stack = profile_add_stack(profile, known[stored.parent].stack, frame);
-		known[at].outermost = stored.parent ? known[stored.parent].outermost
-		                                    : user_module(profile, frame);
+		ModuleId above = known[stored.parent].outermost;
+		known[at].outermost = stored.parent && !is_interpreted(profile, above)
+		                              ? above
+		                              : user_module(profile, frame);
 	}
 	return known[node];
 }

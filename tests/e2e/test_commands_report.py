@@ -96,6 +96,16 @@ def flawed(write, monkeypatch):
     return write(items, labels={"zone": "eu"})
 
 
+def test_a_walk_never_ends_in_an_interpreted_frame(write):
+    script = Frame("work", Module("/usr/bin/python3", stk.MODULE_INTERPRETED), stk.INTERPRETED)
+    native = Frame("encode", CODEC)
+    stacks = [(script, script, native, "callback"), (native,)]
+
+    report = info(write([Sample(stack, end=stk.NO_UNWIND_INFO) for stack in stacks]))
+
+    assert [(cut["module"], cut["samples"]) for cut in report["truncated"]] == [(CODEC.path, 2)]
+
+
 def test_info_json(flawed):
     report = info(flawed)
     counts = "samples user_stacks whole unwound_in_kernel lost nameless".split()
