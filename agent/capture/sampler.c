@@ -16,6 +16,9 @@
 enum {
 	MIN_RING_SIZE = 2 << 20,
 	MAX_RING_SIZE = 32 << 20,
+	/* While the agent first reads a large module's tables, each sample brings a stack copy. */
+	HIGH_RATE = 500,
+	MIN_RING_SIZE_AT_HIGH_RATE = 4 << 20,
 	RING_BYTES_PER_HERTZ = 128, /* on each CPU: a quarter of a second of ordinary samples */
 	SHARED_ARRAY_COUNT = 5,
 	STOP_DRAINING = -EAGAIN,
@@ -121,7 +124,9 @@ static bool run_program(const struct bpf_program *program)
 static bool load(Sampler *sampler)
 {
 	uint64_t wanted = (uint64_t)get_nprocs() * sampler->config.frequency * RING_BYTES_PER_HERTZ;
-	uint32_t ring_size = 1U << g_bit_storage(CLAMP(wanted, MIN_RING_SIZE, MAX_RING_SIZE) - 1);
+	uint64_t least =
+		sampler->config.frequency < HIGH_RATE ? MIN_RING_SIZE : MIN_RING_SIZE_AT_HIGH_RATE;
+	uint32_t ring_size = 1U << g_bit_storage(CLAMP(wanted, least, MAX_RING_SIZE) - 1);
 	struct sampler_bpf *bpf = sampler->bpf = sampler_bpf__open();
 
 	if (!bpf)

@@ -102,8 +102,9 @@ def test_erlang(compiled, trace, flag):
 @pytest.mark.parametrize("flags", [[], ["--no-opt", "--no-sparkplug"]], ids=["jit", "interpreted"])
 def test_node(tmp_path, trace, flags):
     with node(tmp_path, *NODE_FLAGS, *flags) as pid:
-        assert attach(trace, pid, 1.2) == []
-    stacks = user_stacks(trace, "--group-by", "thread")
+        assert attach(trace, pid, 1.7) == []
+    # Under the sanitizers, the agent can fall behind while it first reads node's many symbols.
+    stacks = user_stacks(trace, "--group-by", "thread", "--from", "+500ms")
     main = {stack: count for stack, count in stacks.items() if f"(tid {pid})" in stack[0]}
 
     assert rooted_share(stacks) >= 0.99

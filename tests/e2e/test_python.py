@@ -147,7 +147,7 @@ def test_libpython_that_is_loaded_later(python, tmp_path):
     question = "import sysconfig as s; print(*s.get_config_vars('prefix', 'LIBDIR', 'VERSION'))"
     home, folder, version = run(python, "-c", question).stdout.split()
     host = compile_workload("python_embedded.c", tmp_path / "host")
-    script = "def work(): sum(range(10**4))\nfor _ in range(1000): work()"
+    script = "def work(): sum(range(10**4))\nfor _ in range(4000): work()"
     command = [host, f"{folder}/libpython{version}.so", "-S", "-c", script]
 
     trace = record(tmp_path / "a.stk", "--", *command, env={**os.environ, "PYTHONHOME": home})
