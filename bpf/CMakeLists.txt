@@ -6,13 +6,15 @@ find_program(BPFTOOL bpftool HINTS ${ubuntu_tool_folders} PATHS /usr/sbin REQUIR
 set(object ${CMAKE_CURRENT_BINARY_DIR}/sampler.bpf.o)
 set(skeleton ${GENERATED_DIR}/bpf/sampler.skel.h)
 file(MAKE_DIRECTORY ${GENERATED_DIR}/bpf)
-file(GLOB headers CONFIGURE_DEPENDS *.h)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/common/arch/*.h)
+# As libbpf names processors.
+string(REPLACE x86_64 x86 processor ${CMAKE_SYSTEM_PROCESSOR})
 
 add_custom_command(
   OUTPUT ${skeleton}
   COMMAND ${CLANG} -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror
           -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=. -I${PROJECT_SOURCE_DIR}
-          -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+          -D__TARGET_ARCH_${processor} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
           -c ${CMAKE_CURRENT_SOURCE_DIR}/sampler.bpf.c -o ${object}.dwarf
   # Linking drops the DWARF and keeps the BTF.
   COMMAND ${BPFTOOL} gen object ${object} ${object}.dwarf

@@ -10,7 +10,7 @@
 #include <linux/types.h>
 
 #include "bpf/python_shared.h"
-#include "common/unwind/x86_64.h"
+#include "common/arch/x86_64/registers.h"
 
 enum {
 	MAX_USER_FRAMES = 1024,

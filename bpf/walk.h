@@ -1,8 +1,8 @@
 /* The state of a walk up a user stack, and how it reads that stack. */
 #pragma once
 
+#include "bpf/arch/arch.h"
 #include "bpf/python_walk.h"
-#include "bpf/x86_64.h"
 
 /* One read of this size costs little more than a read of one word. It never crosses a page. */
 enum { WINDOW_SIZE = 1024, WINDOW_WORDS = WINDOW_SIZE / sizeof(__u64), NO_WINDOW = 1 };

@@ -41,7 +41,7 @@ check "eslint and tsc" npm run --silent lint
 check clang-tidy tidy '*.c' '*.cc' ':!bpf' -- -n 4 -P "$(nproc)" clang-tidy --quiet -p build \
 	--extra-arg=-Wno-unknown-attributes
 check "clang-tidy on BPF" tidy 'bpf/*.c' -- -I FILE -P "$(nproc)" clang-tidy --quiet FILE -- \
-	-target bpf -std=gnu11 -O2 -I. -idirafter "/usr/include/$(cc -dumpmachine)"
+	-target bpf -std=gnu11 -O2 -I. -D__TARGET_ARCH_x86 -idirafter "/usr/include/$(cc -dumpmachine)"
 
 if ((${#failed[@]})); then
 	printf 'failed: %s\n' "${failed[@]}" >&2

@@ -4,11 +4,11 @@
 #include <string.h>
 
 #include "agent/process/near_names.h"
+#include "common/arch/x86_64/go_entry.h"
 #include "common/base/error.h"
 #include "common/base/units.h"
 #include "common/elf/go_table.h"
 #include "common/elf/symbols.h"
-#include "common/unwind/x86_64_go_entry.h"
 
 typedef struct {
 	const ElfImage *image;

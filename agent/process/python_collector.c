@@ -1,7 +1,7 @@
 #include "agent/process/python_collector.h"
 
+#include "common/arch/x86_64/decode.h"
 #include "common/elf/symbols.h"
-#include "common/unwind/x86_64_decode.h"
 
 enum {
 	/* Before 3.13, a function of about 100 bytes runs the callbacks around the one that works.

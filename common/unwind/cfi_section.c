@@ -3,9 +3,9 @@
 #include <dwarf.h>
 #include <elf.h>
 
+#include "common/arch/x86_64/registers.h"
 #include "common/base/fd.h"
 #include "common/elf/inflate.h"
-#include "common/unwind/x86_64.h"
 
 enum {
 	MAX_FUNCTIONS = 4 << 20,

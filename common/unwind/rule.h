@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/unwind/x86_64.h"
+#include "common/arch/x86_64/registers.h"
 
 enum {
 	BASE_CFA = REGISTER_COUNT,

@@ -1,9 +1,9 @@
 #include "common/unwind/table.h"
 
+#include "common/arch/x86_64/bare_code.h"
+#include "common/arch/x86_64/prologues.h"
 #include "common/unwind/cfi_program.h"
 #include "common/unwind/go.h"
-#include "common/unwind/x86_64_bare_code.h"
-#include "common/unwind/x86_64_prologues.h"
 
 enum {
 	CODE_PAGE_SIZE = 4096,

@@ -9,10 +9,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "common/arch/x86_64/bare_code.h"
+#include "common/arch/x86_64/decode.h"
 #include "common/base/error.h"
 #include "common/unwind/table.h"
-#include "common/unwind/x86_64_bare_code.h"
-#include "common/unwind/x86_64_decode.h"
 
 typedef struct {
 	Dwarf_CFI *peer;

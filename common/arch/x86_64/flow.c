@@ -1,7 +1,7 @@
-#include "common/unwind/x86_64_flow.h"
+#include "common/arch/x86_64/flow.h"
 
-#include "common/unwind/x86_64.h"
-#include "common/unwind/x86_64_decode.h"
+#include "common/arch/x86_64/decode.h"
+#include "common/arch/x86_64/registers.h"
 
 enum {
 	WORD = 8,

@@ -1,10 +1,10 @@
-#include "common/unwind/x86_64_bare_code.h"
+#include "common/arch/x86_64/bare_code.h"
 
 #include <elf.h>
 #include <string.h>
 
-#include "common/unwind/x86_64_flow.h"
-#include "common/unwind/x86_64_v8.h"
+#include "common/arch/x86_64/flow.h"
+#include "common/arch/x86_64/v8.h"
 
 enum {
 	CHUNK_SIZE = 16 << 10,

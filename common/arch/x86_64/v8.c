@@ -1,9 +1,9 @@
-#include "common/unwind/x86_64_v8.h"
+#include "common/arch/x86_64/v8.h"
 
 #include <string.h>
 
-#include "common/unwind/x86_64.h"
-#include "common/unwind/x86_64_decode.h"
+#include "common/arch/x86_64/decode.h"
+#include "common/arch/x86_64/registers.h"
 
 #define EXPORTED_PREFIX "_ZN2v87Isolate"
 

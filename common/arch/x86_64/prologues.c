@@ -1,4 +1,4 @@
-#include "common/unwind/x86_64_prologues.h"
+#include "common/arch/x86_64/prologues.h"
 
 #include <endian.h>
 #include <string.h>

@@ -1,6 +1,6 @@
-#include "common/unwind/x86_64_decode.h"
+#include "common/arch/x86_64/decode.h"
 
-#include "common/unwind/x86_64.h"
+#include "common/arch/x86_64/registers.h"
 
 enum { MAX_INSTRUCTION_SIZE = 15, ESCAPED = 0x100, OTHER_MAP = 0x200 };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };

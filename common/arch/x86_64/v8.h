@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "common/arch/x86_64/flow.h"
 #include "common/elf/image.h"
-#include "common/unwind/x86_64_flow.h"
 
 enum { V8_MIN_BUILTINS_SIZE = 256 << 10 };
 

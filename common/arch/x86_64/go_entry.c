@@ -1,6 +1,6 @@
-#include "common/unwind/x86_64_go_entry.h"
+#include "common/arch/x86_64/go_entry.h"
 
-#include "common/unwind/x86_64_decode.h"
+#include "common/arch/x86_64/decode.h"
 
 enum { MAX_CHECK_INSTRUCTIONS = 8, MAX_GROWTH_INSTRUCTIONS = 64 };
 
