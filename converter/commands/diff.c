@@ -8,8 +8,8 @@
 #include "converter/commands/pipeline.h"
 #include "converter/diff/compare.h"
 #include "converter/diff/table.h"
-#include "converter/export/comparison_text.h"
 #include "converter/profile/verdict.h"
+#include "converter/wording/comparison_text.h"
 
 enum { ROWS_ON_A_TERMINAL = 30 };
 

@@ -1,7 +1,7 @@
 #include "converter/commands/info.h"
 
 #include "converter/commands/pipeline.h"
-#include "converter/export/values.h"
+#include "converter/profile/values.h"
 #include "converter/profile/verdict.h"
 
 static int compare_threads(const void *left, const void *right)

@@ -3,9 +3,9 @@
 #include "common/base/text.h"
 #include "common/base/units.h"
 #include "converter/commands/info.h"
-#include "converter/export/amounts.h"
 #include "converter/profile/verdict.h"
 #include "converter/transform/time_range.h"
+#include "converter/wording/amounts.h"
 
 enum { MOST_ROWS = 10 };
 

@@ -5,7 +5,7 @@
 #include "common/base/units.h"
 #include "converter/commands/command.h"
 #include "converter/commands/output_file.h"
-#include "converter/import/ring.h"
+#include "converter/import/stk/ring.h"
 
 enum { OWNER_ONLY = 0600, COPY_SIZE = 64 << 10 };
 

@@ -5,11 +5,11 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
 #include "converter/commands/pipeline.h"
-#include "converter/export/amounts.h"
-#include "converter/export/call_tree.h"
-#include "converter/export/values.h"
+#include "converter/export/shared/call_tree.h"
 #include "converter/profile/tree_costs.h"
+#include "converter/profile/values.h"
 #include "converter/profile/verdict.h"
+#include "converter/wording/amounts.h"
 
 enum { ROWS_ON_A_TERMINAL = 30, NARROWEST_AMOUNT = 11, WIDEST_COLUMN = 32 };
 

@@ -4,8 +4,8 @@
 #include "converter/diff/merge.h"
 #include "converter/diff/ranking.h"
 #include "converter/diff/suspicion.h"
-#include "converter/export/values.h"
 #include "converter/profile/timeline.h"
+#include "converter/profile/values.h"
 
 /* Of the whole: what sampling gives a few hundred samples. */
 #define COARSE_SHARE 0.06

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "converter/export/names.h"
 #include "converter/profile/rewrite.h"
+#include "converter/wording/names.h"
 
 #define NAMELESS_NAME "[code without names]"
 /* Numbers and hashes that compilers append to a name, and that change from build to build. */

@@ -4,10 +4,10 @@
 
 #include "common/base/error.h"
 #include "converter/diff/match.h"
-#include "converter/export/names.h"
-#include "converter/export/values.h"
 #include "converter/profile/rewrite.h"
 #include "converter/profile/timeline.h"
+#include "converter/profile/values.h"
+#include "converter/wording/names.h"
 
 /* So large that rounding does not show, and exact in JavaScript. */
 #define TOTAL_WIDTH 1e10

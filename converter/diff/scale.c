@@ -5,8 +5,8 @@
 
 #include "common/base/clock.h"
 #include "converter/diff/steady.h"
-#include "converter/export/amounts.h"
 #include "converter/profile/verdict.h"
+#include "converter/wording/amounts.h"
 
 /* A target that keeps one CPU busy is seen to use so much less or more; with several, twice that.
  */

@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "common/base/text.h"
-#include "converter/export/amounts.h"
-#include "converter/export/comparison_text.h"
-#include "converter/export/names.h"
+#include "converter/wording/amounts.h"
+#include "converter/wording/comparison_text.h"
+#include "converter/wording/names.h"
 
 enum {
 	VERDICT,

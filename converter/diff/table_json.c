@@ -1,7 +1,7 @@
 /* `diff --json`. Its keys are in docs/compare.md, and never change. */
 #include "converter/diff/table.h"
-#include "converter/export/json_writer.h"
-#include "converter/export/names.h"
+#include "converter/streams/json_writer.h"
+#include "converter/wording/names.h"
 
 static void put_number(JsonWriter *json, const char *key, double value)
 {

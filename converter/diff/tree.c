@@ -1,6 +1,6 @@
 #include "converter/diff/tree.h"
 
-#include "converter/export/names.h"
+#include "converter/wording/names.h"
 
 static void add_stacks(DiffTree *tree, const Profile *profile)
 {

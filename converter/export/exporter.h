@@ -1,4 +1,4 @@
-/* What an output format provides. A new one is a file here and a row in formats.c. */
+/* What an output format provides. A new one is a folder here and a row in formats.c. */
 #pragma once
 
 #include <stdio.h>

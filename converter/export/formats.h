@@ -1,4 +1,4 @@
-/* The formats that formats.c lists. Each has a file of its name. */
+/* The formats that formats.c lists. Each has a folder of its name. */
 #pragma once
 
 #include "converter/export/exporter.h"

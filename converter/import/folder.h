@@ -1,7 +1,7 @@
 /* A folder as an input: the traces and rings below it, whatever their names. */
 #pragma once
 
-#include "converter/import/input.h"
+#include "converter/import/shared/input.h"
 
 typedef struct {
 	/* Gets each open, with the folder's options. */

@@ -2,49 +2,30 @@
 
 #include "common/base/error.h"
 #include "converter/import/json_format.h"
-#include "converter/import/ring.h"
-#include "converter/import/stk_dump.h"
-
-typedef struct {
-	const Importer *importer;
-	bool is_recording;
-	bool (*dump)(const ByteSource *source, FILE *out, GError **error); /* may be NULL */
-	bool (*dump_file)(Input *input, FILE *out, GError **error);        /* goes with read_file */
-} InputFormat;
 
 /* The first that recognizes an input reads it. */
-static const InputFormat formats[] = {
-	{ &ring_importer, .is_recording = true, .dump_file = ring_dump },
-	{ &stk_importer, .is_recording = true, .dump = stk_dump },
-	{ &perf_data_importer, .is_recording = true },
-	{ .importer = &erlang_importer },
-	{ .importer = &pprof_importer },
-	{ .importer = &firefox_importer },
-	{ .importer = &appdash_importer },
-	{ .importer = &otlp_importer },
-	{ .importer = &jaeger_importer },
-	{ .importer = &chrome_importer },
-	{ .importer = &perf_script_importer },
-	{ .importer = &folded_importer }, /* last: it asks the least */
+static const Importer *const formats[] = {
+	&ring_importer,    &stk_importer,         &perf_data_importer,
+	&erlang_importer,  &pprof_importer,       &firefox_importer,
+	&appdash_importer, &otlp_importer,        &jaeger_importer,
+	&chrome_importer,  &perf_script_importer, &folded_importer, /* last: it asks the least */
 };
 
-static const InputFormat *recognize(const uint8_t *start, size_t size)
+static const Importer *recognize(const uint8_t *start, size_t size)
 {
 	for (size_t i = 0; size && i < G_N_ELEMENTS(formats); i++)
-		if (formats[i].importer->recognizes && formats[i].importer->recognizes(start, size))
-			return &formats[i];
+		if (formats[i]->recognizes && formats[i]->recognizes(start, size))
+			return formats[i];
 	return NULL;
 }
 
-static const InputFormat *recognize_json(Input *input, GError **error)
+static const Importer *recognize_json(Input *input, GError **error)
 {
 	g_autoptr(GPtrArray) importers = g_ptr_array_new();
-	guint row;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-		g_ptr_array_add(importers, (void *)formats[i].importer);
-	const Importer *importer = json_format_choose(input, importers, error);
-	return g_ptr_array_find(importers, importer, &row) ? &formats[row] : NULL;
+		g_ptr_array_add(importers, (void *)formats[i]);
+	return json_format_choose(input, importers, error);
 }
 
 static void refuse_unknown(const Input *input, const GError *json_problem, GError **error)
@@ -63,31 +44,23 @@ static void refuse_unknown(const Input *input, const GError *json_problem, GErro
 		                input->start_size ? "not a profile in a known format" : "empty");
 	g_string_append(text, "; the formats that can be read are: ");
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-		g_string_append_printf(text, "%s%s", i ? ", " : "", formats[i].importer->name);
+		g_string_append_printf(text, "%s%s", i ? ", " : "", formats[i]->name);
 	g_set_error_literal(error, STACKTAP_ERROR, ERROR_UNSUPPORTED, text->str);
 }
 
-static const InputFormat *format_of(Input *input, GError **error)
+const Importer *importer_of(Input *input, GError **error)
 {
 	g_autoptr(GError) json_problem = NULL;
 
 	for (size_t i = 0; !input->decompressor && i < G_N_ELEMENTS(formats); i++)
-		if (formats[i].importer->recognizes_file &&
-		    formats[i].importer->recognizes_file(input->fd))
-			return &formats[i];
-	const InputFormat *format = recognize_json(input, &json_problem);
+		if (formats[i]->recognizes_file && formats[i]->recognizes_file(input->fd))
+			return formats[i];
+	const Importer *format = recognize_json(input, &json_problem);
 	if (!format && !json_problem)
 		format = recognize(input->start, input->start_size);
 	if (!format)
 		refuse_unknown(input, json_problem, error);
 	return format;
-}
-
-const Importer *importer_of(Input *input, GError **error)
-{
-	const InputFormat *format = format_of(input, error);
-
-	return format ? format->importer : NULL;
 }
 
 bool importer_read(Input *input, Profile *profile, GError **error)
@@ -110,20 +83,20 @@ bool importer_read(Input *input, Profile *profile, GError **error)
 
 bool importer_dump(Input *input, FILE *out, GError **error)
 {
-	const InputFormat *format = format_of(input, error);
+	const Importer *format = importer_of(input, error);
 
 	if (format && format->dump_file)
 		return format->dump_file(input, out, error);
 	if (format && !format->dump)
 		return fail(error, ERROR_UNSUPPORTED,
 		            "%s (%s) has no records to print; convert it to folded stacks",
-		            input->name, format->importer->name);
+		            input->name, format->name);
 	return format && format->dump(&input->source, out, error);
 }
 
 bool importer_sees_recording(const uint8_t *start, size_t size)
 {
-	const InputFormat *format = recognize(start, size);
+	const Importer *format = recognize(start, size);
 
 	return format && format->is_recording;
 }

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "converter/import/input.h"
+#include "converter/import/importer.h"
 
 /* The one for an open input. For an unknown format, the error lists the known ones. */
 const Importer *importer_of(Input *input, GError **error);

@@ -1,22 +1,14 @@
-/* What an input format provides. A new one is a file here and a row in formats.c. */
+/* What an input format provides. A new one is a folder here and a row in formats.c. */
 #pragma once
 
-#include "common/base/byte_source.h"
+#include <stdio.h>
+
+#include "converter/import/shared/input.h"
 #include "converter/profile/profile.h"
 
-enum { SNIFF_SIZE = 4096 };
-
-struct Input;
-struct Places;
-
-/* What the command line asks of importers. */
 typedef struct {
-	int64_t granularity_ns; /* spans are sampled at this interval; 0 keeps their exact times */
-	const struct Places *places; /* for a format that needs the programs as it is read */
-} ImportOptions;
-
-typedef struct {
-	const char *name; /* for messages, such as "stacktap trace" */
+	const char *name;  /* for messages, such as "stacktap trace" */
+	bool is_recording; /* no conversion could make such a file again */
 
 	/* `start` is the first SNIFF_SIZE bytes, decompressed, or all of a shorter input. */
 	bool (*recognizes)(const uint8_t *start, size_t size);
@@ -32,7 +24,11 @@ typedef struct {
 
 	/* For a format that has to seek, or takes options; its `read` is NULL. */
 	bool (*recognizes_file)(int fd);
-	bool (*read_file)(struct Input *input, Profile *profile, GError **error);
+	bool (*read_file)(Input *input, Profile *profile, GError **error);
+
+	/* Optional: prints every record. One goes with `read`, the other with `read_file`. */
+	bool (*dump)(const ByteSource *source, FILE *out, GError **error);
+	bool (*dump_file)(Input *input, FILE *out, GError **error);
 } Importer;
 
 extern const Importer firefox_importer;

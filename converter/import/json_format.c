@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "converter/import/json.h"
+#include "converter/import/shared/json.h"
 
 typedef struct {
 	JsonReader *json;

@@ -1,7 +1,7 @@
 /* Tells JSON formats apart by the first key that only one of them has. */
 #pragma once
 
-#include "converter/import/input.h"
+#include "converter/import/importer.h"
 
 /*
  * Which of the importers has that key among its `json_paths`; NULL if none has. The input can still

@@ -27,7 +27,7 @@ typedef enum {
 } Verdict;
 
 typedef struct {
-	FunctionId function; /* for its name and module, as export/names.h gives them */
+	FunctionId function; /* for its name and module, as wording/names.h gives them */
 	Change self;
 	Change total;
 	Verdict verdict;

@@ -71,7 +71,7 @@ static bool is_at(const char *text, const char *place, Function function)
 	return g_str_equal(text, "]");
 }
 
-/* As export/names.h and the report tell namesakes apart: "helper [parse.c]". */
+/* As wording/names.h and the report tell namesakes apart: "helper [parse.c]". */
 static bool is_namesake_called(const Profile *profile, Function function, const char *text)
 {
 	const char *file = profile_string(profile, function.file), *slash = strrchr(file, '/');

@@ -28,3 +28,25 @@ def test_the_programs_share_only_common():
     for folder, others in folders_included().items():
         top = folder.parts[0]
         assert {other.parts[0] for other in others} <= {top, *allowed.get(top, ())}, folder
+
+
+def format_of(folder):
+    parts = folder.parts
+    is_format = parts[:2] in (("converter", "import"), ("converter", "export")) and len(parts) > 2
+    return parts[:3] if is_format and parts[2] != "shared" else None
+
+
+def test_formats_know_nothing_of_each_other():
+    graph = folders_included()
+
+    assert len({format_of(folder) for folder in graph}) > 15
+    for folder, others in graph.items():
+        if folder.parts[:2] in (("converter", "import"), ("converter", "export")):
+            assert {format_of(other) for other in others} <= {format_of(folder), None}, folder
+
+
+def test_only_commands_and_the_collector_know_of_formats():
+    known = {("converter", "import"), ("converter", "export")}
+    for folder, others in folders_included().items():
+        if folder.parts[:2] not in (("converter", "commands"), ("converter", "collect")):
+            assert not {other.parts[:2] for other in others} & known - {folder.parts[:2]}, folder

@@ -10,7 +10,7 @@
 #include "common/jit/perf_map.h"
 #include "common/unwind/table.h"
 #include "common/unwind/walk.h"
-#include "converter/import/perf/kallsyms.h"
+#include "converter/import/perf/data/kallsyms.h"
 #include "converter/symbols/cross_check.h"
 #include "converter/symbols/dwarf/split.h"
 #include "converter/symbols/mini_debug_info.h"

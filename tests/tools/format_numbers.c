@@ -2,7 +2,7 @@
  * B. */
 #include <stdio.h>
 
-#include "converter/export/amounts.h"
+#include "converter/wording/amounts.h"
 
 int main(void)
 {

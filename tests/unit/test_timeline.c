@@ -1,7 +1,7 @@
 #include "tests/unit/unit.h"
 
 #include "common/base/clock.h"
-#include "converter/export/sequence.h"
+#include "converter/export/shared/sequence.h"
 #include "converter/profile/rewrite.h"
 #include "converter/profile/timeline.h"
 

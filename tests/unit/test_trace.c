@@ -7,7 +7,7 @@
 #include "common/trace/reader.h"
 #include "common/trace/writer.h"
 #include "converter/import/importer.h"
-#include "converter/import/stk_dump.h"
+#include "converter/import/stk/dump.h"
 
 typedef struct {
 	BlockHeader header;

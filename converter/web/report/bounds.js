@@ -9,7 +9,7 @@ import { exactPattern } from "./patterns.js";
 /** @import { Pattern } from "./patterns.js" */
 /** @import { Selection } from "./selection.js" */
 
-/** Where pruned stacks have a function. export/html_parts.h has the same bits. */
+/** Where pruned stacks have a function. export/html/parts.h has the same bits. */
 const INSIDE_PRUNED = 1;
 const BELOW_PRUNED = 2;
 

@@ -1,4 +1,4 @@
-// Reads the profile that the page carries. export/html_data.c writes it.
+// Reads the profile that the page carries. export/html/data.c writes it.
 
 /**
  * @typedef {object} Metric

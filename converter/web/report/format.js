@@ -1,4 +1,4 @@
-// Numbers and places as text. Numbers read as common/base/units.c and export/amounts.c write them.
+// Numbers and places as text. Numbers read as common/base/units.c and wording/amounts.c write them.
 
 /** @import { Metric } from "./data.js" */
 

@@ -6,7 +6,7 @@
  *   remark?: Remark]} Site
  * @typedef {[before: number, after: number, colour: string, remark: string]} Change
  *
- * @typedef {object} Data  What export/svg_data.c writes.
+ * @typedef {object} Data  What export/svg/data.c writes.
  * @property {Record<"margin"|"row"|"inset"|"baseline"|"waitBar"|"column", number>} layout
  * @property {boolean} inverted
  * @property {import("./numbers.js").Unit} unit

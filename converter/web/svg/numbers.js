@@ -1,4 +1,4 @@
-// Numbers as text, exactly as common/base/units.c and export/amounts.c write them.
+// Numbers as text, exactly as common/base/units.c and wording/amounts.c write them.
 
 /**
  * @typedef {object} Unit

@@ -23,7 +23,7 @@ export function byId(id) {
 }
 
 /**
- * Takes the place of what export/svg_header.c drew.
+ * Takes the place of what export/svg/header.c drew.
  * @param {Element} page
  */
 function replaceHeader(page) {

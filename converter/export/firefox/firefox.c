@@ -1,0 +1,259 @@
+/*
+ * The Firefox Profiler's processed format, version 60: the first whose threads share their tables.
+ */
+#include "common/base/units.h"
+#include "converter/export/firefox/markers.h"
+#include "converter/export/firefox/owners.h"
+#include "converter/export/formats.h"
+#include "converter/profile/firefox_format.h"
+#include "converter/profile/values.h"
+
+/* With the markers, well below the 512 MiB that fit in one JavaScript string. */
+static const SequenceRules RULES = {
+	.step_cost = 64,
+	.steps_budget = 128 << 20,
+	.stack_cost = 32,
+	.frame_cost = 160,
+	.stacks_budget = 192 << 20,
+	.has_clock = true,
+};
+
+enum { MOST_PERIODS_OWED = 8 };
+
+typedef struct {
+	Sequence *sequence;
+	FirefoxMarkers *markers;
+	JsonWriter *json;
+	int32_t *stack_rows; /* by step */
+} Writer;
+
+static void put_lines(JsonWriter *json, const char *label, const GPtrArray *lines)
+{
+	for (guint i = 0; i < lines->len; i++) {
+		json_put(json, "{\"format\":\"string\"");
+		json_put_text_member(json, "label", label);
+		json_put_text_member(json, "value", lines->pdata[i]);
+		json_put(json, "}");
+	}
+}
+
+/* For the viewer's "Profile Info" panel. */
+static void put_information(const Sequence *sequence, const char *metric, JsonWriter *json)
+{
+	const Quality *quality = &sequence->profile->quality;
+	g_autoptr(GPtrArray) facts = g_ptr_array_new_with_free_func(g_free);
+
+	g_ptr_array_add(facts, g_strconcat("weights: ", metric, NULL));
+	if (quality_user_stacks(quality))
+		g_ptr_array_add(facts, g_strconcat("whole stacks: ",
+		                                   format_share(quality->stack_ends[STACK_WHOLE],
+		                                                quality_user_stacks(quality))
+		                                           .text,
+		                                   NULL));
+	if (quality->lost)
+		g_ptr_array_add(facts, g_strconcat("lost samples: ",
+		                                   format_count(quality->lost).text, NULL));
+	json_put(json, "\"extra\":[{\"label\":\"stacktap\",\"entries\":[");
+	put_lines(json, "Profile", facts);
+	put_lines(json, "Input", quality->facts);
+	put_lines(json, "Note", quality->notes);
+	put_lines(json, "Note", sequence->caveats);
+	json_put(json, "]}]");
+}
+
+/* Left to itself the viewer ends at the last sample, and hides a loss that follows it. */
+static void put_time_range(const Sequence *sequence, JsonWriter *json)
+{
+	const GArray *gaps = sequence->profile->quality.gaps;
+	int64_t end_ns = 0;
+
+	for (guint i = 0; sequence->has_times && i < gaps->len; i++)
+		end_ns = MAX(end_ns, add_saturating(g_array_index(gaps, Gap, i).to_ns,
+		                                    -sequence->origin_ns));
+	if (end_ns <= 0)
+		return;
+	for (guint i = 0; i < sequence->steps->len; i++)
+		end_ns = MAX(end_ns, sequence_step(sequence, i)->time_ns);
+	json_put(json, "\"profilingStartTime\":0,\"profilingEndTime\":");
+	json_put_scaled(json, add_saturating(end_ns, sequence->interval_ns), FIREFOX_MS_SCALE);
+}
+
+static void put_meta(const Writer *writer, const FirefoxTables *tables)
+{
+	const Sequence *sequence = writer->sequence;
+	const Profile *profile = sequence->profile;
+	const Metric *metric = profile_metric(profile, sequence->metric);
+	JsonWriter *json = writer->json;
+
+	json_put(json,
+	         "\"meta\":{\"preprocessedProfileVersion\":60,\"version\":24,\"processType\":0,"
+	         "\"stackwalk\":1,\"symbolicated\":true,\"sourceCodeIsNotOnSearchfox\":true,"
+	         "\"importedFrom\":\"stacktap\"");
+	json_put_text_member(json, "product",
+	                     profile->name ? profile_string(profile, profile->name) : "stacktap");
+	json_put_key(json, "startTime");
+	json_put_scaled(json, sequence->origin_ns, FIREFOX_MS_SCALE);
+	json_put_key(json, "interval");
+	json_put_scaled(json, sequence->interval_ns, FIREFOX_MS_SCALE);
+	put_time_range(sequence, json);
+	if (sequence->has_cpu)
+		json_put(json, "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\","
+		               "\"threadCPUDelta\":\"ns\"}");
+	json_put(json, "\"initialSelectedThreads\":[");
+	json_put_int(json, sequence->tracks.heaviest);
+	json_put(json, "],\"" FIREFOX_OWN_META_KEY "\":{");
+	json_put_text_member(json, "metric", profile_string(profile, metric->name));
+	json_put_text_member(json, "unit", profile_string(profile, metric->unit));
+	json_put_int_member(json, "periodNs", profile->period_ns);
+	json_put(json, sequence->has_times ? "\"hasTimes\":true}" : "\"hasTimes\":false}");
+	firefox_categories_put(tables, json);
+	firefox_markers_put_schemas(writer->markers, json);
+	put_information(sequence, profile_string(profile, metric->name), json);
+	json_put(json, "}");
+}
+
+/*
+ * The viewer draws CPU time over the time since the sample before, and cuts it off at 100%. Ticks
+ * are uneven, and merged samples are not where their time was spent, so what does not fit before
+ * one sample goes to the next. More than a few periods come only from threads that share a track
+ * and ran at once; to carry those would draw work into the idle time that follows.
+ */
+static void put_cpu_times(const Sequence *sequence, guint first, guint end, JsonWriter *json)
+{
+	int64_t owed_ns = 0;
+
+	json_put(json, "\"threadCPUDelta\":[");
+	for (guint i = first; i < end; i++) {
+		const Step *step = sequence_step(sequence, i);
+
+		owed_ns = add_saturating(owed_ns, MAX(step->cpu_ns, 0));
+		int64_t paid_ns = owed_ns;
+
+		if (i > first && i + 1 < end)
+			paid_ns = MIN(owed_ns, step->time_ns - step[-1].time_ns);
+		if (!sequence->merged_ns &&
+		    (owed_ns - paid_ns) / MOST_PERIODS_OWED > sequence->interval_ns)
+			paid_ns = owed_ns - sequence->interval_ns * MOST_PERIODS_OWED;
+		json_put_int(json, paid_ns);
+		owed_ns -= paid_ns;
+	}
+	json_put(json, "]");
+}
+
+static void put_samples(const Writer *writer, guint first, guint end)
+{
+	const Sequence *sequence = writer->sequence;
+	const Profile *profile = sequence->profile;
+	const char *unit = profile_string(profile, profile_metric(profile, sequence->metric)->unit);
+	bool is_time = values_are_nanoseconds(profile, sequence->metric);
+	JsonWriter *json = writer->json;
+
+	json_put(json, "\"samples\":{");
+	json_put_int_member(json, "length", end - first);
+	json_put_text_member(json, "weightType",
+	                     is_time                      ? "tracing-ms"
+	                     : g_str_equal(unit, "bytes") ? unit
+	                                                  : "samples");
+	json_put(json, "\"stack\":[");
+	for (guint i = first; i < end; i++)
+		json_put_int(json, writer->stack_rows[i]);
+	json_put(json, "],\"time\":[");
+	for (guint i = first; i < end; i++)
+		json_put_scaled(json, sequence_step(sequence, i)->time_ns, FIREFOX_MS_SCALE);
+	json_put(json, "],\"weight\":[");
+	for (guint i = first; i < end; i++)
+		json_put_scaled(json, sequence_step(sequence, i)->value,
+		                is_time ? FIREFOX_MS_SCALE : 0);
+	json_put(json, "]");
+	if (sequence->has_cpu)
+		put_cpu_times(sequence, first, end, json);
+	json_put(json, "}");
+}
+
+static void put_threads(Writer *writer)
+{
+	const Tracks *tracks = &writer->sequence->tracks;
+	g_auto(FirefoxOwners) owners;
+
+	firefox_owners_init(&owners, writer->sequence);
+	json_put(writer->json, "\"threads\":[");
+	for (guint track = 0, first = 0, end; track < tracks->list->len; track++, first = end) {
+		end = sequence_track_end(writer->sequence, track, first);
+		json_put(writer->json, "{\"processType\":\"default\",\"pausedRanges\":[],"
+		                       "\"processStartupTime\":0,\"processShutdownTime\":null,"
+		                       "\"registerTime\":0,\"unregisterTime\":null");
+		firefox_owners_put(&owners, tracks_at(tracks, track), first, end, writer->json);
+		put_samples(writer, first, end);
+		firefox_markers_put(writer->markers, track, writer->json);
+		json_put(writer->json, "}");
+	}
+	json_put(writer->json, "]");
+}
+
+/* The viewer counts each row as 1 while several threads are selected. */
+static void warn_of_joined_weights(Sequence *sequence)
+{
+	bool is_weighted = values_are_nanoseconds(sequence->profile, sequence->metric);
+
+	for (guint i = 0; !is_weighted && i < sequence->steps->len; i++)
+		is_weighted = sequence_step(sequence, i)->value != 1;
+	if (is_weighted && sequence->tracks.list->len > 1)
+		sequence_warn(sequence,
+		              "select one thread at a time, because the Firefox Profiler ignores "
+		              "weights when it joins threads; --group-by process or none joins "
+		              "them exactly");
+}
+
+static bool write_document(const Profile *profile, const ExportOptions *options, FILE *out,
+                           bool compress, GError **error)
+{
+	if (!values_check_sums(profile, options->metric, error))
+		return false;
+	g_autoptr(Sequence) sequence = sequence_new(profile, options, &RULES);
+	g_autofree int32_t *stack_rows = g_new0(int32_t, sequence->steps->len);
+	g_auto(FirefoxTables) tables;
+	g_auto(JsonWriter) json;
+
+	warn_of_joined_weights(sequence);
+	firefox_tables_init(&tables, sequence);
+	for (guint i = 0; i < sequence->steps->len; i++)
+		stack_rows[i] = firefox_tables_add_stack(&tables, sequence_step(sequence, i));
+	g_autoptr(FirefoxMarkers) markers = firefox_markers_new(sequence, &tables);
+	Writer writer = { sequence, markers, &json, .stack_rows = stack_rows };
+
+	/* In this order a reader can let go of each thread as soon as it has it. */
+	json_writer_init(&json, out, compress);
+	json_put(&json, "{");
+	put_meta(&writer, &tables);
+	firefox_tables_put(&tables, &json);
+	put_threads(&writer);
+	json_put(&json, "}");
+	return true;
+}
+
+static bool write_plain(const Profile *profile, const ExportOptions *options, FILE *out,
+                        GError **error)
+{
+	return write_document(profile, options, out, false, error);
+}
+
+static bool write_compressed(const Profile *profile, const ExportOptions *options, FILE *out,
+                             GError **error)
+{
+	return write_document(profile, options, out, true, error);
+}
+
+const Exporter firefox_exporter = {
+	.name = "firefox",
+	.patterns = (const char *const[]){ "*.json", NULL },
+	.needs_timeline = true,
+	.write = write_plain,
+};
+
+const Exporter firefox_gzip_exporter = {
+	.name = "firefox",
+	.patterns = (const char *const[]){ "*.json.gz", NULL },
+	.is_binary = true,
+	.needs_timeline = true,
+	.write = write_compressed,
+};

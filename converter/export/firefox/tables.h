@@ -1,0 +1,71 @@
+/* The tables that all threads of a Firefox profile share. A row's number is its id less 1. */
+#pragma once
+
+#include "converter/export/shared/sequence.h"
+#include "converter/streams/json_writer.h"
+
+/* Rows hold the numbers that are written, so one function writes any column. */
+enum { NO_ROW = -1 };
+
+typedef struct {
+	int32_t name, resource, source, line, is_js, is_shown_with_js;
+} FunctionRow;
+
+typedef struct {
+	int32_t lib, name, function;
+} SymbolRow;
+
+typedef struct {
+	int32_t function, address, inline_depth, symbol, line, category, subcategory;
+} FrameRow;
+
+typedef struct {
+	int32_t prefix, frame;
+} StackRow;
+
+typedef enum {
+	CATEGORY_OTHER,
+	CATEGORY_NATIVE,
+	CATEGORY_KERNEL,
+	CATEGORY_JIT,
+	CATEGORY_INTERPRETED,
+	CATEGORY_WAITING,
+	CATEGORY_COUNT,
+} OwnCategory;
+
+typedef struct {
+	uint32_t category;
+	uint32_t subcategory;
+} CategoryPlace;
+
+typedef struct {
+	const Profile *profile;
+	Names *names;
+	Interner strings, libs, sources, functions, symbols, frames, stacks;
+	GArray *symbol_addresses;
+	uint32_t *stack_ids;    /* by StackId; 0 until needed */
+	uint32_t *function_ids; /* by FunctionId; 0 until needed */
+	GArray *unplaced;
+
+	GArray *categories;
+	CategoryPlace *category_places; /* by CategoryId */
+	CategoryPlace own_places[CATEGORY_COUNT];
+} FirefoxTables;
+
+void firefox_tables_init(FirefoxTables *tables, const Sequence *sequence);
+void firefox_tables_clear(FirefoxTables *tables);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FirefoxTables, firefox_tables_clear)
+
+/* These give a row's number. */
+int32_t firefox_tables_add_string(FirefoxTables *tables, const char *text);
+int32_t firefox_tables_add_stack(FirefoxTables *tables, const Step *step);
+
+/* In write_tables.c: the members "libs" and "shared". */
+void firefox_tables_put(FirefoxTables *tables, JsonWriter *json);
+
+/* In categories.c */
+void firefox_categories_init(FirefoxTables *tables);
+void firefox_categories_put(const FirefoxTables *tables, JsonWriter *json);
+
+/* A column of `count` equal values. */
+void firefox_put_constant(JsonWriter *json, const char *key, const char *value, size_t count);

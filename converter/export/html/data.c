@@ -1,0 +1,230 @@
+/* Fits a profile into a report: tries it in less and less detail, and says what was given up. */
+#include <string.h>
+
+#include "common/base/error.h"
+#include "converter/export/html/parts.h"
+#include "converter/export/shared/flame.h"
+#include "converter/profile/values.h"
+#include "converter/streams/gzip_stream.h"
+#include "converter/wording/amounts.h"
+
+enum {
+	MB = 1000 * 1000,
+	MAX_COMPRESSED_BYTES = 7300 * 1000, /* 9.8 MB in base64 */
+};
+
+/* What all samples weigh together in each column. */
+#define COLUMN_WEIGHT 0x1p40
+
+static const ReportLimits levels[] = {
+	{ .tree_bytes = 8 * MB, .leaf_bytes = 8 * MB, .threads = 2000, .slices = 1000 },
+	{ .tree_bytes = 3 * MB, .leaf_bytes = 6 * MB, .threads = 2000, .slices = 250 },
+	{ .tree_bytes = 1 * MB, .leaf_bytes = 4 * MB, .threads = 500, .slices = 100 },
+	{ .tree_bytes = MB / 5, .leaf_bytes = 2 * MB, .threads = 100, .slices = 50 },
+	{ .tree_bytes = MB / 5, .leaf_bytes = 0, .threads = 20, .slices = 20 },
+	{ .tree_bytes = MB / 50, .leaf_bytes = 0, .threads = 0, .slices = 0 },
+};
+
+static MetricId listed_metric_count(const ReportSource *source)
+{
+	const Difference *difference = source->options->difference;
+
+	return difference ? difference->metric_count : source->profile->metrics->len;
+}
+
+/* The index of the metric's column, or -1. */
+static int column_of(const ReportSource *source, MetricId metric)
+{
+	for (guint column = 0; column < source->columns->len; column++)
+		if (g_array_index(source->columns, MetricId, column) == metric)
+			return (int)column;
+	return -1;
+}
+
+/* A metric that a graph cannot show is left out, unless it was asked for. */
+static bool choose_columns(ReportSource *source, GError **error)
+{
+	const Difference *difference = source->options->difference;
+
+	for (MetricId id = 0; id < listed_metric_count(source); id++) {
+		MetricId sides[] = { id,
+			             difference ? difference_before_metric(difference, id) : id };
+		GError **reported = id == source->options->metric ? error : NULL;
+
+		if (values_check_costs(source->profile, sides[0], "a report", reported) &&
+		    values_check_costs(source->profile, sides[1], "a report", reported))
+			g_array_append_vals(source->columns, sides, difference ? 2 : 1);
+		else if (id == source->options->metric)
+			return false;
+	}
+	return true;
+}
+
+/* Each column counts the same, so that pruning spares what is large in any metric. */
+static void weigh_samples(ReportSource *source)
+{
+	const Profile *profile = source->profile;
+
+	for (guint column = 0; column < source->columns->len; column++) {
+		MetricId metric = g_array_index(source->columns, MetricId, column);
+		double scale = COLUMN_WEIGHT / (double)(profile_total(profile, metric) ?: 1);
+
+		for (SampleId sample = 1; sample <= profile->samples.count; sample++) {
+			int64_t value = profile_value(profile, sample, metric);
+
+			source->weights[sample] += value ? (int64_t)((double)value * scale) + 1 : 0;
+		}
+	}
+}
+
+static void write_unit(ReportWriter *writer, const Profile *profile, MetricId id)
+{
+	AmountUnit unit = amount_unit(profile, id);
+	g_autofree char *singular = amount_singular(profile, id);
+
+	if (unit.kind == AMOUNT_COUNT) {
+		report_put_text(writer, "unit", amount_noun(profile, id));
+		report_put_text(writer, "one", singular);
+	} else {
+		report_put_text(writer, "unit", unit.kind == AMOUNT_TIME ? "ns" : "bytes");
+		report_put_number(writer, "factor", unit.factor);
+	}
+}
+
+static void write_metric(ReportWriter *writer, const ReportSource *source, MetricId id)
+{
+	const Profile *profile = source->profile;
+	const Difference *difference = source->options->difference;
+	const char *name = profile_string(profile, profile_metric(profile, id)->name);
+	int waiting = column_of(source, flame_waiting_metric(profile, id));
+
+	report_open_object(writer, NULL);
+	if (profile_find_metric(profile, name) == id)
+		report_put_text(writer, "name", name);
+	else
+		report_put_format(writer, "name", "%s (%s)", name, amount_noun(profile, id));
+	write_unit(writer, profile, id);
+	report_put_flag(writer, "isDefault", id == source->options->metric);
+	report_put_number(writer, "column", column_of(source, id));
+	if (difference) {
+		report_put_number(writer, "before", column_of(source, id) + 1);
+		report_write_comparison(writer, source, id);
+	} else if (waiting >= 0) {
+		report_put_number(writer, "waiting", waiting);
+	}
+	report_close_object(writer);
+}
+
+static void write_metrics(ReportWriter *writer, const ReportSource *source)
+{
+	report_open_list(writer, "metrics");
+	for (MetricId id = 0; id < listed_metric_count(source); id++)
+		if (column_of(source, id) >= 0)
+			write_metric(writer, source, id);
+	report_close_list(writer);
+}
+
+static void write_reductions(ReportWriter *writer, const ReportSource *source,
+                             const ReportTree *tree, const ReportThreads *threads)
+{
+	const Profile *profile = source->profile;
+
+	report_open_list(writer, "reductions");
+	if (tree->is_pruned)
+		report_put_format(
+			writer, NULL,
+			"The smallest branches are added up in [pruned] frames. %s To see "
+			"them, convert again with --focus, --pid or --from.",
+			tree->lacks_leaves ? "That includes the self costs of some functions."
+					   : "Self costs are still exact.");
+	if (threads->is_merged)
+		report_put_text(writer, NULL,
+		                "The smallest threads are added up as \"the others\".");
+	for (MetricId id = 0; id < listed_metric_count(source); id++)
+		if (column_of(source, id) < 0)
+			report_put_format(
+				writer, NULL,
+				"The metric '%s', whose values are negative or too large.",
+				profile_string(profile, profile_metric(profile, id)->name));
+	report_close_list(writer);
+}
+
+static GBytes *compress(const ReportWriter *writer)
+{
+	const unsigned char *head;
+	size_t head_size, size;
+	char *bytes;
+	FILE *memory = open_memstream(&bytes, &size);
+
+	if (!memory)
+		g_error("out of memory");
+	GzipStream *gzip = gzip_stream_open(memory);
+	yajl_gen_get_buf(writer->json, &head, &head_size);
+	gzip_stream_write(gzip, head, head_size);
+	gzip_stream_write(gzip, "", 1);
+	gzip_stream_write(gzip, writer->numbers->data, writer->numbers->len);
+	gzip_stream_close(gzip);
+	if (fclose(memory))
+		g_error("out of memory");
+	return g_bytes_new_take(bytes, size);
+}
+
+/* NULL if it does not fit. */
+static char *encode_within(const ReportSource *source, const ReportLimits *limits)
+{
+	g_autoptr(ReportTree) tree = report_tree_new(source, limits);
+	g_auto(ReportThreads) threads = report_threads_choose(source, limits->threads);
+	g_autoptr(ReportRows) rows = report_rows_new(source, tree, &threads, limits->slices);
+
+	if (!rows)
+		return NULL;
+	g_autoptr(GByteArray) numbers = g_byte_array_new();
+	ReportWriter writer = { yajl_gen_alloc(NULL), numbers };
+	report_open_object(&writer, NULL);
+	report_write_tree(&writer, source, tree);
+	report_write_rows(&writer, source, rows);
+	report_write_threads(&writer, source->profile, &threads);
+	report_write_summary(&writer, source);
+	report_put_text(&writer, "filters", source->options->filters ?: "");
+	report_write_quality(&writer, "quality", source->assessment);
+	if (source->options->difference)
+		report_write_quality(&writer, "qualityBefore",
+		                     source->options->difference->before.assessment);
+	write_metrics(&writer, source);
+	write_reductions(&writer, source, tree, &threads);
+	report_close_object(&writer);
+	g_autoptr(GBytes) compressed = compress(&writer);
+	yajl_gen_free(writer.json);
+
+	gsize size;
+	const guchar *bytes = g_bytes_get_data(compressed, &size);
+	return size <= MAX_COMPRESSED_BYTES ? g_base64_encode(bytes, size) : NULL;
+}
+
+char *report_encode(const Profile *profile, const ExportOptions *options, GError **error)
+{
+	g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(MetricId));
+	g_autofree int64_t *weights = g_new0(int64_t, profile->samples.count + 1);
+	ReportSource source = { profile, options, .columns = columns, .weights = weights };
+
+	if (!choose_columns(&source, error))
+		return NULL;
+	weigh_samples(&source);
+
+	g_autoptr(Names) names = names_new(profile);
+	g_autoptr(CallTree) tree = call_tree_new(
+		profile, names, &(ExportOptions){ .grouping = options->grouping, .lines = true });
+	g_autoptr(Assessment) own = options->difference ? NULL : assessment_new(profile);
+	source.assessment = own ?: options->difference->after.assessment;
+	source.tree = tree;
+	for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+		char *encoded = encode_within(&source, &levels[i]);
+
+		if (encoded)
+			return encoded;
+	}
+	g_set_error(error, STACKTAP_ERROR, ERROR_LIMIT,
+	            "%u metrics do not fit in a report of 10 MB; write an SVG or pprof",
+	            columns->len);
+	return NULL;
+}

@@ -1,0 +1,121 @@
+/*
+ * The parts of the HTML report. The page computes every view from a call tree and rows of values,
+ * which it gets as a JSON head and columns of numbers. web/report/data.js reads them.
+ */
+#pragma once
+
+#include <yajl/yajl_gen.h>
+
+#include "converter/export/shared/call_tree.h"
+
+/* Longer names and paths are cut. */
+enum { REPORT_MAX_TEXT_BYTES = 4000 };
+
+typedef struct {
+	const Profile *profile;
+	const ExportOptions *options;
+	const Assessment *assessment; /* in a comparison, AFTER's */
+	const CallTree *tree;         /* top down, with lines told apart */
+	GArray *columns;              /* of MetricId: those whose values the page gets */
+	int64_t *weights;             /* by SampleId: how much it matters to any column */
+} ReportSource;
+
+/* How much of a profile a report may hold. */
+typedef struct {
+	size_t tree_bytes;
+	size_t leaf_bytes; /* for the names of the functions where pruned stacks end */
+	uint32_t threads;
+	uint32_t slices;
+} ReportLimits;
+
+/* Where pruned stacks have a function. web/report/bounds.js tells from it what is exact. */
+typedef enum {
+	INSIDE_PRUNED = 1 << 0,
+	BELOW_PRUNED = 1 << 1, /* as their leaf, which is kept */
+} PruningFlags;
+
+/* The tree as the page gets it: pruned, and numbered in preorder. */
+typedef struct {
+	CallTree *pruned;
+	GArray *order;     /* of CallNodeId, by number; the root is first */
+	GArray *climbs;    /* of uint32_t: the steps from the node before up to this one's parent */
+	uint32_t *numbers; /* by CallNodeId */
+	bool is_pruned;
+	bool lacks_leaves;
+	GHashTable *pruned_names; /* from a function's distinct name to its PruningFlags */
+} ReportTree;
+
+ReportTree *report_tree_new(const ReportSource *source, const ReportLimits *limits);
+void report_tree_free(ReportTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportTree, report_tree_free)
+
+typedef struct {
+	Interner threads;  /* of Thread; a row's thread is the id less 1 */
+	uint32_t *indexes; /* by ThreadId */
+	bool is_merged;
+} ReportThreads;
+
+/* The `pid` of the thread that stands for all processes beyond the limit. */
+#define REPORT_OTHER_PROCESSES UINT32_MAX
+/* The `tid` of the one that stands for the rest of a process. */
+#define REPORT_OTHER_THREADS UINT32_MAX
+
+ReportThreads report_threads_choose(const ReportSource *source, uint32_t most);
+void report_threads_clear(ReportThreads *threads);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportThreads, report_threads_clear)
+
+typedef struct {
+	uint32_t node; /* its number */
+	uint32_t thread;
+	uint32_t slice; /* from 1; 0 for values with no time */
+} ReportKey;
+
+typedef struct {
+	Interner keys;
+	GArray *values; /* of int64_t: each row's columns, by the id of its key */
+	uint32_t slices;
+	int64_t slice_ns;
+} ReportRows;
+
+/* NULL if there would be more than the page can work through quickly. */
+ReportRows *report_rows_new(const ReportSource *source, const ReportTree *tree,
+                            const ReportThreads *threads, uint32_t most_slices);
+void report_rows_free(ReportRows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportRows, report_rows_free)
+
+/* The head as it is being written, and the columns that follow it. */
+typedef struct {
+	yajl_gen json;
+	GByteArray *numbers;
+} ReportWriter;
+
+void report_add_number(ReportWriter *writer, uint64_t number);
+
+/* These write to the head: a value, after its key unless that is NULL. Texts become printable. */
+void report_put_text(ReportWriter *writer, const char *key, const char *text);
+G_GNUC_PRINTF(3, 4)
+void report_put_format(ReportWriter *writer, const char *key, const char *format, ...);
+void report_put_number(ReportWriter *writer, const char *key, double number);
+void report_put_flag(ReportWriter *writer, const char *key, bool flag);
+void report_open_list(ReportWriter *writer, const char *key);
+void report_close_list(ReportWriter *writer);
+void report_open_object(ReportWriter *writer, const char *key);
+void report_close_object(ReportWriter *writer);
+
+/* Each writes its keys of the head. The first two also write columns, in this order. */
+void report_write_tree(ReportWriter *writer, const ReportSource *source, const ReportTree *tree);
+void report_write_rows(ReportWriter *writer, const ReportSource *source, const ReportRows *rows);
+void report_write_threads(ReportWriter *writer, const Profile *profile,
+                          const ReportThreads *threads);
+void report_write_summary(ReportWriter *writer, const ReportSource *source);
+
+/* All that header.js shows of one profile's quality: an object, after its key unless NULL. */
+void report_write_quality(ReportWriter *writer, const char *key, const Assessment *assessment);
+
+/* For a comparison: a metric's keys, and the columns of each metric for these CallSites. */
+void report_write_comparison(ReportWriter *writer, const ReportSource *source, MetricId metric);
+void report_write_verdicts(ReportWriter *writer, const ReportSource *source,
+                           const GArray *functions);
+
+/* The head, a zero byte and the columns, gzipped and in base64, in as much detail as fits. */
+char *report_encode(const Profile *profile, const ExportOptions *options, GError **error);

@@ -1,0 +1,64 @@
+/* The top of the report: what was measured and when, or what is compared. */
+#include "common/base/clock.h"
+#include "common/base/units.h"
+#include "converter/export/html/parts.h"
+#include "converter/wording/comparison_text.h"
+
+static void write_recording(ReportWriter *writer, const Profile *profile)
+{
+	if (profile->end_ns > profile->start_ns)
+		report_put_text(writer, NULL, format_duration(profile_covered_ns(profile)).text);
+	if (profile->period_ns)
+		report_put_format(writer, NULL, "%.5g Hz",
+		                  (double)NS_PER_SECOND / (double)profile->period_ns);
+	if (profile->start_ns) {
+		g_autoptr(GDateTime) start =
+			g_date_time_new_from_unix_utc(profile->start_ns / NS_PER_SECOND);
+		g_autofree char *date = g_date_time_format(start, "%F %T UTC");
+
+		report_put_text(writer, NULL, date);
+	}
+}
+
+static void write_gaps(ReportWriter *writer, const Profile *profile)
+{
+	const GArray *gaps = profile->quality.gaps;
+	double start = (double)profile->start_ns;
+
+	report_open_list(writer, "gaps");
+	for (guint i = 0; i < gaps->len; i++) {
+		const Gap *gap = &g_array_index(gaps, Gap, i);
+
+		if (!gap->from_ns)
+			continue;
+		report_open_object(writer, NULL);
+		report_put_number(writer, "from", ((double)gap->from_ns - start) / NS_PER_SECOND);
+		report_put_number(writer, "to",
+		                  ((double)MAX(gap->to_ns, gap->from_ns) - start) / NS_PER_SECOND);
+		report_put_text(writer, "text", gap->description);
+		report_close_object(writer);
+	}
+	report_close_list(writer);
+}
+
+void report_write_summary(ReportWriter *writer, const ReportSource *source)
+{
+	const Profile *profile = source->profile;
+	const Difference *difference = source->options->difference;
+
+	if (difference) {
+		g_autofree char *before = comparison_side_name(difference, &difference->before);
+		g_autofree char *after = comparison_side_name(difference, &difference->after);
+
+		report_put_format(writer, "title", "%s → %s", before, after);
+	} else {
+		report_put_text(writer, "title", profile_string(profile, profile->name));
+	}
+	report_open_list(writer, "summary");
+	if (!difference)
+		write_recording(writer, profile);
+	report_close_list(writer);
+	report_put_number(writer, "seconds",
+	                  ((double)profile->end_ns - (double)profile->start_ns) / NS_PER_SECOND);
+	write_gaps(writer, profile);
+}

@@ -1,0 +1,107 @@
+/* The report's two encodings: JSON for its head, and LEB128 for its columns. */
+#include <string.h>
+
+#include "common/base/text.h"
+#include "converter/export/html/parts.h"
+
+enum { LONGEST_UNFOLDED = 200 };
+
+void report_add_number(ReportWriter *writer, uint64_t number)
+{
+	uint8_t bytes[10];
+	guint size = 0;
+
+	for (; number > 0x7f; number >>= 7)
+		bytes[size++] = number | 0x80;
+	bytes[size++] = number;
+	g_byte_array_append(writer->numbers, bytes, size);
+}
+
+static void add_string(ReportWriter *writer, const char *text)
+{
+	if (text)
+		yajl_gen_string(writer->json, (const unsigned char *)text, strlen(text));
+}
+
+/* Puts … for what is inside the outermost <>, so that a C++ function's own name survives a cut. */
+static void fold_templates(GString *name)
+{
+	g_autoptr(GString) folded = g_string_new(NULL);
+	const char *copied = name->str, *opened = NULL;
+	size_t depth = 0;
+
+	for (const char *at = name->str; *at; at++) {
+		if (*at == '<' && !depth++)
+			opened = at + 1;
+		if (*at == '>' && depth && !--depth && at - opened > LONGEST_UNFOLDED) {
+			g_string_append(g_string_append_len(folded, copied, opened - copied), "…");
+			copied = at;
+		}
+	}
+	g_string_assign(name, g_string_append(folded, copied)->str);
+}
+
+void report_put_text(ReportWriter *writer, const char *key, const char *text)
+{
+	g_autoptr(GString) printable = g_string_new(NULL);
+	g_autofree char *whole = text_printable(text);
+
+	g_string_assign(printable, whole);
+	if (printable->len > REPORT_MAX_TEXT_BYTES)
+		fold_templates(printable);
+	if (printable->len > REPORT_MAX_TEXT_BYTES) {
+		const char *start = printable->str;
+		const char *end = g_utf8_find_prev_char(start, start + REPORT_MAX_TEXT_BYTES + 1);
+
+		g_string_append(g_string_truncate(printable, end - start), "…");
+	}
+	add_string(writer, key);
+	add_string(writer, printable->str);
+}
+
+void report_put_format(ReportWriter *writer, const char *key, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	report_put_text(writer, key, text);
+}
+
+void report_put_number(ReportWriter *writer, const char *key, double number)
+{
+	char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+	add_string(writer, key);
+	g_ascii_dtostr(text, sizeof text, number);
+	yajl_gen_number(writer->json, text, strlen(text));
+}
+
+void report_put_flag(ReportWriter *writer, const char *key, bool flag)
+{
+	add_string(writer, key);
+	yajl_gen_bool(writer->json, flag);
+}
+
+void report_open_list(ReportWriter *writer, const char *key)
+{
+	add_string(writer, key);
+	yajl_gen_array_open(writer->json);
+}
+
+void report_close_list(ReportWriter *writer)
+{
+	yajl_gen_array_close(writer->json);
+}
+
+void report_open_object(ReportWriter *writer, const char *key)
+{
+	add_string(writer, key);
+	yajl_gen_map_open(writer->json);
+}
+
+void report_close_object(ReportWriter *writer)
+{
+	yajl_gen_map_close(writer->json);
+}

@@ -1,0 +1,169 @@
+/* speedscope's file format: a "sampled" profile for each track, in the order of time. */
+#include "converter/export/formats.h"
+#include "converter/export/shared/pruning.h"
+#include "converter/export/shared/sequence.h"
+#include "converter/profile/values.h"
+#include "converter/streams/json_writer.h"
+
+typedef struct {
+	const char *name;
+	StringId file;
+	uint32_t line;
+} ShownFrame;
+
+typedef struct {
+	Sequence *sequence;
+	JsonWriter *json;
+	bool lines;
+	Interner frames;    /* of ShownFrame */
+	uint32_t *shown_as; /* by FrameId; 0 until needed */
+} Writer;
+
+static uint32_t add_frame(Writer *writer, FrameId id)
+{
+	const Profile *profile = writer->sequence->profile;
+	Names *names = writer->sequence->names;
+	Frame frame = profile_frame(profile, id);
+	ShownFrame shown = { names->functions[frame.function].distinct,
+		             names->files[frame.function],
+		             profile_function(profile, frame.function).start_line };
+
+	if (writer->lines && frame.line) {
+		StringId file = names_file_of(names, profile, frame);
+		CallSite site = { .file = profile_string(profile, file), .line = frame.line };
+		g_autofree char *label = call_site_label(&site, shown.name);
+
+		shown = (ShownFrame){ names_add(names, label), file, frame.line };
+	}
+	return interner_add(&writer->frames, &shown, NULL);
+}
+
+static void put_synthetic_frame(Writer *writer, const char *name)
+{
+	ShownFrame shown = { .name = name };
+
+	json_put_int(writer->json, interner_add(&writer->frames, &shown, NULL) - 1);
+}
+
+static void put_stack(Writer *writer, const Step *step, GArray *frames)
+{
+	profile_list_frames(writer->sequence->profile, step->stack, frames);
+	json_put(writer->json, "[");
+	for (guint i = 0; i < frames->len; i++) {
+		FrameId frame = g_array_index(frames, FrameId, i);
+
+		if (!writer->shown_as[frame])
+			writer->shown_as[frame] = add_frame(writer, frame);
+		json_put_int(writer->json, writer->shown_as[frame] - 1);
+	}
+	if (step->is_pruned || !step->stack)
+		put_synthetic_frame(writer, step->is_pruned ? PRUNED_NAME : NO_STACK_NAME);
+	/* speedscope has no categories. */
+	if (step->is_wait)
+		put_synthetic_frame(writer, "[waiting]");
+	json_put(writer->json, "]");
+}
+
+static const char *unit_of(const Sequence *sequence)
+{
+	const Profile *profile = sequence->profile;
+	const char *unit = profile_string(profile, profile_metric(profile, sequence->metric)->unit);
+	const char *const known[] = { "nanoseconds", "microseconds", "milliseconds",
+		                      "seconds",     "bytes",        NULL };
+
+	return g_strv_contains(known, unit) ? unit : "none";
+}
+
+static void put_profile(Writer *writer, const Track *track, guint first, guint end)
+{
+	JsonWriter *json = writer->json;
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
+	g_autofree char *name = track->thread.tid
+	                                ? g_strdup_printf("%s (%u)", track->name, track->thread.tid)
+	                                : g_strdup(track->name);
+	g_autofree char *placed =
+		fleet_name_on_host(writer->sequence->profile, name, track->thread.host);
+	int64_t total = 0;
+
+	json_put(json, "{\"type\":\"sampled\"");
+	json_put_text_member(json, "name", placed);
+	json_put_text_member(json, "unit", unit_of(writer->sequence));
+	json_put(json, "\"samples\":[");
+	for (guint i = first; i < end; i++)
+		put_stack(writer, sequence_step(writer->sequence, i), frames);
+	json_put(json, "],\"weights\":[");
+	for (guint i = first; i < end; i++) {
+		json_put_int(json, sequence_step(writer->sequence, i)->value);
+		total = add_saturating(total, sequence_step(writer->sequence, i)->value);
+	}
+	json_put(json, "],\"startValue\":0");
+	json_put_int_member(json, "endValue", total);
+	json_put(json, "}");
+}
+
+static void put_frames(const Writer *writer)
+{
+	JsonWriter *json = writer->json;
+
+	json_put(json, "\"shared\":{\"frames\":[");
+	for (uint32_t id = 1; id <= writer->frames.count; id++) {
+		const ShownFrame *frame = interner_key(&writer->frames, id);
+
+		json_put(json, "{");
+		json_put_text_member(json, "name", frame->name);
+		if (frame->file)
+			json_put_text_member(
+				json, "file",
+				profile_string(writer->sequence->profile, frame->file));
+		if (frame->line)
+			json_put_int_member(json, "line", frame->line);
+		json_put(json, "}");
+	}
+	json_put(json, "]}");
+}
+
+static bool write_speedscope(const Profile *profile, const ExportOptions *options, FILE *out,
+                             GError **error)
+{
+	/* The viewer makes objects for each stack, so those cost more than their bytes. */
+	const SequenceRules rules = { .step_cost = 48,
+		                      .step_frame_cost = 7,
+		                      .steps_budget = 128 << 20,
+		                      .stack_cost = 64,
+		                      .frame_cost = 64,
+		                      .repeats_texts = options->lines,
+		                      .stacks_budget = 64 << 20 };
+
+	if (!values_check_costs(profile, options->metric, "speedscope", error))
+		return false;
+	g_autoptr(Sequence) sequence = sequence_new(profile, options, &rules);
+	g_autofree uint32_t *shown_as = g_new0(uint32_t, profile->frames.count + 1);
+	g_auto(JsonWriter) json;
+	Writer writer = { sequence, &json, options->lines, .shown_as = shown_as };
+
+	interner_init(&writer.frames, sizeof(ShownFrame));
+	json_writer_init(&json, out, false);
+	json_put(&json, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
+	                "\"exporter\":\"stacktap\"");
+	json_put_text_member(&json, "name",
+	                     profile->name ? profile_string(profile, profile->name) : "stacktap");
+	json_put_int_member(&json, "activeProfileIndex", sequence->tracks.heaviest);
+	json_put(&json, "\"profiles\":[");
+	for (guint track = 0, first = 0, end; track < sequence->tracks.list->len;
+	     track++, first = end) {
+		end = sequence_track_end(sequence, track, first);
+		put_profile(&writer, tracks_at(&sequence->tracks, track), first, end);
+	}
+	json_put(&json, "]");
+	put_frames(&writer);
+	json_put(&json, "}");
+	interner_clear(&writer.frames);
+	return true;
+}
+
+const Exporter speedscope_exporter = {
+	.name = "speedscope",
+	.patterns = (const char *const[]){ "*.speedscope.json", NULL },
+	.needs_timeline = true,
+	.write = write_speedscope,
+};

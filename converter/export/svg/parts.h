@@ -1,0 +1,53 @@
+/*
+ * The parts of the SVG flame graph. It holds the graph twice: as a picture that any viewer shows,
+ * and in more detail as data, from which web/flame_graph.js draws in a browser.
+ */
+#pragma once
+
+#include "converter/export/shared/flame.h"
+#include "converter/export/svg/header.h"
+
+/* In pixels. The script gets them with the data. */
+enum {
+	SVG_WIDTH = 1200,
+	SVG_MARGIN = 16,
+	SVG_GRAPH_WIDTH = SVG_WIDTH - 2 * SVG_MARGIN,
+	SVG_ROW_HEIGHT = 18,
+	SVG_TEXT_INSET = 4,
+	SVG_TEXT_BASELINE = 12,
+	SVG_WAIT_BAR_HEIGHT = 3,
+};
+#define SVG_COLUMN_WIDTH 6.63 /* of the 11-pixel monospace font in flame_graph.css */
+
+/* The colours that a picture or its data use: bit n for SiteKind n, and this one. */
+#define SVG_WAITING_COLOUR (1u << SITE_KIND_COUNT)
+
+typedef struct {
+	const CallTree *tree;
+	const int64_t *totals; /* by CallNodeId */
+	const ExportOptions *options;
+	MetricId metric; /* of the totals, and so of the widths */
+} SvgSource;
+
+typedef struct {
+	double before; /* scaled */
+	double after;
+	const char *colour; /* NULL to go by the kind, as for what was pruned */
+	const char *remark; /* the verdict, or why there is none; may be empty */
+} BoxChange;
+
+/* A new array by CallNodeId, or NULL if `difference` is. */
+BoxChange *svg_box_changes(const CallTree *tree, const Difference *difference);
+void svg_describe_difference(SvgHeader *header, const SvgSource *source);
+void svg_add_difference_legend(SvgHeader *header, const Difference *difference);
+
+/* Each appends to `svg` and gives the colours that it used. Together they stay below 1.9 MB. */
+unsigned svg_append_picture(GString *svg, const SvgSource *source, uint32_t max_rows,
+                            uint32_t *row_count);
+unsigned svg_append_data(GString *svg, const SvgSource *source);
+
+static inline unsigned svg_colours_of(const CallTree *tree, const FlameBox *box)
+{
+	return 1u << call_tree_site(tree, box->node)->kind |
+	       (box->waiting ? SVG_WAITING_COLOUR : 0);
+}

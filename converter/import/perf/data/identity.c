@@ -1,0 +1,122 @@
+#include "converter/import/perf/data/identity.h"
+
+#include <elf.h>
+#include <linux/fs.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "common/base/clock.h"
+#include "common/base/fd.h"
+#include "converter/symbols/file_search.h"
+
+#define PAGE_MASK UINT64_C(0xfff)
+
+ElfImage *perf_identity_own_vdso(void)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	size_t size = header ? header->e_shoff + (size_t)header->e_shnum * header->e_shentsize : 0;
+
+	return size ? elf_image_new(fd_from_memory(header, size), "[vdso]", NULL) : NULL;
+}
+
+/* Copying over a file keeps its inode, and can keep an old date, but seldom its code's extent. */
+static bool has_mapped_code(const ElfImage *image, const RecordedFile *file)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const LoadSegment *segment = &image->segments[i];
+
+		if (segment->executable && file->offset < segment->offset + segment->size &&
+		    segment->offset < file->offset + file->size)
+			return true;
+	}
+	return false;
+}
+
+static bool is_same_inode(const ElfImage *image, const RecordedFile *file, int64_t written_ns)
+{
+	struct stat status;
+	long generation = 0;
+
+	if (fstat(image->fd, &status) < 0 || status.st_ino != file->inode)
+		return false;
+	/* Overlays and btrfs show a device of their own making. */
+	if (status.st_dev != file->device && major(status.st_dev))
+		return false;
+	if (file->generation && ioctl(image->fd, FS_IOC_GETVERSION, &generation) == 0 &&
+	    (uint32_t)generation != file->generation)
+		return false;
+	return status.st_mtim.tv_sec < INT64_MAX / NS_PER_SECOND && status.st_mtim.tv_sec >= 0 &&
+	       status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec <= written_ns &&
+	       has_mapped_code(image, file);
+}
+
+/* Takes the first file at the recorded path that passes for it. */
+static bool find_at_path(PerfBinary *binary, const char *build_id, const PerfHeader *header,
+                         const Places *places)
+{
+	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+
+	places_of_path(places, binary->file.path, paths);
+	for (guint i = 0; i < paths->len && !binary->image; i++) {
+		g_autoptr(ElfImage) image = elf_image_open(paths->pdata[i], NULL);
+
+		if (image &&
+		    (*build_id ? perf_build_id_matches(build_id, &image->build_id)
+		               : is_same_inode(image, &binary->file, header->written_ns))) {
+			binary->image = g_steal_pointer(&image);
+			binary->image_path = g_strdup(paths->pdata[i]);
+		}
+	}
+	return binary->image;
+}
+
+/* A debug file has lost its offsets, but code as long as the mapping must be what was mapped. */
+static void find_bias(PerfBinary *binary, const ElfImage *debug_file)
+{
+	uint64_t low = UINT64_MAX, high = 0;
+
+	for (size_t i = 0; i < debug_file->section_count; i++) {
+		const ElfSection *section = &debug_file->sections[i];
+
+		if (section->flags & SHF_EXECINSTR) {
+			low = MIN(low, section->address & ~PAGE_MASK);
+			high = MAX(high,
+			           (section->address + section->size + PAGE_MASK) & ~PAGE_MASK);
+		}
+	}
+	if (low < high && high - low == binary->file.size) {
+		binary->has_bias = true;
+		binary->bias = low - binary->file.offset;
+	}
+}
+
+char *perf_identity_find(PerfBinary *binary, const char *build_id, const PerfHeader *header,
+                         const Places *places)
+{
+	const char *path = binary->file.path;
+
+	if (*path == '/' && find_at_path(binary, build_id, header, places))
+		return NULL;
+	if (!*build_id)
+		return g_strdup_printf("perf kept no build ID, and the file that it saw is not at "
+		                       "%s; record with --buildid-mmap",
+		                       path);
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(FileSearch) search =
+		file_search_new(places, (Build){ path, build_id, false }, warnings);
+
+	for (FoundFile *next; (next = file_search_next(search));) {
+		g_autoptr(FoundFile) found = next;
+
+		if (elf_image_section(found->image, ".text")) {
+			binary->image = g_steal_pointer(&found->image);
+			binary->image_path = g_steal_pointer(&found->path);
+			return NULL;
+		}
+		find_bias(binary, found->image);
+	}
+	const char *refusal = file_search_refusal(search);
+	return g_strdup(refusal ? refusal : "no program file of this build was found");
+}

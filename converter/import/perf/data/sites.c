@@ -1,0 +1,109 @@
+#include "converter/import/perf/data/sites.h"
+
+#include "common/base/mappings.h"
+
+#define NO_RULE UINT32_MAX
+
+typedef struct {
+	uint64_t binary;
+	uint64_t offset;
+} Place;
+
+/* Each is 0 until it is needed. */
+typedef struct {
+	FrameId frame;
+	uint32_t rule;
+} Site;
+
+void perf_sites_init(PerfSites *sites)
+{
+	interner_init(&sites->places, sizeof(Place));
+	interner_init(&sites->rules, sizeof(UnwindRule));
+	sites->sites = g_array_new(FALSE, TRUE, sizeof(Site));
+}
+
+void perf_sites_clear(PerfSites *sites)
+{
+	interner_clear(&sites->places);
+	interner_clear(&sites->rules);
+	g_array_unref(sites->sites);
+}
+
+static Site *site_at(PerfSites *sites, PerfBinary *binary, uint64_t offset)
+{
+	uint32_t number = interner_add(&sites->places, &(Place){ binary->number, offset }, NULL);
+
+	if (number >= sites->sites->len)
+		g_array_set_size(sites->sites, number + 1);
+	if (!binary->module)
+		perf_binaries_look_for(sites->binaries, binary,
+		                       perf_kernel_is_running(sites->kernel));
+	return &g_array_index(sites->sites, Site, number);
+}
+
+static FrameId add_frame(const PerfSites *sites, ModuleKind kind, const char *module,
+                         const JitCode *code)
+{
+	Profile *profile = sites->profile;
+	Function function = { .module = profile_add_module(profile, kind, module, NULL) };
+	Frame frame = { .kind = kind == MODULE_JIT ? FRAME_JIT : FRAME_NATIVE };
+
+	function.name = profile_add_string(profile, code ? code->name : module);
+	if (code) {
+		function.file = frame.file = profile_add_string(profile, code->file);
+		function.start_line = code->line;
+		profile_module(profile, function.module)->names = NAMES_FROM_INPUT;
+	} else {
+		frame.flags = FRAME_NAMELESS;
+	}
+	frame.function = profile_add_function(profile, function);
+	return profile_add_frame(profile, frame);
+}
+
+FrameId perf_sites_named_frame(const PerfSites *sites, ModuleKind kind, const char *name)
+{
+	return add_frame(sites, kind, name, NULL);
+}
+
+FrameId perf_sites_frame(PerfSites *sites, PerfProcess *process, const PerfSample *sample,
+                         uint64_t address)
+{
+	const PerfMapping *mapping = mappings_find(process->mappings, address);
+
+	if (mapping && mapping->binary) {
+		uint64_t offset = address - mapping->start + mapping->offset;
+		Site *site = site_at(sites, mapping->binary, offset);
+
+		if (!site->frame)
+			site->frame = perf_binaries_frame(sites->binaries, mapping->binary, offset);
+		return site->frame;
+	}
+	if (!mapping)
+		return 0;
+	return add_frame(sites, MODULE_JIT, "[jit]",
+	                 jit_files_find(&process->jit, &sites->jit_search, sample, address));
+}
+
+CodeState perf_sites_rule(PerfSites *sites, const PerfProcess *process, uint64_t address,
+                          UnwindRule *rule)
+{
+	const PerfMapping *mapping = mappings_find(process->mappings, address);
+
+	if (!mapping || !mapping->binary) {
+		*rule = unwind_rule_frame_pointer();
+		return mapping ? CODE_GENERATED : CODE_UNMAPPED;
+	}
+	uint64_t offset = address - mapping->start + mapping->offset;
+	Site *site = site_at(sites, mapping->binary, offset);
+
+	if (!site->rule)
+		site->rule = perf_binaries_rule(sites->binaries, mapping->binary, offset, rule)
+		                     ? interner_add(&sites->rules, rule, NULL)
+		                     : NO_RULE;
+	if (site->rule == NO_RULE) {
+		*rule = unwind_rule_frame_pointer();
+		return CODE_NOT_FOUND;
+	}
+	*rule = *(const UnwindRule *)interner_key(&sites->rules, site->rule);
+	return CODE_FOUND;
+}

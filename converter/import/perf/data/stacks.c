@@ -1,0 +1,228 @@
+#include "converter/import/perf/data/stacks.h"
+
+#include "common/base/mappings.h"
+#include "converter/import/perf/shared/inlines.h"
+
+static const Explanation NO_CALL_GRAPH = { "no_call_graph", "perf recorded no user stack",
+	                                   "record with --call-graph dwarf" };
+static const Explanation FRAME_POINTERS = {
+	"frame_pointers", "perf followed frame pointers, which end here",
+	"record with --call-graph dwarf, or build everything with -fno-omit-frame-pointer"
+};
+static const Explanation SHORT_COPY = { "copy_too_short", "the stack is larger than perf's copy",
+	                                "record with --call-graph dwarf,65528" };
+static const Explanation FILE_NOT_FOUND = {
+	"module_unreadable", "the recorded build of this file was not found",
+	"give it with --debug-dir or --sysroot; with -z or a pipe, record with --buildid-mmap"
+};
+static const Explanation OTHER_MACHINE = { "foreign_abi", "only x86-64 stacks can be unwound",
+	                                   "convert the output of 'perf script'" };
+static const Explanation TOO_DEEP = { "too_deep", "the stack has more than 1,024 frames",
+	                              "nothing; the leaf end is kept, so self costs are right" };
+
+static void add_user_frame(UserStack *user, uint64_t address)
+{
+	if (user->count == TRACE_MAX_USER_FRAMES)
+		return;
+	user->frames[user->count] = (UserFrame){ address, .is_exact = !user->count };
+	user->count++;
+}
+
+/* Kernel frames go straight to the maker, since they come first. */
+static void take_callchain(PerfStacks *stacks, Cursor chain, uint64_t context)
+{
+	for (bool is_exact = true; cursor_remaining(&chain) >= sizeof(uint64_t);) {
+		uint64_t value = cursor_u64(&chain);
+
+		if (value >= (uint64_t)PERF_CONTEXT_MAX) {
+			context = value;
+			is_exact = true;
+			continue;
+		}
+		if (context == (uint64_t)PERF_CONTEXT_USER)
+			add_user_frame(&stacks->user, value);
+		else if (context == (uint64_t)PERF_CONTEXT_KERNEL)
+			stack_maker_add_caller(
+				&stacks->maker,
+				perf_kernel_frame(stacks->sites->kernel, value - !is_exact));
+		is_exact = false;
+	}
+}
+
+static bool take_registers(const PerfStacks *stacks, Registers *registers)
+{
+	enum { NONE = REGISTER_COUNT };
+	static const uint8_t DWARF_NUMBERS[] = { 0,  3,    2,    1,    4,    5,    6,    7,
+		                                 16, NONE, NONE, NONE, NONE, NONE, NONE, NONE,
+		                                 8,  9,    10,   11,   12,   13,   14,   15 };
+	const char *machine = stacks->sites->jit_search.header->architecture;
+	const PerfSample *sample = stacks->sample;
+	Cursor values = sample->registers;
+
+	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64 ||
+	    (machine && !g_str_equal(machine, "x86_64")))
+		return false;
+	for (size_t bit = 0; bit < sizeof DWARF_NUMBERS; bit++) {
+		if (!(sample->event->attr.sample_regs_user >> bit & 1))
+			continue;
+		uint64_t value = cursor_u64(&values);
+
+		if (DWARF_NUMBERS[bit] != NONE) {
+			registers->values[DWARF_NUMBERS[bit]] = value;
+			registers->known |= 1U << DWARF_NUMBERS[bit];
+		}
+	}
+	return registers->known >> REGISTER_IP & registers->known >> REGISTER_SP & 1;
+}
+
+/* perf copies nothing below the stack pointer. What an epilogue has popped is in its register. */
+static void take_popped_from_registers(UnwindRule *rule)
+{
+	if (rule->cfa.base != REGISTER_SP || rule->cfa.load || rule->cfa.scale)
+		return;
+	for (unsigned number = 0; number < REGISTER_IP; number++) {
+		Formula *saved = &rule->registers[number];
+
+		if (saved->base == BASE_CFA && saved->load &&
+		    (int64_t)rule->cfa.offset + saved->offset < 0)
+			*saved = (Formula){ .base = number };
+	}
+}
+
+static bool find_rule(void *context, uint64_t address, UnwindRule *rule)
+{
+	PerfStacks *stacks = context;
+	CodeState state = perf_sites_rule(stacks->sites, stacks->thread->process, address, rule);
+
+	if (stacks->user.count == 1)
+		take_popped_from_registers(rule);
+	return state != CODE_UNMAPPED;
+}
+
+static uint64_t last_address(const UserStack *user)
+{
+	return user_frame_lookup_address(user->frames[user->count - 1]);
+}
+
+/* A walk that goes astray ends in addresses that are no code at all. */
+static CodeState drop_garbage(PerfStacks *stacks, UnwindRule *last_rule)
+{
+	const PerfProcess *process = stacks->thread->process;
+	UserStack *user = &stacks->user;
+
+	while (user->count > 1 && !mappings_find(process->mappings, last_address(user)))
+		user->count--;
+	return perf_sites_rule(stacks->sites, process, last_address(user), last_rule);
+}
+
+static Truncation unwind(PerfStacks *stacks, Registers registers)
+{
+	const Cursor *bytes = &stacks->sample->stack;
+	StackCopy copy = { .own = { registers.values[REGISTER_SP], bytes->data, bytes->size } };
+	UserStack *user = &stacks->user;
+	UnwindRule rule;
+
+	user->count = 0;
+	add_user_frame(user, registers.values[REGISTER_IP]);
+	user_stack_walk(user, registers, &copy, find_rule, stacks);
+	if (user->end == STACK_WHOLE || user->end == STACK_TOO_DEEP)
+		return (Truncation){ user->end, .why = &TOO_DEEP };
+	CodeState state = drop_garbage(stacks, &rule);
+	bool is_copy_full = bytes->size >= stacks->sample->event->attr.sample_stack_user;
+
+	if (state == CODE_NOT_FOUND)
+		return (Truncation){ STACK_MODULE_UNREADABLE, .why = &FILE_NOT_FOUND };
+	if (user->end == STACK_COPY_TOO_SHORT && is_copy_full)
+		return (Truncation){ user->end, .why = &SHORT_COPY };
+	if (state != CODE_UNMAPPED && rule.kind == RULE_FRAME_POINTER)
+		return (Truncation){ .end = STACK_NO_UNWIND_INFO };
+	return (Truncation){ .end = user->end == STACK_COPY_TOO_SHORT ? STACK_UNREADABLE
+		                                                      : user->end };
+}
+
+static Truncation judge_callchain(PerfStacks *stacks)
+{
+	const PerfSample *sample = stacks->sample;
+	const struct perf_event_attr *attr = &sample->event->attr;
+	UnwindRule rule;
+
+	if (stacks->user.count == TRACE_MAX_USER_FRAMES)
+		return (Truncation){ STACK_TOO_DEEP, .why = &TOO_DEEP };
+	if (stacks->user.count && drop_garbage(stacks, &rule) && rule.kind == RULE_ENTRY)
+		return (Truncation){ .end = STACK_WHOLE };
+	if (sample->register_abi && attr->sample_type & PERF_SAMPLE_STACK_USER)
+		return (Truncation){ STACK_FOREIGN_ABI, .why = &OTHER_MACHINE };
+	bool has_chain = perf_event_is_off_cpu(sample->event)
+	                         ? sample->callchain.size > 0
+	                         : attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
+	                                   !attr->exclude_callchain_user;
+
+	if (!stacks->user.count && (has_chain || attr->sample_type & PERF_SAMPLE_STACK_USER ||
+	                            !sample->pid || sample->is_in_guest))
+		return (Truncation){ .end = STACK_NO_USER_PART };
+	return (Truncation){ STACK_NO_UNWIND_INFO,
+		             .why = has_chain ? &FRAME_POINTERS : &NO_CALL_GRAPH };
+}
+
+/* In exec the registers are still the old program's, and in exit the memory is gone. */
+static bool is_between_programs(const PerfStacks *stacks, const Truncation *end)
+{
+	const PerfThread *thread = stacks->thread;
+	const UserStack *user = &stacks->user;
+
+	if (!stacks->sample->is_in_kernel || end->end == STACK_WHOLE || !user->count)
+		return false;
+	if (thread->process->is_starting &&
+	    !mappings_find(thread->process->mappings, user->frames[0].address))
+		return true;
+	return user->count == 1 && thread->has_exited;
+}
+
+static ModuleId add_user_frames(PerfStacks *stacks)
+{
+	const Profile *profile = stacks->sites->profile;
+	FrameId frame = 0;
+
+	for (size_t i = 0; i < stacks->user.count; i++) {
+		frame = perf_sites_frame(stacks->sites, stacks->thread->process, stacks->sample,
+		                         user_frame_lookup_address(stacks->user.frames[i]));
+		if (!frame)
+			frame = perf_sites_named_frame(stacks->sites, MODULE_UNKNOWN, "[unknown]");
+		perf_inlines_add_caller(&stacks->maker, frame);
+	}
+	return profile_function(profile, profile_frame(profile, frame).function).module;
+}
+
+StackId perf_stacks_build(PerfStacks *stacks, const PerfThread *thread, const PerfSample *sample,
+                          Cursor deferred, Truncation *end)
+{
+	StackMaker *maker = &stacks->maker;
+	Registers registers = { 0 };
+
+	stacks->thread = thread;
+	stacks->sample = sample;
+	stacks->user.count = 0;
+	if (sample->is_in_guest)
+		stack_maker_add_caller(
+			maker, perf_sites_named_frame(stacks->sites, MODULE_UNKNOWN, "[guest]"));
+	take_callchain(stacks, sample->callchain,
+	               sample->is_in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
+	take_callchain(stacks, deferred, PERF_CONTEXT_USER);
+	if (sample->is_in_kernel && !maker->count)
+		stack_maker_add_caller(maker, perf_kernel_frame(stacks->sites->kernel, sample->ip));
+	else if (!maker->count && !stacks->user.count)
+		add_user_frame(&stacks->user, sample->ip);
+
+	bool has_copy = sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+	*end = has_copy && take_registers(stacks, &registers) ? unwind(stacks, registers)
+	                                                      : judge_callchain(stacks);
+	if (is_between_programs(stacks, end)) {
+		*end = (Truncation){ .end = STACK_NO_USER_PART };
+		stacks->user.count = 0;
+	}
+	thread->process->is_starting &= sample->is_in_kernel;
+	end->module = add_user_frames(stacks);
+	end->samples = 1;
+	maker->is_truncated |= end->end >= STACK_TOO_DEEP;
+	return stack_maker_finish(maker);
+}

@@ -1,0 +1,272 @@
+#include "converter/import/stk/dump.h"
+
+#include <inttypes.h>
+
+#include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/trace/reader.h"
+
+typedef struct {
+	FILE *out;
+	const TraceSegment *segment;
+} Dump;
+
+/* The names of an enum's values, in order. */
+static const char *const MODULE_KINDS[] = { "file",        "vdso",    "kernel", "jit",
+	                                    "interpreted", "unknown", NULL };
+static const char *const FRAME_KINDS[] = { "exact",       "return", "kernel", "jit",
+	                                   "interpreted", "entry",  NULL };
+static const char *const SAMPLE_KINDS[] = { "cpu", "blocked", "runnable", "calls", NULL };
+static const char *const LOSS_CAUSES[] = { "buffer-full", "mappings-unknown", "backlog-full",
+	                                   "throttled",   "oversized",        "file-lost",
+	                                   NULL };
+static const char *const GAP_KINDS[] = { "damage", "missing", "cut-short", NULL };
+static const char *const STACK_ENDS[] = {
+	"whole",
+	"no-user-part",
+	"too-deep",
+	"no-unwind-info",
+	"bad-unwind-info",
+	"unreadable",
+	"copy-too-short",
+	"unmapped-address",
+	"module-unreadable",
+	"code-replaced",
+	"agent-behind",
+	"foreign-abi",
+	"over-budget",
+	NULL,
+};
+
+G_STATIC_ASSERT(G_N_ELEMENTS(LOSS_CAUSES) == LOSS_CAUSE_COUNT + 1);
+G_STATIC_ASSERT(G_N_ELEMENTS(STACK_ENDS) == STACK_END_COUNT + 1);
+
+static void print_choice(FILE *out, const char *key, const char *const *names, unsigned value)
+{
+	if (value < g_strv_length((char **)names))
+		fprintf(out, " %s=%s", key, names[value]);
+	else
+		fprintf(out, " %s=%u", key, value);
+}
+
+static void print_text(FILE *out, const char *key, const char *text)
+{
+	g_autofree char *printable = text_printable(text);
+	g_autoptr(GString) quoted = g_string_new(printable);
+
+	g_string_replace(quoted, "\"", "\\\"", 0);
+	fprintf(out, " %s=\"%s\"", key, quoted->str);
+}
+
+static void print_time(FILE *out, const char *key, int64_t ns)
+{
+	fprintf(out, " %s=%" PRId64 ".%09" PRId64, key, ns / NS_PER_SECOND, ns % NS_PER_SECOND);
+}
+
+static void print_block(void *context, const BlockHeader *header, uint64_t offset, BlockFate fate)
+{
+	FILE *out = ((Dump *)context)->out;
+
+	fprintf(out,
+	        "block offset=%" PRIu64 " version=%u run=%016" PRIx64 " sequence=%" PRIu64
+	        " stored=%u inflated=%u samples=%u lost=%u",
+	        offset, header->version, header->run_id, header->sequence, header->stored_size,
+	        header->inflated_size, header->samples, header->lost);
+	print_time(out, "end", header->end_ns);
+	fprintf(out, "%s%s%s%s\n",
+	        header->flags & BLOCK_FIRST_OF_SEGMENT ? " first-of-segment" : "",
+	        header->flags & BLOCK_LAST_OF_RUN ? " last-of-run" : "",
+	        fate == BLOCK_REPEATED ? " repeated" : "",
+	        fate == BLOCK_STRANDED ? " stranded" : "");
+}
+
+static void print_segment(void *context, const TraceSegment *segment)
+{
+	Dump *dump = context;
+	const TraceOrigin *origin = &segment->origin;
+	FILE *out = dump->out;
+
+	dump->segment = segment;
+	fputs("  segment", out);
+	print_time(out, "start", segment->start_ns);
+	fprintf(out, " monotonic_ns=%" PRId64 " time_unit_ns=%u frequency=%u period_ns=%" PRId64,
+	        segment->start_monotonic_ns, segment->time_unit_ns, origin->frequency,
+	        origin->period_ns);
+	print_text(out, "host", origin->host);
+	print_text(out, "boot", origin->boot_id);
+	print_text(out, "architecture", origin->architecture);
+	print_text(out, "kernel", origin->kernel);
+	print_text(out, "agent", origin->agent_version);
+	fputs(origin->records_waits ? " records-waits\n" : "\n", out);
+	for (size_t i = 0; i < origin->label_count; i++) {
+		fputs("    label", out);
+		print_text(out, "key", origin->labels[i].key);
+		print_text(out, "value", origin->labels[i].value);
+		fputc('\n', out);
+	}
+}
+
+static void print_module(FILE *out, uint32_t id, const TraceModule *module)
+{
+	g_autofree char *build_id = build_id_to_hex(&module->build_id);
+
+	fprintf(out, "  module %u", id);
+	print_choice(out, "kind", MODULE_KINDS, module->kind);
+	print_text(out, "path", module->path);
+	print_text(out, module->build_id.is_hash ? "hash" : "build_id", build_id);
+	fputs(module->is_executable ? " program" : "", out);
+	for (size_t i = 0; i < module->segment_count; i++) {
+		const LoadSegment *load = &module->segments[i];
+
+		fprintf(out,
+		        "\n    load offset=0x%" PRIx64 " address=0x%" PRIx64 " size=0x%" PRIx64
+		        "%s",
+		        load->offset, load->address, load->size,
+		        load->executable ? " executable" : "");
+	}
+}
+
+static void print_thread(FILE *out, uint32_t id, const TraceThread *thread)
+{
+	fprintf(out, "  thread %u pid=%u tid=%u", id, thread->pid, thread->tid);
+	print_text(out, "process", thread->process_name);
+	print_text(out, "name", thread->name);
+	if (*thread->unit)
+		print_text(out, "unit", thread->unit);
+	if (*thread->container)
+		print_text(out, "container", thread->container);
+}
+
+static void print_function(FILE *out, uint32_t id, const StoredFunction *stored)
+{
+	const TraceFunction *function = &stored->function;
+
+	fprintf(out, "  function %u module=%u start=0x%" PRIx64 " size=%" PRIu64, id,
+	        stored->module, function->start, function->size);
+	print_text(out, "name", function->name);
+	if (*function->file || function->line) {
+		print_text(out, "file", function->file);
+		fprintf(out, " line=%u", function->line);
+	}
+}
+
+static void print_frame(FILE *out, uint32_t id, const StoredFrame *frame)
+{
+	fprintf(out, "  frame %u function=%u position=%" PRIu64, id, frame->function,
+	        frame->position);
+	print_choice(out, "kind", FRAME_KINDS, frame->kind);
+}
+
+static void print_node(FILE *out, uint32_t id, const StoredNode *node)
+{
+	fprintf(out, "  node %u parent=%u frame=%u", id, node->parent, node->frame);
+}
+
+static void print_row(void *context, RecordKind kind, uint32_t id)
+{
+	const TraceSegment *segment = ((Dump *)context)->segment;
+	FILE *out = ((Dump *)context)->out;
+
+	if (kind == RECORD_MODULE)
+		print_module(out, id, &g_array_index(segment->modules, TraceModule, id));
+	else if (kind == RECORD_THREAD)
+		print_thread(out, id, &g_array_index(segment->threads, TraceThread, id));
+	else if (kind == RECORD_FUNCTIONS)
+		print_function(out, id, &g_array_index(segment->functions, StoredFunction, id));
+	else if (kind == RECORD_FRAMES)
+		print_frame(out, id, &g_array_index(segment->frames, StoredFrame, id));
+	else
+		print_node(out, id, &g_array_index(segment->nodes, StoredNode, id));
+	fputc('\n', out);
+}
+
+static void print_sample(void *context, const StoredSample *sample)
+{
+	FILE *out = ((Dump *)context)->out;
+
+	fputs("  sample", out);
+	print_time(out, "time", sample->time_ns);
+	print_choice(out, "kind", SAMPLE_KINDS, sample->kind);
+	fprintf(out, " weight=%" PRId64 " thread=%u node=%u", sample->weight, sample->thread,
+	        sample->node);
+	print_choice(out, "end", STACK_ENDS, sample->end);
+	fprintf(out, " unwound=%s", sample->unwound_in_kernel ? "kernel" : "agent");
+	if (sample->demand)
+		fprintf(out, " demand=%s", sample->demand == DEMAND_FULL ? "full" : "partial");
+	fputc('\n', out);
+}
+
+static void print_loss(void *context, const TraceLoss *loss)
+{
+	FILE *out = ((Dump *)context)->out;
+
+	fprintf(out, "  loss samples=%" PRIu64, loss->samples);
+	print_choice(out, "cause", LOSS_CAUSES, loss->cause);
+	print_time(out, "from", loss->from_ns);
+	print_time(out, "to", loss->to_ns);
+	fputc('\n', out);
+}
+
+static void print_note(void *context, const char *text)
+{
+	FILE *out = ((Dump *)context)->out;
+
+	fputs("  note", out);
+	print_text(out, "text", text);
+	fputc('\n', out);
+}
+
+static void print_command_end(void *context)
+{
+	fputs("  command end\n", ((Dump *)context)->out);
+}
+
+static void print_unknown_record(void *context, uint64_t kind, size_t size)
+{
+	fprintf(((Dump *)context)->out, "  unknown record kind=%" PRIu64 " size=%zu\n", kind, size);
+}
+
+static void print_unknown_column(void *context, RecordKind table, uint64_t tag, size_t size)
+{
+	fprintf(((Dump *)context)->out, "  unknown column record=%u tag=%" PRIu64 " size=%zu\n",
+	        table, tag, size);
+}
+
+static void print_gap(void *context, const TraceGap *gap)
+{
+	FILE *out = ((Dump *)context)->out;
+
+	fputs("gap", out);
+	print_choice(out, "kind", GAP_KINDS, gap->kind);
+	if (gap->from_ns)
+		print_time(out, "from", gap->from_ns);
+	if (gap->to_ns)
+		print_time(out, "to", gap->to_ns);
+	print_text(out, "description", gap->description);
+	fputc('\n', out);
+}
+
+bool stk_dump(const ByteSource *source, FILE *out, GError **error)
+{
+	Dump dump = { .out = out };
+	TraceVisitor visitor = {
+		.records = {
+			.context = &dump,
+			.segment = print_segment,
+			.row = print_row,
+			.sample = print_sample,
+			.loss = print_loss,
+			.note = print_note,
+			.command_end = print_command_end,
+			.unknown_record = print_unknown_record,
+			.unknown_column = print_unknown_column,
+		},
+		.block = print_block,
+		.gap = print_gap,
+	};
+	g_auto(BlockSet) seen;
+	uint64_t bytes = 0;
+
+	block_set_init(&seen);
+	return trace_read(source, &seen, &visitor, &bytes, error);
+}

@@ -1,0 +1,77 @@
+#include "converter/import/stk/ring.h"
+
+#include "common/base/log.h"
+#include "converter/import/importer.h"
+#include "converter/import/stk/dump.h"
+
+static RingReader *open_quietly(Input *input, const RingQuery *query, GError **error)
+{
+	if (!ring_recognizes_file(input->fd) && !input_spool(input, error))
+		return NULL;
+	return ring_reader_new(input->fd, input->name, query, error);
+}
+
+RingReader *ring_input_read(Input *input, const RingQuery *query, GError **error)
+{
+	RingReader *reader = open_quietly(input, query, error);
+
+	if (reader && ring_reader_header_is_damaged(reader))
+		log_warning("the header of %s is damaged; its contents were found without it",
+		            input->name);
+	return reader;
+}
+
+/* Frees the reader. */
+static bool import_from(RingReader *taken, Profile *profile, GError **error)
+{
+	g_autoptr(RingReader) reader = taken;
+	ByteSource source = ring_reader_source(reader);
+
+	return stk_importer.read(&source, profile, error);
+}
+
+static bool import_ends(Input *input, Profile *profile, GError **error)
+{
+	const RingQuery ends[] = { { .most_segments = 1 },
+		                   { .last_ns = 1, .with_gap_before = true } };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(ends); i++) {
+		RingReader *reader = open_quietly(input, &ends[i], error);
+
+		if (!reader || !import_from(reader, profile, error))
+			return false;
+	}
+	return true;
+}
+
+static bool read_ring(Input *input, Profile *profile, GError **error)
+{
+	const Selection *selection = &profile->selection;
+	RingQuery query = { .from_ns = selection->from_ns,
+		            .to_ns = selection->to_ns,
+		            .with_gap_before = true };
+
+	if (selection->is_outline)
+		return import_ends(input, profile, error);
+	RingReader *reader = ring_input_read(input, &query, error);
+	return reader && import_from(reader, profile, error);
+}
+
+static bool dump_ring(Input *input, FILE *out, GError **error)
+{
+	g_autoptr(RingReader) reader = ring_input_read(input, &(RingQuery){ 0 }, error);
+
+	if (!reader)
+		return false;
+	ByteSource source = ring_reader_source(reader);
+	return stk_dump(&source, out, error);
+}
+
+const Importer ring_importer = {
+	.name = "stacktap ring",
+	.is_recording = true,
+	.recognizes = ring_recognizes,
+	.recognizes_file = ring_recognizes_file,
+	.read_file = read_ring,
+	.dump_file = dump_ring,
+};

@@ -1,0 +1,44 @@
+#include "converter/profile/values.h"
+
+#include "common/base/error.h"
+
+static const char *metric_name(const Profile *profile, MetricId metric)
+{
+	return profile_string(profile, profile_metric(profile, metric)->name);
+}
+
+bool values_check_sums(const Profile *profile, MetricId metric, GError **error)
+{
+	int64_t gains = 0, losses = 0;
+
+	for (SampleId sample = 1; sample <= profile->samples.count; sample++) {
+		int64_t value = profile_value(profile, sample, metric);
+		int64_t *sum = value < 0 ? &losses : &gains;
+
+		if (__builtin_add_overflow(*sum, value, sum))
+			return fail(
+				error, ERROR_LIMIT,
+				"the values of '%s' add up to more than 2^63; convert fewer inputs "
+				"at once, or select a part",
+				metric_name(profile, metric));
+	}
+	return true;
+}
+
+bool values_check_costs(const Profile *profile, MetricId metric, const char *format, GError **error)
+{
+	for (SampleId sample = 1; sample <= profile->samples.count; sample++)
+		if (profile_value(profile, sample, metric) < 0)
+			return fail(
+				error, ERROR_UNSUPPORTED,
+				"'%s' has negative values, which %s cannot show; write pprof or "
+				"folded stacks",
+				metric_name(profile, metric), format);
+	return values_check_sums(profile, metric, error);
+}
+
+bool values_are_nanoseconds(const Profile *profile, MetricId metric)
+{
+	return g_str_equal(profile_string(profile, profile_metric(profile, metric)->unit),
+	                   "nanoseconds");
+}
