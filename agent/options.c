@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "bpf/shared.h"
+#include "bpf/base/shared.h"
 #include "common/base/error.h"
 #include "common/base/units.h"
 #include "common/trace/writer.h"

@@ -1,8 +1,8 @@
 /* The agent's command line. */
 #pragma once
 
-#include "agent/process/target.h"
 #include "agent/sink/sinks.h"
+#include "agent/target/target.h"
 #include "common/trace/records.h"
 
 typedef struct {

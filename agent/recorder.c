@@ -1,13 +1,13 @@
 #include "agent/recorder.h"
 
 #include "agent/budget.h"
-#include "agent/capture/cgroup.h"
-#include "agent/capture/cpu_events.h"
-#include "agent/capture/name_pattern.h"
-#include "agent/capture/ticks.h"
-#include "agent/census.h"
 #include "agent/ledger/ledgers.h"
 #include "agent/origin.h"
+#include "agent/source/clock/cpu_events.h"
+#include "agent/source/clock/ticks.h"
+#include "agent/target/census.h"
+#include "agent/target/cgroup_watch.h"
+#include "agent/target/name_pattern.h"
 #include "agent/target_code.h"
 #include "common/base/clock.h"
 

@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 
 #include "agent/capture/kernel_support.h"
-#include "agent/process/command.h"
 #include "agent/recorder.h"
+#include "agent/target/command.h"
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/fd.h"

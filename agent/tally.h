@@ -1,7 +1,7 @@
 /* Writes CPU samples, losses and advice into the trace, and keeps their sums for the last line. */
 #pragma once
 
-#include "agent/demand.h"
+#include "agent/source/clock/demand.h"
 #include "agent/summary.h"
 #include "common/trace/writer.h"
 

@@ -1,8 +1,8 @@
 /* All the programs, which share their tables and one ring. */
-#include "bpf/calls.h"
-#include "bpf/isolated.h"
-#include "bpf/sample.h"
-#include "bpf/waits.h"
+#include "bpf/sample/sample.h"
+#include "bpf/source/calls/programs.h"
+#include "bpf/source/clock/isolated.h"
+#include "bpf/source/waits/programs.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 

@@ -1,7 +1,7 @@
 /* Unwind rules in the small form that the BPF program applies. */
 #pragma once
 
-#include "bpf/shared.h"
+#include "bpf/base/shared.h"
 #include "common/unwind/rule.h"
 
 /* Of kind KERNEL_RULE_SLOW, and all zeros, if the rule has no such form. */

@@ -1,6 +1,6 @@
 #include "agent/capture/mapping_tables.h"
 
-#include "agent/process/python_interpreter.h"
+#include "agent/runtime/python/interpreter.h"
 #include "common/base/clock.h"
 
 /* Code that has just replaced other code may go as quickly. For this long it takes the slow way. */

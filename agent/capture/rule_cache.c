@@ -141,7 +141,7 @@ static void age(RuleCache *cache)
 		cache->ranks[slot] -= cache->ranks[slot] != RANK_STALE;
 }
 
-static UnwindRule fill_around(RuleCache *cache, Module *module, const LoadSegment *segment,
+static UnwindRule fill_around(RuleCache *cache, HostModule *module, const LoadSegment *segment,
                               uint64_t offset)
 {
 	uint64_t start = offset & -(uint64_t)FILL_SIZE,
@@ -184,7 +184,7 @@ static struct rule_line *find_line(RuleCache *cache, uint64_t key)
 bool rule_cache_presume(RuleCache *cache, const Mapping *mapping, uint64_t address)
 {
 	uint64_t size = mapping->end - mapping->start, offset = mapping_offset_of(mapping, address);
-	Module *module = mapping->module;
+	HostModule *module = mapping->module;
 
 	if (size < VAST_MAPPING_SIZE || !unwind_table_is_sparse(module_unwind_table(module), size))
 		return false;
@@ -210,7 +210,7 @@ void rule_cache_doubt(RuleCache *cache, const Mapping *mapping, uint64_t address
 		__atomic_fetch_and(&line->starts, ~region_page_bit(offset), __ATOMIC_RELAXED);
 }
 
-UnwindRule rule_cache_get(RuleCache *cache, Module *module, uint64_t offset)
+UnwindRule rule_cache_get(RuleCache *cache, HostModule *module, uint64_t offset)
 {
 	const LoadSegment *segment =
 		segments_find(module->image->segments, module->image->segment_count, offset);

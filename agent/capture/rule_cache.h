@@ -20,4 +20,4 @@ bool rule_cache_presume(RuleCache *cache, const Mapping *mapping, uint64_t addre
 void rule_cache_doubt(RuleCache *cache, const Mapping *mapping, uint64_t address);
 
 /* The rule at a file offset, which the kernel will know from now on. The module must be open. */
-UnwindRule rule_cache_get(RuleCache *cache, Module *module, uint64_t offset);
+UnwindRule rule_cache_get(RuleCache *cache, HostModule *module, uint64_t offset);

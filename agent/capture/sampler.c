@@ -7,7 +7,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "agent/capture/cpu_list.h"
+#include "agent/source/clock/cpu_list.h"
 #include "bpf/sampler.skel.h"
 #include "common/base/clock.h"
 #include "common/base/cursor.h"

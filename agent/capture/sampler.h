@@ -1,13 +1,13 @@
 /* The BPF programs, their tables, and the ring that samples come out of. */
 #pragma once
 
-#include "agent/process/cgroup_names.h"
+#include "agent/capture/cgroup_names.h"
 #include "agent/process/pid_set.h"
-#include "bpf/shared.h"
+#include "bpf/base/shared.h"
 #include "common/trace/records.h"
 #include "common/unwind/walk.h"
 
-/* The arrays of bpf/shared.h, mapped into the agent. */
+/* The arrays of bpf/base/shared.h, mapped into the agent. */
 typedef struct {
 	PidSet targets;
 	struct kernel_space *spaces;

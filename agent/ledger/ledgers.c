@@ -1,7 +1,7 @@
 #include "agent/ledger/ledgers.h"
 
-#include "agent/ledger/call_ledger.h"
-#include "agent/ledger/wait_ledger.h"
+#include "agent/source/calls/call_ledger.h"
+#include "agent/source/waits/wait_ledger.h"
 #include "common/base/clock.h"
 
 /* Probes take long to set and to remove, so the many short children of a target get none. */

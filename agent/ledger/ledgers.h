@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "agent/ledger/kept_sample.h"
 #include "agent/process/process_table.h"
-#include "agent/process/target.h"
+#include "agent/source/kept_sample.h"
 #include "agent/stack/frame_names.h"
+#include "agent/target/target.h"
 
 enum { MAX_CALL_SITES = 65536 };
 

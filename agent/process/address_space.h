@@ -7,7 +7,7 @@ typedef struct {
 	uint64_t start;
 	uint64_t end;
 	uint64_t offset;
-	Module *module;
+	HostModule *module;
 	int64_t mapped_ns; /* 0 if it was found in place */
 	bool replaced_other_code;
 } Mapping;

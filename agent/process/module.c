@@ -20,9 +20,9 @@ enum { MAX_UNUSED_MODULES = 256, MAX_OPEN_MODULES = 4096 };
 struct ModuleTable {
 	GHashTable *by_id;    /* owns them */
 	GHashTable *by_inode; /* the newest contents seen at each inode */
-	Module *vdso;
-	Module *anonymous;
-	Module *unread;
+	HostModule *vdso;
+	HostModule *anonymous;
+	HostModule *unread;
 	uint32_t last_id;
 	unsigned open_count;
 	unsigned max_open;
@@ -30,17 +30,17 @@ struct ModuleTable {
 
 static guint hash_inode(const void *module)
 {
-	return (guint)((const Module *)module)->inode;
+	return (guint)((const HostModule *)module)->inode;
 }
 
 static gboolean same_inode(const void *left, const void *right)
 {
-	const Module *a = left, *b = right;
+	const HostModule *a = left, *b = right;
 
 	return a->inode == b->inode && a->device == b->device;
 }
 
-static void drop_tables(Module *module)
+static void drop_tables(HostModule *module)
 {
 	g_clear_pointer(&module->unwind, unwind_table_free);
 	g_clear_pointer(&module->symbols, symbol_table_free);
@@ -48,7 +48,7 @@ static void drop_tables(Module *module)
 
 static void module_free(void *pointer)
 {
-	Module *module = pointer;
+	HostModule *module = pointer;
 
 	drop_tables(module);
 	elf_image_free(module->image);
@@ -62,9 +62,9 @@ uint32_t module_table_reserve_id(ModuleTable *table)
 	return ++table->last_id;
 }
 
-static Module *add_module(ModuleTable *table, ModuleKind kind, const char *path)
+static HostModule *add_module(ModuleTable *table, ModuleKind kind, const char *path)
 {
-	Module *module = g_new0(Module, 1);
+	HostModule *module = g_new0(HostModule, 1);
 
 	module->id = module_table_reserve_id(table);
 	module->kind = kind;
@@ -81,7 +81,7 @@ static void copy_vdso(void *module, const MappedRange *range)
 	if (range->start == getauxval(AT_SYSINFO_EHDR)) {
 		int fd = fd_from_memory((const void *)range->start, range->end - range->start);
 
-		((Module *)module)->image = elf_image_new(fd, range->path, NULL);
+		((HostModule *)module)->image = elf_image_new(fd, range->path, NULL);
 	}
 }
 
@@ -110,7 +110,7 @@ void module_table_free(ModuleTable *table)
 	g_free(table);
 }
 
-static void close_module(ModuleTable *table, Module *module)
+static void close_module(ModuleTable *table, HostModule *module)
 {
 	if (module->kind == MODULE_FILE && module_is_open(module)) {
 		fd_clear(&module->image->fd);
@@ -118,9 +118,9 @@ static void close_module(ModuleTable *table, Module *module)
 	}
 }
 
-static void count_opened(ModuleTable *table, Module *module)
+static void count_opened(ModuleTable *table, HostModule *module)
 {
-	Module *idlest = NULL, *other;
+	HostModule *idlest = NULL, *other;
 	GHashTableIter iterator;
 
 	if (++table->open_count <= table->max_open)
@@ -143,7 +143,7 @@ static bool same_time(struct timespec a, struct timespec b)
  * While a process maps a file its inode number cannot go to another. After that, only ctime tells,
  * since archives restore mtime; but ctime also changes when a deploy unlinks the file.
  */
-static bool has_same_contents(const Module *module, const struct stat *status)
+static bool has_same_contents(const HostModule *module, const struct stat *status)
 {
 	return module->status.st_size == status->st_size &&
 	       same_time(module->status.st_mtim, status->st_mtim) &&
@@ -151,7 +151,7 @@ static bool has_same_contents(const Module *module, const struct stat *status)
 }
 
 /* Takes over the descriptor if it has the module's contents. */
-static bool resume(ModuleTable *table, Module *module, int *fd, const struct stat *status)
+static bool resume(ModuleTable *table, HostModule *module, int *fd, const struct stat *status)
 {
 	if (*fd < 0 || !has_same_contents(module, status))
 		return false;
@@ -162,11 +162,11 @@ static bool resume(ModuleTable *table, Module *module, int *fd, const struct sta
 	return true;
 }
 
-static Module *module_for_file(ModuleTable *table, const MappedFile *file)
+static HostModule *module_for_file(ModuleTable *table, const MappedFile *file)
 {
 	const MappedRange *range = file->range;
-	Module *module = g_hash_table_lookup(
-		table->by_inode, &(Module){ .device = range->device, .inode = range->inode });
+	HostModule *module = g_hash_table_lookup(
+		table->by_inode, &(HostModule){ .device = range->device, .inode = range->inode });
 	struct stat status = { 0 };
 
 	if (module && module_is_open(module) && fstat(module->image->fd, &status) == 0 &&
@@ -194,7 +194,7 @@ static Module *module_for_file(ModuleTable *table, const MappedFile *file)
 }
 
 /* Runtimes that map their code twice, to write it and to run it, get a file that is only memory. */
-static bool is_shared_memory(const Module *module)
+static bool is_shared_memory(const HostModule *module)
 {
 	static const char *const starts[] = { "/memfd:", "/dev/zero",      "/dev/shm/",
 		                              "/SYSV",   "/anon_hugepage", "[anon_shmem:" };
@@ -205,9 +205,9 @@ static bool is_shared_memory(const Module *module)
 	return false;
 }
 
-Module *module_table_acquire(ModuleTable *table, const MappedFile *file)
+HostModule *module_table_acquire(ModuleTable *table, const MappedFile *file)
 {
-	Module *module = table->anonymous;
+	HostModule *module = table->anonymous;
 
 	/* A vDSO below 4 GiB is the 32-bit one. */
 	if (g_str_equal(file->range->path, "[vdso]") && file->range->start > UINT32_MAX)
@@ -221,7 +221,7 @@ Module *module_table_acquire(ModuleTable *table, const MappedFile *file)
 	return module;
 }
 
-void module_table_release(ModuleTable *table, Module *module)
+void module_table_release(ModuleTable *table, HostModule *module)
 {
 	if (--module->users == 0) {
 		module->last_used_ns = monotonic_ns();
@@ -229,7 +229,8 @@ void module_table_release(ModuleTable *table, Module *module)
 	}
 }
 
-void module_table_wake(ModuleTable *table, Module *module, const MappedFile *file, int64_t now_ns)
+void module_table_wake(ModuleTable *table, HostModule *module, const MappedFile *file,
+                       int64_t now_ns)
 {
 	module->last_used_ns = now_ns;
 	if (!module->image || module_is_open(module) || now_ns < module->next_reopen_ns)
@@ -251,7 +252,7 @@ void module_table_sweep(ModuleTable *table, int64_t now_ns)
 {
 	GHashTableIter iterator;
 	unsigned unused = 0;
-	Module *module;
+	HostModule *module;
 
 	g_hash_table_iter_init(&iterator, table->by_id);
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&module)) {
@@ -270,26 +271,26 @@ void module_table_sweep(ModuleTable *table, int64_t now_ns)
 	}
 }
 
-Module *module_table_find(const ModuleTable *table, uint32_t id)
+HostModule *module_table_find(const ModuleTable *table, uint32_t id)
 {
 	return g_hash_table_lookup(table->by_id, GUINT_TO_POINTER(id));
 }
 
-UnwindTable *module_unwind_table(Module *module)
+UnwindTable *module_unwind_table(HostModule *module)
 {
 	if (!module->unwind)
 		module->unwind = unwind_table_new(module->image);
 	return module->unwind;
 }
 
-const SymbolTable *module_symbols(Module *module)
+const SymbolTable *module_symbols(HostModule *module)
 {
 	if (!module->symbols)
 		module->symbols = symbol_table_load(module->image);
 	return module->symbols;
 }
 
-bool module_address_of(const Module *module, uint64_t offset, uint64_t *address)
+bool module_address_of(const HostModule *module, uint64_t offset, uint64_t *address)
 {
 	return module_is_open(module) &&
 	       segments_address_of(module->image->segments, module->image->segment_count, offset,

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "agent/process/mapped_file.h"
-#include "agent/process/python_build.h"
+#include "agent/runtime/python/build.h"
 #include "common/elf/symbols.h"
 #include "common/trace/format.h"
 #include "common/unwind/table.h"
@@ -29,7 +29,7 @@ typedef struct {
 	int64_t next_reopen_ns;
 	UnwindTable *unwind;
 	SymbolTable *symbols;
-} Module;
+} HostModule;
 
 typedef struct ModuleTable ModuleTable;
 
@@ -37,35 +37,36 @@ ModuleTable *module_table_new(void);
 void module_table_free(ModuleTable *table);
 
 /* The module of a new mapping, with one more user. Never NULL. */
-Module *module_table_acquire(ModuleTable *table, const MappedFile *file);
-void module_table_release(ModuleTable *table, Module *module);
+HostModule *module_table_acquire(ModuleTable *table, const MappedFile *file);
+void module_table_release(ModuleTable *table, HostModule *module);
 
 /* Notes a use, and opens the module again if it was closed; `file` need not name it. */
-void module_table_wake(ModuleTable *table, Module *module, const MappedFile *file, int64_t now_ns);
+void module_table_wake(ModuleTable *table, HostModule *module, const MappedFile *file,
+                       int64_t now_ns);
 
 /* Closes idle modules and forgets unused ones. */
 void module_table_sweep(ModuleTable *table, int64_t now_ns);
 
 /* The module with that id, or NULL. */
-Module *module_table_find(const ModuleTable *table, uint32_t id);
+HostModule *module_table_find(const ModuleTable *table, uint32_t id);
 
 /* A number that no module has or will have. */
 uint32_t module_table_reserve_id(ModuleTable *table);
 
 /* It stands for every file that was mapped while the budget was spent. */
-static inline bool module_is_unread(const Module *module)
+static inline bool module_is_unread(const HostModule *module)
 {
 	return module->kind == MODULE_UNKNOWN;
 }
 
-static inline bool module_is_open(const Module *module)
+static inline bool module_is_open(const HostModule *module)
 {
 	return module->image && module->image->fd >= 0;
 }
 
 /* These need an open module. They read the file's tables at first use. */
-UnwindTable *module_unwind_table(Module *module);
-const SymbolTable *module_symbols(Module *module);
+UnwindTable *module_unwind_table(HostModule *module);
+const SymbolTable *module_symbols(HostModule *module);
 
 /* Turns a file offset into the address that those tables use. False if it is closed or has none. */
-bool module_address_of(const Module *module, uint64_t offset, uint64_t *address);
+bool module_address_of(const HostModule *module, uint64_t offset, uint64_t *address);

@@ -117,7 +117,7 @@ static void describe_kernel_frame(FrameNames *names, uint64_t address, FrameDesc
 		out->module = kernel_module_id(names, rest + 1);
 }
 
-static void describe_native_frame(FrameNames *names, Module *module, const FrameKey *key,
+static void describe_native_frame(FrameNames *names, HostModule *module, const FrameKey *key,
                                   FrameDescription *out)
 {
 	uint64_t past_call = key->kind == TRACE_FRAME_RETURN, address, start, end;
@@ -149,7 +149,7 @@ static void describe_native_frame(FrameNames *names, Module *module, const Frame
 void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescription *out)
 {
 	FrameNames *names = context;
-	Module *module = module_table_find(names->modules, key->module);
+	HostModule *module = module_table_find(names->modules, key->module);
 
 	g_clear_pointer(&names->text, g_free);
 	if (jit_frames_describe_frame(names->jit, key, out))
@@ -173,7 +173,7 @@ void frame_names_describe_module(void *context, uint32_t id, TraceModule *out)
 	const FrameNames *names = context;
 	const char *kernel_module =
 		g_hash_table_lookup(names->kernel_modules, GUINT_TO_POINTER(id));
-	const Module *module = module_table_find(names->modules, id);
+	const HostModule *module = module_table_find(names->modules, id);
 
 	if (jit_frames_describe_module(names->jit, id, out) ||
 	    python_functions_describe_module(names->python, id, out))

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "agent/capture/sampler.h"
-#include "agent/process/jit_frames.h"
 #include "agent/process/module.h"
-#include "agent/process/python_functions.h"
+#include "agent/runtime/perf_map/jit_frames.h"
+#include "agent/runtime/python/functions.h"
 #include "agent/stack/kernel_code.h"
 #include "common/trace/writer.h"
 

@@ -124,7 +124,7 @@ static void explain_failure(StackBuilder *builder)
 	if (!sampled_code_rule(&builder->code, last_address(stack), &rule) ||
 	    rule.kind != RULE_FRAME_POINTER)
 		return;
-	const Module *module = sampled_code_find(&builder->code, last_address(stack))->module;
+	const HostModule *module = sampled_code_find(&builder->code, last_address(stack))->module;
 	stack->end = module->kind == MODULE_FILE && !module_is_open(module)
 	                     ? STACK_MODULE_UNREADABLE
 	                     : STACK_NO_UNWIND_INFO;

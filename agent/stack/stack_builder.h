@@ -3,9 +3,9 @@
 
 #include "agent/capture/mapping_tables.h"
 #include "agent/capture/rule_cache.h"
-#include "agent/process/jit.h"
+#include "agent/runtime/merge.h"
+#include "agent/runtime/perf_map/jit.h"
 #include "agent/stack/frame_names.h"
-#include "agent/stack/python_stack.h"
 
 typedef struct {
 	ModuleTable *modules;

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "agent/capture/kernel_rule.h"
-#include "agent/process/python_build.h"
-#include "agent/process/python_code.h"
+#include "agent/runtime/python/build.h"
+#include "agent/runtime/python/code.h"
 #include "common/base/fd.h"
 #include "common/jit/jitdump.h"
 #include "common/jit/perf_map.h"

@@ -1,4 +1,4 @@
-#include "agent/process/cgroup_names.h"
+#include "agent/capture/cgroup_names.h"
 #include "tests/unit/unit.h"
 
 #define SHORT_ID "3f4a9c0b71de"

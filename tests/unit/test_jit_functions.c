@@ -1,6 +1,6 @@
 #include "tests/unit/unit.h"
 
-#include "agent/process/jit_frames.h"
+#include "agent/runtime/perf_map/jit_frames.h"
 
 TEST(names_are_shown_without_tiers_and_with_their_source)
 {

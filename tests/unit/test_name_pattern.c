@@ -1,7 +1,7 @@
 #include <fnmatch.h>
 #include <stdbool.h>
 
-#include "agent/capture/name_pattern.h"
+#include "agent/target/name_pattern.h"
 #include "tests/unit/unit.h"
 
 static bool matches(const struct name_pattern *pattern, const char *name)

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "agent/capture/ticks.h"
+#include "agent/source/clock/ticks.h"
 #include "common/base/clock.h"
 #include "tests/unit/unit.h"
 

@@ -3,8 +3,8 @@
 
 #include <linux/bpf_perf_event.h>
 
-#include "bpf/kernel.h"
-#include "bpf/shared.h"
+#include "bpf/base/kernel.h"
+#include "bpf/base/shared.h"
 
 enum { RED_ZONE_SIZE = 128, USER_CODE_SEGMENT_64 = 0x33, MAX_INSTRUCTION_SIZE = 16 };
 

@@ -1,8 +1,0 @@
-/* Compiles the glob of --name for the kernel. */
-#pragma once
-
-#include "bpf/shared.h"
-
-/* It matches nothing if the glob is beyond the kernel, which leaves those processes to the agent.
- */
-struct name_pattern name_pattern_from(const char *glob);

@@ -1,0 +1,60 @@
+#include "agent/runtime/python/chores.h"
+
+#include "agent/runtime/python/interpreter.h"
+
+static void insert_key(PythonStack *stack, size_t at, FrameKey key)
+{
+	memmove(&stack->keys[at + 1], &stack->keys[at], (stack->key_count++ - at) * sizeof key);
+	stack->keys[at] = key;
+}
+
+static bool is_in_collector(const HostModule *interpreter, const FrameKey *key)
+{
+	uint64_t past_call = key->kind == TRACE_FRAME_RETURN, address;
+
+	return key->module == interpreter->id &&
+	       module_address_of(interpreter, key->address - past_call, &address) &&
+	       python_collector_holds(&interpreter->python->collector, address);
+}
+
+/* As the caller of the collector's outermost frame, if this is the thread that has one. */
+static void mark_collector(PythonStack *stack, HostModule *interpreter, FrameKey mark)
+{
+	if (!module_is_open(interpreter))
+		return;
+	python_collector_seek(&interpreter->python->collector, interpreter->image,
+	                      module_unwind_table(interpreter));
+	for (size_t i = stack->key_count; i > 0; i--) {
+		if (is_in_collector(interpreter, &stack->keys[i - 1])) {
+			insert_key(stack, i, mark);
+			return;
+		}
+	}
+}
+
+/* As the caller of the C library's frames. */
+static void mark_wait(PythonStack *stack, const HostModule *interpreter, FrameKey mark)
+{
+	size_t at = 0;
+
+	while (at < stack->key_count && stack->keys[at].module != interpreter->id &&
+	       stack->keys[at].kind != TRACE_FRAME_INTERPRETED)
+		at++;
+	insert_key(stack, at, mark);
+}
+
+void python_chores_mark(PythonStack *stack, PythonFunctions *functions)
+{
+	enum python_facts facts = stack->raw->header->python_facts;
+	HostModule *interpreter =
+		facts ? python_interpreter_find(&stack->process->space).module : NULL;
+
+	if (!interpreter)
+		return;
+	if (facts & PYTHON_COLLECTING)
+		mark_collector(stack, interpreter,
+		               python_functions_chore_key(functions, interpreter, PYTHON_CHORE_GC));
+	if (facts & PYTHON_AWAITS_GIL)
+		mark_wait(stack, interpreter,
+		          python_functions_chore_key(functions, interpreter, PYTHON_CHORE_GIL));
+}

@@ -1,0 +1,39 @@
+#include "agent/runtime/python/interpreter.h"
+
+/* The mapping may begin a little before the segment, which need not be aligned in the file. */
+static bool find_load_bias(const Mapping *mapping, uint64_t *bias)
+{
+	const ElfImage *image = mapping->module->image;
+
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const LoadSegment *segment = &image->segments[i];
+
+		if (segment->executable && mapping->offset < segment->offset + segment->size &&
+		    segment->offset < mapping_offset_of(mapping, mapping->end)) {
+			*bias = mapping->start - mapping->offset + segment->offset -
+			        segment->address;
+			return true;
+		}
+	}
+	return false;
+}
+
+PythonInterpreter python_interpreter_find(const AddressSpace *space)
+{
+	PythonInterpreter found = { 0 };
+
+	for (guint i = 0; i < space->mappings->len && !found.layout.interpreters; i++) {
+		const Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
+		const PythonBuild *build = mapping->module->python;
+		uint64_t bias;
+
+		if (!build || !find_load_bias(mapping, &bias))
+			continue;
+		found.module = mapping->module;
+		if (!*build->unsupported) {
+			found.layout = build->layout;
+			found.layout.interpreters += bias;
+		}
+	}
+	return found;
+}

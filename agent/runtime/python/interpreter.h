@@ -1,0 +1,12 @@
+/* Finds the CPython interpreter in a process. */
+#pragma once
+
+#include "agent/process/address_space.h"
+
+typedef struct {
+	HostModule *module;          /* NULL if there is none */
+	struct python_layout layout; /* with the process's addresses; zeros if unsupported */
+} PythonInterpreter;
+
+/* Of several, it gives the first supported one. That is the program's own, if it has one. */
+PythonInterpreter python_interpreter_find(const AddressSpace *space);

@@ -1,0 +1,204 @@
+#include "agent/source/waits/wait_ledger.h"
+
+#include "common/base/clock.h"
+
+/* A thread that started longer ago was no target then, or a visit would have found it. */
+#define MAX_NEW_THREAD_AGE_NS (2 * NS_PER_SECOND)
+
+enum {
+	REST_PER_VISIT = 50, /* visits take at most this fraction of a CPU */
+	MAX_UNSEEN_VISITS =
+		25, /* a debt as long as this many intervals is no accident of sampling */
+};
+enum { BLOCKED, RUNNABLE, WAY_COUNT, NO_WAY = WAY_COUNT };
+
+typedef struct {
+	struct thread_times times;
+	int64_t time_ns;
+	/* Negative for a moment where one of the kernel's sums lags behind. */
+	int64_t owed_ns[WAY_COUNT];
+	KeptSample last_seen[WAY_COUNT];
+	KeptSample unsampled;
+	int open_way; /* of the wait that it was last found in */
+} Account;
+
+struct WaitLedger {
+	WaitLedgerConfig config;
+	GHashTable *accounts; /* by TID */
+	int64_t start_ns;
+	int64_t interval_ns;
+	int64_t next_visit_ns;
+};
+
+static void account_free(void *pointer)
+{
+	Account *account = pointer;
+
+	for (int way = 0; way < WAY_COUNT; way++)
+		kept_sample_clear(&account->last_seen[way]);
+	kept_sample_clear(&account->unsampled);
+	g_free(account);
+}
+
+WaitLedger *wait_ledger_new(const WaitLedgerConfig *config)
+{
+	WaitLedger *ledger = g_new0(WaitLedger, 1);
+
+	ledger->config = *config;
+	ledger->accounts = g_hash_table_new_full(NULL, NULL, NULL, account_free);
+	ledger->start_ns = monotonic_ns();
+	ledger->interval_ns = config->period_ns;
+	return ledger;
+}
+
+void wait_ledger_free(WaitLedger *ledger)
+{
+	if (!ledger)
+		return;
+	g_hash_table_unref(ledger->accounts);
+	g_free(ledger);
+}
+
+int64_t wait_ledger_next_visit_ns(const WaitLedger *ledger)
+{
+	return ledger->next_visit_ns;
+}
+
+int64_t wait_ledger_visit(WaitLedger *ledger, bool reports_all)
+{
+	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	sampler_visit_threads(ledger->config.sampler, reports_all);
+	int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+	int64_t wanted_ns = MAX(ledger->config.period_ns, cost_ns * REST_PER_VISIT);
+
+	/* It follows slowly, or a costly visit would make the waits just after it rarely seen. */
+	ledger->interval_ns += (wanted_ns - ledger->interval_ns) / 16;
+	/* At random, so that it cannot fall into step with a thread's timer. */
+	ledger->next_visit_ns = monotonic_ns() + (int64_t)((double)ledger->interval_ns *
+	                                                   g_random_double_range(0.5, 1.5));
+	return cost_ns;
+}
+
+static void pay(WaitLedger *ledger, Account *account, int way, const KeptSample *stack,
+                int64_t until_ns, int64_t amount_ns)
+{
+	if (amount_ns <= 0)
+		return;
+	account->owed_ns[way] -= amount_ns;
+	kept_sample_write(stack, ledger->config.writer,
+	                  way == BLOCKED ? SAMPLE_BLOCKED : SAMPLE_RUNNABLE, until_ns, amount_ns);
+}
+
+static int64_t payable_ns(const Account *account, int way)
+{
+	return account->owed_ns[way] + MIN(account->owed_ns[!way], 0);
+}
+
+/* What no stack has claimed. At the thread's end, a small rest goes to the last one. */
+static void pay_unseen(WaitLedger *ledger, Account *account, bool is_closing)
+{
+	for (int way = 0; way < WAY_COUNT; way++) {
+		int64_t amount_ns = payable_ns(account, way);
+		bool is_large = amount_ns > MAX_UNSEEN_VISITS * ledger->interval_ns;
+		const KeptSample *last = &account->last_seen[way];
+
+		if (is_large || is_closing)
+			pay(ledger, account, way,
+			    is_large || !last->tid ? &account->unsampled : last, account->time_ns,
+			    amount_ns);
+	}
+}
+
+static Account *open_account(WaitLedger *ledger, const SampleToWrite *sample,
+                             const struct thread_times *times)
+{
+	Account *account = g_new0(Account, 1);
+	int64_t start_ns = (int64_t)times->start_ns;
+	bool is_new = start_ns >= MAX(ledger->start_ns, sample->time_ns - MAX_NEW_THREAD_AGE_NS);
+
+	account->times = is_new ? (struct thread_times){ .start_ns = start_ns } : *times;
+	account->time_ns = is_new ? start_ns : sample->time_ns;
+	account->open_way = NO_WAY;
+	g_hash_table_insert(ledger->accounts, GUINT_TO_POINTER(sample->thread.tid), account);
+	return account;
+}
+
+static void add_debts(Account *account, const struct thread_times *times, int64_t time_ns)
+{
+	const struct thread_times *before = &account->times;
+	int64_t runnable_ns = (int64_t)(times->runnable_ns - before->runnable_ns);
+	int64_t rest_ns = time_ns - account->time_ns - (int64_t)(times->cpu_ns - before->cpu_ns) -
+	                  runnable_ns;
+	bool has_slept = times->sleeps != before->sleeps || before->state == THREAD_BLOCKED;
+
+	account->owed_ns[RUNNABLE] += runnable_ns;
+	/*
+	 * If it never slept, the rest is a turn in the queue that is not over, or the hypervisor's.
+	 */
+	account->owed_ns[has_slept ? BLOCKED : RUNNABLE] += rest_ns;
+	account->times = *times;
+	account->time_ns = time_ns;
+}
+
+void wait_ledger_add_times(WaitLedger *ledger, const SampleToWrite *sample,
+                           const struct thread_times *times)
+{
+	void *tid = GUINT_TO_POINTER(sample->thread.tid);
+	Account *account = g_hash_table_lookup(ledger->accounts, tid);
+	SampleToWrite unsampled = { .thread = sample->thread,
+		                    .frames = &ledger->config.unsampled,
+		                    .frame_count = 1,
+		                    .end = STACK_NO_USER_PART };
+
+	if (!account || account->times.start_ns != times->start_ns)
+		account = open_account(ledger, sample, times);
+	kept_sample_set(&account->unsampled, ledger->config.modules, &unsampled);
+	/* A thread can be moved to another cgroup in the middle of a wait. */
+	for (int way = 0; way < WAY_COUNT; way++)
+		kept_sample_move(&account->last_seen[way], &sample->thread);
+
+	int64_t same_until_ns = (int64_t)MIN(times->same_wait_until_ns, (uint64_t)sample->time_ns);
+	int64_t same_ns = same_until_ns - account->time_ns;
+	int way = account->open_way;
+
+	add_debts(account, times, sample->time_ns);
+	if (way != NO_WAY)
+		pay(ledger, account, way, &account->last_seen[way], same_until_ns,
+		    MIN(same_ns, payable_ns(account, way)));
+	if (same_until_ns < sample->time_ns)
+		account->open_way = NO_WAY;
+	if (times->state == THREAD_GONE) {
+		pay_unseen(ledger, account, true);
+		g_hash_table_remove(ledger->accounts, tid);
+	}
+}
+
+void wait_ledger_add_stack(WaitLedger *ledger, const SampleToWrite *sample)
+{
+	Account *account =
+		g_hash_table_lookup(ledger->accounts, GUINT_TO_POINTER(sample->thread.tid));
+	int way = sample->kind == SAMPLE_BLOCKED ? BLOCKED : RUNNABLE;
+
+	if (!account)
+		return;
+	account->open_way = way;
+	kept_sample_set(&account->last_seen[way], ledger->config.modules, sample);
+	pay(ledger, account, way, &account->last_seen[way], account->time_ns,
+	    payable_ns(account, way));
+}
+
+void wait_ledger_settle(WaitLedger *ledger, int64_t silent_since_ns)
+{
+	GHashTableIter iterator;
+	Account *account;
+
+	g_hash_table_iter_init(&iterator, ledger->accounts);
+	while (g_hash_table_iter_next(&iterator, NULL, (void **)&account)) {
+		bool is_closing = account->time_ns < silent_since_ns;
+
+		pay_unseen(ledger, account, is_closing);
+		if (is_closing)
+			g_hash_table_iter_remove(&iterator);
+	}
+}

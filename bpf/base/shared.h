@@ -1,0 +1,264 @@
+/*
+ * What the BPF programs and the agent share.
+ *
+ * The tables are flat arrays that the agent writes through mmap, with no lock. All but the set of
+ * targets are caches: an entry carries its key, and one that is missing, overwritten or half
+ * written is a miss, which sends the sample the slow way.
+ */
+#pragma once
+
+#include <linux/types.h>
+
+#include "bpf/runtime/python/shared.h"
+#include "common/arch/x86_64/registers.h"
+
+enum {
+	MAX_USER_FRAMES = 1024,
+	MAX_KERNEL_FRAMES = 127,
+	TASK_NAME_SIZE = 16,
+	KERNEL_SYMBOL_SIZE = 640,
+	PID_LIMIT = 1 << 22,
+
+	STACK_PAGE_SIZE = 4096,
+	MAX_COPIED_PAGES = 64,
+	OTHER_STACK_PAGES = 4,
+};
+
+enum scope {
+	SCOPE_PIDS,   /* the processes in the `targets` bitmap */
+	SCOPE_CGROUP, /* the tasks below the cgroup `target_cgroup_id` */
+	SCOPE_ALL,
+};
+
+/*
+ * A glob as an automaton, so that a process is a target from the moment that it has the name. Bit n
+ * of a state says that the glob's first n letters, not counting stars, have been matched.
+ */
+struct name_pattern {
+	__u16 steps[256]; /* by byte, the letters that take it */
+	__u16 stars;      /* the states that take any byte, and stay */
+	__u16 end;        /* 0 if nothing matches */
+};
+
+/* The clock of an isolated CPU is parked while no target runs there. */
+struct cpu_mark {
+	__u32 is_parked;
+	__u32 had_target; /* the agent clears it */
+};
+
+/* Address spaces: one of two slots for each PID, pointing at a run of sorted mappings. */
+
+enum {
+	SPACE_SLOTS = 4096,
+	MAPPING_SLOTS = 16384,
+	MAPPING_SEARCH_STEPS = 12,
+	MAX_SPACE_MAPPINGS = 1 << MAPPING_SEARCH_STEPS,
+};
+
+struct kernel_space {
+	__u64 image; /* as in raw_sample */
+	__u32 pid;
+	__u32 table; /* numbers this version of the run; 0 while there is none */
+	__u32 first;
+	__u32 count;
+	struct python_layout python;
+};
+
+static inline __u32 space_slot(__u32 pid, int way)
+{
+	return (way == 0 ? pid : pid * 0x9e3779b1U >> 16) % SPACE_SLOTS;
+}
+
+struct kernel_mapping {
+	__u64 start;
+	__u64 end;
+	__u64 offset;
+	__u32 module; /* 0 for code that is walked by frame pointer */
+	__u32 table;
+};
+
+/* The rule cache: a line for each 64 bytes of a module's file, in one of two places. */
+
+enum {
+	LINE_SHIFT = 6,
+	LINE_CODE_SIZE = 1 << LINE_SHIFT,
+	LINE_RULES = 24,
+	LINE_SLOTS = 65536,
+	RULE_SLOTS = 32768,
+
+	RULE_ID_SLOW = 0,
+	RULE_ID_FRAME_POINTER = 1,
+	RULE_ID_PRESUMED = 2,
+};
+
+struct rule_line {
+	__u64 key;
+	__u64 starts; /* bit n: the next rule begins at byte n. Bit 0 is always set */
+	__u16 rules[LINE_RULES];
+};
+
+static inline __u64 rule_line_key(__u32 module, __u64 offset)
+{
+	return (__u64)module << 32 | (__u32)(offset >> LINE_SHIFT);
+}
+
+/*
+ * A vast mapping can have a line for each 256 KiB as well. Its `starts` has a bit for each page
+ * that is presumed to keep frame pointers, and so needs no other lines.
+ */
+enum {
+	VAST_MAPPING_SIZE = 8 << 20,
+	PRESUMED_PAGE_SHIFT = 12,
+	REGION_SIZE = LINE_CODE_SIZE << PRESUMED_PAGE_SHIFT
+};
+
+static inline __u64 region_line_key(__u32 module, __u64 offset)
+{
+	return rule_line_key(~module, offset >> PRESUMED_PAGE_SHIFT);
+}
+
+static inline __u64 region_page_bit(__u64 offset)
+{
+	return 1ULL << (offset >> PRESUMED_PAGE_SHIFT) % LINE_CODE_SIZE;
+}
+
+/* The first way keeps a module's lines next to each other; the second scatters them. */
+static inline __u32 rule_line_slot(__u64 key, int way)
+{
+	if (way == 0)
+		return ((__u32)(key >> 32) * 0x9e3779b1U + (__u32)key) % LINE_SLOTS;
+	return (key * 0x9e3779b97f4a7c15ULL >> 40) % LINE_SLOTS;
+}
+
+enum kernel_rule_kind {
+	KERNEL_RULE_SLOW, /* only the agent can apply it */
+	KERNEL_RULE_CALL,
+	KERNEL_RULE_SIGNAL,
+	KERNEL_RULE_STACK_SWITCH,
+	KERNEL_RULE_ENTRY,
+	KERNEL_RULE_FRAME_POINTER,
+	KERNEL_RULE_PRESUMED, /* a frame pointer; if it fails, the agent has a better way */
+};
+
+/* Where the caller's value of a register is: still in place, or at an offset from a base. */
+enum saved_base { SAVED_IN_PLACE, SAVED_AT_CFA, SAVED_AT_SP, SAVED_AT_BP };
+
+enum tracked_register { TRACKED_BX, TRACKED_BP, TRACKED_IP, TRACKED_COUNT };
+
+struct kernel_rule {
+	__s32 cfa_offset;
+	__s16 saved_offset[TRACKED_COUNT];
+	__u8 saved_base[TRACKED_COUNT];
+	__u8 kind;
+	__u8 cfa_register;
+	__u8 cfa_load; /* if not 0, the CFA is the word stored there, plus this, less 1 */
+};
+
+/* Samples */
+
+enum walk_end {
+	WALK_AT_ENTRY,
+	WALK_NO_USER_PART,
+	WALK_TOO_DEEP,
+	WALK_BAD_RULE,
+	WALK_UNREADABLE,
+	WALK_FOREIGN_ABI,
+	WALK_UNMAPPED,
+	WALK_MISSED, /* a stack_copy follows the frames */
+	WALK_MISSED_NO_ROOM,
+	WALK_MISSED_NO_BUDGET,
+};
+
+enum raw_kind {
+	RAW_CPU,
+	RAW_BLOCKED,
+	RAW_RUNNABLE,
+	RAW_TIMES,     /* no frames; thread_times follow */
+	RAW_CALL_SITE, /* the callee and the caller; a call_site follows */
+	RAW_CGROUP,    /* no sample: a cgroup_path follows, for the number in `cgroups` */
+};
+
+#define FRAME_IS_EXACT (1ULL << 63)
+
+/*
+ * Followed by the kernel's frames and then the user's, each leaf first. A Python thread adds the
+ * low half of each user frame's stack pointer, and its python_frames.
+ */
+struct raw_sample {
+	__u64 time_ns;
+	__u64 image;   /* changes with exec and with reuse of the PID */
+	__u64 cgroups; /* stands for all that the task is in; 0 for the roots */
+	__u32 pid;     /* in the agent's namespace */
+	__u32 tid;
+	__u32 table; /* the mappings that the walk used */
+	__u16 user_count;
+	__u8 kernel_count;
+	__u8 end;
+	__u16 stack_pointer_words;
+	__u16 python_count;
+	__u8 python_end; /* a walk_end */
+	__u8 python_facts;
+	__u16 kind;
+	char process_name[TASK_NAME_SIZE];
+	char thread_name[TASK_NAME_SIZE];
+};
+
+/* The state at the last user frame. The other stack's pages follow, if any, and then this one's. */
+struct stack_copy {
+	__u64 registers[REGISTER_COUNT];
+	__u64 known_registers;
+	__u64 address;
+	__u64 other_address; /* 0 if there is none */
+};
+
+enum { MAX_CGROUP_NAMES = 16, CGROUP_NAME_SIZE = 256 };
+
+/* Followed by the innermost names, leaf first, each in CGROUP_NAME_SIZE bytes. */
+struct cgroup_path {
+	__u32 name_count;
+	__u32 is_of_controller; /* in version 1 */
+};
+
+struct loss_counter {
+	__u64 samples;
+	__u64 first_ns; /* the agent zeroes it when it takes the count */
+	__u64 last_ns;
+};
+
+/* Waits */
+
+enum thread_state { THREAD_RUNNING, THREAD_BLOCKED, THREAD_RUNNABLE, THREAD_GONE };
+
+/*
+ * The sums are over the thread's life. */
+struct thread_times {
+	__u64 start_ns;
+	__u64 cpu_ns;
+	__u64 runnable_ns;
+	__u64 sleeps;
+	__u64 same_wait_until_ns; /* how long the wait whose stack came last is known to have lasted
+	                           */
+	__u64 state;
+};
+
+/* The agent sets it before each visit. */
+struct wait_control {
+	__u64 visit_ns;
+	__s32 wanted_stacks;
+	__u32 reports_all; /* also the threads that have not moved */
+	__u64 epoch;       /* when it changes, the stacks of all waits are taken again */
+};
+
+/* Calls */
+
+struct call_site {
+	__u64 return_address;
+	__u64 thread; /* changes with exec, with its cgroups and with reuse of the TID */
+	__u32 tid;
+	__u32 probe;
+};
+
+struct call_count {
+	__u64 calls;
+	__u64 is_announced;
+};

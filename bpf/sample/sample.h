@@ -1,0 +1,46 @@
+/* Takes a task's stacks and sends them. */
+#pragma once
+
+#include "bpf/runtime/python/frames.h"
+#include "bpf/sample/cgroups.h"
+#include "bpf/sample/output.h"
+#include "bpf/sample/targets.h"
+
+/* For the programs that run with interrupts off, so that none can disturb another. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct walk);
+} walks SEC(".maps");
+
+enum { KERNEL_STACK_SIZE = MAX_KERNEL_FRAMES * sizeof(__u64) };
+
+/* `memo` may be NULL. */
+static __always_inline void describe_task(struct raw_sample *sample, struct task_struct *task,
+                                          enum raw_kind kind, struct cgroup_memo *memo)
+{
+	__u64 set = cgroup_set_of(task);
+
+	sample->time_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
+	sample->image = task->group_leader->start_time + task->self_exec_id;
+	sample->cgroups = memo ? recall_cgroups(memo, sample, set) : number_cgroups(set);
+	sample->pid = process_id(task);
+	sample->tid = thread_id(task);
+	sample->kind = kind;
+	__builtin_memcpy(sample->process_name, task->group_leader->comm, TASK_NAME_SIZE);
+	__builtin_memcpy(sample->thread_name, task->comm, TASK_NAME_SIZE);
+}
+
+/* The walk's frames begin with `kernel_size` bytes of the kernel's. False if nothing was sent. */
+static __always_inline bool sample_task(struct walker *walker, struct task_struct *task,
+                                        enum raw_kind kind, long kernel_size)
+{
+	struct raw_sample *sample = &walker->walk->sample;
+
+	describe_task(sample, task, kind, &walker->walk->cgroups);
+	sample->kernel_count = kernel_size > 0 ? (__u64)kernel_size / sizeof(__u64) : 0;
+	unwind_user_stack(walker, task);
+	add_python_frames(walker, task);
+	return send_sample(walker, task, kind);
+}

@@ -1,0 +1,156 @@
+/*
+ * Waiting threads are sampled like running ones: the agent visits all threads at the sampling rate.
+ * How long they waited comes from the scheduler's own sums, so a context switch costs next to
+ * nothing. Only a wait that ends before its stack is read is left for the thread's next switch.
+ */
+#pragma once
+
+#include "bpf/sample/sample.h"
+
+struct visit {
+	__u64 time_ns;
+	__u64 switches;
+	__u64 state;     /* an enum thread_state, while the agent has the stack of this very wait */
+	__u64 wanted_ip; /* where a wait that was too short took place */
+	__u64 wanted_sp;
+	__u64 wanted_kind;
+	__u64 epoch;
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct visit);
+} visits SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct walk);
+} visit_walk SEC(".maps");
+
+struct wait_control wait_control;
+
+static __always_inline bool has_waits(struct task_struct *task)
+{
+	return !(task->flags & PF_KTHREAD) && task->tgid != agent_tgid && is_target(task);
+}
+
+static __always_inline enum thread_state state_of(struct task_struct *task)
+{
+	if (is_on_cpu(task))
+		return THREAD_RUNNING;
+	return task->__state & ~TASK_WAKING ? THREAD_BLOCKED : THREAD_RUNNABLE;
+}
+
+static __always_inline bool send_times(struct task_struct *task, enum thread_state state,
+                                       __u64 same_wait_until_ns)
+{
+	struct {
+		struct raw_sample sample;
+		struct thread_times times;
+	} record = { 0 };
+
+	describe_task(&record.sample, task, RAW_TIMES, NULL);
+	record.times.start_ns = task->start_time + agent_clock_offset_ns;
+	record.times.cpu_ns = task->se.sum_exec_runtime;
+	if (bpf_core_field_exists(task->sched_info.run_delay))
+		record.times.runnable_ns = task->sched_info.run_delay;
+	record.times.sleeps = task->nvcsw;
+	record.times.same_wait_until_ns = same_wait_until_ns;
+	record.times.state = state;
+	return bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_NO_WAKEUP) == 0;
+}
+
+static __always_inline void sample_wait(struct task_struct *task, struct visit *visit,
+                                        enum thread_state state, bool is_first_try)
+{
+	struct walker walker = { .walk = array_at(&visit_walk, 0), .sleeper = task };
+	enum raw_kind kind = state == THREAD_BLOCKED ? RAW_BLOCKED : RAW_RUNNABLE;
+	struct walk *walk = walker.walk;
+
+	if (!walk)
+		return;
+	walk->switches = visit->switches;
+	if (sample_task(&walker, task, kind,
+	                bpf_get_task_stack(task, walk->frames, KERNEL_STACK_SIZE, 0))) {
+		/* The agent may find an interpreter at this miss, and a wait can last for ever. */
+		if (!is_first_try || walk->sample.end != WALK_MISSED || walk->sample.python_count)
+			visit->state = state;
+	} else if (has_moved(&walker)) {
+		visit->wanted_sp = walk->leaf.registers[REGISTER_SP];
+		visit->wanted_kind = kind;
+		visit->wanted_ip = walk->leaf.registers[REGISTER_IP];
+		__sync_fetch_and_add(&wait_control.wanted_stacks, 1);
+	}
+}
+
+SEC("iter.s/task")
+int visit_thread(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+
+	if (!task || task->flags & PF_EXITING || !has_waits(task))
+		return 0;
+	struct visit *visit =
+		bpf_task_storage_get(&visits, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	if (!visit)
+		return 0;
+
+	__u64 switches = count_switches(task);
+	enum thread_state state = state_of(task);
+	bool is_first_try = switches != visit->switches || visit->epoch != wait_control.epoch;
+	bool is_same_wait = state != THREAD_RUNNING && state == visit->state && !is_first_try;
+	__u64 same_until_ns = visit->state == THREAD_RUNNING ? 0 : visit->time_ns;
+
+	visit->wanted_ip = 0;
+	if (is_same_wait) {
+		visit->time_ns = wait_control.visit_ns;
+		if (wait_control.reports_all)
+			send_times(task, state, ~0ULL);
+	} else if (send_times(task, state, same_until_ns)) {
+		*visit = (struct visit){ wait_control.visit_ns, switches, THREAD_RUNNING, 0, 0, 0,
+			                 wait_control.epoch };
+		if (state != THREAD_RUNNING)
+			sample_wait(task, visit, state, is_first_try);
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int catch_short_wait(__u64 *arguments)
+{
+	struct task_struct *task = (void *)arguments[1];
+
+	if (wait_control.wanted_stacks <= 0)
+		return 0;
+	struct visit *visit = bpf_task_storage_get(&visits, task, NULL, 0);
+	struct walker walker = { .walk = array_at(&walks, 0) };
+	if (!visit || !visit->wanted_ip || !walker.walk)
+		return 0;
+
+	struct user_state *user = &walker.walk->leaf;
+	read_user_state(task, user);
+	if (user->registers[REGISTER_IP] != visit->wanted_ip ||
+	    user->registers[REGISTER_SP] != visit->wanted_sp)
+		return 0;
+	visit->wanted_ip = 0;
+	__sync_fetch_and_add(&wait_control.wanted_stacks, -1);
+	sample_task(&walker, task, visit->wanted_kind,
+	            bpf_get_task_stack(task, walker.walk->frames, KERNEL_STACK_SIZE, 0));
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int end_thread(__u64 *arguments)
+{
+	struct task_struct *task = (void *)arguments[0];
+
+	if (!has_waits(task))
+		return 0;
+	struct visit *visit = bpf_task_storage_get(&visits, task, NULL, 0);
+	send_times(task, THREAD_GONE, visit && visit->state != THREAD_RUNNING ? visit->time_ns : 0);
+	return 0;
+}

@@ -1,0 +1,116 @@
+/*
+ * Most frames are plain, and were also in a recent sample. Each CPU remembers their rules by return
+ * address, so that such a frame costs one look-up in a small table instead of three in large ones.
+ */
+#pragma once
+
+#include "bpf/walk/walk.h"
+
+enum { SHORTCUT_BITS = 9, SHORTCUTS_AT_ONCE = 12, FROM_BP = 1 };
+
+struct shortcut {
+	__u64 return_address;
+	__u32 table;      /* of the mappings that it holds for */
+	__u16 cfa_offset; /* from the stack pointer, unless it has FROM_BP */
+	__u8 bx_depth;    /* in words below the CFA; 0 if it is still in place */
+	__u8 bp_depth;
+};
+
+struct shortcuts {
+	struct shortcut slots[1 << SHORTCUT_BITS];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct shortcuts);
+} recent_shortcuts SEC(".maps");
+
+static __always_inline struct shortcut *shortcut_slot(struct shortcuts *shortcuts, __u64 address)
+{
+	return &shortcuts->slots[(__u32)address * 0x9e3779b1U >> (32 - SHORTCUT_BITS)];
+}
+
+/* WINDOW_WORDS or more if a shortcut cannot say where the register is. */
+static __always_inline __u32 depth_of(const struct kernel_rule *rule, enum tracked_register tracked)
+{
+	__u32 distance = -rule->saved_offset[tracked];
+
+	if (rule->saved_base[tracked] == SAVED_IN_PLACE)
+		return 0;
+	if (rule->saved_base[tracked] != SAVED_AT_CFA || !distance || distance % sizeof(__u64))
+		return WINDOW_WORDS;
+	return distance / sizeof(__u64);
+}
+
+static __always_inline void remember_shortcut(const struct walker *walker, __u64 return_address,
+                                              const struct kernel_rule *rule)
+{
+	if (!walker->shortcuts)
+		return;
+	__u32 bx_depth = depth_of(rule, TRACKED_BX), bp_depth = depth_of(rule, TRACKED_BP);
+
+	if (return_address & FRAME_IS_EXACT || rule->kind != KERNEL_RULE_CALL || rule->cfa_load ||
+	    rule->cfa_offset & ~0xfff8 || depth_of(rule, TRACKED_IP) != 1 ||
+	    (bx_depth | bp_depth) >= WINDOW_WORDS ||
+	    (rule->cfa_register != REGISTER_SP && rule->cfa_register != REGISTER_BP))
+		return;
+	*shortcut_slot(walker->shortcuts, return_address) = (struct shortcut){
+		.return_address = return_address,
+		.table = walker->walk->space.table,
+		.cfa_offset = rule->cfa_offset | (rule->cfa_register == REGISTER_BP ? FROM_BP : 0),
+		.bx_depth = bx_depth,
+		.bp_depth = bp_depth,
+	};
+}
+
+/* The CFA of the last frame, or 0 if it has no shortcut. */
+static __always_inline __u64 cfa_by_shortcut(const struct walk *walk,
+                                             const struct shortcut *shortcut, __u64 frame)
+{
+	if (shortcut->return_address != frame || shortcut->table != walk->space.table)
+		return 0;
+	if (shortcut->cfa_offset & FROM_BP)
+		return walk->tracked[TRACKED_BP] + shortcut->cfa_offset - FROM_BP;
+	return walk->sp + shortcut->cfa_offset;
+}
+
+/* Adds the caller of the last frame, if all that it needs is in the window. */
+static __always_inline bool take_shortcut(const struct walker *walker, __u64 *frame)
+{
+	struct walk *walk = walker->walk;
+	const struct shortcut *shortcut = shortcut_slot(walker->shortcuts, *frame);
+	__u64 cfa = cfa_by_shortcut(walk, shortcut, *frame);
+	__u64 offset = cfa - sizeof(__u64) - walk->window_address, top = offset / sizeof(__u64) + 1;
+
+	if (cfa <= walk->sp || offset & ~(WINDOW_SIZE - sizeof(__u64)) ||
+	    shortcut->bx_depth > top || shortcut->bp_depth > top)
+		return false;
+	if (shortcut->bx_depth)
+		walk->tracked[TRACKED_BX] = walk->window[(top - shortcut->bx_depth) % WINDOW_WORDS];
+	if (shortcut->bp_depth)
+		walk->tracked[TRACKED_BP] = walk->window[(top - shortcut->bp_depth) % WINDOW_WORDS];
+	walk->tracked[TRACKED_IP] = walk->window[(top - 1) % WINDOW_WORDS];
+	frame[1] = walk->tracked[TRACKED_IP] & ~FRAME_IS_EXACT;
+	walk->stack_pointers[walk->sample.user_count++ % MAX_USER_FRAMES] = walk->sp = cfa;
+	return true;
+}
+
+/* Adds callers after `frame`, the last one. False if there was no shortcut for it. */
+static __always_inline bool take_shortcuts(const struct walker *walker, __u64 *frame)
+{
+	struct walk *walk = walker->walk;
+
+	if (!walker->shortcuts || !walk->space.table ||
+	    walk->sample.user_count > MAX_USER_FRAMES - SHORTCUTS_AT_ONCE)
+		return false;
+	__u64 cfa = cfa_by_shortcut(walk, shortcut_slot(walker->shortcuts, *frame), *frame);
+	if (!cfa || !move_window(walker, cfa - sizeof(__u64)) || !take_shortcut(walker, frame))
+		return false;
+	walk->has_guessed = walk->has_presumed = false;
+#pragma nounroll
+	for (int i = 1; i < SHORTCUTS_AT_ONCE && take_shortcut(walker, frame + i); i++)
+		continue;
+	return true;
+}

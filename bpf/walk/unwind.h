@@ -1,0 +1,308 @@
+/* Walks a task's user stack with the rules that the agent has cached. */
+#pragma once
+
+#include "bpf/walk/shortcuts.h"
+
+SHARED_ARRAY(spaces, struct kernel_space, SPACE_SLOTS);
+SHARED_ARRAY(mappings, struct kernel_mapping, MAPPING_SLOTS);
+SHARED_ARRAY(lines, struct rule_line, LINE_SLOTS);
+SHARED_ARRAY(rules, struct kernel_rule, RULE_SLOTS);
+
+static __always_inline bool mapping_holds(const struct walk *walk, __u64 address)
+{
+	return address >= walk->mapping.start && address < walk->mapping.end;
+}
+
+static __always_inline bool find_mapping(struct walk *walk, __u64 address)
+{
+	const struct kernel_mapping *found;
+
+	if (mapping_holds(walk, address))
+		return true;
+	walk->search_position = 0;
+	for (int step = MAPPING_SEARCH_STEPS - 1; step >= 0; step--) {
+		__u32 position = walk->search_position + (1U << step);
+
+		if (position >= walk->space.count)
+			continue;
+		found = array_at(&mappings, walk->space.first + position);
+		if (found && found->start <= address)
+			walk->search_position = position;
+	}
+	found = array_at(&mappings, walk->space.first + walk->search_position);
+	if (!found)
+		return false;
+	walk->mapping = *found;
+	barrier();
+	if (walk->mapping.table == walk->space.table && found->table == walk->space.table &&
+	    mapping_holds(walk, address))
+		return true;
+	walk->mapping.end = 0;
+	return false;
+}
+
+static __always_inline __u64 count_bits(__u64 bits)
+{
+	bits -= bits >> 1 & 0x5555555555555555;
+	bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
+	return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
+}
+
+static __always_inline const volatile struct rule_line *find_line(__u64 key)
+{
+	const volatile struct rule_line *line = array_at(&lines, rule_line_slot(key, 0));
+
+	if (!line || line->key != key)
+		line = array_at(&lines, rule_line_slot(key, 1));
+	return line && line->key == key ? line : NULL;
+}
+
+static __always_inline bool is_presumed(const struct kernel_mapping *mapping, __u64 offset)
+{
+	__u64 key = region_line_key(mapping->module, offset);
+
+	if (mapping->end - mapping->start < VAST_MAPPING_SIZE)
+		return false;
+	const volatile struct rule_line *line = find_line(key);
+
+	return line && line->starts & region_page_bit(offset) && line->key == key;
+}
+
+static __always_inline __u32 cached_rule_id(const struct kernel_mapping *mapping, __u64 offset)
+{
+	__u64 key = rule_line_key(mapping->module, offset);
+
+	if (is_presumed(mapping, offset))
+		return RULE_ID_PRESUMED;
+	const volatile struct rule_line *line = find_line(key);
+	if (!line)
+		return RULE_ID_SLOW;
+	__u64 row = count_bits(line->starts << (LINE_CODE_SIZE - 1 - offset % LINE_CODE_SIZE)) - 1;
+	barrier_var(row);
+	if (row >= LINE_RULES)
+		return RULE_ID_SLOW;
+	__u32 id = line->rules[row];
+	/* The agent may have given the line to other code meanwhile. */
+	return line->key == key ? id : RULE_ID_SLOW;
+}
+
+static __always_inline const struct kernel_rule *find_rule(struct walk *walk, __u64 address)
+{
+	if (!walk->space.table || !find_mapping(walk, address))
+		return NULL;
+	__u32 id = RULE_ID_FRAME_POINTER;
+	if (walk->mapping.module)
+		id = cached_rule_id(&walk->mapping,
+		                    address - walk->mapping.start + walk->mapping.offset);
+	return id == RULE_ID_SLOW ? NULL : array_at(&rules, id);
+}
+
+static __always_inline bool register_value(const struct walk *walk, __u64 number, __u64 *value)
+{
+	if (number == REGISTER_SP)
+		*value = walk->sp;
+	else if (number == REGISTER_BP)
+		*value = walk->tracked[TRACKED_BP];
+	else if (number == REGISTER_BX)
+		*value = walk->tracked[TRACKED_BX];
+	else if (walk->sample.user_count == 1 && number < REGISTER_COUNT)
+		*value = walk->leaf.registers[number];
+	else
+		return false;
+	return true;
+}
+
+enum { WALK_ON, WALK_STOP };
+
+static __always_inline long stop(struct walk *walk, enum walk_end end)
+{
+	walk->sample.end = end;
+	return WALK_STOP;
+}
+
+/* Turns the tracked registers into the caller's. */
+static __always_inline long apply_rule(const struct walker *walker, const struct kernel_rule *rule)
+{
+	struct walk *walk = walker->walk;
+	__u64 cfa, sp = walk->sp, bp = walk->tracked[TRACKED_BP];
+
+	walk->has_presumed = rule->kind == KERNEL_RULE_PRESUMED;
+	if (rule->kind == KERNEL_RULE_SLOW || !register_value(walk, rule->cfa_register, &cfa)) {
+		walk->needs_other_registers = true;
+		return stop(walk, WALK_MISSED);
+	}
+	cfa += rule->cfa_offset;
+	if (rule->cfa_load) {
+		if (!read_stack(walker, cfa, &cfa))
+			return stop(walk, WALK_UNREADABLE);
+		cfa += rule->cfa_load - 1;
+	}
+	if ((rule->kind == KERNEL_RULE_CALL || walk->has_presumed) && cfa <= sp)
+		return stop(walk, WALK_BAD_RULE);
+	walk->has_guessed = rule->kind == KERNEL_RULE_FRAME_POINTER;
+	if (walk->has_guessed && sp - cfa < OTHER_STACK_DISTANCE)
+		return stop(walk, WALK_BAD_RULE);
+
+#pragma unroll
+	for (int i = 0; i < TRACKED_COUNT; i++) {
+		__u8 base = rule->saved_base[i];
+		__u64 address = base == SAVED_AT_CFA ? cfa : base == SAVED_AT_SP ? sp : bp;
+
+		if (base != SAVED_IN_PLACE &&
+		    !read_stack(walker, address + rule->saved_offset[i], &walk->tracked[i]))
+			return stop(walk, WALK_UNREADABLE);
+	}
+	walk->sp = cfa;
+	return WALK_ON;
+}
+
+/* Adds the caller of the last frame. */
+static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *walker)
+{
+	struct walk *walk = walker->walk;
+	__u64 last = walk->sample.kernel_count + walk->sample.user_count - 1;
+
+	barrier_var(last);
+	if (last >= MAX_KERNEL_FRAMES + MAX_USER_FRAMES)
+		return stop(walk, WALK_TOO_DEEP);
+	__u64 *frame = &walk->frames[last];
+	if (take_shortcuts(walker, frame))
+		return WALK_ON;
+	const struct kernel_rule *rule =
+		find_rule(walk, *frame & FRAME_IS_EXACT ? *frame ^ FRAME_IS_EXACT : *frame - 1);
+	if (!rule)
+		return stop(walk, WALK_MISSED);
+	if (rule->kind == KERNEL_RULE_ENTRY)
+		return stop(walk, WALK_AT_ENTRY);
+	if (walk->sample.user_count == MAX_USER_FRAMES)
+		return stop(walk, WALK_TOO_DEEP);
+	remember_shortcut(walker, *frame, rule);
+	if (apply_rule(walker, rule) == WALK_STOP)
+		return WALK_STOP;
+
+	__u64 exact = rule->kind == KERNEL_RULE_SIGNAL ? FRAME_IS_EXACT : 0;
+	frame[0] |= exact;
+	frame[1] = (walk->tracked[TRACKED_IP] & ~FRAME_IS_EXACT) | exact;
+	walk->stack_pointers[walk->sample.user_count++ % MAX_USER_FRAMES] = walk->sp;
+	return WALK_ON;
+}
+
+/* Puts the walk at the interrupted instruction. */
+static __always_inline void begin_at_leaf(struct walk *walk)
+{
+	const __u64 *registers = walk->leaf.registers;
+	__u64 first = walk->sample.kernel_count;
+
+	walk->stack_pointers[0] = walk->sp = registers[REGISTER_SP];
+	walk->tracked[TRACKED_BX] = registers[REGISTER_BX];
+	walk->tracked[TRACKED_BP] = registers[REGISTER_BP];
+	walk->tracked[TRACKED_IP] = registers[REGISTER_IP];
+	walk->frames[first] =
+		registers[REGISTER_IP] | (is_in_system_call(&walk->leaf) ? 0 : FRAME_IS_EXACT);
+	walk->sample.user_count = 1;
+}
+
+static __always_inline void select_space(struct walk *walk)
+{
+	const struct kernel_space *space = array_at(&spaces, space_slot(walk->sample.pid, 0));
+
+	if (!space || space->pid != walk->sample.pid)
+		space = array_at(&spaces, space_slot(walk->sample.pid, 1));
+	if (space)
+		walk->space = *space;
+	barrier();
+	if (!space || space->table != walk->space.table || walk->space.pid != walk->sample.pid ||
+	    walk->space.image != walk->sample.image)
+		walk->space.table = 0;
+	walk->sample.table = walk->space.table;
+	walk->mapping.end = 0;
+}
+
+/* A compiler leaves out the frame on any path that needs none, and no instruction tells of that. */
+static __always_inline bool has_return_address_on_top(const struct walker *walker)
+{
+	struct walk *walk = walker->walk;
+	__u64 code;
+
+	return is_aligned_as_at_entry(walk->sp) &&
+	       read_user(walker, &code, sizeof code, walk->link - sizeof code) &&
+	       ends_in_call(code);
+}
+
+/*
+ * Until a function has set up its frame, and after it has left it, the frame pointer is its
+ * caller's, and following it would skip that caller. This adds it from the top of the stack.
+ */
+static __always_inline void step_out_of_frameless_leaf(struct walker *walker)
+{
+	struct walk *walk = walker->walk;
+	__u64 ip = walk->tracked[TRACKED_IP], sp = walk->sp, first = walk->sample.kernel_count;
+	const struct kernel_rule *rule = find_rule(walk, ip);
+	struct code_around code;
+
+	if (!rule)
+		return;
+	bool is_compiled = rule->kind == KERNEL_RULE_PRESUMED;
+	if ((!is_compiled && rule->kind != KERNEL_RULE_FRAME_POINTER) ||
+	    !read_user(walker, &code, sizeof code, ip - sizeof code.before) ||
+	    !read_stack(walker, sp, &walk->link))
+		return;
+	if ((is_compiled || sets_frame_pointer(&code)) && walk->link == walk->tracked[TRACKED_BP]) {
+		sp += sizeof(__u64);
+		if (!read_stack(walker, sp, &walk->link))
+			return;
+	} else if (is_compiled ? !has_return_address_on_top(walker) : !seems_frameless(&code)) {
+		return;
+	}
+	if (!find_mapping(walk, walk->link))
+		return;
+	walk->sp = sp + sizeof(__u64);
+	walk->frames[first + 1] = walk->tracked[TRACKED_IP] = walk->link;
+	walk->sample.user_count = 2;
+}
+
+static __always_inline bool presumption_failed(const struct walk *walk)
+{
+	return walk->has_presumed &&
+	       (walk->sample.end == WALK_BAD_RULE || walk->sample.end == WALK_UNREADABLE ||
+	        (walk->sample.end == WALK_MISSED && !walk->mapping.end));
+}
+
+/* Fills in the sample's user frames, after its kernel frames, and why they end. */
+static __always_inline void unwind_user_stack(struct walker *walker, struct task_struct *task)
+{
+	struct walk *walk = walker->walk;
+
+	walk->sample.user_count = 0;
+	walk->sample.table = 0;
+	walk->sample.end = WALK_NO_USER_PART;
+	/* In exec, start_code is 0 from the loss of the old image until the new one is ready. */
+	if (task->flags & (PF_KTHREAD | PF_EXITING) || !task->mm->start_code)
+		return;
+	read_user_state(task, &walk->leaf);
+	/* io_uring's workers never run user code. */
+	if (!walk->leaf.registers[REGISTER_SP])
+		return;
+
+	begin_at_leaf(walk);
+	walk->sample.end = WALK_FOREIGN_ABI;
+	if (!runs_native_abi(&walk->leaf))
+		return;
+	walk->sample.end = WALK_AT_ENTRY;
+	if (is_being_born(task, &walk->leaf))
+		return;
+	select_space(walk);
+	walk->window_address = NO_WINDOW;
+	walk->needs_other_registers = false;
+	walk->has_guessed = walk->has_presumed = false;
+	step_out_of_frameless_leaf(walker);
+	bpf_loop(MAX_USER_FRAMES, unwind_frame, walker, 0);
+	if (presumption_failed(walk)) {
+		begin_at_leaf(walk);
+		walk->sample.end = WALK_MISSED;
+	}
+	/* Only from the leaf can the agent follow every register. */
+	if (walk->needs_other_registers &&
+	    walk->sp - walk->leaf.registers[REGISTER_SP] < MAX_RESTART_DISTANCE)
+		begin_at_leaf(walk);
+}

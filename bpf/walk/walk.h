@@ -1,0 +1,103 @@
+/* The state of a walk up a user stack, and how it reads that stack. */
+#pragma once
+
+#include "bpf/arch/arch.h"
+#include "bpf/runtime/python/state.h"
+
+/* One read of this size costs little more than a read of one word. It never crosses a page. */
+enum { WINDOW_SIZE = 1024, WINDOW_WORDS = WINDOW_SIZE / sizeof(__u64), NO_WINDOW = 1 };
+
+enum {
+	MAX_RESTART_DISTANCE = 16 << 10,
+	/* As many as fit in a per-CPU map. Only two very deep stacks at once run out of them. */
+	MAX_SAMPLE_WORDS = 3072,
+};
+
+/* The cgroups of the last sample's process. */
+struct cgroup_memo {
+	__u64 image;
+	__u64 set;
+	__u64 until_ns;
+	__u64 number;
+};
+
+/* It lives in a map: it is too large for the stack, and the verifier need not track its values. */
+struct walk {
+	struct user_state leaf;
+	__u64 sp;
+	__u64 tracked[TRACKED_COUNT];
+	bool needs_other_registers;
+	bool has_guessed;  /* the last frame was found by frame pointer */
+	bool has_presumed; /* by KERNEL_RULE_PRESUMED */
+	__u64 doubts_paid_ns;
+	__u64 switches; /* of a sleeper, when the walk began */
+	__u64 link;     /* a frame pointer, while their chain is followed */
+
+	struct kernel_space space;
+	struct kernel_mapping mapping; /* the last one found */
+	volatile __u32 search_position;
+
+	__u64 window_address;
+	__u64 window[WINDOW_WORDS];
+
+	struct cgroup_memo cgroups;
+	struct python_walk python;
+	__u32 stack_pointers[MAX_USER_FRAMES];
+
+	struct raw_sample sample;
+	__u64 frames[MAX_SAMPLE_WORDS];
+};
+
+static __always_inline __u64 sample_word_count(const struct raw_sample *sample)
+{
+	return sample->kernel_count + sample->user_count + sample->stack_pointer_words +
+	       sample->python_count * PYTHON_FRAME_WORDS;
+}
+
+/* It lives on the stack, where the verifier sees which way to read. */
+struct walker {
+	struct walk *walk;
+	/* NULL for the current task; else the program must be sleepable */
+	struct task_struct *sleeper;
+	struct shortcuts *shortcuts; /* or NULL */
+};
+
+static __always_inline bool read_user(const struct walker *walker, void *to, __u32 size, __u64 from)
+{
+	if (walker->sleeper)
+		return bpf_copy_from_user_task(to, size, (void *)from, walker->sleeper, 0) == 0;
+	return bpf_probe_read_user(to, size, (void *)from) == 0;
+}
+
+/* Then what was read of its stack cannot be trusted. */
+static __always_inline bool has_moved(const struct walker *walker)
+{
+	struct task_struct *task = walker->sleeper;
+
+	return task && (is_on_cpu(task) || count_switches(task) != walker->walk->switches);
+}
+
+static __always_inline bool move_window(const struct walker *walker, __u64 address)
+{
+	struct walk *walk = walker->walk;
+	__u64 window_address = address & -WINDOW_SIZE;
+
+	if (window_address == walk->window_address)
+		return true;
+	/* A failed read leaves zeros. */
+	walk->window_address = NO_WINDOW;
+	if (!read_user(walker, walk->window, WINDOW_SIZE, window_address))
+		return false;
+	walk->window_address = window_address;
+	return true;
+}
+
+static __always_inline bool read_stack(const struct walker *walker, __u64 address, __u64 *value)
+{
+	if (address % sizeof *value)
+		return read_user(walker, value, sizeof *value, address);
+	if (!move_window(walker, address))
+		return false;
+	*value = walker->walk->window[address % WINDOW_SIZE / sizeof *value];
+	return true;
+}
