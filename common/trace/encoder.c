@@ -66,11 +66,24 @@ static ProtobufCBinaryData text_field(const char *text, size_t limit)
 	return (ProtobufCBinaryData){ .len = strnlen(text, limit), .data = (uint8_t *)text };
 }
 
+static Stk__Metric metric_message(const TraceMetric *metric)
+{
+	Stk__Metric message = STK__METRIC__INIT;
+
+	message.sample_kind = metric->kind;
+	message.name = text_field(metric->name, TRACE_MAX_METRIC_TEXT_SIZE);
+	message.unit = text_field(metric->unit, TRACE_MAX_METRIC_TEXT_SIZE);
+	message.role = metric->role;
+	message.weight = metric->weight;
+	return message;
+}
+
 static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns)
 {
 	const TraceOrigin *origin = encoder->config->origin;
 	g_autofree Stk__Label *labels = g_new(Stk__Label, origin->label_count);
 	g_autofree Stk__Label **pointers = g_new(Stk__Label *, origin->label_count);
+	Stk__Metric metrics[TRACE_MAX_METRICS], *metric_pointers[TRACE_MAX_METRICS];
 	Stk__Segment message = STK__SEGMENT__INIT;
 	size_t labels_size = 0;
 
@@ -79,7 +92,7 @@ static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns)
 	message.time_unit_ns = TIME_UNIT_NS;
 	message.period_ns = origin->period_ns;
 	message.frequency = origin->frequency;
-	message.records_waits = origin->records_waits;
+	message.records_waits = trace_origin_has_role(origin, ROLE_WAIT);
 	message.host = text_field(origin->host, MAX_FACT_SIZE);
 	message.boot_id = text_field(origin->boot_id, MAX_FACT_SIZE);
 	message.architecture = text_field(origin->architecture, MAX_FACT_SIZE);
@@ -93,6 +106,12 @@ static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns)
 		labels_size += labels[i].key.len + labels[i].value.len + LABEL_OVERHEAD;
 		if (labels_size <= TRACE_MAX_LABELS_SIZE)
 			pointers[message.n_labels++] = &labels[i];
+	}
+	message.metrics = metric_pointers;
+	message.n_metrics = MIN(origin->metric_count, TRACE_MAX_METRICS);
+	for (size_t i = 0; i < message.n_metrics; i++) {
+		metrics[i] = metric_message(&origin->metrics[i]);
+		metric_pointers[i] = &metrics[i];
 	}
 	payload_add_message(encoder->payload, RECORD_SEGMENT, &message.base);
 }

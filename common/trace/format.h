@@ -13,6 +13,8 @@ enum {
 	TRACE_MAX_STACK_DEPTH = 8192,
 	TRACE_MAX_LOAD_SEGMENTS = 1024,
 	TRACE_MAX_MESSAGE_SIZE = 128 << 10, /* of a protobuf record */
+	TRACE_MAX_METRICS = 64,             /* that a segment declares */
+	TRACE_MAX_METRIC_TEXT_SIZE = 128,   /* of a metric's name or unit */
 };
 
 typedef enum {
@@ -78,12 +80,32 @@ typedef enum {
 	TRACE_FRAME_ENTRY = 5, /* native code, at a probe: nothing is inlined yet */
 } TraceFrameKind;
 
+/* A reader knows what a kind means only from the segment's metrics. */
 typedef enum {
 	SAMPLE_CPU = 0,      /* the weight counts sampling periods */
 	SAMPLE_BLOCKED = 1,  /* the weight is nanoseconds asleep, up to the sample's time */
 	SAMPLE_RUNNABLE = 2, /* the weight is nanoseconds waiting for a CPU, likewise */
 	SAMPLE_CALLS = 3,    /* the weight counts calls from the stack's caller to its leaf */
 } SampleKind;
+
+/* What a metric is to a reader that does not know its name. */
+typedef enum {
+	ROLE_NONE = 0,    /* an amount that adds up over time */
+	ROLE_SAMPLES = 1, /* how often the clock found the stack */
+	ROLE_CPU = 2,     /* a thread's time on a CPU */
+	ROLE_WAIT = 3,    /* a thread's time off the CPU */
+	ROLE_CALLS = 4,   /* calls from the stack's caller to its leaf */
+	ROLE_LEVEL = 5,   /* what is held at the end, which does not grow with the time recorded */
+	TRACE_ROLE_COUNT,
+} TraceRole;
+
+/* How a sample's weight becomes a metric's value. */
+typedef enum {
+	WEIGHT_AMOUNT = 0,   /* as it is */
+	WEIGHT_PERIODS = 1,  /* times the segment's period_ns */
+	WEIGHT_DURATION = 2, /* as it is: nanoseconds that end at the sample's time */
+	WEIGHT_RULE_COUNT,
+} WeightRule;
 
 /* Why the walk of a user stack ended. From STACK_TOO_DEEP on, the stack is truncated. */
 typedef enum {

@@ -9,6 +9,15 @@ typedef struct {
 	const char *value;
 } TraceLabel;
 
+/* Says that the samples of a kind add to a metric. A kind may feed several, and the reverse. */
+typedef struct {
+	SampleKind kind;
+	const char *name;
+	const char *unit; /* as in pprof: "count", "nanoseconds", "bytes", or any other */
+	TraceRole role;
+	WeightRule weight;
+} TraceMetric;
+
 /* Where and how a recording was made. Every segment repeats it. */
 typedef struct {
 	const char *host;
@@ -20,8 +29,17 @@ typedef struct {
 	size_t label_count;
 	uint32_t frequency; /* samples a second on each CPU */
 	int64_t period_ns;
-	bool records_waits;
+	const TraceMetric *metrics; /* of the sources that are on; see metrics.h */
+	size_t metric_count;
 } TraceOrigin;
+
+static inline bool trace_origin_has_role(const TraceOrigin *origin, TraceRole role)
+{
+	for (size_t i = 0; i < origin->metric_count; i++)
+		if (origin->metrics[i].role == role)
+			return true;
+	return false;
+}
 
 #define HOST_LABEL "host"
 

@@ -1,5 +1,6 @@
 #include "common/trace/segment.h"
 
+#include "common/trace/metrics.h"
 #include "common/trace/trace.pb-c.h"
 
 enum { MAX_LABELS = 2048 };
@@ -56,8 +57,38 @@ static TraceOrigin read_origin(TraceSegment *segment, const Stk__Segment *messag
 		.label_count = message->n_labels,
 		.frequency = message->frequency,
 		.period_ns = message->period_ns,
-		.records_waits = message->records_waits,
 	};
+}
+
+static bool are_metrics_within_limits(const Stk__Segment *message)
+{
+	for (size_t i = 0; i < message->n_metrics; i++)
+		if (MAX(message->metrics[i]->name.len, message->metrics[i]->unit.len) >
+		    TRACE_MAX_METRIC_TEXT_SIZE)
+			return false;
+	return message->n_metrics <= TRACE_MAX_METRICS;
+}
+
+static void read_metrics(TraceSegment *segment, const Stk__Segment *message)
+{
+	GArray *metrics = g_array_new(FALSE, FALSE, sizeof(TraceMetric));
+
+	for (size_t i = 0; i < message->n_metrics; i++) {
+		const Stk__Metric *stored = message->metrics[i];
+		TraceMetric metric = { stored->sample_kind, keep_text(segment, stored->name),
+			               keep_text(segment, stored->unit), stored->role, stored->weight };
+
+		g_array_append_val(metrics, metric);
+	}
+	segment->declares_metrics = metrics->len;
+	if (!segment->declares_metrics) {
+		g_array_append_vals(metrics, CLOCK_METRICS, G_N_ELEMENTS(CLOCK_METRICS));
+		g_array_append_vals(metrics, WAIT_METRICS, G_N_ELEMENTS(WAIT_METRICS));
+		g_array_append_vals(metrics, CALL_METRICS, G_N_ELEMENTS(CALL_METRICS));
+	}
+	segment->origin.metrics = (const TraceMetric *)metrics->data;
+	segment->origin.metric_count = metrics->len;
+	g_ptr_array_add(segment->allocations, g_array_free(metrics, FALSE));
 }
 
 TraceSegment *trace_segment_new(Cursor record)
@@ -65,13 +96,15 @@ TraceSegment *trace_segment_new(Cursor record)
 	auto_message Stk__Segment *message = unpack(&stk__segment__descriptor, record);
 
 	if (!message || !message->time_unit_ns || message->period_ns < 0 ||
-	    message->start_unix_ns < 0 || message->n_labels > MAX_LABELS)
+	    message->start_unix_ns < 0 || message->n_labels > MAX_LABELS ||
+	    !are_metrics_within_limits(message))
 		return NULL;
 	TraceSegment *segment = g_new(TraceSegment, 1);
 	*segment = (TraceSegment){
 		.start_ns = message->start_unix_ns,
 		.start_monotonic_ns = message->start_monotonic_ns,
 		.time_unit_ns = message->time_unit_ns,
+		.records_waits = message->records_waits,
 		.modules = new_table(sizeof(TraceModule)),
 		.threads = new_table(sizeof(TraceThread)),
 		.functions = new_table(sizeof(StoredFunction)),
@@ -82,6 +115,7 @@ TraceSegment *trace_segment_new(Cursor record)
 		.allocations = g_ptr_array_new_with_free_func(g_free),
 	};
 	segment->origin = read_origin(segment, message);
+	read_metrics(segment, message);
 	return segment;
 }
 

@@ -1,6 +1,6 @@
 /*
  * A segment as far as it has been read. Ids count from 1, and every reference in it has been
- * checked. Kinds and causes may have values that format.h does not know yet.
+ * checked. Kinds, roles, rules and causes may have values that format.h does not know yet.
  */
 #pragma once
 
@@ -38,6 +38,8 @@ typedef struct {
 
 typedef struct {
 	TraceOrigin origin;
+	bool declares_metrics; /* if not, its origin has those of metrics.h */
+	bool records_waits;
 	int64_t start_ns; /* Unix time */
 	int64_t start_monotonic_ns;
 	uint32_t time_unit_ns;

@@ -22,6 +22,8 @@ SEGMENT, MODULE, THREAD, LOSS, FUNCTIONS, FRAMES, NODES, SAMPLES, NOTE, COMMAND_
 MODULE_FILE, MODULE_VDSO, MODULE_KERNEL, MODULE_JIT, MODULE_INTERPRETED = range(5)
 EXACT, RETURN, KERNEL, JIT, INTERPRETED = range(5)
 CPU, BLOCKED, RUNNABLE, CALLS = range(4)
+ROLE_NONE, ROLE_SAMPLES, ROLE_CPU, ROLE_WAIT, ROLE_CALLS, ROLE_LEVEL = range(6)
+AMOUNT, PERIODS, DURATION = range(3)
 WHOLE, NO_USER_PART, TOO_DEEP, NO_UNWIND_INFO = range(4)
 OVER_BUDGET = 12
 SECOND = 10**9
@@ -30,9 +32,10 @@ START_NS = 1_700_000_000 * SECOND  # 2023-11-14T22:13:20Z
 # Fields are numbered in order, from 1.
 MESSAGES = {
     "Label": "bytes key, bytes value",
+    "Metric": "uint32 sample_kind, bytes name, bytes unit, uint32 role, uint32 weight",
     "Segment": "sfixed64 start_unix_ns, int64 start_monotonic_ns, uint32 time_unit_ns, "
     "int64 period_ns, uint32 frequency, bool records_waits, bytes host, bytes boot_id, "
-    "bytes architecture, bytes kernel, bytes agent_version, Label labels",
+    "bytes architecture, bytes kernel, bytes agent_version, Label labels, Metric metrics",
     "LoadSegment": "uint64 offset, uint64 address, uint64 size, bool executable",
     "Module": "uint32 kind, bytes path, bytes build_id, bool build_id_is_hash, "
     "bool is_executable, LoadSegment segments",
@@ -64,6 +67,24 @@ def message_classes(messages: dict[str, str]) -> dict[str, Any]:
 
 
 PROTO = message_classes(MESSAGES)
+
+
+class Metric(NamedTuple):
+    sample_kind: int
+    name: str
+    unit: str = "count"
+    role: int = ROLE_NONE
+    weight: int = AMOUNT
+
+
+CLOCK_METRICS = (
+    Metric(CPU, "samples", "count", ROLE_SAMPLES),
+    Metric(CPU, "cpu", "nanoseconds", ROLE_CPU, PERIODS),
+)
+WAIT_METRICS = tuple(
+    Metric(kind, "wait", "nanoseconds", ROLE_WAIT, DURATION) for kind in (BLOCKED, RUNNABLE)
+)
+CALL_METRICS = (Metric(CALLS, "calls", "count", ROLE_CALLS),)
 
 
 class Module(NamedTuple):
@@ -183,6 +204,7 @@ class Writer:
         run_id: Optional[int] = None,  # by default it follows from the contents
         notes: Iterable[str] = (),
         whole_run: bool = False,
+        metrics: Iterable[Metric] = (),
         **origin: Any,
     ) -> None:
         self.now_ns, self.run_id, self.period_ns = start_ns, run_id, SECOND // frequency
@@ -191,6 +213,9 @@ class Writer:
         pairs = [{"key": _raw(k), "value": _raw(v)} for k, v in (labels or {}).items()]
         self._origin = dict(host="example", architecture="x86_64", labels=pairs, time_unit_ns=1)
         self._origin.update(frequency=frequency, period_ns=self.period_ns, **origin)
+        self._origin["metrics"] = [
+            m._replace(name=_raw(m.name), unit=_raw(m.unit))._asdict() for m in metrics
+        ]
         self._begin_segment()
         self._block.payload += b"".join(tagged(NOTE, _raw(note) + b"\0") for note in notes)
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "common/base/clock.h"
+#include "common/trace/metrics.h"
 #include "common/trace/writer.h"
 
 enum { START, MAIN, WORK, LOOP, NAMELESS, SYSCALL, COMPILED, SCRIPT, END };
@@ -87,8 +88,9 @@ static void add_samples(TraceWriter *writer, int64_t *now_ns)
 int main(void)
 {
 	const TraceLabel label = { "service", "shop" };
+	const TraceMetric metrics[] = { CLOCK_METRICS[0], CLOCK_METRICS[1], WAIT_METRICS[0], WAIT_METRICS[1], CALL_METRICS[0] };
 	const TraceOrigin origin = { "example", "boot", "x86_64", "6.1.0",        "0.1.0",
-		                     &label,    1,      100,      10 * NS_PER_MS, true };
+		                     &label,    1,      100,      10 * NS_PER_MS, metrics, G_N_ELEMENTS(metrics) };
 	const TraceWriterConfig config = { .origin = &origin,
 		                           .describe_frame = describe_frame,
 		                           .describe_module = describe_module,
