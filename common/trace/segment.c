@@ -76,7 +76,8 @@ static void read_metrics(TraceSegment *segment, const Stk__Segment *message)
 	for (size_t i = 0; i < message->n_metrics; i++) {
 		const Stk__Metric *stored = message->metrics[i];
 		TraceMetric metric = { stored->sample_kind, keep_text(segment, stored->name),
-			               keep_text(segment, stored->unit), stored->role, stored->weight };
+			               keep_text(segment, stored->unit), stored->role,
+			               stored->weight };
 
 		g_array_append_val(metrics, metric);
 	}

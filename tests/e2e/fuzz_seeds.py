@@ -41,8 +41,10 @@ def made_up_blocks():
         stk.Frame("$m:f/1", stk.Module("[jit]", stk.MODULE_JIT), stk.JIT),
         stk.Frame("schedule", stk.Module("[kernel]", stk.MODULE_KERNEL), stk.KERNEL),
     ]
-    writer = stk.Writer(labels={"zone": "a"}, records_waits=True)
-    for kind in range(4):
+    metrics = *stk.CLOCK_METRICS, *stk.WAIT_METRICS, *stk.CALL_METRICS
+    metrics += stk.Metric(4, "held", "bytes", stk.ROLE_LEVEL), stk.Metric(5, "cpu", "jiffies")
+    writer = stk.Writer(labels={"zone": "a"}, records_waits=True, metrics=metrics)
+    for kind in range(7):
         writer.add(stk.Sample(tuple(frames[: kind + 1]), kind=kind, weight=5, end=kind))
     writer.add_loss(stk.Loss(3, stk.START_NS, stk.START_NS + 1000))
     writer.flush()

@@ -82,6 +82,13 @@ def test_the_writer_follows_the_specification():
     assert [s._replace(time_ns=0) for s in first.samples] == 2 * [
         s._replace(time_ns=0) for s in second.samples
     ]
+    for origin in first.origin, second.origin:
+        declared = [
+            (m.sample_kind, m.name.decode(), m.unit.decode(), m.role, m.weight)
+            for m in origin.metrics
+        ]
+        assert declared == [*stk.CLOCK_METRICS, *stk.WAIT_METRICS, *stk.CALL_METRICS]
+        assert origin.records_waits
     start = second.origin.start_unix_ns
     assert second.losses == [Loss(7, start, start + 1_000_000)]
     headers = [(b.sequence, b.flags, b.samples, b.lost) for b in stk.parse_blocks(data)]

@@ -88,9 +88,19 @@ static void add_samples(TraceWriter *writer, int64_t *now_ns)
 int main(void)
 {
 	const TraceLabel label = { "service", "shop" };
-	const TraceMetric metrics[] = { CLOCK_METRICS[0], CLOCK_METRICS[1], WAIT_METRICS[0], WAIT_METRICS[1], CALL_METRICS[0] };
-	const TraceOrigin origin = { "example", "boot", "x86_64", "6.1.0",        "0.1.0",
-		                     &label,    1,      100,      10 * NS_PER_MS, metrics, G_N_ELEMENTS(metrics) };
+	const TraceMetric metrics[] = { CLOCK_METRICS[0], CLOCK_METRICS[1], WAIT_METRICS[0],
+		                        WAIT_METRICS[1], CALL_METRICS[0] };
+	const TraceOrigin origin = { "example",
+		                     "boot",
+		                     "x86_64",
+		                     "6.1.0",
+		                     "0.1.0",
+		                     &label,
+		                     1,
+		                     100,
+		                     10 * NS_PER_MS,
+		                     metrics,
+		                     G_N_ELEMENTS(metrics) };
 	const TraceWriterConfig config = { .origin = &origin,
 		                           .describe_frame = describe_frame,
 		                           .describe_module = describe_module,

@@ -62,9 +62,8 @@ static void emit(void *context, GBytes *block)
 
 static Recording *recording_new(uint32_t seed, uint64_t max_segment_size)
 {
-	static const TraceOrigin ORIGIN = {
-		"host", "", "", "", "", NULL, 0, 1000, NS_PER_MS, NULL, 0
-	};
+	static const TraceOrigin ORIGIN = { "host", "",   "",        "",   "", NULL,
+		                            0,      1000, NS_PER_MS, NULL, 0 };
 	Recording *recording = g_new0(Recording, 1);
 	TraceWriterConfig config = { &ORIGIN,         max_segment_size, describe_frame,
 		                     describe_module, recording,        emit,

@@ -17,6 +17,8 @@ static const char *const MODULE_KINDS[] = { "file",        "vdso",    "kernel", 
 static const char *const FRAME_KINDS[] = { "exact",       "return", "kernel", "jit",
 	                                   "interpreted", "entry",  NULL };
 static const char *const SAMPLE_KINDS[] = { "cpu", "blocked", "runnable", "calls", NULL };
+static const char *const ROLES[] = { "none", "samples", "cpu", "wait", "calls", "level", NULL };
+static const char *const WEIGHT_RULES[] = { "amount", "periods", "duration", NULL };
 static const char *const LOSS_CAUSES[] = { "buffer-full", "mappings-unknown", "backlog-full",
 	                                   "throttled",   "oversized",        "file-lost",
 	                                   NULL };
@@ -38,6 +40,8 @@ static const char *const STACK_ENDS[] = {
 	NULL,
 };
 
+G_STATIC_ASSERT(G_N_ELEMENTS(ROLES) == TRACE_ROLE_COUNT + 1);
+G_STATIC_ASSERT(G_N_ELEMENTS(WEIGHT_RULES) == WEIGHT_RULE_COUNT + 1);
 G_STATIC_ASSERT(G_N_ELEMENTS(LOSS_CAUSES) == LOSS_CAUSE_COUNT + 1);
 G_STATIC_ASSERT(G_N_ELEMENTS(STACK_ENDS) == STACK_END_COUNT + 1);
 
@@ -80,6 +84,17 @@ static void print_block(void *context, const BlockHeader *header, uint64_t offse
 	        fate == BLOCK_STRANDED ? " stranded" : "");
 }
 
+static void print_metric(FILE *out, const TraceMetric *metric)
+{
+	fputs("    metric", out);
+	print_choice(out, "kind", SAMPLE_KINDS, metric->kind);
+	print_text(out, "name", metric->name);
+	print_text(out, "unit", metric->unit);
+	print_choice(out, "role", ROLES, metric->role);
+	print_choice(out, "weight", WEIGHT_RULES, metric->weight);
+	fputc('\n', out);
+}
+
 static void print_segment(void *context, const TraceSegment *segment)
 {
 	Dump *dump = context;
@@ -97,13 +112,15 @@ static void print_segment(void *context, const TraceSegment *segment)
 	print_text(out, "architecture", origin->architecture);
 	print_text(out, "kernel", origin->kernel);
 	print_text(out, "agent", origin->agent_version);
-	fputs(origin->records_waits ? " records-waits\n" : "\n", out);
+	fputs(segment->records_waits ? " records-waits\n" : "\n", out);
 	for (size_t i = 0; i < origin->label_count; i++) {
 		fputs("    label", out);
 		print_text(out, "key", origin->labels[i].key);
 		print_text(out, "value", origin->labels[i].value);
 		fputc('\n', out);
 	}
+	for (size_t i = 0; segment->declares_metrics && i < origin->metric_count; i++)
+		print_metric(out, &origin->metrics[i]);
 }
 
 static void print_module(FILE *out, uint32_t id, const TraceModule *module)

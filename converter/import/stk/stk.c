@@ -20,6 +20,7 @@ typedef struct {
 
 	/* Of the current segment. */
 	const TraceOrigin *origin;
+	bool records_waits;
 	StkStacks *stacks;
 	StkOwners owners;
 	bool is_described;
@@ -51,6 +52,7 @@ static void begin_segment(void *context, const TraceSegment *segment)
 	stk_stacks_free(import->stacks);
 	import->stacks = stk_stacks_new(import->profile, segment);
 	import->origin = origin;
+	import->records_waits = segment->records_waits;
 	import->is_described = false;
 	stk_owners_begin(&import->owners, import->profile, segment);
 	import->is_ruled_out = !stk_owners_may_be_selected(&import->owners);
@@ -82,7 +84,7 @@ static void describe_segment(Import *import)
 	import->described_run = import->block.run_id;
 	profile_set_period(import->profile, origin->period_ns);
 	import->profile->has_uneven_ticks = true;
-	if (origin->records_waits)
+	if (import->records_waits)
 		add_wait_metrics(import);
 }
 
@@ -214,7 +216,7 @@ static void add_sample(void *context, const StoredSample *stored)
 
 	if (!profile_observe(profile, &observation))
 		return;
-	profile->recordings.current.records_waits |= import->origin->records_waits;
+	profile->recordings.current.records_waits |= import->records_waits;
 	if (sample.time_ns < profile->start_ns || sample.time_ns > profile->end_ns)
 		profile_cover(profile, sample.time_ns, sample.time_ns);
 	profile->demands[sample.demand]++;
