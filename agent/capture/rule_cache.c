@@ -212,8 +212,8 @@ void rule_cache_doubt(RuleCache *cache, const Mapping *mapping, uint64_t address
 
 UnwindRule rule_cache_get(RuleCache *cache, HostModule *module, uint64_t offset)
 {
-	const LoadSegment *segment =
-		segments_find(module->image->segments, module->image->segment_count, offset);
+	const LoadSegment *segment = load_segments_find(module->image->load_segments,
+	                                                module->image->load_segment_count, offset);
 	RecentRule *recent = &cache->recent[(offset ^ offset >> 8) % RECENT_RULES];
 
 	if (!segment)

@@ -293,6 +293,6 @@ const SymbolTable *module_symbols(HostModule *module)
 bool module_address_of(const HostModule *module, uint64_t offset, uint64_t *address)
 {
 	return module_is_open(module) &&
-	       segments_address_of(module->image->segments, module->image->segment_count, offset,
-	                           address);
+	       load_segments_address_of(module->image->load_segments,
+	                                module->image->load_segment_count, offset, address);
 }

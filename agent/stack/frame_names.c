@@ -183,7 +183,7 @@ void frame_names_describe_module(void *context, uint32_t id, TraceModule *out)
 	out->is_executable = module && module->is_executable;
 	if (module && module->image) {
 		out->build_id = module->image->build_id;
-		out->segments = module->image->segments;
-		out->segment_count = module->image->segment_count;
+		out->load_segments = module->image->load_segments;
+		out->load_segment_count = module->image->load_segment_count;
 	}
 }

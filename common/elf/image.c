@@ -12,7 +12,7 @@
 #include "common/base/units.h"
 
 enum {
-	MAX_SEGMENTS = 256,
+	MAX_LOAD_SEGMENTS = 256,
 	MAX_SECTIONS = 1 << 16,
 	MAX_SECTION_NAMES_SIZE = 4 << 20,
 	MAX_SECTION_NAME_LENGTH = 64,
@@ -71,8 +71,8 @@ static bool hash_contents(ElfImage *image)
 }
 
 /*
- * A separate debug file has no code, and its code's offset is lost. Linkers put a segment at the
- * first offset after the one before that can be mapped to its address.
+ * A separate debug file has no code, and its code's offset is lost. Linkers put a load segment at
+ * the first offset after the one before that can be mapped to its address.
  */
 static uint64_t offset_in_program(const GElf_Phdr *header, uint64_t previous_end)
 {
@@ -81,27 +81,27 @@ static uint64_t offset_in_program(const GElf_Phdr *header, uint64_t previous_end
 	return previous_end + (header->p_vaddr - previous_end) % header->p_align;
 }
 
-static bool read_segments(ElfImage *image, Elf *elf)
+static bool read_load_segments(ElfImage *image, Elf *elf)
 {
 	uint64_t previous_end = 0;
 	size_t count;
 
-	if (elf_getphdrnum(elf, &count) < 0 || count > MAX_SEGMENTS)
+	if (elf_getphdrnum(elf, &count) < 0 || count > MAX_LOAD_SEGMENTS)
 		return false;
-	image->segments = g_new(LoadSegment, count);
+	image->load_segments = g_new(LoadSegment, count);
 	for (size_t i = 0; i < count; i++) {
 		GElf_Phdr header;
 
 		if (!gelf_getphdr(elf, (int)i, &header))
 			return false;
-		LoadSegment segment = { header.p_offset, header.p_vaddr, header.p_filesz,
-			                header.p_flags & PF_X };
+		LoadSegment load = { header.p_offset, header.p_vaddr, header.p_filesz,
+			             header.p_flags & PF_X };
 		if (header.p_type == PT_LOAD) {
-			segment.offset = offset_in_program(&header, previous_end);
-			previous_end = segment.offset + header.p_memsz;
-			image->segments[image->segment_count++] = segment;
+			load.offset = offset_in_program(&header, previous_end);
+			previous_end = load.offset + header.p_memsz;
+			image->load_segments[image->load_segment_count++] = load;
 		} else if (header.p_type == PT_GNU_EH_FRAME) {
-			image->eh_frame_header = segment;
+			image->eh_frame_header = load;
 		} else if (header.p_type == PT_NOTE) {
 			find_build_id(image, header.p_offset, header.p_filesz);
 		}
@@ -178,7 +178,7 @@ static bool read_image(ElfImage *image, const char *name, GError **error)
 	image->machine = header.e_machine;
 	image->is_64_bit = header.e_ident[EI_CLASS] == ELFCLASS64;
 	image->entry = header.e_entry;
-	if (!read_segments(image, elf))
+	if (!read_load_segments(image, elf))
 		return fail(error, ERROR_CORRUPT, "%s has damaged program headers", name);
 	read_sections(image, elf);
 	if (!image->build_id.size && !hash_contents(image))
@@ -216,7 +216,7 @@ void elf_image_free(ElfImage *image)
 	for (size_t i = 0; i < image->section_count; i++)
 		g_free(image->sections[i].name);
 	g_free(image->sections);
-	g_free(image->segments);
+	g_free(image->load_segments);
 	g_free(image);
 }
 
@@ -245,14 +245,14 @@ void *elf_image_read(const ElfImage *image, uint64_t offset, uint64_t size)
 
 size_t elf_image_read_loaded(const ElfImage *image, uint64_t address, void *buffer, size_t size)
 {
-	for (size_t i = 0; i < image->segment_count; i++) {
-		const LoadSegment *segment = &image->segments[i];
-		uint64_t skipped = address - segment->address;
+	for (size_t i = 0; i < image->load_segment_count; i++) {
+		const LoadSegment *load = &image->load_segments[i];
+		uint64_t skipped = address - load->address;
 
-		if (skipped < segment->size) {
-			size = MIN(size, segment->size - skipped);
-			return fd_read_at(image->fd, buffer, size, segment->offset + skipped) ? size
-			                                                                      : 0;
+		if (skipped < load->size) {
+			size = MIN(size, load->size - skipped);
+			return fd_read_at(image->fd, buffer, size, load->offset + skipped) ? size
+			                                                                   : 0;
 		}
 	}
 	return 0;

@@ -6,7 +6,7 @@
 
 #include <glib.h>
 
-#include "common/elf/segment.h"
+#include "common/elf/load_segment.h"
 
 enum { MAX_BUILD_ID_SIZE = 64 };
 
@@ -33,8 +33,8 @@ typedef struct {
 	bool is_64_bit;
 	uint64_t entry;
 	BuildId build_id;
-	LoadSegment *segments;
-	size_t segment_count;
+	LoadSegment *load_segments;
+	size_t load_segment_count;
 	LoadSegment eh_frame_header; /* size 0 if there is none */
 	ElfSection *sections;
 	size_t section_count;
@@ -52,7 +52,7 @@ const ElfSection *elf_image_section(const ElfImage *image, const char *name);
 /* A new buffer with that part of the file, or NULL. */
 void *elf_image_read(const ElfImage *image, uint64_t offset, uint64_t size);
 
-/* Reads what is loaded at `address`, up to the end of its segment. Gives the number of bytes. */
+/* Reads what is loaded at `address`, up to the end of its load segment. Gives how many bytes. */
 size_t elf_image_read_loaded(const ElfImage *image, uint64_t address, void *buffer, size_t size);
 
 char *build_id_to_hex(const BuildId *id);

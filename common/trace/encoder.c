@@ -179,16 +179,16 @@ static uint32_t add_module(SegmentEncoder *encoder, uint32_t callers_number)
 		return id;
 	encoder->config->describe_module(encoder->config->describe_context, callers_number,
 	                                 &module);
-	message.n_segments = MIN(module.segment_count, TRACE_MAX_LOAD_SEGMENTS);
-	g_autofree Stk__LoadSegment *segments = g_new(Stk__LoadSegment, message.n_segments);
+	message.n_segments = MIN(module.load_segment_count, TRACE_MAX_LOAD_SEGMENTS);
+	g_autofree Stk__LoadSegment *loads = g_new(Stk__LoadSegment, message.n_segments);
 	g_autofree Stk__LoadSegment **pointers = g_new(Stk__LoadSegment *, message.n_segments);
 	for (size_t i = 0; i < message.n_segments; i++) {
-		pointers[i] = &segments[i];
-		stk__load_segment__init(&segments[i]);
-		segments[i].offset = module.segments[i].offset;
-		segments[i].address = module.segments[i].address;
-		segments[i].size = module.segments[i].size;
-		segments[i].executable = module.segments[i].executable;
+		pointers[i] = &loads[i];
+		stk__load_segment__init(&loads[i]);
+		loads[i].offset = module.load_segments[i].offset;
+		loads[i].address = module.load_segments[i].address;
+		loads[i].size = module.load_segments[i].size;
+		loads[i].executable = module.load_segments[i].executable;
 	}
 	message.segments = pointers;
 	message.kind = module.kind;

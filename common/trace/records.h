@@ -55,8 +55,8 @@ static inline const char *trace_origin_host(const TraceOrigin *origin)
 typedef struct {
 	const char *path;
 	BuildId build_id; /* size 0 if unknown */
-	const LoadSegment *segments;
-	size_t segment_count;
+	const LoadSegment *load_segments;
+	size_t load_segment_count;
 	ModuleKind kind;
 	bool is_executable; /* a process's main program */
 } TraceModule;

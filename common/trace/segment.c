@@ -156,8 +156,8 @@ bool trace_segment_read_module(TraceSegment *segment, Cursor record)
 		.kind = message->kind,
 		.path = keep_text(segment, message->path),
 		.build_id = { .size = message->build_id.len, .is_hash = message->build_id_is_hash },
-		.segments = loads,
-		.segment_count = message->n_segments,
+		.load_segments = loads,
+		.load_segment_count = message->n_segments,
 		.is_executable = message->is_executable,
 	};
 	if (module.build_id.size)

@@ -181,9 +181,9 @@ static int compare_rows(const void *left, const void *right)
 
 static bool is_code(const ElfImage *image, uint64_t address)
 {
-	for (size_t i = 0; i < image->segment_count; i++)
-		if (address - image->segments[i].address < image->segments[i].size)
-			return image->segments[i].executable;
+	for (size_t i = 0; i < image->load_segment_count; i++)
+		if (address - image->load_segments[i].address < image->load_segments[i].size)
+			return image->load_segments[i].executable;
 	return false;
 }
 
@@ -191,7 +191,7 @@ static void index_by_scanning(CfiSection *section)
 {
 	const ElfImage *image = section->image;
 
-	section->start_base = image->segment_count ? image->segments[0].address : 0;
+	section->start_base = image->load_segment_count ? image->load_segments[0].address : 0;
 	for (uint64_t position = 0, seen = 0; position < INT32_MAX && seen < MAX_FUNCTIONS;
 	     seen++) {
 		Cursor entry = read_entry(section, &section->fde_window, position);
@@ -229,8 +229,8 @@ static bool index_from_header(CfiSection *section)
 	if (header.failed || version != 1 ||
 	    table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4) || count > MAX_FUNCTIONS ||
 	    count * sizeof(IndexRow) > location->size ||
-	    !segments_offset_of(image->segments, image->segment_count, section->address,
-	                        &section->offset) ||
+	    !load_segments_offset_of(image->load_segments, image->load_segment_count,
+	                             section->address, &section->offset) ||
 	    section->offset > image->file_size)
 		return false;
 

@@ -43,8 +43,9 @@ static ModuleId copy_module(ProfileCopier *copier, ModuleId id)
 	module->build_id_is_hash = old->build_id_is_hash;
 	module->is_executable = old->is_executable;
 	module->names = old->names;
-	if (!module->segments->len)
-		g_array_append_vals(module->segments, old->segments->data, old->segments->len);
+	if (!module->load_segments->len)
+		g_array_append_vals(module->load_segments, old->load_segments->data,
+		                    old->load_segments->len);
 	return new_id;
 }
 

@@ -35,8 +35,9 @@ static ModuleId copy_module(const Copy *copy, ModuleId id)
 	                        profile_string(copy->from, old->build_id));
 	Module *new = profile_module(copy->to, id);
 	new->build_id_is_hash = old->build_id_is_hash;
-	if (!new->segments->len)
-		g_array_append_vals(new->segments, old->segments->data, old->segments->len);
+	if (!new->load_segments->len)
+		g_array_append_vals(new->load_segments, old->load_segments->data,
+		                    old->load_segments->len);
 	return id;
 }
 

@@ -18,14 +18,14 @@ static Module *module_new(ModuleKey key)
 		.path = key.path,
 		.build_id = key.build_id,
 		.kind = key.kind,
-		.segments = g_array_new(FALSE, FALSE, sizeof(LoadSegment)),
+		.load_segments = g_array_new(FALSE, FALSE, sizeof(LoadSegment)),
 	};
 	return module;
 }
 
 static void module_free(void *module)
 {
-	g_array_unref(((Module *)module)->segments);
+	g_array_unref(((Module *)module)->load_segments);
 	g_free(module);
 }
 

@@ -9,7 +9,7 @@
 #include <glib.h>
 
 #include "common/base/interner.h"
-#include "common/elf/segment.h"
+#include "common/elf/load_segment.h"
 #include "common/trace/block_set.h"
 #include "common/trace/format.h"
 #include "converter/profile/fleet.h"
@@ -47,7 +47,7 @@ typedef struct {
 	bool build_id_is_hash;
 	bool is_executable;    /* a process's main program */
 	bool has_file_offsets; /* its FRAME_RELATIVE addresses count from the file's start */
-	GArray *segments;      /* of LoadSegment */
+	GArray *load_segments; /* of LoadSegment */
 	StringId kernel;       /* the release, for a kernel's module in a trace */
 
 	NameSource names;
@@ -82,7 +82,8 @@ typedef enum {
 	FRAME_NAMELESS = 1 << 2,      /* its name is only a place, such as libfoo.so+0x1a2b */
 	FRAME_JS = 1 << 3,            /* Firefox's isJS */
 	FRAME_SHOWN_WITH_JS = 1 << 4, /* Firefox's relevantForJS */
-	FRAME_RELATIVE = 1 << 5, /* until symbolized, its address counts from the first segment */
+	FRAME_RELATIVE =
+		1 << 5, /* until symbolized, its address counts from the first load segment */
 	FRAME_AT_ENTRY = 1 << 6, /* it stands for a call, not for the code there */
 	FRAME_SPAN = 1 << 7,     /* a span of a trace, which need not be code */
 } FrameFlags;

@@ -223,7 +223,7 @@ static void find_extents(ModuleNames *names, GArray *sources)
 	for (guint i = 0; i < sources->len; i++) {
 		const FoundFile *file = g_array_index(sources, Source, i).file;
 
-		/* A separate debug file has the segments' headers without their contents. */
+		/* A separate debug file has the program headers without their contents. */
 		if (elf_image_section(file->image, ".text") || file->image->section_count == 0)
 			apply_unwind_table(names, file);
 	}
@@ -245,10 +245,11 @@ static char *describe_lack(const ModuleNames *names, const FileSearch *search,
 
 static void place_relative_addresses(ModuleNames *names, const ElfImage *image)
 {
-	names->base = image->segment_count ? image->segments[0].address : 0;
-	for (size_t i = image->segment_count; names->has_file_offsets && i-- > 0;)
-		if (image->segments[i].executable)
-			names->base = image->segments[i].address - image->segments[i].offset;
+	names->base = image->load_segment_count ? image->load_segments[0].address : 0;
+	for (size_t i = image->load_segment_count; names->has_file_offsets && i-- > 0;)
+		if (image->load_segments[i].executable)
+			names->base =
+				image->load_segments[i].address - image->load_segments[i].offset;
 	for (guint i = 0; i < names->relative_addresses->len; i++) {
 		uint64_t address =
 			names->base + g_array_index(names->relative_addresses, uint64_t, i);

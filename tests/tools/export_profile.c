@@ -19,7 +19,7 @@ static void add_module(Profile *profile, char **field)
 	LoadSegment code = { number(field[3]), number(field[4]), number(field[5]), true };
 
 	profile_module(profile, id)->is_executable = number(field[2]);
-	g_array_append_val(profile_module(profile, id)->segments, code);
+	g_array_append_val(profile_module(profile, id)->load_segments, code);
 }
 
 static FrameId add_frame(Profile *profile, char **field)

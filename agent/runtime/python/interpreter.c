@@ -5,8 +5,8 @@ static bool find_load_bias(const Mapping *mapping, uint64_t *bias)
 {
 	const ElfImage *image = mapping->module->image;
 
-	for (size_t i = 0; i < image->segment_count; i++) {
-		const LoadSegment *segment = &image->segments[i];
+	for (size_t i = 0; i < image->load_segment_count; i++) {
+		const LoadSegment *segment = &image->load_segments[i];
 
 		if (segment->executable && mapping->offset < segment->offset + segment->size &&
 		    segment->offset < mapping_offset_of(mapping, mapping->end)) {

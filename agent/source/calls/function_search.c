@@ -38,7 +38,8 @@ static void consider(void *context, const char *name, uint64_t address)
 		return;
 	if (search->go)
 		address = go_entry_after_stack_check(image, address);
-	if (segments_offset_of(image->segments, image->segment_count, address, &offset)) {
+	if (load_segments_offset_of(image->load_segments, image->load_segment_count, address,
+	                            &offset)) {
 		ProbePlace place = { g_strdup(name), offset };
 
 		g_array_append_val(search->places, place);

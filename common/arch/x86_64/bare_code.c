@@ -76,11 +76,12 @@ static void narrow_to(CodeGap *gap, uint64_t address, uint64_t start, uint64_t s
 	}
 }
 
-/* The part of the gap that is in one segment and one section with `address`. */
+/* The part of the gap that is in one load segment and one section with `address`. */
 static CodeGap code_around(const ElfImage *image, CodeGap gap, uint64_t address, bool *is_plt)
 {
-	for (size_t i = 0; i < image->segment_count; i++)
-		narrow_to(&gap, address, image->segments[i].address, image->segments[i].size);
+	for (size_t i = 0; i < image->load_segment_count; i++)
+		narrow_to(&gap, address, image->load_segments[i].address,
+		          image->load_segments[i].size);
 	for (size_t i = 0; i < image->section_count; i++) {
 		const ElfSection *section = &image->sections[i];
 

@@ -96,13 +96,13 @@ static int32_t add_function(FirefoxTables *tables, Frame frame)
 static int32_t relative_address(const Profile *profile, Frame frame)
 {
 	ModuleId module = profile_function(profile, frame.function).module;
-	const GArray *segments = profile_module(profile, module)->segments;
-	uint64_t base = segments->len ? UINT64_MAX : 0;
+	const GArray *loads = profile_module(profile, module)->load_segments;
+	uint64_t base = loads->len ? UINT64_MAX : 0;
 
-	for (guint i = 0; i < segments->len; i++) {
-		const LoadSegment *segment = &g_array_index(segments, LoadSegment, i);
+	for (guint i = 0; i < loads->len; i++) {
+		const LoadSegment *load = &g_array_index(loads, LoadSegment, i);
 
-		base = MIN(base, segment->address - segment->offset);
+		base = MIN(base, load->address - load->offset);
 	}
 	return module && frame.address && frame.address - base <= INT32_MAX
 	               ? (int32_t)(frame.address - base)

@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
 	ModuleId module;
-	uint32_t segment; /* counts from 1; 0 for addresses in no known segment */
+	uint32_t load; /* counts from 1; 0 for addresses in no known load segment */
 } MappingKey;
 
 struct PprofLocations {
@@ -43,22 +43,22 @@ static int64_t write_string(PprofLocations *locations, StringId id)
 	return pprof_stream_string(locations->stream, profile_string(locations->profile, id));
 }
 
-static uint32_t segment_at(const Module *module, uint64_t address)
+static uint32_t load_segment_at(const Module *module, uint64_t address)
 {
-	for (guint i = 0; i < module->segments->len; i++) {
-		const LoadSegment *segment = &g_array_index(module->segments, LoadSegment, i);
+	for (guint i = 0; i < module->load_segments->len; i++) {
+		const LoadSegment *load = &g_array_index(module->load_segments, LoadSegment, i);
 
-		if (address - segment->address < segment->size)
+		if (address - load->address < load->size)
 			return i + 1;
 	}
 	return 0;
 }
 
-/* Addresses stay in the module's own space, as if each segment were loaded where it asks to be. */
+/* Addresses stay in the module's own space, as if each load segment lay where it asks to. */
 static Pprof__Mapping *mapping_at(PprofLocations *locations, ModuleId id, uint64_t address)
 {
 	const Module *module = profile_module(locations->profile, id);
-	MappingKey key = { id, segment_at(module, address) };
+	MappingKey key = { id, load_segment_at(module, address) };
 	bool added;
 	uint32_t number = interner_add(&locations->mapping_keys, &key, &added);
 
@@ -71,13 +71,13 @@ static Pprof__Mapping *mapping_at(PprofLocations *locations, ModuleId id, uint64
 			write_string(locations, module->build_id_is_hash ? 0 : module->build_id);
 		/* This keeps pprof from symbolizing again, with whatever is at that path now. */
 		mapping.has_functions = true;
-		if (key.segment) {
-			LoadSegment segment =
-				g_array_index(module->segments, LoadSegment, key.segment - 1);
+		if (key.load) {
+			LoadSegment load =
+				g_array_index(module->load_segments, LoadSegment, key.load - 1);
 
-			mapping.memory_start = segment.address;
-			mapping.memory_limit = segment.address + segment.size;
-			mapping.file_offset = segment.offset;
+			mapping.memory_start = load.address;
+			mapping.memory_limit = load.address + load.size;
+			mapping.file_offset = load.offset;
 		}
 		g_array_append_val(locations->mappings, mapping);
 	}

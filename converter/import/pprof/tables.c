@@ -10,7 +10,7 @@ enum { LOCATION_MAPPING = 2, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_NAME = 2, FUNCTION_SYSTEM_NAME, FUNCTION_FILE, FUNCTION_START_LINE };
 
-enum { MAX_SEGMENTS = 64 };
+enum { MAX_LOAD_SEGMENTS = 64 };
 
 typedef struct {
 	uint64_t id;
@@ -90,18 +90,18 @@ static ModuleId place_in_module(PprofTables *tables, const Item *item, uint64_t 
 	ModuleKind kind = g_str_has_prefix(path, "[kernel") ? MODULE_KERNEL : MODULE_FILE;
 	ModuleId id = profile_add_module(tables->profile, kind, path, build_id);
 	Module *module = profile_module(tables->profile, id);
-	LoadSegment segment = { mapping.at[MAPPING_OFFSET], mapping.at[MAPPING_OFFSET],
-		                mapping.at[MAPPING_LIMIT] - mapping.at[MAPPING_START], true };
+	LoadSegment load = { mapping.at[MAPPING_OFFSET], mapping.at[MAPPING_OFFSET],
+		             mapping.at[MAPPING_LIMIT] - mapping.at[MAPPING_START], true };
 
 	module->is_executable |= item->is_first;
 	module->has_file_offsets = true;
-	if (kind == MODULE_KERNEL || *address - mapping.at[MAPPING_START] >= segment.size)
+	if (kind == MODULE_KERNEL || *address - mapping.at[MAPPING_START] >= load.size)
 		return id;
-	*address += segment.offset - mapping.at[MAPPING_START];
-	if (module->segments->len < MAX_SEGMENTS &&
-	    !segments_find((const LoadSegment *)module->segments->data, module->segments->len,
-	                   *address))
-		g_array_append_val(module->segments, segment);
+	*address += load.offset - mapping.at[MAPPING_START];
+	if (module->load_segments->len < MAX_LOAD_SEGMENTS &&
+	    !load_segments_find((const LoadSegment *)module->load_segments->data,
+	                        module->load_segments->len, *address))
+		g_array_append_val(module->load_segments, load);
 	return id;
 }
 

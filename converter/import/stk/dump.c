@@ -132,8 +132,8 @@ static void print_module(FILE *out, uint32_t id, const TraceModule *module)
 	print_text(out, "path", module->path);
 	print_text(out, module->build_id.is_hash ? "hash" : "build_id", build_id);
 	fputs(module->is_executable ? " program" : "", out);
-	for (size_t i = 0; i < module->segment_count; i++) {
-		const LoadSegment *load = &module->segments[i];
+	for (size_t i = 0; i < module->load_segment_count; i++) {
+		const LoadSegment *load = &module->load_segments[i];
 
 		fprintf(out,
 		        "\n    load offset=0x%" PRIx64 " address=0x%" PRIx64 " size=0x%" PRIx64

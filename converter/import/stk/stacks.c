@@ -79,8 +79,9 @@ static ModuleId import_module(StkStacks *stacks, uint32_t index)
 		module->kernel = profile_add_string(stacks->profile, origin->kernel);
 	module->build_id_is_hash = stored->build_id.is_hash;
 	module->is_executable |= stored->is_executable;
-	if (!module->segments->len)
-		g_array_append_vals(module->segments, stored->segments, stored->segment_count);
+	if (!module->load_segments->len)
+		g_array_append_vals(module->load_segments, stored->load_segments,
+		                    stored->load_segment_count);
 	return *id;
 }
 
@@ -96,7 +97,8 @@ static FrameId add_native_frame(StkStacks *stacks, const StoredFrame *frame,
 
 	if (frame->kind == TRACE_FRAME_RETURN && offset)
 		offset--;
-	if (!segments_address_of(module->segments, module->segment_count, offset, &place.address))
+	if (!load_segments_address_of(module->load_segments, module->load_segment_count, offset,
+	                              &place.address))
 		place.address = offset;
 	/* Without an extent, a name alone tells which frames belong together. */
 	if (function->size)

@@ -133,8 +133,9 @@ void perf_binaries_look_for(PerfBinaries *binaries, PerfBinary *binary, bool is_
 		return;
 	}
 	module->build_id_is_hash = image->build_id.is_hash;
-	if (!module->segments->len)
-		g_array_append_vals(module->segments, image->segments, image->segment_count);
+	if (!module->load_segments->len)
+		g_array_append_vals(module->load_segments, image->load_segments,
+		                    image->load_segment_count);
 	if (binary->image_path)
 		count_opened(binaries, binary);
 }
@@ -144,7 +145,8 @@ static bool address_of(const PerfBinary *binary, uint64_t offset, uint64_t *addr
 	const ElfImage *image = binary->image;
 
 	if (image)
-		return segments_address_of(image->segments, image->segment_count, offset, address);
+		return load_segments_address_of(image->load_segments, image->load_segment_count,
+		                                offset, address);
 	if (binary->has_bias)
 		*address = offset + binary->bias;
 	return binary->has_bias;

@@ -24,11 +24,11 @@ ElfImage *perf_identity_own_vdso(void)
 /* Copying over a file keeps its inode, and can keep an old date, but seldom its code's extent. */
 static bool has_mapped_code(const ElfImage *image, const RecordedFile *file)
 {
-	for (size_t i = 0; i < image->segment_count; i++) {
-		const LoadSegment *segment = &image->segments[i];
+	for (size_t i = 0; i < image->load_segment_count; i++) {
+		const LoadSegment *load = &image->load_segments[i];
 
-		if (segment->executable && file->offset < segment->offset + segment->size &&
-		    segment->offset < file->offset + file->size)
+		if (load->executable && file->offset < load->offset + load->size &&
+		    load->offset < file->offset + file->size)
 			return true;
 	}
 	return false;
