@@ -5,20 +5,20 @@
 
 #include "common/base/error.h"
 #include "common/base/log.h"
-#include "converter/commands/command.h"
 #include "converter/commands/mapped_files.h"
+#include "converter/commands/shared/verb.h"
 
-static const Command *const commands[] = {
-	&record_command, &convert_command, &top_command,  &diff_command,   &info_command,
-	&dump_command,   &collect_command, &pull_command, &keygen_command, &snapshot_command,
+static const Verb *const verbs[] = {
+	&record_verb, &convert_verb, &top_verb,  &diff_verb,   &info_verb,
+	&dump_verb,   &collect_verb, &pull_verb, &keygen_verb, &snapshot_verb,
 };
 
 static void print_help(void)
 {
 	printf("Usage: stacktap VERB [options]\n\n"
 	       "Records profiles, names their frames and converts them.\n\nVerbs:\n");
-	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
+	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+		printf("  %-10s%s\n", verbs[i]->name, verbs[i]->summary);
 	printf("\nExamples:\n"
 	       "  sudo stacktap record -p 1234 -d 30s -o app.svg\n"
 	       "  stacktap convert app.stk -o app.pb.gz -o callgrind.out.app\n"
@@ -30,36 +30,36 @@ static char *list_verbs(void)
 {
 	GString *list = g_string_new(NULL);
 
-	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		g_string_append_printf(list, "%s%s", i ? ", " : "", commands[i]->name);
+	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++)
+		g_string_append_printf(list, "%s%s", i ? ", " : "", verbs[i]->name);
 	return g_string_free(list, FALSE);
 }
 
 static bool run_verb(const char *verb, char **words, int *status, GError **error)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-		if (!g_str_equal(verb, commands[i]->name))
+	for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+		if (!g_str_equal(verb, verbs[i]->name))
 			continue;
 		g_auto(Invocation) call;
-		invocation_init(&call, commands[i], words);
-		bool done = commands[i]->run(&call, error) || call.showed_help;
+		invocation_init(&call, verbs[i], words);
+		bool done = verbs[i]->run(&call, error) || call.showed_help;
 		*status = call.status;
 		return done;
 	}
 	if (verb[0] == '-')
 		return fail(error, ERROR_USAGE,
 		            "unknown option %s before the verb; see 'stacktap --help'", verb);
-	g_autofree char *verbs = list_verbs();
-	return fail(error, ERROR_USAGE, "'%s' is not a verb; choose from %s", verb, verbs);
+	g_autofree char *names = list_verbs();
+	return fail(error, ERROR_USAGE, "'%s' is not a verb; choose from %s", verb, names);
 }
 
 static bool run(char **words, int *status, GError **error)
 {
 	if (!words[0]) {
-		g_autofree char *verbs = list_verbs();
+		g_autofree char *names = list_verbs();
 
 		return fail(error, ERROR_USAGE, "name a verb (%s), or see 'stacktap --help'",
-		            verbs);
+		            names);
 	}
 	if (g_str_equal(words[0], "help") && words[1])
 		return run_verb(words[1], (char *[]){ "--help", NULL }, status, error);

@@ -1,7 +1,7 @@
 #include "common/base/error.h"
 #include "common/base/units.h"
 #include "converter/collect/collector.h"
-#include "converter/commands/command.h"
+#include "converter/commands/shared/verb.h"
 
 enum { MIN_MAX_SIZE = 64 << 10 };
 
@@ -106,7 +106,7 @@ static bool run_collect(Invocation *call, GError **error)
 	return collector_run(&config, error);
 }
 
-const Command collect_command = {
+const Verb collect_verb = {
 	.name = "collect",
 	.summary = "Store the traces that agents send",
 	.synopsis = "--listen ADDRESS:PORT -o DIR [options]",

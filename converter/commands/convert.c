@@ -1,6 +1,6 @@
 #include "converter/commands/convert.h"
 
-#include "converter/commands/pipeline.h"
+#include "converter/commands/shared/pipeline.h"
 #include "converter/profile/verdict.h"
 
 bool convert(char *const *inputs, const ProfileOptions *options, Outputs *outputs, int *status,
@@ -33,7 +33,7 @@ static bool run_convert(Invocation *call, GError **error)
 	       convert(call->operands, &options, &outputs, &call->status, error);
 }
 
-const Command convert_command = {
+const Verb convert_verb = {
 	.name = "convert",
 	.summary = "Turn traces and profiles into reports, flame graphs, pprof and more",
 	.synopsis = "INPUT... -o OUT... [options]",

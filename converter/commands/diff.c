@@ -4,8 +4,8 @@
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/units.h"
-#include "converter/commands/outputs.h"
-#include "converter/commands/pipeline.h"
+#include "converter/commands/shared/outputs.h"
+#include "converter/commands/shared/pipeline.h"
 #include "converter/diff/compare.h"
 #include "converter/diff/table.h"
 #include "converter/profile/verdict.h"
@@ -145,7 +145,7 @@ static bool run_diff(Invocation *call, GError **error)
 	return true;
 }
 
-const Command diff_command = {
+const Verb diff_verb = {
 	.name = "diff",
 	.summary = "Show what got slower and faster between two profiles",
 	.synopsis = "BEFORE AFTER [-o OUT...] [--json] [options]",

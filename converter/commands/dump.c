@@ -1,6 +1,6 @@
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "converter/commands/command.h"
+#include "converter/commands/shared/verb.h"
 #include "converter/import/folder.h"
 #include "converter/import/formats.h"
 
@@ -29,7 +29,7 @@ static bool run_dump(Invocation *call, GError **error)
 	return input_open(input, error) && importer_dump(input, stdout, error);
 }
 
-const Command dump_command = {
+const Verb dump_verb = {
 	.name = "dump",
 	.summary = "Print every record of a trace as text",
 	.synopsis = "INPUT",

@@ -7,7 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/fd.h"
 #include "common/net/tls.h"
-#include "converter/commands/command.h"
+#include "converter/commands/shared/verb.h"
 
 static bool write_key(const char *path, const char *key, GError **error)
 {
@@ -49,7 +49,7 @@ static bool run_keygen(Invocation *call, GError **error)
 	return true;
 }
 
-const Command keygen_command = {
+const Verb keygen_verb = {
 	.name = "keygen",
 	.summary = "Make the key that agents, collect and pull share",
 	.synopsis = "-o FILE",

@@ -1,6 +1,6 @@
 #include "common/base/units.h"
 #include "converter/collect/puller.h"
-#include "converter/commands/command.h"
+#include "converter/commands/shared/verb.h"
 
 static bool run_pull(Invocation *call, GError **error)
 {
@@ -35,7 +35,7 @@ static bool run_pull(Invocation *call, GError **error)
 	return puller_run(&config, error);
 }
 
-const Command pull_command = {
+const Verb pull_verb = {
 	.name = "pull",
 	.summary = "Fetch the trace of an agent that listens",
 	.synopsis = "HOST:PORT -o FILE [options]",

@@ -3,8 +3,8 @@
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/units.h"
-#include "converter/commands/command.h"
-#include "converter/commands/output_file.h"
+#include "converter/commands/shared/output_file.h"
+#include "converter/commands/shared/verb.h"
 #include "converter/import/stk/ring.h"
 
 enum { OWNER_ONLY = 0600, COPY_SIZE = 64 << 10 };
@@ -83,7 +83,7 @@ static bool run_snapshot(Invocation *call, GError **error)
 	return true;
 }
 
-const Command snapshot_command = {
+const Verb snapshot_verb = {
 	.name = "snapshot",
 	.summary = "Copy a ring into an ordinary trace, while recording goes on",
 	.synopsis = "RING -o FILE [--last DURATION]",

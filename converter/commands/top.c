@@ -4,7 +4,7 @@
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "converter/commands/pipeline.h"
+#include "converter/commands/shared/pipeline.h"
 #include "converter/export/shared/call_tree.h"
 #include "converter/profile/tree_costs.h"
 #include "converter/profile/values.h"
@@ -218,7 +218,7 @@ static bool run_top(Invocation *call, GError **error)
 	return true;
 }
 
-const Command top_command = {
+const Verb top_verb = {
 	.name = "top",
 	.summary = "List the functions that cost the most",
 	.synopsis = "INPUT... [options]",

@@ -1,4 +1,4 @@
-#include "converter/commands/command.h"
+#include "converter/commands/shared/verb.h"
 
 #include <stdio.h>
 
@@ -6,10 +6,10 @@
 
 enum { HELP_COLUMN = 26 };
 
-void invocation_init(Invocation *call, const Command *command, char **words)
+void invocation_init(Invocation *call, const Verb *verb, char **words)
 {
 	*call = (Invocation){
-		.command = command,
+		.verb = verb,
 		.words = words,
 		.options = g_array_new(FALSE, FALSE, sizeof(Option)),
 	};
@@ -28,8 +28,7 @@ void invocation_add(Invocation *call, const Option *options, size_t count)
 
 bool invocation_refuse(const Invocation *call, const char *reason, GError **error)
 {
-	return fail(error, ERROR_USAGE, "%s; see 'stacktap %s --help'", reason,
-	            call->command->name);
+	return fail(error, ERROR_USAGE, "%s; see 'stacktap %s --help'", reason, call->verb->name);
 }
 
 bool flush_standard_output(GError **error)
@@ -64,11 +63,10 @@ static void print_option(const Option *option)
 /* Sections come in the order of their first options. */
 static void print_help(const Invocation *call)
 {
-	const Command *command = call->command;
+	const Verb *verb = call->verb;
 	g_autofree bool *printed = g_new0(bool, call->options->len);
 
-	printf("Usage: stacktap %s %s\n\n%s.\n", command->name, command->synopsis,
-	       command->summary);
+	printf("Usage: stacktap %s %s\n\n%s.\n", verb->name, verb->synopsis, verb->summary);
 	for (guint first = 0; first < call->options->len; first++) {
 		const char *section = option_at(call, first)->section;
 
@@ -82,7 +80,7 @@ static void print_help(const Invocation *call)
 			}
 		}
 	}
-	printf("\n%s", command->details);
+	printf("\n%s", verb->details);
 }
 
 /* Every text is a "file name" to GLib, which then leaves its bytes alone in any locale. */

@@ -1,7 +1,7 @@
-#include "converter/commands/profile_options.h"
+#include "converter/commands/shared/profile_options.h"
 
 #include "common/base/units.h"
-#include "converter/commands/filter_text.h"
+#include "converter/commands/shared/filter_text.h"
 #include "converter/transform/transform.h"
 
 void profile_options_clear(ProfileOptions *options)

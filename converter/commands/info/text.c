@@ -2,7 +2,7 @@
 
 #include "common/base/text.h"
 #include "common/base/units.h"
-#include "converter/commands/info.h"
+#include "converter/commands/info/info.h"
 #include "converter/profile/verdict.h"
 #include "converter/transform/time_range.h"
 #include "converter/wording/amounts.h"

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "common/base/deputy.h"
-#include "converter/commands/command.h"
-#include "converter/commands/output_file.h"
+#include "converter/commands/shared/output_file.h"
+#include "converter/commands/shared/verb.h"
 #include "converter/export/exporter.h"
 
 typedef struct {

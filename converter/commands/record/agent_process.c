@@ -1,4 +1,4 @@
-#include "converter/commands/agent_process.h"
+#include "converter/commands/record/agent_process.h"
 
 #include <signal.h>
 #include <sys/prctl.h>

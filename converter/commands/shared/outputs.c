@@ -1,7 +1,7 @@
-#include "converter/commands/outputs.h"
+#include "converter/commands/shared/outputs.h"
 
 #include "common/base/error.h"
-#include "converter/commands/progress.h"
+#include "converter/commands/shared/progress.h"
 
 typedef struct {
 	OutputFile *file;

@@ -1,6 +1,6 @@
-#include "converter/commands/info.h"
+#include "converter/commands/info/info.h"
 
-#include "converter/commands/pipeline.h"
+#include "converter/commands/shared/pipeline.h"
 #include "converter/profile/values.h"
 #include "converter/profile/verdict.h"
 
@@ -82,7 +82,7 @@ static bool run_info(Invocation *call, GError **error)
 	return true;
 }
 
-const Command info_command = {
+const Verb info_verb = {
 	.name = "info",
 	.summary = "Say what a profile holds, how good it is, and what would make it better",
 	.synopsis = "INPUT... [options]",

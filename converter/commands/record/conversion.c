@@ -2,7 +2,7 @@
  * All that needs root is opened first, or left to two deputies: one puts the outputs in place, and
  * one opens ELF files. No byte of the trace or of a target's file is parsed before that.
  */
-#include "converter/commands/record_convert.h"
+#include "converter/commands/record/conversion.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 /* The options of every verb that reads a profile. */
 #pragma once
 
-#include "converter/commands/command.h"
+#include "converter/commands/shared/verb.h"
 #include "converter/export/exporter.h"
 #include "converter/import/importer.h"
 #include "converter/symbols/symbolize.h"

@@ -4,8 +4,8 @@
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/store/lasting_store.h"
-#include "converter/commands/agent_process.h"
-#include "converter/commands/record_convert.h"
+#include "converter/commands/record/agent_process.h"
+#include "converter/commands/record/conversion.h"
 
 /* The agent's options that are passed on. It is the agent that accepts or refuses them. */
 static const Option agent_options[] = {
@@ -195,7 +195,7 @@ static bool run_record(Invocation *call, GError **error)
 	return true;
 }
 
-const Command record_command = {
+const Verb record_verb = {
 	.name = "record",
 	.summary = "Profile a process or a command, and convert the trace",
 	.synopsis = "TARGET [options] -o OUT...\n"

@@ -1,4 +1,4 @@
-#include "converter/commands/metric_choice.h"
+#include "converter/commands/shared/metric_choice.h"
 
 #include "common/base/error.h"
 

@@ -1,4 +1,4 @@
-#include "converter/commands/output_file.h"
+#include "converter/commands/shared/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,4 +1,4 @@
-#include "converter/commands/progress.h"
+#include "converter/commands/shared/progress.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "converter/commands/filter_text.h"
+#include "converter/commands/shared/filter_text.h"
 
 #include <string.h>
 

@@ -1,12 +1,12 @@
-#include "converter/commands/pipeline.h"
+#include "converter/commands/shared/pipeline.h"
 
 #include <unistd.h>
 
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/units.h"
-#include "converter/commands/metric_choice.h"
-#include "converter/commands/progress.h"
+#include "converter/commands/shared/metric_choice.h"
+#include "converter/commands/shared/progress.h"
 #include "converter/import/folder.h"
 #include "converter/import/formats.h"
 #include "converter/profile/assessment.h"

@@ -1,7 +1,7 @@
 /* From inputs to a profile that is ready to show: import, select, symbolize, transform. */
 #pragma once
 
-#include "converter/commands/profile_options.h"
+#include "converter/commands/shared/profile_options.h"
 
 /*
  * Merges the inputs, where "-" is standard input and a folder is the traces below it. The result's

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <yajl/yajl_gen.h>
 
-#include "converter/commands/info.h"
+#include "converter/commands/info/info.h"
 #include "converter/profile/verdict.h"
 #include "converter/transform/time_range.h"
 

@@ -1,5 +1,6 @@
 /*
- * What a verb provides, and how it reads its words. A new one is a file here and a row in main.c.
+ * What a verb provides, and how it reads its words. A new one is a file or a folder in commands/,
+ * and a row in main.c.
  */
 #pragma once
 
@@ -16,12 +17,11 @@ typedef struct {
 
 	/* Adds its options, calls invocation_parse(), and does the work. */
 	bool (*run)(Invocation *call, GError **error);
-} Command;
+} Verb;
 
-extern const Command diff_command;
-extern const Command collect_command, keygen_command, pull_command;
-extern const Command convert_command, dump_command, info_command, record_command, snapshot_command,
-	top_command;
+extern const Verb diff_verb;
+extern const Verb collect_verb, keygen_verb, pull_verb;
+extern const Verb convert_verb, dump_verb, info_verb, record_verb, snapshot_verb, top_verb;
 
 /* Exactly one of `flag`, `value` and `values` is set. The caller frees what it receives there. */
 typedef struct {
@@ -36,7 +36,7 @@ typedef struct {
 } Option;
 
 struct Invocation {
-	const Command *command;
+	const Verb *verb;
 	char **words; /* after the verb */
 	GArray *options;
 
@@ -46,7 +46,7 @@ struct Invocation {
 	int status; /* to exit with, unless the verb fails */
 };
 
-void invocation_init(Invocation *call, const Command *command, char **words);
+void invocation_init(Invocation *call, const Verb *verb, char **words);
 void invocation_clear(Invocation *call);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Invocation, invocation_clear)
 
