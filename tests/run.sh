@@ -32,19 +32,12 @@ clean_up() {
 trap clean_up EXIT
 
 # The system's Python is the one that has apt's modules. It writes no cache into the tree.
-run_pytest() {
-	"${as_root[@]}" env "STACKTAP_BUILD=$PWD/$build" \
-		/usr/bin/python3 -B -m pytest -o "cache_dir=$scratch" --durations=5 "$@"
-}
+pytest=("${as_root[@]}" env "STACKTAP_BUILD=$PWD/$build"
+	/usr/bin/python3 -B -m pytest -o "cache_dir=$scratch" --durations=5)
 
 if (($#)); then
-	run_pytest -m "$chosen" "$@"
+	"${pytest[@]}" -m "$chosen" "$@"
 	exit
 fi
-run_pytest -m "$chosen and not sampled" --numprocesses=2 --dist=loadfile
-status=0
-run_pytest -m "$chosen and sampled" || status=$?
-# A share of samples can miss its bound by chance, or when a virtual machine loses its CPU. If that
-# is all that failed (see conftest.py), those tests record once more. Nothing else gets a second try.
-((status == 75)) || exit "$status"
-run_pytest -m "$chosen and sampled" --last-failed
+"${pytest[@]}" -m "$chosen and not sampled" --numprocesses=2 --dist=loadfile
+tests/second_try.sh "${pytest[@]}" -m "$chosen and sampled"

@@ -1,18 +1,19 @@
 """The environment of every end-to-end test."""
 
 import os
-import re
 import shutil
 
 import pytest
 
+import chance
 import readers
 
 # No test expects this status, so a sanitizer's report cannot pass for an ordinary failure.
 SANITIZER_STATUS = 99
-# Nothing failed but bounds on sampled figures. See tests/run.sh.
-ONLY_BOUNDS_STATUS = 75
-MISSED_BOUND = re.compile(r"assert [-+*/() .e\d]+ ([<>]=? |== .* ±)")
+# Asks tests/second_try.sh to run the failed tests again.
+ONLY_NEAR_MISSES_STATUS = 75
+# More than these in one run are no chance.
+MOST_NEAR_MISSES = 5
 
 
 def pytest_configure():
@@ -55,8 +56,10 @@ def forbid_skipping(report):
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_runtest_makereport():
-    forbid_skipping((yield).get_result())
+def pytest_runtest_makereport(call):
+    report = (yield).get_result()
+    report.is_near_miss = bool(call.excinfo and call.excinfo.errisinstance(chance.NearMiss))
+    forbid_skipping(report)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -64,13 +67,22 @@ def pytest_make_collect_report():
     forbid_skipping((yield).get_result())
 
 
-def missed_a_bound(report):
-    crash = getattr(report.longrepr, "reprcrash", None)
-    return crash and "sampled" in report.keywords and MISSED_BOUND.search(crash.message)
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call():
+    """Runs after the test, and only if that has raised nothing."""
+    chance.raise_near_misses()
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown():
+    """Those of a test that failed outright must not pass to the next."""
+    chance.raise_near_misses()
 
 
 def pytest_sessionfinish(session):
     outcomes = session.config.pluginmanager.get_plugin("terminalreporter").stats
     failures = [*outcomes.get("failed", []), *outcomes.get("error", [])]
-    if 0 < len(failures) <= 5 and all(map(missed_a_bound, failures)):
-        session.exitstatus = ONLY_BOUNDS_STATUS
+    ran_all = session.exitstatus == pytest.ExitCode.TESTS_FAILED and not session.shouldfail
+    are_near = all(getattr(report, "is_near_miss", False) for report in failures)
+    if ran_all and are_near and 0 < len(failures) <= MOST_NEAR_MISSES:
+        session.exitstatus = ONLY_NEAR_MISSES_STATUS

@@ -60,6 +60,17 @@ def folded(*arguments):
     return stacks
 
 
+class Share(float):
+    """A fraction that remembers what it is a fraction of, which cannot be nothing."""
+
+    def __new__(cls, part, total):
+        assert total > 0, "a share of no samples"
+        share = super().__new__(cls, part / total)
+        share.part, share.total = part, total
+        return share
+
+
 def share(stacks, holds):
     """The part of a folded profile, from 0 to 1, whose stacks satisfy `holds`."""
-    return sum(value for stack, value in stacks.items() if holds(stack)) / sum(stacks.values())
+    part = sum(value for stack, value in stacks.items() if holds(stack))
+    return Share(part, sum(stacks.values()))

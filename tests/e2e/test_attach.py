@@ -5,7 +5,19 @@ import resource
 import subprocess
 
 import pytest
-from harness import AGENT, STACKTAP, WORKLOADS, compile_workload, folded, info, run, running, share
+from chance import expect_count, expect_share
+from harness import (
+    AGENT,
+    STACKTAP,
+    WORKLOADS,
+    Share,
+    compile_workload,
+    folded,
+    info,
+    run,
+    running,
+    share,
+)
 from recording import (
     chain_share,
     free_port,
@@ -24,23 +36,23 @@ def test_known_shares(tmp_path):
     with running(compile_workload("shares.c", tmp_path / "shares"), 60) as target:
         stacks = user_stacks(record(tmp_path / "a.stk", "-p", target.pid, "-d", "8s"))
 
-    assert rooted_share(stacks, {"_start"}) >= 0.995
+    expect_share(rooted_share(stacks, {"_start"})).at_least(0.995)
     for expected, chain in [
         (0.50, ("through_inlines", "outer_inline", "inner_inline", "burn")),
         (0.30, ("through_libc", "compare", "burn")),
         (0.15, ("deep",) * 300 + ("burn",)),
         (0.05, ("through_signal", "on_signal", "burn")),
     ]:
-        assert chain_share(stacks, "main", *chain) == pytest.approx(expected, abs=0.02)
+        expect_share(chain_share(stacks, "main", *chain)).about(expected, within=0.02)
 
 
 def test_python(tmp_path):
     with running("/usr/bin/python3", WORKLOADS / "interpreter.py") as target:
         trace = record(tmp_path / "a.stk", "-p", target.pid, "-d", "10s")
 
-    assert rooted_share(user_stacks(trace), {"_start"}) >= 0.995
+    expect_share(rooted_share(user_stacks(trace), {"_start"})).at_least(0.995)
     warm = info(trace, "--from", "+5s")
-    assert warm["unwound_in_kernel"] >= 0.95 * warm["samples"] > 0
+    expect_share(Share(warm["unwound_in_kernel"], warm["samples"])).at_least(0.95)
 
 
 def test_redis(tmp_path):
@@ -55,8 +67,8 @@ def test_redis(tmp_path):
             run("redis-benchmark", "-p", port, "-n", 20000, "-t", "set,get,lpush,lrange_100,zadd")
 
     stacks = user_stacks(tmp_path / "a.stk")
-    assert rooted_share(stacks) >= 0.995
-    assert chain_share(stacks, "main", "aeMain") >= 0.95
+    expect_share(rooted_share(stacks)).at_least(0.995)
+    expect_share(chain_share(stacks, "main", "aeMain")).at_least(0.95)
 
 
 def test_compiler(tmp_path):
@@ -67,7 +79,7 @@ def test_compiler(tmp_path):
     trace = record(tmp_path / "a.stk", "--", "g++", "-O2", "-S", "-o", tmp_path / "a.s", source)
 
     stacks = {stack: count for stack, count in user_stacks(trace).items() if stack[0] == "cc1plus"}
-    assert rooted_share(stacks) >= 0.995
+    expect_share(rooted_share(stacks)).at_least(0.995)
 
 
 def test_follows_threads_children_dlopen_and_exec(tmp_path):
@@ -84,15 +96,15 @@ def test_follows_threads_children_dlopen_and_exec(tmp_path):
             target.communicate(b"\n")
 
     stacks = user_stacks(trace)
-    assert rooted_share(stacks) >= 0.99
+    expect_share(rooted_share(stacks)).at_least(0.99)
     for chain in [
         ("family", "start_thread", "in_thread"),
         ("family", "main", "in_child"),
         ("family", "main", "in_library"),
         ("successor", "main", "after_exec"),
     ]:
-        assert chain_share(stacks, *chain) == pytest.approx(0.25, abs=0.05)
-    assert chain_share(user_stacks(trace, "--thread", "worker"), "in_thread") >= 0.98
+        expect_share(chain_share(stacks, *chain)).about(0.25, within=0.05)
+    expect_share(chain_share(user_stacks(trace, "--thread", "worker"), "in_thread")).at_least(0.98)
     assert chain_share(user_stacks(trace, "--pid", target.pid), "in_child") == 0
 
 
@@ -106,15 +118,16 @@ def test_short_programs_get_their_due(tmp_path):
             after = resource.getrusage(resource.RUSAGE_CHILDREN)
 
     seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    leeway = 0.1 * seconds + stolen_seconds() - stolen_before
-    assert info(tmp_path / "a.stk")["samples"] / 999 == pytest.approx(seconds, abs=leeway)
+    due, stolen = 999 * seconds, 999 * (stolen_seconds() - stolen_before)
+    expect_count(info(tmp_path / "a.stk")["samples"]).about(due, 0.1 * due, stolen=stolen)
 
 
 def test_kernel_frames_follow_the_system_call(tmp_path):
     command = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=200"]
     stacks = folded(record(tmp_path / "a.stk", "--", *command), "--annotate")
 
-    assert chain_share(stacks, "__libc_start_call_main", "do_syscall_64_[k]", "vfs_read_[k]") >= 0.9
+    found = chain_share(stacks, "__libc_start_call_main", "do_syscall_64_[k]", "vfs_read_[k]")
+    expect_share(found).at_least(0.9)
 
 
 def test_pipe_into_the_converter(tmp_path):
@@ -128,7 +141,7 @@ def test_pipe_into_the_converter(tmp_path):
     assert "words" in result.stderr
     lines = dict(line.rsplit(" ", 1) for line in result.stdout.splitlines())
     stacks = {stack: int(count) for stack, count in lines.items()}
-    assert share(stacks, lambda stack: "café" in stack and ";named" in stack) >= 0.9
+    expect_share(share(stacks, lambda stack: "café" in stack and ";named" in stack)).at_least(0.9)
 
 
 def test_bpf_programs_that_are_gone_have_their_own_names(tmp_path):
@@ -137,6 +150,5 @@ def test_bpf_programs_that_are_gone_have_their_own_names(tmp_path):
 
     for name in ("first", "second", "third"):
         pattern = re.compile(f"bpf_prog_[0-9a-f]+_{name}")
-        assert share(stacks, lambda stack: pattern.fullmatch(stack[-1])) == pytest.approx(
-            0.32, abs=0.04
-        )
+        found = share(stacks, lambda stack: pattern.fullmatch(stack[-1]))
+        expect_share(found).about(0.32, within=0.04)

@@ -3,7 +3,8 @@
 import os
 
 import pytest
-from harness import AGENT, agent, compile_workload, folded, info, run, share
+from chance import expect_count, expect_share, expect_time
+from harness import AGENT, Share, agent, compile_workload, folded, info, run, share
 from recording import ROOTS, chain_share, record, rooted_share, stolen_seconds, user_stacks
 
 pytestmark = pytest.mark.sampled
@@ -41,14 +42,15 @@ def test_a_vast_program_with_no_tables(tmp_path, compiler, frames):
     trace = record(tmp_path / "a.stk", "--", program)
 
     stacks = user_stacks(trace)
-    assert rooted_share(stacks) >= 0.99
+    expect_share(rooted_share(stacks)).at_least(0.99)
     for leaf in LEAVES:
         of_leaf = {stack: count for stack, count in stacks.items() if stack[-1] == leaf}
-        assert share(of_leaf, lambda stack: stack[-4:-1] == ("main", "outer", "inner")) >= 0.99
-        assert chain_share(stacks, leaf) >= 0.1
+        found = share(of_leaf, lambda stack: stack[-4:-1] == ("main", "outer", "inner"))
+        expect_share(found).at_least(0.99)
+        expect_share(chain_share(stacks, leaf)).at_least(0.1)
     # A quarter of the samples are each on a page that no other was on.
     facts = info(trace)
-    assert facts["unwound_in_kernel"] >= 0.9 * facts["samples"]
+    expect_share(Share(facts["unwound_in_kernel"], facts["samples"])).at_least(0.9)
 
 
 def test_a_mapping_loop_needs_no_budget(tmp_path, mapper):
@@ -56,8 +58,8 @@ def test_a_mapping_loop_needs_no_budget(tmp_path, mapper):
 
     facts = info(trace)
     assert cut_short(facts) == 0
-    assert facts["lost"] <= 0.05 * facts["samples"]
-    assert chain_share(user_stacks(trace), "_start", "main", "map_and_unmap") >= 0.85
+    expect_share(Share(facts["lost"], facts["samples"])).at_most(0.05)
+    expect_share(chain_share(user_stacks(trace), "_start", "main", "map_and_unmap")).at_least(0.85)
 
 
 def test_what_the_budget_costs_is_in_the_trace_and_ends_with_the_flood(tmp_path, mapper):
@@ -65,15 +67,17 @@ def test_what_the_budget_costs_is_in_the_trace_and_ends_with_the_flood(tmp_path,
     words = agent("-F", 999, "--budget", 2, "-o", trace, "--", *mapper(1000, 1000, 4000)).stderr
 
     facts = info(trace)
-    assert cut_short(facts) > 100
+    expect_count(cut_short(facts)).above(100)
     assert "cut short by --budget" in words.splitlines()[-1]
     assert any("raise --budget" in note for note in facts["notes"])
-    leeway = 0.5 + stolen_seconds() - stolen_before
-    assert (facts["samples"] + facts["lost"]) / 999 == pytest.approx(5, abs=leeway)
-    assert share(folded(trace), lambda stack: stack[1] in {*ROOTS, "[truncated]"}) >= 0.99
+    stolen = 999 * (stolen_seconds() - stolen_before)
+    expect_count(facts["samples"] + facts["lost"]).about(5 * 999, 0.5 * 999, stolen=stolen)
+    found = share(folded(trace), lambda stack: stack[1] in {*ROOTS, "[truncated]"})
+    expect_share(found).at_least(0.99)
     assert chain_share(user_stacks(trace), "other") == 0
     # The library was mapped while no file was opened.
-    assert chain_share(user_stacks(trace, "--last", "500ms"), "_start", "enter", "late") >= 0.95
+    found = chain_share(user_stacks(trace, "--last", "500ms"), "_start", "enter", "late")
+    expect_share(found).at_least(0.95)
 
 
 @pytest.mark.parametrize("text", ["0", "101", "ten", "5x", "nan", ""])
@@ -90,8 +94,9 @@ def test_a_wait_that_began_without_budget_gets_its_stack_later(tmp_path, mapper)
         tmp_path / "a.stk", "--off-cpu", "--budget", 1, "-d", "6s", "--", "sh", "-c", script
     )
 
-    assert chain_share(folded(trace, "--metric", "wait"), "[truncated]") > 0.005
-    assert chain_share(folded(trace, "--metric", "wait", "--last", "300ms"), "[truncated]") < 0.01
+    waits = trace, "--metric", "wait"
+    expect_time(chain_share(folded(*waits), "[truncated]")).above(0.005)
+    expect_time(chain_share(folded(*waits, "--last", "300ms"), "[truncated]")).below(0.01)
 
 
 @pytest.mark.parametrize("given, taken", [(0, -5), (3, 3)])

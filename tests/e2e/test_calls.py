@@ -5,7 +5,19 @@ import select
 import subprocess
 
 import pytest
-from harness import AGENT, WORKLOADS, agent, compile_workload, folded, info, run, running, stacktap
+from chance import expect_share
+from harness import (
+    AGENT,
+    WORKLOADS,
+    Share,
+    agent,
+    compile_workload,
+    folded,
+    info,
+    run,
+    running,
+    stacktap,
+)
 from readers import callgrind_annotate
 from recording import record, recording, wait_until
 
@@ -68,7 +80,7 @@ def test_exact_counts_and_no_harm_from_a_killed_agent(tmp_path, programs, name, 
     facts = info(trace)
     # The run is over in a few samples, and Go's deep stack outgrows the copies of the first ones.
     cold = sum(row["samples"] for row in facts["truncated"] if row["reason"] == "copy_too_short")
-    assert facts["whole"] >= 0.6 * (facts["user_stacks"] - cold) > 0
+    expect_share(Share(facts["whole"], facts["user_stacks"] - cold)).at_least(0.6)
 
 
 def test_a_command_is_counted_from_its_first_call(tmp_path, programs):

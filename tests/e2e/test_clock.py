@@ -5,6 +5,7 @@ import time
 from datetime import datetime, timezone
 
 import pytest
+from chance import expect_count, expect_share, expect_time
 from harness import AGENT, agent, compile_workload, info, run, running
 from recording import chain_share, rooted_share, stolen_seconds, user_stacks
 
@@ -20,9 +21,8 @@ def test_a_loop_as_long_as_a_tick(tmp_path, periodic):
     with running(periodic, 1_000_000) as target:
         agent("-F", 1000, "-d", "3s", "-p", target.pid, "-o", tmp_path / "a.stk")
 
-    assert chain_share(user_stacks(tmp_path / "a.stk"), "first_fifth") == pytest.approx(
-        0.2, abs=0.04
-    )
+    found = chain_share(user_stacks(tmp_path / "a.stk"), "first_fifth")
+    expect_share(found).about(0.2, within=0.04)
 
 
 def test_slow_loops_as_long_as_a_tick(tmp_path, periodic):
@@ -38,7 +38,7 @@ def test_slow_loops_as_long_as_a_tick(tmp_path, periodic):
 
     for period in rates:
         stacks = user_stacks(tmp_path / f"{period}.stk")
-        assert chain_share(stacks, "first_fifth") == pytest.approx(0.2, abs=0.04)
+        expect_share(chain_share(stacks, "first_fifth")).about(0.2, within=0.04)
 
 
 @pytest.mark.parametrize("rate", [99, 4999])
@@ -47,8 +47,8 @@ def test_uneven_ticks_add_up_to_the_cpu_time(tmp_path, rate):
     stolen_before = stolen_seconds()
     agent("-F", rate, "-o", tmp_path / "a.stk", "--", program, 2000)
 
-    leeway = 0.06 + stolen_seconds() - stolen_before
-    assert info(tmp_path / "a.stk")["samples"] / rate == pytest.approx(2, abs=leeway)
+    stolen = rate * (stolen_seconds() - stolen_before)
+    expect_count(info(tmp_path / "a.stk")["samples"]).about(2 * rate, 0.06 * rate, stolen=stolen)
 
 
 @pytest.mark.parametrize("offset", [864000, -100])
@@ -79,11 +79,8 @@ def test_agent_in_a_time_namespace(tmp_path, offset):
     assert before < start < end < datetime.now(timezone.utc)
     assert facts["lost"] == 0
     stacks = user_stacks(trace, "--metric", "samples")
-    assert rooted_share(stacks) >= 0.99
-    assert chain_share(stacks, "main", "named") * sum(stacks.values()) == pytest.approx(
-        500, rel=0.1
-    )
+    expect_share(rooted_share(stacks)).at_least(0.99)
+    expect_count(chain_share(stacks, "main", "named").part).about(500, within=50)
     waits = user_stacks(trace, "--metric", "wait")
-    assert sum(value for stack, value in waits.items() if stack[0] == "sleep") == pytest.approx(
-        0.2e9, rel=0.2
-    )
+    slept = sum(value for stack, value in waits.items() if stack[0] == "sleep")
+    expect_time(slept).about(0.2e9, within=0.04e9)

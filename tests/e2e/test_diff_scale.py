@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 import stk
+from chance import expect_count
 from comparing import COSTS, below_main, causes, lead, result, table, verdicts, window, write_sides
 from harness import AGENT, DATA, agent, compile_workload, running, stacktap
 from recording import record
@@ -245,5 +246,5 @@ def test_a_target_that_shares_its_cpu_has_all_that_it_can_get(culprit, tmp_path)
 
     found = result(tmp_path / "busy.stk", tmp_path / "paced.stk")
 
-    assert found["before"]["total"] < 0.7 * 99 * 2.5
+    expect_count(found["before"]["total"]).below(0.7 * 99 * 2.5)
     assert (found["before"]["saturated"], found["after"]["saturated"]) == (True, False)

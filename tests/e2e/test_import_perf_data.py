@@ -5,6 +5,7 @@ import shutil
 import struct
 
 import pytest
+from chance import expect_share
 from harness import folded, info, run, share, stacktap
 from perf_data import DEFERRED, KERNEL, ROUND, USER, mapping, piped, sample, side_band
 
@@ -26,7 +27,8 @@ def test_python_against_perf_script(tmp_path):
     assert report["whole"] >= sum(" _start" in s.splitlines()[-1] for s in theirs) > 20
     waits = folded(data, "--metric", "wait")
     assert waits["python3", "[blocked]"] >= 0.199e9
-    assert share(folded(data, "--metric", "samples"), lambda s: "Py_BytesMain" in s) > 0.8
+    found = share(folded(data, "--metric", "samples"), lambda s: "Py_BytesMain" in s)
+    expect_share(found).above(0.8)
 
 
 @pytest.mark.parametrize("options", [["-z"], ["--buildid-mmap"]])

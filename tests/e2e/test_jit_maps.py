@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
+from chance import expect_count, expect_share
 from harness import compile_workload, info, running, share
 from recording import chain_share, recording, rooted_share, user_stacks, wait_until
 
@@ -67,7 +68,7 @@ def assert_names_held(trace, *names):
     stacks = user_stacks(trace, "--group-by", "thread")
     for name in names:
         own = {stack: count for stack, count in stacks.items() if stack[0].split()[0] == name}
-        assert chain_share(own, "_start", "main", name, "leaf") >= 0.95, name
+        expect_share(chain_share(own, "_start", "main", name, "leaf")).at_least(0.95)
 
 
 def status_field(pid, name):
@@ -80,7 +81,7 @@ def test_code_in_shared_memory(program, trace, memory):
         jit.append(jit.line("compiled"))
         jit.run()
 
-    assert named_share(trace, "compiled") >= 0.95
+    expect_share(named_share(trace, "compiled")).at_least(0.95)
     assert info(trace)["notes"] == []
 
 
@@ -130,7 +131,7 @@ def test_a_map_in_a_container_is_named_by_the_inner_pid(program, trace):
         with recording(trace, "-p", pid):
             jit.run()
 
-    assert named_share(trace, "inside") >= 0.95
+    expect_share(named_share(trace, "inside")).at_least(0.95)
 
 
 def test_a_prologue_or_an_epilogue_keeps_its_caller(program, trace):
@@ -140,9 +141,10 @@ def test_a_prologue_or_an_epilogue_keeps_its_caller(program, trace):
             jit.run(milliseconds=100)
     stacks = user_stacks(trace)
 
-    assert share(stacks, lambda stack: stack[-3:] == ("main", "caller", "callee")) >= 0.2
-    assert share(stacks, lambda stack: stack[3:].count("caller") == 1) >= 0.95
-    assert rooted_share(stacks) >= 0.95
+    found = share(stacks, lambda stack: stack[-3:] == ("main", "caller", "callee"))
+    expect_share(found).at_least(0.2)
+    expect_share(share(stacks, lambda stack: stack[3:].count("caller") == 1)).at_least(0.95)
+    expect_share(rooted_share(stacks)).at_least(0.95)
 
 
 def test_a_walk_that_ends_does_not_copy_every_stack(program, trace):
@@ -154,8 +156,9 @@ def test_a_walk_that_ends_does_not_copy_every_stack(program, trace):
             wakes = status_field(agent.pid, "voluntary_ctxt_switches") - before
     stacks = user_stacks(trace)
 
-    assert share(stacks, lambda stack: stack[1:4] == ("[truncated]", "[jit]", "leaf")) >= 0.95
-    assert wakes < info(trace)["samples"] / 5
+    found = share(stacks, lambda stack: stack[1:4] == ("[truncated]", "[jit]", "leaf"))
+    expect_share(found).at_least(0.95)
+    expect_count(wakes).below(info(trace)["samples"] / 5)
 
 
 def test_nothing_is_kept_open_for_processes_that_have_ended(program, trace):
@@ -224,7 +227,7 @@ def test_a_bad_map_gives_a_note_and_no_names(program, trace, tmp_path, spoil, ca
         with recording(trace, "-p", jit.pid):
             jit.run(milliseconds=50)
 
-    assert named_share(trace, "[jit]") >= 0.9
+    expect_share(named_share(trace, "[jit]")).at_least(0.9)
     (note,) = info(trace)["notes"]
     assert str(jit.map) in note and cause in note
 
@@ -235,7 +238,7 @@ def test_a_map_as_an_editor_saves_it(program, trace):
         with recording(trace, "-p", jit.pid):
             jit.run(milliseconds=50)
 
-    assert named_share(trace, "my code") >= 0.9
+    expect_share(named_share(trace, "my code")).at_least(0.9)
 
 
 def test_an_endless_map_is_read_at_a_limited_rate(program, trace):

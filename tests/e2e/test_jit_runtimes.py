@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import WORKLOADS, info, run, running, share
+from chance import expect_share
+from harness import WORKLOADS, Share, info, run, running, share
 from recording import chain_share, recording, rooted_share, user_stacks, wait_until
 
 pytestmark = pytest.mark.sampled
@@ -89,14 +90,14 @@ def test_erlang(compiled, trace, flag):
         assert attach(trace, pid, 0.7) == []
     stacks = user_stacks(trace)
 
-    assert adjacent_share(stacks, *ERLANG_CHAIN) >= 0.95
-    assert rooted_share(stacks, {"chain:repeat/1"}) >= 0.9
-    assert chain_share(stacks, *ERLANG_CHAIN, "phash2_1") >= 0.05
+    expect_share(adjacent_share(stacks, *ERLANG_CHAIN)).at_least(0.95)
+    expect_share(rooted_share(stacks, {"chain:repeat/1"})).at_least(0.9)
+    expect_share(chain_share(stacks, *ERLANG_CHAIN, "phash2_1")).at_least(0.05)
     facts = info(trace)
-    assert facts["unwound_in_kernel"] >= 0.75 * facts["samples"]
+    expect_share(Share(facts["unwound_in_kernel"], facts["samples"])).at_least(0.75)
     selected = user_stacks(trace, "--module", "chain")
-    assert adjacent_share(selected, *ERLANG_CHAIN[:2]) >= 0.99
-    assert sum(selected.values()) >= 0.95 * facts["user_stacks"]
+    expect_share(adjacent_share(selected, *ERLANG_CHAIN[:2])).at_least(0.99)
+    expect_share(Share(sum(selected.values()), facts["user_stacks"])).at_least(0.95)
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-opt", "--no-sparkplug"]], ids=["jit", "interpreted"])
@@ -107,10 +108,10 @@ def test_node(tmp_path, trace, flags):
     stacks = user_stacks(trace, "--group-by", "thread", "--from", "+500ms")
     main = {stack: count for stack, count in stacks.items() if f"(tid {pid})" in stack[0]}
 
-    assert rooted_share(stacks) >= 0.99
-    assert adjacent_share(main, "outer", "middle", "inner") >= 0.95
-    assert chain_share(main, "_start", "(anonymous chain.mjs:1)", "inner") >= 0.95
-    assert share(main, lambda stack: "inner" in stack and "v8::" in stack[-1]) >= 0.05
+    expect_share(rooted_share(stacks)).at_least(0.99)
+    expect_share(adjacent_share(main, "outer", "middle", "inner")).at_least(0.95)
+    expect_share(chain_share(main, "_start", "(anonymous chain.mjs:1)", "inner")).at_least(0.95)
+    expect_share(share(main, lambda stack: "inner" in stack and "v8::" in stack[-1])).at_least(0.05)
 
 
 def wasm_module(*names):
@@ -145,15 +146,16 @@ def test_wasm(tmp_path, trace):
             attach(file.with_suffix(".stk"), pid, 0.3)
 
     stacks = user_stacks(named.with_suffix(".stk"))
-    assert chain_share(stacks, "_start", "outer", "inner", "entry", "spin") >= 0.95
+    expect_share(chain_share(stacks, "_start", "outer", "inner", "entry", "spin")).at_least(0.95)
     stacks = user_stacks(stripped.with_suffix(".stk"))
-    assert adjacent_share(stacks, "wasm-function[1]", "wasm-function[0]") >= 0.95
+    expect_share(adjacent_share(stacks, "wasm-function[1]", "wasm-function[0]")).at_least(0.95)
     stacks = user_stacks(stripped.with_suffix(".stk"), "--symbolicate-wasm", named)
-    assert adjacent_share(stacks, "entry", "spin") >= 0.95
+    expect_share(adjacent_share(stacks, "entry", "spin")).at_least(0.95)
 
 
 def test_java_with_a_map_written_after_attach(compiled, trace):
-    with java(compiled, "-XX:+PreserveFramePointer") as pid:
+    # Otherwise the JVM compiles the outermost loop later, and the map rightly gets a second note.
+    with java(compiled, "-XX:+PreserveFramePointer", "-XX:-UseOnStackReplacement") as pid:
         with recording(trace, "-p", pid):
             let_run(pid, 0.1)
             run("jcmd", "-J-XX:TieredStopAtLevel=1", pid, "Compiler.perfmap")
@@ -163,13 +165,11 @@ def test_java_with_a_map_written_after_attach(compiled, trace):
             named_ms = int((time.monotonic() - named_from) * 1000)
     stacks = user_stacks(trace, "--thread", "busy", "--last", f"{named_ms}ms")
 
-    assert adjacent_share(stacks, *JAVA_CHAIN) >= 0.95
-    assert chain_share(stacks, "start_thread", "Interpreter", *JAVA_CHAIN) >= 0.95
-    assert rooted_share(user_stacks(trace, "--thread", "busy")) >= 0.99
-    note, *later = info(trace)["notes"]
+    expect_share(adjacent_share(stacks, *JAVA_CHAIN)).at_least(0.95)
+    expect_share(chain_share(stacks, "start_thread", "Interpreter", *JAVA_CHAIN)).at_least(0.95)
+    expect_share(rooted_share(user_stacks(trace, "--thread", "busy"))).at_least(0.99)
+    (note,) = info(trace)["notes"]
     assert note.endswith(f"jcmd {pid} Compiler.perfmap")
-    # The JVM may compile more after it has written the map.
-    assert all("runs methods that its perf map lacks" in each for each in later)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import re
 import shutil
 
 import pytest
-from harness import BUILD, ROOT, compile_workload, folded, info, run, running
+from chance import expect_count, expect_share, expect_time
+from harness import BUILD, ROOT, Share, compile_workload, folded, info, run, running
 from recording import chain_share, user_stacks
 
 pytestmark = [pytest.mark.static, pytest.mark.sampled]
@@ -54,11 +55,11 @@ def check_shares(trace, programs):
     """Under emulation the shares are not those of real hardware, and the agent warms up slowly."""
     facts, stacks = info(trace, "--last", "2s"), stacks_of(trace, programs)
 
-    assert facts["whole"] >= 0.99 * facts["user_stacks"] > 0
-    assert facts["unwound_in_kernel"] >= 0.9 * facts["samples"]
-    assert chain_share(stacks, "_start", "outer_inline", "burn") > 0.1
-    assert chain_share(stacks, "_start", *("deep",) * 300) > 0.05
-    assert chain_share(stacks, "_start", "through_signal", "on_signal") > 0.01
+    expect_share(Share(facts["whole"], facts["user_stacks"])).at_least(0.99)
+    expect_share(Share(facts["unwound_in_kernel"], facts["samples"])).at_least(0.9)
+    expect_share(chain_share(stacks, "_start", "outer_inline", "burn")).above(0.1)
+    expect_share(chain_share(stacks, "_start", *("deep",) * 300)).above(0.05)
+    expect_share(chain_share(stacks, "_start", "through_signal", "on_signal")).above(0.01)
 
 
 def test_on_this_kernel(tmp_path, programs):
@@ -76,7 +77,7 @@ def test_attach(guest, programs):
 def test_waits(guest):
     stacks = folded(guest / "waits.stk", "--annotate")
 
-    assert sum(stacks.values()) == pytest.approx(1e9, rel=0.3)
+    expect_time(sum(stacks.values())).about(1e9, within=0.3e9)
     assert chain_share(stacks, "do_syscall_64_[k]", "hrtimer_nanosleep_[k]") > 0.9
 
 
@@ -88,31 +89,33 @@ def test_calls(guest):
 
 def samples_in(trace, programs, name):
     """An emulated CPU misses ticks whenever the host is busy, so tests ask only for some."""
-    stacks = stacks_of(trace, programs)
-    return chain_share(stacks, name, "_start", "main", name) * sum(stacks.values())
+    return chain_share(stacks_of(trace, programs), name, "_start", "main", name).part
 
 
 def test_all(guest, programs):
-    assert all(samples_in(guest / "all.stk", programs, name) > 5 for name in ("first", "second"))
+    for name in ("first", "second"):
+        expect_count(samples_in(guest / "all.stk", programs, name)).above(5)
 
 
 def test_a_cpu_that_is_offline_and_comes_back(guest):
     runs = [thread["value"] for thread in info(guest / "hotplug.stk")["threads"]]
 
-    assert len(runs) == 2 and min(runs) > 5
+    assert len(runs) == 2
+    expect_count(min(runs)).above(5)
 
 
 def test_kernel_names_with_kptr_restrict(guest):
     stacks = folded(guest / "restricted.stk", "--annotate")
 
-    assert chain_share(stacks, "do_syscall_64_[k]", "vfs_read_[k]") > 0.3
+    expect_share(chain_share(stacks, "do_syscall_64_[k]", "vfs_read_[k]")).above(0.3)
 
 
 def test_cgroup_that_is_made_anew(guest, programs):
     trace = guest / "cgroup.stk"
 
     assert {thread["process"] for thread in info(trace)["threads"]} <= {"sh", "first", "second"}
-    assert all(samples_in(trace, programs, name) > 5 for name in ("first", "second"))
+    for name in ("first", "second"):
+        expect_count(samples_in(trace, programs, name)).above(5)
 
 
 def samples_by_program(trace, label):
@@ -130,7 +133,7 @@ def test_a_process_has_the_unit_and_container_that_it_was_moved_to(guest, name):
 
     assert (web["first"], web["second"]) == (everything["first"], 0)
     assert (boxed["first"], boxed["second"]) == (0, everything["second"])
-    assert min(web["first"], boxed["second"]) > 5
+    expect_count(min(web["first"], boxed["second"])).above(5)
 
 
 def test_a_wait_follows_its_process_to_another_unit(guest):
@@ -138,7 +141,7 @@ def test_a_wait_follows_its_process_to_another_unit(guest):
 
 
 def test_without_root(guest, programs):
-    assert samples_in(guest / "unprivileged.stk", programs, "first") > 5
+    expect_count(samples_in(guest / "unprivileged.stk", programs, "first")).above(5)
 
 
 @pytest.mark.parametrize(
@@ -162,10 +165,10 @@ def test_an_isolated_cpu_is_interrupted_only_for_a_target(kernel, tmp_path, prog
     lines = (tmp_path / "interrupts.txt").read_text().splitlines()
     counts = {name: int(count) for name, count in map(str.split, lines)}
     print(counts)
-    assert counts["target_elsewhere"] <= counts["no_agent"] + 5
-    assert counts["target_there"] >= counts["no_agent"] + 30
-    assert counts["target_gone"] <= counts["no_agent"] + 5
-    assert samples_in(tmp_path / "resident.stk", programs, "second") > 30
+    expect_count(counts["target_elsewhere"]).at_most(counts["no_agent"] + 5)
+    expect_count(counts["target_there"]).at_least(counts["no_agent"] + 30)
+    expect_count(counts["target_gone"]).at_most(counts["no_agent"] + 5)
+    expect_count(samples_in(tmp_path / "resident.stk", programs, "second")).above(30)
 
 
 def test_the_kernel_did_not_complain(guest):

@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
+from chance import expect_count, expect_share
 from harness import AGENT, compile_workload, info, run, running, share
 from recording import (
     chain_share,
@@ -75,14 +76,14 @@ def test_program_and_library_replaced_by_a_deploy(trace, hard, build, tmp_path):
         build("newer.so").replace(library)
         stacks = release(trace, target)
 
-    assert chain_share(stacks, "_start", "main", "enter", "deployed") >= 0.97
+    expect_share(chain_share(stacks, "_start", "main", "enter", "deployed")).at_least(0.97)
 
 
 def test_program_in_a_memfd(trace, hard, build):
     program = build("memory")
     with waiting(hard, "from_memory", program) as target:
         program.unlink()
-        assert chain_share(release(trace, target), "_start", "main", "memory") >= 0.95
+        expect_share(chain_share(release(trace, target), "_start", "main", "memory")).at_least(0.95)
 
 
 def test_another_file_at_the_same_path_outside(trace, build):
@@ -90,7 +91,7 @@ def test_another_file_at_the_same_path_outside(trace, build):
     script = f"mount --bind {inside} {outside} && exec {outside} 300"
     stacks = user_stacks(record(trace, "--", "unshare", "--mount", "sh", "-c", script))
 
-    assert chain_share(stacks, "_start", "main", "inside") >= 0.9
+    expect_share(chain_share(stacks, "_start", "main", "inside")).at_least(0.9)
     assert chain_share(stacks, "outside", "outside") == 0
 
 
@@ -103,7 +104,7 @@ def test_agent_in_a_pid_namespace(trace, build, target_depth):
     run(*NEW_PIDS, "sh", "-c", script)
 
     stacks = user_stacks(trace)
-    assert chain_share(stacks, "_start", "main", "wanted") >= 0.8
+    expect_share(chain_share(stacks, "_start", "main", "wanted")).at_least(0.8)
     assert chain_share(stacks, "bystander") == 0
     assert all(thread["pid"] < 1000 for thread in info(trace)["threads"])
 
@@ -122,10 +123,10 @@ def test_short_programs_in_namespaces_from_a_tmpfs_that_is_gone(trace, build, tm
     first.unlink(), second.unlink()
 
     stacks = user_stacks(trace)
-    assert rooted_share(stacks, {"[truncated]"}) <= 0.01
+    expect_share(rooted_share(stacks, {"[truncated]"})).at_most(0.01)
     for own, other in [("first", "second"), ("second", "first")]:
         program = {stack[1:]: count for stack, count in stacks.items() if stack[0] == own}
-        assert chain_share(program, "_start", "main", own) >= 0.9
+        expect_share(chain_share(program, "_start", "main", own)).at_least(0.9)
         assert chain_share(program, other) == 0
 
 
@@ -142,15 +143,15 @@ def test_a_reused_pid_is_a_stranger(trace, build, tmp_path):
     os.mkfifo(tmp_path / "fifo")
 
     assert run(*NEW_PIDS, "sh", "-c", script, cwd=tmp_path).stdout == "100\n"
-    assert {stack[0] for stack in user_stacks(trace, "--pid", 100)} <= {"child", "sh"}
+    assert {stack[0] for stack in user_stacks(trace, "--pid", 100)} - {"sh"} == {"child"}
 
 
 def test_two_libraries_in_turn_at_one_address(trace, hard, build):
     with waiting(hard, "in_turn", build("red.so"), build("blue.so", "-DFRAME_SIZE=4000")) as target:
         stacks = release(trace, target)
 
-    assert chain_share(stacks, "main", "first_turn", "red") == pytest.approx(0.48, abs=0.05)
-    assert chain_share(stacks, "main", "second_turn", "blue") == pytest.approx(0.5, abs=0.05)
+    expect_share(chain_share(stacks, "main", "first_turn", "red")).about(0.48, within=0.05)
+    expect_share(chain_share(stacks, "main", "second_turn", "blue")).about(0.5, within=0.05)
     assert chain_share(stacks, "first_turn", "blue") == 0
     assert chain_share(stacks, "second_turn", "red") == 0
 
@@ -158,15 +159,15 @@ def test_two_libraries_in_turn_at_one_address(trace, hard, build):
 def test_main_thread_has_exited(trace, hard):
     with waiting(hard, "main_thread_exits") as target:
         wait_until(lambda: ") Z " in Path(f"/proc/{target.pid}/stat").read_text(), "its exit")
-        assert chain_share(release(trace, target), "start_thread", "orphan") >= 0.97
+        expect_share(chain_share(release(trace, target), "start_thread", "orphan")).at_least(0.97)
 
 
 def test_2000_threads(trace, hard):
     with waiting(hard, "many_threads") as target:
         stacks = release(trace, target, through=["prlimit", "--nofile=1024"])
 
-    assert rooted_share(stacks) >= 0.99
-    assert len(info(trace)["threads"]) > 1000
+    expect_share(rooted_share(stacks)).at_least(0.99)
+    expect_count(len(info(trace)["threads"])).above(1000)
 
 
 @pytest.mark.parametrize("descriptors", [1024, 128])
@@ -176,8 +177,8 @@ def test_500_libraries(trace, hard, build, tmp_path, descriptors):
     with waiting(hard, "loaded_libraries", 2, *copies) as target:
         stacks = release(trace, target, through=["prlimit", f"--nofile={descriptors}"])
 
-    assert rooted_share(stacks) >= 0.995
-    assert chain_share(stacks, "main", "enter", "plugin") >= 0.9
+    expect_share(rooted_share(stacks)).at_least(0.995)
+    expect_share(chain_share(stacks, "main", "enter", "plugin")).at_least(0.9)
 
 
 def test_a_malformed_file_costs_only_its_own_frames(trace, hard, tmp_path):
@@ -188,8 +189,8 @@ def test_a_malformed_file_costs_only_its_own_frames(trace, hard, tmp_path):
         stacks = release(trace, target)
 
     cut = chain_share(stacks, "[truncated]", "bad.so+0x804", "called_back")
-    assert cut == pytest.approx(0.5, abs=0.05)
-    assert chain_share(stacks, "_start", "main", "raw_code") == pytest.approx(0.5, abs=0.05)
+    expect_share(cut).about(0.5, within=0.05)
+    expect_share(chain_share(stacks, "_start", "main", "raw_code")).about(0.5, within=0.05)
 
 
 def test_least_privilege_and_a_fifo_in_place_of_a_library(trace, hard, build, tmp_path):
@@ -202,8 +203,8 @@ def test_least_privilege_and_a_fifo_in_place_of_a_library(trace, hard, build, tm
         os.mkfifo(f"{swapped} (deleted)")
         stacks = release(trace, target, through=as_nobody(f"{SAMPLING},{READING}"))
 
-    assert chain_share(stacks, "_start", "main", "kept") == pytest.approx(0.5, abs=0.05)
-    assert share(stacks, lambda stack: "swapped.so+" in " ".join(stack)) >= 0.45
+    expect_share(chain_share(stacks, "_start", "main", "kept")).about(0.5, within=0.05)
+    expect_share(share(stacks, lambda stack: "swapped.so+" in " ".join(stack))).at_least(0.45)
 
 
 def test_least_privilege_for_deleted_files(trace, hard, build, tmp_path):
@@ -212,7 +213,8 @@ def test_least_privilege_for_deleted_files(trace, hard, build, tmp_path):
     with waiting(hard, "loaded_libraries", 200, library) as target:
         library.unlink()
         everything = as_nobody(f"{SAMPLING},{READING},+checkpoint_restore")
-        assert chain_share(release(trace, target, through=everything), "main", "deleted") >= 0.95
+        found = chain_share(release(trace, target, through=everything), "main", "deleted")
+        expect_share(found).at_least(0.95)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +243,7 @@ def test_name_follows_restarts_and_nothing_else(trace, build):
                 second.wait()
 
     assert {thread["pid"] for thread in info(trace)["threads"]} == {first.pid, second.pid}
-    assert info(trace, "--pid", second.pid)["samples"] == pytest.approx(300, rel=0.2)
+    expect_count(info(trace, "--pid", second.pid)["samples"]).about(300, within=60)
 
 
 def test_kept_plus_lost_is_taken_when_the_agent_is_stopped(trace, build, tmp_path):
@@ -263,9 +265,10 @@ def test_kept_plus_lost_is_taken_when_the_agent_is_stopped(trace, build, tmp_pat
             stolen = stolen_seconds() - stolen_before
 
     facts, stacks = info(trace), user_stacks(trace)
-    assert facts["lost"] > rate / 4 and facts["gaps"]
-    counted, used = (facts["samples"] + facts["lost"]) / rate, usage.ru_utime + usage.ru_stime
-    assert counted == pytest.approx(used, abs=0.02 * used + stolen)
+    assert facts["gaps"]
+    expect_count(facts["lost"]).above(rate / 4)
+    due = rate * (usage.ru_utime + usage.ru_stime)
+    expect_count(facts["samples"] + facts["lost"]).about(due, 0.02 * due, stolen=rate * stolen)
     after = {stack[1:]: count for stack, count in stacks.items() if stack[0] == "successor"}
-    assert chain_share(after, "_start", "main", "successor") >= 0.99
+    expect_share(chain_share(after, "_start", "main", "successor")).at_least(0.99)
     assert not any("successor" in stack for stack in stacks if stack[0] != "successor")

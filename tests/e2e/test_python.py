@@ -7,8 +7,9 @@ import re
 import subprocess
 
 import pytest
-from harness import WORKLOADS, agent, compile_workload, run, running, stacktap
-from recording import chain_share, has_chain, record, recording, user_stacks
+from chance import expect_count, expect_share
+from harness import WORKLOADS, Share, agent, compile_workload, run, running, stacktap
+from recording import chain_share, record, recording, user_stacks
 
 pytestmark = pytest.mark.sampled
 PYTHONS = ["/usr/bin/python3", *os.environ.get("STACKTAP_PYTHONS", "").split()]
@@ -70,15 +71,18 @@ def test_known_chains(chains):
     }
 
     shares = {chain: chain_share(stacks, *chain) for chain in expected}
-    assert shares == pytest.approx(expected, abs=0.05)
-    assert sum(shares.values()) >= 0.95
-    assert chain_share(having(stacks, "without_the_lock"), "in_thread", "SHA256_Update") >= 0.7
+    for chain, due in expected.items():
+        expect_share(shares[chain]).about(due, within=0.05)
+    known = sum(found.part for found in shares.values())
+    expect_share(Share(known, sum(stacks.values()))).at_least(0.95)
+    found = chain_share(having(stacks, "without_the_lock"), "in_thread", "SHA256_Update")
+    expect_share(found).at_least(0.7)
 
 
 def test_the_interpreter_is_folded_away(chains):
     stacks = having(stacks_of(chains), "Plain.método")
 
-    assert chain_share(stacks, "_start", "<module>") >= 0.95
+    expect_share(chain_share(stacks, "_start", "<module>")).at_least(0.95)
     for stack in stacks:
         start = stack.index("<module>")
 
@@ -93,18 +97,19 @@ def test_functions_follow_the_native_frame_that_runs_them(chains):
     for entered_from_c in ("<module>", "through_generator", "outer_coroutine", "𠮷_compare"):
         for stack in having(having(having(stacks, "_start"), "burn"), entered_from_c):
             assert stack[stack.index(entered_from_c) - 1].startswith("_PyEval_EvalFrameDefault")
-    assert chain_share(stacks, "Py_RunMain", "main") >= 0.7
+    expect_share(chain_share(stacks, "Py_RunMain", "main")).at_least(0.7)
 
 
 def test_files_and_lines(chains, corners):
     lines = CHAINS.read_text().splitlines()
     calls = [f"main ({CHAINS.name}:{lines.index('        Plain()') + 1})"]
     calls.append(f"Plain.método ({CHAINS.name}:{lines.index('        burn(3)') + 1})")
-    assert chain_share(stacks_of(chains, "--lines"), *calls) == pytest.approx(0.3, abs=0.05)
+    expect_share(chain_share(stacks_of(chains, "--lines"), *calls)).about(0.3, within=0.05)
 
     stacks = stacks_of(corners, "--lines")
-    samples = [chain_share(stacks, f"spread (源.py:{line})") for line in (3, 5, 46, 5047)]
-    assert [part / sum(samples) for part in samples] == pytest.approx([0.25] * 4, abs=0.1)
+    samples = [chain_share(stacks, f"spread (源.py:{line})").part for line in (3, 5, 46, 5047)]
+    for part in samples:
+        expect_share(Share(part, sum(samples))).about(0.25, within=0.1)
 
 
 def test_a_reused_code_object_never_gives_a_wrong_name(corners):
@@ -115,7 +120,7 @@ def test_a_reused_code_object_never_gives_a_wrong_name(corners):
                 jobs.add(name)
                 assert caller == ("even", "odd")[int(name[4:]) % 2], stack
 
-    assert len(jobs) >= 10
+    expect_count(len(jobs)).at_least(10)
 
 
 def test_deep_stacks(corners):
@@ -123,7 +128,7 @@ def test_deep_stacks(corners):
     whole = having(stacks, "deep")
 
     assert all(stack.count("descend") == 901 for stack in whole)
-    assert chain_share(whole, "_start", "<module>", "deep") > 0.9
+    expect_share(chain_share(whole, "_start", "<module>", "deep")).above(0.9)
     assert len(whole) < len(stacks)
     for stack in stacks.keys() - whole.keys():
         assert stack[1] == "[truncated]" and stack.count("descend") > 1000
@@ -132,7 +137,7 @@ def test_deep_stacks(corners):
 def test_a_half_linked_call_from_c_is_left_out(corners):
     stacks = having(stacks_of(corners), "key")
 
-    assert chain_share(stacks, "<module>", "calls_from_c", "key") > 0.99
+    expect_share(chain_share(stacks, "<module>", "calls_from_c", "key")).above(0.99)
     assert chain_share(stacks, "key", "key") == 0
 
 
@@ -140,7 +145,7 @@ def test_a_forked_child_and_a_thread_among_hundreds(corners):
     stacks = stacks_of(corners)
 
     for chain in [("forked", "in_child", "burn"), ("Thread.run", "oldest_thread", "burn")]:
-        assert sum(count for stack, count in stacks.items() if has_chain(stack, *chain)) > 120
+        expect_count(chain_share(stacks, *chain).part).above(120)
 
 
 def test_libpython_that_is_loaded_later(python, tmp_path):
@@ -153,7 +158,7 @@ def test_libpython_that_is_loaded_later(python, tmp_path):
     trace = record(tmp_path / "a.stk", "--", *command, env={**os.environ, "PYTHONHOME": home})
 
     stacks = having(stacks_of(trace), "work")
-    assert chain_share(stacks, "_start", "main", "<module>", "work") > 0.9
+    expect_share(chain_share(stacks, "_start", "main", "<module>", "work")).above(0.9)
     assert not any(name.startswith("_PyEval") for stack in stacks for name in stack)
 
 
@@ -186,13 +191,13 @@ def test_other_versions_get_native_frames_and_one_message(tmp_path, version, wor
 
     assert result.stderr.count(f"{program} {words}, so its stacks have native frames only") == 1
     assert words in stacktap("info", trace).stdout
-    assert chain_share(stacks_of(trace), "_start", "main", "spin") > 0.9
+    expect_share(chain_share(stacks_of(trace), "_start", "main", "spin")).above(0.9)
 
 
 def test_lists_that_run_in_circles(tmp_path):
     trace = record(tmp_path / "a.stk", "--", impostor(tmp_path, "0x030c00f0"), "circles")
 
     stacks = having(stacks_of(trace, "--interpreter-frames"), "spin")
-    assert chain_share(stacks, "_start", "main", "spin") > 0.05
-    assert chain_share(stacks, "[truncated]", "[unknown]", "spin") > 0.05
+    expect_share(chain_share(stacks, "_start", "main", "spin")).above(0.05)
+    expect_share(chain_share(stacks, "[truncated]", "[unknown]", "spin")).above(0.05)
     assert chain_share(stacks, *["[unknown]"] * 4) == 0

@@ -2,6 +2,7 @@
 
 import pytest
 import stk
+from chance import expect_share, expect_time
 from harness import WORKLOADS, agent, folded, share
 from recording import chain_share
 from stk import Frame, Module
@@ -10,6 +11,7 @@ from test_python import PYTHONS, having, stacks_of
 GC, GIL = "[gc]", "[waiting for the GIL]"
 NATIVE, SCRIPT = Module("/opt/python3"), Module("/opt/python3", stk.MODULE_INTERPRETED)
 LIBC = Module("/opt/libc.so.6")
+PERIOD_NS = 1e9 / 999
 
 
 @pytest.fixture(scope="module", params=PYTHONS)
@@ -31,7 +33,7 @@ def test_the_collector_has_the_share_that_it_measures(recorded, options):
     stacks = having(stacks_of(trace, "--metric", "cpu", *options), "churn")
 
     assert measured > 0.2
-    assert chain_share(stacks, "churn", GC) == pytest.approx(measured, abs=0.06)
+    expect_share(chain_share(stacks, "churn", GC), PERIOD_NS).about(measured, within=0.06)
     assert all(stack.count(GC) <= 1 for stack in stacks)
 
 
@@ -40,7 +42,8 @@ def test_the_collector_has_the_share_that_it_measures(recorded, options):
 def test_only_the_thread_that_collects_is_marked(recorded, options):
     stacks = stacks_of(recorded[0], "--metric", "cpu", *options)
 
-    assert chain_share(having(stacks, "Cycle.__del__"), "finalize", GC, "Cycle.__del__") > 0.95
+    marked = chain_share(having(stacks, "Cycle.__del__"), "finalize", GC, "Cycle.__del__")
+    expect_share(marked, PERIOD_NS).above(0.95)
     assert chain_share(having(stacks, "bystander"), GC) == 0
 
 
@@ -50,8 +53,8 @@ def test_a_wait_for_the_gil_is_told_from_other_waits(recorded, options):
     stacks = stacks_of(recorded[0], "--metric", "wait", *options)
     on_a_lock = having(stacks, "on_a_lock")
 
-    assert chain_share(having(stacks, "handler"), "handler", GIL) > 0.5
-    assert chain_share(on_a_lock, GIL) < 0.1
+    expect_time(chain_share(having(stacks, "handler"), "handler", GIL)).above(0.5)
+    expect_time(chain_share(on_a_lock, GIL)).below(0.1)
     assert not any("nanosleep" in name for stack in having(stacks, GIL) for name in stack)
 
 
@@ -59,7 +62,7 @@ def test_a_wait_for_the_gil_is_told_from_other_waits(recorded, options):
 def test_the_wait_follows_the_function_that_waits(recorded):
     stacks = having(having(stacks_of(recorded[0], "--metric", "wait"), "handler"), GIL)
 
-    assert share(stacks, lambda stack: stack[stack.index("handler") + 1] == GIL) > 0.95
+    expect_time(share(stacks, lambda stack: stack[stack.index("handler") + 1] == GIL)).above(0.95)
 
 
 def python_stack(*names):

@@ -9,6 +9,7 @@ from datetime import datetime
 
 import rings
 import pytest
+from chance import expect_share, expect_time
 from harness import AGENT, compile_workload, folded, info, running, share
 
 pytestmark = pytest.mark.sampled
@@ -38,10 +39,10 @@ def test_a_killed_agent_loses_at_most_the_last_second(tmp_path):
             assert ring.stat().st_size == 1 << 20
             if not starting:
                 missing.append(killed - datetime.fromisoformat(report["end"]).timestamp())
-                assert missing[-1] <= 1
+                expect_time(missing[-1]).at_most(1)
             if killed - began > 1:
                 stacks = folded(ring, "--where", f"kill={kill}", "--last", "0.3s")
-                assert share(stacks, lambda stack: "named" in stack[1:]) > 0.9
+                expect_share(share(stacks, lambda stack: "named" in stack[1:])).above(0.9)
     print(
         f"\n{KILLS} kills; missing after the {len(missing)} of a running agent: "
         f"median {statistics.median(missing):.2f} s, most {max(missing):.2f} s"

@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from chance import expect_count, expect_share
 from harness import BUILD, agent, compile_workload, info, run, running, stacktap
 from recording import (
     chain_share,
@@ -89,10 +90,10 @@ def check_workers_cpu_time(trace, master, load):
         time.sleep(0.1)
         seconds = cpu_seconds(workers) - before
 
-    leeway = 0.05 * seconds + stolen_seconds() - stolen_before
+    due, stolen = 999 * seconds, 999 * (stolen_seconds() - stolen_before)
     assert seconds > 0.5
-    assert info(trace)["samples"] / 999 == pytest.approx(seconds, abs=leeway)
-    assert rooted_share(user_stacks(trace)) >= 0.99
+    expect_count(info(trace)["samples"]).about(due, 0.05 * due, stolen=stolen)
+    expect_share(rooted_share(user_stacks(trace))).at_least(0.99)
 
 
 def test_nginx(tmp_path, open_folder):
@@ -179,9 +180,7 @@ def test_a_name_is_a_target_from_its_first_moment(tmp_path):
         run("sh", "-c", f"for i in $(seq 100); do {program} 5; done")
 
     stacks = user_stacks(tmp_path / "a.stk")
-    assert chain_share(stacks, "main", "named") * sum(stacks.values()) == pytest.approx(
-        500, rel=0.15
-    )
+    expect_count(chain_share(stacks, "main", "named").part).about(500, within=75)
 
 
 def cause_of_silence(trace, *arguments):
@@ -230,7 +229,7 @@ def test_a_master_that_takes_its_name_late_brings_its_workers(tmp_path):
             os.kill(pid, signal.SIGCONT)
             master.wait(60)
 
-    assert info(tmp_path / "a.stk", "--pid", pid)["samples"] >= 200
+    expect_count(info(tmp_path / "a.stk", "--pid", pid)["samples"]).at_least(200)
 
 
 def test_no_children_leaves_out_a_fork_from_its_exec(tmp_path):

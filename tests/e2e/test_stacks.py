@@ -5,7 +5,8 @@ import re
 
 import pytest
 import stk
-from harness import WORKLOADS, compile_workload, info, run, share
+from chance import expect_count, expect_share
+from harness import WORKLOADS, Share, compile_workload, info, run, share
 from recording import ROOTS, chain_share, record, rooted_share, user_stacks
 
 pytestmark = pytest.mark.sampled
@@ -46,8 +47,8 @@ def warm_stacks(trace, program, case):
 def test_whole_from_the_first_sample(trace, program, case, chain):
     stacks = user_stacks(record(trace, "--", program, case, 300))
 
-    assert rooted_share(stacks) >= 0.995
-    assert chain_share(stacks, "_start", "main", case, *chain) >= 0.97
+    expect_share(rooted_share(stacks)).at_least(0.995)
+    expect_share(chain_share(stacks, "_start", "main", case, *chain)).at_least(0.97)
 
 
 @pytest.mark.parametrize(
@@ -58,29 +59,31 @@ def test_whole_from_the_first_sample(trace, program, case, chain):
     ],
 )
 def test_whole_once_warm(trace, program, case, chain):
-    assert chain_share(warm_stacks(trace, program, case), "_start", "main", case, *chain) >= 0.97
+    found = chain_share(warm_stacks(trace, program, case), "_start", "main", case, *chain)
+    expect_share(found).at_least(0.97)
 
 
 def test_lazy_binding(trace, program):
     record(trace, "--", "env", "LD_BIND_NOT=1", program, "stubs", 400)
     stacks = user_stacks(trace)
 
-    assert rooted_share(stacks) >= 0.995
-    assert chain_share(stacks, "main", "repeat", "call_libc", "_dl_fixup") >= 0.05
+    expect_share(rooted_share(stacks)).at_least(0.995)
+    expect_share(chain_share(stacks, "main", "repeat", "call_libc", "_dl_fixup")).at_least(0.05)
 
 
 def test_past_the_depth_limit_the_leaf_end_is_kept(trace, program):
     stacks = warm_stacks(trace, program, "too_deep")
 
-    assert chain_share(stacks, "[truncated]", *("recurse",) * 1015, "leaf") >= 0.97
-    assert info(trace)["whole"] < 0.03 * info(trace)["samples"]
+    expect_share(chain_share(stacks, "[truncated]", *("recurse",) * 1015, "leaf")).at_least(0.97)
+    expect_share(Share(info(trace)["whole"], info(trace)["samples"])).below(0.03)
 
 
 def test_a_zero_frame_pointer_is_no_root(trace, program):
     stacks = user_stacks(record(trace, "--", program, "zero_frame_pointer", 300))
 
-    assert share(stacks, lambda stack: stack[1:4] == ("[truncated]", "[jit]", "leaf")) >= 0.97
-    assert info(trace)["whole"] < 0.03 * info(trace)["samples"]
+    found = share(stacks, lambda stack: stack[1:4] == ("[truncated]", "[jit]", "leaf"))
+    expect_share(found).at_least(0.97)
+    expect_share(Share(info(trace)["whole"], info(trace)["samples"])).below(0.03)
 
 
 def test_each_of_many_paths_keeps_its_own_samples(trace, program):
@@ -88,7 +91,7 @@ def test_each_of_many_paths_keeps_its_own_samples(trace, program):
     stacks = user_stacks(trace, "--group-by", "thread", "--no-inline")
 
     complete = [stack for stack in stacks if "end_of_path" in stack]
-    assert len(complete) > 300
+    expect_count(len(complete)).above(300)
     for stack in complete:
         bits = "".join(str(int(name == "one")) for name in stack if name in ("zero", "one"))
         assert len(bits) == 16 and int(bits[::-1], 2) == int(re.search(r"\d+", stack[0])[0])
@@ -120,10 +123,10 @@ def test_c_libraries_and_ways_to_link(tmp_path, trace, compiler, flags, chain):
     stacks = user_stacks(record(trace, "--", program, 150))
 
     facts = info(trace)
-    assert facts["whole"] >= 0.995 * facts["user_stacks"]
-    assert chain_share(stacks, *chain) >= 0.1
-    assert chain_share(stacks, "work", "raise", "on_signal") >= 0.05
-    assert chain_share(stacks, "_start", "main", "work") == pytest.approx(0.5, abs=0.15)
+    expect_share(Share(facts["whole"], facts["user_stacks"])).at_least(0.995)
+    expect_share(chain_share(stacks, *chain)).at_least(0.1)
+    expect_share(chain_share(stacks, "work", "raise", "on_signal")).at_least(0.05)
+    expect_share(chain_share(stacks, "_start", "main", "work")).about(0.5, within=0.15)
 
 
 @pytest.mark.parametrize("flags", [[], ["-ldflags=-s -w", "-buildmode=pie"]])
@@ -131,17 +134,18 @@ def test_go(tmp_path, trace, flags):
     run("go", "build", *flags, "-o", tmp_path / "a", WORKLOADS / "goroutines.go")
     stacks = user_stacks(record(trace, "--", tmp_path / "a", 1500))
 
-    assert rooted_share(stacks, GO_ROOTS | ROOTS) >= 0.995
+    expect_share(rooted_share(stacks, GO_ROOTS | ROOTS)).at_least(0.995)
     chain = ("runtime.goexit", "main.work", *("main.descend",) * 101, "main.spin")
-    assert chain_share(stacks, *chain) >= 0.5
+    expect_share(chain_share(stacks, *chain)).at_least(0.5)
 
 
 def test_rust(tmp_path, trace):
     run("rustc", "-O", "-g", "-o", tmp_path / "a", WORKLOADS / "threads.rs")
     stacks = user_stacks(record(trace, "--", tmp_path / "a", 500))
 
-    assert rooted_share(stacks) >= 0.995
-    assert share(stacks, lambda stack: ";threads::work;threads::spin" in ";".join(stack)) >= 0.97
+    expect_share(rooted_share(stacks)).at_least(0.995)
+    found = share(stacks, lambda stack: ";threads::work;threads::spin" in ";".join(stack))
+    expect_share(found).at_least(0.97)
 
 
 def test_openssl_assembly(trace):
@@ -149,5 +153,5 @@ def test_openssl_assembly(trace):
     record(trace, "--", "openssl", "speed", "-seconds", 1, "-bytes", 1024, *ciphers)
 
     facts = info(trace)
-    assert facts["whole"] >= 0.99 * facts["user_stacks"] > 0
-    assert chain_share(user_stacks(trace), "__libc_start_call_main") >= 0.98
+    expect_share(Share(facts["whole"], facts["user_stacks"])).at_least(0.99)
+    expect_share(chain_share(user_stacks(trace), "__libc_start_call_main")).at_least(0.98)

@@ -9,6 +9,7 @@ import os
 import shutil
 
 import pytest
+from chance import expect_share
 from harness import WORKLOADS, run
 from recording import chain_share, record, rooted_share, user_stacks
 from symbolizers import build_id, move_debug_info
@@ -84,7 +85,7 @@ def test_whole_stacks_and_the_expected_frames(tmp_path, layout, toolchain):
     trace = record(tmp_path / "a.stk", "-F", 2999, "--no-symbols", "--", *command, status=124)
 
     stacks = user_stacks(trace, "--debug-dir", tmp_path / "store", "--thread", "names")
-    assert rooted_share(stacks) >= 0.995
+    expect_share(rooted_share(stacks)).at_least(0.995)
     for root in ("main", "start_thread"):
         assert chain_share(stacks, root, "one_round(unsigned long)", "overloaded(double)") > 0
     if layout != "mini":

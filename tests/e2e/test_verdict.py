@@ -2,7 +2,8 @@
 
 import pytest
 import stk
-from harness import WORKLOADS, compile_workload, info, run, stacktap
+from chance import expect_share
+from harness import WORKLOADS, Share, compile_workload, info, run, stacktap
 from recording import record
 from stk import Frame, Module, Sample, Thread
 
@@ -63,7 +64,7 @@ def test_a_runtime_that_cannot_be_read_is_named(tmp_path, runtime):
     text = stacktap("info", "--strict", trace, status=3).stdout
     report = info(trace)
 
-    assert unread(trace)[runtime] > 0.8 * report["samples"]
+    expect_share(Share(unread(trace)[runtime], report["samples"])).above(0.8)
     assert f"samples run {runtime}, whose frames stacktap cannot read" in text
     own = [m for m in report["modules"] if SCRIPTS[runtime][0] in m["path"].split("/")[-1]]
     assert own and not any(module["fix"] for module in own)

@@ -5,7 +5,8 @@ import subprocess
 from datetime import datetime
 
 import pytest
-from harness import compile_workload, folded, info, running, share
+from chance import expect_time
+from harness import Share, compile_workload, folded, info, running, share
 from recording import chain_share, record, rooted_share, stolen_seconds, user_stacks
 
 pytestmark = pytest.mark.sampled
@@ -47,7 +48,7 @@ def test_cpu_plus_wait_is_the_length_of_the_recording(recorded, thread):
     total, length = totals(trace, "--thread", thread), length_ns(trace)
 
     assert total["wall"] == total["cpu"] + total["wait"]
-    assert total["wall"] == pytest.approx(length, abs=0.03 * length + stolen * (thread != "asleep"))
+    expect_time(total["wall"]).about(length, 0.03 * length, stolen=stolen * (thread != "asleep"))
 
 
 def test_a_wait_from_before_attach_to_after_detach(trace):
@@ -66,15 +67,16 @@ def test_any_part_of_the_time_has_its_waits(trace):
 def test_waits_go_to_the_stack_that_waited(trace):
     stacks = user_stacks(trace, "--thread", "mixed", "--metric", "wait")
 
-    assert rooted_share(stacks) > 0.99
+    expect_time(rooted_share(stacks)).above(0.99)
     long, short = chain_share(stacks, "long_nap"), chain_share(stacks, "short_nap")
-    assert long / (long + short) == pytest.approx(0.75, abs=0.08)
+    expect_time(long / (long + short)).about(0.75, within=0.08)
 
 
 def test_short_lived_threads_wait_as_long_as_their_joiner(trace):
-    brief = totals(trace, "--thread", "brief")["wait"]
+    brief, joiner = (totals(trace, "--thread", name)["wait"] for name in ("brief", "waits"))
 
-    assert brief == pytest.approx(totals(trace, "--thread", "waits")["wait"], rel=0.4)
+    assert joiner > 0
+    expect_time(brief).about(joiner, within=0.4 * joiner)
 
 
 def test_waits_of_microseconds(tmp_path):
@@ -83,7 +85,8 @@ def test_waits_of_microseconds(tmp_path):
         stolen = record_waits(trace, target.pid, "1500ms")
 
     both = 2 * length_ns(trace)
-    assert totals(trace)["wall"] == pytest.approx(both, abs=0.05 * both + stolen)
+    expect_time(totals(trace)["wall"]).about(both, 0.05 * both, stolen=stolen)
     stacks = folded(trace, "--metric", "wait")
-    assert chain_share(stacks, "main", "play") + chain_share(stacks, "start_thread", "echo") > 0.95
+    play, echo = chain_share(stacks, "main", "play"), chain_share(stacks, "start_thread", "echo")
+    expect_time(Share(play.part + echo.part, play.total)).above(0.95)
     assert share(stacks, lambda stack: "bpf_" in stack[-1]) == 0

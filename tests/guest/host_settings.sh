@@ -1,11 +1,12 @@
 # shellcheck shell=sh
 # Runs in the guest: the recordings that need a whole host, or change its settings.
+# An emulated agent needs more CPU time than the default budget gives, and would cut stacks short.
 
 # Starts the agent in the background, and waits until it samples.
 begin() {
 	trace=$1.stk
 	shift
-	stacktap-agent -F 199 -o "$trace" "$@" &
+	stacktap-agent -F 199 --budget 100 -o "$trace" "$@" &
 	agent=$!
 	while [ ! -s "$trace" ] && [ -d "/proc/$agent" ]; do sleep 0.05; done
 }
@@ -18,14 +19,14 @@ end() {
 uname -r >release
 
 shares 600 &
-stacktap-agent -F 199 -p $! -d 3s -o attach.stk
+stacktap-agent -F 199 --budget 100 -p $! -d 3s -o attach.stk
 kill $!
 
 sleep 600 &
 stacktap-agent --off-cpu -p $! -d 1s -o waits.stk
 kill $!
 
-stacktap-agent --calls first:first -o calls.stk -- first 1
+stacktap-agent --budget 100 --calls first:first -o calls.stk -- first 1
 
 begin all --all
 sleep 1
@@ -94,7 +95,7 @@ unprivileged() {
 echo 3 >/proc/sys/kernel/perf_event_paranoid
 unprivileged stacktap-agent -o - -- true 2>paranoid.txt >/dev/null
 echo 2 >/proc/sys/kernel/perf_event_paranoid
-unprivileged stacktap-agent -F 199 -o - -- first 300 >unprivileged.stk
+unprivileged stacktap-agent -F 199 --budget 100 -o - -- first 300 >unprivileged.stk
 
 echo 500 >/proc/sys/kernel/perf_event_max_sample_rate
 stacktap-agent -F 999 -o /dev/null -- true 2>rate.txt
