@@ -200,7 +200,7 @@ unsigned push_batch_send(PushBatch *batch, const SymbolOptions *symbols, PushSen
 		const Value *value = &g_array_index(batch->values, Value, i);
 
 		/* `wall` follows from its parts. */
-		if (value->value.metric != profile->known.wall)
+		if (value->value.metric != profile_role_metric(profile, METRIC_WALL))
 			profile_observe(profile, &(Observation){ .sample = value->sample,
 			                                         .values = &value->value,
 			                                         .value_count = 1 });

@@ -5,15 +5,21 @@
 /* At four bytes each, this is Pyroscope's default limit for a value. */
 enum { MAX_LABEL_CHARACTERS = 512 };
 
+char *push_labels_word(const char *text, const char *prefix)
+{
+	bool needs_prefix = g_ascii_isdigit(*text) || g_str_has_prefix(text, "__");
+	char *word =
+		g_strdup_printf("%s%.*s", needs_prefix ? prefix : "", MAX_LABEL_CHARACTERS, text);
+
+	return g_strcanon(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '_');
+}
+
 /* Of two labels that end up with one name, the first stays. False if there is no room. */
 static bool add_label(GHashTable *labels, const char *key, const char *value)
 {
-	bool needs_prefix = g_ascii_isdigit(*key) || g_str_has_prefix(key, "__");
-	g_autofree char *name =
-		g_strdup_printf("%s%.*s", needs_prefix ? "label_" : "", MAX_LABEL_CHARACTERS, key);
+	g_autofree char *name = push_labels_word(key, "label_");
 	g_autofree char *text = text_printable(value);
 
-	g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_", '_');
 	if (!*name || !*text || g_hash_table_contains(labels, name))
 		return true;
 	if (g_hash_table_size(labels) == PUSH_MAX_LABELS)

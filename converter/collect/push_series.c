@@ -12,11 +12,9 @@ enum { MAX_SAMPLES = 16000, MAX_DEPTH = 1000 };
 /* A kind of profile: its __name__, and its metrics. */
 typedef struct {
 	const char *name;
-	const char *metrics[3];
+	MetricId metrics[2];
+	size_t metric_count;
 } Kind;
-
-static const Kind CPU_KIND = { "process_cpu", { "samples", "cpu" } };
-static const Kind WALL_KIND = { "wall", { "wall" } };
 
 typedef struct {
 	const PushSeries *series;
@@ -64,16 +62,17 @@ static void copy_samples(const Push *push, const SampleId *ids, size_t count, gu
 	Profile *whole = push->profile;
 	g_autoptr(ProfileCopier) copier = profile_copier_new(whole, part);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
-	MetricId metrics[G_N_ELEMENTS(push->kind->metrics)];
-	MetricValue values[G_N_ELEMENTS(metrics)];
-	Observation observation = { .values = values };
+	const MetricId *metrics = push->kind->metrics;
+	MetricValue values[G_N_ELEMENTS(push->kind->metrics)];
+	Observation observation = { .values = values, .value_count = push->kind->metric_count };
 
-	for (const char *const *name = push->kind->metrics; *name; name++) {
-		MetricId metric = profile_find_metric(whole, *name);
-		const char *unit = profile_string(whole, profile_metric(whole, metric)->unit);
+	for (size_t i = 0; i < observation.value_count; i++) {
+		const Metric *metric = profile_metric(whole, metrics[i]);
+		g_autofree char *name =
+			push_labels_word(profile_string(whole, metric->name), "metric_");
+		g_autofree char *unit = push_labels_word(profile_string(whole, metric->unit), "");
 
-		part->default_metric = profile_add_metric(part, *name, unit);
-		metrics[observation.value_count++] = metric;
+		part->default_metric = profile_add_metric(part, name, *unit ? unit : "count");
 	}
 	for (size_t i = 0; i < count; i++) {
 		StackId stack =
@@ -132,9 +131,8 @@ static void send_parts(Push *push, const SampleId *ids, size_t count)
 	}
 }
 
-static GArray *samples_with(const Push *push, const char *metric_name)
+static GArray *samples_with(const Push *push, MetricId metric)
 {
-	MetricId metric = profile_find_metric(push->profile, metric_name);
 	const GArray *all = push->series->samples;
 	GArray *ids = g_array_new(FALSE, FALSE, sizeof(SampleId));
 
@@ -160,9 +158,14 @@ void push_series_send(const PushSeries *series, Profile *profile, PushHistory *h
                       PushSender *sender)
 {
 	const Push push = { series, .profile = profile, .history = history, .sender = sender };
-	g_autoptr(GArray) waits = samples_with(&push, "wait");
+	g_autoptr(GArray) waits = samples_with(&push, profile_role_metric(profile, METRIC_WAIT));
+	const Kind cpu = { "process_cpu",
+		           { profile_role_metric(profile, METRIC_SAMPLES),
+		             profile_role_metric(profile, METRIC_CPU) },
+		           2 };
+	const Kind wall = { "wall", { profile_role_metric(profile, METRIC_WALL) }, 1 };
 
-	send_kind(push, &CPU_KIND);
+	send_kind(push, &cpu);
 	if (waits->len)
-		send_kind(push, &WALL_KIND);
+		send_kind(push, &wall);
 }

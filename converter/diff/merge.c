@@ -5,7 +5,6 @@
 #include "common/base/error.h"
 #include "converter/diff/match.h"
 #include "converter/profile/rewrite.h"
-#include "converter/profile/timeline.h"
 #include "converter/profile/values.h"
 #include "converter/wording/names.h"
 
@@ -163,7 +162,7 @@ static MetricId same_metric(const Profile *in, const Profile *of, MetricId id)
 static MetricId choose_shown(const Profile *before, const Profile *after)
 {
 	MetricId shown = same_metric(after, before, before->default_metric);
-	bool is_count = after->default_metric == profile_find_metric(after, "samples");
+	bool is_count = after->default_metric == profile_role_metric(after, METRIC_SAMPLES);
 
 	if (same_metric(before, after, after->default_metric) != NO_METRIC &&
 	    !(is_count && shown != NO_METRIC))
@@ -181,20 +180,15 @@ static bool check_side(const Profile *profile, MetricId metric, const char *name
 	}
 	return profile_total(profile, metric) ||
 	       fail(error, ERROR_ABSENT, "%s: there is nothing to compare: its '%s' is 0", name,
-	            profile_string(profile, profile_metric(profile, metric)->name));
+	            profile_metric_name(profile, metric));
 }
 
 /* A metric that BEFORE lacks would look as if it were all new. */
 static void keep_common_metrics(const Profile *before, Profile *after)
 {
-	for (MetricId id = after->metrics->len; id-- > 0;) {
-		if (same_metric(before, after, id) != NO_METRIC)
-			continue;
-		g_array_remove_index(after->metrics, id);
-		if (id < after->timeline->columns->len)
-			g_ptr_array_remove_index(after->timeline->columns, id);
-		after->default_metric -= id < after->default_metric;
-	}
+	for (MetricId id = after->metrics->len; id-- > 0;)
+		if (same_metric(before, after, id) == NO_METRIC)
+			profile_remove_metric(after, id);
 }
 
 static MetricId append_metric(Profile *profile, const char *prefix, MetricId like)
@@ -203,6 +197,7 @@ static MetricId append_metric(Profile *profile, const char *prefix, MetricId lik
 	g_autofree char *name = g_strconcat(prefix, profile_string(profile, metric.name), NULL);
 
 	metric.name = profile_add_string(profile, name);
+	metric.role = METRIC_PLAIN;
 	metric.values = g_array_new(FALSE, TRUE, sizeof(int64_t));
 	g_array_append_val(profile->metrics, metric);
 	return profile->metrics->len - 1;

@@ -1,17 +1,11 @@
 #include "converter/diff/sampling.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "converter/profile/timeline.h"
 
 /* Where many stacks have many different, vast numbers of "samples", those are sums of periods. */
 enum { MANY_STACKS = 20, MANY_VALUES = 8, LEAST_PERIOD = 50000 };
-
-static const char *name_of(const Profile *profile, MetricId metric)
-{
-	return profile_string(profile, profile_metric(profile, metric)->name);
-}
 
 static double *of_equal_samples(const Profile *profile, MetricId metric, double weight)
 {
@@ -43,21 +37,18 @@ static double *of_weighted_samples(const Profile *profile, MetricId metric, Metr
 	return variances;
 }
 
-/* Of "alloc_space" and "objects", "alloc_objects". */
-static MetricId find_sibling(const Profile *profile, MetricId metric, const char *ending)
+static MetricId find_partner(const Profile *profile, MetricId metric, UnitKind unit)
 {
-	const char *name = name_of(profile, metric), *last = strrchr(name, '_');
-	g_autofree char *sibling =
-		g_strdup_printf("%.*s%s", last ? (int)(last + 1 - name) : 0, name, ending);
+	g_autofree char *name = metric_heap_partner(profile_metric_name(profile, metric), unit);
 
-	return profile_find_metric(profile, sibling);
+	return profile_find_metric(profile, name);
 }
 
 /* An object is sampled by a chance that grows with its size, and then stands for 1 / chance. */
 static double *of_heap(const Profile *profile, MetricId metric)
 {
-	MetricId space = find_sibling(profile, metric, "space");
-	MetricId objects = find_sibling(profile, metric, "objects");
+	MetricId space = find_partner(profile, metric, UNIT_BYTES);
+	MetricId objects = find_partner(profile, metric, UNIT_COUNT);
 
 	if (space == NO_METRIC || objects == NO_METRIC)
 		return of_equal_samples(profile, metric, (double)profile->period_bytes);
@@ -102,18 +93,18 @@ static double guess_weight(const Profile *profile, MetricId metric)
 
 double *diff_sampling_variances(const Profile *profile, MetricId metric)
 {
-	const char *name = name_of(profile, metric);
-	MetricId count = profile_find_metric(profile, "samples");
+	MetricRole role = profile_metric(profile, metric)->role;
+	MetricId count = profile_role_metric(profile, METRIC_SAMPLES);
 
-	if (g_str_equal(name, "calls"))
+	if (role == METRIC_CALLS)
 		return NULL;
 	if (profile->period_bytes > 1 && count == NO_METRIC)
 		return of_heap(profile, metric);
 	/* Waits are timed, not sampled, but no two runs wait alike. */
-	if (profile->period_ns && (g_str_equal(name, "wait") || g_str_equal(name, "wall")))
+	if (profile->period_ns && (role == METRIC_WAIT || role == METRIC_WALL))
 		return of_equal_samples(profile, metric, (double)profile->period_ns);
 	if (count == NO_METRIC)
-		count = profile_find_metric(profile, "contentions"); /* Go's block and mutex */
+		count = profile_role_metric(profile, METRIC_CONTENTIONS);
 	if (count == NO_METRIC)
 		return NULL;
 	if (metric != count)

@@ -1,7 +1,7 @@
 #include "converter/diff/scale.h"
 
 #include <math.h>
-#include <string.h>
+#include <stdlib.h>
 
 #include "common/base/clock.h"
 #include "converter/diff/steady.h"
@@ -18,7 +18,7 @@
 
 static unsigned count_busy_cpus(const Profile *profile, int64_t duration_ns)
 {
-	MetricId cpu = profile_find_metric(profile, "cpu");
+	MetricId cpu = profile_role_metric(profile, METRIC_CPU);
 
 	if (cpu == NO_METRIC || !duration_ns)
 		return 0;
@@ -40,17 +40,17 @@ void scale_gather_facts(const Profile *profile, DifferenceSide *side)
 	side->faults = verdict_faults(side->assessment);
 }
 
-static const char *metric_name(const Study *study)
+static MetricRole metric_role(const Study *study)
 {
 	const StudySide *after = &study->sides[AFTER];
 
-	return profile_string(after->profile, profile_metric(after->profile, after->metric)->name);
+	return profile_metric(after->profile, after->metric)->role;
 }
 
 static bool is_time(const Profile *profile, MetricId id)
 {
 	return amount_unit(profile, id).kind == AMOUNT_TIME ||
-	       strstr(profile_string(profile, profile_metric(profile, id)->name), "cycles");
+	       profile_metric(profile, id)->role == METRIC_CYCLES;
 }
 
 bool scale_measures_time(const Study *study)
@@ -58,7 +58,7 @@ bool scale_measures_time(const Study *study)
 	const StudySide *before = &study->sides[BEFORE]; /* AFTER has the metrics of both by now */
 	bool has_time = before->profile->period_ns || before->profile->metrics->len == 1;
 
-	if (!g_str_equal(metric_name(study), "samples"))
+	if (metric_role(study) != METRIC_SAMPLES)
 		return is_time(before->profile, before->metric);
 	for (MetricId id = 0; id < before->profile->metrics->len; id++)
 		has_time |= is_time(before->profile, id);
@@ -69,7 +69,7 @@ static Scale as_they_are(const Study *study, const char *reason)
 {
 	int64_t before_ns = study->sides[BEFORE].profile->period_ns;
 	int64_t after_ns = study->sides[AFTER].profile->period_ns;
-	bool rates_matter = before_ns && after_ns && g_str_equal(metric_name(study), "samples");
+	bool rates_matter = before_ns && after_ns && metric_role(study) == METRIC_SAMPLES;
 
 	return (Scale){ RULE_AS_THEY_ARE, reason,
 		        rates_matter ? (double)before_ns / (double)after_ns : 1 };
@@ -140,7 +140,7 @@ static Scale scale_by_facts(const Study *study)
 			study, "since both ran equally long, with all the CPU that they could get");
 	if (before->is_whole_run && after->is_whole_run)
 		return per_run(study);
-	if (g_str_has_prefix(metric_name(study), "inuse_"))
+	if (metric_role(study) == METRIC_LEVEL)
 		return as_they_are(study, "since what is in use does not add up over time");
 	if (!before->duration_ns && !after->duration_ns)
 		return as_they_are(study, "since neither says how long it ran");

@@ -78,7 +78,7 @@ static bool *find_marked_stacks(const Profile *profile)
 
 void assessment_keep_marks(Profile *profile)
 {
-	MetricId counts = profile_find_metric(profile, "samples");
+	MetricId counts = profile_role_metric(profile, METRIC_SAMPLES);
 	g_autofree bool *is_marked = find_marked_stacks(profile);
 	g_autofree bool *is_counted =
 		quality_counted_samples(&profile->quality, profile->samples.count);
@@ -113,7 +113,7 @@ static void count_marked_stacks(Assessment *assessment)
 static void count_samples(Assessment *assessment)
 {
 	const Profile *profile = assessment->profile;
-	MetricId counts = profile_find_metric(profile, "samples");
+	MetricId counts = profile_role_metric(profile, METRIC_SAMPLES);
 	g_autofree int64_t *weights = g_new0(int64_t, profile->samples.count + 1);
 
 	assessment->is_sampled = counts != NO_METRIC || !profile->samples.count;

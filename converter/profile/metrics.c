@@ -8,7 +8,7 @@
 MetricId profile_find_metric(const Profile *profile, const char *name)
 {
 	for (MetricId id = 0; id < profile->metrics->len; id++)
-		if (g_str_equal(profile_string(profile, profile_metric(profile, id)->name), name))
+		if (g_str_equal(profile_metric_name(profile, id), name))
 			return id;
 	return NO_METRIC;
 }
@@ -46,14 +46,13 @@ bool profile_check_sums(const Profile *profile, const char *input, GError **erro
 			return fail(error, ERROR_LIMIT,
 			            "%s: the values of '%s' add up to more than 2^63 - 1; look for "
 			            "a wrong value, or convert fewer inputs at once",
-			            input,
-			            profile_string(profile, profile_metric(profile, id)->name));
+			            input, profile_metric_name(profile, id));
 	return true;
 }
 
 static void add_to_wall(Profile *profile, MetricId part)
 {
-	MetricId wall = profile->known.wall;
+	MetricId wall = profile_role_metric(profile, METRIC_WALL);
 
 	if (part == NO_METRIC)
 		return;
@@ -65,21 +64,11 @@ static void add_to_wall(Profile *profile, MetricId part)
 	timeline_add_metric(profile->timeline, part, wall);
 }
 
-static void recognize_metric(Profile *profile, MetricId id, const char *name, const char *unit)
+static void index_roles(Profile *profile)
 {
-	if (g_str_equal(name, "samples") && g_str_equal(unit, "count"))
-		profile->known.samples = id;
-	if (!g_str_equal(unit, "nanoseconds"))
-		return;
-	if (g_str_equal(name, "cpu")) {
-		profile->known.cpu = id;
-	} else if (g_str_equal(name, "wait")) {
-		profile->known.wait = id;
-	} else if (g_str_equal(name, "wall")) {
-		profile->known.wall = id;
-		add_to_wall(profile, profile->known.cpu);
-		add_to_wall(profile, profile->known.wait);
-	}
+	memset(profile->role_metrics, 0, sizeof profile->role_metrics);
+	for (MetricId id = profile->metrics->len; id > 0; id--)
+		profile->role_metrics[profile_metric(profile, id - 1)->role] = id;
 }
 
 MetricId profile_add_metric(Profile *profile, const char *name, const char *unit)
@@ -91,11 +80,33 @@ MetricId profile_add_metric(Profile *profile, const char *name, const char *unit
 		if (profile_metric(profile, id)->name == metric.name &&
 		    profile_metric(profile, id)->unit == metric.unit)
 			return id;
+	unit = profile_string(profile, metric.unit);
+	metric.role = metric_role_by_name(profile_string(profile, metric.name), unit);
+	metric.unit_kind = metric_unit_kind(unit);
 	metric.values = g_array_new(FALSE, TRUE, sizeof(int64_t));
 	g_array_append_val(profile->metrics, metric);
-	recognize_metric(profile, profile->metrics->len - 1, profile_string(profile, metric.name),
-	                 profile_string(profile, metric.unit));
+	index_roles(profile);
+	if (metric.role == METRIC_WALL) {
+		add_to_wall(profile, profile_role_metric(profile, METRIC_CPU));
+		add_to_wall(profile, profile_role_metric(profile, METRIC_WAIT));
+	}
 	return profile->metrics->len - 1;
+}
+
+MetricId profile_add_standard_metric(Profile *profile, MetricRole role)
+{
+	MetricName standard = metric_standard_name(role);
+
+	return profile_add_metric(profile, standard.name, standard.unit);
+}
+
+void profile_remove_metric(Profile *profile, MetricId metric)
+{
+	g_array_remove_index(profile->metrics, metric);
+	if (profile->timeline && metric < profile->timeline->columns->len)
+		g_ptr_array_remove_index(profile->timeline->columns, metric);
+	profile->default_metric -= metric < profile->default_metric;
+	index_roles(profile);
 }
 
 static void describe_recording(Profile *profile, const Observation *observation)
@@ -103,12 +114,11 @@ static void describe_recording(Profile *profile, const Observation *observation)
 	RecordingTraits *recording = &profile->recordings.current;
 
 	for (size_t i = 0; i < observation->value_count; i++) {
-		MetricId metric = observation->values[i].metric;
+		MetricRole role = profile_metric(profile, observation->values[i].metric)->role;
 
-		recording->has_samples |= metric == profile->known.samples;
-		recording->has_cpu |= metric == profile->known.cpu;
-		recording->records_waits |=
-			metric == profile->known.wait || metric == profile->known.wall;
+		recording->has_samples |= role == METRIC_SAMPLES;
+		recording->has_cpu |= role == METRIC_CPU;
+		recording->records_waits |= role == METRIC_WAIT || role == METRIC_WALL;
 	}
 }
 
@@ -137,14 +147,16 @@ static bool observe(Profile *profile, const Observation *observation)
 /* 0 if it has its own, or the profile has none. */
 static int64_t missing_wall_ns(const Profile *profile, const Observation *observation)
 {
+	bool has_wall = profile_role_metric(profile, METRIC_WALL) != NO_METRIC;
 	int64_t ns = 0;
 
-	for (size_t i = 0; profile->known.wall != NO_METRIC && i < observation->value_count; i++) {
+	for (size_t i = 0; has_wall && i < observation->value_count; i++) {
 		MetricValue value = observation->values[i];
+		MetricRole role = profile_metric(profile, value.metric)->role;
 
-		if (value.metric == profile->known.wall)
+		if (role == METRIC_WALL)
 			return 0;
-		if (value.metric == profile->known.cpu || value.metric == profile->known.wait)
+		if (role == METRIC_CPU || role == METRIC_WAIT)
 			ns = add_saturating(ns, value.value);
 	}
 	return ns;
@@ -152,7 +164,8 @@ static int64_t missing_wall_ns(const Profile *profile, const Observation *observ
 
 bool profile_observe(Profile *profile, const Observation *observation)
 {
-	MetricValue wall = { profile->known.wall, missing_wall_ns(profile, observation) };
+	MetricValue wall = { profile_role_metric(profile, METRIC_WALL),
+		             missing_wall_ns(profile, observation) };
 	MetricValue values[observation->value_count + 1];
 	Observation whole = *observation;
 

@@ -40,7 +40,6 @@ Profile *profile_new(void)
 
 	*profile = (Profile){
 		.default_metric = NO_METRIC,
-		.known = { NO_METRIC, NO_METRIC, NO_METRIC, NO_METRIC },
 		.selection = { .from_ns = INT64_MIN, .to_ns = INT64_MAX },
 		.modules = g_ptr_array_new_with_free_func(module_free),
 		.metrics = g_array_new(FALSE, FALSE, sizeof(Metric)),

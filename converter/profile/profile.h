@@ -13,6 +13,7 @@
 #include "common/trace/block_set.h"
 #include "common/trace/format.h"
 #include "converter/profile/fleet.h"
+#include "converter/profile/metric_traits.h"
 #include "converter/profile/quality.h"
 #include "converter/profile/recordings.h"
 #include "converter/profile/time_set.h"
@@ -139,8 +140,10 @@ typedef struct {
 } Sample;
 
 typedef struct {
-	StringId name;  /* "samples", "cpu", "wait", "wall", "time", "calls", or an input's own */
-	StringId unit;  /* as in pprof: "count", "nanoseconds", "bytes" */
+	StringId name; /* for people; code goes by the role */
+	StringId unit; /* as in pprof: "count", "nanoseconds", "bytes", or any other */
+	MetricRole role;
+	UnitKind unit_kind;
 	GArray *values; /* of int64_t by SampleId; may be short, so read with profile_value() */
 	/* All positive and all negative values that were observed. No sum of values is outside. */
 	int64_t gains, losses;
@@ -227,9 +230,7 @@ struct Profile {
 	GArray *metrics;    /* of Metric */
 	GArray *drop_rules; /* of DropRule */
 
-	struct {
-		MetricId samples, cpu, wait, wall;
-	} known; /* each NO_METRIC until it is added */
+	MetricId role_metrics[METRIC_ROLE_COUNT]; /* the first of each role, plus 1 */
 	Interner module_keys;
 	GStringChunk *string_storage;
 	GPtrArray *strings;
@@ -267,7 +268,13 @@ StringId profile_label_value(const Profile *profile, LabelSetId set, const char 
  * of every observation that has no `wall` of its own, be it earlier or later.
  */
 MetricId profile_add_metric(Profile *profile, const char *name, const char *unit);
+MetricId profile_add_standard_metric(Profile *profile, MetricRole role);
+
+/* For a name that a user or a file gave. */
 MetricId profile_find_metric(const Profile *profile, const char *name);
+
+/* Later metrics move down by one. */
+void profile_remove_metric(Profile *profile, MetricId metric);
 
 /* Of the recording that is being read; 0 if it has none. The profile keeps the first. */
 void profile_set_period(Profile *profile, int64_t period_ns);
@@ -360,6 +367,17 @@ static inline Sample profile_sample(const Profile *profile, SampleId id)
 static inline const Metric *profile_metric(const Profile *profile, MetricId id)
 {
 	return &g_array_index(profile->metrics, Metric, id);
+}
+
+static inline const char *profile_metric_name(const Profile *profile, MetricId id)
+{
+	return profile_string(profile, profile_metric(profile, id)->name);
+}
+
+/* The first metric that has the role, or NO_METRIC. */
+static inline MetricId profile_role_metric(const Profile *profile, MetricRole role)
+{
+	return profile->role_metrics[role] - 1;
 }
 
 static inline int64_t profile_value(const Profile *profile, SampleId sample, MetricId metric)

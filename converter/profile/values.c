@@ -2,11 +2,6 @@
 
 #include "common/base/error.h"
 
-static const char *metric_name(const Profile *profile, MetricId metric)
-{
-	return profile_string(profile, profile_metric(profile, metric)->name);
-}
-
 bool values_check_sums(const Profile *profile, MetricId metric, GError **error)
 {
 	int64_t gains = 0, losses = 0;
@@ -20,7 +15,7 @@ bool values_check_sums(const Profile *profile, MetricId metric, GError **error)
 				error, ERROR_LIMIT,
 				"the values of '%s' add up to more than 2^63; convert fewer inputs "
 				"at once, or select a part",
-				metric_name(profile, metric));
+				profile_metric_name(profile, metric));
 	}
 	return true;
 }
@@ -33,12 +28,11 @@ bool values_check_costs(const Profile *profile, MetricId metric, const char *for
 				error, ERROR_UNSUPPORTED,
 				"'%s' has negative values, which %s cannot show; write pprof or "
 				"folded stacks",
-				metric_name(profile, metric), format);
+				profile_metric_name(profile, metric), format);
 	return values_check_sums(profile, metric, error);
 }
 
 bool values_are_nanoseconds(const Profile *profile, MetricId metric)
 {
-	return g_str_equal(profile_string(profile, profile_metric(profile, metric)->unit),
-	                   "nanoseconds");
+	return profile_metric(profile, metric)->unit_kind == UNIT_NANOSECONDS;
 }

@@ -76,10 +76,7 @@ const char *amount_noun(const Profile *profile, MetricId id)
 
 	if (values_are_nanoseconds(profile, id))
 		return "ns";
-	if (*unit && !g_str_equal(unit, "count"))
-		return unit;
-	/* Go names this one in the singular. */
-	return g_str_equal(name, "goroutine") ? "goroutines" : name;
+	return metric->unit_kind == UNIT_COUNT ? metric_plural(name) : unit;
 }
 
 char *amount_singular(const Profile *profile, MetricId metric)
@@ -112,7 +109,7 @@ char *describe_amount(const Profile *profile, MetricId metric, long double value
 
 char *describe_total(const Profile *profile, MetricId metric, long double value)
 {
-	const char *name = profile_string(profile, profile_metric(profile, metric)->name);
+	const char *name = profile_metric_name(profile, metric);
 	g_autofree char *amount = describe_amount(profile, metric, value);
 
 	if (g_str_has_prefix(amount_noun(profile, metric), name))

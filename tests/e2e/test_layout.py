@@ -50,3 +50,17 @@ def test_only_commands_and_the_collector_know_of_formats():
     for folder, others in folders_included().items():
         if folder.parts[:2] not in (("converter", "commands"), ("converter", "collect")):
             assert not {other.parts[:2] for other in others} & known - {folder.parts[:2]}, folder
+
+
+def test_one_file_knows_metrics_by_their_names():
+    word = r'"(samples|cpu|wait|wall|calls|time|contentions|cycles|inuse_\w*|count|nanoseconds)"'
+    by_name = [
+        r'profile_find_metric\([^;()]*"',
+        rf"profile_add_metric\([^,]*,\s*{word}",
+        rf"(g_str_\w+|strn?cmp|g_strcmp0|strstr)\([^;\"]*(name|unit|metric)[^;\"]*{word}",
+        r"[mM]etric\.(name|unit)( [!=]== [\"'`]|\.(startsWith|endsWith|includes))",
+    ]
+    sources = [path for path in (ROOT / "converter").rglob("*") if path.suffix in (".c", ".js")]
+    found = {path.name for path in sources if re.search("|".join(by_name), path.read_text())}
+
+    assert found == {"metric_traits.c"}

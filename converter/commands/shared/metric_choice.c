@@ -40,11 +40,6 @@ void metric_choice_add_input(MetricChoice *choice, const Profile *profile, const
 	g_array_append_val(choice->inputs, input);
 }
 
-static const char *name_of(const Profile *profile, MetricId metric)
-{
-	return profile_string(profile, profile_metric(profile, metric)->name);
-}
-
 static bool is_shown(const Profile *profile, const Contribution *input)
 {
 	for (guint i = 0; i < input->metrics->len; i++) {
@@ -52,7 +47,8 @@ static bool is_shown(const Profile *profile, const Contribution *input)
 
 		/* A later input may have brought `wall`, which takes in all `cpu`. */
 		if (id == profile->default_metric ||
-		    (id == profile->known.cpu && profile->default_metric == profile->known.wall))
+		    (id == profile_role_metric(profile, METRIC_CPU) &&
+		     profile->default_metric == profile_role_metric(profile, METRIC_WALL)))
 			return true;
 	}
 	return !input->metrics->len;
@@ -67,8 +63,8 @@ static void note_hidden_inputs(const MetricChoice *choice, Profile *profile)
 			continue;
 		g_autofree char *note = g_strdup_printf(
 			"%s has no '%s', so it is left out; --metric %s shows it", input->name,
-			name_of(profile, profile->default_metric),
-			name_of(profile, g_array_index(input->metrics, MetricId, 0)));
+			profile_metric_name(profile, profile->default_metric),
+			profile_metric_name(profile, g_array_index(input->metrics, MetricId, 0)));
 		quality_add_note(&profile->quality, note);
 	}
 }
@@ -77,10 +73,10 @@ static void note_hidden_inputs(const MetricChoice *choice, Profile *profile)
 static void choose_fair_metric(Profile *profile)
 {
 	const Recordings *all = &profile->recordings;
-	MetricId cpu = profile->known.cpu;
-	bool is_count = profile->default_metric == profile->known.samples;
-	bool is_time =
-		profile->default_metric == cpu || profile->default_metric == profile->known.wall;
+	MetricId cpu = profile_role_metric(profile, METRIC_CPU);
+	bool is_count = profile->default_metric == profile_role_metric(profile, METRIC_SAMPLES);
+	bool is_time = profile->default_metric == cpu ||
+	               profile->default_metric == profile_role_metric(profile, METRIC_WALL);
 
 	if (all->some_have_waits && all->some_lack_waits && cpu != NO_METRIC &&
 	    (is_count || is_time)) {
@@ -101,7 +97,7 @@ bool metric_choice_settle(const MetricChoice *choice, Profile *profile, const ch
                           GError **error)
 {
 	if (!profile->metrics->len)
-		profile_add_metric(profile, "samples", "count");
+		profile_add_standard_metric(profile, METRIC_SAMPLES);
 	if (profile->default_metric == NO_METRIC)
 		profile->default_metric = 0;
 	if (name)
@@ -115,7 +111,8 @@ bool metric_choice_settle(const MetricChoice *choice, Profile *profile, const ch
 
 	g_autoptr(GString) names = g_string_new(NULL);
 	for (MetricId id = 0; id < profile->metrics->len; id++)
-		g_string_append_printf(names, "%s%s", id ? ", " : "", name_of(profile, id));
+		g_string_append_printf(names, "%s%s", id ? ", " : "",
+		                       profile_metric_name(profile, id));
 	return fail(error, ERROR_USAGE, "--metric: the input has no '%s'; choose from %s", name,
 	            names->str);
 }

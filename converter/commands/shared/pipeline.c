@@ -248,7 +248,7 @@ Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError
 	progress_clear(&progress);
 	fleet_settle(profile);
 	warn_of_unused_grouping(profile, options->grouping);
-	if (options->granularity && profile_find_metric(profile, "time") == NO_METRIC)
+	if (options->granularity && profile_role_metric(profile, METRIC_SPAN_TIME) == NO_METRIC)
 		log_warning("--granularity changes only span traces, and the input is none");
 	return g_steal_pointer(&profile);
 }

@@ -45,7 +45,7 @@ static void round_to_microseconds(int64_t *values, size_t count)
 /* One word, which no earlier event has. */
 static char *name_event(const Profile *profile, MetricId metric, const GArray *events)
 {
-	const char *own_name = profile_string(profile, profile_metric(profile, metric)->name);
+	const char *own_name = profile_metric_name(profile, metric);
 	GString *name = g_string_new(g_ascii_isalpha(*own_name) ? "" : "event");
 
 	for (const char *at = own_name; *at; at++)
@@ -67,7 +67,7 @@ static void add_event(Writer *writer, MetricId metric)
 
 	if (values_are_nanoseconds(tree->profile, metric))
 		round_to_microseconds(values, tree->nodes.count + 1);
-	if (metric == profile_find_metric(tree->profile, "calls")) {
+	if (metric == profile_role_metric(tree->profile, METRIC_CALLS)) {
 		event.costs = writer->call_counts;
 		event.total = profile_total(tree->profile, metric);
 	} else {
@@ -75,7 +75,7 @@ static void add_event(Writer *writer, MetricId metric)
 		event.total = values[0];
 	}
 	g_array_append_val(writer->events, event);
-	if (metric == profile_find_metric(tree->profile, "samples"))
+	if (metric == profile_role_metric(tree->profile, METRIC_SAMPLES))
 		writer->sample_counts = event.costs;
 }
 
@@ -275,7 +275,7 @@ static bool write_callgrind(const Profile *profile, const ExportOptions *options
 		out, graph, events, .objects = objects, .files = files, .functions = functions
 	};
 
-	MetricId calls = profile_find_metric(profile, "calls");
+	MetricId calls = profile_role_metric(profile, METRIC_CALLS);
 	if (calls != NO_METRIC)
 		writer.call_counts = call_counts_add(graph, calls);
 

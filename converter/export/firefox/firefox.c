@@ -144,16 +144,16 @@ static void put_samples(const Writer *writer, guint first, guint end)
 {
 	const Sequence *sequence = writer->sequence;
 	const Profile *profile = sequence->profile;
-	const char *unit = profile_string(profile, profile_metric(profile, sequence->metric)->unit);
-	bool is_time = values_are_nanoseconds(profile, sequence->metric);
+	UnitKind unit = profile_metric(profile, sequence->metric)->unit_kind;
+	bool is_time = unit == UNIT_NANOSECONDS;
 	JsonWriter *json = writer->json;
 
 	json_put(json, "\"samples\":{");
 	json_put_int_member(json, "length", end - first);
 	json_put_text_member(json, "weightType",
-	                     is_time                      ? "tracing-ms"
-	                     : g_str_equal(unit, "bytes") ? unit
-	                                                  : "samples");
+	                     is_time              ? "tracing-ms"
+	                     : unit == UNIT_BYTES ? "bytes"
+	                                          : "samples");
 	json_put(json, "\"stack\":[");
 	for (guint i = first; i < end; i++)
 		json_put_int(json, writer->stack_rows[i]);

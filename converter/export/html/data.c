@@ -95,7 +95,7 @@ static void write_metric(ReportWriter *writer, const ReportSource *source, Metri
 {
 	const Profile *profile = source->profile;
 	const Difference *difference = source->options->difference;
-	const char *name = profile_string(profile, profile_metric(profile, id)->name);
+	const char *name = profile_metric_name(profile, id);
 	int waiting = column_of(source, flame_waiting_metric(profile, id));
 
 	report_open_object(writer, NULL);
@@ -105,6 +105,8 @@ static void write_metric(ReportWriter *writer, const ReportSource *source, Metri
 		report_put_format(writer, "name", "%s (%s)", name, amount_noun(profile, id));
 	write_unit(writer, profile, id);
 	report_put_flag(writer, "isDefault", id == source->options->metric);
+	if (profile_metric(profile, id)->role == METRIC_SAMPLES)
+		report_put_flag(writer, "countsSamples", true);
 	report_put_number(writer, "column", column_of(source, id));
 	if (difference) {
 		report_put_number(writer, "before", column_of(source, id) + 1);
@@ -145,7 +147,7 @@ static void write_reductions(ReportWriter *writer, const ReportSource *source,
 			report_put_format(
 				writer, NULL,
 				"The metric '%s', whose values are negative or too large.",
-				profile_string(profile, profile_metric(profile, id)->name));
+				profile_metric_name(profile, id));
 	report_close_list(writer);
 }
 

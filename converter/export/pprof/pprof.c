@@ -52,9 +52,10 @@ static void write_header(PprofStream *stream, const Profile *profile, const Expo
 			header.default_sample_type = type.type;
 	}
 	if (profile->period_ns) {
-		bool has_spans = profile_find_metric(profile, "time") != NO_METRIC;
+		bool has_spans = profile_role_metric(profile, METRIC_SPAN_TIME) != NO_METRIC;
+		MetricName clock = metric_standard_name(has_spans ? METRIC_SPAN_TIME : METRIC_CPU);
 
-		period_type = make_value_type(stream, has_spans ? "time" : "cpu", "nanoseconds");
+		period_type = make_value_type(stream, clock.name, clock.unit);
 		header.period_type = &period_type;
 		header.period = profile->period_ns;
 	} else if (profile->period_bytes) {

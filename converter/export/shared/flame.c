@@ -6,9 +6,10 @@ enum { SHADE_COUNT = 3 };
 
 MetricId flame_waiting_metric(const Profile *profile, MetricId shown)
 {
-	MetricId wait = profile_find_metric(profile, "wait");
+	MetricId wait = profile_role_metric(profile, METRIC_WAIT);
 
-	return shown == wait || shown == profile_find_metric(profile, "wall") ? wait : NO_METRIC;
+	return shown == wait || shown == profile_role_metric(profile, METRIC_WALL) ? wait
+	                                                                           : NO_METRIC;
 }
 
 static int compare_descending(const void *left, const void *right, void *tree)

@@ -162,14 +162,12 @@ static void list_steps(Sequence *sequence, const SequenceRules *rules)
 	const Profile *profile = sequence->profile;
 	g_autofree Amounts *timed = g_new0(Amounts, profile->samples.count + 1);
 	g_autofree LabelSetId *kept_labels = choose_label_sets(profile);
-	Lister lister = { sequence, profile_find_metric(profile, "wait"),
-		          profile_find_metric(profile, "cpu"), 1, kept_labels };
+	Lister lister = { sequence, profile_role_metric(profile, METRIC_WAIT),
+		          profile_role_metric(profile, METRIC_CPU), 1, kept_labels };
 
 	if (sequence->metric != lister.wait &&
-	    sequence->metric != profile_find_metric(profile, "wall"))
+	    sequence->metric != profile_role_metric(profile, METRIC_WALL))
 		lister.wait = NO_METRIC;
-	if (lister.cpu != NO_METRIC && !values_are_nanoseconds(profile, lister.cpu))
-		lister.cpu = NO_METRIC;
 	if (rules->has_clock && profile->timeline &&
 	    values_are_nanoseconds(profile, sequence->metric))
 		lister.max_pieces = CLAMP(TIMELINE_MAX_ROWS / (profile->timeline->rows->len + 1), 1,

@@ -233,10 +233,10 @@ static bool read_erlang(Input *input, Profile *profile, GError **error)
 	g_autoptr(GHashTable) folded = g_hash_table_new(NULL, NULL);
 	Import import = { profile, processes, .folded = folded };
 
-	import.cpu = profile_add_metric(profile, "cpu", "nanoseconds");
-	import.wait = profile_add_metric(profile, "wait", "nanoseconds");
-	import.wall = profile_add_metric(profile, "wall", "nanoseconds");
-	import.calls = profile_add_metric(profile, "calls", "count");
+	import.cpu = profile_add_standard_metric(profile, METRIC_CPU);
+	import.wait = profile_add_standard_metric(profile, METRIC_WAIT);
+	import.wall = profile_add_standard_metric(profile, METRIC_WALL);
+	import.calls = profile_add_standard_metric(profile, METRIC_CALLS);
 	if (!bytes ||
 	    !read_packets(&import, input,
 	                  cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)),

@@ -61,10 +61,10 @@ static MetricId add_weight_metric(const Document *document, const char *type)
 	if (document->own_metric != NO_METRIC)
 		return document->own_metric;
 	if (g_strcmp0(type, "tracing-ms") == 0)
-		return profile_add_metric(document->profile, "time", "nanoseconds");
+		return profile_add_standard_metric(document->profile, METRIC_SPAN_TIME);
 	if (g_strcmp0(type, "bytes") == 0)
 		return profile_add_metric(document->profile, "bytes", "bytes");
-	return profile_add_metric(document->profile, "samples", "count");
+	return profile_add_standard_metric(document->profile, METRIC_SAMPLES);
 }
 
 static void observe(ThreadImport *import, const Observation *observation)
@@ -115,7 +115,7 @@ static bool add_samples(ThreadImport *import, GError **error)
 	MetricValue values[] = { { add_weight_metric(document, part->weight_type), 0 },
 		                 { NO_METRIC, 0 } };
 	if (document->cpu_unit_ns && part_length(part, SAMPLE_CPU_DELTA))
-		values[1].metric = profile_add_metric(profile, "cpu", "nanoseconds");
+		values[1].metric = profile_add_standard_metric(profile, METRIC_CPU);
 	if (profile->default_metric == NO_METRIC)
 		profile->default_metric = values[0].metric;
 	if (scale == 1 || document->own_metric != NO_METRIC)

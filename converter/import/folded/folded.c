@@ -110,10 +110,10 @@ static bool scale(Count count, int64_t factor, int64_t *value)
 	       !__builtin_add_overflow(*value, llround(count.fraction * (double)factor), value);
 }
 
-/* Makes a metric of one of the counts. */
-static MetricId observe_sums(const Import *import, const char *name, size_t which, int64_t factor)
+/* Gives one of the counts to the metric. */
+static void observe_sums(const Import *import, MetricId metric, size_t which, int64_t factor)
 {
-	MetricValue value = { .metric = profile_add_metric(import->profile, name, "count") };
+	MetricValue value = { .metric = metric };
 
 	for (StackId stack = 0; stack < import->sums->len; stack++) {
 		const Sums *sums = &g_array_index(import->sums, Sums, stack);
@@ -125,25 +125,26 @@ static MetricId observe_sums(const Import *import, const char *name, size_t whic
 			                                                 .values = &value,
 			                                                 .value_count = 1 });
 	}
-	return value.metric;
 }
 
 static void observe_all(const Import *import)
 {
 	Profile *profile = import->profile;
-	MetricId samples = observe_sums(import, "samples", 0, 1);
+	MetricId samples = profile_add_standard_metric(profile, METRIC_SAMPLES);
 
+	observe_sums(import, samples, 0, 1);
 	if (profile->default_metric == NO_METRIC)
 		profile->default_metric = samples;
 	if (import->has_two_counts) {
-		observe_sums(import, "before", 1, 1);
+		observe_sums(import, profile_add_metric(profile, "before", "count"), 1, 1);
 		quality_add_note(&profile->quality, "the lines have two counts: the second is "
 		                                    "shown, and --metric before gives the first");
 	}
 	if (import->has_fractions && import->magnitude * MILLION >= 0x1p62) {
 		quality_add_note(&profile->quality, "counts with fractions are rounded");
 	} else if (import->has_fractions) {
-		observe_sums(import, "millionths", 0, MILLION);
+		observe_sums(import, profile_add_metric(profile, "millionths", "count"), 0,
+		             MILLION);
 		quality_add_note(&profile->quality, "counts with fractions are rounded; --metric "
 		                                    "millionths keeps six decimals");
 	}

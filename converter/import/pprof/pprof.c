@@ -103,15 +103,15 @@ static void read_header(Import *import, Cursor file, ProtoScalars header)
 		const char *unit = pprof_tables_text(tables, type.at[TYPE_UNIT]);
 
 		if (field.number == PERIOD_TYPE) {
-			sampled = g_str_equal(unit, "nanoseconds") ? name : NULL;
-			if (g_str_equal(unit, "bytes"))
+			sampled = metric_unit_kind(unit) == UNIT_NANOSECONDS ? name : NULL;
+			if (metric_unit_kind(unit) == UNIT_BYTES)
 				profile->period_bytes = MAX((int64_t)header.at[PERIOD], 0);
 		} else if (import->type_count == MAX_TYPES) {
 			import->excess = "256 sample types";
 		} else {
 			last = profile_add_metric(profile, *name ? name : "value", unit);
 			import->values[import->type_count++].metric = last;
-			has_samples |= g_str_equal(name, "samples");
+			has_samples |= profile_metric(profile, last)->role == METRIC_SAMPLES;
 			if (*name &&
 			    g_str_equal(name, pprof_tables_text(tables, header.at[DEFAULT_TYPE])))
 				shown = last;
@@ -126,7 +126,7 @@ static void read_header(Import *import, Cursor file, ProtoScalars header)
 			import->counted_type = i + 1;
 	if (import->counted_type)
 		import->values[import->type_count].metric =
-			profile_add_metric(profile, "samples", "count");
+			profile_add_standard_metric(profile, METRIC_SAMPLES);
 	if (header.at[TIME] && header.at[TIME] < MAX_TIME_NS && header.at[DURATION] < MAX_TIME_NS) {
 		import->time_ns = (int64_t)header.at[TIME];
 		profile_cover(profile, import->time_ns,

@@ -95,10 +95,10 @@ void span_times_observe(const SpanTree *tree, const SpanNode *nodes)
 	int64_t end_ns = 0;
 
 	if (clock.granularity_ns) {
-		clock.samples = profile_add_metric(profile, "samples", "count");
+		clock.samples = profile_add_standard_metric(profile, METRIC_SAMPLES);
 		profile_set_period(profile, clock.granularity_ns);
 	}
-	clock.time = profile_add_metric(profile, "time", "nanoseconds");
+	clock.time = profile_add_standard_metric(profile, METRIC_SPAN_TIME);
 	if (profile->default_metric == NO_METRIC)
 		profile->default_metric = clock.time;
 	for (uint32_t i = 0; i < tree->spans->len; i++) {

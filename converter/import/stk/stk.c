@@ -37,8 +37,8 @@ static void add_wait_metrics(Import *import)
 {
 	Profile *profile = import->profile;
 
-	import->wait = profile_add_metric(profile, "wait", "nanoseconds");
-	MetricId wall = profile_add_metric(profile, "wall", "nanoseconds");
+	import->wait = profile_add_standard_metric(profile, METRIC_WAIT);
+	MetricId wall = profile_add_standard_metric(profile, METRIC_WALL);
 	if (profile->default_metric == NO_METRIC || profile->default_metric == import->samples ||
 	    profile->default_metric == import->cpu)
 		profile->default_metric = wall;
@@ -170,7 +170,7 @@ static size_t list_values(Import *import, const StoredSample *sample, MetricValu
 
 	if (sample->kind == SAMPLE_CALLS) {
 		if (import->calls == NO_METRIC)
-			import->calls = profile_add_metric(import->profile, "calls", "count");
+			import->calls = profile_add_standard_metric(import->profile, METRIC_CALLS);
 		values[count++] = (MetricValue){ import->calls, sample->weight };
 		return count;
 	}
@@ -284,8 +284,8 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 		.gap = add_gap,
 	};
 
-	import.samples = profile_add_metric(profile, "samples", "count");
-	import.cpu = profile_add_metric(profile, "cpu", "nanoseconds");
+	import.samples = profile_add_standard_metric(profile, METRIC_SAMPLES);
+	import.cpu = profile_add_standard_metric(profile, METRIC_CPU);
 	if (profile->default_metric == NO_METRIC)
 		profile->default_metric = import.samples;
 	bool ok = trace_read(source, &profile->trace_blocks, &visitor,

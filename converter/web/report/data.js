@@ -7,6 +7,7 @@
  * @property {string} [one] what is counted, in the singular
  * @property {number} [factor] turns a value into ns or bytes
  * @property {boolean} isDefault
+ * @property {boolean} [countsSamples]
  * @property {number} column of its values; in a comparison, of the later profile's
  * @property {number} [waiting] the column of its part off the CPU
  * @property {number} [before] the column of the earlier profile's values

@@ -35,7 +35,7 @@ function describeEmptiness(selection, view) {
   const { profile, metric, unfilteredTotal, patterns, range } = selection;
   if (selection.doubtfulTotal) return "All that may pass these filters is in [pruned] frames.";
   if (!unfilteredTotal) {
-    const values = metric.name === "samples" ? "samples" : `“${metric.name}” values`;
+    const values = metric.countsSamples ? "samples" : `“${metric.name}” values`;
     const notes = profile.quality.notes.map((note) => `Note: ${note}`);
     return [`This profile has no ${values}.`, ...notes].join("\n");
   }

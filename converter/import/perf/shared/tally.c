@@ -10,11 +10,11 @@ PerfTally *perf_tally_new(Profile *profile, const char *name)
 		.name = name,
 		.events = g_array_new(FALSE, TRUE, sizeof(TalliedEvent)),
 		.tasks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-		.samples = profile_add_metric(profile, "samples", "count"),
+		.samples = profile_add_standard_metric(profile, METRIC_SAMPLES),
 		.cpu_source = NO_METRIC,
 		.wait = NO_METRIC,
-		.wall = profile_find_metric(profile, "wall"),
-		.follows_cpu_profile = profile_find_metric(profile, "cpu") != NO_METRIC,
+		.wall = profile_role_metric(profile, METRIC_WALL),
+		.follows_cpu_profile = profile_role_metric(profile, METRIC_CPU) != NO_METRIC,
 	};
 	g_array_set_size(tally->events, 1);
 	return tally;
@@ -62,7 +62,7 @@ uint32_t perf_tally_add_event(PerfTally *tally, const TallyEvent *added)
 	/* A second clock would count the same time again. */
 	if (tally->cpu_source == NO_METRIC && (added->counts_ns || added->interval_ns)) {
 		tally->cpu_source = event.total;
-		tally->cpu = profile_add_metric(profile, "cpu", "nanoseconds");
+		tally->cpu = profile_add_standard_metric(profile, METRIC_CPU);
 		profile_set_period(profile, added->interval_ns);
 	}
 	if (event.is_off_cpu && !tally->block_source)

@@ -10,7 +10,7 @@ enum { MOST_EVENTS_NAMED = 4 };
 
 static const char *name_of(const PerfTally *tally, MetricId metric)
 {
-	return profile_string(tally->profile, profile_metric(tally->profile, metric)->name);
+	return profile_metric_name(tally->profile, metric);
 }
 
 static bool follows_time(const PerfTally *tally, const TalliedEvent *event)
@@ -80,7 +80,7 @@ static MetricId choose(const PerfTally *tally, const TalliedEvent *leader)
 	/* Uneven samples do not add up with those of an earlier input. */
 	if (!tally->follows_cpu_profile || is_count)
 		return tally->samples;
-	return profile_find_metric(profile, "cpu");
+	return profile_role_metric(profile, METRIC_CPU);
 }
 
 static bool is_shown(const PerfTally *tally, const TalliedEvent *event, MetricId shown)

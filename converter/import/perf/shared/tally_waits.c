@@ -49,10 +49,10 @@ static void add_wait_metrics(PerfTally *tally)
 {
 	if (tally->wait != NO_METRIC)
 		return;
-	tally->wait = profile_add_metric(tally->profile, "wait", "nanoseconds");
+	tally->wait = profile_add_standard_metric(tally->profile, METRIC_WAIT);
 	/* Text names its events only with their samples, so a clock may be yet to come. */
-	tally->cpu = profile_add_metric(tally->profile, "cpu", "nanoseconds");
-	tally->wall = profile_add_metric(tally->profile, "wall", "nanoseconds");
+	tally->cpu = profile_add_standard_metric(tally->profile, METRIC_CPU);
+	tally->wall = profile_add_standard_metric(tally->profile, METRIC_WALL);
 }
 
 /* Keeps the part that is in the selected time. False if there is none. */
