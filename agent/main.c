@@ -26,7 +26,7 @@ int main(int argc, char **argv)
 		return error_report(error);
 	if (options.answer)
 		fputs(options.answer, stdout);
-	else if (!agent_run(&options, &status, &error))
+	else if (!agent_run(&options, SOURCES, &status, &error))
 		return error_report(error);
 	return status;
 }

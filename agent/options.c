@@ -27,76 +27,27 @@ static const char examples[] =
 	"  sudo stacktap-agent -F 999 -o build.stk -- make -j8\n"
 	"  ssh host sudo stacktap-agent -p 1234 -d 30s -o - | stacktap convert - -o app.svg\n";
 
-/* The values as they were typed. */
-typedef struct {
-	char **pids;
-	char **labels;
-	char *frequency;
-	char *duration;
-	char *budget;
-	gboolean all;
-	gboolean help;
-	gboolean version;
-} Words;
-
-static void words_clear(Words *words)
-{
-	g_strfreev(words->pids);
-	g_strfreev(words->labels);
-	g_free(words->frequency);
-	g_free(words->duration);
-	g_free(words->budget);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Words, words_clear)
-
-static GOptionContext *describe_options(AgentOptions *options, Words *words)
+static GOptionContext *describe_options(GivenOptions *given)
 {
 	GOptionContext *context = g_option_context_new("TARGET [-- COMMAND [ARG...]]");
-	const GOptionEntry entries[] = {
-		{ "pid", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &words->pids,
-		  "Profile these processes, until they end", "PID[,PID...]" },
-		{ "name", 0, 0, G_OPTION_ARG_FILENAME, &options->target.name,
-		  "Profile the processes with this name, across restarts", "GLOB" },
-		{ "cgroup", 0, 0, G_OPTION_ARG_FILENAME, &options->target.cgroup,
-		  "Profile this cgroup and those below it, across restarts", "PATH" },
-		{ "all", 0, 0, G_OPTION_ARG_NONE, &words->all, "Profile the whole host", NULL },
-		{ "no-children", 0, 0, G_OPTION_ARG_NONE, &options->target.no_children,
-		  "Only the processes that are named, not their descendants", NULL },
-		{ "frequency", 'F', 0, G_OPTION_ARG_FILENAME, &words->frequency,
-		  "Samples a second on each CPU (99)", "HZ" },
-		{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &words->duration,
-		  "Stop after this long, such as 30s", "DURATION" },
-		{ "label", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words->labels,
-		  "Put this label on every sample; repeatable. host=NAME names the host in "
-		  "reports, but not a collector's folder",
-		  "KEY=VALUE" },
-		{ "off-cpu", 0, 0, G_OPTION_ARG_NONE, &options->off_cpu,
-		  "Also record the time that threads wait", NULL },
-		{ "calls", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->calls,
-		  "Count the calls of these functions exactly; repeatable", "MODULE[:GLOB]" },
-		{ "no-symbols", 0, 0, G_OPTION_ARG_NONE, &options->no_symbols,
-		  "Keep the names of the targets' functions out of the trace", NULL },
-		{ "budget", 0, 0, G_OPTION_ARG_FILENAME, &words->budget,
-		  "Of one CPU, for the agent's work beyond writing samples (10, or more for busy "
-		  "targets)",
-		  "PERCENT" },
-		{ 0 },
-	};
-	const GOptionEntry last_entries[] = {
-		{ "allow-unsafe-kernel", 0, 0, G_OPTION_ARG_NONE, &options->allow_unsafe_kernel,
-		  "Run on a kernel version that is known to freeze", NULL },
-		{ "version", 0, 0, G_OPTION_ARG_NONE, &words->version, "Show the version", NULL },
-		{ "help", 'h', 0, G_OPTION_ARG_NONE, &words->help, "Show this text", NULL },
-		{ 0 },
-	};
 
 	g_option_context_set_help_enabled(context, FALSE);
 	g_option_context_set_summary(context, summary);
 	g_option_context_set_description(context, examples);
-	g_option_context_add_main_entries(context, entries, NULL);
-	sink_options_add(&options->sinks, context);
-	g_option_context_add_main_entries(context, last_entries, NULL);
+	for (AgentOptionId id = NO_OPTION + 1; id < AGENT_OPTION_END; id++) {
+		const AgentOption *option = &AGENT_OPTIONS[id];
+		const GOptionEntry entries[2] = { {
+			.long_name = option->name,
+			.short_name = option->letter,
+			.arg = option->argument ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_NONE,
+			.arg_data =
+				option->argument ? (void *)&given->values[id] : &given->flags[id],
+			.description = option->help,
+			.arg_description = option->argument,
+		} };
+
+		g_option_context_add_main_entries(context, entries, NULL);
+	}
 	return context;
 }
 
@@ -121,21 +72,24 @@ static bool parse_pids(const char *list, GArray *pids, GError **error)
 	       fail(error, ERROR_USAGE, "-p: no PID was given; is the process running?");
 }
 
-static bool parse_target(TargetOptions *target, const Words *words, GError **error)
+static bool parse_target(TargetOptions *target, const GivenOptions *given, GError **error)
 {
-	const bool given[] = {
-		[TARGET_PIDS] = words->pids,
+	target->name = given_options_value(given, OPTION_NAME);
+	target->cgroup = given_options_value(given, OPTION_CGROUP);
+	target->no_children = given->flags[OPTION_NO_CHILDREN];
+	const bool is_chosen[] = {
+		[TARGET_PIDS] = given->values[OPTION_PID],
 		[TARGET_COMMAND] = target->command && *target->command,
 		[TARGET_NAME] = target->name,
 		[TARGET_CGROUP] = target->cgroup,
-		[TARGET_ALL] = words->all,
+		[TARGET_ALL] = given->flags[OPTION_ALL],
 	};
 	unsigned count = 0;
 
-	for (size_t kind = 0; kind < G_N_ELEMENTS(given); kind++) {
-		if (given[kind])
+	for (size_t kind = 0; kind < G_N_ELEMENTS(is_chosen); kind++) {
+		if (is_chosen[kind])
 			target->kind = kind;
-		count += given[kind];
+		count += is_chosen[kind];
 	}
 	if (count != 1)
 		return fail(error, ERROR_USAGE,
@@ -145,11 +99,11 @@ static bool parse_target(TargetOptions *target, const Words *words, GError **err
 	if ((target->name && !*target->name) || (target->cgroup && !*target->cgroup))
 		return fail(error, ERROR_USAGE, "%s is empty; to profile everything, use --all",
 		            target->name ? "--name" : "--cgroup");
-	if (target->no_children && (target->cgroup || words->all))
+	if (target->no_children && (target->cgroup || is_chosen[TARGET_ALL]))
 		return fail(error, ERROR_USAGE,
 		            "--no-children goes with -p, --name or a command, not with %s",
-		            words->all ? "--all" : "--cgroup");
-	for (char **list = words->pids; list && *list; list++)
+		            target->cgroup ? "--cgroup" : "--all");
+	for (char **list = given->values[OPTION_PID]; list && *list; list++)
 		if (!parse_pids(*list, target->pids, error))
 			return false;
 	return true;
@@ -185,34 +139,33 @@ static bool parse_budget(const char *text, double *percent, GError **error)
 	            MIN_BUDGET_PERCENT);
 }
 
-static bool parse_words(AgentOptions *options, const Words *words, GError **error)
+static bool parse_values(AgentOptions *options, GError **error)
 {
+	const GivenOptions *given = &options->given;
+	const char *rate = given_options_value(given, OPTION_FREQUENCY);
+	const char *duration = given_options_value(given, OPTION_DURATION);
+	const char *budget = given_options_value(given, OPTION_BUDGET);
 	guint64 frequency = DEFAULT_FREQUENCY;
 
-	if (words->frequency &&
-	    !g_ascii_string_to_unsigned(words->frequency, 10, 1, MAX_FREQUENCY, &frequency, NULL))
-		return fail(error, ERROR_USAGE, "-F: '%s' is not a whole number from 1 to %d",
-		            words->frequency, MAX_FREQUENCY);
+	if (rate && !g_ascii_string_to_unsigned(rate, 10, 1, MAX_FREQUENCY, &frequency, NULL))
+		return fail(error, ERROR_USAGE, "-F: '%s' is not a whole number from 1 to %d", rate,
+		            MAX_FREQUENCY);
 	options->frequency = frequency;
-	if (words->duration && !parse_duration("-d", words->duration, &options->duration_ns, error))
+	if (duration && !parse_duration("-d", duration, &options->duration_ns, error))
 		return false;
-	if (words->budget && !parse_budget(words->budget, &options->budget_percent, error))
+	if (budget && !parse_budget(budget, &options->budget_percent, error))
 		return false;
-	for (char **request = options->calls; request && *request; request++)
-		if (!**request || **request == ':')
-			return fail(error, ERROR_USAGE,
-			            "--calls: '%s' is not MODULE or MODULE:GLOB", *request);
-	for (char **label = words->labels; label && *label; label++)
+	for (char **label = given->values[OPTION_LABEL]; label && *label; label++)
 		if (!parse_label(options, *label, error))
 			return false;
-	return parse_target(&options->target, words, error) &&
-	       sink_options_check(&options->sinks, error);
+	return parse_target(&options->target, given, error) &&
+	       sink_options_init(&options->sinks, given, error);
 }
 
 bool agent_options_parse(AgentOptions *options, int argc, char **argv, GError **error)
 {
-	g_auto(Words) words = { 0 };
-	g_autoptr(GOptionContext) context = describe_options(options, &words);
+	const gboolean *flags = options->given.flags;
+	g_autoptr(GOptionContext) context = describe_options(&options->given);
 	g_autoptr(GError) problem = NULL;
 	int own_count = 1;
 
@@ -225,26 +178,24 @@ bool agent_options_parse(AgentOptions *options, int argc, char **argv, GError **
 		options->target.command = argv + own_count + 1;
 	if (!g_option_context_parse(context, &own_count, &argv, &problem))
 		return fail(error, ERROR_USAGE, "%s; see stacktap-agent --help", problem->message);
-	if (words.help || words.version) {
-		options->answer = words.help ? g_option_context_get_help(context, TRUE, NULL)
-		                             : g_strdup("stacktap-agent " STACKTAP_VERSION "\n");
+	if (flags[OPTION_HELP] || flags[OPTION_VERSION]) {
+		options->answer = flags[OPTION_HELP]
+		                          ? g_option_context_get_help(context, TRUE, NULL)
+		                          : g_strdup("stacktap-agent " STACKTAP_VERSION "\n");
 		return true;
 	}
 	if (own_count > 1)
 		return fail(error, ERROR_USAGE,
 		            "'%s' is not an option; put -p before a PID, and -- before a command",
 		            argv[1]);
-	return parse_words(options, &words, error);
+	return parse_values(options, error);
 }
 
 void agent_options_clear(AgentOptions *options)
 {
-	sink_options_clear(&options->sinks);
+	given_options_clear(&options->given);
 	g_array_unref(options->target.pids);
-	g_free(options->target.name);
-	g_free(options->target.cgroup);
 	g_array_unref(options->labels);
 	g_string_chunk_free(options->strings);
-	g_strfreev(options->calls);
 	g_free(options->answer);
 }

@@ -6,17 +6,14 @@
 #include "common/trace/records.h"
 
 typedef struct {
+	GivenOptions given; /* the rest is made from it, and sources read their own options there */
 	TargetOptions target;
 	SinkOptions sinks;
 	unsigned frequency;
 	double budget_percent; /* 0 for the default */
 	int64_t duration_ns;   /* 0 for no limit */
 	GArray *labels;        /* of TraceLabel */
-	gboolean off_cpu;
-	char **calls; /* NULL if there are none */
-	gboolean no_symbols;
-	gboolean allow_unsafe_kernel;
-	char *answer; /* to --help or --version: print it and do nothing else */
+	char *answer;          /* to --help or --version: print it and do nothing else */
 
 	GStringChunk *strings;
 } AgentOptions;

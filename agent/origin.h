@@ -9,8 +9,7 @@ typedef struct {
 	TraceOrigin trace; /* points into the rest, and into the options */
 	struct utsname system;
 	char *boot_id;
-	GArray *metrics; /* of TraceMetric */
 } Origin;
 
-void origin_init(Origin *origin, const AgentOptions *options);
+void origin_init(Origin *origin, const AgentOptions *options, const GArray *metrics);
 void origin_clear(Origin *origin);

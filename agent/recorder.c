@@ -1,20 +1,17 @@
 #include "agent/recorder.h"
 
-#include "agent/budget.h"
-#include "agent/ledger/ledgers.h"
+#include <sys/epoll.h>
+
 #include "agent/origin.h"
-#include "agent/source/clock/cpu_events.h"
-#include "agent/source/clock/ticks.h"
-#include "agent/target/census.h"
 #include "agent/target/cgroup_watch.h"
 #include "agent/target/name_pattern.h"
 #include "agent/target_code.h"
 #include "common/base/clock.h"
+#include "common/base/fd.h"
 
 /* A sample that takes longer to write than this has needed something more, such as new names. */
 enum { PLAIN_SAMPLE_NS = 50000, PLAIN_FRAME_NS = 1000 };
 
-#define WAKING_NS (100 * 1000)
 #define SETTLING_INTERVAL_NS NS_PER_MS
 
 struct Recorder {
@@ -28,15 +25,13 @@ struct Recorder {
 	int64_t start_ns;
 	int64_t block_start_ns;
 	uint64_t samples_before_block;
-	bool has_cut_waits; /* for want of budget, and they may last for ever */
 
 	Sampler *sampler;
 	CgroupWatch cgroup;
-	CpuEvents *cpus;
 	TargetCode code;
 	bool has_new_code;
-	Census *census;
-	Ledgers *ledgers;
+	SourceSet *sources;
+	SourceHost host;
 };
 
 static const PidSet *target_pids(const Recorder *recorder)
@@ -49,28 +44,23 @@ static void settle_budget(Recorder *recorder)
 	budget_settle(&recorder->budget, monotonic_ns(), clock_ns(CLOCK_THREAD_CPUTIME_ID));
 	sampler_set_frugal(recorder->sampler, recorder_is_frugal(recorder));
 	process_table_set_frugal(recorder->code.processes, recorder_is_frugal(recorder));
-	if (recorder->has_cut_waits && !recorder_is_frugal(recorder)) {
-		recorder->has_cut_waits = false;
-		sampler_retake_waits(recorder->sampler);
-	}
 }
 
 static void write_sample(Recorder *recorder, const RawSample *raw)
 {
 	const struct raw_sample *header = raw->header;
 	pid_t pid = (pid_t)header->pid;
-	/* A call site is told only once, and there is a limit to their number. */
-	bool is_frugal = recorder_is_frugal(recorder) && header->kind != RAW_CALL_SITE;
+	const StackUse *use = source_set_use_of(recorder->sources, header->kind);
 	SampleToWrite sample = {
-		.kind = SAMPLE_CPU,
 		.time_ns = (int64_t)header->time_ns,
-		.weight = 1,
 		.thread = { header->pid, header->tid, header->process_name, header->thread_name,
 		            raw->labels.unit, raw->labels.container },
 	};
 
-	if (target_has_left(recorder->target, target_pids(recorder), pid, header->process_name))
+	if (!use ||
+	    target_has_left(recorder->target, target_pids(recorder), pid, header->process_name))
 		return;
+	bool is_frugal = recorder_is_frugal(recorder) && !use->is_told_once;
 	const Process *process =
 		header->user_count
 			? process_table_track(recorder->code.processes, pid, header->image)
@@ -79,24 +69,14 @@ static void write_sample(Recorder *recorder, const RawSample *raw)
 	if (process && process->is_launcher)
 		return;
 	if (!process && header->user_count && !is_frugal) {
-		if (header->kind == RAW_CPU)
-			tally_add_unplaced(&recorder->tally, sample.time_ns);
+		source_set_take(recorder->sources, raw, NULL);
 		return;
 	}
 	if (is_frugal && recorder->budget.state == BUDGET_OVERDRAWN)
 		process = NULL;
-	if (header->kind != RAW_TIMES)
-		stack_builder_build(recorder->code.stacks, raw, process, is_frugal, &sample);
-	if (header->kind == RAW_CPU) {
-		census_add(recorder->census, pid);
-		tally_add_sample(&recorder->tally, &sample);
-		return;
-	}
-	if (sample.end == STACK_OVER_BUDGET && !recorder->has_cut_waits) {
-		recorder->has_cut_waits = true;
-		tally_warn_of_budget(&recorder->tally);
-	}
-	ledgers_add(recorder->ledgers, raw, &sample);
+	if (!use->is_absent)
+		stack_builder_build(recorder->code.stacks, raw, process, use, is_frugal, &sample);
+	source_set_take(recorder->sources, raw, &sample);
 }
 
 static void take_sample(void *context, const RawSample *raw)
@@ -125,22 +105,18 @@ static void observe_event(void *context, const ProcessEvent *event)
 	Recorder *recorder = context;
 
 	target_observe(recorder->target, target_pids(recorder), event);
-	census_observe(recorder->census, event);
-	if (event->kind == EVENT_THROTTLED &&
-	    process_table_find(recorder->code.processes, event->pid)) {
-		uint64_t samples = (event->until_ns - event->time_ns) /
-		                   recorder->origin.trace.period_ns / CLOCKS_PER_CPU;
-
-		tally_add_loss(&recorder->tally, &(TraceLoss){ LOSS_THROTTLED, samples,
-		                                               event->time_ns, event->until_ns });
-	}
+	census_observe(recorder->host.census, event);
+	source_set_observe(recorder->sources, event);
 }
 
-static void read_events(void *context, GArray *events)
+static void read_events(void *recorder, GArray *events)
 {
-	Recorder *recorder = context;
+	source_set_read_process_events(((Recorder *)recorder)->sources, events);
+}
 
-	cpu_events_read(recorder->cpus, events, recorder->budget.state == BUDGET_OVERDRAWN);
+static void choose_programs(void *recorder, struct sampler_bpf *bpf)
+{
+	source_set_choose_programs(((Recorder *)recorder)->sources, bpf);
 }
 
 static void emit_block(void *context, GBytes *block)
@@ -152,7 +128,7 @@ static void emit_block(void *context, GBytes *block)
 		recorder->tally.summary.bytes += g_bytes_get_size(block);
 }
 
-static bool start_sampling(Recorder *recorder, const AgentOptions *options, GError **error)
+static bool load_programs(Recorder *recorder, const AgentOptions *options, GError **error)
 {
 	TargetKind kind = options->target.kind;
 	SamplerConfig config = {
@@ -161,8 +137,7 @@ static bool start_sampling(Recorder *recorder, const AgentOptions *options, GErr
 		                                 : SCOPE_PIDS,
 		.follows_children = !options->target.no_children,
 		.frequency = options->frequency,
-		.records_waits = options->off_cpu,
-		.max_call_sites = options->calls ? MAX_CALL_SITES : 0,
+		.choose_programs = choose_programs,
 		.take = take_sample,
 		.context = recorder,
 	};
@@ -170,14 +145,9 @@ static bool start_sampling(Recorder *recorder, const AgentOptions *options, GErr
 	if (kind == TARGET_NAME)
 		config.name = name_pattern_from(options->target.name);
 	recorder->sampler = sampler_new(&config, error);
-	if (!recorder->sampler)
-		return false;
-	if (kind == TARGET_CGROUP &&
-	    !cgroup_watch_init(&recorder->cgroup, options->target.cgroup, recorder->sampler, error))
-		return false;
-	recorder->start_ns = monotonic_ns();
-	recorder->cpus = cpu_events_new(recorder->sampler, recorder->origin.trace.period_ns, error);
-	return recorder->cpus != NULL;
+	return recorder->sampler && (kind != TARGET_CGROUP ||
+	                             cgroup_watch_init(&recorder->cgroup, options->target.cgroup,
+	                                               recorder->sampler, error));
 }
 
 static void build_pipeline(Recorder *recorder, const AgentOptions *options)
@@ -199,26 +169,27 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.emit = emit_block,
 		.emit_context = recorder,
 	};
+	recorder->start_ns = recorder->block_start_ns = monotonic_ns();
 	recorder->tally.writer = trace_writer_new(&writer, recorder->start_ns);
-	recorder->ledgers = ledgers_new(&(LedgersConfig){
+	recorder->host = (SourceHost){
+		.options = &options->given,
 		.target = &options->target,
-		.wait_period_ns = options->off_cpu ? recorder->origin.trace.period_ns : 0,
-		.calls = options->calls,
+		.period_ns = recorder->origin.trace.period_ns,
 		.sampler = recorder->sampler,
 		.processes = recorder->code.processes,
-		.names = recorder->code.names,
-		.writer = recorder->tally.writer,
 		.modules = recorder->code.modules,
-		.advise = tally_advise,
-		.context = &recorder->tally,
-	});
+		.names = recorder->code.names,
+		.tally = &recorder->tally,
+		.budget = &recorder->budget,
+		.process_events_poll = epoll_create1(EPOLL_CLOEXEC),
+	};
 }
 
 static bool attach(Recorder *recorder, const TargetOptions *target, GError **error)
 {
 	g_autoptr(GArray) pids = target_list(recorder->target, target_pids(recorder));
 
-	recorder->census = census_new(target, target_pids(recorder), pids);
+	recorder->host.census = census_new(target, target_pids(recorder), pids);
 	for (guint i = 0; i < pids->len; i++) {
 		Process *process = process_table_track(recorder->code.processes,
 		                                       g_array_index(pids, pid_t, i), 0);
@@ -226,23 +197,26 @@ static bool attach(Recorder *recorder, const TargetOptions *target, GError **err
 		if (process)
 			process->is_launcher = target->kind == TARGET_COMMAND;
 	}
-	return ledgers_attach(recorder->ledgers, pids, error);
+	return source_set_attach(recorder->sources, pids, error);
 }
 
-Recorder *recorder_new(const AgentOptions *options, Target *target, Sink *sink, GError **error)
+Recorder *recorder_new(const AgentOptions *options, SourceSet *sources, Target *target, Sink *sink,
+                       GError **error)
 {
 	g_autoptr(Recorder) recorder = g_new0(Recorder, 1);
 
 	recorder->options = options;
+	recorder->sources = sources;
 	recorder->target = target;
 	recorder->sink = sink;
-	origin_init(&recorder->origin, options);
-	if (!start_sampling(recorder, options, error))
+	recorder->host.process_events_poll = -1;
+	origin_init(&recorder->origin, options, source_set_metrics(sources));
+	if (!load_programs(recorder, options, error))
 		return NULL;
 	build_pipeline(recorder, options);
-	if (!attach(recorder, &options->target, error))
+	if (!source_set_start(sources, &recorder->host, error) ||
+	    !attach(recorder, &options->target, error))
 		return NULL;
-	recorder->block_start_ns = recorder->start_ns;
 	budget_init(&recorder->budget, options->budget_percent, monotonic_ns(),
 	            clock_ns(CLOCK_THREAD_CPUTIME_ID));
 	return g_steal_pointer(&recorder);
@@ -252,11 +226,11 @@ void recorder_free(Recorder *recorder)
 {
 	if (!recorder)
 		return;
-	cpu_events_free(recorder->cpus);
-	ledgers_free(recorder->ledgers);
+	source_set_release(recorder->sources);
+	fd_clear(&recorder->host.process_events_poll);
 	trace_writer_free(recorder->tally.writer);
 	target_code_clear(&recorder->code);
-	census_free(recorder->census);
+	census_free(recorder->host.census);
 	cgroup_watch_clear(&recorder->cgroup);
 	sampler_free(recorder->sampler);
 	origin_clear(&recorder->origin);
@@ -269,9 +243,9 @@ int recorder_samples_fd(const Recorder *recorder)
 	return sampler_fd(recorder->sampler);
 }
 
-int recorder_news_fd(const Recorder *recorder)
+int recorder_process_events_fd(const Recorder *recorder)
 {
-	return cpu_events_fd(recorder->cpus);
+	return recorder->host.process_events_poll;
 }
 
 int recorder_names_fd(const Recorder *recorder)
@@ -281,8 +255,7 @@ int recorder_names_fd(const Recorder *recorder)
 
 int64_t recorder_due_ns(const Recorder *recorder)
 {
-	int64_t due_ns =
-		MIN(ledgers_next_visit_ns(recorder->ledgers), cpu_events_due_ns(recorder->cpus));
+	int64_t due_ns = source_set_due_ns(recorder->sources);
 
 	return MIN(due_ns, budget_due_ns(&recorder->budget));
 }
@@ -290,15 +263,6 @@ int64_t recorder_due_ns(const Recorder *recorder)
 bool recorder_is_frugal(const Recorder *recorder)
 {
 	return recorder->budget.state != BUDGET_IN_HAND;
-}
-
-/* Visits are how waits are sampled, and keep to a limit of their own. */
-static void visit_threads(Recorder *recorder, bool ends_block)
-{
-	int64_t cost_ns = ledgers_visit(recorder->ledgers, ends_block);
-
-	if (cost_ns)
-		budget_excuse(&recorder->budget, cost_ns + WAKING_NS);
 }
 
 static void drain(Recorder *recorder)
@@ -313,30 +277,24 @@ bool recorder_catch_up(Recorder *recorder)
 {
 	recorder->has_new_code = false;
 	settle_budget(recorder);
-	cpu_events_tend(recorder->cpus, monotonic_ns());
 	cgroup_watch_refresh(&recorder->cgroup, recorder->sampler);
 	if (!recorder_is_frugal(recorder)) {
 		target_catch_up(recorder->target, target_pids(recorder));
 		jit_catch_up(recorder->code.jit);
 	}
-	visit_threads(recorder, false);
+	source_set_wake(recorder->sources, false);
 	drain(recorder);
 	if (recorder->has_new_code)
-		ledgers_follow_new_code(recorder->ledgers);
+		source_set_follow_new_code(recorder->sources);
 	return recorder->has_new_code;
 }
 
 /* Adds all that has been gathering for the end of the block. */
 static void complete_block(Recorder *recorder, int64_t now_ns, bool is_last)
 {
-	TraceLoss loss;
-
-	visit_threads(recorder, true);
+	source_set_wake(recorder->sources, true);
 	drain(recorder);
-	ledgers_end_block(recorder->ledgers, now_ns, is_last);
-	if (sampler_take_loss(recorder->sampler, &loss))
-		tally_add_loss(&recorder->tally, &loss);
-	tally_end_block(&recorder->tally);
+	source_set_end_block(recorder->sources, now_ns, is_last);
 }
 
 static bool check_sink(const Recorder *recorder, GError **error)
@@ -379,28 +337,15 @@ bool recorder_flush(Recorder *recorder, GError **error)
 	if (recorder->budget.state != BUDGET_OVERDRAWN)
 		jit_sweep(recorder->code.jit, recorder->code.processes, now_ns);
 	module_table_sweep(recorder->code.modules, now_ns);
-	cpu_events_refresh(recorder->cpus, now_ns);
 	return check_sink(recorder, error);
-}
-
-static void explain_silence(Recorder *recorder, int64_t duration_ns)
-{
-	g_autofree char *cause = census_explain_silence(recorder->census, duration_ns,
-	                                                recorder->origin.trace.period_ns,
-	                                                recorder->options->off_cpu);
-	g_autofree char *text = g_strconcat("no CPU samples: ", cause, NULL);
-
-	tally_advise(&recorder->tally, text);
 }
 
 bool recorder_finish(Recorder *recorder, Summary *summary, GError **error)
 {
-	cpu_events_stop(recorder->cpus);
+	source_set_stop(recorder->sources);
 	int64_t end_ns = monotonic_ns();
 
 	complete_block(recorder, end_ns, true);
-	if (!recorder->tally.summary.samples && !recorder->tally.summary.lost)
-		explain_silence(recorder, end_ns - recorder->start_ns);
 	g_autofree char *survivors = target_explain_end(recorder->target, target_pids(recorder));
 	if (survivors)
 		tally_advise(&recorder->tally, survivors);
@@ -408,7 +353,7 @@ bool recorder_finish(Recorder *recorder, Summary *summary, GError **error)
 		trace_writer_add_command_end(recorder->tally.writer);
 	trace_writer_finish(recorder->tally.writer, end_ns);
 	*summary = recorder->tally.summary;
-	summary->processes = census_count(recorder->census);
+	summary->processes = census_count(recorder->host.census);
 	summary->duration_ns = end_ns - recorder->start_ns;
 	if (!check_sink(recorder, error) || !recorder->sink->finish(recorder->sink, error))
 		return false;

@@ -1,13 +1,15 @@
 /* Carries samples from the kernel into a trace. */
 #pragma once
 
+#include "agent/account/summary.h"
 #include "agent/options.h"
-#include "agent/summary.h"
+#include "agent/source/source_set.h"
 
 typedef struct Recorder Recorder;
 
 /* Sampling begins at once. The arguments must outlive it. */
-Recorder *recorder_new(const AgentOptions *options, Target *target, Sink *sink, GError **error);
+Recorder *recorder_new(const AgentOptions *options, SourceSet *sources, Target *target, Sink *sink,
+                       GError **error);
 void recorder_free(Recorder *recorder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 
@@ -15,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recorder, recorder_free)
 int recorder_samples_fd(const Recorder *recorder);
 
 /* Readable when any process on the host has forked, mapped code or ended. */
-int recorder_news_fd(const Recorder *recorder);
+int recorder_process_events_fd(const Recorder *recorder);
 
 /* Readable when a target has written names for its JIT code. */
 int recorder_names_fd(const Recorder *recorder);
@@ -23,7 +25,7 @@ int recorder_names_fd(const Recorder *recorder);
 /* When it has to catch up even if nothing wakes it. */
 int64_t recorder_due_ns(const Recorder *recorder);
 
-/* While its budget is spent, news and names should wake it seldom. */
+/* While its budget is spent, process events and names should wake it seldom. */
 bool recorder_is_frugal(const Recorder *recorder);
 
 /* Takes all that has happened, and tells whether a target has new code. */

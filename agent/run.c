@@ -13,13 +13,14 @@
 #include "common/base/service.h"
 
 #define BLOCK_INTERVAL_NS (800 * NS_PER_MS)
-/* After news, more is left to gather. A busy host's other processes would never stop waking us. */
-#define TARGET_NEWS_PAUSE_NS (2 * NS_PER_MS)
-#define OTHER_NEWS_PAUSE_NS (20 * NS_PER_MS)
+/* After process events, more are left to gather. A busy host's other processes would never stop
+ * waking us. */
+#define TARGET_EVENTS_PAUSE_NS (2 * NS_PER_MS)
+#define OTHER_EVENTS_PAUSE_NS (20 * NS_PER_MS)
 #define NAMES_PAUSE_NS (10 * NS_PER_MS)
 
 enum { COMMAND_GRACE_MS = 2000, PROMPT_NICE = -5 };
-enum { WAIT_SIGNAL, WAIT_TARGET, WAIT_SAMPLES, WAIT_NEWS, WAIT_NAMES, WAIT_COUNT };
+enum { WAIT_SIGNAL, WAIT_TARGET, WAIT_SAMPLES, WAIT_EVENTS, WAIT_NAMES, WAIT_COUNT };
 
 static void sink_free(Sink *sink)
 {
@@ -31,24 +32,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sink, sink_free)
 static bool record_until_end(Recorder *recorder, Target *target, int signals, int64_t duration_ns,
                              GError **error)
 {
-	int64_t now_ns = monotonic_ns(), flush_ns = now_ns, news_ns = 0;
+	int64_t now_ns = monotonic_ns(), flush_ns = now_ns, resume_ns = 0;
 	int64_t end_ns =
 		duration_ns && duration_ns < INT64_MAX - now_ns ? now_ns + duration_ns : INT64_MAX;
 	struct pollfd waits[WAIT_COUNT] = {
 		[WAIT_SIGNAL] = { signals, POLLIN, 0 },
 		[WAIT_TARGET] = { target_fd(target), POLLIN, 0 },
 		[WAIT_SAMPLES] = { recorder_samples_fd(recorder), POLLIN, 0 },
-		[WAIT_NEWS] = { -1, POLLIN, 0 },
+		[WAIT_EVENTS] = { -1, POLLIN, 0 },
 		[WAIT_NAMES] = { -1, POLLIN, 0 },
 	};
 
 	while (now_ns < end_ns) {
-		bool news_waits = now_ns < news_ns;
+		bool is_pausing = now_ns < resume_ns;
 		int64_t due_ns = MIN(MIN(flush_ns, end_ns), recorder_due_ns(recorder));
-		int64_t wait_ns = MAX((news_waits ? MIN(due_ns, news_ns) : due_ns) - now_ns, 0);
+		int64_t wait_ns = MAX((is_pausing ? MIN(due_ns, resume_ns) : due_ns) - now_ns, 0);
 
-		waits[WAIT_NEWS].fd = news_waits ? -1 : recorder_news_fd(recorder);
-		waits[WAIT_NAMES].fd = news_waits || recorder_is_frugal(recorder)
+		waits[WAIT_EVENTS].fd = is_pausing ? -1 : recorder_process_events_fd(recorder);
+		waits[WAIT_NAMES].fd = is_pausing || recorder_is_frugal(recorder)
 		                               ? -1
 		                               : recorder_names_fd(recorder);
 		ppoll(waits, WAIT_COUNT,
@@ -59,11 +60,11 @@ static bool record_until_end(Recorder *recorder, Target *target, int signals, in
 
 		bool has_new_code = recorder_catch_up(recorder) && !recorder_is_frugal(recorder);
 		now_ns = monotonic_ns();
-		if (waits[WAIT_NEWS].revents)
-			news_ns = now_ns +
-			          (has_new_code ? TARGET_NEWS_PAUSE_NS : OTHER_NEWS_PAUSE_NS);
+		if (waits[WAIT_EVENTS].revents)
+			resume_ns = now_ns +
+			            (has_new_code ? TARGET_EVENTS_PAUSE_NS : OTHER_EVENTS_PAUSE_NS);
 		else if (waits[WAIT_NAMES].revents)
-			news_ns = now_ns + NAMES_PAUSE_NS;
+			resume_ns = now_ns + NAMES_PAUSE_NS;
 		if (now_ns >= flush_ns) {
 			flush_ns = now_ns + BLOCK_INTERVAL_NS;
 			if (!recorder_flush(recorder, error))
@@ -83,11 +84,12 @@ static void ask_for_prompt_turns(void)
 		setpriority(PRIO_PROCESS, 0, PROMPT_NICE);
 }
 
-static bool record(const AgentOptions *options, Target *target, Command *command, int signals,
-                   GError **error)
+static bool record(const AgentOptions *options, SourceSet *sources, Target *target,
+                   Command *command, int signals, GError **error)
 {
 	g_autoptr(Sink) sink = sinks_open(&options->sinks, error);
-	g_autoptr(Recorder) recorder = sink ? recorder_new(options, target, sink, error) : NULL;
+	g_autoptr(Recorder) recorder =
+		sink ? recorder_new(options, sources, target, sink, error) : NULL;
 	Summary summary;
 
 	ask_for_prompt_turns();
@@ -114,11 +116,13 @@ static int await_command(const Command *command, Target *target, int signals)
 	return EXIT_DONE;
 }
 
-bool agent_run(const AgentOptions *options, int *status, GError **error)
+bool agent_run(const AgentOptions *options, const Source *const *table, int *status, GError **error)
 {
+	g_autoptr(SourceSet) sources = source_set_new(table, &options->given, error);
 	g_autoptr(Command) command = NULL;
 
-	if (!kernel_support_check(options->allow_unsafe_kernel, error))
+	if (!sources ||
+	    !kernel_support_check(options->given.flags[OPTION_ALLOW_UNSAFE_KERNEL], error))
 		return false;
 	/* First, so that it inherits none of the agent's limits, signal settings or threads. */
 	if (options->target.kind == TARGET_COMMAND) {
@@ -132,7 +136,7 @@ bool agent_run(const AgentOptions *options, int *status, GError **error)
 	auto_fd int signals = service_catch_signals();
 	g_autoptr(Target) target =
 		target_new(&options->target, command ? command_pid(command) : 0, error);
-	if (!target || !record(options, target, command, signals, error))
+	if (!target || !record(options, sources, target, command, signals, error))
 		return false;
 	*status = command ? await_command(command, target, signals) : EXIT_DONE;
 	return true;

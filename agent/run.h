@@ -2,6 +2,8 @@
 #pragma once
 
 #include "agent/options.h"
+#include "agent/source/source.h"
 
-/* `status` becomes the command's, if there is one and it has ended. */
-bool agent_run(const AgentOptions *options, int *status, GError **error);
+/* `table` is as SOURCES. `status` becomes the command's, if there is one and it has ended. */
+bool agent_run(const AgentOptions *options, const Source *const *table, int *status,
+               GError **error);

@@ -32,9 +32,9 @@ void target_code_init(TargetCode *code, const TargetCodeConfig *config)
 	});
 	code->jit = jit_new(code->modules, tally_advise, config->tally);
 	code->python = python_functions_new(code->modules);
-	code->names =
-		frame_names_new(code->modules, config->sampler, code->kernel_code,
-	                        jit_frames(code->jit), code->python, !config->options->no_symbols);
+	code->names = frame_names_new(code->modules, config->sampler, code->kernel_code,
+	                              jit_frames(code->jit), code->python,
+	                              !config->options->given.flags[OPTION_NO_SYMBOLS]);
 	code->stacks = stack_builder_new(&(StackBuilderConfig){
 		.modules = code->modules,
 		.mapping_tables = code->mapping_tables,

@@ -1,9 +1,9 @@
 /* All that the agent knows of its targets' code, from their mappings to the names of frames. */
 #pragma once
 
+#include "agent/account/tally.h"
 #include "agent/options.h"
 #include "agent/stack/stack_builder.h"
-#include "agent/tally.h"
 
 typedef struct {
 	const AgentOptions *options;

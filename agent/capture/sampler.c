@@ -7,21 +7,17 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "agent/source/clock/cpu_list.h"
-#include "bpf/sampler.skel.h"
-#include "common/base/clock.h"
-#include "common/base/cursor.h"
+#include "bpf/skeleton.h"
 #include "common/base/error.h"
 #include "common/base/fd.h"
 
 enum {
-	MIN_RING_SIZE = 2 << 20,
-	MAX_RING_SIZE = 32 << 20,
+	MIN_BUFFER_SIZE = 2 << 20,
+	MAX_BUFFER_SIZE = 32 << 20,
 	/* While the agent first reads a large module's tables, each sample brings a stack copy. */
 	HIGH_RATE = 500,
-	MIN_RING_SIZE_AT_HIGH_RATE = 4 << 20,
-	RING_BYTES_PER_HERTZ = 128, /* on each CPU: a quarter of a second of ordinary samples */
-	SHARED_ARRAY_COUNT = 6,
+	MIN_BUFFER_SIZE_AT_HIGH_RATE = 4 << 20,
+	BUFFER_BYTES_PER_HERTZ = 128, /* on each CPU: a quarter of a second of ordinary samples */
 	STOP_DRAINING = -EAGAIN,
 };
 
@@ -33,14 +29,11 @@ typedef struct {
 struct Sampler {
 	SamplerConfig config;
 	struct sampler_bpf *bpf;
-	struct ring_buffer *ring;
+	struct ring_buffer *records;
 	KernelTables tables;
 	CgroupNames *cgroups;
-	SharedArray arrays[SHARED_ARRAY_COUNT];
-	unsigned array_count;
+	GArray *arrays; /* of SharedArray */
 	int64_t drain_until_ns;
-	uint64_t reported_losses;
-	uint64_t wait_epoch;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
@@ -60,11 +53,6 @@ static bool parse_sample(Cursor cursor, RawSample *sample)
 	sample->python_frames =
 		cursor_bytes(&cursor, header->python_count * sizeof(struct python_frame));
 
-	if (header->kind == RAW_TIMES)
-		sample->times = cursor_bytes(&cursor, sizeof *sample->times);
-	if (header->kind == RAW_CALL_SITE)
-		sample->site = cursor_bytes(&cursor, sizeof *sample->site);
-
 	const struct stack_copy *copy =
 		header->end == WALK_MISSED ? cursor_bytes(&cursor, sizeof *copy) : NULL;
 	if (copy) {
@@ -75,6 +63,7 @@ static bool parse_sample(Cursor cursor, RawSample *sample)
 		                    copy->other_address ? OTHER_STACK_PAGES * STACK_PAGE_SIZE : 0);
 		sample->stack.own = read_memory(&cursor, copy->address, cursor_remaining(&cursor));
 	}
+	sample->payload = cursor;
 	return !cursor.failed;
 }
 
@@ -99,7 +88,7 @@ static int take_record(void *context, void *record, size_t size)
 	if (!sample.header || !parse_sample(cursor, &sample))
 		return 0;
 	if (sample.header->kind == RAW_CGROUP) {
-		take_cgroup_path(sampler, sample.header->cgroups, cursor);
+		take_cgroup_path(sampler, sample.header->cgroups, sample.payload);
 		return 0;
 	}
 	sample.labels = cgroup_names_find(sampler->cgroups, sample.header->cgroups);
@@ -108,28 +97,31 @@ static int take_record(void *context, void *record, size_t size)
 	return (int64_t)sample.header->time_ns > sampler->drain_until_ns ? STOP_DRAINING : 0;
 }
 
-static void *share_array(Sampler *sampler, const struct bpf_map *map)
+void *sampler_share_array(Sampler *sampler, const struct bpf_map *map)
 {
-	size_t size = (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
-	void *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	SharedArray array = { .size = (size_t)bpf_map__value_size(map) *
+		                      bpf_map__max_entries(map) };
 
-	if (start != MAP_FAILED)
-		sampler->arrays[sampler->array_count++] = (SharedArray){ start, size };
-	return start;
+	array.start =
+		mmap(NULL, array.size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+	if (array.start == MAP_FAILED)
+		return NULL;
+	g_array_append_val(sampler->arrays, array);
+	return array.start;
 }
 
 static bool share_tables(Sampler *sampler)
 {
 	KernelTables *tables = &sampler->tables;
 
-	tables->targets.words = share_array(sampler, sampler->bpf->maps.targets);
+	tables->targets.words = sampler_share_array(sampler, sampler->bpf->maps.targets);
 	tables->targets.has_all = sampler->config.scope == SCOPE_ALL;
-	tables->spaces = share_array(sampler, sampler->bpf->maps.spaces);
-	tables->mappings = share_array(sampler, sampler->bpf->maps.mappings);
-	tables->lines = share_array(sampler, sampler->bpf->maps.lines);
-	tables->rules = share_array(sampler, sampler->bpf->maps.rules);
-	tables->cpu_marks = share_array(sampler, sampler->bpf->maps.cpu_marks);
-	return sampler->array_count == SHARED_ARRAY_COUNT;
+	tables->spaces = sampler_share_array(sampler, sampler->bpf->maps.spaces);
+	tables->mappings = sampler_share_array(sampler, sampler->bpf->maps.mappings);
+	tables->lines = sampler_share_array(sampler, sampler->bpf->maps.lines);
+	tables->rules = sampler_share_array(sampler, sampler->bpf->maps.rules);
+	return tables->targets.words && tables->spaces && tables->mappings && tables->lines &&
+	       tables->rules;
 }
 
 static bool run_program(const struct bpf_program *program)
@@ -141,10 +133,11 @@ static bool run_program(const struct bpf_program *program)
 
 static bool load(Sampler *sampler)
 {
-	uint64_t wanted = (uint64_t)get_nprocs() * sampler->config.frequency * RING_BYTES_PER_HERTZ;
-	uint64_t least =
-		sampler->config.frequency < HIGH_RATE ? MIN_RING_SIZE : MIN_RING_SIZE_AT_HIGH_RATE;
-	uint32_t ring_size = 1U << g_bit_storage(CLAMP(wanted, least, MAX_RING_SIZE) - 1);
+	uint64_t wanted =
+		(uint64_t)get_nprocs() * sampler->config.frequency * BUFFER_BYTES_PER_HERTZ;
+	uint64_t least = sampler->config.frequency < HIGH_RATE ? MIN_BUFFER_SIZE
+	                                                       : MIN_BUFFER_SIZE_AT_HIGH_RATE;
+	uint32_t buffer_size = 1U << g_bit_storage(CLAMP(wanted, least, MAX_BUFFER_SIZE) - 1);
 	struct sampler_bpf *bpf = sampler->bpf = sampler_bpf__open();
 
 	if (!bpf)
@@ -152,24 +145,17 @@ static bool load(Sampler *sampler)
 	bpf->rodata->scope = sampler->config.scope;
 	bpf->rodata->follows_children = sampler->config.follows_children;
 	bpf->rodata->name_pattern = sampler->config.name;
-	bpf->rodata->ring_size = ring_size;
-	bpf_map__set_max_entries(bpf->maps.ring, ring_size);
-	bpf_map__set_max_entries(bpf->maps.call_counts, MAX(sampler->config.max_call_sites, 1));
-	bpf_program__set_autoload(bpf->progs.count_call, sampler->config.max_call_sites);
-	bpf_program__set_autoload(bpf->progs.visit_thread, sampler->config.records_waits);
-	bpf_program__set_autoload(bpf->progs.catch_short_wait, sampler->config.records_waits);
-	bpf_program__set_autoload(bpf->progs.end_thread, sampler->config.records_waits);
-	bpf_map__set_max_entries(bpf->maps.cpu_marks, cpu_list_count());
-	bpf_program__set_autoattach(bpf->progs.mark_cpu_at_switch, false);
-	bpf_program__set_autoattach(bpf->progs.mark_cpu_at_exec, false);
-	bpf_map__set_autocreate(bpf->maps.visits, sampler->config.records_waits);
+	bpf->rodata->records_size = buffer_size;
+	bpf_map__set_max_entries(bpf->maps.records, buffer_size);
+	sampler->config.choose_programs(sampler->config.context, bpf);
 	if (sampler_bpf__load(bpf) || !share_tables(sampler) ||
 	    !run_program(bpf->progs.locate_agent))
 		return false;
 	if (sampler_bpf__attach(bpf))
 		return false;
-	sampler->ring = ring_buffer__new(bpf_map__fd(bpf->maps.ring), take_record, sampler, NULL);
-	return sampler->ring != NULL;
+	sampler->records =
+		ring_buffer__new(bpf_map__fd(bpf->maps.records), take_record, sampler, NULL);
+	return sampler->records != NULL;
 }
 
 Sampler *sampler_new(const SamplerConfig *config, GError **error)
@@ -178,6 +164,7 @@ Sampler *sampler_new(const SamplerConfig *config, GError **error)
 
 	sampler->config = *config;
 	sampler->cgroups = cgroup_names_new();
+	sampler->arrays = g_array_new(FALSE, FALSE, sizeof(SharedArray));
 	if (!g_getenv("STACKTAP_BPF_LOG"))
 		libbpf_set_print(NULL);
 	if (load(sampler))
@@ -194,9 +181,13 @@ void sampler_free(Sampler *sampler)
 {
 	if (!sampler)
 		return;
-	ring_buffer__free(sampler->ring);
-	for (unsigned i = 0; i < sampler->array_count; i++)
-		munmap(sampler->arrays[i].start, sampler->arrays[i].size);
+	ring_buffer__free(sampler->records);
+	for (guint i = 0; i < sampler->arrays->len; i++) {
+		const SharedArray *array = &g_array_index(sampler->arrays, SharedArray, i);
+
+		munmap(array->start, array->size);
+	}
+	g_array_unref(sampler->arrays);
 	sampler_bpf__destroy(sampler->bpf);
 	cgroup_names_free(sampler->cgroups);
 	g_free(sampler);
@@ -212,38 +203,23 @@ int64_t sampler_clock_offset_ns(const Sampler *sampler)
 	return sampler->bpf->bss->agent_clock_offset_ns;
 }
 
-int sampler_program_fd(const Sampler *sampler)
+struct sampler_bpf *sampler_programs(const Sampler *sampler)
 {
-	return bpf_program__fd(sampler->bpf->progs.take_sample);
+	return sampler->bpf;
 }
 
 int sampler_fd(const Sampler *sampler)
 {
-	return bpf_map__fd(sampler->bpf->maps.ring);
+	return bpf_map__fd(sampler->bpf->maps.records);
 }
 
 void sampler_drain(Sampler *sampler, int64_t until_ns)
 {
 	sampler->drain_until_ns = until_ns;
-	ring_buffer__consume(sampler->ring);
+	ring_buffer__consume(sampler->records);
 	if (cgroup_names_age(sampler->cgroups))
 		memset(sampler->bpf->bss->announced_cgroups, 0,
 		       sizeof sampler->bpf->bss->announced_cgroups);
-}
-
-bool sampler_take_loss(Sampler *sampler, TraceLoss *loss)
-{
-	struct loss_counter *counter = &sampler->bpf->bss->losses;
-	uint64_t samples = __atomic_load_n(&counter->samples, __ATOMIC_ACQUIRE);
-
-	if (samples == sampler->reported_losses)
-		return false;
-	int64_t last_ns = (int64_t)counter->last_ns;
-	int64_t first_ns = (int64_t)__atomic_exchange_n(&counter->first_ns, 0, __ATOMIC_RELAXED);
-	*loss = (TraceLoss){ LOSS_BUFFER_FULL, samples - sampler->reported_losses,
-		             first_ns ? MIN(first_ns, last_ns) : last_ns, last_ns };
-	sampler->reported_losses = samples;
-	return true;
 }
 
 void sampler_set_frugal(Sampler *sampler, bool is_frugal)
@@ -258,48 +234,13 @@ void sampler_set_cgroup(Sampler *sampler, uint64_t id)
 	sampler->bpf->bss->target_cgroup_id = id;
 }
 
-static void iterate(const struct bpf_link *link)
+void sampler_iterate(const struct bpf_link *link)
 {
 	auto_fd int iterator = bpf_iter_create(bpf_link__fd(link));
 	char nothing;
 
 	while (read(iterator, &nothing, 1) < 0 && errno == EAGAIN)
 		;
-}
-
-bool sampler_mark_cpus(Sampler *sampler)
-{
-	struct sampler_bpf *bpf = sampler->bpf;
-
-	if (!bpf->links.mark_cpu_at_switch)
-		bpf->links.mark_cpu_at_switch = bpf_program__attach(bpf->progs.mark_cpu_at_switch);
-	if (!bpf->links.mark_cpu_at_exec)
-		bpf->links.mark_cpu_at_exec = bpf_program__attach(bpf->progs.mark_cpu_at_exec);
-	iterate(bpf->links.mark_cpu_of_thread);
-	return bpf->links.mark_cpu_at_switch && bpf->links.mark_cpu_at_exec;
-}
-
-void sampler_visit_threads(Sampler *sampler, bool reports_all)
-{
-	sampler->bpf->bss->wait_control = (struct wait_control){ .visit_ns = monotonic_ns(),
-		                                                 .reports_all = reports_all,
-		                                                 .epoch = sampler->wait_epoch };
-	iterate(sampler->bpf->links.visit_thread);
-}
-
-void sampler_retake_waits(Sampler *sampler)
-{
-	sampler->wait_epoch++;
-}
-
-int sampler_call_program_fd(const Sampler *sampler)
-{
-	return bpf_program__fd(sampler->bpf->progs.count_call);
-}
-
-int sampler_call_counts_fd(const Sampler *sampler)
-{
-	return bpf_map__fd(sampler->bpf->maps.call_counts);
 }
 
 const char *sampler_name_kernel_address(Sampler *sampler, uint64_t address)

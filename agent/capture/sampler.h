@@ -1,11 +1,16 @@
-/* The BPF programs, their tables, and the ring that samples come out of. */
+/* The BPF programs, their tables, and the buffer that their records come out of. */
 #pragma once
 
 #include "agent/capture/cgroup_names.h"
 #include "agent/process/pid_set.h"
 #include "bpf/base/shared.h"
+#include "common/base/cursor.h"
 #include "common/trace/records.h"
 #include "common/unwind/walk.h"
+
+struct bpf_link;
+struct bpf_map;
+struct sampler_bpf; /* see bpf/skeleton.h */
 
 /* The arrays of bpf/base/shared.h, mapped into the agent. */
 typedef struct {
@@ -14,7 +19,6 @@ typedef struct {
 	struct kernel_mapping *mappings;
 	struct rule_line *lines;
 	struct kernel_rule *rules;
-	struct cpu_mark *cpu_marks; /* for each possible CPU */
 } KernelTables;
 
 /* Valid during the call that it is passed to. */
@@ -27,8 +31,7 @@ typedef struct {
 	const struct python_frame *python_frames;
 	Registers registers; /* these two after WALK_MISSED only */
 	StackCopy stack;
-	const struct thread_times *times; /* of RAW_TIMES */
-	const struct call_site *site;     /* of RAW_CALL_SITE */
+	Cursor payload; /* what follows the frames, if it is no copy of a stack */
 } RawSample;
 
 typedef struct {
@@ -36,8 +39,8 @@ typedef struct {
 	bool follows_children;
 	struct name_pattern name; /* processes that match it are targets at once */
 	unsigned frequency;
-	bool records_waits;
-	unsigned max_call_sites; /* 0 if calls are not counted */
+	/* Called before the programs are loaded. None of a source's is, unless this asks for it. */
+	void (*choose_programs)(void *context, struct sampler_bpf *bpf);
 	void (*take)(void *context, const RawSample *sample);
 	void *context;
 } SamplerConfig;
@@ -53,8 +56,14 @@ const KernelTables *sampler_tables(const Sampler *sampler);
 /* How far the agent's monotonic clock is ahead of the kernel's, in a time namespace. */
 int64_t sampler_clock_offset_ns(const Sampler *sampler);
 
-/* The program for the CPUs' clock events. */
-int sampler_program_fd(const Sampler *sampler);
+/* For a source to reach its own programs, maps and variables. */
+struct sampler_bpf *sampler_programs(const Sampler *sampler);
+
+/* Maps an array for as long as the sampler lasts. NULL and errno if it fails. */
+void *sampler_share_array(Sampler *sampler, const struct bpf_map *map);
+
+/* Runs an iterator's program over all that it goes through. */
+void sampler_iterate(const struct bpf_link *link);
 
 /* Readable when samples should not wait. */
 int sampler_fd(const Sampler *sampler);
@@ -62,30 +71,11 @@ int sampler_fd(const Sampler *sampler);
 /* Passes on the samples taken up to that time. */
 void sampler_drain(Sampler *sampler, int64_t until_ns);
 
-/* The samples that found no room in the ring since the last call, if there are any. */
-bool sampler_take_loss(Sampler *sampler, TraceLoss *loss);
-
-/*
- * Keeps `cpu_marks` up to date from now on, and wakes the agent when a target comes to a parked
- * CPU. Each call also finds the targets that are running already.
- */
-bool sampler_mark_cpus(Sampler *sampler);
-
 /* While it is, the kernel sends no copies of stacks, and wakes the agent only to make room. */
 void sampler_set_frugal(Sampler *sampler, bool is_frugal);
 
 /* For SCOPE_CGROUP. A cgroup's ID is the inode number of its folder. */
 void sampler_set_cgroup(Sampler *sampler, uint64_t id);
-
-/* Has the threads that have moved since the last visit, or all, report their times and waits. */
-void sampler_visit_threads(Sampler *sampler, bool reports_all);
-
-/* The next visit reads the stacks of all waiting threads, even of those that have not moved. */
-void sampler_retake_waits(Sampler *sampler);
-
-/* The program for entry probes, and the map of call_count by call_site that it fills. */
-int sampler_call_program_fd(const Sampler *sampler);
-int sampler_call_counts_fd(const Sampler *sampler);
 
 /* As the kernel prints it: "name+0x12/0x80 [module]". Valid until the next call. */
 const char *sampler_name_kernel_address(Sampler *sampler, uint64_t address);

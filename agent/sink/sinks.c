@@ -6,35 +6,20 @@
 #include "agent/sink/sink_group.h"
 #include "common/base/error.h"
 
-void sink_options_add(SinkOptions *options, GOptionContext *context)
-{
-	const GOptionEntry entries[] = {
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-		  "Write the trace to this file, or to stdout for -", "FILE" },
-		{ "ring", 0, 0, G_OPTION_ARG_FILENAME, &options->ring,
-		  "Keep only the newest samples, in a file of this size (1M and up)", "SIZE" },
-		{ "overwrite", 0, 0, G_OPTION_ARG_NONE, &options->overwrite,
-		  "Replace the file if it exists", NULL },
-		{ "send", 0, 0, G_OPTION_ARG_FILENAME, &options->socket.send,
-		  "Send the trace to 'stacktap collect'", "HOST:PORT" },
-		{ "listen", 0, 0, G_OPTION_ARG_FILENAME, &options->socket.listen,
-		  "Let 'stacktap pull' fetch the trace", "ADDRESS:PORT" },
-		{ "key-file", 0, 0, G_OPTION_ARG_FILENAME, &options->socket.key_file,
-		  "Use TLS, with this key from 'stacktap keygen'", "FILE" },
-		{ "insecure", 0, 0, G_OPTION_ARG_NONE, &options->socket.insecure,
-		  "Go beyond loopback without a key", NULL },
-		{ "backlog", 0, 0, G_OPTION_ARG_FILENAME, &options->socket.backlog,
-		  "Keep this much for a receiver or a pipe that is away or slow (16M)", "SIZE" },
-		{ 0 },
-	};
-
-	g_option_context_add_main_entries(context, entries, NULL);
-}
-
-bool sink_options_check(const SinkOptions *options, GError **error)
+bool sink_options_init(SinkOptions *options, const GivenOptions *given, GError **error)
 {
 	uint64_t size;
 
+	*options = (SinkOptions){
+		.output = given_options_value(given, OPTION_OUTPUT),
+		.ring = given_options_value(given, OPTION_RING),
+		.overwrite = given->flags[OPTION_OVERWRITE],
+		.socket.send = given_options_value(given, OPTION_SEND),
+		.socket.listen = given_options_value(given, OPTION_LISTEN),
+		.socket.key_file = given_options_value(given, OPTION_KEY_FILE),
+		.socket.backlog = given_options_value(given, OPTION_BACKLOG),
+		.socket.insecure = given->flags[OPTION_INSECURE],
+	};
 	if (options->ring && !ring_sink_parse_size(options->output, options->ring, &size, error))
 		return false;
 	if (!options->output && !options->socket.send && !options->socket.listen)
@@ -43,16 +28,6 @@ bool sink_options_check(const SinkOptions *options, GError **error)
 		            "ADDRESS:PORT");
 	return backlog_parse_size(options->socket.backlog, &size, error) &&
 	       socket_options_check(&options->socket, error);
-}
-
-void sink_options_clear(SinkOptions *options)
-{
-	g_clear_pointer(&options->output, g_free);
-	g_clear_pointer(&options->ring, g_free);
-	g_clear_pointer(&options->socket.send, g_free);
-	g_clear_pointer(&options->socket.listen, g_free);
-	g_clear_pointer(&options->socket.key_file, g_free);
-	g_clear_pointer(&options->socket.backlog, g_free);
 }
 
 static Sink *open_output(const SinkOptions *options, GError **error)

@@ -2,17 +2,17 @@
 #pragma once
 
 #include "agent/sink/socket_sink.h"
+#include "common/options/agent_options.h"
 
 typedef struct {
-	char *output;
-	char *ring;
-	gboolean overwrite;
+	const char *output;
+	const char *ring;
+	bool overwrite;
 	SocketOptions socket;
 } SinkOptions;
 
-void sink_options_add(SinkOptions *options, GOptionContext *context);
-bool sink_options_check(const SinkOptions *options, GError **error);
-void sink_options_clear(SinkOptions *options);
+/* It points into `given`. An error is one of usage. */
+bool sink_options_init(SinkOptions *options, const GivenOptions *given, GError **error);
 
 /* The options must outlive it. */
 Sink *sinks_open(const SinkOptions *options, GError **error);

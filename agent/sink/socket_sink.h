@@ -4,11 +4,11 @@
 #include "agent/sink/sink.h"
 
 typedef struct {
-	char *send;
-	char *listen;
-	char *key_file;
-	char *backlog;
-	gboolean insecure;
+	const char *send;
+	const char *listen;
+	const char *key_file;
+	const char *backlog;
+	bool insecure;
 } SocketOptions;
 
 /* Finds the mistakes that need no file and no name server. */

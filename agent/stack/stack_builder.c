@@ -149,23 +149,23 @@ static FrameKey user_frame_key(const StackBuilder *builder, size_t index)
 }
 
 static FrameKey *add_kernel_frames(const StackBuilder *builder, const RawSample *raw,
-                                   FrameKey *next)
+                                   const StackUse *use, FrameKey *next)
 {
 	FrameNames *names = builder->config.names;
-	bool is_wait = raw->header->kind != RAW_CPU;
 	size_t i = 0;
 
-	while (is_wait && i < raw->header->kernel_count &&
+	while (!use->is_interrupt && i < raw->header->kernel_count &&
 	       frame_names_is_tracing(names, raw->kernel_frames[i]))
 		i++;
 	/* A return address is past its call, which can be its function's last instruction. */
 	for (; i < raw->header->kernel_count; i++)
-		*next++ = frame_names_kernel_key(names, raw->kernel_frames[i] - (i > 0 || is_wait));
+		*next++ = frame_names_kernel_key(names, raw->kernel_frames[i] -
+		                                                (i > 0 || !use->is_interrupt));
 	return next;
 }
 
 void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Process *process,
-                         bool is_frugal, SampleToWrite *sample)
+                         const StackUse *use, bool is_frugal, SampleToWrite *sample)
 {
 	UserStack *stack = &builder->user;
 	FrameKey *next = builder->keys;
@@ -175,7 +175,7 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 	take_kernel_walk(stack, raw);
 	if (!process) {
 		sample->frames = builder->keys;
-		sample->frame_count = add_kernel_frames(builder, raw, next) - builder->keys;
+		sample->frame_count = add_kernel_frames(builder, raw, use, next) - builder->keys;
 		sample->end = stack->count ? STACK_OVER_BUDGET : stack->end;
 		return;
 	}
@@ -193,7 +193,7 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 	jit_take_stack(builder->config.jit, process, (int64_t)raw->header->time_ns, stack);
 	sample->unwound_in_kernel |= stack->end == STACK_WHOLE && raw->header->end != WALK_MISSED;
 
-	next = add_kernel_frames(builder, raw, next);
+	next = add_kernel_frames(builder, raw, use, next);
 	for (size_t i = 0; i < stack->count; i++)
 		next[i] = user_frame_key(builder, i);
 

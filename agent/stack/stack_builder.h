@@ -18,6 +18,15 @@ typedef struct {
 	void *context;
 } StackBuilderConfig;
 
+/* What a source says of the stack in one kind of its records. */
+typedef struct {
+	bool is_absent;
+	/* The kernel's part begins at an interrupted instruction, not in the code that took it. */
+	bool is_interrupt;
+	bool is_kept;      /* its frames are written again long after */
+	bool is_told_once; /* so it is worked out even when the budget is spent */
+} StackUse;
+
 typedef struct StackBuilder StackBuilder;
 
 StackBuilder *stack_builder_new(const StackBuilderConfig *config);
@@ -28,4 +37,4 @@ void stack_builder_free(StackBuilder *builder);
  * user frames are left out for want of budget. With `is_frugal`, those that need new work are.
  */
 void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Process *process,
-                         bool is_frugal, SampleToWrite *sample);
+                         const StackUse *use, bool is_frugal, SampleToWrite *sample);

@@ -10,9 +10,9 @@ typedef struct {
 	TargetKind kind;
 	GArray *pids; /* of pid_t */
 	char **command;
-	char *name; /* a glob */
-	char *cgroup;
-	gboolean no_children;
+	const char *name; /* a glob */
+	const char *cgroup;
+	bool no_children;
 } TargetOptions;
 
 typedef struct Target Target;

@@ -40,12 +40,6 @@ struct name_pattern {
 	__u16 end;        /* 0 if nothing matches */
 };
 
-/* The clock of an isolated CPU is parked while no target runs there. */
-struct cpu_mark {
-	__u32 is_parked;
-	__u32 had_target; /* the agent clears it */
-};
-
 /* Address spaces: one of two slots for each PID, pointing at a run of sorted mappings. */
 
 enum {
@@ -169,13 +163,15 @@ enum walk_end {
 	WALK_MISSED_NO_BUDGET,
 };
 
+/* Every kind of record that the kernel sends. All but the first belong to a source. */
 enum raw_kind {
+	RAW_CGROUP, /* no sample: a cgroup_path follows, for the number in `cgroups` */
 	RAW_CPU,
 	RAW_BLOCKED,
 	RAW_RUNNABLE,
 	RAW_TIMES,     /* no frames; thread_times follow */
 	RAW_CALL_SITE, /* the callee and the caller; a call_site follows */
-	RAW_CGROUP,    /* no sample: a cgroup_path follows, for the number in `cgroups` */
+	RAW_KIND_COUNT,
 };
 
 #define FRAME_IS_EXACT (1ULL << 63)
@@ -217,48 +213,4 @@ enum { MAX_CGROUP_NAMES = 16, CGROUP_NAME_SIZE = 256 };
 struct cgroup_path {
 	__u32 name_count;
 	__u32 is_of_controller; /* in version 1 */
-};
-
-struct loss_counter {
-	__u64 samples;
-	__u64 first_ns; /* the agent zeroes it when it takes the count */
-	__u64 last_ns;
-};
-
-/* Waits */
-
-enum thread_state { THREAD_RUNNING, THREAD_BLOCKED, THREAD_RUNNABLE, THREAD_GONE };
-
-/*
- * The sums are over the thread's life. */
-struct thread_times {
-	__u64 start_ns;
-	__u64 cpu_ns;
-	__u64 runnable_ns;
-	__u64 sleeps;
-	__u64 same_wait_until_ns; /* how long the wait whose stack came last is known to have lasted
-	                           */
-	__u64 state;
-};
-
-/* The agent sets it before each visit. */
-struct wait_control {
-	__u64 visit_ns;
-	__s32 wanted_stacks;
-	__u32 reports_all; /* also the threads that have not moved */
-	__u64 epoch;       /* when it changes, the stacks of all waits are taken again */
-};
-
-/* Calls */
-
-struct call_site {
-	__u64 return_address;
-	__u64 thread; /* changes with exec, with its cgroups and with reuse of the TID */
-	__u32 tid;
-	__u32 probe;
-};
-
-struct call_count {
-	__u64 calls;
-	__u64 is_announced;
 };

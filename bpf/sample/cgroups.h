@@ -1,6 +1,6 @@
 /*
  * A sample carries a number for the cgroups that its task is in at that moment. Their names go
- * through the ring once, ahead of the first such sample. So they are right for a process that has
+ * to the agent once, ahead of the first such sample. So they are right for a process that has
  * just been moved, for a cgroup that is gone when the agent looks, and in any cgroup namespace.
  */
 #pragma once
@@ -52,7 +52,7 @@ __noinline int announce_path(__u64 cgroup_address, __u64 number, int is_of_contr
 
 	if (!depth)
 		return true;
-	bpf_ringbuf_reserve_dynptr(&ring, names_offset + depth * CGROUP_NAME_SIZE, 0, &record);
+	bpf_ringbuf_reserve_dynptr(&records, names_offset + depth * CGROUP_NAME_SIZE, 0, &record);
 	struct raw_sample *header = bpf_dynptr_data(&record, 0, names_offset);
 	if (!header) {
 		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);

@@ -13,12 +13,12 @@ enum {
 	DOUBTFUL_COPY_BURST = 16,
 };
 
-const volatile __u64 ring_size;
+const volatile __u64 records_size;
 bool is_frugal; /* the agent's budget is spent */
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} ring SEC(".maps");
+} records SEC(".maps");
 
 static __always_inline __u64 sample_size(const struct walk *walk)
 {
@@ -155,7 +155,8 @@ static __always_inline bool send_with_stack(const struct walker *walker, struct 
 	__u32 pages_offset = other_offset + (other ? OTHER_STACK_PAGES * STACK_PAGE_SIZE : 0);
 	struct bpf_dynptr record;
 
-	if (bpf_ringbuf_reserve_dynptr(&ring, pages_offset + pages * STACK_PAGE_SIZE, 0, &record)) {
+	if (bpf_ringbuf_reserve_dynptr(&records, pages_offset + pages * STACK_PAGE_SIZE, 0,
+	                               &record)) {
 		bpf_ringbuf_discard_dynptr(&record, BPF_RB_NO_WAKEUP);
 		return false;
 	}
@@ -199,25 +200,25 @@ static __always_inline void ration_doubtful_copies(struct walk *walk)
 static __always_inline bool send_sample(const struct walker *walker, struct task_struct *task,
                                         enum raw_kind kind)
 {
-	__u64 waiting = bpf_ringbuf_query(&ring, BPF_RB_AVAIL_DATA);
+	__u64 waiting = bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA);
 	struct walk *walk = walker->walk;
 
-	if (kind != RAW_CPU && (waiting > ring_size / 2 || has_moved(walker)))
+	if (kind != RAW_CPU && (waiting > records_size / 2 || has_moved(walker)))
 		return false;
 	if (is_frugal && walk->sample.end == WALK_MISSED)
 		walk->sample.end = WALK_MISSED_NO_BUDGET;
 	ration_doubtful_copies(walk);
 	if (walk->sample.end == WALK_MISSED) {
 		/* Copies leave the last quarter to samples, which are a hundred times smaller. */
-		if (waiting < ring_size / 4 * 3 && send_with_stack(walker, task))
+		if (waiting < records_size / 4 * 3 && send_with_stack(walker, task))
 			return true;
 		if (kind != RAW_CPU)
 			return false;
 		walk->sample.end = WALK_MISSED_NO_ROOM;
 	}
 	/* Waking the agent costs more than a whole sample, so it mostly comes by its own timer. */
-	__u64 flags = waiting > ring_size / 4 || (walk->python.has_new_code && !is_frugal)
+	__u64 flags = waiting > records_size / 4 || (walk->python.has_new_code && !is_frugal)
 	                      ? BPF_RB_FORCE_WAKEUP
 	                      : BPF_RB_NO_WAKEUP;
-	return bpf_ringbuf_output(&ring, &walk->sample, sample_size(walk), flags) == 0;
+	return bpf_ringbuf_output(&records, &walk->sample, sample_size(walk), flags) == 0;
 }

@@ -1,4 +1,4 @@
-#include "agent/budget.h"
+#include "agent/account/budget.h"
 #include "common/base/clock.h"
 #include "tests/unit/unit.h"
 

@@ -3,6 +3,7 @@
 
 #include "agent/source/calls/probe_set.h"
 #include "agent/source/kept_sample.h"
+#include "bpf/source/calls/shared.h"
 
 typedef struct {
 	const Sampler *sampler;

@@ -7,10 +7,16 @@
 #include <unistd.h>
 
 #include "agent/process/procfs.h"
+#include "bpf/skeleton.h"
 #include "common/base/clock.h"
 #include "common/base/fd.h"
 
 enum { COUNTS_PER_READ = 256, TRIAL_CALLS = 200, MIN_COST_NS = 500 };
+
+static int counts_fd(const Sampler *sampler)
+{
+	return bpf_map__fd(sampler_programs(sampler)->maps.call_counts);
+}
 
 static int open_event(const char *path, uint64_t offset, pid_t tid)
 {
@@ -36,10 +42,10 @@ int probe_attach(const Sampler *sampler, int file, uint64_t offset, pid_t tid, u
 
 	if (event < 0)
 		return -1;
-	bpf_map_update_elem(sampler_call_counts_fd(sampler), &(struct call_site){ .probe = number },
+	bpf_map_update_elem(counts_fd(sampler), &(struct call_site){ .probe = number },
 	                    &(struct call_count){ 0 }, BPF_NOEXIST);
-	int link =
-		bpf_link_create(sampler_call_program_fd(sampler), event, BPF_PERF_EVENT, &options);
+	int link = bpf_link_create(bpf_program__fd(sampler_programs(sampler)->progs.count_call),
+	                           event, BPF_PERF_EVENT, &options);
 	return MAX(link, -1);
 }
 
@@ -84,8 +90,8 @@ void probe_visit_counts(const Sampler *sampler, CallCountVisitor visit, void *co
 	for (uint32_t *from = NULL; outcome == 0; from = &place) {
 		uint32_t size = COUNTS_PER_READ;
 
-		outcome = bpf_map_lookup_batch(sampler_call_counts_fd(sampler), from, &place, sites,
-		                               counts, &size, NULL);
+		outcome = bpf_map_lookup_batch(counts_fd(sampler), from, &place, sites, counts,
+		                               &size, NULL);
 		for (uint32_t i = 0; i < size && (outcome == 0 || outcome == -ENOENT); i++)
 			visit(context, &sites[i], counts[i].calls);
 	}
@@ -93,5 +99,5 @@ void probe_visit_counts(const Sampler *sampler, CallCountVisitor visit, void *co
 
 void probe_forget_site(const Sampler *sampler, const struct call_site *site)
 {
-	bpf_map_delete_elem(sampler_call_counts_fd(sampler), site);
+	bpf_map_delete_elem(counts_fd(sampler), site);
 }

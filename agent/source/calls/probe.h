@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/capture/sampler.h"
+#include "bpf/source/calls/shared.h"
 
 /*
  * A descriptor that holds a breakpoint at that offset of the open file, in that thread's process

@@ -17,7 +17,7 @@ void cpu_clock_init(CpuClock *clock)
 
 void cpu_clock_close(CpuClock *clock)
 {
-	event_buffer_clear(&clock->ring);
+	event_buffer_clear(&clock->buffer);
 	for (int i = 0; i < CLOCKS_PER_CPU; i++)
 		fd_clear(&clock->fds[i]);
 }
@@ -34,14 +34,14 @@ static bool open_event(CpuClock *clock, int index, int cpu, const CpuClockConfig
 
 	event_buffer_request_format(&attributes);
 	if (index == 0)
-		event_buffer_request_news(&attributes, config->is_quiet ? config->ring_size : 1);
+		event_buffer_request_news(&attributes, config->is_quiet ? config->buffer_size : 1);
 	int fd = clock->fds[index] =
 		(int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
 	if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_BPF, config->program_fd) < 0)
 		return false;
 	if (index == 0)
-		return event_buffer_init(&clock->ring, fd, config->ring_size,
+		return event_buffer_init(&clock->buffer, fd, config->buffer_size,
 		                         config->clock_offset_ns);
 	return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, clock->fds[0]) == 0;
 }

@@ -1,4 +1,4 @@
-/* The clock events of one CPU. They run the sampler's program, and share a ring of news. */
+/* The clock events of one CPU. They run the sampler's program, and share a buffer of news. */
 #pragma once
 
 #include "agent/source/clock/event_buffer.h"
@@ -7,13 +7,13 @@
 typedef struct {
 	int fds[CLOCKS_PER_CPU]; /* -1 while the CPU is offline */
 	uint64_t time_ns;        /* it stands still for good once the CPU has been offline */
-	EventBuffer ring;
+	EventBuffer buffer;
 	bool is_quiet;
 } CpuClock;
 
 typedef struct {
 	int program_fd;
-	size_t ring_size;
+	size_t buffer_size;
 	int64_t clock_offset_ns;
 	bool is_quiet; /* news does not wake the reader, since that interrupts the CPU it is from */
 } CpuClockConfig;

@@ -6,20 +6,20 @@
 
 #include "agent/source/clock/cpu_clock.h"
 #include "agent/source/clock/cpu_list.h"
+#include "bpf/skeleton.h"
 #include "common/base/clock.h"
 #include "common/base/error.h"
-#include "common/base/fd.h"
 
 #define MAX_RATE_SETTING "/proc/sys/kernel/perf_event_max_sample_rate"
 /* Reading a clock finds a CPU that was offline for only a moment. */
 #define CHECK_INTERVAL_NS (10 * NS_PER_SECOND)
 
-enum { MIN_RING_SIZE = 64 << 10, MAX_RING_SIZE = 512 << 10, RINGS_BUDGET = 8 << 20 };
+enum { MIN_BUFFER_SIZE = 64 << 10, MAX_BUFFER_SIZE = 512 << 10, BUFFERS_BUDGET = 8 << 20 };
 
 struct CpuEvents {
 	Sampler *sampler;
 	int64_t period_ns;
-	size_t ring_size;
+	size_t buffer_size;
 	int epoll_fd;
 	GRand *random;
 	int64_t next_draw_ns;
@@ -48,8 +48,8 @@ static void draw_ticks(CpuEvents *events, int cpu, int64_t now_ns)
 static bool open_cpu(CpuEvents *events, int cpu)
 {
 	CpuClockConfig config = {
-		.program_fd = sampler_program_fd(events->sampler),
-		.ring_size = events->ring_size,
+		.program_fd = bpf_program__fd(sampler_programs(events->sampler)->progs.take_sample),
+		.buffer_size = events->buffer_size,
 		.clock_offset_ns = sampler_clock_offset_ns(events->sampler),
 		.is_quiet = events->is_isolated[cpu],
 	};
@@ -95,25 +95,51 @@ static void find_isolated(CpuEvents *events)
 		cpu_list_avoid(events->is_isolated, events->cpu_count);
 }
 
-CpuEvents *cpu_events_new(Sampler *sampler, int64_t period_ns, GError **error)
+void cpu_events_choose_programs(struct sampler_bpf *bpf)
+{
+	bpf_map__set_max_entries(bpf->maps.cpu_marks, cpu_list_count());
+	bpf_program__set_autoload(bpf->progs.mark_cpu_of_thread, true);
+	bpf_program__set_autoload(bpf->progs.mark_cpu_at_switch, true);
+	bpf_program__set_autoload(bpf->progs.mark_cpu_at_exec, true);
+	bpf_program__set_autoattach(bpf->progs.mark_cpu_at_switch, false);
+	bpf_program__set_autoattach(bpf->progs.mark_cpu_at_exec, false);
+}
+
+/*
+ * Keeps the marks up to date from now on, and wakes the agent when a target comes to a parked CPU.
+ * Each call also finds the targets that are running already.
+ */
+static bool mark_cpus(const CpuEvents *events)
+{
+	struct sampler_bpf *bpf = sampler_programs(events->sampler);
+
+	if (!bpf->links.mark_cpu_at_switch)
+		bpf->links.mark_cpu_at_switch = bpf_program__attach(bpf->progs.mark_cpu_at_switch);
+	if (!bpf->links.mark_cpu_at_exec)
+		bpf->links.mark_cpu_at_exec = bpf_program__attach(bpf->progs.mark_cpu_at_exec);
+	sampler_iterate(bpf->links.mark_cpu_of_thread);
+	return bpf->links.mark_cpu_at_switch && bpf->links.mark_cpu_at_exec;
+}
+
+CpuEvents *cpu_events_new(Sampler *sampler, int64_t period_ns, int epoll_fd, GError **error)
 {
 	int count = cpu_list_count();
 	g_autoptr(CpuEvents) events = g_malloc0(sizeof *events + count * sizeof *events->clocks);
 
 	events->sampler = sampler;
 	events->period_ns = period_ns;
-	events->ring_size =
+	events->buffer_size =
 		1UL << g_bit_storage(
-			CLAMP(RINGS_BUDGET / get_nprocs(), MIN_RING_SIZE, MAX_RING_SIZE) - 1);
-	events->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+			CLAMP(BUFFERS_BUDGET / get_nprocs(), MIN_BUFFER_SIZE, MAX_BUFFER_SIZE) - 1);
+	events->epoll_fd = epoll_fd;
 	events->random = g_rand_new();
 	events->is_isolated = g_new0(bool, count);
-	events->marks = sampler_tables(sampler)->cpu_marks;
+	events->marks = sampler_share_array(sampler, sampler_programs(sampler)->maps.cpu_marks);
 	events->cpu_count = count;
 	for (int cpu = 0; cpu < count; cpu++)
 		cpu_clock_init(&events->clocks[cpu]);
 	find_isolated(events);
-	if (events->has_isolated && !sampler_mark_cpus(sampler)) {
+	if (!events->marks || (events->has_isolated && !mark_cpus(events))) {
 		error_set_from_errno(error, "cannot watch for targets on the isolated CPUs");
 		return NULL;
 	}
@@ -129,7 +155,6 @@ void cpu_events_free(CpuEvents *events)
 		return;
 	for (int cpu = 0; cpu < events->cpu_count; cpu++)
 		cpu_clock_close(&events->clocks[cpu]);
-	fd_clear(&events->epoll_fd);
 	g_rand_free(events->random);
 	g_free(events->is_isolated);
 	g_free(events);
@@ -139,11 +164,6 @@ void cpu_events_stop(CpuEvents *events)
 {
 	for (int cpu = 0; cpu < events->cpu_count; cpu++)
 		cpu_clock_stop(&events->clocks[cpu]);
-}
-
-int cpu_events_fd(const CpuEvents *events)
-{
-	return events->epoll_fd;
 }
 
 void cpu_events_read(CpuEvents *events, GArray *news, bool skips_floods)
@@ -157,7 +177,7 @@ void cpu_events_read(CpuEvents *events, GArray *news, bool skips_floods)
 	}
 	for (int cpu = 0; cpu < events->cpu_count; cpu++)
 		if (cpu_clock_is_open(&events->clocks[cpu]))
-			event_buffer_read(&events->clocks[cpu].ring, news, skips_floods);
+			event_buffer_read(&events->clocks[cpu].buffer, news, skips_floods);
 }
 
 void cpu_events_tend(CpuEvents *events, int64_t now_ns)
@@ -184,7 +204,7 @@ int64_t cpu_events_due_ns(const CpuEvents *events)
 
 static void park_idle_isolated(CpuEvents *events)
 {
-	bool is_watched = sampler_mark_cpus(events->sampler);
+	bool is_watched = mark_cpus(events);
 
 	for (int cpu = 0; is_watched && cpu < events->cpu_count; cpu++) {
 		volatile struct cpu_mark *mark = &events->marks[cpu];

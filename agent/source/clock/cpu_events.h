@@ -1,6 +1,6 @@
 /*
- * Keeps the clocks of all CPUs going, and reads from their rings what processes do. Events for each
- * task would miss short programs, and add to every context switch.
+ * Keeps the clocks of all CPUs going, and reads from their buffers what processes do. Events for
+ * each task would miss short programs, and add to every context switch.
  *
  * An isolated CPU is left alone, from the start to the end, unless a target runs on it.
  */
@@ -11,16 +11,19 @@
 
 typedef struct CpuEvents CpuEvents;
 
-/* Sampling begins at once. `period_ns` is the mean time between a CPU's samples. */
-CpuEvents *cpu_events_new(Sampler *sampler, int64_t period_ns, GError **error);
+/* Asks for the programs that watch the isolated CPUs. */
+void cpu_events_choose_programs(struct sampler_bpf *bpf);
+
+/*
+ * Sampling begins at once. `period_ns` is the mean time between a CPU's samples. `epoll_fd` becomes
+ * readable when there is news of any process on the host.
+ */
+CpuEvents *cpu_events_new(Sampler *sampler, int64_t period_ns, int epoll_fd, GError **error);
 void cpu_events_free(CpuEvents *events);
 
 void cpu_events_stop(CpuEvents *events);
 
-/* Readable when there is news of any process on the host. */
-int cpu_events_fd(const CpuEvents *events);
-
-/* Appends ProcessEvents. With `skips_floods`, a ring that fills fast gives only an EVENT_GAP. */
+/* Appends ProcessEvents. With `skips_floods`, a buffer that fills fast gives only an EVENT_GAP. */
 void cpu_events_read(CpuEvents *events, GArray *news, bool skips_floods);
 
 /* Varies the ticks when that is due, and starts the clock of an isolated CPU that has a target. */

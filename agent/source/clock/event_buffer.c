@@ -35,23 +35,23 @@ void event_buffer_request_news(struct perf_event_attr *attributes, uint32_t wake
 	attributes->wakeup_watermark = wakeup_size;
 }
 
-bool event_buffer_init(EventBuffer *ring, int fd, size_t size, int64_t clock_offset_ns)
+bool event_buffer_init(EventBuffer *buffer, int fd, size_t size, int64_t clock_offset_ns)
 {
 	void *start = mmap(NULL, getpagesize() + size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 
 	if (start == MAP_FAILED)
 		return false;
-	*ring = (EventBuffer){ .control = start,
-		               .size = size,
-		               .clock_offset_ns = clock_offset_ns,
-		               .last_time_ns = monotonic_ns() };
+	*buffer = (EventBuffer){ .control = start,
+		                 .size = size,
+		                 .clock_offset_ns = clock_offset_ns,
+		                 .last_time_ns = monotonic_ns() };
 	return true;
 }
 
-void event_buffer_clear(EventBuffer *ring)
+void event_buffer_clear(EventBuffer *buffer)
 {
-	if (ring->control)
-		munmap(g_steal_pointer(&ring->control), getpagesize() + ring->size);
+	if (buffer->control)
+		munmap(g_steal_pointer(&buffer->control), getpagesize() + buffer->size);
 }
 
 static void parse_task(Cursor *body, ProcessEvent *event)
@@ -93,11 +93,11 @@ static void parse_kernel_code(Cursor *body, ProcessEvent *event)
 }
 
 /* True at the end of one whose beginning was seen. */
-static bool parse_throttling(EventBuffer *ring, Cursor *body, bool begins, ProcessEvent *event)
+static bool parse_throttling(EventBuffer *buffer, Cursor *body, bool begins, ProcessEvent *event)
 {
 	cursor_u64(body); /* the time, as in the trailer */
 	uint64_t clock_id = cursor_u64(body);
-	Throttling *slot = &ring->throttlings[0];
+	Throttling *slot = &buffer->throttlings[0];
 
 	if (slot[1].clock_id == clock_id || (slot->clock_id && slot->clock_id != clock_id))
 		slot++;
@@ -114,7 +114,7 @@ static bool parse_throttling(EventBuffer *ring, Cursor *body, bool begins, Proce
 	return true;
 }
 
-static bool parse_record(EventBuffer *ring, const struct perf_event_header *header,
+static bool parse_record(EventBuffer *buffer, const struct perf_event_header *header,
                          ProcessEvent *event)
 {
 	Cursor record = cursor_over(header + 1, header->size - sizeof *header);
@@ -122,8 +122,8 @@ static bool parse_record(EventBuffer *ring, const struct perf_event_header *head
 
 	event->pid = (pid_t)cursor_u32(&record);
 	event->tid = (pid_t)cursor_u32(&record);
-	event->time_ns = (int64_t)cursor_u64(&record) + ring->clock_offset_ns;
-	ring->last_time_ns = MAX(ring->last_time_ns, event->time_ns);
+	event->time_ns = (int64_t)cursor_u64(&record) + buffer->clock_offset_ns;
+	buffer->last_time_ns = MAX(buffer->last_time_ns, event->time_ns);
 	switch (header->type) {
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
@@ -140,7 +140,7 @@ static bool parse_record(EventBuffer *ring, const struct perf_event_header *head
 		return true;
 	case PERF_RECORD_THROTTLE:
 	case PERF_RECORD_UNTHROTTLE:
-		return parse_throttling(ring, &body, header->type == PERF_RECORD_THROTTLE, event);
+		return parse_throttling(buffer, &body, header->type == PERF_RECORD_THROTTLE, event);
 	case PERF_RECORD_KSYMBOL:
 		parse_kernel_code(&body, event);
 		return true;
@@ -149,59 +149,59 @@ static bool parse_record(EventBuffer *ring, const struct perf_event_header *head
 	}
 }
 
-static void copy_out(const EventBuffer *ring, uint64_t position, void *buffer, size_t size)
+static void copy_out(const EventBuffer *buffer, uint64_t position, void *to, size_t size)
 {
-	const uint8_t *data = (const uint8_t *)ring->control + ring->control->data_offset;
-	size_t start = position % ring->size, before_end = MIN(size, ring->size - start);
+	const uint8_t *data = (const uint8_t *)buffer->control + buffer->control->data_offset;
+	size_t start = position % buffer->size, before_end = MIN(size, buffer->size - start);
 
-	memcpy(buffer, data + start, before_end);
-	memcpy((uint8_t *)buffer + before_end, data, size - before_end);
+	memcpy(to, data + start, before_end);
+	memcpy((uint8_t *)to + before_end, data, size - before_end);
 }
 
 /* By its rate, since a reader that is often awake for other reasons never finds much at once. */
-static bool is_flood(EventBuffer *ring, uint64_t size)
+static bool is_flood(EventBuffer *buffer, uint64_t size)
 {
-	int64_t before_ns = ring->read_ns;
+	int64_t before_ns = buffer->read_ns;
 
-	ring->read_ns = monotonic_ns();
+	buffer->read_ns = monotonic_ns();
 	return size >= LEAST_FLOOD_SIZE &&
 	       (double)size * NS_PER_SECOND >
-	               (double)(ring->read_ns - before_ns) * FLOOD_BYTES_PER_SECOND;
+	               (double)(buffer->read_ns - before_ns) * FLOOD_BYTES_PER_SECOND;
 }
 
-void event_buffer_read(EventBuffer *ring, GArray *news, bool skips_floods)
+void event_buffer_read(EventBuffer *buffer, GArray *news, bool skips_floods)
 {
-	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	uint64_t tail = ring->control->data_tail;
+	uint64_t head = __atomic_load_n(&buffer->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = buffer->control->data_tail;
 	uint64_t record[MAX_RECORD_SIZE / sizeof(uint64_t)];
 	struct perf_event_header *header = (void *)record;
 
 	if (head == tail)
 		return;
-	bool is_skipped = is_flood(ring, head - tail) && skips_floods;
+	bool is_skipped = is_flood(buffer, head - tail) && skips_floods;
 
 	for (uint64_t position = tail; !is_skipped && position < head; position += header->size) {
 		ProcessEvent event = { 0 };
 
-		copy_out(ring, position, header, sizeof *header);
+		copy_out(buffer, position, header, sizeof *header);
 		if (header->size > sizeof record)
 			continue;
-		copy_out(ring, position, record, header->size);
+		copy_out(buffer, position, record, header->size);
 		/* A task outside the agent's PID namespace has the number 0. */
-		if (parse_record(ring, header, &event) &&
+		if (parse_record(buffer, header, &event) &&
 		    (event.pid > 0 || event_is_of_kernel(&event)))
 			g_array_append_val(news, event);
 		else
 			process_event_clear(&event);
 	}
-	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&buffer->control->data_tail, head, __ATOMIC_SEQ_CST);
 
 	/*
 	 * The kernel reports a loss only with its next record, which is too late for the samples.
 	 */
-	if (is_skipped || __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE) - tail >
-	                          ring->size - MAX_RECORD_SIZE) {
-		ProcessEvent gap = { .kind = EVENT_GAP, .time_ns = ring->last_time_ns };
+	if (is_skipped || __atomic_load_n(&buffer->control->data_head, __ATOMIC_ACQUIRE) - tail >
+	                          buffer->size - MAX_RECORD_SIZE) {
+		ProcessEvent gap = { .kind = EVENT_GAP, .time_ns = buffer->last_time_ns };
 
 		g_array_append_val(news, gap);
 	}

@@ -1,3 +1,11 @@
+/*
+ * For each thread and each way to wait, what has been written plus what is owed equals the time
+ * that the scheduler's sums show since the account was opened. So the totals are exact, however
+ * seldom a visit comes, and visits only decide which stack is paid. A thread's times add to its
+ * debts. A wait that is known to go on is paid as it goes. The rest goes to the next stack that is
+ * found waiting in that way, and to "too short to sample" if none comes. One sum can lag behind the
+ * other and make a debt negative for a moment; it is then held back from the other way's payments.
+ */
 #include "agent/source/waits/wait_ledger.h"
 
 #include "common/base/clock.h"
@@ -5,17 +13,13 @@
 /* A thread that started longer ago was no target then, or a visit would have found it. */
 #define MAX_NEW_THREAD_AGE_NS (2 * NS_PER_SECOND)
 
-enum {
-	REST_PER_VISIT = 50, /* visits take at most this fraction of a CPU */
-	MAX_UNSEEN_VISITS =
-		25, /* a debt as long as this many intervals is no accident of sampling */
-};
+/* A debt as long as this many intervals is no accident of sampling. */
+enum { MAX_UNSEEN_VISITS = 25 };
 enum { BLOCKED, RUNNABLE, WAY_COUNT, NO_WAY = WAY_COUNT };
 
 typedef struct {
 	struct thread_times times;
 	int64_t time_ns;
-	/* Negative for a moment where one of the kernel's sums lags behind. */
 	int64_t owed_ns[WAY_COUNT];
 	KeptSample last_seen[WAY_COUNT];
 	KeptSample unsampled;
@@ -25,9 +29,6 @@ typedef struct {
 struct WaitLedger {
 	WaitLedgerConfig config;
 	GHashTable *accounts; /* by TID */
-	int64_t start_ns;
-	int64_t interval_ns;
-	int64_t next_visit_ns;
 };
 
 static void account_free(void *pointer)
@@ -46,8 +47,6 @@ WaitLedger *wait_ledger_new(const WaitLedgerConfig *config)
 
 	ledger->config = *config;
 	ledger->accounts = g_hash_table_new_full(NULL, NULL, NULL, account_free);
-	ledger->start_ns = monotonic_ns();
-	ledger->interval_ns = config->period_ns;
 	return ledger;
 }
 
@@ -57,27 +56,6 @@ void wait_ledger_free(WaitLedger *ledger)
 		return;
 	g_hash_table_unref(ledger->accounts);
 	g_free(ledger);
-}
-
-int64_t wait_ledger_next_visit_ns(const WaitLedger *ledger)
-{
-	return ledger->next_visit_ns;
-}
-
-int64_t wait_ledger_visit(WaitLedger *ledger, bool reports_all)
-{
-	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-
-	sampler_visit_threads(ledger->config.sampler, reports_all);
-	int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
-	int64_t wanted_ns = MAX(ledger->config.period_ns, cost_ns * REST_PER_VISIT);
-
-	/* It follows slowly, or a costly visit would make the waits just after it rarely seen. */
-	ledger->interval_ns += (wanted_ns - ledger->interval_ns) / 16;
-	/* At random, so that it cannot fall into step with a thread's timer. */
-	ledger->next_visit_ns = monotonic_ns() + (int64_t)((double)ledger->interval_ns *
-	                                                   g_random_double_range(0.5, 1.5));
-	return cost_ns;
 }
 
 static void pay(WaitLedger *ledger, Account *account, int way, const KeptSample *stack,
@@ -96,11 +74,11 @@ static int64_t payable_ns(const Account *account, int way)
 }
 
 /* What no stack has claimed. At the thread's end, a small rest goes to the last one. */
-static void pay_unseen(WaitLedger *ledger, Account *account, bool is_closing)
+static void pay_unseen(WaitLedger *ledger, Account *account, bool is_closing, int64_t interval_ns)
 {
 	for (int way = 0; way < WAY_COUNT; way++) {
 		int64_t amount_ns = payable_ns(account, way);
-		bool is_large = amount_ns > MAX_UNSEEN_VISITS * ledger->interval_ns;
+		bool is_large = amount_ns > MAX_UNSEEN_VISITS * interval_ns;
 		const KeptSample *last = &account->last_seen[way];
 
 		if (is_large || is_closing)
@@ -115,7 +93,8 @@ static Account *open_account(WaitLedger *ledger, const SampleToWrite *sample,
 {
 	Account *account = g_new0(Account, 1);
 	int64_t start_ns = (int64_t)times->start_ns;
-	bool is_new = start_ns >= MAX(ledger->start_ns, sample->time_ns - MAX_NEW_THREAD_AGE_NS);
+	bool is_new =
+		start_ns >= MAX(ledger->config.start_ns, sample->time_ns - MAX_NEW_THREAD_AGE_NS);
 
 	account->times = is_new ? (struct thread_times){ .start_ns = start_ns } : *times;
 	account->time_ns = is_new ? start_ns : sample->time_ns;
@@ -142,7 +121,7 @@ static void add_debts(Account *account, const struct thread_times *times, int64_
 }
 
 void wait_ledger_add_times(WaitLedger *ledger, const SampleToWrite *sample,
-                           const struct thread_times *times)
+                           const struct thread_times *times, int64_t interval_ns)
 {
 	void *tid = GUINT_TO_POINTER(sample->thread.tid);
 	Account *account = g_hash_table_lookup(ledger->accounts, tid);
@@ -169,7 +148,7 @@ void wait_ledger_add_times(WaitLedger *ledger, const SampleToWrite *sample,
 	if (same_until_ns < sample->time_ns)
 		account->open_way = NO_WAY;
 	if (times->state == THREAD_GONE) {
-		pay_unseen(ledger, account, true);
+		pay_unseen(ledger, account, true, interval_ns);
 		g_hash_table_remove(ledger->accounts, tid);
 	}
 }
@@ -188,7 +167,7 @@ void wait_ledger_add_stack(WaitLedger *ledger, const SampleToWrite *sample)
 	    payable_ns(account, way));
 }
 
-void wait_ledger_settle(WaitLedger *ledger, int64_t silent_since_ns)
+void wait_ledger_settle(WaitLedger *ledger, int64_t silent_since_ns, int64_t interval_ns)
 {
 	GHashTableIter iterator;
 	Account *account;
@@ -197,7 +176,7 @@ void wait_ledger_settle(WaitLedger *ledger, int64_t silent_since_ns)
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&account)) {
 		bool is_closing = account->time_ns < silent_since_ns;
 
-		pay_unseen(ledger, account, is_closing);
+		pay_unseen(ledger, account, is_closing, interval_ns);
 		if (is_closing)
 			g_hash_table_iter_remove(&iterator);
 	}

@@ -1,18 +1,14 @@
-/*
- * Accounts for the time in which threads did not run. The scheduler's sums say exactly how much of
- * it there was; it is owed until a visit finds the thread waiting, and then goes to that stack.
- */
+/* Gives the time in which threads did not run to the stacks that they were found waiting in. */
 #pragma once
 
-#include "agent/capture/sampler.h"
 #include "agent/source/kept_sample.h"
+#include "bpf/source/waits/shared.h"
 
 typedef struct {
-	Sampler *sampler;
 	TraceWriter *writer;
 	ModuleTable *modules;
 	FrameKey unsampled; /* stands for the stack of waits that no visit saw */
-	int64_t period_ns;
+	int64_t start_ns;   /* of the recording */
 } WaitLedgerConfig;
 
 typedef struct WaitLedger WaitLedger;
@@ -20,16 +16,12 @@ typedef struct WaitLedger WaitLedger;
 WaitLedger *wait_ledger_new(const WaitLedgerConfig *config);
 void wait_ledger_free(WaitLedger *ledger);
 
-int64_t wait_ledger_next_visit_ns(const WaitLedger *ledger);
-
-/* Its results come through the sampler. With `reports_all`, they bring every wait up to now. Gives
- * the CPU time that it took. */
-int64_t wait_ledger_visit(WaitLedger *ledger, bool reports_all);
-
-/* `sample` says which thread and when. */
+/* `sample` says which thread and when. `interval_ns` is the usual time between visits. */
 void wait_ledger_add_times(WaitLedger *ledger, const SampleToWrite *sample,
-                           const struct thread_times *times);
+                           const struct thread_times *times, int64_t interval_ns);
+
+/* For a wait that was found with, or soon after, the thread's last times. */
 void wait_ledger_add_stack(WaitLedger *ledger, const SampleToWrite *sample);
 
-/* Closes the accounts of the threads that have not reported since that time. */
-void wait_ledger_settle(WaitLedger *ledger, int64_t silent_since_ns);
+/* Writes the large debts, and closes the accounts of threads that are silent since that time. */
+void wait_ledger_settle(WaitLedger *ledger, int64_t silent_since_ns, int64_t interval_ns);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bpf/sample/sample.h"
+#include "bpf/source/calls/shared.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
@@ -23,10 +24,10 @@ static __always_inline bool announce(const struct call_site *site, struct task_s
 	describe_task(&record.sample, task, RAW_CALL_SITE, NULL);
 	record.sample.user_count = 2;
 	record.sample.end = WALK_AT_ENTRY;
-	return bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_FORCE_WAKEUP) == 0;
+	return bpf_ringbuf_output(&records, &record, sizeof record, BPF_RB_FORCE_WAKEUP) == 0;
 }
 
-SEC("uprobe")
+SEC("?uprobe")
 int count_call(struct pt_regs *registers)
 {
 	struct task_struct *task = bpf_get_current_task_btf();

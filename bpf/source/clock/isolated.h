@@ -3,6 +3,7 @@
 
 #include "bpf/sample/output.h"
 #include "bpf/sample/targets.h"
+#include "bpf/source/clock/shared.h"
 
 SHARED_ARRAY(cpu_marks, struct cpu_mark, 1);
 
@@ -15,10 +16,10 @@ static __always_inline void mark_cpu(__u32 cpu, struct task_struct *task)
 		return;
 	mark->had_target = true;
 	if (mark->is_parked)
-		bpf_ringbuf_output(&ring, &nothing, sizeof nothing, BPF_RB_FORCE_WAKEUP);
+		bpf_ringbuf_output(&records, &nothing, sizeof nothing, BPF_RB_FORCE_WAKEUP);
 }
 
-SEC("tp_btf/sched_switch")
+SEC("?tp_btf/sched_switch")
 int mark_cpu_at_switch(__u64 *arguments)
 {
 	mark_cpu(bpf_get_smp_processor_id(), (void *)arguments[2]);
@@ -26,7 +27,7 @@ int mark_cpu_at_switch(__u64 *arguments)
 }
 
 /* A new name can make a target of a task that keeps its CPU. */
-SEC("tp_btf/sched_process_exec")
+SEC("?tp_btf/sched_process_exec")
 int mark_cpu_at_exec(__u64 *arguments)
 {
 	mark_cpu(bpf_get_smp_processor_id(), (void *)arguments[0]);
@@ -34,7 +35,7 @@ int mark_cpu_at_exec(__u64 *arguments)
 }
 
 /* A thread that has a CPU to itself may never be switched. */
-SEC("iter/task")
+SEC("?iter/task")
 int mark_cpu_of_thread(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;

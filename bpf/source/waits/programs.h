@@ -6,6 +6,7 @@
 #pragma once
 
 #include "bpf/sample/sample.h"
+#include "bpf/source/waits/shared.h"
 
 struct visit {
 	__u64 time_ns;
@@ -61,7 +62,7 @@ static __always_inline bool send_times(struct task_struct *task, enum thread_sta
 	record.times.sleeps = task->nvcsw;
 	record.times.same_wait_until_ns = same_wait_until_ns;
 	record.times.state = state;
-	return bpf_ringbuf_output(&ring, &record, sizeof record, BPF_RB_NO_WAKEUP) == 0;
+	return bpf_ringbuf_output(&records, &record, sizeof record, BPF_RB_NO_WAKEUP) == 0;
 }
 
 static __always_inline void sample_wait(struct task_struct *task, struct visit *visit,
@@ -87,7 +88,7 @@ static __always_inline void sample_wait(struct task_struct *task, struct visit *
 	}
 }
 
-SEC("iter.s/task")
+SEC("?iter.s/task")
 int visit_thread(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
@@ -119,7 +120,7 @@ int visit_thread(struct bpf_iter__task *context)
 	return 0;
 }
 
-SEC("tp_btf/sched_switch")
+SEC("?tp_btf/sched_switch")
 int catch_short_wait(__u64 *arguments)
 {
 	struct task_struct *task = (void *)arguments[1];
@@ -143,7 +144,7 @@ int catch_short_wait(__u64 *arguments)
 	return 0;
 }
 
-SEC("tp_btf/sched_process_exit")
+SEC("?tp_btf/sched_process_exit")
 int end_thread(__u64 *arguments)
 {
 	struct task_struct *task = (void *)arguments[0];

@@ -6,100 +6,28 @@
 #include "common/store/lasting_store.h"
 #include "converter/commands/record/agent_process.h"
 #include "converter/commands/record/conversion.h"
-
-/* The agent's options that are passed on. It is the agent that accepts or refuses them. */
-static const Option agent_options[] = {
-	{ "Target", 'p', "pid", "PID[,PID...]", .help = "these running processes" },
-	{ "Target", 0, "name", "GLOB", .help = "every process with this name" },
-	{ "Target", 0, "cgroup", "PATH", .help = "every process in this cgroup" },
-	{ "Target", 0, "all", NULL, .help = "the whole host" },
-	{ "What", 0, "no-children", NULL, .help = "only the named processes, no descendants" },
-	{ "What", 'F', "frequency", "HZ", .help = "samples a second (default: 99)" },
-	{ "What", 'd', "duration", "DURATION",
-	  .help = "default: until Ctrl-C or the target's end" },
-	{ "What", 0, "label", "KEY=VALUE", .help = "put a label on every sample (repeatable)" },
-	{ "What", 0, "off-cpu", NULL, .help = "also record the time that threads wait" },
-	{ "What", 0, "calls", "MODULE[:GLOB]",
-	  .help = "count these functions' calls (repeatable)" },
-	{ "What", 0, "budget", "PERCENT", .help = "of one CPU, for work beyond writing samples" },
-	{ "What", 0, "no-symbols", NULL, .help = "leave ELF symbol names out of the trace" },
-	{ "What", 0, "allow-unsafe-kernel", NULL,
-	  .help = "run on a kernel that sampling can freeze" },
-};
+#include "converter/commands/shared/agent_arguments.h"
 
 typedef struct {
-	struct {
-		gboolean flag;
-		char **values;
-	} given[G_N_ELEMENTS(agent_options)];
+	GivenOptions given;
 	char *trace;
 } Recording;
 
 static void recording_clear(Recording *recording)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(agent_options); i++)
-		g_strfreev(recording->given[i].values);
+	given_options_clear(&recording->given);
 	g_free(recording->trace);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recording, recording_clear)
 
 static void add_options(Recording *recording, Invocation *call)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(agent_options); i++) {
-		Option row = agent_options[i];
-
-		if (row.argument)
-			row.values = &recording->given[i].values;
-		else
-			row.flag = &recording->given[i].flag;
-		invocation_add(call, &row, 1);
-	}
+	agent_arguments_add(&recording->given, call);
 	invocation_add(call,
 	               &(Option){ NULL, 0, "trace", "FILE",
 	                          "where to keep the trace (default: beside OUT)",
 	                          .value = &recording->trace },
 	               1);
-}
-
-static bool check_target(const Recording *recording, const Invocation *call, GError **error)
-{
-	guint command_words = call->after_dashes ? g_strv_length(call->after_dashes) : 0;
-	bool has_target = command_words > 0;
-
-	if (g_strv_length(call->operands) > command_words) {
-		g_autofree char *reason = g_strdup_printf(
-			"'%s' is not an option; put -p before a PID, or -- before a command",
-			call->operands[0]);
-
-		return invocation_refuse(call, reason, error);
-	}
-	for (size_t i = 0; i < G_N_ELEMENTS(agent_options); i++)
-		has_target |= g_str_equal(agent_options[i].section, "Target") &&
-		              (recording->given[i].flag || recording->given[i].values);
-	return has_target ||
-	       invocation_refuse(call, "name a target, such as -p PID or -- COMMAND", error);
-}
-
-static char **agent_arguments(const Recording *recording, char **command)
-{
-	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-
-	for (size_t i = 0; i < G_N_ELEMENTS(agent_options); i++) {
-		const Option *option = &agent_options[i];
-		g_autofree char *name = option->letter ? g_strdup_printf("-%c", option->letter)
-		                                       : g_strconcat("--", option->name, NULL);
-
-		if (recording->given[i].flag)
-			g_strv_builder_add(words, name);
-		for (char **value = recording->given[i].values; value && *value; value++)
-			g_strv_builder_add_many(words, name, *value, NULL);
-	}
-	g_strv_builder_add_many(words, "-o", recording->trace, NULL);
-	if (command && *command) {
-		g_strv_builder_add(words, "--");
-		g_strv_builder_addv(words, (const char **)command);
-	}
-	return g_strv_builder_end(words);
 }
 
 static bool exists(const char *path)
@@ -172,13 +100,14 @@ static bool run_record(Invocation *call, GError **error)
 	add_options(&recording, call);
 	outputs_add_options(&outputs, call);
 	profile_options_add(&options, call);
-	if (!invocation_parse(call, error) || !check_target(&recording, call, error) ||
+	if (!invocation_parse(call, error) ||
+	    !agent_arguments_check(&recording.given, call, error) ||
 	    !profile_options_check(&options, error) || !outputs_plan(&outputs, NULL, error) ||
 	    !plan_trace(&recording, &outputs, error) ||
 	    !symbol_options_check(&options.symbols, error))
 		return false;
 
-	g_auto(GStrv) arguments = agent_arguments(&recording, call->after_dashes);
+	g_auto(GStrv) arguments = agent_arguments_new(&recording.given, call, recording.trace);
 	if (!agent_process_run(arguments, outputs_use_standard_output(&outputs), &agent,
 	                       &call->status, error))
 		return false;

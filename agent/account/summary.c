@@ -1,4 +1,4 @@
-#include "agent/summary.h"
+#include "agent/account/summary.h"
 
 #include <unistd.h>
 

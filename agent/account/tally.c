@@ -1,11 +1,9 @@
-#include "agent/tally.h"
+#include "agent/account/tally.h"
 
 #include "common/base/log.h"
 
-void tally_add_sample(Tally *tally, SampleToWrite *sample)
+void tally_add_sample(Tally *tally, const SampleToWrite *sample)
 {
-	sample->demand =
-		demand_watch_take(&tally->demand, (pid_t)sample->thread.tid, sample->time_ns);
 	trace_writer_add_sample(tally->writer, sample);
 	tally->summary.samples++;
 	tally->summary.user_stacks += sample->end != STACK_NO_USER_PART;
@@ -25,21 +23,6 @@ void tally_add_loss(Tally *tally, const TraceLoss *loss)
 	tally->summary.lost += loss->samples;
 	if (loss->samples)
 		trace_writer_add_loss(tally->writer, loss);
-}
-
-void tally_add_unplaced(Tally *tally, int64_t time_ns)
-{
-	TraceLoss *loss = &tally->unplaced;
-
-	loss->cause = LOSS_MAPPINGS_UNKNOWN;
-	loss->from_ns = loss->samples++ ? MIN(loss->from_ns, time_ns) : time_ns;
-	loss->to_ns = MAX(loss->to_ns, time_ns);
-}
-
-void tally_end_block(Tally *tally)
-{
-	tally_add_loss(tally, &tally->unplaced);
-	tally->unplaced = (TraceLoss){ 0 };
 }
 
 void tally_advise(void *tally, const char *text)

@@ -1,0 +1,32 @@
+/* Samples the task that a CPU's clock has interrupted. */
+#pragma once
+
+#include "bpf/sample/sample.h"
+#include "bpf/source/clock/isolated.h"
+
+struct loss_counter losses;
+
+/* Runs at each tick of each CPU's clock event. */
+SEC("?perf_event")
+int take_sample(struct bpf_perf_event_data *context)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+
+	if (!is_target(task))
+		return 0;
+	struct walker walker = { array_at(&walks, 0), NULL, array_at(&recent_shortcuts, 0) };
+	struct walk *walk = walker.walk;
+	if (!walk || !walker.shortcuts)
+		return 0;
+
+	long kernel_size = interrupted_kernel(context)
+	                           ? bpf_get_stack(context, walk->frames, KERNEL_STACK_SIZE, 0)
+	                           : 0;
+	if (sample_task(&walker, task, RAW_CPU, kernel_size))
+		return 0;
+	if (!losses.first_ns)
+		losses.first_ns = walk->sample.time_ns;
+	losses.last_ns = walk->sample.time_ns;
+	__sync_fetch_and_add(&losses.samples, 1);
+	return 0;
+}
