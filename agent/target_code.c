@@ -17,7 +17,7 @@ void target_code_init(TargetCode *code, const TargetCodeConfig *config)
 {
 	code->config = *config;
 	code->mapping_tables = mapping_tables_new(sampler_tables(config->sampler));
-	code->rules = rule_cache_new(sampler_tables(config->sampler));
+	code->rules = rule_cache_new(arch_host(), sampler_tables(config->sampler));
 	event_queue_init(&code->events, config->read_events, config->context);
 	code->kernel_code = kernel_code_new(&code->events);
 	code->modules = module_table_new();

@@ -7,11 +7,11 @@ static bool is_plain(const Formula *formula, uint8_t base)
 	return formula->base == base && !formula->offset && !formula->scale && !formula->load;
 }
 
-static bool pack_cfa(const UnwindRule *rule, struct kernel_rule *packed)
+static bool pack_cfa(const Arch *arch, const UnwindRule *rule, struct kernel_rule *packed)
 {
-	const Formula *cfa = &rule->cfa, *sp = &rule->registers[REGISTER_SP];
+	const Formula *cfa = &rule->cfa, *sp = &rule->registers[arch->sp];
 
-	if (cfa->base >= REGISTER_COUNT || cfa->scale || cfa->addend < 0 ||
+	if (cfa->base >= arch->register_count || cfa->scale || cfa->addend < 0 ||
 	    cfa->addend >= UINT8_MAX)
 		return false;
 	packed->cfa_register = cfa->base;
@@ -20,25 +20,25 @@ static bool pack_cfa(const UnwindRule *rule, struct kernel_rule *packed)
 	return is_plain(sp, BASE_CFA) || !memcmp(sp, cfa, sizeof *cfa);
 }
 
-static bool pack_register(const UnwindRule *rule, uint8_t number, enum tracked_register tracked,
-                          struct kernel_rule *packed)
+static bool pack_register(const Arch *arch, const UnwindRule *rule, uint8_t number,
+                          enum tracked_register tracked, struct kernel_rule *packed)
 {
 	const Formula *formula = &rule->registers[number];
 
 	if (is_plain(formula, number) || formula->base == BASE_NONE)
-		return number != REGISTER_IP;
+		return number != arch->ip;
 	if (!formula->load || formula->addend || formula->scale ||
 	    formula->offset != (int16_t)formula->offset)
 		return false;
 	packed->saved_offset[tracked] = (int16_t)formula->offset;
-	packed->saved_base[tracked] = formula->base == BASE_CFA      ? SAVED_AT_CFA
-	                              : formula->base == REGISTER_SP ? SAVED_AT_SP
-	                              : formula->base == REGISTER_BP ? SAVED_AT_BP
-	                                                             : SAVED_IN_PLACE;
+	packed->saved_base[tracked] = formula->base == BASE_CFA   ? SAVED_AT_CFA
+	                              : formula->base == arch->sp ? SAVED_AT_SP
+	                              : formula->base == arch->fp ? SAVED_AT_FP
+	                                                          : SAVED_IN_PLACE;
 	return packed->saved_base[tracked] != SAVED_IN_PLACE;
 }
 
-struct kernel_rule kernel_rule_from(const UnwindRule *rule)
+struct kernel_rule kernel_rule_from(const Arch *arch, const UnwindRule *rule)
 {
 	struct kernel_rule packed = { .kind = KERNEL_RULE_CALL };
 
@@ -50,10 +50,10 @@ struct kernel_rule kernel_rule_from(const UnwindRule *rule)
 		packed.kind = KERNEL_RULE_FRAME_POINTER;
 	if (rule->kind == RULE_ENTRY)
 		return (struct kernel_rule){ .kind = KERNEL_RULE_ENTRY };
-	if (rule->kind != RULE_UNUSABLE && pack_cfa(rule, &packed) &&
-	    pack_register(rule, REGISTER_BX, TRACKED_BX, &packed) &&
-	    pack_register(rule, REGISTER_BP, TRACKED_BP, &packed) &&
-	    pack_register(rule, REGISTER_IP, TRACKED_IP, &packed))
+	if (rule->kind != RULE_UNUSABLE && pack_cfa(arch, rule, &packed) &&
+	    pack_register(arch, rule, arch->spare, TRACKED_SPARE, &packed) &&
+	    pack_register(arch, rule, arch->fp, TRACKED_FP, &packed) &&
+	    pack_register(arch, rule, arch->ip, TRACKED_IP, &packed))
 		return packed;
 	return (struct kernel_rule){ .kind = KERNEL_RULE_SLOW };
 }

@@ -24,6 +24,7 @@ typedef struct {
 } RecentRule;
 
 struct RuleCache {
+	const Arch *arch;
 	const KernelTables *kernel;
 	Interner rule_ids;
 	unsigned lines_since_ageing;
@@ -42,7 +43,7 @@ typedef struct {
 
 static uint16_t rule_id(RuleCache *cache, const UnwindRule *rule)
 {
-	struct kernel_rule packed = kernel_rule_from(rule);
+	struct kernel_rule packed = kernel_rule_from(cache->arch, rule);
 	uint32_t id = packed.kind == KERNEL_RULE_SLOW ? RULE_ID_SLOW
 	                                              : interner_find(&cache->rule_ids, &packed);
 
@@ -53,15 +54,16 @@ static uint16_t rule_id(RuleCache *cache, const UnwindRule *rule)
 	return id;
 }
 
-RuleCache *rule_cache_new(const KernelTables *kernel)
+RuleCache *rule_cache_new(const Arch *arch, const KernelTables *kernel)
 {
 	RuleCache *cache = g_new0(RuleCache, 1);
-	UnwindRule frame_pointer = unwind_rule_frame_pointer();
+	UnwindRule frame_pointer = arch->frame_pointer_rule();
 
+	cache->arch = arch;
 	cache->kernel = kernel;
 	interner_init(&cache->rule_ids, sizeof(struct kernel_rule));
 	rule_id(cache, &frame_pointer); /* the first, so RULE_ID_FRAME_POINTER */
-	struct kernel_rule presumed = kernel_rule_from(&frame_pointer);
+	struct kernel_rule presumed = kernel_rule_from(arch, &frame_pointer);
 	presumed.kind = KERNEL_RULE_PRESUMED;
 	kernel->rules[interner_add(&cache->rule_ids, &presumed, NULL)] = presumed;
 	return cache;
@@ -73,6 +75,11 @@ void rule_cache_free(RuleCache *cache)
 		return;
 	interner_clear(&cache->rule_ids);
 	g_free(cache);
+}
+
+const Arch *rule_cache_arch(const RuleCache *cache)
+{
+	return cache->arch;
 }
 
 /* From `position` to the end of its line the rule is `id`. Rows past LINE_RULES read as slow. */
@@ -217,7 +224,7 @@ UnwindRule rule_cache_get(RuleCache *cache, HostModule *module, uint64_t offset)
 	RecentRule *recent = &cache->recent[(offset ^ offset >> 8) % RECENT_RULES];
 
 	if (!segment)
-		return unwind_rule_frame_pointer();
+		return cache->arch->frame_pointer_rule();
 	if (!find_line(cache, rule_line_key(module->id, offset))) {
 		*recent = (RecentRule){ module->id, offset,
 			                fill_around(cache, module, segment, offset) };

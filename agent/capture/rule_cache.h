@@ -6,8 +6,11 @@
 
 typedef struct RuleCache RuleCache;
 
-RuleCache *rule_cache_new(const KernelTables *kernel);
+RuleCache *rule_cache_new(const Arch *arch, const KernelTables *kernel);
 void rule_cache_free(RuleCache *cache);
+
+/* The processor whose rules it holds. */
+const Arch *rule_cache_arch(const RuleCache *cache);
 
 /*
  * The cheap way through a vast program with next to no call-frame information, such as a browser,

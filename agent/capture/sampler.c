@@ -57,7 +57,7 @@ static bool parse_sample(Cursor cursor, RawSample *sample)
 		header->end == WALK_MISSED ? cursor_bytes(&cursor, sizeof *copy) : NULL;
 	if (copy) {
 		memcpy(sample->registers.values, copy->registers, sizeof copy->registers);
-		sample->registers.known = (uint32_t)copy->known_registers;
+		sample->registers.known = copy->known_registers;
 		sample->stack.other =
 			read_memory(&cursor, copy->other_address,
 		                    copy->other_address ? OTHER_STACK_PAGES * STACK_PAGE_SIZE : 0);

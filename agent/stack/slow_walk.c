@@ -37,7 +37,7 @@ static bool rule_in(const SampledCode *code, const Mapping *mapping, uint64_t ad
 
 	*rule = is_open && !is_presumed ? rule_cache_get(code->rules, mapping->module,
 	                                                 mapping_offset_of(mapping, address))
-	                                : unwind_rule_frame_pointer();
+	                                : rule_cache_arch(code->rules)->frame_pointer_rule();
 	return is_presumed;
 }
 
@@ -50,9 +50,15 @@ bool sampled_code_rule(const SampledCode *code, uint64_t address, UnwindRule *ru
 	return mapping;
 }
 
-/* Generated code has no file to read, and is given the benefit of the doubt. */
-static bool is_return_address(const SampledCode *code, uint64_t address)
+static bool is_code(const void *code, uint64_t address)
 {
+	return sampled_code_find(code, address);
+}
+
+/* Generated code has no file to read, and is given the benefit of the doubt. */
+static bool is_return_address(const void *context, uint64_t address)
+{
+	const SampledCode *code = context;
 	const Mapping *mapping = sampled_code_find(code, address);
 	uint64_t before;
 
@@ -60,24 +66,20 @@ static bool is_return_address(const SampledCode *code, uint64_t address)
 		return mapping;
 	return fd_read_at(mapping->module->image->fd, &before, sizeof before,
 	                  mapping_offset_of(mapping, address) - sizeof before) &&
-	       ends_in_call(before);
+	       rule_cache_arch(code->rules)->ends_in_call(before);
 }
 
-/* How far above the stack pointer the leaf's caller begins, or 0 if the leaf has its frame. */
-static int32_t frameless_depth(const SampledCode *code)
+/* Changes the rule if the leaf has no frame at this moment. */
+static void allow_for_frameless_leaf(const SampledCode *code, UnwindRule *rule)
 {
-	const uint64_t *registers = code->raw->registers.values;
+	const Arch *arch = rule_cache_arch(code->rules);
+	const Registers *registers = &code->raw->registers;
 	const MemoryCopy *copy = &code->raw->stack.own;
-	Cursor memory = cursor_over(copy->bytes, copy->size);
+	Cursor stack = cursor_over(copy->bytes, copy->size);
 
-	cursor_seek(&memory, registers[REGISTER_SP] - copy->address);
-	uint64_t top = cursor_u64(&memory);
-
-	if (top == registers[REGISTER_BP]) /* it has just been pushed */
-		return sampled_code_find(code, cursor_u64(&memory)) ? 2 * sizeof top : 0;
-	return is_aligned_as_at_entry(registers[REGISTER_SP]) && is_return_address(code, top)
-	               ? sizeof top
-	               : 0;
+	cursor_seek(&stack, registers->values[arch->sp] - copy->address);
+	arch->allow_for_frameless(registers, stack,
+	                          &(CodeOracle){ is_code, is_return_address, code }, rule);
 }
 
 static bool find_rule(void *context, uint64_t address, UnwindRule *rule)
@@ -87,10 +89,8 @@ static bool find_rule(void *context, uint64_t address, UnwindRule *rule)
 
 	if (!mapping || !rule_in(walk->code, mapping, address, rule))
 		return mapping;
-	int32_t depth = walk->stack->count == 1 ? frameless_depth(walk->code) : 0;
-
-	if (depth)
-		*rule = unwind_rule_new(RULE_CALL, depth);
+	if (walk->stack->count == 1)
+		allow_for_frameless_leaf(walk->code, rule);
 	rule->kind = RULE_CALL;
 	walk->presumed_count = walk->stack->count;
 	return true;
@@ -114,7 +114,8 @@ void slow_walk_finish(const SampledCode *code, UserStack *stack)
 		Walk walk = { code, stack, 0 };
 
 		stack->count = count;
-		user_stack_walk(stack, code->raw->registers, &code->raw->stack, find_rule, &walk);
+		user_stack_walk(rule_cache_arch(code->rules), stack, code->raw->registers,
+		                &code->raw->stack, find_rule, &walk);
 		if (!went_astray(&walk))
 			return;
 		uint64_t address =

@@ -2,13 +2,20 @@
  * What the BPF programs need to know of the processor that they are built for. A new processor is
  * a folder and a branch below. It must provide:
  *
- *   struct user_state, read_user_state   a task's user registers, with `registers` in DWARF's order
- *   runs_native_abi, is_in_system_call, is_being_born, awaited_futex    what they say of the task
- *   interrupted_kernel                   whether a perf event came in kernel mode
- *   thread_pointer                       where the thread's control block is
- *   return_address_at_entry, probed_address      for probes on functions
- *   struct code_around, seems_frameless, sets_frame_pointer    for leaves without unwind rules
- *   RED_ZONE_SIZE                        the bytes in use below the stack pointer
+ * Registers
+ *   REGISTER_COUNT, REGISTER_SP, _FP, _IP and _SPARE   as in its Arch (common/arch/arch.h)
+ *   struct user_state, number_registers    the kernel's `saved` ones, and `registers` by number
+ *   struct thread_struct, THREAD_POINTER_FIELD         where the kernel has the thread pointer
+ * What registers say
+ *   runs_native_abi, is_in_system_call, is_child_in_clone, awaited_futex       of a task
+ *   interrupted_kernel                                                         of a perf event
+ *   return_address_at_entry, probed_address                                    of a probe
+ * Frames and code
+ *   RED_ZONE_SIZE, MAX_INSTRUCTION_SIZE
+ *   return_address_depth       where a plain frame has its return address
+ *   struct leaf_view, frameless_cfa, ends_in_call      for a leaf that has no rule
+ *
+ * It includes nothing else of bpf/.
  */
 #pragma once
 

@@ -10,6 +10,8 @@
 #include <bpf/bpf_core_read.h>
 #include <bpf/bpf_helpers.h>
 
+#include "bpf/arch/arch.h"
+
 #define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 #define TASK_WAKING 0x200
@@ -39,10 +41,6 @@ struct pid {
 struct mm_struct {
 	unsigned long start_code;
 	unsigned long start_stack;
-};
-
-struct thread_struct {
-	unsigned long fsbase;
 };
 
 struct kernfs_node {

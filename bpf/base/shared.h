@@ -10,7 +10,7 @@
 #include <linux/types.h>
 
 #include "bpf/runtime/python/shared.h"
-#include "common/arch/x86_64/registers.h"
+#include "common/arch/limits.h"
 
 enum {
 	MAX_USER_FRAMES = 1024,
@@ -135,9 +135,11 @@ enum kernel_rule_kind {
 };
 
 /* Where the caller's value of a register is: still in place, or at an offset from a base. */
-enum saved_base { SAVED_IN_PLACE, SAVED_AT_CFA, SAVED_AT_SP, SAVED_AT_BP };
+enum saved_base { SAVED_IN_PLACE, SAVED_AT_CFA, SAVED_AT_SP, SAVED_AT_FP };
 
-enum tracked_register { TRACKED_BX, TRACKED_BP, TRACKED_IP, TRACKED_COUNT };
+/* The registers that a walk follows besides the stack pointer, in the roles of common/arch/arch.h.
+ */
+enum tracked_register { TRACKED_SPARE, TRACKED_FP, TRACKED_IP, TRACKED_COUNT };
 
 struct kernel_rule {
 	__s32 cfa_offset;
@@ -201,7 +203,7 @@ struct raw_sample {
 
 /* The state at the last user frame. The other stack's pages follow, if any, and then this one's. */
 struct stack_copy {
-	__u64 registers[REGISTER_COUNT];
+	__u64 registers[MAX_REGISTERS];
 	__u64 known_registers;
 	__u64 address;
 	__u64 other_address; /* 0 if there is none */

@@ -97,7 +97,7 @@ static __always_inline __u64 find_other_stack(const struct walker *walker, __u64
 	struct link_search search = { *walker, from, size };
 	struct walk *walk = walker->walk;
 
-	walk->link = walk->tracked[TRACKED_BP];
+	walk->link = walk->tracked[TRACKED_FP];
 	if (is_erlang(&walk->sample)) {
 		if (!is_erlang_frame(&search, walk->link)) {
 			walk->link = 0;
@@ -128,15 +128,15 @@ static __always_inline void copy_pages(const struct walker *walker, struct bpf_d
 
 static __always_inline void describe_registers(const struct walk *walk, struct stack_copy *copy)
 {
-	__builtin_memcpy(copy->registers, walk->leaf.registers, sizeof copy->registers);
+	__builtin_memcpy(copy->registers, walk->leaf.registers, sizeof walk->leaf.registers);
 	copy->registers[REGISTER_SP] = walk->sp;
-	copy->registers[REGISTER_BX] = walk->tracked[TRACKED_BX];
-	copy->registers[REGISTER_BP] = walk->tracked[TRACKED_BP];
+	copy->registers[REGISTER_SPARE] = walk->tracked[TRACKED_SPARE];
+	copy->registers[REGISTER_FP] = walk->tracked[TRACKED_FP];
 	copy->registers[REGISTER_IP] = walk->tracked[TRACKED_IP];
-	copy->known_registers =
-		1 << REGISTER_SP | 1 << REGISTER_BX | 1 << REGISTER_BP | 1 << REGISTER_IP;
+	copy->known_registers = 1ULL << REGISTER_SP | 1ULL << REGISTER_SPARE | 1ULL << REGISTER_FP |
+	                        1ULL << REGISTER_IP;
 	if (walk->sample.user_count == 1)
-		copy->known_registers = (1 << REGISTER_COUNT) - 1;
+		copy->known_registers = (1ULL << REGISTER_COUNT) - 1;
 }
 
 static __always_inline bool send_with_stack(const struct walker *walker, struct task_struct *task)

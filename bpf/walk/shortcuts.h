@@ -1,19 +1,26 @@
 /*
  * Most frames are plain, and were also in a recent sample. Each CPU remembers their rules by return
  * address, so that such a frame costs one look-up in a small table instead of three in large ones.
+ *
+ * The invariant: a shortcut gives exactly the caller that its rule would, or it is not taken. So
+ * only a rule that fits without loss is remembered, and never one that guesses. It holds for one
+ * return address in one table of mappings; since tables are numbered anew at each change, a stale
+ * shortcut is never cleared, it just stops matching. Taking one reads nothing but the window, and
+ * changes nothing until all is known to be there, so the rule can always take over. Only programs
+ * that cannot interrupt each other on a CPU may use them, as a slot is written with no lock.
  */
 #pragma once
 
 #include "bpf/walk/walk.h"
 
-enum { SHORTCUT_BITS = 9, SHORTCUTS_AT_ONCE = 12, FROM_BP = 1 };
+enum { SHORTCUT_BITS = 9, SHORTCUTS_AT_ONCE = 12, FROM_FP = 1 };
 
 struct shortcut {
 	__u64 return_address;
 	__u32 table;      /* of the mappings that it holds for */
-	__u16 cfa_offset; /* from the stack pointer, unless it has FROM_BP */
-	__u8 bx_depth;    /* in words below the CFA; 0 if it is still in place */
-	__u8 bp_depth;
+	__u16 cfa_offset; /* from the stack pointer, unless it has FROM_FP */
+	__u8 spare_depth; /* in words below the CFA; 0 if it is still in place */
+	__u8 fp_depth;
 };
 
 struct shortcuts {
@@ -49,19 +56,22 @@ static __always_inline void remember_shortcut(const struct walker *walker, __u64
 {
 	if (!walker->shortcuts)
 		return;
-	__u32 bx_depth = depth_of(rule, TRACKED_BX), bp_depth = depth_of(rule, TRACKED_BP);
+	__u32 spare_depth = depth_of(rule, TRACKED_SPARE), fp_depth = depth_of(rule, TRACKED_FP);
+	__u32 ip_depth = return_address_depth(fp_depth);
 
+	/* Nothing may be saved above the return address, where the window can end. */
 	if (return_address & FRAME_IS_EXACT || rule->kind != KERNEL_RULE_CALL || rule->cfa_load ||
-	    rule->cfa_offset & ~0xfff8 || depth_of(rule, TRACKED_IP) != 1 ||
-	    (bx_depth | bp_depth) >= WINDOW_WORDS ||
-	    (rule->cfa_register != REGISTER_SP && rule->cfa_register != REGISTER_BP))
+	    rule->cfa_offset & ~0xfff8 || depth_of(rule, TRACKED_IP) != ip_depth ||
+	    (spare_depth | fp_depth) >= WINDOW_WORDS || spare_depth - 1 < ip_depth - 1 ||
+	    fp_depth - 1 < ip_depth - 1 ||
+	    (rule->cfa_register != REGISTER_SP && rule->cfa_register != REGISTER_FP))
 		return;
 	*shortcut_slot(walker->shortcuts, return_address) = (struct shortcut){
 		.return_address = return_address,
 		.table = walker->walk->space.table,
-		.cfa_offset = rule->cfa_offset | (rule->cfa_register == REGISTER_BP ? FROM_BP : 0),
-		.bx_depth = bx_depth,
-		.bp_depth = bp_depth,
+		.cfa_offset = rule->cfa_offset | (rule->cfa_register == REGISTER_FP ? FROM_FP : 0),
+		.spare_depth = spare_depth,
+		.fp_depth = fp_depth,
 	};
 }
 
@@ -71,9 +81,14 @@ static __always_inline __u64 cfa_by_shortcut(const struct walk *walk,
 {
 	if (shortcut->return_address != frame || shortcut->table != walk->space.table)
 		return 0;
-	if (shortcut->cfa_offset & FROM_BP)
-		return walk->tracked[TRACKED_BP] + shortcut->cfa_offset - FROM_BP;
+	if (shortcut->cfa_offset & FROM_FP)
+		return walk->tracked[TRACKED_FP] + shortcut->cfa_offset - FROM_FP;
 	return walk->sp + shortcut->cfa_offset;
+}
+
+static __always_inline __u64 return_address_slot(__u64 cfa, __u32 fp_depth)
+{
+	return cfa - return_address_depth(fp_depth) * sizeof cfa;
 }
 
 /* Adds the caller of the last frame, if all that it needs is in the window. */
@@ -82,16 +97,18 @@ static __always_inline bool take_shortcut(const struct walker *walker, __u64 *fr
 	struct walk *walk = walker->walk;
 	const struct shortcut *shortcut = shortcut_slot(walker->shortcuts, *frame);
 	__u64 cfa = cfa_by_shortcut(walk, shortcut, *frame);
-	__u64 offset = cfa - sizeof(__u64) - walk->window_address, top = offset / sizeof(__u64) + 1;
+	__u64 offset = return_address_slot(cfa, shortcut->fp_depth) - walk->window_address;
+	__u64 top = offset / sizeof(__u64) + return_address_depth(shortcut->fp_depth);
 
 	if (cfa <= walk->sp || offset & ~(WINDOW_SIZE - sizeof(__u64)) ||
-	    shortcut->bx_depth > top || shortcut->bp_depth > top)
+	    shortcut->spare_depth > top || shortcut->fp_depth > top)
 		return false;
-	if (shortcut->bx_depth)
-		walk->tracked[TRACKED_BX] = walk->window[(top - shortcut->bx_depth) % WINDOW_WORDS];
-	if (shortcut->bp_depth)
-		walk->tracked[TRACKED_BP] = walk->window[(top - shortcut->bp_depth) % WINDOW_WORDS];
-	walk->tracked[TRACKED_IP] = walk->window[(top - 1) % WINDOW_WORDS];
+	if (shortcut->spare_depth)
+		walk->tracked[TRACKED_SPARE] =
+			walk->window[(top - shortcut->spare_depth) % WINDOW_WORDS];
+	if (shortcut->fp_depth)
+		walk->tracked[TRACKED_FP] = walk->window[(top - shortcut->fp_depth) % WINDOW_WORDS];
+	walk->tracked[TRACKED_IP] = walk->window[offset / sizeof(__u64) % WINDOW_WORDS];
 	frame[1] = walk->tracked[TRACKED_IP] & ~FRAME_IS_EXACT;
 	walk->stack_pointers[walk->sample.user_count++ % MAX_USER_FRAMES] = walk->sp = cfa;
 	return true;
@@ -105,8 +122,11 @@ static __always_inline bool take_shortcuts(const struct walker *walker, __u64 *f
 	if (!walker->shortcuts || !walk->space.table ||
 	    walk->sample.user_count > MAX_USER_FRAMES - SHORTCUTS_AT_ONCE)
 		return false;
-	__u64 cfa = cfa_by_shortcut(walk, shortcut_slot(walker->shortcuts, *frame), *frame);
-	if (!cfa || !move_window(walker, cfa - sizeof(__u64)) || !take_shortcut(walker, frame))
+	const struct shortcut *first = shortcut_slot(walker->shortcuts, *frame);
+	__u64 cfa = cfa_by_shortcut(walk, first, *frame);
+
+	if (!cfa || !move_window(walker, return_address_slot(cfa, first->fp_depth)) ||
+	    !take_shortcut(walker, frame))
 		return false;
 	walk->has_guessed = walk->has_presumed = false;
 #pragma nounroll

@@ -101,10 +101,10 @@ static __always_inline bool register_value(const struct walk *walk, __u64 number
 {
 	if (number == REGISTER_SP)
 		*value = walk->sp;
-	else if (number == REGISTER_BP)
-		*value = walk->tracked[TRACKED_BP];
-	else if (number == REGISTER_BX)
-		*value = walk->tracked[TRACKED_BX];
+	else if (number == REGISTER_FP)
+		*value = walk->tracked[TRACKED_FP];
+	else if (number == REGISTER_SPARE)
+		*value = walk->tracked[TRACKED_SPARE];
 	else if (walk->sample.user_count == 1 && number < REGISTER_COUNT)
 		*value = walk->leaf.registers[number];
 	else
@@ -124,7 +124,7 @@ static __always_inline long stop(struct walk *walk, enum walk_end end)
 static __always_inline long apply_rule(const struct walker *walker, const struct kernel_rule *rule)
 {
 	struct walk *walk = walker->walk;
-	__u64 cfa, sp = walk->sp, bp = walk->tracked[TRACKED_BP];
+	__u64 cfa, sp = walk->sp, fp = walk->tracked[TRACKED_FP];
 
 	walk->has_presumed = rule->kind == KERNEL_RULE_PRESUMED;
 	if (rule->kind == KERNEL_RULE_SLOW || !register_value(walk, rule->cfa_register, &cfa)) {
@@ -146,7 +146,7 @@ static __always_inline long apply_rule(const struct walker *walker, const struct
 #pragma unroll
 	for (int i = 0; i < TRACKED_COUNT; i++) {
 		__u8 base = rule->saved_base[i];
-		__u64 address = base == SAVED_AT_CFA ? cfa : base == SAVED_AT_SP ? sp : bp;
+		__u64 address = base == SAVED_AT_CFA ? cfa : base == SAVED_AT_SP ? sp : fp;
 
 		if (base != SAVED_IN_PLACE &&
 		    !read_stack(walker, address + rule->saved_offset[i], &walk->tracked[i]))
@@ -194,8 +194,8 @@ static __always_inline void begin_at_leaf(struct walk *walk)
 	__u64 first = walk->sample.kernel_count;
 
 	walk->stack_pointers[0] = walk->sp = registers[REGISTER_SP];
-	walk->tracked[TRACKED_BX] = registers[REGISTER_BX];
-	walk->tracked[TRACKED_BP] = registers[REGISTER_BP];
+	walk->tracked[TRACKED_SPARE] = registers[REGISTER_SPARE];
+	walk->tracked[TRACKED_FP] = registers[REGISTER_FP];
 	walk->tracked[TRACKED_IP] = registers[REGISTER_IP];
 	walk->frames[first] =
 		registers[REGISTER_IP] | (is_in_system_call(&walk->leaf) ? 0 : FRAME_IS_EXACT);
@@ -218,15 +218,11 @@ static __always_inline void select_space(struct walk *walk)
 	walk->mapping.end = 0;
 }
 
-/* A compiler leaves out the frame on any path that needs none, and no instruction tells of that. */
-static __always_inline bool has_return_address_on_top(const struct walker *walker)
+static __always_inline bool follows_call(const struct walker *walker, __u64 address)
 {
-	struct walk *walk = walker->walk;
 	__u64 code;
 
-	return is_aligned_as_at_entry(walk->sp) &&
-	       read_user(walker, &code, sizeof code, walk->link - sizeof code) &&
-	       ends_in_call(code);
+	return read_user(walker, &code, sizeof code, address - sizeof code) && ends_in_call(code);
 }
 
 /*
@@ -236,27 +232,24 @@ static __always_inline bool has_return_address_on_top(const struct walker *walke
 static __always_inline void step_out_of_frameless_leaf(struct walker *walker)
 {
 	struct walk *walk = walker->walk;
-	__u64 ip = walk->tracked[TRACKED_IP], sp = walk->sp, first = walk->sample.kernel_count;
+	__u64 ip = walk->tracked[TRACKED_IP], first = walk->sample.kernel_count;
 	const struct kernel_rule *rule = find_rule(walk, ip);
-	struct code_around code;
+	struct leaf_view leaf = { .sp = walk->sp, .fp = walk->tracked[TRACKED_FP] };
+	bool needs_call = false;
 
 	if (!rule)
 		return;
-	bool is_compiled = rule->kind == KERNEL_RULE_PRESUMED;
-	if ((!is_compiled && rule->kind != KERNEL_RULE_FRAME_POINTER) ||
-	    !read_user(walker, &code, sizeof code, ip - sizeof code.before) ||
-	    !read_stack(walker, sp, &walk->link))
+	leaf.is_compiled = rule->kind == KERNEL_RULE_PRESUMED;
+	if ((!leaf.is_compiled && rule->kind != KERNEL_RULE_FRAME_POINTER) ||
+	    !read_user(walker, &leaf.code, sizeof leaf.code, ip - sizeof leaf.code.before) ||
+	    !read_stack(walker, leaf.sp, &leaf.top))
 		return;
-	if ((is_compiled || sets_frame_pointer(&code)) && walk->link == walk->tracked[TRACKED_BP]) {
-		sp += sizeof(__u64);
-		if (!read_stack(walker, sp, &walk->link))
-			return;
-	} else if (is_compiled ? !has_return_address_on_top(walker) : !seems_frameless(&code)) {
+	__u64 cfa = frameless_cfa(&leaf, &needs_call);
+
+	if (!cfa || !read_stack(walker, return_address_slot(cfa, 0), &walk->link) ||
+	    (needs_call && !follows_call(walker, walk->link)) || !find_mapping(walk, walk->link))
 		return;
-	}
-	if (!find_mapping(walk, walk->link))
-		return;
-	walk->sp = sp + sizeof(__u64);
+	walk->sp = cfa;
 	walk->frames[first + 1] = walk->tracked[TRACKED_IP] = walk->link;
 	walk->sample.user_count = 2;
 }

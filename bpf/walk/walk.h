@@ -1,8 +1,9 @@
 /* The state of a walk up a user stack, and how it reads that stack. */
 #pragma once
 
-#include "bpf/arch/arch.h"
+#include "bpf/base/shared.h"
 #include "bpf/runtime/python/state.h"
+#include "bpf/walk/user_state.h"
 
 /* One read of this size costs little more than a read of one word. It never crosses a page. */
 enum { WINDOW_SIZE = 1024, WINDOW_WORDS = WINDOW_SIZE / sizeof(__u64), NO_WINDOW = 1 };

@@ -1,9 +1,9 @@
 #include "common/elf/go_table.h"
 
-#include "common/base/cursor.h"
+#include "common/arch/arch.h"
 
-#define MAGIC_1_18 UINT64_C(0x08010000fffffff0) /* with the sizes of instructions and pointers */
-#define MAGIC_1_20 UINT64_C(0x08010000fffffff1)
+#define MAGIC_1_18 0xfffffff0
+#define MAGIC_1_20 0xfffffff1
 
 enum {
 	HEADER_SIZE = 72,
@@ -24,6 +24,7 @@ typedef struct {
 
 struct GoTable {
 	const ElfImage *image;
+	uint8_t quantum;
 	bool has_start_lines;
 	uint64_t text;
 	uint64_t names;
@@ -50,13 +51,22 @@ static uint64_t text_of_module_data(const ElfImage *image)
 	return cursor_u64(&text);
 }
 
-static GoTable *open_at(const ElfImage *image, uint64_t address)
+/* The first word of a table also has the sizes of instructions and of pointers. */
+static bool begins_table(const Arch *arch, uint64_t word)
+{
+	uint64_t magic = word ^ (uint64_t)arch->go_quantum << 48 ^ (uint64_t)sizeof word << 56;
+
+	return magic == MAGIC_1_18 || magic == MAGIC_1_20;
+}
+
+static GoTable *open_at(const Arch *arch, const ElfImage *image, uint64_t address)
 {
 	uint8_t bytes[HEADER_SIZE];
 	Cursor header = read_at(image, address, bytes, sizeof bytes);
 	uint64_t magic = cursor_u64(&header);
 	GoTable table = { .image = image,
-		          .has_start_lines = magic == MAGIC_1_20,
+		          .quantum = arch->go_quantum,
+		          .has_start_lines = (uint32_t)magic == MAGIC_1_20,
 		          .count = cursor_u64(&header) };
 
 	cursor_u64(&header); /* the number of files */
@@ -65,8 +75,8 @@ static GoTable *open_at(const ElfImage *image, uint64_t address)
 	cursor_bytes(&header, 16); /* where units and files are */
 	table.depths = address + cursor_u64(&header);
 	table.functions = address + cursor_u64(&header);
-	if (header.failed || (magic != MAGIC_1_18 && magic != MAGIC_1_20) || !table.text ||
-	    !table.count || table.count > MAX_FUNCTIONS)
+	if (header.failed || !begins_table(arch, magic) || !table.text || !table.count ||
+	    table.count > MAX_FUNCTIONS)
 		return NULL;
 
 	size_t size = (table.count + 1) * sizeof(IndexEntry);
@@ -79,7 +89,7 @@ static GoTable *open_at(const ElfImage *image, uint64_t address)
 }
 
 /* A system linker may have merged the table into this section. */
-static GoTable *search(const ElfImage *image, const ElfSection *section)
+static GoTable *search(const Arch *arch, const ElfImage *image, const ElfSection *section)
 {
 	g_autofree uint8_t *buffer = g_malloc(SEARCH_STEP);
 
@@ -90,8 +100,8 @@ static GoTable *search(const ElfImage *image, const ElfSection *section)
 			uint64_t address = section->address + done + words.position,
 				 word = cursor_u64(&words);
 
-			if (word == MAGIC_1_18 || word == MAGIC_1_20)
-				return open_at(image, address);
+			if (begins_table(arch, word))
+				return open_at(arch, image, address);
 		}
 	}
 	return NULL;
@@ -102,10 +112,14 @@ GoTable *go_table_new(const ElfImage *image)
 	const ElfSection *own = elf_image_section(image, ".gopclntab")
 	                                ?: elf_image_section(image, ".data.rel.ro.gopclntab");
 	const ElfSection *shared = elf_image_section(image, ".data.rel.ro");
+	const Arch *arch = arch_by_elf_machine(image->machine);
 
+	if (!arch)
+		return NULL;
 	if (own)
-		return open_at(image, own->address);
-	return shared && elf_image_section(image, ".go.buildinfo") ? search(image, shared) : NULL;
+		return open_at(arch, image, own->address);
+	return shared && elf_image_section(image, ".go.buildinfo") ? search(arch, image, shared)
+	                                                           : NULL;
 }
 
 void go_table_free(GoTable *table)
@@ -171,7 +185,7 @@ GArray *go_table_depths(const GoTable *table, const GoFunction *function)
 		if (steps.failed || !length || (!zigzag && rows->len))
 			break;
 		row.depth = (int32_t)((uint32_t)row.depth + (zigzag >> 1 ^ -(zigzag & 1)));
-		row.end += length;
+		row.end += (uint64_t)length * table->quantum;
 		g_array_append_val(rows, row);
 	}
 	return rows;

@@ -13,7 +13,7 @@ typedef struct {
 	uint64_t depths_address; /* 0 if there are none */
 } GoFunction;
 
-/* From the end of the row before up to `end`, sp is `depth` bytes below the return address. */
+/* From the end of the row before up to `end`, the stack is `depth` bytes deeper than at entry. */
 typedef struct {
 	uint64_t end;
 	int32_t depth;

@@ -2,7 +2,7 @@
 
 #include <elf.h>
 
-#include "common/base/cursor.h"
+#include "common/arch/arch.h"
 
 enum { MAX_TABLE_SIZE = 4 << 20 };
 
@@ -31,38 +31,25 @@ static GHashTable *read_slots(const ElfImage *image)
 	return slots;
 }
 
-/* Linkers put different instructions before `jmp *slot(%rip)`. Gives 0 if there is none. */
-static uint32_t target_of(Cursor stub, uint64_t address, GHashTable *slots)
-{
-	enum { JUMP = 0x25ff, JUMP_SIZE = 6 };
-
-	for (size_t at = 0; at + JUMP_SIZE <= STUB_SIZE; at++) {
-		cursor_seek(&stub, at);
-		if (cursor_u16(&stub) != JUMP)
-			continue;
-		uint64_t slot = address + at + JUMP_SIZE + (int32_t)cursor_u32(&stub);
-
-		return GPOINTER_TO_UINT(g_hash_table_lookup(slots, GSIZE_TO_POINTER(slot)));
-	}
-	return 0;
-}
-
 void elf_visit_stubs(const ElfImage *image, StubVisitor visit, void *context)
 {
 	const ElfSection *section =
 		elf_image_section(image, ".plt.sec") ?: elf_image_section(image, ".plt");
+	const Arch *arch = arch_by_elf_machine(image->machine);
 
-	if (!section || image->machine != EM_X86_64 || !image->is_64_bit)
+	if (!section || !arch || !image->is_64_bit)
 		return;
 	g_autoptr(GHashTable) slots = read_slots(image);
 	g_autofree void *bytes = read_table(image, section);
 	Cursor code = cursor_over(bytes, bytes ? section->size : 0);
 
-	while (cursor_remaining(&code) >= STUB_SIZE) {
+	while (cursor_remaining(&code) >= arch->stub_size) {
 		uint64_t address = section->address + code.position;
-		uint32_t target = target_of(cursor_slice(&code, STUB_SIZE), address, slots);
+		uint64_t slot = arch->stub_slot(cursor_slice(&code, arch->stub_size), address);
+		uint32_t target =
+			GPOINTER_TO_UINT(g_hash_table_lookup(slots, GSIZE_TO_POINTER(slot)));
 
-		if (target)
-			visit(context, address, target);
+		if (slot && target)
+			visit(context, address, arch->stub_size, target);
 	}
 }

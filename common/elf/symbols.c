@@ -103,9 +103,9 @@ static GArray *read_candidates(const ElfImage *image, const ElfSection *section)
 	return candidates;
 }
 
-static void consider_stub(void *candidates, uint64_t address, uint32_t target)
+static void consider_stub(void *candidates, uint64_t address, uint32_t size, uint32_t target)
 {
-	Candidate candidate = { .symbol = { address, STUB_SIZE, target | NAME_OF_STUB } };
+	Candidate candidate = { .symbol = { address, size, target | NAME_OF_STUB } };
 
 	g_array_append_val((GArray *)candidates, candidate);
 }

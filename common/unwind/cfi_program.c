@@ -13,6 +13,7 @@ typedef struct {
 } State;
 
 typedef struct {
+	const Arch *arch;
 	const Cie *cie;
 	uint64_t location;
 	State state;
@@ -23,21 +24,23 @@ typedef struct {
 
 static void set_register(Machine *machine, uint64_t number, Formula formula)
 {
-	if (number < REGISTER_COUNT)
+	if (number < machine->arch->register_count)
 		machine->state.rule.registers[number] = formula;
-	if (number == REGISTER_IP)
+	if (number == machine->arch->return_column) {
+		machine->state.rule.registers[machine->arch->ip] = formula;
 		machine->state.has_no_caller = false;
+	}
 }
 
 static void restore_register(Machine *machine, uint64_t number)
 {
-	if (number < REGISTER_COUNT)
+	if (number < machine->arch->register_count)
 		set_register(machine, number, machine->initial.rule.registers[number]);
 }
 
-static uint8_t base_for(uint64_t number)
+static uint8_t base_for(const Machine *machine, uint64_t number)
 {
-	return number < REGISTER_COUNT ? number : BASE_NONE;
+	return number < machine->arch->register_count ? number : BASE_NONE;
 }
 
 static int32_t scaled(const Machine *machine, uint64_t factored)
@@ -45,9 +48,9 @@ static int32_t scaled(const Machine *machine, uint64_t factored)
 	return (int32_t)(factored * machine->cie->data_alignment);
 }
 
-static Formula register_expression(Cursor *code, bool gives_address)
+static Formula register_expression(const Machine *machine, Cursor *code, bool gives_address)
 {
-	ExpressionContext context = { .starts_with_cfa = true };
+	ExpressionContext context = { machine->arch, .starts_with_cfa = true };
 	Formula formula = expression_reduce(cursor_slice(code, cursor_uleb(code)), &context);
 
 	if (context.used_address || (gives_address && formula.load))
@@ -75,17 +78,17 @@ static bool execute_for_register(Machine *machine, uint8_t opcode, Cursor *code)
 		break;
 	case DW_CFA_expression:
 	case DW_CFA_val_expression:
-		formula = register_expression(code, opcode == DW_CFA_expression);
+		formula = register_expression(machine, code, opcode == DW_CFA_expression);
 		break;
 	case DW_CFA_register:
-		formula.base = base_for(cursor_uleb(code));
+		formula.base = base_for(machine, cursor_uleb(code));
 		break;
 	case DW_CFA_same_value:
-		formula.base = base_for(number);
+		formula.base = base_for(machine, number);
 		break;
 	case DW_CFA_undefined:
 		set_register(machine, number, (Formula){ .base = BASE_NONE });
-		machine->state.has_no_caller |= number == REGISTER_IP;
+		machine->state.has_no_caller |= number == machine->arch->return_column;
 		return true;
 	case DW_CFA_restore_extended:
 		restore_register(machine, number);
@@ -97,10 +100,10 @@ static bool execute_for_register(Machine *machine, uint8_t opcode, Cursor *code)
 	return true;
 }
 
-static void set_cfa_register(State *state, Cursor *code)
+static void set_cfa_register(Machine *machine, Cursor *code)
 {
-	state->rule.cfa.base = base_for(cursor_uleb(code));
-	state->cfa_expression = (Cursor){ 0 };
+	machine->state.rule.cfa.base = base_for(machine, cursor_uleb(code));
+	machine->state.cfa_expression = (Cursor){ 0 };
 }
 
 static bool execute_extended(Machine *machine, uint8_t opcode, Cursor *code)
@@ -117,19 +120,19 @@ static bool execute_extended(Machine *machine, uint8_t opcode, Cursor *code)
 		                     cursor_uint(code, 1U << (opcode - DW_CFA_advance_loc1));
 		return true;
 	case DW_CFA_def_cfa:
-		set_cfa_register(state, code);
+		set_cfa_register(machine, code);
 		G_GNUC_FALLTHROUGH;
 	case DW_CFA_def_cfa_offset:
 		state->rule.cfa.offset = (int32_t)cursor_uleb(code);
 		return true;
 	case DW_CFA_def_cfa_sf:
-		set_cfa_register(state, code);
+		set_cfa_register(machine, code);
 		G_GNUC_FALLTHROUGH;
 	case DW_CFA_def_cfa_offset_sf:
 		state->rule.cfa.offset = scaled(machine, cursor_sleb(code));
 		return true;
 	case DW_CFA_def_cfa_register:
-		set_cfa_register(state, code);
+		set_cfa_register(machine, code);
 		return true;
 	case DW_CFA_def_cfa_expression:
 		state->cfa_expression = cursor_slice(code, cursor_uleb(code));
@@ -174,15 +177,16 @@ static bool execute(Machine *machine, Cursor *code)
 	return !code->failed;
 }
 
-static void visit_state(const State *state, uint64_t from, uint64_t to, RuleVisitor visit,
+static void visit_state(const Machine *machine, uint64_t from, uint64_t to, RuleVisitor visit,
                         void *context)
 {
+	const State *state = &machine->state;
 	UnwindRule rule = state->rule;
 
 	if (state->has_no_caller)
 		rule.kind = RULE_ENTRY;
 	while (from < to) {
-		ExpressionContext expression = { .address = from };
+		ExpressionContext expression = { machine->arch, .address = from };
 
 		if (state->cfa_expression.data)
 			rule.cfa = expression_reduce(state->cfa_expression, &expression);
@@ -198,12 +202,13 @@ void cfi_program_run(const Fde *fde, uint64_t from, uint64_t to, RuleVisitor vis
 	Cursor code = fde->cie->instructions;
 	bool sound = true;
 
+	machine.arch = fde->cie->arch;
 	machine.cie = fde->cie;
 	machine.location = 0;
 	machine.remembered_count = 0;
-	machine.state = (State){
-		.rule = unwind_rule_new(fde->cie->is_signal_frame ? RULE_SIGNAL : RULE_CALL, 8),
-	};
+	machine.state = (State){ .rule = machine.arch->first_rule() };
+	if (fde->cie->is_signal_frame)
+		machine.state.rule.kind = RULE_SIGNAL;
 	machine.initial = machine.state;
 	while (sound && cursor_remaining(&code))
 		sound = execute(&machine, &code);
@@ -215,12 +220,11 @@ void cfi_program_run(const Fde *fde, uint64_t from, uint64_t to, RuleVisitor vis
 	for (code = fde->instructions; sound && from < to && cursor_remaining(&code);) {
 		sound = execute(&machine, &code);
 		if (machine.location > from) {
-			visit_state(&machine.state, from, MIN(machine.location, to), visit,
-			            context);
+			visit_state(&machine, from, MIN(machine.location, to), visit, context);
 			from = machine.location;
 		}
 	}
 	if (!sound)
-		machine.state = (State){ .rule = unwind_rule_new(RULE_UNUSABLE, 8) };
-	visit_state(&machine.state, from, to, visit, context);
+		machine.state = (State){ .rule = { .kind = RULE_UNUSABLE } };
+	visit_state(&machine, from, to, visit, context);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/unwind/cfi_section.h"
-#include "common/unwind/rule.h"
 
 /*
  * Visits, in order, rules that cover every address from `from` up to `to`, which lie in the entry.

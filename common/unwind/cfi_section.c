@@ -3,7 +3,6 @@
 #include <dwarf.h>
 #include <elf.h>
 
-#include "common/arch/x86_64/registers.h"
 #include "common/base/fd.h"
 #include "common/elf/inflate.h"
 
@@ -28,6 +27,7 @@ typedef struct {
 } Window;
 
 struct CfiSection {
+	const Arch *arch;
 	const ElfImage *image;
 	bool is_eh_frame;
 	uint64_t offset;
@@ -135,7 +135,7 @@ static const Cie *read_cie(CfiSection *section, uint64_t position)
 
 	if (cie->instructions.data && section->cie_position == position)
 		return cie;
-	*cie = (Cie){ .address_encoding = DW_EH_PE_absptr };
+	*cie = (Cie){ .arch = section->arch, .address_encoding = DW_EH_PE_absptr };
 
 	Cursor entry = read_entry(section, &section->cie_window, position);
 	if (cursor_u32(&entry) != (section->is_eh_frame ? 0 : DW_CIE_ID_32))
@@ -147,8 +147,8 @@ static const Cie *read_cie(CfiSection *section, uint64_t position)
 	cie->code_alignment = cursor_uleb(&entry);
 	cie->data_alignment = cursor_sleb(&entry);
 	uint64_t return_column = version == 1 ? cursor_u8(&entry) : cursor_uleb(&entry);
-	if (return_column != REGISTER_IP || !read_augmentation(&entry, augmentation, cie) ||
-	    entry.failed)
+	if (return_column != section->arch->return_column ||
+	    !read_augmentation(&entry, augmentation, cie) || entry.failed)
 		return NULL;
 	cie->instructions = cursor_slice(&entry, cursor_remaining(&entry));
 	section->cie_position = position;
@@ -246,10 +246,11 @@ static bool index_from_header(CfiSection *section)
 	return true;
 }
 
-static CfiSection *section_new(const ElfImage *image, bool is_eh_frame)
+static CfiSection *section_new(const Arch *arch, const ElfImage *image, bool is_eh_frame)
 {
 	CfiSection *section = g_new0(CfiSection, 1);
 
+	section->arch = arch;
 	section->image = image;
 	section->is_eh_frame = is_eh_frame;
 	section->index = g_array_new(FALSE, FALSE, sizeof(IndexRow));
@@ -275,18 +276,18 @@ static bool index_named_section(CfiSection *section, const char *name)
 	return true;
 }
 
-CfiSection *cfi_section_new_eh_frame(const ElfImage *image)
+CfiSection *cfi_section_new_eh_frame(const Arch *arch, const ElfImage *image)
 {
-	g_autoptr(CfiSection) section = section_new(image, true);
+	g_autoptr(CfiSection) section = section_new(arch, image, true);
 
 	if (index_from_header(section) || index_named_section(section, ".eh_frame"))
 		return g_steal_pointer(&section);
 	return NULL;
 }
 
-CfiSection *cfi_section_new_debug_frame(const ElfImage *image)
+CfiSection *cfi_section_new_debug_frame(const Arch *arch, const ElfImage *image)
 {
-	g_autoptr(CfiSection) section = section_new(image, false);
+	g_autoptr(CfiSection) section = section_new(arch, image, false);
 
 	return index_named_section(section, ".debug_frame") ? g_steal_pointer(&section) : NULL;
 }

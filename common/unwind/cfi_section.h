@@ -2,11 +2,12 @@
  * for. */
 #pragma once
 
-#include "common/base/cursor.h"
+#include "common/arch/arch.h"
 #include "common/elf/image.h"
 
 /* What a common information entry says about its functions. */
 typedef struct {
+	const Arch *arch;
 	uint64_t code_alignment;
 	int64_t data_alignment;
 	uint8_t address_encoding;
@@ -26,8 +27,8 @@ typedef struct {
 typedef struct CfiSection CfiSection;
 
 /* NULL if the file has no such section. The image must be open whenever the section is used. */
-CfiSection *cfi_section_new_eh_frame(const ElfImage *image);
-CfiSection *cfi_section_new_debug_frame(const ElfImage *image);
+CfiSection *cfi_section_new_eh_frame(const Arch *arch, const ElfImage *image);
+CfiSection *cfi_section_new_debug_frame(const Arch *arch, const ElfImage *image);
 void cfi_section_free(CfiSection *section);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CfiSection, cfi_section_free)
 

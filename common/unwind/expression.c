@@ -100,7 +100,9 @@ static bool combine(Term *left, Term right, uint8_t operation)
 static bool push_register(TermStack *stack, unsigned number, int64_t offset,
                           ExpressionContext *context)
 {
-	if (number != REGISTER_IP)
+	if (number >= context->arch->register_count)
+		return false;
+	if (number != context->arch->ip)
 		return push(stack, (Term){ .base = number, .offset = offset });
 	context->used_address = true;
 	return push(stack, constant(context->address + offset));
@@ -134,7 +136,7 @@ static bool execute(TermStack *stack, Cursor *code, ExpressionContext *context)
 
 	if (read_constant(code, operation, &value))
 		return push(stack, constant(value));
-	if (operation >= DW_OP_breg0 && operation < DW_OP_breg0 + REGISTER_COUNT)
+	if (operation >= DW_OP_breg0 && operation <= DW_OP_breg31)
 		return push_register(stack, operation - DW_OP_breg0, cursor_sleb(code), context);
 	if (stack->depth == 0)
 		return false;

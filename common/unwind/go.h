@@ -1,9 +1,9 @@
 /* Rules for Go's functions, from the runtime's own table. */
 #pragma once
 
+#include "common/arch/arch.h"
 #include "common/elf/go_table.h"
-#include "common/unwind/rule.h"
 
 /* Covers `from` up to `to`, which lie in the function. */
-void go_visit_rules(const GoTable *table, const GoFunction *function, uint64_t from, uint64_t to,
-                    RuleVisitor visit, void *context);
+void go_visit_rules(const Arch *arch, const GoTable *table, const GoFunction *function,
+                    uint64_t from, uint64_t to, RuleVisitor visit, void *context);

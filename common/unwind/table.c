@@ -1,7 +1,6 @@
 #include "common/unwind/table.h"
 
-#include "common/arch/x86_64/bare_code.h"
-#include "common/arch/x86_64/prologues.h"
+#include "common/unwind/bare_code.h"
 #include "common/unwind/cfi_program.h"
 #include "common/unwind/go.h"
 
@@ -11,6 +10,7 @@ enum {
 };
 
 struct UnwindTable {
+	const Arch *arch; /* if NULL, so are all the sources */
 	const ElfImage *image;
 	CfiSection *eh_frame;
 	GoTable *go;
@@ -33,9 +33,12 @@ UnwindTable *unwind_table_new(const ElfImage *image)
 	UnwindTable *table = g_new0(UnwindTable, 1);
 
 	table->image = image;
-	table->eh_frame = cfi_section_new_eh_frame(image);
+	table->arch = arch_by_elf_machine(image->machine);
+	if (!table->arch)
+		return table;
+	table->eh_frame = cfi_section_new_eh_frame(table->arch, image);
 	table->go = go_table_new(image);
-	table->bare_code = bare_code_new(image);
+	table->bare_code = bare_code_new(table->arch, image);
 	return table;
 }
 
@@ -76,8 +79,8 @@ static bool find_in_go(const GoTable *go, uint64_t address, Stretch *stretch)
 
 static CfiSection *debug_frame(UnwindTable *table)
 {
-	if (!table->looked_for_debug_frame)
-		table->debug_frame = cfi_section_new_debug_frame(table->image);
+	if (table->arch && !table->looked_for_debug_frame)
+		table->debug_frame = cfi_section_new_debug_frame(table->arch, table->image);
 	table->looked_for_debug_frame = true;
 	return table->debug_frame;
 }
@@ -105,7 +108,10 @@ void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisi
 		if (stretch.source == FROM_CFI)
 			cfi_program_run(&stretch.fde, from, end, visit, context);
 		else if (stretch.source == FROM_GO)
-			go_visit_rules(table->go, &stretch.go, from, end, visit, context);
+			go_visit_rules(table->arch, table->go, &stretch.go, from, end, visit,
+			               context);
+		else if (!table->arch)
+			visit(context, from, end, &(UnwindRule){ .kind = RULE_UNUSABLE });
 		else
 			bare_code_visit(table->bare_code, (CodeGap){ stretch.start, stretch.end },
 			                from, end, visit, context);
@@ -138,7 +144,7 @@ uint64_t unwind_table_find_framed_pages(UnwindTable *table, uint64_t address)
 	Stretch stretch = { 0 };
 	uint64_t pages = 0;
 
-	for (int64_t page = -LEAD_IN_PAGES; page < 64; page++) {
+	for (int64_t page = -LEAD_IN_PAGES; table->arch && page < 64; page++) {
 		uint64_t start = address + page * CODE_PAGE_SIZE;
 		uint8_t code[CODE_PAGE_SIZE];
 
@@ -146,7 +152,8 @@ uint64_t unwind_table_find_framed_pages(UnwindTable *table, uint64_t address)
 			search = (PrologueSearch){ 0 };
 			continue;
 		}
-		if (!prologues_are_framed(cursor_over(code, sizeof code), &search) || page < 0)
+		if (!table->arch->prologues_are_framed(cursor_over(code, sizeof code), &search) ||
+		    page < 0)
 			continue;
 		if (start >= stretch.end)
 			stretch = find_stretch(table, start);

@@ -1,12 +1,15 @@
 /* The unwind rules of one ELF file, from the best source that covers each address. */
 #pragma once
 
+#include "common/arch/arch.h"
 #include "common/elf/image.h"
-#include "common/unwind/rule.h"
 
 typedef struct UnwindTable UnwindTable;
 
-/* The image must be open whenever the table is used. Addresses are the file's own. */
+/*
+ * The image must be open whenever the table is used. Addresses are the file's own. If there is no
+ * Arch for the file, every rule is RULE_UNUSABLE.
+ */
 UnwindTable *unwind_table_new(const ElfImage *image);
 void unwind_table_free(UnwindTable *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UnwindTable, unwind_table_free)

@@ -11,7 +11,7 @@ typedef struct {
 
 static bool register_value(Step *step, uint8_t number, uint64_t *value)
 {
-	if (number >= REGISTER_COUNT || !(step->registers->known & 1U << number)) {
+	if (number >= MAX_REGISTERS || !(step->registers->known & 1ULL << number)) {
 		step->failure = STACK_BAD_UNWIND_INFO;
 		return false;
 	}
@@ -48,10 +48,11 @@ static bool may_switch_stacks(const UnwindRule *rule, uint64_t distance)
 }
 
 /* Turns the registers into the caller's. Gives STACK_WHOLE if that worked. */
-static StackEnd apply_rule(const UnwindRule *rule, const StackCopy *copy, Registers *registers)
+static StackEnd apply_rule(const Arch *arch, const UnwindRule *rule, const StackCopy *copy,
+                           Registers *registers)
 {
 	Step step = { .copy = copy, .registers = registers };
-	uint64_t sp = registers->values[REGISTER_SP];
+	uint64_t sp = registers->values[arch->sp];
 	Registers caller = { 0 };
 
 	if (rule->kind == RULE_UNUSABLE || rule->cfa.base == BASE_CFA)
@@ -61,17 +62,17 @@ static StackEnd apply_rule(const UnwindRule *rule, const StackCopy *copy, Regist
 	/* Stacks grow down, which also keeps a walk from going in circles. */
 	if (step.cfa < sp && !may_switch_stacks(rule, sp - step.cfa))
 		return STACK_BAD_UNWIND_INFO;
-	for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+	for (unsigned number = 0; number < arch->register_count; number++) {
 		if (evaluate(&step, &rule->registers[number], &caller.values[number]))
-			caller.known |= 1U << number;
-		else if (number == REGISTER_SP || number == REGISTER_IP)
+			caller.known |= 1ULL << number;
+		else if (number == arch->sp || number == arch->ip)
 			return step.failure;
 	}
 	*registers = caller;
 	return STACK_WHOLE;
 }
 
-void user_stack_walk(UserStack *stack, Registers registers, const StackCopy *copy,
+void user_stack_walk(const Arch *arch, UserStack *stack, Registers registers, const StackCopy *copy,
                      RuleFinder find_rule, void *context)
 {
 	for (;;) {
@@ -88,11 +89,10 @@ void user_stack_walk(UserStack *stack, Registers registers, const StackCopy *cop
 			stack->end = rule.kind == RULE_ENTRY ? STACK_WHOLE : STACK_TOO_DEEP;
 			return;
 		}
-		stack->end = apply_rule(&rule, copy, &registers);
+		stack->end = apply_rule(arch, &rule, copy, &registers);
 		if (stack->end != STACK_WHOLE)
 			return;
-		stack->frames[stack->count++] =
-			(UserFrame){ registers.values[REGISTER_IP], rule.kind == RULE_SIGNAL,
-			             registers.values[REGISTER_SP] };
+		user_stack_add(stack, registers.values[arch->ip], rule.kind == RULE_SIGNAL,
+		               registers.values[arch->sp]);
 	}
 }

@@ -3,18 +3,13 @@
 
 #include <stddef.h>
 
+#include "common/arch/arch.h"
 #include "common/trace/format.h"
-#include "common/unwind/rule.h"
-
-typedef struct {
-	uint64_t values[REGISTER_COUNT];
-	uint32_t known; /* a bit for each register */
-} Registers;
 
 typedef struct {
 	uint64_t address;
 	bool is_exact; /* else a return address, whose call is just before it */
-	uint32_t sp;   /* the low half of its stack pointer; the kernel sends it for Python only */
+	uint32_t sp;   /* the low half of its stack pointer, or 0 if that is not known */
 } UserFrame;
 
 typedef struct {
@@ -42,6 +37,13 @@ static inline uint64_t user_frame_lookup_address(UserFrame frame)
 	return frame.address - !frame.is_exact;
 }
 
+/* The one way to add a frame. It does nothing to a stack that is full. */
+static inline void user_stack_add(UserStack *stack, uint64_t address, bool is_exact, uint64_t sp)
+{
+	if (stack->count < TRACE_MAX_USER_FRAMES)
+		stack->frames[stack->count++] = (UserFrame){ address, is_exact, (uint32_t)sp };
+}
+
 /* Adds the callers of the stack's last frame, whose registers these are, and says why it ends. */
-void user_stack_walk(UserStack *stack, Registers registers, const StackCopy *copy,
+void user_stack_walk(const Arch *arch, UserStack *stack, Registers registers, const StackCopy *copy,
                      RuleFinder find_rule, void *context);

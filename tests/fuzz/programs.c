@@ -29,7 +29,7 @@ static void check_rule(void *next, uint64_t from, uint64_t to, const UnwindRule 
 {
 	g_assert(from == *(uint64_t *)next && to > from);
 	*(uint64_t *)next = to;
-	kernel_rule_from(rule);
+	kernel_rule_from(arch_host(), rule);
 }
 
 static bool find_rule(void *table, uint64_t address, UnwindRule *rule)
@@ -43,12 +43,12 @@ static void walk_from(UnwindTable *table, uint64_t address, const FuzzInput *inp
 {
 	g_autofree UserStack *stack = g_new(UserStack, 1);
 	StackCopy copy = { .own = { 0, input->bytes, input->size } };
-	Registers registers = { .known = (1 << REGISTER_COUNT) - 1 };
+	Registers registers = { .known = UINT64_MAX };
 
 	stack->frames[0] = (UserFrame){ .address = address, .is_exact = true };
 	stack->count = 1;
-	registers.values[REGISTER_IP] = address;
-	user_stack_walk(stack, registers, &copy, find_rule, table);
+	registers.values[arch_host()->ip] = address;
+	user_stack_walk(arch_host(), stack, registers, &copy, find_rule, table);
 }
 
 void fuzz_elf(const FuzzInput *input)

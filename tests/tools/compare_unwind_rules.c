@@ -9,9 +9,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "common/arch/x86_64/bare_code.h"
 #include "common/arch/x86_64/decode.h"
+#include "common/arch/x86_64/registers.h"
 #include "common/base/error.h"
+#include "common/unwind/bare_code.h"
 #include "common/unwind/table.h"
 
 typedef struct {
@@ -97,7 +98,7 @@ int main(int argc, char **argv)
 	const ElfSection *text = elf_image_section(image, ".text");
 	g_autofree void *code = elf_image_read(image, text->offset, text->size);
 	g_autoptr(UnwindTable) table = unwind_table_new(image);
-	BareCode *bare = bare_code_new(image);
+	BareCode *bare = bare_code_new(arch_host(), image);
 	CodeGap all = { text->address, text->address + text->size };
 	Comparison comparison = {
 		.peer = dwarf_getcfi_elf(elf),

@@ -1,6 +1,5 @@
 #include "agent/runtime/python/collector.h"
 
-#include "common/arch/x86_64/decode.h"
 #include "common/elf/symbols.h"
 
 enum {
@@ -15,6 +14,7 @@ enum {
 };
 
 typedef struct {
+	const Arch *arch;
 	const ElfImage *image;
 	UnwindTable *table;
 } Search;
@@ -74,17 +74,16 @@ static void read_part(const Search *search, CodePart part, Routine *routine)
 	size_t size = elf_image_read_loaded(search->image, part.start, code, size_of(part));
 
 	for (size_t at = 0; at < size;) {
-		Instruction next = instruction_decode(cursor_over(code + at, size - at));
+		CodeStep next =
+			search->arch->decode(cursor_over(code + at, size - at), part.start + at);
 
-		if (next.operation == OP_INVALID)
+		if (next.kind == STEP_INVALID)
 			return;
 		at += next.size;
-		uint64_t target = part.start + at + next.value;
-
-		if (next.operation == OP_BRANCH)
-			add_part(search, target, routine);
-		else if (next.operation == OP_CALL)
-			add_callee(search, target, routine);
+		if (next.kind == STEP_BRANCH)
+			add_part(search, next.target, routine);
+		else if (next.kind == STEP_CALL)
+			add_callee(search, next.target, routine);
 	}
 }
 
@@ -125,7 +124,8 @@ void python_collector_seek(PythonCollector *collector, const ElfImage *image, Un
 		return;
 	collector->was_sought = true;
 
-	Search search = { image, table };
+	Search search = { arch_by_elf_machine(image->machine), image,
+		          table }; /* no Arch, no parts */
 	Routine entry = read_routine(&search, symbol_address_by_name(image, "PyGC_Collect"));
 	CodePart callee = { 0 }, worker = { 0 };
 

@@ -3,10 +3,10 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "common/arch/x86_64/go_entry.h"
 #include "common/base/error.h"
 #include "common/base/near_names.h"
 #include "common/base/units.h"
+#include "common/elf/go_entry.h"
 #include "common/elf/go_table.h"
 #include "common/elf/symbols.h"
 

@@ -7,8 +7,7 @@ enum { MAX_PROBED_FUNCTIONS = 256 };
 
 typedef struct {
 	char *name;
-	uint64_t
-		offset; /* in the file; it runs once for each call, with the return address at sp */
+	uint64_t offset; /* in the file; it runs once for each call, before the stack has moved */
 } ProbePlace;
 
 /* A new array of ProbePlace. Fails, with near names, if none matches or too many do. */

@@ -1,14 +1,25 @@
 /* Everything in the BPF programs that depends on the processor. */
 #pragma once
 
+#include <linux/bpf.h>
 #include <linux/bpf_perf_event.h>
+#include <stdbool.h>
 
-#include "bpf/base/kernel.h"
-#include "bpf/base/shared.h"
+#include <bpf/bpf_helpers.h>
+
+#include "common/arch/x86_64/registers.h"
 
 enum { RED_ZONE_SIZE = 128, USER_CODE_SEGMENT_64 = 0x33, MAX_INSTRUCTION_SIZE = 16 };
 
 enum { SYSCALL_CLONE = 56, SYSCALL_FUTEX = 202, SYSCALL_RESTART = 219, SYSCALL_CLONE3 = 435 };
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct thread_struct {
+	unsigned long fsbase;
+};
+#pragma clang attribute pop
+
+#define THREAD_POINTER_FIELD fsbase
 
 struct user_state {
 	struct pt_regs saved;
@@ -20,24 +31,11 @@ static __always_inline bool interrupted_kernel(const struct bpf_perf_event_data 
 	return (context->regs.cs & 3) == 0;
 }
 
-/* The kernel runs a probed instruction from a copy, on a page of its own. */
-static __always_inline __u64 address_in_program(struct task_struct *task, __u64 address)
-{
-	if (!bpf_core_field_exists(task->utask) || !task->utask)
-		return address;
-	struct uprobe_task *probe = task->utask;
-	__u64 progress = address - probe->xol_vaddr;
-
-	return progress < MAX_INSTRUCTION_SIZE && probe->active_uprobe ? probe->vaddr + progress
-	                                                               : address;
-}
-
-static __always_inline void read_user_state(struct task_struct *task, struct user_state *user)
+static __always_inline void number_registers(struct user_state *user)
 {
 	const struct pt_regs *saved = &user->saved;
 	__u64 *next = user->registers;
 
-	bpf_probe_read_kernel(&user->saved, sizeof user->saved, (void *)bpf_task_pt_regs(task));
 	*next++ = saved->rax;
 	*next++ = saved->rdx;
 	*next++ = saved->rcx;
@@ -54,7 +52,7 @@ static __always_inline void read_user_state(struct task_struct *task, struct use
 	*next++ = saved->r13;
 	*next++ = saved->r14;
 	*next++ = saved->r15;
-	*next = address_in_program(task, saved->rip);
+	*next = saved->rip;
 }
 
 static __always_inline bool runs_native_abi(const struct user_state *user)
@@ -111,24 +109,46 @@ static __always_inline bool seems_frameless(const struct code_around *code)
 	       before == 0xc949ffce; /* and counts a reduction after `leave` */
 }
 
+/* What an interrupted function that keeps a frame pointer shows of itself. */
+struct leaf_view {
+	struct code_around code;
+	__u64 sp;
+	__u64 fp;
+	__u64 top;        /* the word at the stack pointer */
+	bool is_compiled; /* else generated */
+};
+
+/*
+ * The caller's stack pointer if the leaf has no frame now, or 0. A compiler leaves out the frame on
+ * any path that needs none, and no instruction tells of that: then it `needs_call` before the
+ * return address.
+ */
+static __always_inline __u64 frameless_cfa(const struct leaf_view *leaf, bool *needs_call)
+{
+	if ((leaf->is_compiled || sets_frame_pointer(&leaf->code)) && leaf->top == leaf->fp)
+		return leaf->sp + 2 * sizeof(__u64);
+	*needs_call = leaf->is_compiled;
+	if (leaf->is_compiled ? is_aligned_as_at_entry(leaf->sp) : seems_frameless(&leaf->code))
+		return leaf->sp + sizeof(__u64);
+	return 0;
+}
+
+/* In words below the CFA. The call has pushed it, wherever the frame pointer is saved. */
+static __always_inline __u32 return_address_depth(__attribute__((unused)) __u32 fp_depth)
+{
+	return 1;
+}
+
 /* Whether these eight bytes end in a direct call, or in call *(%rax,%r12,8). */
 static __always_inline bool ends_in_erlang_call(__u64 code)
 {
 	return (code >> 24 & 0xff) == 0xe8 || code >> 32 == 0xe014ff42;
 }
 
-/* It is still in clone, but on a new stack, which holds no return address. */
-static __always_inline bool is_being_born(const struct task_struct *task,
-                                          const struct user_state *user)
+static __always_inline bool is_child_in_clone(const struct user_state *user)
 {
-	return task->pid != task->tgid && !user->saved.rax &&
+	return !user->saved.rax &&
 	       (user->saved.orig_rax == SYSCALL_CLONE || user->saved.orig_rax == SYSCALL_CLONE3);
-}
-
-/* Thread libraries put a thread's control block right above its stack. */
-static __always_inline __u64 thread_pointer(const struct task_struct *task)
-{
-	return task->thread.fsbase;
 }
 
 static __always_inline void *return_address_at_entry(const struct pt_regs *registers)

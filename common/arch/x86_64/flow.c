@@ -51,8 +51,8 @@ static Instruction decode_at(const Flow *flow, size_t position)
 
 static void note_saved(FrameShape *shape, uint8_t reg, int64_t distance)
 {
-	int16_t *saved = reg == REGISTER_BP   ? &shape->saved_bp
-	                 : reg == REGISTER_BX ? &shape->saved_bx
+	int16_t *saved = reg == REGISTER_BP   ? &shape->saved_fp
+	                 : reg == REGISTER_BX ? &shape->saved_spare
 	                                      : NULL;
 
 	if (saved && !*saved && shape->sp && distance > WORD && distance <= INT16_MAX)
@@ -61,10 +61,10 @@ static void note_saved(FrameShape *shape, uint8_t reg, int64_t distance)
 
 static void note_restored(FrameShape *shape, uint8_t reg)
 {
-	if (reg == REGISTER_BP && shape->sp == shape->saved_bp)
-		shape->saved_bp = shape->bp = 0;
-	if (reg == REGISTER_BX && shape->sp == shape->saved_bx)
-		shape->saved_bx = 0;
+	if (reg == REGISTER_BP && shape->sp == shape->saved_fp)
+		shape->saved_fp = shape->fp = 0;
+	if (reg == REGISTER_BX && shape->sp == shape->saved_spare)
+		shape->saved_spare = 0;
 }
 
 /* Puts sp at `distance` past a place that may be unknown. False if that is above the frame. */
@@ -85,14 +85,14 @@ static bool apply(FrameShape *shape, const Instruction *instruction)
 		note_saved(shape, instruction->reg, shape->sp + WORD);
 		return place_sp(shape, shape->sp, WORD);
 	case OP_LEAVE:
-		is_possible = place_sp(shape, shape->bp, 0);
+		is_possible = place_sp(shape, shape->fp, 0);
 		note_restored(shape, REGISTER_BP);
 		return is_possible && place_sp(shape, shape->sp, -WORD);
 	case OP_POP:
 		note_restored(shape, instruction->reg);
 		/* After sp came back from another register, this can only be the frame's end. */
-		if (instruction->reg == REGISTER_BP && !shape->sp && shape->bp)
-			*shape = (FrameShape){ .kind = shape->kind, .sp = shape->bp };
+		if (instruction->reg == REGISTER_BP && !shape->sp && shape->fp)
+			*shape = (FrameShape){ .kind = shape->kind, .sp = shape->fp };
 		return place_sp(shape, shape->sp, -WORD);
 	case OP_STORE:
 		note_saved(shape, instruction->reg, shape->sp - instruction->value);
@@ -102,11 +102,11 @@ static bool apply(FrameShape *shape, const Instruction *instruction)
 	case OP_LOSE_SP:
 		return place_sp(shape, 0, 0);
 	case OP_SP_FROM_BP:
-		return place_sp(shape, shape->bp, -instruction->value);
+		return place_sp(shape, shape->fp, -instruction->value);
 	case OP_BP_FROM_SP:
-		if (shape->saved_bp == 2 * WORD &&
-		    shape->sp - instruction->value == shape->saved_bp)
-			shape->bp = shape->saved_bp;
+		if (shape->saved_fp == 2 * WORD &&
+		    shape->sp - instruction->value == shape->saved_fp)
+			shape->fp = shape->saved_fp;
 		return true;
 	default:
 		return true;
@@ -133,7 +133,7 @@ static bool meet(Flow *flow, FrameShape there, FrameShape here)
 {
 	if (here.kind == SHAPE_ROOT || there.kind == SHAPE_ROOT)
 		return true;
-	bool agree = (here.bp && here.bp == there.bp) || (here.sp && here.sp == there.sp);
+	bool agree = (here.fp && here.fp == there.fp) || (here.sp && here.sp == there.sp);
 	if (agree)
 		flow->evidence = EVIDENCE_EXACT;
 	return agree || !here.sp || !there.sp;
@@ -224,7 +224,7 @@ static bool visit(Flow *flow, Path path, bool calls_are_aligned)
 
 	Instruction instruction = decode_at(flow, path.position);
 	/* This is how a new thread begins: clone returns, and the child clears the caller's bp. */
-	if (instruction.operation == OP_ZERO_BP && !path.shape.saved_bp &&
+	if (instruction.operation == OP_ZERO_BP && !path.shape.saved_fp &&
 	    path.position - flow->last_system_call <= CLONE_TEST_SIZE)
 		path.shape = (FrameShape){ .kind = SHAPE_ROOT };
 	flow->shapes[path.position] = path.shape;

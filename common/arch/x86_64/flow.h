@@ -9,18 +9,8 @@
 
 #include <glib.h>
 
+#include "common/arch/code.h"
 #include "common/base/cursor.h"
-
-typedef enum { SHAPE_UNKNOWN, SHAPE_CALLED, SHAPE_ROOT } ShapeKind;
-
-/* Distances are in bytes below the canonical frame address, and 0 where there is none. */
-typedef struct {
-	int32_t sp;
-	int16_t bp; /* where bp points, once it is a frame pointer */
-	int16_t saved_bp;
-	int16_t saved_bx;
-	uint16_t kind; /* a ShapeKind */
-} FrameShape;
 
 /* A new array with the shape at each byte. `entry` is the program's entry point, if it is there. */
 FrameShape *flow_find_shapes(Cursor code, uint64_t entry);

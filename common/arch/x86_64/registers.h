@@ -1,22 +1,17 @@
-/* The registers that unwinding deals with, by their DWARF numbers. */
+/* The registers of x86-64 by their DWARF numbers, and its frames. The BPF programs include this
+ * too. */
 #pragma once
-
-/* A frame pointer this far below the stack pointer is taken to be on another stack. */
-enum { OTHER_STACK_DISTANCE = 64 << 10 };
 
 enum {
 	REGISTER_BX = 3,
 	REGISTER_BP = 6,
 	REGISTER_SP = 7,
-	REGISTER_IP = 16, /* in a rule, the return address */
+	REGISTER_IP = 16,
 	REGISTER_COUNT = 17,
-};
 
-/* Where each register is in the ucontext of a signal. */
-#define SIGNAL_CONTEXT_OFFSETS \
-	{ \
-		144, 136, 152, 128, 112, 104, 120, 160, 40, 48, 56, 64, 72, 80, 88, 96, 168 \
-	}
+	REGISTER_FP = REGISTER_BP,
+	REGISTER_SPARE = REGISTER_BX, /* the dynamic linker's resolver keeps its CFA there */
+};
 
 /* Whether these eight bytes end in a call of any usual form. */
 static inline int ends_in_call(unsigned long long code)

@@ -1,30 +1,9 @@
 #include "common/arch/x86_64/v8.h"
 
-#include <string.h>
-
 #include "common/arch/x86_64/decode.h"
 #include "common/arch/x86_64/registers.h"
 
-#define EXPORTED_PREFIX "_ZN2v87Isolate"
-
-enum { MAX_SEARCHED_SIZE = 32 << 20, SEARCH_STEP = 64 << 10 };
 enum { FUNCTION_ALIGNMENT = 32, PADDING = 0xcc, MAX_FRAMELESS_INSTRUCTIONS = 1024 };
-
-bool v8_is_in_image(const ElfImage *image)
-{
-	const ElfSection *names = elf_image_section(image, ".dynstr");
-
-	/* So many names match that one across two steps does not matter. */
-	for (uint64_t at = 0; names && at < MIN(names->size, MAX_SEARCHED_SIZE);
-	     at += SEARCH_STEP) {
-		size_t size = MIN(names->size - at, SEARCH_STEP);
-		g_autofree char *text = elf_image_read(image, names->offset + at, size);
-
-		if (text && memmem(text, size, EXPORTED_PREFIX, strlen(EXPORTED_PREFIX)))
-			return true;
-	}
-	return false;
-}
 
 typedef struct {
 	Cursor code;

@@ -6,12 +6,6 @@
 #pragma once
 
 #include "common/arch/x86_64/flow.h"
-#include "common/elf/image.h"
-
-enum { V8_MIN_BUILTINS_SIZE = 256 << 10 };
-
-/* Whether the file exports V8's interface, as Node does even when it is stripped. */
-bool v8_is_in_image(const ElfImage *image);
 
 /* A new array with the shape at each byte of the code, which is loaded at `address`. */
 FrameShape *v8_find_shapes(Cursor code, uint64_t address);

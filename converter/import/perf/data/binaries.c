@@ -178,8 +178,8 @@ bool perf_binaries_rule(PerfBinaries *binaries, PerfBinary *binary, uint64_t off
 	const ElfImage *image = binary->image;
 	uint64_t address;
 
-	if (!image || image->machine != EM_X86_64 || !address_of(binary, offset, &address) ||
-	    (image->fd < 0 && !reopen(binaries, binary)))
+	if (!image || !arch_by_elf_machine(image->machine) ||
+	    !address_of(binary, offset, &address) || (image->fd < 0 && !reopen(binaries, binary)))
 		return false;
 	if (!binary->unwind)
 		binary->unwind = unwind_table_new(image);

@@ -48,6 +48,6 @@ void perf_binaries_look_for(PerfBinaries *binaries, PerfBinary *binary, bool is_
 /* The frame for a byte of the file, as the symbolizer wants it. */
 FrameId perf_binaries_frame(PerfBinaries *binaries, const PerfBinary *binary, uint64_t offset);
 
-/* False if there is no x86-64 file to take the rule from. */
+/* False if there is no file of a known processor to take the rule from. */
 bool perf_binaries_rule(PerfBinaries *binaries, PerfBinary *binary, uint64_t offset,
                         UnwindRule *rule);

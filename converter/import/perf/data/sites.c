@@ -84,13 +84,28 @@ FrameId perf_sites_frame(PerfSites *sites, PerfProcess *process, const PerfSampl
 	                 jit_files_find(&process->jit, &sites->jit_search, sample, address));
 }
 
+const Arch *perf_sites_arch(const PerfSites *sites)
+{
+	const char *name = sites->jit_search.header->architecture;
+
+	return name ? arch_by_name(name) : arch_host();
+}
+
+/* Without an Arch nothing is unwound, and only the rule's kind is asked for. */
+static UnwindRule guessed_rule(const PerfSites *sites)
+{
+	const Arch *arch = perf_sites_arch(sites);
+
+	return arch ? arch->frame_pointer_rule() : (UnwindRule){ .kind = RULE_FRAME_POINTER };
+}
+
 CodeState perf_sites_rule(PerfSites *sites, const PerfProcess *process, uint64_t address,
                           UnwindRule *rule)
 {
 	const PerfMapping *mapping = mappings_find(process->mappings, address);
 
 	if (!mapping || !mapping->binary) {
-		*rule = unwind_rule_frame_pointer();
+		*rule = guessed_rule(sites);
 		return mapping ? CODE_GENERATED : CODE_UNMAPPED;
 	}
 	uint64_t offset = address - mapping->start + mapping->offset;
@@ -101,7 +116,7 @@ CodeState perf_sites_rule(PerfSites *sites, const PerfProcess *process, uint64_t
 		                     ? interner_add(&sites->rules, rule, NULL)
 		                     : NO_RULE;
 	if (site->rule == NO_RULE) {
-		*rule = unwind_rule_frame_pointer();
+		*rule = guessed_rule(sites);
 		return CODE_NOT_FOUND;
 	}
 	*rule = *(const UnwindRule *)interner_key(&sites->rules, site->rule);

@@ -25,6 +25,9 @@ FrameId perf_sites_frame(PerfSites *sites, PerfProcess *process, const PerfSampl
 
 FrameId perf_sites_named_frame(const PerfSites *sites, ModuleKind kind, const char *name);
 
+/* The recording's processor, or NULL if it has no Arch. */
+const Arch *perf_sites_arch(const PerfSites *sites);
+
 typedef enum { CODE_UNMAPPED, CODE_GENERATED, CODE_NOT_FOUND, CODE_FOUND } CodeState;
 
 /* Unless the code was found, the rule follows the frame pointer. */

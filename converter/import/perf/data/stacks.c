@@ -22,10 +22,7 @@ static const Explanation TOO_DEEP = { "too_deep", "the stack has more than 1,024
 
 static void add_user_frame(UserStack *user, uint64_t address)
 {
-	if (user->count == TRACE_MAX_USER_FRAMES)
-		return;
-	user->frames[user->count] = (UserFrame){ address, .is_exact = !user->count };
-	user->count++;
+	user_stack_add(user, address, !user->count, 0);
 }
 
 /* Kernel frames go straight to the maker, since they come first. */
@@ -51,39 +48,35 @@ static void take_callchain(PerfStacks *stacks, Cursor chain, uint64_t context)
 
 static bool take_registers(const PerfStacks *stacks, Registers *registers)
 {
-	enum { NONE = REGISTER_COUNT };
-	static const uint8_t DWARF_NUMBERS[] = { 0,  3,    2,    1,    4,    5,    6,    7,
-		                                 16, NONE, NONE, NONE, NONE, NONE, NONE, NONE,
-		                                 8,  9,    10,   11,   12,   13,   14,   15 };
-	const char *machine = stacks->sites->jit_search.header->architecture;
+	const Arch *arch = stacks->arch;
 	const PerfSample *sample = stacks->sample;
 	Cursor values = sample->registers;
 
-	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64 ||
-	    (machine && !g_str_equal(machine, "x86_64")))
+	if (sample->register_abi != PERF_SAMPLE_REGS_ABI_64 || !arch)
 		return false;
-	for (size_t bit = 0; bit < sizeof DWARF_NUMBERS; bit++) {
+	for (size_t bit = 0; bit < arch->perf_register_count; bit++) {
 		if (!(sample->event->attr.sample_regs_user >> bit & 1))
 			continue;
 		uint64_t value = cursor_u64(&values);
+		uint8_t number = arch->perf_registers[bit];
 
-		if (DWARF_NUMBERS[bit] != NONE) {
-			registers->values[DWARF_NUMBERS[bit]] = value;
-			registers->known |= 1U << DWARF_NUMBERS[bit];
+		if (number != NO_REGISTER) {
+			registers->values[number] = value;
+			registers->known |= 1ULL << number;
 		}
 	}
-	return registers->known >> REGISTER_IP & registers->known >> REGISTER_SP & 1;
+	return registers->known >> arch->ip & registers->known >> arch->sp & 1;
 }
 
 /* perf copies nothing below the stack pointer. What an epilogue has popped is in its register. */
-static void take_popped_from_registers(UnwindRule *rule)
+static void take_popped_from_registers(const Arch *arch, UnwindRule *rule)
 {
-	if (rule->cfa.base != REGISTER_SP || rule->cfa.load || rule->cfa.scale)
+	if (rule->cfa.base != arch->sp || rule->cfa.load || rule->cfa.scale)
 		return;
-	for (unsigned number = 0; number < REGISTER_IP; number++) {
+	for (unsigned number = 0; number < arch->register_count; number++) {
 		Formula *saved = &rule->registers[number];
 
-		if (saved->base == BASE_CFA && saved->load &&
+		if (number != arch->ip && saved->base == BASE_CFA && saved->load &&
 		    (int64_t)rule->cfa.offset + saved->offset < 0)
 			*saved = (Formula){ .base = number };
 	}
@@ -95,7 +88,7 @@ static bool find_rule(void *context, uint64_t address, UnwindRule *rule)
 	CodeState state = perf_sites_rule(stacks->sites, stacks->thread->process, address, rule);
 
 	if (stacks->user.count == 1)
-		take_popped_from_registers(rule);
+		take_popped_from_registers(stacks->arch, rule);
 	return state != CODE_UNMAPPED;
 }
 
@@ -118,13 +111,14 @@ static CodeState drop_garbage(PerfStacks *stacks, UnwindRule *last_rule)
 static Truncation unwind(PerfStacks *stacks, Registers registers)
 {
 	const Cursor *bytes = &stacks->sample->stack;
-	StackCopy copy = { .own = { registers.values[REGISTER_SP], bytes->data, bytes->size } };
+	StackCopy copy = { .own = { registers.values[stacks->arch->sp], bytes->data,
+		                    bytes->size } };
 	UserStack *user = &stacks->user;
 	UnwindRule rule;
 
 	user->count = 0;
-	add_user_frame(user, registers.values[REGISTER_IP]);
-	user_stack_walk(user, registers, &copy, find_rule, stacks);
+	add_user_frame(user, registers.values[stacks->arch->ip]);
+	user_stack_walk(stacks->arch, user, registers, &copy, find_rule, stacks);
 	if (user->end == STACK_WHOLE || user->end == STACK_TOO_DEEP)
 		return (Truncation){ user->end, .why = &TOO_DEEP };
 	CodeState state = drop_garbage(stacks, &rule);
@@ -199,6 +193,7 @@ StackId perf_stacks_build(PerfStacks *stacks, const PerfThread *thread, const Pe
 	StackMaker *maker = &stacks->maker;
 	Registers registers = { 0 };
 
+	stacks->arch = perf_sites_arch(stacks->sites);
 	stacks->thread = thread;
 	stacks->sample = sample;
 	stacks->user.count = 0;

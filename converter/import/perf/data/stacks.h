@@ -10,6 +10,7 @@ typedef struct {
 	PerfSites *sites;
 	StackMaker maker;
 	UserStack user;
+	const Arch *arch;
 	const PerfThread *thread;
 	const PerfSample *sample;
 } PerfStacks;

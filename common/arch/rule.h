@@ -4,10 +4,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/arch/x86_64/registers.h"
+#include "common/arch/limits.h"
 
 enum {
-	BASE_CFA = REGISTER_COUNT,
+	BASE_CFA = MAX_REGISTERS,
 	BASE_NONE, /* the value cannot be recovered */
 };
 
@@ -37,8 +37,13 @@ typedef enum {
 typedef struct {
 	RuleKind kind;
 	Formula cfa; /* the canonical frame address: the stack pointer before the call */
-	Formula registers[REGISTER_COUNT];
+	Formula registers[MAX_REGISTERS];
 } UnwindRule;
+
+typedef struct {
+	uint64_t values[MAX_REGISTERS];
+	uint64_t known; /* a bit for each register */
+} Registers;
 
 /* Takes the rule for the addresses from `from` up to `to`. */
 typedef void (*RuleVisitor)(void *context, uint64_t from, uint64_t to, const UnwindRule *rule);
@@ -47,11 +52,3 @@ static inline Formula formula_saved_at(uint8_t base, int32_t offset)
 {
 	return (Formula){ .base = base, .offset = offset, .load = true };
 }
-
-/* The CFA is `cfa_offset` above the stack pointer, and only the return address is saved. */
-UnwindRule unwind_rule_new(RuleKind kind, int32_t cfa_offset);
-
-UnwindRule unwind_rule_frame_pointer(void);
-
-/* For the code that a signal handler returns to, where sp points at the kernel's ucontext. */
-UnwindRule unwind_rule_signal(void);

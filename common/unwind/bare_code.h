@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "common/arch/arch.h"
 #include "common/elf/image.h"
-#include "common/unwind/rule.h"
 
 /* The code between two functions that have call-frame information. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct BareCode BareCode;
 
-BareCode *bare_code_new(const ElfImage *image);
+BareCode *bare_code_new(const Arch *arch, const ElfImage *image);
 void bare_code_free(BareCode *bare);
 
 /* Covers `from` up to `to`, which lie in the gap. */

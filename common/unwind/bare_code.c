@@ -1,21 +1,18 @@
-#include "common/arch/x86_64/bare_code.h"
+#include "common/unwind/bare_code.h"
 
 #include <elf.h>
 #include <string.h>
 
-#include "common/arch/x86_64/flow.h"
-#include "common/arch/x86_64/v8.h"
+#define V8_EXPORTED_PREFIX "_ZN2v87Isolate"
 
 enum {
 	CHUNK_SIZE = 16 << 10,
 	MARGIN = 16 << 10, /* on both sides of a chunk, for the functions that reach into it */
 	MAX_CHUNKS = 1024,
-	MAX_CLONE_STUB_SIZE = 16,
-	SHAPE_SIGNAL = SHAPE_ROOT + 1,
+	V8_MIN_BUILTINS_SIZE = 256 << 10,
+	MAX_SEARCHED_SIZE = 32 << 20,
+	SEARCH_STEP = 64 << 10,
 };
-
-/* mov $SYS_rt_sigreturn, %rax; syscall */
-static const uint8_t signal_return[] = { 0x48, 0xc7, 0xc0, 0x0f, 0x00, 0x00, 0x00, 0x0f, 0x05 };
 
 typedef struct {
 	uint64_t end;
@@ -23,15 +20,17 @@ typedef struct {
 } Row;
 
 struct BareCode {
+	const Arch *arch;
 	const ElfImage *image;
 	GHashTable *chunks; /* arrays of Row, by their first address */
 	enum { V8_UNKNOWN, V8_ABSENT, V8_PRESENT } v8;
 };
 
-BareCode *bare_code_new(const ElfImage *image)
+BareCode *bare_code_new(const Arch *arch, const ElfImage *image)
 {
 	BareCode *bare = g_new0(BareCode, 1);
 
+	bare->arch = arch;
 	bare->image = image;
 	bare->chunks = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
 	return bare;
@@ -43,25 +42,6 @@ void bare_code_free(BareCode *bare)
 		return;
 	g_hash_table_unref(bare->chunks);
 	g_free(bare);
-}
-
-static UnwindRule rule_for(FrameShape shape)
-{
-	if (shape.kind == SHAPE_SIGNAL)
-		return unwind_rule_signal();
-	if (shape.kind == SHAPE_ROOT)
-		return unwind_rule_new(RULE_ENTRY, 8);
-	if (shape.kind == SHAPE_UNKNOWN || (!shape.sp && !shape.bp))
-		return unwind_rule_frame_pointer();
-
-	UnwindRule rule = unwind_rule_new(RULE_CALL, shape.bp ? shape.bp : shape.sp);
-	if (shape.bp)
-		rule.cfa.base = REGISTER_BP;
-	if (shape.saved_bp)
-		rule.registers[REGISTER_BP] = formula_saved_at(BASE_CFA, -shape.saved_bp);
-	if (shape.saved_bx)
-		rule.registers[REGISTER_BX] = formula_saved_at(BASE_CFA, -shape.saved_bx);
-	return rule;
 }
 
 static void narrow_to(CodeGap *gap, uint64_t address, uint64_t start, uint64_t size)
@@ -95,10 +75,21 @@ static CodeGap code_around(const ElfImage *image, CodeGap gap, uint64_t address,
 	return gap;
 }
 
-static void set_shapes(FrameShape *shapes, size_t count, FrameShape shape)
+/* Whether the file exports V8's interface, as Node does even when it is stripped. */
+static bool has_v8(const ElfImage *image)
 {
-	for (size_t i = 0; i < count; i++)
-		shapes[i] = shape;
+	const ElfSection *names = elf_image_section(image, ".dynstr");
+
+	/* So many names match that one across two steps does not matter. */
+	for (uint64_t at = 0; names && at < MIN(names->size, MAX_SEARCHED_SIZE);
+	     at += SEARCH_STEP) {
+		size_t size = MIN(names->size - at, SEARCH_STEP);
+		g_autofree char *text = elf_image_read(image, names->offset + at, size);
+
+		if (text && memmem(text, size, V8_EXPORTED_PREFIX, strlen(V8_EXPORTED_PREFIX)))
+			return true;
+	}
+	return false;
 }
 
 static bool holds_v8_builtins(BareCode *bare, CodeGap code)
@@ -106,42 +97,28 @@ static bool holds_v8_builtins(BareCode *bare, CodeGap code)
 	if (code.end - code.start < V8_MIN_BUILTINS_SIZE)
 		return false;
 	if (bare->v8 == V8_UNKNOWN)
-		bare->v8 = v8_is_in_image(bare->image) ? V8_PRESENT : V8_ABSENT;
+		bare->v8 = has_v8(bare->image) ? V8_PRESENT : V8_ABSENT;
 	return bare->v8 == V8_PRESENT;
 }
 
-static FrameShape *find_shapes(const ElfImage *image, CodeGap window, bool is_v8)
+static FrameShape *find_shapes(const BareCode *bare, CodeGap window, bool is_v8)
 {
+	const ElfImage *image = bare->image;
 	size_t size = window.end - window.start;
 	g_autofree uint8_t *code = g_malloc0(size);
 
 	elf_image_read_loaded(image, window.start, code, size);
 	if (is_v8)
-		return v8_find_shapes(cursor_over(code, size), window.start);
-	FrameShape *shapes = flow_find_shapes(
-		cursor_over(code, size), image->entry ? image->entry - window.start : UINT64_MAX);
-
-	/* glibc ends the information of clone and clone3 just before the system call. */
-	if (size >= 2 && size <= MAX_CLONE_STUB_SIZE && !memcmp(code, "\x0f\x05", 2))
-		set_shapes(shapes, size, (FrameShape){ .kind = SHAPE_CALLED, .sp = 8 });
-	/* A handler returns here, and a return address is looked up one byte earlier. */
-	for (const uint8_t *found = code;
-	     (found = memmem(found, code + size - found, signal_return, sizeof signal_return));
-	     found++) {
-		size_t before = found > code;
-
-		set_shapes(shapes + (found - code) - before, before + sizeof signal_return,
-		           (FrameShape){ .kind = SHAPE_SIGNAL });
-	}
-	return shapes;
+		return bare->arch->find_v8_shapes(cursor_over(code, size), window.start);
+	return bare->arch->find_shapes(cursor_over(code, size),
+	                               image->entry ? image->entry - window.start : UINT64_MAX);
 }
 
 static GArray *analyse(BareCode *bare, CodeGap code, CodeGap chunk)
 {
 	CodeGap window = { chunk.start - MIN(chunk.start - code.start, MARGIN),
 		           chunk.end + MIN(code.end - chunk.end, MARGIN) };
-	g_autofree FrameShape *shapes =
-		find_shapes(bare->image, window, holds_v8_builtins(bare, code));
+	g_autofree FrameShape *shapes = find_shapes(bare, window, holds_v8_builtins(bare, code));
 	GArray *rows = g_array_new(FALSE, FALSE, sizeof(Row));
 
 	for (uint64_t address = chunk.start; address < chunk.end; address++) {
@@ -177,7 +154,7 @@ void bare_code_visit(BareCode *bare, CodeGap gap, uint64_t from, uint64_t to, Ru
 		CodeGap code = code_around(bare->image, gap, from, &is_plt);
 
 		if (is_plt) {
-			UnwindRule rule = unwind_rule_new(RULE_CALL, 8);
+			UnwindRule rule = bare->arch->first_rule();
 
 			visit(context, from, MIN(code.end, to), &rule);
 			from = code.end;
@@ -188,7 +165,7 @@ void bare_code_visit(BareCode *bare, CodeGap gap, uint64_t from, uint64_t to, Ru
 			const Row *row = &g_array_index(rows, Row, i);
 
 			if (row->end > from) {
-				UnwindRule rule = rule_for(row->shape);
+				UnwindRule rule = bare->arch->shape_rule(row->shape);
 
 				visit(context, from, MIN(row->end, to), &rule);
 				from = row->end;

@@ -1,0 +1,71 @@
+/*
+ * All that the agent and the converter know of a processor. It is chosen at run time, since the
+ * converter reads recordings of any.
+ *
+ * A new processor is a folder here that fills in every field of an Arch, and a row in arch.c. For
+ * the agent it also needs a folder in bpf/arch/, whose arch.h has that list. An Arch sees only
+ * bytes and numbers, never a file or a process, and none of them can be trusted.
+ */
+#pragma once
+
+#include "common/arch/code.h"
+#include "common/arch/rule.h"
+#include "common/base/cursor.h"
+
+typedef struct {
+	const char *name;     /* as uname gives it */
+	uint16_t elf_machine; /* an EM_ constant */
+
+	/* Registers have DWARF's numbers, and are named by their roles everywhere else. */
+	uint8_t register_count; /* at most MAX_REGISTERS */
+	uint8_t sp;
+	uint8_t fp;
+	uint8_t ip;            /* in a rule, the return address */
+	uint8_t spare;         /* the one more that the kernel tracks, as some CFAs depend on it */
+	uint8_t return_column; /* where call-frame information has the return address */
+	/* By bit of perf's sample_regs_user: the register, or NO_REGISTER. */
+	const uint8_t *perf_registers;
+	uint8_t perf_register_count;
+
+	/* At a function's first instruction, of kind RULE_CALL. */
+	UnwindRule (*first_rule)(void);
+	/* In a function that has set up its frame pointer, of kind RULE_FRAME_POINTER. */
+	UnwindRule (*frame_pointer_rule)(void);
+	/*
+	 * For an interrupted function that keeps a frame pointer: changes the rule if it has no
+	 * frame at this moment. `stack` is positioned at the stack pointer.
+	 */
+	void (*allow_for_frameless)(const Registers *registers, Cursor stack,
+	                            const CodeOracle *oracle, UnwindRule *rule);
+
+	/* The instruction at the cursor, which is loaded at `address`. */
+	CodeStep (*decode)(Cursor code, uint64_t address);
+	/* Whether these eight bytes, the first in the lowest place, end in a call. */
+	bool (*ends_in_call)(uint64_t code);
+	/*
+	 * A new array with the shape at each byte, from the machine code alone. It must know the
+	 * return from a signal. `entry` is the position of the program's entry point, if it is
+	 * there.
+	 */
+	FrameShape *(*find_shapes)(Cursor code, uint64_t entry);
+	/* The same for V8's built-in functions, which are loaded at `address`. */
+	FrameShape *(*find_v8_shapes)(Cursor code, uint64_t address);
+	UnwindRule (*shape_rule)(FrameShape shape);
+	/* Whether every function that reaches into this page seems to keep a frame pointer. */
+	bool (*prologues_are_framed)(Cursor page, PrologueSearch *search);
+
+	/* The size of a stub in a procedure linkage table, and the slot that it jumps through, or
+	 * 0. */
+	uint8_t stub_size;
+	uint64_t (*stub_slot)(Cursor stub, uint64_t address);
+
+	uint8_t go_quantum;                /* the unit of code sizes in Go's table */
+	const char *const *go_entry_names; /* where a Go program starts; NULL ends them */
+	/* In a Go function whose stack pointer is `depth` bytes below where it began. */
+	UnwindRule (*go_rule)(int32_t depth);
+} Arch;
+
+/* These give NULL for a processor that has no row. */
+const Arch *arch_by_elf_machine(uint16_t machine);
+const Arch *arch_by_name(const char *name);
+const Arch *arch_host(void);

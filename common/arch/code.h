@@ -1,0 +1,58 @@
+/* What a processor's analysis of machine code tells, in terms that hold for any processor. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MAX_STEP_SIZE = 16 };
+
+typedef enum {
+	STEP_INVALID,
+	STEP_PLAIN, /* goes on, and leaves the stack alone */
+	STEP_OTHER, /* goes on, but may work on the frame or enter the kernel */
+	STEP_CALL,  /* these three have a target */
+	STEP_BRANCH,
+	STEP_JUMP,
+	STEP_AWAY, /* to a place that is not in the code: a return, a trap, or through a pointer */
+} StepKind;
+
+/* One instruction. */
+typedef struct {
+	StepKind kind;
+	uint8_t size; /* never 0 */
+	uint64_t target;
+} CodeStep;
+
+typedef enum {
+	SHAPE_UNKNOWN,
+	SHAPE_CALLED,
+	SHAPE_ROOT,
+	SHAPE_SIGNAL, /* the code that a signal handler returns to */
+} ShapeKind;
+
+/*
+ * The frame at one instruction: a rule, but small enough to have one for each byte of code.
+ * Distances are in bytes below the canonical frame address, and 0 where there is none.
+ */
+typedef struct {
+	int32_t sp;
+	int16_t fp; /* where the frame pointer points, once it is one */
+	int16_t saved_fp;
+	int16_t saved_spare;
+	uint16_t kind; /* a ShapeKind */
+} FrameShape;
+
+typedef enum { PROLOGUE_NONE, PROLOGUE_FRAMED, PROLOGUE_UNFRAMED } Prologue;
+
+/* What the beginnings of functions have shown so far. It begins as zeros. */
+typedef struct {
+	Prologue last;
+	bool is_at_function;
+} PrologueSearch;
+
+/* Answers about the addresses of a process. */
+typedef struct {
+	bool (*is_code)(const void *context, uint64_t address);
+	bool (*is_return_address)(const void *context, uint64_t address);
+	const void *context;
+} CodeOracle;

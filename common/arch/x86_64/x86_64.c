@@ -1,0 +1,134 @@
+/* The Arch of x86-64. */
+#include <elf.h>
+
+#include "common/arch/x86_64/decode.h"
+#include "common/arch/x86_64/flow.h"
+#include "common/arch/x86_64/prologues.h"
+#include "common/arch/x86_64/registers.h"
+#include "common/arch/x86_64/rules.h"
+#include "common/arch/x86_64/v8.h"
+
+G_STATIC_ASSERT((int)REGISTER_COUNT <= (int)MAX_REGISTERS);
+
+enum { MAX_CLONE_STUB_SIZE = 16, STUB_SIZE = 16 };
+
+static StepKind step_kind(Operation operation)
+{
+	switch (operation) {
+	case OP_INVALID:
+		return STEP_INVALID;
+	case OP_PLAIN:
+	case OP_PADDING:
+		return STEP_PLAIN;
+	case OP_CALL:
+		return STEP_CALL;
+	case OP_BRANCH:
+		return STEP_BRANCH;
+	case OP_JUMP:
+		return STEP_JUMP;
+	case OP_INDIRECT_CALL:
+	case OP_INDIRECT_JUMP:
+	case OP_RETURN:
+	case OP_TRAP:
+		return STEP_AWAY;
+	default:
+		return STEP_OTHER;
+	}
+}
+
+static CodeStep decode(Cursor code, uint64_t address)
+{
+	Instruction instruction = instruction_decode(code);
+
+	return (CodeStep){ step_kind(instruction.operation), instruction.size,
+		           address + instruction.size + instruction.value };
+}
+
+static bool code_ends_in_call(uint64_t code)
+{
+	return ends_in_call(code);
+}
+
+static void set_shapes(FrameShape *shapes, size_t count, FrameShape shape)
+{
+	for (size_t i = 0; i < count; i++)
+		shapes[i] = shape;
+}
+
+static FrameShape *find_shapes(Cursor code, uint64_t entry)
+{
+	/* mov $SYS_rt_sigreturn, %rax; syscall */
+	static const uint8_t signal_return[] = { 0x48, 0xc7, 0xc0, 0x0f, 0x00,
+		                                 0x00, 0x00, 0x0f, 0x05 };
+	FrameShape *shapes = flow_find_shapes(code, entry);
+	const uint8_t *start = code.data, *end = start + code.size;
+
+	/* glibc ends the information of clone and clone3 just before the system call. */
+	if (code.size >= 2 && code.size <= MAX_CLONE_STUB_SIZE && !memcmp(start, "\x0f\x05", 2))
+		set_shapes(shapes, code.size, (FrameShape){ .kind = SHAPE_CALLED, .sp = 8 });
+	/* A handler returns here, and a return address is looked up one byte earlier. */
+	for (const uint8_t *found = start;
+	     (found = memmem(found, end - found, signal_return, sizeof signal_return)); found++) {
+		size_t before = found > start;
+
+		set_shapes(shapes + (found - start) - before, before + sizeof signal_return,
+		           (FrameShape){ .kind = SHAPE_SIGNAL });
+	}
+	return shapes;
+}
+
+/* Linkers put different instructions before `jmp *slot(%rip)`. */
+static uint64_t stub_slot(Cursor stub, uint64_t address)
+{
+	enum { JUMP = 0x25ff, JUMP_SIZE = 6 };
+
+	for (size_t at = 0; at + JUMP_SIZE <= STUB_SIZE; at++) {
+		cursor_seek(&stub, at);
+		if (cursor_u16(&stub) == JUMP)
+			return address + at + JUMP_SIZE + (int32_t)cursor_u32(&stub);
+	}
+	return 0;
+}
+
+/* clang-format off */
+static const uint8_t perf_registers[] = {
+	0, 3, 2, 1, 4, 5, 6, 7, 16,                         /* ax to sp, and ip */
+	NO_REGISTER, NO_REGISTER, NO_REGISTER, NO_REGISTER, /* the flags, and the segments */
+	NO_REGISTER, NO_REGISTER, NO_REGISTER,
+	8, 9, 10, 11, 12, 13, 14, 15,
+};
+/* clang-format on */
+
+static const char *const go_entry_names[] = { "_rt0_amd64", "_rt0_amd64_linux", NULL };
+
+const Arch arch_x86_64 = {
+	.name = "x86_64",
+	.elf_machine = EM_X86_64,
+
+	.register_count = REGISTER_COUNT,
+	.sp = REGISTER_SP,
+	.fp = REGISTER_FP,
+	.ip = REGISTER_IP,
+	.spare = REGISTER_SPARE,
+	.return_column = REGISTER_IP,
+	.perf_registers = perf_registers,
+	.perf_register_count = G_N_ELEMENTS(perf_registers),
+
+	.first_rule = x86_64_first_rule,
+	.frame_pointer_rule = x86_64_frame_pointer_rule,
+	.allow_for_frameless = x86_64_allow_for_frameless,
+
+	.decode = decode,
+	.ends_in_call = code_ends_in_call,
+	.find_shapes = find_shapes,
+	.find_v8_shapes = v8_find_shapes,
+	.shape_rule = x86_64_shape_rule,
+	.prologues_are_framed = prologues_are_framed,
+
+	.stub_size = STUB_SIZE,
+	.stub_slot = stub_slot,
+
+	.go_quantum = 1,
+	.go_entry_names = go_entry_names,
+	.go_rule = x86_64_go_rule,
+};
