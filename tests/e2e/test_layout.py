@@ -64,3 +64,37 @@ def test_one_file_knows_metrics_by_their_names():
     found = {path.name for path in sources if re.search("|".join(by_name), path.read_text())}
 
     assert found == {"metric_traits.c"}
+
+
+# Words of identifiers and comments. "sp", "fp" and "ip" are roles that every processor has.
+X86_WORDS = re.compile(
+    r"[re]?(bx|bp)|[re](ax|cx|dx|si|di|sp|ip)|r(8|9|1[0-5])|[fg]sbase|x86|amd64|endbr64|sigreturn"
+)
+# Escaped opcodes: of a system call, a wide operation, and the indirect jumps and calls.
+X86_BYTES = re.compile(r"\\x(0f\\x05|48\\x8)|\b0x(25ff|15ff|4889e5|488bec)\b")
+
+
+def words_of(text):
+    text = text.replace("x86-64", "")  # the processor's name, in a message for users
+    return set(re.findall(r"[a-z0-9]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", text).lower()))
+
+
+def test_only_its_folders_and_the_tables_know_x86():
+    tables = {"common/arch/arch.c", "bpf/arch/arch.h"}
+    knowing = {}
+    for top in ("agent", "bpf", "common", "converter"):
+        for path in (ROOT / top).rglob("*.[ch]"):
+            text = path.read_text()
+            found = {word for word in words_of(text) if X86_WORDS.fullmatch(word)}
+            if found or X86_BYTES.search(text):
+                knowing[str(path.relative_to(ROOT))] = found
+    outside = {path: found for path, found in knowing.items() if "/arch/x86_64/" not in path}
+
+    assert "bx" in knowing["common/arch/x86_64/registers.h"]
+    assert outside == {table: {"x86"} for table in tables}
+
+
+def test_the_walk_of_native_frames_knows_no_runtime():
+    for folder in ("common/unwind", "common/arch"):
+        for path in (ROOT / folder).rglob("*.[ch]"):
+            assert "python" not in words_of(path.read_text()), path
