@@ -20,6 +20,9 @@ TIME_OVERRUN = 0.25
 # Steal time excuses at most this part of the figure that is expected.
 MOST_STOLEN = 0.1
 
+# pytest then blames the line of the test.
+__tracebackhide__ = True
+
 near_misses = []
 
 
@@ -28,7 +31,6 @@ class NearMiss(Exception):
 
 
 def raise_near_misses():
-    __tracebackhide__ = True
     if near_misses:
         words = "; ".join(near_misses)
         near_misses.clear()
@@ -60,7 +62,6 @@ class Figure:
         self._judge(abs(self.value - expected) <= leeway, wanted, bound, within)
 
     def _judge(self, holds, wanted, bound, allowed=None):
-        __tracebackhide__ = True
         if holds:
             return
         words = f"{self.words} is not {wanted}"

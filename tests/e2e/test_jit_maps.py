@@ -105,20 +105,47 @@ def test_a_reused_address_has_the_name_of_its_time(program, trace):
     assert_names_held(trace, "first", "second", "third", "rewritten", "same_size", "new_file")
 
 
-def test_a_jitdump_has_the_times_even_for_a_late_agent(program, trace, tmp_path):
-    dump = tmp_path / "jit-1.dump"
-    dump.write_bytes(struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 1, 0, 0))
+@pytest.fixture
+def dump(tmp_path):
+    path = tmp_path / "jit-1.dump"
+    path.write_bytes(struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 1, 0, 0))
+    return path
+
+
+def load_and_run(jit, dump, *names):
+    for name in names:
+        body = struct.pack("<2I4Q", 1, 1, 0, jit.address, 8, 0) + name.encode() + bytes(9)
+        with dump.open("ab") as file:
+            file.write(struct.pack("<2IQ", 0, 16 + len(body), time.monotonic_ns()) + body)
+        jit.run(name)
+
+
+def test_a_jitdump_has_the_times_even_for_a_late_agent(program, trace, dump):
     with generator(program, "private", dump) as jit, recording(trace, "-p", jit.pid) as agent:
         jit.run("warming", 20)
         agent.send_signal(signal.SIGSTOP)
-        for name in ("first", "second", "third"):
-            body = struct.pack("<2I4Q", 1, 1, 0, jit.address, 8, 0) + name.encode() + bytes(9)
-            with dump.open("ab") as file:
-                file.write(struct.pack("<2IQ", 0, 16 + len(body), time.monotonic_ns()) + body)
-            jit.run(name)
+        load_and_run(jit, dump, "first", "second", "third")
         agent.send_signal(signal.SIGCONT)
 
     assert_names_held(trace, "first", "second", "third")
+
+
+def test_a_name_that_is_written_while_the_agent_searches(program, trace, dump, tmp_path):
+    """strace stops the agent as it looks for a perf map the second time."""
+    log = tmp_path / "strace.txt"
+    with generator(program, "private", dump) as jit:
+        stop = ["-P", jit.map.name, "-e", "inject=openat:signal=STOP:when=2"]
+        # The leak checker cannot run in a process that is traced.
+        no_leak_check = f"ASAN_OPTIONS={os.environ['ASAN_OPTIONS']}:detect_leaks=0"
+        strace = ["strace", "-D", "-o", log, "-E", no_leak_check, *stop]
+        with recording(trace, "-p", jit.pid, through=strace) as agent:
+            wait_until(lambda: jit.run("warming", 20) or "stopped by" in log.read_text(), "a stop")
+            load_and_run(jit, dump, "meanwhile")
+            agent.send_signal(signal.SIGINT)
+            agent.send_signal(signal.SIGCONT)
+            agent.wait(60)
+
+    assert_names_held(trace, "meanwhile")
 
 
 def test_a_map_in_a_container_is_named_by_the_inner_pid(program, trace):

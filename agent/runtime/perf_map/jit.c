@@ -229,9 +229,11 @@ static void follow(Jit *jit, JitProcess *state, const Process *process)
  */
 static void search(Jit *jit, JitProcess *state, const Process *process, bool wants_dump)
 {
-	JitFinding finding = jit_search_perf_map(&state->search, process, state->map);
-
+	/* The time comes first: what is written while the agent is held up here is not yet read. */
 	state->searched_ns = monotonic_ns();
+	refresh(jit, state);
+
+	JitFinding finding = jit_search_perf_map(&state->search, process, state->map);
 	state->may_be_replaced &= finding != JIT_FOUND;
 	if (wants_dump || !jit_file_is_open(state->map)) {
 		JitFinding dump = jit_search_dump(&state->search, process, state->dump);
@@ -335,7 +337,6 @@ void jit_take_stack(Jit *jit, const Process *process, int64_t time_ns, UserStack
 	FrameCounts counts = name_frames(jit, state, process, time_ns, stack);
 	/* One search serves all the samples that were taken before it. */
 	if (counts.nameless && time_ns > state->searched_ns) {
-		refresh(jit, state);
 		search(jit, state, process, true);
 		counts = name_frames(jit, state, process, time_ns, stack);
 	}
