@@ -30,6 +30,8 @@ struct Recorder {
 	CgroupWatch cgroup;
 	TargetCode code;
 	bool has_new_code;
+	int process_events_poll;
+	int names_poll;
 	SourceSet *sources;
 	SourceHost host;
 };
@@ -91,8 +93,8 @@ static void take_sample(void *context, const RawSample *raw)
 	write_sample(recorder, raw);
 	int64_t end_ns = monotonic_ns();
 	int64_t most_ns =
-		PLAIN_SAMPLE_NS +
-		PLAIN_FRAME_NS * (header->kernel_count + header->user_count + header->python_count);
+		PLAIN_SAMPLE_NS + PLAIN_FRAME_NS * (header->kernel_count + header->user_count +
+	                                            header->runtime_count);
 
 	if (header->end != WALK_MISSED)
 		budget_excuse(&recorder->budget, MIN(end_ns - start_ns, most_ns));
@@ -159,6 +161,7 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 						  .observe = observe_event,
 						  .context = recorder,
 						  .tally = &recorder->tally,
+						  .names_poll = recorder->names_poll,
 					  });
 	TraceWriterConfig writer = {
 		.origin = &recorder->origin.trace,
@@ -181,7 +184,7 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.names = recorder->code.names,
 		.tally = &recorder->tally,
 		.budget = &recorder->budget,
-		.process_events_poll = epoll_create1(EPOLL_CLOEXEC),
+		.process_events_poll = recorder->process_events_poll,
 	};
 }
 
@@ -209,7 +212,8 @@ Recorder *recorder_new(const AgentOptions *options, SourceSet *sources, Target *
 	recorder->sources = sources;
 	recorder->target = target;
 	recorder->sink = sink;
-	recorder->host.process_events_poll = -1;
+	recorder->process_events_poll = epoll_create1(EPOLL_CLOEXEC);
+	recorder->names_poll = epoll_create1(EPOLL_CLOEXEC);
 	origin_init(&recorder->origin, options, source_set_metrics(sources));
 	if (!load_programs(recorder, options, error))
 		return NULL;
@@ -227,7 +231,8 @@ void recorder_free(Recorder *recorder)
 	if (!recorder)
 		return;
 	source_set_release(recorder->sources);
-	fd_clear(&recorder->host.process_events_poll);
+	fd_clear(&recorder->process_events_poll);
+	fd_clear(&recorder->names_poll);
 	trace_writer_free(recorder->tally.writer);
 	target_code_clear(&recorder->code);
 	census_free(recorder->host.census);
@@ -245,12 +250,12 @@ int recorder_samples_fd(const Recorder *recorder)
 
 int recorder_process_events_fd(const Recorder *recorder)
 {
-	return recorder->host.process_events_poll;
+	return recorder->process_events_poll;
 }
 
 int recorder_names_fd(const Recorder *recorder)
 {
-	return jit_fd(recorder->code.jit);
+	return recorder->names_poll;
 }
 
 int64_t recorder_due_ns(const Recorder *recorder)
@@ -280,7 +285,7 @@ bool recorder_catch_up(Recorder *recorder)
 	cgroup_watch_refresh(&recorder->cgroup, recorder->sampler);
 	if (!recorder_is_frugal(recorder)) {
 		target_catch_up(recorder->target, target_pids(recorder));
-		jit_catch_up(recorder->code.jit);
+		runtime_set_catch_up(recorder->code.runtimes);
 	}
 	source_set_wake(recorder->sources, false);
 	drain(recorder);
@@ -335,7 +340,7 @@ bool recorder_flush(Recorder *recorder, GError **error)
 	measure_targets(recorder, now_ns);
 	process_table_sweep(recorder->code.processes);
 	if (recorder->budget.state != BUDGET_OVERDRAWN)
-		jit_sweep(recorder->code.jit, recorder->code.processes, now_ns);
+		runtime_set_sweep(recorder->code.runtimes, recorder->code.processes, now_ns);
 	module_table_sweep(recorder->code.modules, now_ns);
 	return check_sink(recorder, error);
 }

@@ -16,11 +16,16 @@ static void observe(void *context, const ProcessEvent *event)
 void target_code_init(TargetCode *code, const TargetCodeConfig *config)
 {
 	code->config = *config;
-	code->mapping_tables = mapping_tables_new(sampler_tables(config->sampler));
+	code->modules = module_table_new();
+	code->runtimes = runtime_set_new(
+		&(RuntimeHost){ code->modules, config->names_poll, tally_advise, config->tally },
+		config->sampler);
+	module_table_set_recognizer(code->modules, runtime_set_recognize, code->runtimes);
+	code->mapping_tables = mapping_tables_new(sampler_tables(config->sampler),
+	                                          runtime_set_attach, code->runtimes);
 	code->rules = rule_cache_new(arch_host(), sampler_tables(config->sampler));
 	event_queue_init(&code->events, config->read_events, config->context);
 	code->kernel_code = kernel_code_new(&code->events);
-	code->modules = module_table_new();
 	code->processes = process_table_new(&(ProcessTableConfig){
 		.modules = code->modules,
 		.events = &code->events,
@@ -30,20 +35,15 @@ void target_code_init(TargetCode *code, const TargetCodeConfig *config)
 		.observe = observe,
 		.context = code,
 	});
-	code->jit = jit_new(code->modules, tally_advise, config->tally);
-	code->python = python_functions_new(code->modules);
-	code->names = frame_names_new(code->modules, config->sampler, code->kernel_code,
-	                              jit_frames(code->jit), code->python,
-	                              !config->options->given.flags[OPTION_NO_SYMBOLS]);
+	code->names =
+		frame_names_new(code->modules, config->sampler, code->kernel_code, code->runtimes,
+	                        !config->options->given.flags[OPTION_NO_SYMBOLS]);
 	code->stacks = stack_builder_new(&(StackBuilderConfig){
 		.modules = code->modules,
 		.mapping_tables = code->mapping_tables,
 		.rules = code->rules,
 		.names = code->names,
-		.jit = code->jit,
-		.python = code->python,
-		.advise = tally_advise,
-		.context = config->tally,
+		.runtimes = code->runtimes,
 	});
 }
 
@@ -51,8 +51,7 @@ void target_code_clear(TargetCode *code)
 {
 	stack_builder_free(code->stacks);
 	frame_names_free(code->names);
-	python_functions_free(code->python);
-	jit_free(code->jit);
+	runtime_set_free(code->runtimes);
 	kernel_code_free(code->kernel_code);
 	process_table_free(code->processes);
 	module_table_free(code->modules);

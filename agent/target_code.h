@@ -12,7 +12,8 @@ typedef struct {
 	/* Called for each event of any process, before it is applied. */
 	void (*observe)(void *context, const ProcessEvent *event);
 	void *context;
-	Tally *tally; /* for advice */
+	Tally *tally;   /* for advice */
+	int names_poll; /* for the runtimes */
 } TargetCodeConfig;
 
 typedef struct {
@@ -23,8 +24,7 @@ typedef struct {
 	KernelCode *kernel_code;
 	ModuleTable *modules;
 	ProcessTable *processes;
-	Jit *jit;
-	PythonFunctions *python;
+	RuntimeSet *runtimes;
 	FrameNames *names;
 	StackBuilder *stacks;
 } TargetCode;

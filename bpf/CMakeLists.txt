@@ -3,21 +3,27 @@ find_program(CLANG clang REQUIRED)
 file(GLOB ubuntu_tool_folders /usr/lib/linux-tools/* /usr/lib/linux-tools-*)
 find_program(BPFTOOL bpftool HINTS ${ubuntu_tool_folders} PATHS /usr/sbin REQUIRED)
 
-set(object ${CMAKE_CURRENT_BINARY_DIR}/sampler.bpf.o)
-set(skeleton ${GENERATED_DIR}/bpf/sampler.skel.h)
 file(MAKE_DIRECTORY ${GENERATED_DIR}/bpf)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/common/arch/*.h)
 # As libbpf names processors.
 string(REPLACE x86_64 x86 processor ${CMAKE_SYSTEM_PROCESSOR})
 
-add_custom_command(
-  OUTPUT ${skeleton}
-  COMMAND ${CLANG} -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror
-          -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=. -I${PROJECT_SOURCE_DIR}
-          -D__TARGET_ARCH_${processor} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
-          -c ${CMAKE_CURRENT_SOURCE_DIR}/sampler.bpf.c -o ${object}.dwarf
-  # Linking drops the DWARF and keeps the BTF.
-  COMMAND ${BPFTOOL} gen object ${object} ${object}.dwarf
-  COMMAND ${BPFTOOL} gen skeleton ${object} name sampler_bpf > ${skeleton}
-  DEPENDS sampler.bpf.c ${headers})
-add_custom_target(bpf_skeleton DEPENDS ${skeleton})
+# NAME.bpf.c gives "bpf/NAME.skel.h". The sampler is one object, and each runtime another.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.bpf.c)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.bpf.o)
+  set(skeleton ${GENERATED_DIR}/bpf/${name}.skel.h)
+  add_custom_command(
+    OUTPUT ${skeleton}
+    COMMAND ${CLANG} -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror
+            -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=. -I${PROJECT_SOURCE_DIR}
+            -D__TARGET_ARCH_${processor} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+            -c ${source} -o ${object}.dwarf
+    # Linking drops the DWARF and keeps the BTF.
+    COMMAND ${BPFTOOL} gen object ${object} ${object}.dwarf
+    COMMAND ${BPFTOOL} gen skeleton ${object} name ${name}_bpf > ${skeleton}
+    DEPENDS ${source} ${headers})
+  list(APPEND skeletons ${skeleton})
+endforeach()
+add_custom_target(bpf_skeleton DEPENDS ${skeletons})

@@ -1,6 +1,5 @@
 #include "agent/capture/mapping_tables.h"
 
-#include "agent/runtime/python/interpreter.h"
 #include "common/base/clock.h"
 
 /* Code that has just replaced other code may go as quickly. For this long it takes the slow way. */
@@ -13,16 +12,21 @@ typedef struct {
 
 struct MappingTables {
 	const KernelTables *kernel;
+	RuntimeFinder find_runtime;
+	void *context;
 	uint32_t last_table;
 	uint32_t next_mapping; /* the mappings' array is used in a circle */
 	Publication publications[SPACE_SLOTS];
 };
 
-MappingTables *mapping_tables_new(const KernelTables *kernel)
+MappingTables *mapping_tables_new(const KernelTables *kernel, RuntimeFinder find_runtime,
+                                  void *context)
 {
 	MappingTables *tables = g_new0(MappingTables, 1);
 
 	tables->kernel = kernel;
+	tables->find_runtime = find_runtime;
+	tables->context = context;
 	return tables;
 }
 
@@ -102,7 +106,9 @@ void mapping_tables_publish(MappingTables *tables, const Process *process, int64
 	space->pid = process->pid;
 	space->first = first;
 	space->count = count;
-	space->python = python_interpreter_find(&process->space).layout;
+	space->runtime = tables->find_runtime
+	                         ? tables->find_runtime(tables->context, process, &space->layout)
+	                         : 0;
 	set_table(&space->table, table);
 }
 

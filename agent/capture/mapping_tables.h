@@ -8,7 +8,13 @@
 
 typedef struct MappingTables MappingTables;
 
-MappingTables *mapping_tables_new(const KernelTables *kernel);
+/* Gives the runtime whose step is to run in the process, and fills in its layout; or gives 0. */
+typedef uint32_t (*RuntimeFinder)(void *context, const Process *process,
+                                  struct runtime_layout *layout);
+
+/* `find_runtime` may be NULL. */
+MappingTables *mapping_tables_new(const KernelTables *kernel, RuntimeFinder find_runtime,
+                                  void *context);
 void mapping_tables_free(MappingTables *tables);
 
 /* Does nothing if the kernel's table is up to date. */

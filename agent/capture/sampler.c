@@ -50,8 +50,8 @@ static bool parse_sample(Cursor cursor, RawSample *sample)
 	sample->kernel_frames = cursor_bytes(&cursor, header->kernel_count * sizeof(__u64));
 	sample->user_frames = cursor_bytes(&cursor, header->user_count * sizeof(__u64));
 	sample->stack_pointers = cursor_bytes(&cursor, header->stack_pointer_words * sizeof(__u64));
-	sample->python_frames =
-		cursor_bytes(&cursor, header->python_count * sizeof(struct python_frame));
+	sample->runtime_frames =
+		cursor_bytes(&cursor, header->runtime_count * sizeof(struct runtime_frame));
 
 	const struct stack_copy *copy =
 		header->end == WALK_MISSED ? cursor_bytes(&cursor, sizeof *copy) : NULL;
@@ -232,6 +232,14 @@ void sampler_set_frugal(Sampler *sampler, bool is_frugal)
 void sampler_set_cgroup(Sampler *sampler, uint64_t id)
 {
 	sampler->bpf->bss->target_cgroup_id = id;
+}
+
+bool sampler_set_stage(const Sampler *sampler, uint32_t stage, const struct bpf_program *program)
+{
+	int fd = bpf_program__fd(program);
+
+	return bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.stages), &stage, &fd, BPF_ANY) ==
+	       0;
 }
 
 void sampler_iterate(const struct bpf_link *link)

@@ -10,6 +10,7 @@
 
 struct bpf_link;
 struct bpf_map;
+struct bpf_program;
 struct sampler_bpf; /* see bpf/skeleton.h */
 
 /* The arrays of bpf/base/shared.h, mapped into the agent. */
@@ -27,8 +28,8 @@ typedef struct {
 	CgroupLabels labels;
 	const __u64 *kernel_frames;
 	const __u64 *user_frames;
-	const __u32 *stack_pointers; /* these two if there are Python frames */
-	const struct python_frame *python_frames;
+	const __u32 *stack_pointers; /* these two if there are runtime frames */
+	const struct runtime_frame *runtime_frames;
 	Registers registers; /* these two after WALK_MISSED only */
 	StackCopy stack;
 	Cursor payload; /* what follows the frames, if it is no copy of a stack */
@@ -61,6 +62,9 @@ struct sampler_bpf *sampler_programs(const Sampler *sampler);
 
 /* Maps an array for as long as the sampler lasts. NULL and errno if it fails. */
 void *sampler_share_array(Sampler *sampler, const struct bpf_map *map);
+
+/* Makes the program a stage of bpf/walk/stages.h. Sets errno if it fails. */
+bool sampler_set_stage(const Sampler *sampler, uint32_t stage, const struct bpf_program *program);
 
 /* Runs an iterator's program over all that it goes through. */
 void sampler_iterate(const struct bpf_link *link);

@@ -26,6 +26,8 @@ struct ModuleTable {
 	uint32_t last_id;
 	unsigned open_count;
 	unsigned max_open;
+	ModuleRecognizer recognize;
+	void *recognizer_context;
 };
 
 static guint hash_inode(const void *module)
@@ -52,7 +54,7 @@ static void module_free(void *pointer)
 
 	drop_tables(module);
 	elf_image_free(module->image);
-	g_free(module->python);
+	g_free(module->build);
 	g_free(module->path);
 	g_free(module);
 }
@@ -108,6 +110,12 @@ void module_table_free(ModuleTable *table)
 	g_hash_table_unref(table->by_inode);
 	g_hash_table_unref(table->by_id);
 	g_free(table);
+}
+
+void module_table_set_recognizer(ModuleTable *table, ModuleRecognizer recognize, void *context)
+{
+	table->recognize = recognize;
+	table->recognizer_context = context;
 }
 
 static void close_module(ModuleTable *table, HostModule *module)
@@ -186,10 +194,10 @@ static HostModule *module_for_file(ModuleTable *table, const MappedFile *file)
 	g_hash_table_add(table->by_inode, module);
 	if (fd >= 0)
 		module->image = elf_image_new(fd_steal(&fd), range->path, NULL);
-	if (module->image) {
-		module->python = python_build_read(module->image, module->path);
+	if (module->image)
 		count_opened(table, module);
-	}
+	if (table->recognize)
+		table->recognize(table->recognizer_context, module);
 	return module;
 }
 

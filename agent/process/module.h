@@ -8,7 +8,6 @@
 #pragma once
 
 #include "agent/process/mapped_file.h"
-#include "agent/runtime/python/build.h"
 #include "common/elf/symbols.h"
 #include "common/trace/format.h"
 #include "common/unwind/table.h"
@@ -18,8 +17,9 @@ typedef struct {
 	ModuleKind kind;
 	char *path;
 	bool is_executable;
-	ElfImage *image;     /* NULL if there is no file, or it cannot be read as ELF */
-	PythonBuild *python; /* NULL unless it is an interpreter */
+	ElfImage *image;               /* NULL if there is no file, or it cannot be read as ELF */
+	const struct Runtime *runtime; /* whose own file it is, or NULL */
+	void *build;                   /* what that runtime knows of it, for g_free() */
 
 	dev_t device;
 	ino_t inode;
@@ -35,6 +35,10 @@ typedef struct ModuleTable ModuleTable;
 
 ModuleTable *module_table_new(void);
 void module_table_free(ModuleTable *table);
+
+/* Called for each new file. It may set `runtime` and `build`. */
+typedef void (*ModuleRecognizer)(void *context, HostModule *module);
+void module_table_set_recognizer(ModuleTable *table, ModuleRecognizer recognize, void *context);
 
 /* The module of a new mapping, with one more user. Never NULL. */
 HostModule *module_table_acquire(ModuleTable *table, const MappedFile *file);

@@ -1,23 +1,25 @@
-/* Puts a sample's Python frames in their places among its native ones. */
+/* Puts the frames that the kernel read from a runtime in their places among the native ones. */
 #pragma once
 
-#include "agent/capture/sampler.h"
-#include "agent/runtime/python/functions.h"
+#include "agent/runtime/runtime.h"
 
-/* The keys that a merge can add: Python's frames, and each chore once. */
-enum { MAX_PYTHON_KEYS = MAX_PYTHON_FRAMES + PYTHON_CHORE_END };
+typedef enum {
+	RUNTIME_FRAME_KEYED,
+	RUNTIME_FRAME_HIDDEN, /* the runtime made it up */
+	RUNTIME_FRAME_DENIED, /* the agent may not read the process */
+} RuntimeFrameOutcome;
 
 typedef struct {
-	const RawSample *raw;
-	const Process *process;
-	const UserStack *native;
-	FrameKey *keys; /* one for each native frame, and room for MAX_PYTHON_KEYS more */
-	size_t key_count;
-	StackEnd end;
-} PythonStack;
+	RuntimeFrameOutcome (*key_of)(void *context, const MixedStack *stack,
+	                              const struct runtime_frame *frame, FrameKey *key);
+	/* The id of the module that runs the frames, or 0. Asked only if their walk was cut short.
+	 */
+	uint32_t (*interpreter_of)(const Process *process);
+	void *context;
+} FrameMerger;
 
 /*
- * Changes the keys, and the end if the Python frames ran out first. If the process has Python
- * frames that cannot be shown, it gives a new message that says so. Else NULL.
+ * Changes the keys, and the end if the runtime's frames ran out first. If a frame is denied, it
+ * changes nothing and gives false.
  */
-char *python_stack_merge(PythonStack *stack, PythonFunctions *functions);
+bool runtime_frames_merge(MixedStack *stack, const FrameMerger *merger);

@@ -11,8 +11,7 @@ struct FrameNames {
 	ModuleTable *modules;
 	Sampler *sampler;
 	const KernelCode *kernel_code;
-	JitFrames *jit;
-	const PythonFunctions *python;
+	RuntimeSet *runtimes;
 	bool with_symbols;
 	uint32_t unknown_id;
 	uint32_t kernel_id;
@@ -36,15 +35,14 @@ static uint32_t kernel_module_id(FrameNames *names, const char *name)
 }
 
 FrameNames *frame_names_new(ModuleTable *modules, Sampler *sampler, const KernelCode *kernel_code,
-                            JitFrames *jit, const PythonFunctions *python, bool with_symbols)
+                            RuntimeSet *runtimes, bool with_symbols)
 {
 	FrameNames *names = g_new0(FrameNames, 1);
 
 	names->modules = modules;
 	names->sampler = sampler;
 	names->kernel_code = kernel_code;
-	names->jit = jit;
-	names->python = python;
+	names->runtimes = runtimes;
 	names->with_symbols = with_symbols;
 	names->unknown_id = module_table_reserve_id(modules);
 	names->kernel_modules = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -152,14 +150,12 @@ void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescrip
 	HostModule *module = module_table_find(names->modules, key->module);
 
 	g_clear_pointer(&names->text, g_free);
-	if (jit_frames_describe_frame(names->jit, key, out))
+	if (runtime_set_describe_frame(names->runtimes, key, out))
 		return;
 	if (key->kind == TRACE_FRAME_KERNEL && key->module == names->unknown_id)
 		out->function.name = UNSAMPLED_NAME;
 	else if (key->kind == TRACE_FRAME_KERNEL)
 		describe_kernel_frame(names, key->address, out);
-	else if (key->kind == TRACE_FRAME_INTERPRETED)
-		python_functions_describe(names->python, key, out);
 	else if (!module)
 		out->function.name = UNKNOWN_FRAME_NAME;
 	else if (module->kind == MODULE_JIT)
@@ -175,8 +171,7 @@ void frame_names_describe_module(void *context, uint32_t id, TraceModule *out)
 		g_hash_table_lookup(names->kernel_modules, GUINT_TO_POINTER(id));
 	const HostModule *module = module_table_find(names->modules, id);
 
-	if (jit_frames_describe_module(names->jit, id, out) ||
-	    python_functions_describe_module(names->python, id, out))
+	if (runtime_set_describe_module(names->runtimes, id, out))
 		return;
 	out->kind = module ? module->kind : kernel_module ? MODULE_KERNEL : MODULE_UNKNOWN;
 	out->path = module ? module->path : kernel_module ? kernel_module : UNKNOWN_FRAME_NAME;

@@ -3,8 +3,7 @@
 
 #include "agent/capture/sampler.h"
 #include "agent/process/module.h"
-#include "agent/runtime/perf_map/jit_frames.h"
-#include "agent/runtime/python/functions.h"
+#include "agent/runtime/runtime_set.h"
 #include "agent/stack/kernel_code.h"
 #include "common/trace/writer.h"
 
@@ -12,7 +11,7 @@ typedef struct FrameNames FrameNames;
 
 /* Without `with_symbols`, functions in files keep their extent but not their name. */
 FrameNames *frame_names_new(ModuleTable *modules, Sampler *sampler, const KernelCode *kernel_code,
-                            JitFrames *jit, const PythonFunctions *python, bool with_symbols);
+                            RuntimeSet *runtimes, bool with_symbols);
 void frame_names_free(FrameNames *names);
 
 FrameKey frame_names_kernel_key(const FrameNames *names, uint64_t address);

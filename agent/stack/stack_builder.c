@@ -8,7 +8,7 @@ struct StackBuilder {
 	StackBuilderConfig config;
 	SampledCode code;
 	UserStack user;
-	FrameKey keys[MAX_KERNEL_FRAMES + MAX_USER_FRAMES + MAX_PYTHON_KEYS];
+	FrameKey keys[MAX_KERNEL_FRAMES + MAX_USER_FRAMES + MAX_RUNTIME_KEYS];
 };
 
 StackBuilder *stack_builder_new(const StackBuilderConfig *config)
@@ -50,7 +50,7 @@ static void take_kernel_walk(UserStack *stack, const RawSample *raw)
 		stack->frames[i] =
 			(UserFrame){ raw->user_frames[i] & ~FRAME_IS_EXACT,
 			             raw->user_frames[i] & FRAME_IS_EXACT,
-			             raw->header->python_count ? raw->stack_pointers[i] : 0 };
+			             raw->header->runtime_count ? raw->stack_pointers[i] : 0 };
 }
 
 /* Drops what the kernel derived from the rules of code that was no longer there. */
@@ -133,12 +133,9 @@ static void explain_failure(StackBuilder *builder)
 static FrameKey user_frame_key(const StackBuilder *builder, size_t index)
 {
 	UserFrame frame = builder->user.frames[index];
-	const FrameKey *named = jit_frame_key(builder->config.jit, index);
 	const Mapping *mapping =
 		sampled_code_find(&builder->code, user_frame_lookup_address(frame));
 
-	if (named)
-		return *named;
 	if (!mapping)
 		return frame_names_unknown_key(builder->config.names);
 	if (mapping->module->kind == MODULE_JIT)
@@ -190,17 +187,15 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 	if (stack->end == STACK_BAD_UNWIND_INFO || stack->end == STACK_UNREADABLE ||
 	    stack->end == STACK_COPY_TOO_SHORT || stack->end == STACK_UNMAPPED_ADDRESS)
 		explain_failure(builder);
-	jit_take_stack(builder->config.jit, process, (int64_t)raw->header->time_ns, stack);
-	sample->unwound_in_kernel |= stack->end == STACK_WHOLE && raw->header->end != WALK_MISSED;
 
 	next = add_kernel_frames(builder, raw, use, next);
 	for (size_t i = 0; i < stack->count; i++)
 		next[i] = user_frame_key(builder, i);
 
-	PythonStack mixed = { raw, process, stack, next, stack->count, stack->end };
-	g_autofree char *advice = python_stack_merge(&mixed, builder->config.python);
-	if (advice)
-		builder->config.advise(builder->config.context, advice);
+	MixedStack mixed = { raw, process, stack, use->is_kept, next, stack->count, stack->end };
+
+	runtime_set_take_stack(builder->config.runtimes, &mixed);
+	sample->unwound_in_kernel |= mixed.end == STACK_WHOLE && raw->header->end != WALK_MISSED;
 	sample->frames = builder->keys;
 	sample->frame_count = next - builder->keys + mixed.key_count;
 	sample->end = mixed.end;

@@ -3,8 +3,6 @@
 
 #include "agent/capture/mapping_tables.h"
 #include "agent/capture/rule_cache.h"
-#include "agent/runtime/merge.h"
-#include "agent/runtime/perf_map/jit.h"
 #include "agent/stack/frame_names.h"
 
 typedef struct {
@@ -12,10 +10,7 @@ typedef struct {
 	MappingTables *mapping_tables;
 	RuleCache *rules;
 	FrameNames *names;
-	Jit *jit;
-	PythonFunctions *python;
-	void (*advise)(void *context, const char *text);
-	void *context;
+	RuntimeSet *runtimes;
 } StackBuilderConfig;
 
 /* What a source says of the stack in one kind of its records. */

@@ -9,12 +9,12 @@
 
 #include <linux/types.h>
 
-#include "bpf/runtime/python/shared.h"
 #include "common/arch/limits.h"
 
 enum {
 	MAX_USER_FRAMES = 1024,
 	MAX_KERNEL_FRAMES = 127,
+	MAX_RUNTIME_FRAMES = 1024, /* entries included */
 	TASK_NAME_SIZE = 16,
 	KERNEL_SYMBOL_SIZE = 640,
 	PID_LIMIT = 1 << 22,
@@ -49,13 +49,19 @@ enum {
 	MAX_SPACE_MAPPINGS = 1 << MAPPING_SEARCH_STEPS,
 };
 
+/* What a runtime's step needs to know of one process. Each runtime has its own struct for it. */
+struct runtime_layout {
+	__u64 words[4];
+};
+
 struct kernel_space {
 	__u64 image; /* as in raw_sample */
 	__u32 pid;
 	__u32 table; /* numbers this version of the run; 0 while there is none */
 	__u32 first;
 	__u32 count;
-	struct python_layout python;
+	__u32 runtime; /* an enum kernel_runtime */
+	struct runtime_layout layout;
 };
 
 static inline __u32 space_slot(__u32 pid, int way)
@@ -179,8 +185,8 @@ enum raw_kind {
 #define FRAME_IS_EXACT (1ULL << 63)
 
 /*
- * Followed by the kernel's frames and then the user's, each leaf first. A Python thread adds the
- * low half of each user frame's stack pointer, and its python_frames.
+ * Followed by the kernel's frames and then the user's, each leaf first. A runtime may add the low
+ * half of each user frame's stack pointer, and its runtime_frames.
  */
 struct raw_sample {
 	__u64 time_ns;
@@ -193,13 +199,30 @@ struct raw_sample {
 	__u8 kernel_count;
 	__u8 end;
 	__u16 stack_pointer_words;
-	__u16 python_count;
-	__u8 python_end; /* a walk_end */
-	__u8 python_facts;
-	__u16 kind;
+	__u16 runtime_count;
+	__u8 runtime_end;   /* a walk_end */
+	__u8 runtime_facts; /* as the runtime likes */
+	__u8 runtime;       /* that of the process, if the kernel knows it */
+	__u8 kind;
 	char process_name[TASK_NAME_SIZE];
 	char thread_name[TASK_NAME_SIZE];
 };
+
+/*
+ * A frame that a runtime keeps off the native stack, or an entry into the runtime from native code.
+ * An entry comes after the frames that it runs, and its address is in the native frame that runs
+ * them. A whole walk ends with an entry.
+ */
+struct runtime_frame {
+	__u64 address;  /* of the function's code */
+	__u32 tag;      /* tells it from other code that has had that address */
+	__s32 position; /* in that code, or RUNTIME_ENTRY */
+};
+
+enum { RUNTIME_ENTRY = -0x7fffffff };
+
+/* The programs that a tail call can reach: a runtime's has the runtime's number. */
+enum { LAST_STAGE = 0, STAGE_COUNT = 16 };
 
 /* The state at the last user frame. The other stack's pages follow, if any, and then this one's. */
 struct stack_copy {

@@ -1,18 +1,11 @@
-/* Takes a task's stacks and sends them. */
+/* Begins a sample of a task. The step of its runtime comes next, and then send_sample(). */
 #pragma once
 
-#include "bpf/runtime/python/frames.h"
 #include "bpf/sample/cgroups.h"
 #include "bpf/sample/output.h"
 #include "bpf/sample/targets.h"
-
-/* For the programs that run with interrupts off, so that none can disturb another. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct walk);
-} walks SEC(".maps");
+#include "bpf/walk/stages.h"
+#include "bpf/walk/unwind.h"
 
 enum { KERNEL_STACK_SIZE = MAX_KERNEL_FRAMES * sizeof(__u64) };
 
@@ -32,15 +25,28 @@ static __always_inline void describe_task(struct raw_sample *sample, struct task
 	__builtin_memcpy(sample->thread_name, task->comm, TASK_NAME_SIZE);
 }
 
-/* The walk's frames begin with `kernel_size` bytes of the kernel's. False if nothing was sent. */
-static __always_inline bool sample_task(struct walker *walker, struct task_struct *task,
-                                        enum raw_kind kind, long kernel_size)
+/* A process keeps its runtime while its table of mappings is being replaced. */
+static __always_inline void prepare_runtime_step(struct walk *walk, struct task_struct *task)
+{
+	struct raw_sample *sample = &walk->sample;
+	bool is_known = walk->space.pid == sample->pid && walk->space.image == sample->image;
+
+	sample->runtime = is_known ? walk->space.runtime : 0;
+	sample->runtime_count = sample->stack_pointer_words = sample->runtime_facts = 0;
+	walk->wakes_agent = 0;
+	if (sample->runtime)
+		walk->thread_pointer = thread_pointer(task);
+}
+
+/* The walk's frames begin with `kernel_size` bytes of the kernel's. */
+static __always_inline void begin_sample(struct walker *walker, struct task_struct *task,
+                                         enum raw_kind kind, long kernel_size)
 {
 	struct raw_sample *sample = &walker->walk->sample;
 
 	describe_task(sample, task, kind, &walker->walk->cgroups);
 	sample->kernel_count = kernel_size > 0 ? (__u64)kernel_size / sizeof(__u64) : 0;
 	unwind_user_stack(walker, task);
-	add_python_frames(walker, task);
-	return send_sample(walker, task, kind);
+	plan_copy(walker->walk, task);
+	prepare_runtime_step(walker->walk, task);
 }

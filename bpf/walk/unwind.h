@@ -112,8 +112,6 @@ static __always_inline bool register_value(const struct walk *walk, __u64 number
 	return true;
 }
 
-enum { WALK_ON, WALK_STOP };
-
 static __always_inline long stop(struct walk *walk, enum walk_end end)
 {
 	walk->sample.end = end;

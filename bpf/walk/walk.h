@@ -2,7 +2,6 @@
 #pragma once
 
 #include "bpf/base/shared.h"
-#include "bpf/runtime/python/state.h"
 #include "bpf/walk/user_state.h"
 
 /* One read of this size costs little more than a read of one word. It never crosses a page. */
@@ -12,6 +11,21 @@ enum {
 	MAX_RESTART_DISTANCE = 16 << 10,
 	/* As many as fit in a per-CPU map. Only two very deep stacks at once run out of them. */
 	MAX_SAMPLE_WORDS = 3072,
+	RUNTIME_FRAME_WORDS = sizeof(struct runtime_frame) / sizeof(__u64),
+	RUNTIME_STATE_WORDS = 56,
+	/* For a stack whose top is unknown, such as a coroutine's or a signal handler's own. */
+	BLIND_COPY_PAGES = 8,
+};
+
+/* What a step of bpf_loop() gives. */
+enum { WALK_ON, WALK_STOP };
+
+/* The memory to send with a sample that ends in WALK_MISSED. */
+struct copy_plan {
+	__u64 from;
+	__u64 size;
+	__u64 other; /* the first page of a stack that the thread switched from, or 0 */
+	bool has_sought_other;
 };
 
 /* The cgroups of the last sample's process. */
@@ -42,7 +56,10 @@ struct walk {
 	__u64 window[WINDOW_WORDS];
 
 	struct cgroup_memo cgroups;
-	struct python_walk python;
+	struct copy_plan copy;
+	__u64 thread_pointer; /* these three are for the process's runtime, if it has one */
+	__u64 runtime_state[RUNTIME_STATE_WORDS];
+	__u64 wakes_agent; /* it has met code whose names must be read while they exist */
 	__u32 stack_pointers[MAX_USER_FRAMES];
 
 	struct raw_sample sample;
@@ -52,7 +69,7 @@ struct walk {
 static __always_inline __u64 sample_word_count(const struct raw_sample *sample)
 {
 	return sample->kernel_count + sample->user_count + sample->stack_pointer_words +
-	       sample->python_count * PYTHON_FRAME_WORDS;
+	       sample->runtime_count * RUNTIME_FRAME_WORDS;
 }
 
 /* It lives on the stack, where the verifier sees which way to read. */

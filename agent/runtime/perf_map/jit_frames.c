@@ -10,14 +10,14 @@ typedef struct {
 	char *name;
 	uint32_t id;
 	unsigned users;
-} ErlangModule;
+} CodeModule;
 
 typedef struct {
 	JitCode code; /* as the runtime wrote it, without its place */
 	JitRuntime runtime;
 	uint64_t number;
 	JitFunction function;
-	ErlangModule *module;
+	CodeModule *module;
 	GList use;
 } Entry;
 
@@ -94,12 +94,12 @@ void jit_frames_free(JitFrames *frames)
 	g_free(frames);
 }
 
-static ErlangModule *acquire_module(JitFrames *frames, const char *name)
+static CodeModule *acquire_module(JitFrames *frames, const char *name)
 {
-	ErlangModule *module = g_hash_table_lookup(frames->modules_by_name, name);
+	CodeModule *module = g_hash_table_lookup(frames->modules_by_name, name);
 
 	if (!module) {
-		module = g_new0(ErlangModule, 1);
+		module = g_new0(CodeModule, 1);
 		module->name = g_strdup(name);
 		module->id = module_table_reserve_id(frames->module_ids);
 		g_hash_table_insert(frames->modules_by_name, module->name, module);
@@ -160,8 +160,7 @@ bool jit_frames_describe_frame(JitFrames *frames, const FrameKey *key, FrameDesc
 
 bool jit_frames_describe_module(const JitFrames *frames, uint32_t id, TraceModule *out)
 {
-	const ErlangModule *module =
-		g_hash_table_lookup(frames->modules_by_id, GUINT_TO_POINTER(id));
+	const CodeModule *module = g_hash_table_lookup(frames->modules_by_id, GUINT_TO_POINTER(id));
 
 	if (!module && id != frames->id)
 		return false;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "agent/process/module.h"
 #include "agent/runtime/perf_map/jit_runtime.h"
 #include "common/trace/writer.h"
 

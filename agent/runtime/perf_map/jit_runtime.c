@@ -1,60 +1,10 @@
 #include "agent/runtime/perf_map/jit_runtime.h"
 
-#include <fnmatch.h>
+#include <stdbool.h>
 #include <string.h>
 
 #define ERLANG_PROLOGUE "-CodeInfoPrologue"
 #define ERLANG_SHARED_CODE "global::"
-
-JitRuntime jit_runtime_of(const Process *process)
-{
-	static const struct {
-		const char *pattern;
-		JitRuntime runtime;
-	} files[] = {
-		{ "*/beam.*smp", RUNTIME_ERLANG }, { "*/libjvm.so", RUNTIME_JAVA },
-		{ "*/node", RUNTIME_NODE },        { "*/nodejs", RUNTIME_NODE },
-		{ "*/libnode.so*", RUNTIME_NODE },
-	};
-	const GArray *mappings = process->space.mappings;
-
-	for (guint i = 0; i < mappings->len; i++) {
-		const HostModule *module = g_array_index(mappings, Mapping, i).module;
-
-		for (size_t f = 0; module->kind == MODULE_FILE && f < G_N_ELEMENTS(files); f++)
-			if (fnmatch(files[f].pattern, module->path, 0) == 0)
-				return files[f].runtime;
-	}
-	return RUNTIME_OTHER;
-}
-
-/* Whether a word of the entry matches. True if there is nothing to read, as then none is ruled
- * out. */
-static bool may_have_word(pid_t pid, const char *entry, const char *pattern)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, entry);
-	g_autofree char *words = NULL;
-	size_t size;
-
-	if (!g_file_get_contents(path, &words, &size, NULL) ||
-	    (!size && g_str_equal(entry, "cmdline")))
-		return true;
-	g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-	for (size_t at = 0; at < size; at += strlen(words + at) + 1)
-		if (g_regex_match(regex, words + at, 0, NULL))
-			return true;
-	return false;
-}
-
-bool jit_runtime_lacks_stack_flag(JitRuntime runtime, pid_t pid)
-{
-	const char *pattern = runtime == RUNTIME_JAVA ? "\\+PreserveFramePointer|^@|-XX:(Flags|"
-	                                                "VMOptionsFile)=|^JDK_JAVA_OPTIONS=.*@"
-	                                              : "interpreted[-_]frames[-_]native[-_]stack";
-
-	return (runtime == RUNTIME_JAVA || runtime == RUNTIME_NODE) &&
-	       !may_have_word(pid, "cmdline", pattern) && !may_have_word(pid, "environ", pattern);
-}
 
 /* In a perf map, but not in a jitdump, it begins with a dollar sign. */
 static const char *erlang_name(const JitCode *code)
@@ -165,28 +115,4 @@ void jit_function_clear(JitFunction *function)
 	g_free(function->name);
 	g_free(function->file);
 	g_free(function->module);
-}
-
-/* It is the first address of normal_exit/0, and a return address is looked up one byte earlier. */
-bool jit_code_is_erlang_process_base(const JitCode *code)
-{
-	return g_str_equal(erlang_name(code), "erts_beamasm:normal_exit/0" ERLANG_PROLOGUE);
-}
-
-bool jit_code_is_erlang_root(const JitCode *code)
-{
-	return g_str_has_prefix(erlang_name(code), "erts_beamasm:normal_exit/0") ||
-	       g_str_has_prefix(erlang_name(code), "erts_beamasm:continue_exit/0") ||
-	       g_str_equal(erlang_name(code), ERLANG_SHARED_CODE "process_main");
-}
-
-bool jit_code_is_v8_builtin(const JitCode *code)
-{
-	return g_str_has_prefix(code->name, "Builtin:") ||
-	       g_str_has_prefix(code->name, "BytecodeHandler:");
-}
-
-bool jit_code_is_v8_interpreter(const JitCode *code)
-{
-	return g_str_equal(code->name, "Builtin:InterpreterEntryTrampoline");
 }

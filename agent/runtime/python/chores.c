@@ -2,10 +2,17 @@
 
 #include "agent/runtime/python/interpreter.h"
 
-static void insert_key(PythonStack *stack, size_t at, FrameKey key)
+G_STATIC_ASSERT((int)PYTHON_CHORE_END <= (int)MAX_RUNTIME_MARKS);
+
+static void insert_key(MixedStack *stack, size_t at, FrameKey key)
 {
 	memmove(&stack->keys[at + 1], &stack->keys[at], (stack->key_count++ - at) * sizeof key);
 	stack->keys[at] = key;
+}
+
+static PythonCollector *collector_of(const HostModule *interpreter)
+{
+	return &((PythonBuild *)interpreter->build)->collector;
 }
 
 static bool is_in_collector(const HostModule *interpreter, const FrameKey *key)
@@ -14,15 +21,15 @@ static bool is_in_collector(const HostModule *interpreter, const FrameKey *key)
 
 	return key->module == interpreter->id &&
 	       module_address_of(interpreter, key->address - past_call, &address) &&
-	       python_collector_holds(&interpreter->python->collector, address);
+	       python_collector_holds(collector_of(interpreter), address);
 }
 
 /* As the caller of the collector's outermost frame, if this is the thread that has one. */
-static void mark_collector(PythonStack *stack, HostModule *interpreter, FrameKey mark)
+static void mark_collector(MixedStack *stack, HostModule *interpreter, FrameKey mark)
 {
 	if (!module_is_open(interpreter))
 		return;
-	python_collector_seek(&interpreter->python->collector, interpreter->image,
+	python_collector_seek(collector_of(interpreter), interpreter->image,
 	                      module_unwind_table(interpreter));
 	for (size_t i = stack->key_count; i > 0; i--) {
 		if (is_in_collector(interpreter, &stack->keys[i - 1])) {
@@ -33,7 +40,7 @@ static void mark_collector(PythonStack *stack, HostModule *interpreter, FrameKey
 }
 
 /* As the caller of the C library's frames. */
-static void mark_wait(PythonStack *stack, const HostModule *interpreter, FrameKey mark)
+static void mark_wait(MixedStack *stack, const HostModule *interpreter, FrameKey mark)
 {
 	size_t at = 0;
 
@@ -43,9 +50,9 @@ static void mark_wait(PythonStack *stack, const HostModule *interpreter, FrameKe
 	insert_key(stack, at, mark);
 }
 
-void python_chores_mark(PythonStack *stack, PythonFunctions *functions)
+void python_chores_mark(MixedStack *stack, PythonFunctions *functions)
 {
-	enum python_facts facts = stack->raw->header->python_facts;
+	enum python_facts facts = stack->raw->header->runtime_facts;
 	HostModule *interpreter =
 		facts ? python_interpreter_find(&stack->process->space).module : NULL;
 

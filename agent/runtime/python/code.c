@@ -135,7 +135,7 @@ static bool is_alive(const struct python_object *object)
 	return python_field(object, 0) && !(uint16_t)python_field(object, sizeof(uint32_t));
 }
 
-static bool read_if_sampled(const Reader *reader, const struct python_frame *frame,
+static bool read_if_sampled(const Reader *reader, const struct runtime_frame *frame,
                             struct python_object *object)
 {
 	if (!read_memory(reader, frame->address, object, PYTHON_CODE_SIZE))
@@ -151,7 +151,7 @@ static bool read_if_sampled(const Reader *reader, const struct python_frame *fra
 }
 
 bool python_code_read(PythonCode *code, pid_t thread, const struct python_layout *layout,
-                      const struct python_frame *frame)
+                      const struct runtime_frame *frame)
 {
 	Reader reader = { thread, layout };
 	struct python_object object;

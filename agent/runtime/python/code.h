@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "bpf/base/shared.h"
 #include "bpf/runtime/python/shared.h"
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
  * object is no longer the one that was sampled. Clear `code` in either case.
  */
 bool python_code_read(PythonCode *code, pid_t thread, const struct python_layout *layout,
-                      const struct python_frame *frame);
+                      const struct runtime_frame *frame);
 void python_code_clear(PythonCode *code);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PythonCode, python_code_clear)
 

@@ -26,7 +26,7 @@ typedef struct {
 	char *name;
 	char *file;
 	uint32_t first_line;
-	bool has_waited; /* a wait's keys are used for as long as it lasts */
+	bool is_kept; /* by a stack that is described again long after, such as a wait's */
 } Function;
 
 typedef struct {
@@ -45,7 +45,8 @@ typedef struct {
 
 struct PythonFunctions {
 	ModuleTable *modules;
-	GHashTable *module_ids; /* by the interpreter's path */
+	GHashTable *module_ids;   /* by the interpreter's path */
+	GHashTable *module_paths; /* the reverse */
 	GHashTable *codes;
 	GHashTable *by_content; /* owns them */
 	GHashTable *by_number;
@@ -103,6 +104,7 @@ PythonFunctions *python_functions_new(ModuleTable *modules)
 
 	functions->modules = modules;
 	functions->module_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	functions->module_paths = g_hash_table_new(NULL, NULL);
 	functions->codes = g_hash_table_new_full(hash_code, same_code, code_free, NULL);
 	functions->by_content =
 		g_hash_table_new_full(hash_function, same_function, function_free, NULL);
@@ -116,6 +118,7 @@ void python_functions_free(PythonFunctions *functions)
 	if (!functions)
 		return;
 	g_hash_table_unref(functions->module_ids);
+	g_hash_table_unref(functions->module_paths);
 	g_hash_table_unref(functions->codes);
 	g_hash_table_unref(functions->by_number);
 	g_hash_table_unref(functions->by_content);
@@ -127,8 +130,11 @@ static uint32_t module_id(PythonFunctions *functions, const char *path)
 	uint32_t id = GPOINTER_TO_UINT(g_hash_table_lookup(functions->module_ids, path));
 
 	if (!id) {
+		char *copy = g_strdup(path);
+
 		id = module_table_reserve_id(functions->modules);
-		g_hash_table_insert(functions->module_ids, g_strdup(path), GUINT_TO_POINTER(id));
+		g_hash_table_insert(functions->module_ids, copy, GUINT_TO_POINTER(id));
+		g_hash_table_insert(functions->module_paths, GUINT_TO_POINTER(id), copy);
 	}
 	return id;
 }
@@ -158,7 +164,7 @@ static Function *add_function(PythonFunctions *functions, PythonCode *code)
 
 /* Sets errno if it fails. */
 static Code *add_code(PythonFunctions *functions, const CodeKey *key, pid_t thread,
-                      const PythonInterpreter *interpreter, const struct python_frame *frame)
+                      const PythonInterpreter *interpreter, const struct runtime_frame *frame)
 {
 	g_auto(PythonCode) read = { 0 };
 
@@ -175,39 +181,40 @@ static Code *add_code(PythonFunctions *functions, const CodeKey *key, pid_t thre
 	return code;
 }
 
-PythonFrameOutcome python_functions_key(PythonFunctions *functions, const Process *process,
-                                        const struct raw_sample *sample,
-                                        const struct python_frame *frame, FrameKey *key)
+RuntimeFrameOutcome python_functions_key(void *context, const MixedStack *stack,
+                                         const struct runtime_frame *frame, FrameKey *key)
 {
+	PythonFunctions *functions = context;
+	const struct raw_sample *sample = stack->raw->header;
 	CodeKey wanted = { sample->image, frame->address, frame->tag, sample->pid };
 	const Code *code = g_hash_table_lookup(functions->codes, &wanted);
 
 	if (!code) {
-		PythonInterpreter interpreter = python_interpreter_find(&process->space);
+		PythonInterpreter interpreter = python_interpreter_find(&stack->process->space);
 
 		if (!interpreter.layout.interpreters)
-			return PYTHON_FRAME_HIDDEN;
+			return RUNTIME_FRAME_HIDDEN;
 		/* Either the main thread or the sampled one may have ended. */
 		code = add_code(functions, &wanted, (pid_t)sample->pid, &interpreter, frame);
 		if (!code && errno == ESRCH)
 			code = add_code(functions, &wanted, (pid_t)sample->tid, &interpreter,
 			                frame);
 		if (!code && (errno == EPERM || errno == ENOSYS))
-			return PYTHON_FRAME_DENIED;
+			return RUNTIME_FRAME_DENIED;
 		*key = (FrameKey){ module_id(functions, interpreter.module->path),
 			           TRACE_FRAME_INTERPRETED, 0 };
 		if (!code)
-			return PYTHON_FRAME_KEYED;
+			return RUNTIME_FRAME_KEYED;
 	}
 	/* From 3.13 on, a stub with this for its file checks what each __init__ returns. */
 	if (g_str_equal(code->function->file, "__init__"))
-		return PYTHON_FRAME_HIDDEN;
+		return RUNTIME_FRAME_HIDDEN;
 
-	uint32_t line = python_line_at(code->lines, frame->instruction);
-	code->function->has_waited |= sample->kind != RAW_CPU;
+	uint32_t line = python_line_at(code->lines, frame->position);
+	code->function->is_kept |= stack->is_kept;
 	*key = (FrameKey){ code->module, TRACE_FRAME_INTERPRETED,
 		           code->function->number << LINE_BITS | (line <= MAX_LINE ? line : 0) };
-	return PYTHON_FRAME_KEYED;
+	return RUNTIME_FRAME_KEYED;
 }
 
 FrameKey python_functions_chore_key(PythonFunctions *functions, const HostModule *interpreter,
@@ -217,14 +224,14 @@ FrameKey python_functions_chore_key(PythonFunctions *functions, const HostModule
 		           (uint64_t)chore << LINE_BITS };
 }
 
-static void forget_functions(PythonFunctions *functions, bool also_waiting)
+static void forget_functions(PythonFunctions *functions, bool also_kept)
 {
 	GHashTableIter iterator;
 	Function *function;
 
 	g_hash_table_iter_init(&iterator, functions->by_content);
 	while (g_hash_table_iter_next(&iterator, (void **)&function, NULL)) {
-		if (function->has_waited && !also_waiting)
+		if (function->is_kept && !also_kept)
 			continue;
 		functions->function_bytes -= function_size(function);
 		g_hash_table_remove(functions->by_number, &function->number);
@@ -242,8 +249,10 @@ void python_functions_trim(PythonFunctions *functions)
 	/* What still runs is simply read again. */
 	g_hash_table_remove_all(functions->codes);
 	functions->code_bytes = 0;
-	if (has_many_interpreters)
+	if (has_many_interpreters) {
+		g_hash_table_remove_all(functions->module_paths);
 		g_hash_table_remove_all(functions->module_ids);
+	}
 	if (functions->function_bytes <= MAX_FUNCTION_BYTES)
 		return;
 	forget_functions(functions, false);
@@ -251,9 +260,11 @@ void python_functions_trim(PythonFunctions *functions)
 		forget_functions(functions, true);
 }
 
-void python_functions_describe(const PythonFunctions *functions, const FrameKey *key,
+bool python_functions_describe(const PythonFunctions *functions, const FrameKey *key,
                                FrameDescription *out)
 {
+	if (!g_hash_table_contains(functions->module_paths, GUINT_TO_POINTER(key->module)))
+		return false;
 	uint64_t number = key->address >> LINE_BITS;
 	const Function *function = g_hash_table_lookup(functions->by_number, &number);
 
@@ -262,25 +273,20 @@ void python_functions_describe(const PythonFunctions *functions, const FrameKey 
 	if (number == PYTHON_CHORE_GIL)
 		out->function.name = GIL_FRAME_NAME;
 	if (!function)
-		return;
+		return true;
 	out->function.name = function->name;
 	out->function.file = function->file;
 	out->function.line = function->first_line;
 	out->position = key->address & MAX_LINE;
+	return true;
 }
 
 bool python_functions_describe_module(const PythonFunctions *functions, uint32_t module,
                                       TraceModule *out)
 {
-	GHashTableIter iterator;
-	void *path, *id;
+	const char *path = g_hash_table_lookup(functions->module_paths, GUINT_TO_POINTER(module));
 
-	g_hash_table_iter_init(&iterator, functions->module_ids);
-	while (g_hash_table_iter_next(&iterator, &path, &id)) {
-		if (GPOINTER_TO_UINT(id) == module) {
-			*out = (TraceModule){ .path = path, .kind = MODULE_INTERPRETED };
-			return true;
-		}
-	}
-	return false;
+	if (path)
+		*out = (TraceModule){ .path = path, .kind = MODULE_INTERPRETED };
+	return path;
 }

@@ -1,5 +1,14 @@
 #include "agent/runtime/python/interpreter.h"
 
+#include "agent/runtime/runtime.h"
+
+static PythonBuild *python_build_of(const HostModule *module)
+{
+	return module->runtime && module->runtime->kernel_id == KERNEL_RUNTIME_PYTHON
+	               ? module->build
+	               : NULL;
+}
+
 /* The mapping may begin a little before the segment, which need not be aligned in the file. */
 static bool find_load_bias(const Mapping *mapping, uint64_t *bias)
 {
@@ -24,12 +33,13 @@ PythonInterpreter python_interpreter_find(const AddressSpace *space)
 
 	for (guint i = 0; i < space->mappings->len && !found.layout.interpreters; i++) {
 		const Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
-		const PythonBuild *build = mapping->module->python;
+		PythonBuild *build = python_build_of(mapping->module);
 		uint64_t bias;
 
 		if (!build || !find_load_bias(mapping, &bias))
 			continue;
 		found.module = mapping->module;
+		found.build = build;
 		if (!*build->unsupported) {
 			found.layout = build->layout;
 			found.layout.interpreters += bias;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "agent/process/address_space.h"
+#include "agent/runtime/python/build.h"
 
 typedef struct {
 	HostModule *module;          /* NULL if there is none */
+	PythonBuild *build;          /* the module's */
 	struct python_layout layout; /* with the process's addresses; zeros if unsupported */
 } PythonInterpreter;
 

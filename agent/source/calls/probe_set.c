@@ -113,7 +113,7 @@ static void G_GNUC_PRINTF(2, 3) note(const ProbeSet *set, const char *format, ..
 	set->config.note(set->config.context, text);
 }
 
-/* "libz.so.1" also names libz.so.1.2.13, and "python3" python3.11. */
+/* "libz.so.1" also names libz.so.1.2.13, and "ruby3" ruby3.1. */
 static bool names_file(const Request *request, const char *path)
 {
 	g_autofree char *wanted = g_path_get_basename(request->module);

@@ -5,6 +5,7 @@
 #include "agent/source/source.h"
 #include "bpf/skeleton.h"
 #include "common/base/clock.h"
+#include "common/base/error.h"
 #include "common/trace/metrics.h"
 
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
 static void choose_programs(struct sampler_bpf *bpf, bool is_on)
 {
 	bpf_program__set_autoload(bpf->progs.take_sample, is_on);
+	bpf_program__set_autoload(bpf->progs.finish_sample, is_on);
 	cpu_events_choose_programs(bpf);
 }
 
@@ -26,6 +28,11 @@ static void *start(const SourceHost *host, GError **error)
 {
 	Clock clock = { .host = host, .start_ns = monotonic_ns() };
 
+	if (!sampler_set_stage(host->sampler, LAST_STAGE,
+	                       sampler_programs(host->sampler)->progs.finish_sample)) {
+		error_set_from_errno(error, "the kernel refused to chain the BPF programs");
+		return NULL;
+	}
 	clock.cpus =
 		cpu_events_new(host->sampler, host->period_ns, host->process_events_poll, error);
 	return clock.cpus ? g_memdup2(&clock, sizeof clock) : NULL;

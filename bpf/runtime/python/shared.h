@@ -4,8 +4,6 @@
 #include <linux/types.h>
 
 enum {
-	MAX_PYTHON_FRAMES = 1024, /* entries from C included */
-
 	/* The same in every supported version. */
 	PYTHON_OBJECT_TYPE = 8,
 	PYTHON_OBJECT_SIZE = 16, /* also the length of a string */
@@ -56,18 +54,6 @@ enum python_facts {
 	PYTHON_COLLECTING = 1 << 0, /* this thread, or another of its interpreter */
 	PYTHON_AWAITS_GIL = 1 << 1,
 };
-
-/*
- * A Python function's frame, or an entry from C. An entry comes after the frames that it runs, and
- * its address is in the native frame that runs them.
- */
-struct python_frame {
-	__u64 address; /* of the code object */
-	__u32 tag;
-	__s32 instruction; /* its offset in the bytecode, or PYTHON_ENTRY */
-};
-
-enum { PYTHON_ENTRY = -0x7fffffff };
 
 /* The first bytes of any of the interpreter's objects. */
 struct python_object {

@@ -22,7 +22,21 @@ int take_sample(struct bpf_perf_event_data *context)
 	long kernel_size = interrupted_kernel(context)
 	                           ? bpf_get_stack(context, walk->frames, KERNEL_STACK_SIZE, 0)
 	                           : 0;
-	if (sample_task(&walker, task, RAW_CPU, kernel_size))
+	begin_sample(&walker, task, RAW_CPU, kernel_size);
+	if (walk->sample.runtime)
+		bpf_tail_call(context, &stages, walk->sample.runtime);
+	bpf_tail_call(context, &stages, LAST_STAGE);
+	return 0;
+}
+
+/* The last stage. */
+SEC("?perf_event")
+int finish_sample(void)
+{
+	struct walker walker = { .walk = array_at(&walks, 0) };
+	struct walk *walk = walker.walk;
+
+	if (!walk || send_sample(&walker, false))
 		return 0;
 	if (!losses.first_ns)
 		losses.first_ns = walk->sample.time_ns;

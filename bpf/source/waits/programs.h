@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "bpf/runtime/runtimes.h"
 #include "bpf/sample/sample.h"
 #include "bpf/source/waits/shared.h"
 
@@ -65,6 +66,16 @@ static __always_inline bool send_times(struct task_struct *task, enum thread_sta
 	return bpf_ringbuf_output(&records, &record, sizeof record, BPF_RB_NO_WAKEUP) == 0;
 }
 
+/* False if nothing was sent. */
+static __always_inline bool send_wait(struct walker *walker, struct task_struct *task,
+                                      enum raw_kind kind)
+{
+	begin_sample(walker, task, kind,
+	             bpf_get_task_stack(task, walker->walk->frames, KERNEL_STACK_SIZE, 0));
+	take_runtime_step(walker);
+	return send_sample(walker, true);
+}
+
 static __always_inline void sample_wait(struct task_struct *task, struct visit *visit,
                                         enum thread_state state, bool is_first_try)
 {
@@ -75,10 +86,9 @@ static __always_inline void sample_wait(struct task_struct *task, struct visit *
 	if (!walk)
 		return;
 	walk->switches = visit->switches;
-	if (sample_task(&walker, task, kind,
-	                bpf_get_task_stack(task, walk->frames, KERNEL_STACK_SIZE, 0))) {
+	if (send_wait(&walker, task, kind)) {
 		/* The agent may find an interpreter at this miss, and a wait can last for ever. */
-		if (!is_first_try || walk->sample.end != WALK_MISSED || walk->sample.python_count)
+		if (!is_first_try || walk->sample.end != WALK_MISSED || walk->sample.runtime_count)
 			visit->state = state;
 	} else if (has_moved(&walker)) {
 		visit->wanted_sp = walk->leaf.registers[REGISTER_SP];
@@ -139,8 +149,7 @@ int catch_short_wait(__u64 *arguments)
 		return 0;
 	visit->wanted_ip = 0;
 	__sync_fetch_and_add(&wait_control.wanted_stacks, -1);
-	sample_task(&walker, task, visit->wanted_kind,
-	            bpf_get_task_stack(task, walker.walk->frames, KERNEL_STACK_SIZE, 0));
+	send_wait(&walker, task, visit->wanted_kind);
 	return 0;
 }
 

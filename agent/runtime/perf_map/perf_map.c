@@ -1,10 +1,11 @@
-#include "agent/runtime/perf_map/jit.h"
-
+/* Any JIT that writes a perf map or a jitdump: names its code as it was at each sample's time. */
+#include <sys/epoll.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 
 #include "agent/process/procfs.h"
-#include "agent/runtime/perf_map/jit_advice.h"
+#include "agent/runtime/perf_map/dialect.h"
+#include "agent/runtime/perf_map/jit_frames.h"
 #include "common/base/clock.h"
 #include "common/base/fd.h"
 
@@ -19,6 +20,7 @@ typedef struct {
 	int64_t sampled_ns;
 
 	bool is_followed; /* then the search and the files are in use */
+	const JitDialect *dialect;
 	int64_t searched_ns;
 	bool may_be_replaced; /* its map has been removed or renamed */
 	JitSearch search;
@@ -27,15 +29,14 @@ typedef struct {
 	JitFacts facts;
 } JitProcess;
 
-struct Jit {
+typedef struct {
 	int inotify_fd;
 	GHashTable *processes; /* by PID */
 	GPtrArray *followed;
 	JitFrames *frames;
 	JitAdvisor advisor;
-	size_t key_count;
 	FrameKey keys[TRACE_MAX_USER_FRAMES];
-};
+} Jit;
 
 static void unfollow(Jit *jit, JitProcess *state)
 {
@@ -56,43 +57,36 @@ static void forget(Jit *jit, JitProcess *state)
 	g_free(state);
 }
 
-Jit *jit_new(ModuleTable *modules, void (*say)(void *context, const char *text), void *context)
+static void *start(const RuntimeHost *host)
 {
 	Jit *jit = g_new0(Jit, 1);
 
 	jit->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+	/* Names have no times, so they should not wait. */
+	epoll_ctl(host->names_poll, EPOLL_CTL_ADD, jit->inotify_fd,
+	          &(struct epoll_event){ .events = EPOLLIN });
 	jit->processes = g_hash_table_new(NULL, NULL);
 	jit->followed = g_ptr_array_new();
-	jit->frames = jit_frames_new(modules);
-	jit->advisor = (JitAdvisor){ .say = say, .context = context };
+	jit->frames = jit_frames_new(host->modules);
+	jit->advisor = (JitAdvisor){ host, g_hash_table_new(g_str_hash, g_str_equal) };
 	return jit;
 }
 
-void jit_free(Jit *jit)
+static void free_jit(void *context)
 {
+	Jit *jit = context;
 	GHashTableIter iterator;
 	JitProcess *state;
 
-	if (!jit)
-		return;
 	g_hash_table_iter_init(&iterator, jit->processes);
 	while (g_hash_table_iter_next(&iterator, NULL, (void **)&state))
 		forget(jit, state);
 	g_hash_table_unref(jit->processes);
 	g_ptr_array_unref(jit->followed);
 	jit_frames_free(jit->frames);
+	g_hash_table_unref(jit->advisor.said);
 	fd_clear(&jit->inotify_fd);
 	g_free(jit);
-}
-
-int jit_fd(const Jit *jit)
-{
-	return jit->inotify_fd;
-}
-
-JitFrames *jit_frames(const Jit *jit)
-{
-	return jit->frames;
 }
 
 /* The process that was sampled longest ago gives way. Its files are read again if it wakes. */
@@ -142,8 +136,9 @@ static void take_event(Jit *jit, const struct inotify_event *event)
 	}
 }
 
-void jit_catch_up(Jit *jit)
+static void catch_up(void *context)
 {
+	Jit *jit = context;
 	/* The events of a file have no name, and so one size. */
 	struct inotify_event events[MAX_FOLLOWED];
 	ssize_t size = read(jit->inotify_fd, events, sizeof events);
@@ -152,8 +147,9 @@ void jit_catch_up(Jit *jit)
 		take_event(jit, &events[i]);
 }
 
-void jit_sweep(Jit *jit, const ProcessTable *processes, int64_t now_ns)
+static void sweep(void *context, const ProcessTable *processes, int64_t now_ns)
 {
+	Jit *jit = context;
 	GHashTableIter iterator;
 	JitProcess *state;
 
@@ -219,9 +215,8 @@ static void follow(Jit *jit, JitProcess *state, const Process *process)
 	g_ptr_array_add(jit->followed, state);
 	jit_search_init(&state->search, process->pid);
 	state->facts.own_pid = state->search.own_pid;
-	state->facts.runtime = jit_runtime_of(process);
-	state->facts.lacks_stack_flag =
-		jit_runtime_lacks_stack_flag(state->facts.runtime, process->pid);
+	state->dialect = jit_dialect_of(process);
+	state->facts.lacks_stack_flag = jit_dialect_lacks_stack_flag(state->dialect, process->pid);
 }
 
 /*
@@ -253,25 +248,15 @@ static const JitCode *find_code(const JitProcess *state, uint64_t address, int64
 	return code ? code : jit_file_find(state->dump, address, time_ns);
 }
 
-/* V8's perf map also lists the built-in functions, which a stripped binary has no names for. */
-static const JitCode *find_builtin(JitProcess *state, HostModule *module, uint64_t address,
-                                   int64_t time_ns)
+static const JitCode *find_file_code(JitProcess *state, HostModule *module, uint64_t address,
+                                     int64_t time_ns)
 {
-	const JitCode *code =
-		state->facts.runtime == RUNTIME_NODE ? find_code(state, address, time_ns) : NULL;
+	const JitDialect *dialect = state->dialect;
+	const JitCode *code = dialect->names_file_code ? find_code(state, address, time_ns) : NULL;
 
-	if (!code || !jit_code_is_v8_builtin(code))
+	if (!code || !dialect->names_file_code(code, &state->facts))
 		return NULL;
-	state->facts.ran_in_shared_interpreter |= jit_code_is_v8_interpreter(code);
 	return module_is_open(module) && symbol_table_is_full(module_symbols(module)) ? NULL : code;
-}
-
-static void end_at_erlang_root(UserStack *stack, const JitCode *outermost)
-{
-	if (!jit_code_is_erlang_root(outermost))
-		return;
-	stack->end = STACK_WHOLE;
-	stack->count -= stack->count > 1 && jit_code_is_erlang_process_base(outermost);
 }
 
 typedef struct {
@@ -279,30 +264,30 @@ typedef struct {
 	unsigned nameless;
 } FrameCounts;
 
-static FrameCounts name_frames(Jit *jit, JitProcess *state, const Process *process, int64_t time_ns,
-                               UserStack *stack)
+/* Fills in `keys`, with zeros for a frame that has no name. */
+static FrameCounts look_up_frames(Jit *jit, JitProcess *state, MixedStack *stack, int64_t time_ns)
 {
-	JitRuntime runtime = state->facts.runtime;
+	const JitDialect *dialect = state->dialect;
 	FrameCounts counts = { 0 };
 	const JitCode *code = NULL;
 
-	for (size_t i = 0; i < stack->count; i++) {
-		uint64_t address = user_frame_lookup_address(stack->frames[i]);
-		const Mapping *mapping = address_space_find(&process->space, address);
+	for (size_t i = 0; i < stack->key_count; i++) {
+		uint64_t address = user_frame_lookup_address(stack->native->frames[i]);
+		const Mapping *mapping = address_space_find(&stack->process->space, address);
 
 		if (mapping && mapping->module->kind == MODULE_JIT) {
 			code = find_code(state, address, time_ns);
 			counts.generated++;
 			counts.nameless += !code;
 		} else {
-			code = mapping ? find_builtin(state, mapping->module, address, time_ns)
+			code = mapping ? find_file_code(state, mapping->module, address, time_ns)
 			               : NULL;
 		}
-		jit->keys[i] = code ? jit_frames_key(jit->frames, runtime, code) : (FrameKey){ 0 };
+		jit->keys[i] =
+			code ? jit_frames_key(jit->frames, dialect->naming, code) : (FrameKey){ 0 };
 	}
-	if (code && runtime == RUNTIME_ERLANG)
-		end_at_erlang_root(stack, code);
-	jit->key_count = stack->count;
+	if (code && dialect->end_at_root)
+		dialect->end_at_root(code, stack);
 	return counts;
 }
 
@@ -319,11 +304,13 @@ static void count_sample(JitProcess *state, FrameCounts counts, StackEnd end)
 	facts->state = MAX(jit_file_state(state->map), jit_file_state(state->dump));
 }
 
-void jit_take_stack(Jit *jit, const Process *process, int64_t time_ns, UserStack *stack)
+static void name_frames(void *context, MixedStack *stack)
 {
-	JitProcess *state = stack->count ? state_of(jit, process) : NULL;
+	Jit *jit = context;
+	const Process *process = stack->process;
+	int64_t time_ns = (int64_t)stack->raw->header->time_ns;
+	JitProcess *state = stack->key_count ? state_of(jit, process) : NULL;
 
-	jit->key_count = 0;
 	if (!state)
 		return;
 	state->sampled_ns = time_ns;
@@ -334,12 +321,15 @@ void jit_take_stack(Jit *jit, const Process *process, int64_t time_ns, UserStack
 	if (!state->searched_ns || (state->may_be_replaced && time_ns > state->searched_ns))
 		search(jit, state, process, false);
 
-	FrameCounts counts = name_frames(jit, state, process, time_ns, stack);
+	FrameCounts counts = look_up_frames(jit, state, stack, time_ns);
 	/* One search serves all the samples that were taken before it. */
 	if (counts.nameless && time_ns > state->searched_ns) {
 		search(jit, state, process, true);
-		counts = name_frames(jit, state, process, time_ns, stack);
+		counts = look_up_frames(jit, state, stack, time_ns);
 	}
+	for (size_t i = 0; i < stack->key_count; i++)
+		if (jit->keys[i].module)
+			stack->keys[i] = jit->keys[i];
 	/*
 	 * A process that has ended cannot be searched, and a fork has its parent's flags but no
 	 * map.
@@ -347,11 +337,29 @@ void jit_take_stack(Jit *jit, const Process *process, int64_t time_ns, UserStack
 	if (counts.generated && !process->is_fork &&
 	    (state->search.folder >= 0 || state->search.is_forbidden)) {
 		count_sample(state, counts, stack->end);
-		jit_advise(&jit->advisor, &state->facts);
+		jit_advise_on_file(&jit->advisor, &state->facts);
+		if (state->dialect->advise)
+			state->dialect->advise(&jit->advisor, &state->facts);
 	}
 }
 
-const FrameKey *jit_frame_key(const Jit *jit, size_t index)
+static bool describe_frame(void *jit, const FrameKey *key, FrameDescription *out)
 {
-	return index < jit->key_count && jit->keys[index].module ? &jit->keys[index] : NULL;
+	return jit_frames_describe_frame(((Jit *)jit)->frames, key, out);
 }
+
+static bool describe_module(void *jit, uint32_t id, TraceModule *out)
+{
+	return jit_frames_describe_module(((Jit *)jit)->frames, id, out);
+}
+
+const Runtime perf_map_runtime = {
+	.name = "JIT code",
+	.start = start,
+	.free = free_jit,
+	.name_frames = name_frames,
+	.describe_frame = describe_frame,
+	.describe_module = describe_module,
+	.catch_up = catch_up,
+	.sweep = sweep,
+};

@@ -1,0 +1,138 @@
+#include "agent/runtime/runtime_set.h"
+
+#include <errno.h>
+
+#include "agent/capture/runtime_program.h"
+
+typedef struct {
+	const Runtime *runtime;
+	void *state;
+	bool was_seen;
+	struct bpf_object *program;
+} Member;
+
+struct RuntimeSet {
+	RuntimeHost host;
+	Sampler *sampler;
+	size_t count;
+	Member members[];
+};
+
+#define FOR_EACH_MEMBER(set, member) \
+	for (__auto_type member = (set)->members; (member) < (set)->members + (set)->count; \
+	     (member)++)
+
+RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler)
+{
+	size_t count = 0;
+
+	while (RUNTIMES[count])
+		count++;
+	RuntimeSet *set = g_malloc0(sizeof *set + count * sizeof *set->members);
+
+	set->host = *host;
+	set->sampler = sampler;
+	set->count = count;
+	for (size_t i = 0; i < count; i++) {
+		set->members[i].runtime = RUNTIMES[i];
+		if (RUNTIMES[i]->start)
+			set->members[i].state = RUNTIMES[i]->start(&set->host);
+	}
+	return set;
+}
+
+void runtime_set_free(RuntimeSet *set)
+{
+	if (!set)
+		return;
+	FOR_EACH_MEMBER (set, member) {
+		g_clear_pointer(&member->state, member->runtime->free);
+		runtime_program_free(member->program);
+	}
+	g_free(set);
+}
+
+static void load_program(const RuntimeSet *set, Member *member)
+{
+	const Runtime *runtime = member->runtime;
+	size_t size;
+	const void *bytes = runtime->program(&size);
+
+	member->program = runtime_program_load(set->sampler, runtime->kernel_id, bytes, size);
+	if (member->program)
+		return;
+	g_autofree char *text = g_strdup_printf(
+		"the kernel refused the BPF program for %s: %s, so such stacks lack frames; set "
+		"STACKTAP_BPF_LOG=1 to see why",
+		runtime->name, g_strerror(errno));
+
+	set->host.advise(set->host.context, text);
+}
+
+void runtime_set_recognize(void *context, HostModule *module)
+{
+	RuntimeSet *set = context;
+
+	FOR_EACH_MEMBER (set, member) {
+		if (!member->runtime->recognize || !member->runtime->recognize(module))
+			continue;
+		module->runtime = member->runtime;
+		if (member->runtime->program && !member->was_seen)
+			load_program(set, member);
+		member->was_seen = true;
+		return;
+	}
+}
+
+uint32_t runtime_set_attach(void *context, const Process *process, struct runtime_layout *layout)
+{
+	const RuntimeSet *set = context;
+
+	FOR_EACH_MEMBER (set, member)
+		if (member->was_seen && member->runtime->attach &&
+		    member->runtime->attach(process, layout))
+			return member->runtime->kernel_id;
+	return NO_KERNEL_RUNTIME;
+}
+
+void runtime_set_take_stack(RuntimeSet *set, MixedStack *stack)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (member->runtime->name_frames)
+			member->runtime->name_frames(member->state, stack);
+	FOR_EACH_MEMBER (set, member)
+		if (member->runtime->merge_frames)
+			member->runtime->merge_frames(member->state, stack);
+}
+
+bool runtime_set_describe_frame(RuntimeSet *set, const FrameKey *key, FrameDescription *out)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (member->runtime->describe_frame &&
+		    member->runtime->describe_frame(member->state, key, out))
+			return true;
+	return false;
+}
+
+bool runtime_set_describe_module(RuntimeSet *set, uint32_t id, TraceModule *out)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (member->runtime->describe_module &&
+		    member->runtime->describe_module(member->state, id, out))
+			return true;
+	return false;
+}
+
+void runtime_set_catch_up(RuntimeSet *set)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (member->runtime->catch_up)
+			member->runtime->catch_up(member->state);
+}
+
+void runtime_set_sweep(RuntimeSet *set, const ProcessTable *processes, int64_t now_ns)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (member->runtime->sweep)
+			member->runtime->sweep(member->state, processes, now_ns);
+}

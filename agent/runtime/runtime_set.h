@@ -1,0 +1,24 @@
+/* All runtimes, as one. Each function calls its namesake in those that have it. */
+#pragma once
+
+#include "agent/runtime/runtime.h"
+
+typedef struct RuntimeSet RuntimeSet;
+
+RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler);
+void runtime_set_free(RuntimeSet *set);
+
+/* A ModuleRecognizer. It also loads the runtime's program, at its first module. */
+void runtime_set_recognize(void *set, HostModule *module);
+
+/* A RuntimeFinder. Of several runtimes in one process, the first in the table gets the kernel. */
+uint32_t runtime_set_attach(void *set, const Process *process, struct runtime_layout *layout);
+
+/* Has them name the stack's frames, and then merge their own into it. */
+void runtime_set_take_stack(RuntimeSet *set, MixedStack *stack);
+
+bool runtime_set_describe_frame(RuntimeSet *set, const FrameKey *key, FrameDescription *out);
+bool runtime_set_describe_module(RuntimeSet *set, uint32_t id, TraceModule *out);
+
+void runtime_set_catch_up(RuntimeSet *set);
+void runtime_set_sweep(RuntimeSet *set, const ProcessTable *processes, int64_t now_ns);

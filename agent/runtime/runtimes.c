@@ -1,0 +1,7 @@
+#include "agent/runtime/runtime.h"
+
+extern const Runtime beam_runtime, jvm_runtime, perf_map_runtime, python_runtime, v8_runtime;
+
+const Runtime *const RUNTIMES[] = {
+	&python_runtime, &beam_runtime, &jvm_runtime, &v8_runtime, &perf_map_runtime, NULL,
+};

@@ -1,0 +1,54 @@
+/* Adds the frames of a CPython thread to its sample, and what the thread does besides. */
+#pragma once
+
+#include "bpf/runtime/python/frames.h"
+
+/* Whether it waits to take the GIL or to see it taken, it does so on a futex inside the GIL. */
+static __always_inline bool awaits_gil(const struct walker *walker, __u64 interpreter)
+{
+	const struct python_layout *layout = python_layout_of(walker);
+	__u64 futex = awaited_futex(&walker->walk->leaf);
+	__u64 gil = layout->interpreters + layout->only_gil;
+
+	if (!futex)
+		return false;
+	if (!layout->only_gil) {
+		/* A thread that is yet to run any Python. */
+		if (!interpreter)
+			interpreter = read_word(walker, layout->interpreters);
+		gil = read_word(walker, interpreter + layout->interpreter_gil);
+	}
+	return futex - gil < PYTHON_GIL_SIZE;
+}
+
+/* Comes right after the search, while the thread's state is the last object that was read. */
+static __always_inline void add_python_facts(const struct walker *walker)
+{
+	const struct python_walk *walk = python_walk_of(walker);
+	struct raw_sample *sample = &walker->walk->sample;
+	__u64 interpreter = walk->frame ? python_word(&walk->object, PYTHON_THREAD_INTERPRETER) : 0;
+
+	if (awaits_gil(walker, interpreter))
+		sample->runtime_facts = PYTHON_AWAITS_GIL;
+	if (interpreter &&
+	    (__u32)read_word(walker,
+	                     interpreter + python_layout_of(walker)->interpreter_collecting))
+		sample->runtime_facts |= PYTHON_COLLECTING;
+}
+
+static __always_inline void add_python_frames(const struct walker *walker)
+{
+	struct python_walk *walk = python_walk_of(walker);
+	struct python_walker context = { *walker, array_at(&python_memory, 0) };
+
+	/* Without a table of mappings, the layout may be half written. */
+	if (!walker->walk->sample.table || !context.memory)
+		return;
+	find_python_thread(&context, walker->walk->thread_pointer);
+	add_python_facts(walker);
+	if (!walk->frame)
+		return;
+	begin_runtime_frames(walker->walk);
+	walk->c_frame = walk->file = walk->last.address = walk->landmark = walk->has_entry = 0;
+	bpf_loop(MAX_RUNTIME_FRAMES, walk_python_frame, &context, 0);
+}

@@ -1,0 +1,116 @@
+/*
+ * Finds a thread's state among its process's interpreters, by the thread's ID. A search goes down
+ * their lists, and leaves a hint for each thread that it passes. A hint is checked whenever it is
+ * used, so one that is stale or overwritten costs only another search.
+ */
+#pragma once
+
+#include "bpf/runtime/python/state.h"
+
+enum {
+	MAX_PYTHON_THREADS = 4096,
+	/* A search is not repeated before 250 to 1,000 times its own length has passed. */
+	PYTHON_REST_PER_THREAD_NS = 100000,
+	/* Sizes of the native frame of _PyEval_EvalFrameDefault, with room to spare. */
+	USUAL_INTERPRETER_FRAME = 1 << 10,
+	MAX_INTERPRETER_FRAME = 64 << 10,
+	NO_FRAME = 1, /* unreadable, but not the end of a chain */
+};
+
+static __always_inline struct python_thread *thread_hint(const struct python_walker *context,
+                                                         __u64 thread_id, __u64 *key)
+{
+	*key = python_mix(context->walker.walk->sample.image, thread_id);
+	return &context->memory->threads[*key % PYTHON_THREAD_SLOTS];
+}
+
+static __always_inline __u64 height_on_stack(const struct walker *walker, __u64 address)
+{
+	return address - walker->walk->leaf.registers[REGISTER_SP];
+}
+
+/* Sets the walk's frame to this _PyCFrame's innermost. Gives the _PyCFrame before it. */
+static __always_inline __u64 start_at_c_frame(const struct walker *walker, __u64 address)
+{
+	struct python_walk *walk = python_walk_of(walker);
+
+	walk->outer = address;
+	read_user(walker, &walk->outer_c_frame, sizeof walk->outer_c_frame, address);
+	if (python_layout_of(walker)->linkage == PYTHON_C_FRAMES) {
+		walk->frame = walk->outer_c_frame.frame;
+		return walk->outer_c_frame.previous;
+	}
+	walk->frame = walk->outer_c_frame.first_word;
+	return walk->outer_c_frame.frame;
+}
+
+/* Looks at one thread state, or moves on to the next interpreter's list of them. */
+static long search_thread(__u32 round, struct python_walker *context)
+{
+	const struct walker *walker = &context->walker;
+	const struct python_layout *layout = python_layout_of(walker);
+	struct python_walk *walk = python_walk_of(walker);
+	__u64 state = walk->state, key;
+
+	walk->searched = round;
+	if (!state) {
+		if (!walk->interpreter)
+			return WALK_STOP;
+		walk->state = read_word(walker, walk->interpreter + layout->interpreter_threads);
+		walk->interpreter = read_word(walker, walk->interpreter + layout->interpreter_next);
+		return WALK_ON;
+	}
+	read_user(walker, &walk->object, PYTHON_THREAD_SIZE, state);
+	__u64 thread_id = python_word(&walk->object, layout->thread_id);
+	struct python_thread *hint = thread_hint(context, thread_id, &key);
+
+	/* The list's other threads are spared a search of their own. A hint leads to no list. */
+	walk->state = round ? python_word(&walk->object, PYTHON_THREAD_NEXT) : 0;
+	if (round) {
+		hint->key = key;
+		hint->state = state;
+	}
+	if (thread_id != walk->thread_id)
+		return WALK_ON;
+	/* A thread can be in several interpreters, and is taken to run in the newest. */
+	if (!round && python_word(&walk->object, PYTHON_THREAD_INTERPRETER) != walk->interpreter &&
+	    walker->walk->sample.time_ns > hint->next_search_ns)
+		return WALK_ON;
+
+	__u64 innermost = python_word(&walk->object, layout->thread_frame);
+	walk->frame = innermost;
+	walk->fallback = 0;
+	if (layout->linkage != PYTHON_ENTRY_FRAMES) {
+		__u64 previous = start_at_c_frame(walker, innermost);
+
+		if (height_on_stack(walker, innermost) < USUAL_INTERPRETER_FRAME)
+			walk->fallback = previous;
+		if (!walk->frame && walk->fallback)
+			walk->frame = NO_FRAME;
+	}
+	return walk->frame ? WALK_STOP : WALK_ON;
+}
+
+/* Sets the walk's frame to the thread's innermost, or to 0. The GIL plays no part. */
+static __always_inline void find_python_thread(struct python_walker *context, __u64 thread_id)
+{
+	struct walk *native = context->walker.walk;
+	struct python_walk *walk = python_walk_of(&context->walker);
+	__u64 key;
+	struct python_thread *hint = thread_hint(context, thread_id, &key);
+
+	walk->frame = 0;
+	walk->thread_id = thread_id;
+	walk->state = hint->key == key ? hint->state : 0;
+	if (hint->key == key && !walk->state && native->sample.time_ns < hint->next_search_ns)
+		return;
+	walk->interpreter =
+		read_word(&context->walker, python_layout_of(&context->walker)->interpreters);
+	bpf_loop(MAX_PYTHON_THREADS, search_thread, context, 0);
+	if (walk->searched)
+		hint->next_search_ns =
+			native->sample.time_ns + walk->searched * PYTHON_REST_PER_THREAD_NS;
+	hint->key = key;
+	if (!walk->frame)
+		hint->state = 0;
+}

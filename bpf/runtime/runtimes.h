@@ -1,0 +1,29 @@
+/*
+ * The table of the runtimes' steps. A step comes after the native walk of a process that the agent
+ * has attached its runtime to. It may add frames (bpf/walk/runtime_frames.h), and change the plan
+ * for a copy of the stack. It reads the target only through its walker, and no kernel type.
+ *
+ * A new one is a folder here, with NAME.bpf.c for its stage (bpf/walk/stages.h), a number in ids.h
+ * and a row below.
+ */
+#pragma once
+
+#include "bpf/runtime/beam/step.h"
+#include "bpf/runtime/ids.h"
+#include "bpf/runtime/python/step.h"
+
+/*
+ * For the programs that cannot reach a stage. Kernels refuse a tail call from one that may sleep,
+ * and any between programs of different types.
+ */
+static __always_inline void take_runtime_step(const struct walker *walker)
+{
+	switch (walker->walk->sample.runtime) {
+	case KERNEL_RUNTIME_PYTHON:
+		add_python_frames(walker);
+		break;
+	case KERNEL_RUNTIME_BEAM:
+		find_beam_stack(walker);
+		break;
+	}
+}

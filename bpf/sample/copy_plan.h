@@ -1,0 +1,89 @@
+/* Decides whether a sample takes a copy of its stack along, and of which pages. */
+#pragma once
+
+#include "bpf/walk/walk.h"
+
+enum {
+	MAX_STACK_SIZE = 64 << 20,
+	MAX_LINKS_FOLLOWED = 64,
+	DOUBTFUL_COPY_INTERVAL_NS = 100000000,
+	DOUBTFUL_COPY_BURST = 16,
+};
+
+bool is_frugal; /* the agent's budget is spent */
+
+static __always_inline __u64 pages_to_copy(struct task_struct *task, __u64 from)
+{
+	__u64 to_main_top = task->mm->start_stack - from,
+	      to_thread_top = thread_pointer(task) - from;
+	__u64 size = to_main_top < to_thread_top ? to_main_top : to_thread_top;
+
+	if (size > MAX_STACK_SIZE)
+		return BLIND_COPY_PAGES;
+	return size / STACK_PAGE_SIZE < MAX_COPIED_PAGES ? size / STACK_PAGE_SIZE + 1
+	                                                 : MAX_COPIED_PAGES;
+}
+
+/*
+ * A frame pointer that leads to no known code has found new code, or was no frame pointer. Only
+ * the agent can tell, and since the second happens at every sample, it is asked at a limited rate.
+ */
+static __always_inline void ration_doubtful_copies(struct walk *walk)
+{
+	__u64 now_ns = walk->sample.time_ns;
+
+	if (walk->sample.end != WALK_MISSED || !walk->has_guessed || walk->mapping.end)
+		return;
+	if (walk->doubts_paid_ns < now_ns)
+		walk->doubts_paid_ns = now_ns;
+	if (walk->doubts_paid_ns - now_ns < (__u64)DOUBTFUL_COPY_BURST * DOUBTFUL_COPY_INTERVAL_NS)
+		walk->doubts_paid_ns += DOUBTFUL_COPY_INTERVAL_NS;
+	else
+		walk->sample.end = WALK_UNMAPPED;
+}
+
+/* Comes right after the native walk. The process's runtime may then know better. */
+static __always_inline void plan_copy(struct walk *walk, struct task_struct *task)
+{
+	if (is_frugal && walk->sample.end == WALK_MISSED)
+		walk->sample.end = WALK_MISSED_NO_BUDGET;
+	ration_doubtful_copies(walk);
+	if (walk->sample.end != WALK_MISSED)
+		return;
+	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE;
+
+	walk->copy =
+		(struct copy_plan){ from, pages_to_copy(task, from) * STACK_PAGE_SIZE, 0, false };
+}
+
+static __always_inline bool is_in_copy(const struct walk *walk, __u64 address)
+{
+	return address - walk->copy.from < walk->copy.size;
+}
+
+static long follow_link(__attribute__((unused)) __u32 round, struct walker *walker)
+{
+	struct walk *walk = walker->walk;
+	__u64 link = walk->link;
+
+	if (!read_stack(walker, link, &walk->link) || walk->link == link)
+		walk->link = 0;
+	return is_in_copy(walk, walk->link) ? WALK_ON : WALK_STOP;
+}
+
+/* The page where frame pointers leave the copy, as from Go's runtime to a goroutine, or 0. */
+static __always_inline __u64 find_other_stack(const struct walker *walker)
+{
+	struct walker search = *walker;
+	struct walk *walk = walker->walk;
+
+	if (walk->copy.has_sought_other)
+		return walk->copy.other;
+	walk->link = walk->tracked[TRACKED_FP];
+	if (!is_in_copy(walk, walk->link))
+		return 0;
+	bpf_loop(MAX_LINKS_FOLLOWED, follow_link, &search, 0);
+	return is_in_copy(walk, walk->link) || walk->link % sizeof(__u64)
+	               ? 0
+	               : walk->link & -STACK_PAGE_SIZE;
+}

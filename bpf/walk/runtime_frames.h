@@ -1,0 +1,29 @@
+/* How a runtime's step adds its frames to a sample. */
+#pragma once
+
+#include "bpf/walk/walk.h"
+
+/* Adds the native frames' stack pointers, by which the agent places the frames that follow. */
+static __always_inline void begin_runtime_frames(struct walk *walk)
+{
+	struct raw_sample *sample = &walk->sample;
+	__u64 at = at_most(sample_word_count(sample), MAX_KERNEL_FRAMES + MAX_USER_FRAMES);
+	__u64 words = at_most((sample->user_count + 1) / 2, MAX_USER_FRAMES / 2);
+
+	bpf_probe_read_kernel(&walk->frames[at], words * sizeof(__u64), walk->stack_pointers);
+	sample->stack_pointer_words = words;
+	sample->runtime_end = WALK_TOO_DEEP;
+}
+
+/* False if there is no room. */
+static __always_inline bool add_runtime_frame(struct walk *walk, struct runtime_frame frame)
+{
+	__u64 at = sample_word_count(&walk->sample);
+
+	barrier_var(at);
+	if (at > MAX_SAMPLE_WORDS - RUNTIME_FRAME_WORDS)
+		return false;
+	*(struct runtime_frame *)&walk->frames[at] = frame;
+	walk->sample.runtime_count++;
+	return true;
+}
