@@ -1,44 +1,58 @@
-/* Writes large JSON documents as they are made, and puts in the commas. */
+/*
+ * Writes every JSON document of the converter, as it is made. Each value takes its key, which is
+ * NULL in a list and for the document itself.
+ */
 #pragma once
 
-#include "converter/streams/gzip_stream.h"
+#include <float.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
 
-typedef struct {
-	FILE *out;
-	GzipStream *gzip; /* may be NULL */
-	GString *batch;
-	char last;
-} JsonWriter;
+/* How texts and keys are spelled. In no style can they steer a terminal. */
+typedef enum {
+	JSON_PRINTABLE, /* in their printable form, for a reader that shows them as they are */
+	JSON_IN_MARKUP, /* the same, and texts (not keys) need no escaping in XML or HTML */
+	JSON_INDENTED,  /* unchanged if they are UTF-8, in a document that people also read */
+} JsonStyle;
 
-void json_writer_init(JsonWriter *json, FILE *out, gboolean compress);
+typedef struct JsonWriter JsonWriter;
 
-/* Writes the rest. */
-void json_writer_clear(JsonWriter *json);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JsonWriter, json_writer_clear)
+/* Appends to `text`, which is up to date after each call. */
+JsonWriter *json_writer_new(GString *text, JsonStyle style);
 
-/* Text that is JSON already: brackets, keys, `null`, or several of them. */
-void json_put(JsonWriter *json, const char *syntax);
+/* Write errors stay on the FILE for its owner to check. */
+JsonWriter *json_writer_new_to_file(FILE *out, JsonStyle style, bool compress);
 
-/* A string, in its printable form. */
-void json_put_text(JsonWriter *json, const char *text);
-void json_put_key(JsonWriter *json, const char *key);
+/* A file gets the rest, and ends with a newline. */
+void json_writer_free(JsonWriter *json);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JsonWriter, json_writer_free)
+
+void json_open_object(JsonWriter *json, const char *key);
+void json_close_object(JsonWriter *json);
+void json_open_list(JsonWriter *json, const char *key);
+void json_close_list(JsonWriter *json);
+
+void json_put_null(JsonWriter *json, const char *key);
+void json_put_flag(JsonWriter *json, const char *key, bool flag);
+void json_put_text(JsonWriter *json, const char *key, const char *text);
 
 /* Exactly `value` over 10 to the `scale`, which is at most 9. */
-void json_put_scaled(JsonWriter *json, gint64 value, int scale);
+void json_put_scaled(JsonWriter *json, const char *key, int64_t value, int scale);
 
-static inline void json_put_int(JsonWriter *json, gint64 value)
+static inline void json_put_int(JsonWriter *json, const char *key, int64_t value)
 {
-	json_put_scaled(json, value, 0);
+	json_put_scaled(json, key, value, 0);
 }
 
-static inline void json_put_text_member(JsonWriter *json, const char *key, const char *text)
+/* With at most that many significant digits. */
+void json_put_rounded(JsonWriter *json, const char *key, double value, int digits);
+
+static inline void json_put_double(JsonWriter *json, const char *key, double value)
 {
-	json_put_key(json, key);
-	json_put_text(json, text);
+	json_put_rounded(json, key, value, DBL_DECIMAL_DIG);
 }
 
-static inline void json_put_int_member(JsonWriter *json, const char *key, gint64 value)
-{
-	json_put_key(json, key);
-	json_put_int(json, value);
-}
+/* What comes next begins a line. */
+void json_break_line(JsonWriter *json);

@@ -85,18 +85,19 @@ void firefox_categories_init(FirefoxTables *tables)
 
 void firefox_categories_put(const FirefoxTables *tables, JsonWriter *json)
 {
-	json_put(json, "\"categories\":[");
+	json_open_list(json, "categories");
 	for (guint i = 0; i < tables->categories->len; i++) {
 		const ShownCategory *category =
 			&g_array_index(tables->categories, ShownCategory, i);
 
-		json_put(json, "{");
-		json_put_text_member(json, "name", category->name);
-		json_put_text_member(json, "color", category->color);
-		json_put(json, "\"subcategories\":[");
+		json_open_object(json, NULL);
+		json_put_text(json, "name", category->name);
+		json_put_text(json, "color", category->color);
+		json_open_list(json, "subcategories");
 		for (guint sub = 0; sub < category->subcategories->len; sub++)
-			json_put_text(json, category->subcategories->pdata[sub]);
-		json_put(json, "]}");
+			json_put_text(json, NULL, category->subcategories->pdata[sub]);
+		json_close_list(json);
+		json_close_object(json);
 	}
-	json_put(json, "]");
+	json_close_list(json);
 }

@@ -30,10 +30,11 @@ typedef struct {
 static void put_lines(JsonWriter *json, const char *label, const GPtrArray *lines)
 {
 	for (guint i = 0; i < lines->len; i++) {
-		json_put(json, "{\"format\":\"string\"");
-		json_put_text_member(json, "label", label);
-		json_put_text_member(json, "value", lines->pdata[i]);
-		json_put(json, "}");
+		json_open_object(json, NULL);
+		json_put_text(json, "format", "string");
+		json_put_text(json, "label", label);
+		json_put_text(json, "value", lines->pdata[i]);
+		json_close_object(json);
 	}
 }
 
@@ -53,12 +54,17 @@ static void put_information(const Sequence *sequence, const char *metric, JsonWr
 	if (quality->lost)
 		g_ptr_array_add(facts, g_strconcat("lost samples: ",
 		                                   format_count(quality->lost).text, NULL));
-	json_put(json, "\"extra\":[{\"label\":\"stacktap\",\"entries\":[");
+	json_open_list(json, "extra");
+	json_open_object(json, NULL);
+	json_put_text(json, "label", "stacktap");
+	json_open_list(json, "entries");
 	put_lines(json, "Profile", facts);
 	put_lines(json, "Input", quality->facts);
 	put_lines(json, "Note", quality->notes);
 	put_lines(json, "Note", sequence->caveats);
-	json_put(json, "]}]");
+	json_close_list(json);
+	json_close_object(json);
+	json_close_list(json);
 }
 
 /* Left to itself the viewer ends at the last sample, and hides a loss that follows it. */
@@ -74,8 +80,9 @@ static void put_time_range(const Sequence *sequence, JsonWriter *json)
 		return;
 	for (guint i = 0; i < sequence->steps->len; i++)
 		end_ns = MAX(end_ns, sequence_step(sequence, i)->time_ns);
-	json_put(json, "\"profilingStartTime\":0,\"profilingEndTime\":");
-	json_put_scaled(json, add_saturating(end_ns, sequence->interval_ns), FIREFOX_MS_SCALE);
+	json_put_int(json, "profilingStartTime", 0);
+	json_put_scaled(json, "profilingEndTime", add_saturating(end_ns, sequence->interval_ns),
+	                FIREFOX_MS_SCALE);
 }
 
 static void put_meta(const Writer *writer, const FirefoxTables *tables)
@@ -85,31 +92,39 @@ static void put_meta(const Writer *writer, const FirefoxTables *tables)
 	const Metric *metric = profile_metric(profile, sequence->metric);
 	JsonWriter *json = writer->json;
 
-	json_put(json,
-	         "\"meta\":{\"preprocessedProfileVersion\":60,\"version\":24,\"processType\":0,"
-	         "\"stackwalk\":1,\"symbolicated\":true,\"sourceCodeIsNotOnSearchfox\":true,"
-	         "\"importedFrom\":\"stacktap\"");
-	json_put_text_member(json, "product",
-	                     profile->name ? profile_string(profile, profile->name) : "stacktap");
-	json_put_key(json, "startTime");
-	json_put_scaled(json, sequence->origin_ns, FIREFOX_MS_SCALE);
-	json_put_key(json, "interval");
-	json_put_scaled(json, sequence->interval_ns, FIREFOX_MS_SCALE);
+	json_open_object(json, "meta");
+	json_put_int(json, "preprocessedProfileVersion", 60);
+	json_put_int(json, "version", 24);
+	json_put_int(json, "processType", 0);
+	json_put_int(json, "stackwalk", 1);
+	json_put_flag(json, "symbolicated", true);
+	json_put_flag(json, "sourceCodeIsNotOnSearchfox", true);
+	json_put_text(json, "importedFrom", "stacktap");
+	json_put_text(json, "product",
+	              profile->name ? profile_string(profile, profile->name) : "stacktap");
+	json_put_scaled(json, "startTime", sequence->origin_ns, FIREFOX_MS_SCALE);
+	json_put_scaled(json, "interval", sequence->interval_ns, FIREFOX_MS_SCALE);
 	put_time_range(sequence, json);
-	if (sequence->has_cpu)
-		json_put(json, "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\","
-		               "\"threadCPUDelta\":\"ns\"}");
-	json_put(json, "\"initialSelectedThreads\":[");
-	json_put_int(json, sequence->tracks.heaviest);
-	json_put(json, "],\"" FIREFOX_OWN_META_KEY "\":{");
-	json_put_text_member(json, "metric", profile_string(profile, metric->name));
-	json_put_text_member(json, "unit", profile_string(profile, metric->unit));
-	json_put_int_member(json, "periodNs", profile->period_ns);
-	json_put(json, sequence->has_times ? "\"hasTimes\":true}" : "\"hasTimes\":false}");
+	if (sequence->has_cpu) {
+		json_open_object(json, "sampleUnits");
+		json_put_text(json, "time", "ms");
+		json_put_text(json, "eventDelay", "ms");
+		json_put_text(json, "threadCPUDelta", "ns");
+		json_close_object(json);
+	}
+	json_open_list(json, "initialSelectedThreads");
+	json_put_int(json, NULL, sequence->tracks.heaviest);
+	json_close_list(json);
+	json_open_object(json, FIREFOX_OWN_META_KEY);
+	json_put_text(json, "metric", profile_string(profile, metric->name));
+	json_put_text(json, "unit", profile_string(profile, metric->unit));
+	json_put_int(json, "periodNs", profile->period_ns);
+	json_put_flag(json, "hasTimes", sequence->has_times);
+	json_close_object(json);
 	firefox_categories_put(tables, json);
 	firefox_markers_put_schemas(writer->markers, json);
 	put_information(sequence, profile_string(profile, metric->name), json);
-	json_put(json, "}");
+	json_close_object(json);
 }
 
 /*
@@ -122,7 +137,7 @@ static void put_cpu_times(const Sequence *sequence, guint first, guint end, Json
 {
 	int64_t owed_ns = 0;
 
-	json_put(json, "\"threadCPUDelta\":[");
+	json_open_list(json, "threadCPUDelta");
 	for (guint i = first; i < end; i++) {
 		const Step *step = sequence_step(sequence, i);
 
@@ -134,10 +149,10 @@ static void put_cpu_times(const Sequence *sequence, guint first, guint end, Json
 		if (!sequence->merged_ns &&
 		    (owed_ns - paid_ns) / MOST_PERIODS_OWED > sequence->interval_ns)
 			paid_ns = owed_ns - sequence->interval_ns * MOST_PERIODS_OWED;
-		json_put_int(json, paid_ns);
+		json_put_int(json, NULL, paid_ns);
 		owed_ns -= paid_ns;
 	}
-	json_put(json, "]");
+	json_close_list(json);
 }
 
 static void put_samples(const Writer *writer, guint first, guint end)
@@ -148,26 +163,28 @@ static void put_samples(const Writer *writer, guint first, guint end)
 	bool is_time = unit == UNIT_NANOSECONDS;
 	JsonWriter *json = writer->json;
 
-	json_put(json, "\"samples\":{");
-	json_put_int_member(json, "length", end - first);
-	json_put_text_member(json, "weightType",
-	                     is_time              ? "tracing-ms"
-	                     : unit == UNIT_BYTES ? "bytes"
-	                                          : "samples");
-	json_put(json, "\"stack\":[");
+	json_open_object(json, "samples");
+	json_put_int(json, "length", end - first);
+	json_put_text(json, "weightType",
+	              is_time              ? "tracing-ms"
+	              : unit == UNIT_BYTES ? "bytes"
+	                                   : "samples");
+	json_open_list(json, "stack");
 	for (guint i = first; i < end; i++)
-		json_put_int(json, writer->stack_rows[i]);
-	json_put(json, "],\"time\":[");
+		json_put_int(json, NULL, writer->stack_rows[i]);
+	json_close_list(json);
+	json_open_list(json, "time");
 	for (guint i = first; i < end; i++)
-		json_put_scaled(json, sequence_step(sequence, i)->time_ns, FIREFOX_MS_SCALE);
-	json_put(json, "],\"weight\":[");
+		json_put_scaled(json, NULL, sequence_step(sequence, i)->time_ns, FIREFOX_MS_SCALE);
+	json_close_list(json);
+	json_open_list(json, "weight");
 	for (guint i = first; i < end; i++)
-		json_put_scaled(json, sequence_step(sequence, i)->value,
+		json_put_scaled(json, NULL, sequence_step(sequence, i)->value,
 		                is_time ? FIREFOX_MS_SCALE : 0);
-	json_put(json, "]");
+	json_close_list(json);
 	if (sequence->has_cpu)
 		put_cpu_times(sequence, first, end, json);
-	json_put(json, "}");
+	json_close_object(json);
 }
 
 static void put_threads(Writer *writer)
@@ -176,18 +193,23 @@ static void put_threads(Writer *writer)
 	g_auto(FirefoxOwners) owners;
 
 	firefox_owners_init(&owners, writer->sequence);
-	json_put(writer->json, "\"threads\":[");
+	json_open_list(writer->json, "threads");
 	for (guint track = 0, first = 0, end; track < tracks->list->len; track++, first = end) {
 		end = sequence_track_end(writer->sequence, track, first);
-		json_put(writer->json, "{\"processType\":\"default\",\"pausedRanges\":[],"
-		                       "\"processStartupTime\":0,\"processShutdownTime\":null,"
-		                       "\"registerTime\":0,\"unregisterTime\":null");
+		json_open_object(writer->json, NULL);
+		json_put_text(writer->json, "processType", "default");
+		json_open_list(writer->json, "pausedRanges");
+		json_close_list(writer->json);
+		json_put_int(writer->json, "processStartupTime", 0);
+		json_put_null(writer->json, "processShutdownTime");
+		json_put_int(writer->json, "registerTime", 0);
+		json_put_null(writer->json, "unregisterTime");
 		firefox_owners_put(&owners, tracks_at(tracks, track), first, end, writer->json);
 		put_samples(writer, first, end);
 		firefox_markers_put(writer->markers, track, writer->json);
-		json_put(writer->json, "}");
+		json_close_object(writer->json);
 	}
-	json_put(writer->json, "]");
+	json_close_list(writer->json);
 }
 
 /* The viewer counts each row as 1 while several threads are selected. */
@@ -212,22 +234,21 @@ static bool write_document(const Profile *profile, const ExportOptions *options,
 	g_autoptr(Sequence) sequence = sequence_new(profile, options, &RULES);
 	g_autofree int32_t *stack_rows = g_new0(int32_t, sequence->steps->len);
 	g_auto(FirefoxTables) tables;
-	g_auto(JsonWriter) json;
 
 	warn_of_joined_weights(sequence);
 	firefox_tables_init(&tables, sequence);
 	for (guint i = 0; i < sequence->steps->len; i++)
 		stack_rows[i] = firefox_tables_add_stack(&tables, sequence_step(sequence, i));
 	g_autoptr(FirefoxMarkers) markers = firefox_markers_new(sequence, &tables);
-	Writer writer = { sequence, markers, &json, .stack_rows = stack_rows };
+	g_autoptr(JsonWriter) json = json_writer_new_to_file(out, JSON_PRINTABLE, compress);
+	Writer writer = { sequence, markers, json, .stack_rows = stack_rows };
 
 	/* In this order a reader can let go of each thread as soon as it has it. */
-	json_writer_init(&json, out, compress);
-	json_put(&json, "{");
+	json_open_object(json, NULL);
 	put_meta(&writer, &tables);
-	firefox_tables_put(&tables, &json);
+	firefox_tables_put(&tables, json);
 	put_threads(&writer);
-	json_put(&json, "}");
+	json_close_object(json);
 	return true;
 }
 

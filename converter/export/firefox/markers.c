@@ -165,7 +165,7 @@ static void put_type(const FirefoxMarkers *markers, const char *key, StringId ty
 {
 	g_autofree char *name = g_strconcat(FIREFOX_TYPE_PREFIX, text_of(markers, type), NULL);
 
-	json_put_text_member(json, key, name);
+	json_put_text(json, key, name);
 }
 
 /* Some keys mean something to the viewer in any payload. */
@@ -179,61 +179,64 @@ static char *spell_key(const FirefoxMarkers *markers, StringId id)
 
 static void put_schema(const FirefoxMarkers *markers, StringId type, JsonWriter *json)
 {
-	json_put(json, "{");
+	json_open_object(json, NULL);
 	put_type(markers, "name", type, json);
-	json_put(json, "\"display\":[\"marker-chart\",\"marker-table\"]");
-	json_put_text_member(json, "chartLabel", "{marker.data." FIREFOX_TEXT_KEY "}");
-	json_put_text_member(json, "tableLabel", "{marker.data." FIREFOX_TEXT_KEY "}");
-	json_put(json, "\"fields\":[");
+	json_open_list(json, "display");
+	json_put_text(json, NULL, "marker-chart");
+	json_put_text(json, NULL, "marker-table");
+	json_close_list(json);
+	json_put_text(json, "chartLabel", "{marker.data." FIREFOX_TEXT_KEY "}");
+	json_put_text(json, "tableLabel", "{marker.data." FIREFOX_TEXT_KEY "}");
+	json_open_list(json, "fields");
 	for (uint32_t id = 1; id <= markers->schema_fields.count; id++) {
 		const SchemaField *field = interner_key(&markers->schema_fields, id);
 
 		if (field->type != type)
 			continue;
 		g_autofree char *key = spell_key(markers, field->key);
-		json_put(json, "{\"format\":\"unique-string\"");
-		json_put_text_member(json, "key", field->key ? key : FIREFOX_TEXT_KEY);
-		json_put_text_member(json, "label",
-		                     field->key ? text_of(markers, field->key) : "Details");
-		json_put(json, "}");
+		json_open_object(json, NULL);
+		json_put_text(json, "format", "unique-string");
+		json_put_text(json, "key", field->key ? key : FIREFOX_TEXT_KEY);
+		json_put_text(json, "label", field->key ? text_of(markers, field->key) : "Details");
+		json_close_object(json);
 	}
-	json_put(json, "]}");
+	json_close_list(json);
+	json_close_object(json);
 }
 
 void firefox_markers_put_schemas(const FirefoxMarkers *markers, JsonWriter *json)
 {
-	json_put(json, "\"markerSchema\":[");
+	json_open_list(json, "markerSchema");
 	for (uint32_t id = 1; id <= markers->schema_fields.count; id++) {
 		const SchemaField *field = interner_key(&markers->schema_fields, id);
 
 		if (!field->key)
 			put_schema(markers, field->type, json);
 	}
-	json_put(json, "]");
+	json_close_list(json);
 }
 
 static void put_payload(const FirefoxMarkers *markers, const ShownMarker *shown, JsonWriter *json)
 {
 	if (!has_payload(shown)) {
-		json_put(json, "null");
+		json_put_null(json, NULL);
 		return;
 	}
-	json_put(json, "{");
+	json_open_object(json, NULL);
 	put_type(markers, "type", shown->marker.type, json);
 	if (*shown->text)
-		json_put_int_member(json, FIREFOX_TEXT_KEY,
-		                    firefox_tables_add_string(markers->tables, shown->text));
+		json_put_int(json, FIREFOX_TEXT_KEY,
+		             firefox_tables_add_string(markers->tables, shown->text));
 	for (uint32_t i = 0; i < shown->marker.field_count; i++) {
 		Label field = field_of(markers, &shown->marker, i);
 		g_autofree char *key = spell_key(markers, field.key);
 
 		if (field.key)
-			json_put_int_member(
-				json, key,
-				firefox_tables_add_string(markers->tables,
-			                                  text_of(markers, field.value)));
+			json_put_int(json, key,
+			             firefox_tables_add_string(markers->tables,
+			                                       text_of(markers, field.value)));
 	}
-	json_put(json, "}");
+	json_close_object(json);
 }
 
 void firefox_markers_put(FirefoxMarkers *markers, guint track, JsonWriter *json)
@@ -245,28 +248,34 @@ void firefox_markers_put(FirefoxMarkers *markers, guint track, JsonWriter *json)
 	while (end < markers->shown->len && all[end].track == track)
 		end++;
 	markers->next = end;
-	json_put(json, "\"markers\":{");
-	json_put_int_member(json, "length", end - first);
-	json_put(json, "\"name\":[");
+	json_open_object(json, "markers");
+	json_put_int(json, "length", end - first);
+	json_open_list(json, "name");
 	for (guint i = first; i < end; i++)
-		json_put_int(json, all[i].name);
-	json_put(json, "],\"startTime\":[");
+		json_put_int(json, NULL, all[i].name);
+	json_close_list(json);
+	json_open_list(json, "startTime");
 	for (guint i = first; i < end; i++)
-		json_put_scaled(json, add_saturating(all[i].marker.start_ns, -origin_ns),
+		json_put_scaled(json, NULL, add_saturating(all[i].marker.start_ns, -origin_ns),
 		                FIREFOX_MS_SCALE);
-	json_put(json, "],\"endTime\":[");
+	json_close_list(json);
+	json_open_list(json, "endTime");
 	for (guint i = first; i < end; i++)
-		json_put_scaled(json, add_saturating(all[i].marker.end_ns, -origin_ns),
+		json_put_scaled(json, NULL, add_saturating(all[i].marker.end_ns, -origin_ns),
 		                FIREFOX_MS_SCALE);
-	json_put(json, "],\"phase\":[");
+	json_close_list(json);
+	json_open_list(json, "phase");
 	for (guint i = first; i < end; i++)
-		json_put_int(json, all[i].marker.end_ns > all[i].marker.start_ns);
-	json_put(json, "],\"category\":[");
+		json_put_int(json, NULL, all[i].marker.end_ns > all[i].marker.start_ns);
+	json_close_list(json);
+	json_open_list(json, "category");
 	for (guint i = first; i < end; i++)
-		json_put_int(json,
+		json_put_int(json, NULL,
 		             markers->tables->category_places[all[i].marker.category].category);
-	json_put(json, "],\"data\":[");
+	json_close_list(json);
+	json_open_list(json, "data");
 	for (guint i = first; i < end; i++)
 		put_payload(markers, &all[i], json);
-	json_put(json, "]}");
+	json_close_list(json);
+	json_close_object(json);
 }

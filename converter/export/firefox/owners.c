@@ -44,7 +44,7 @@ static void put_name(const Profile *profile, const char *key, const char *name, 
 {
 	g_autofree char *shown = fleet_name_on_host(profile, name, host);
 
-	json_put_text_member(json, key, shown);
+	json_put_text(json, key, shown);
 }
 
 static void put_names(const Profile *profile, const Track *track, StringId host, JsonWriter *json)
@@ -71,21 +71,21 @@ static void put_identity(FirefoxOwners *owners, const Track *track, JsonWriter *
 		                unique_id(profile, owners->pid_uses, thread.pid, thread.host));
 	const char *pid = owners->pids->pdata[id - 1];
 	put_names(profile, track, thread.host, json);
-	json_put_text_member(json, "pid", pid);
-	json_put_text_member(json, "tid", tid);
-	json_put(json, g_str_equal(pid, tid) ? "\"isMainThread\":true" : "\"isMainThread\":false");
+	json_put_text(json, "pid", pid);
+	json_put_text(json, "tid", tid);
+	json_put_flag(json, "isMainThread", g_str_equal(pid, tid));
 }
 
 static void put_label_set(const Profile *profile, LabelSetId set, JsonWriter *json)
 {
-	json_put(json, "{");
+	json_open_object(json, NULL);
 	for (size_t i = 0; i < FLEET_LABEL_COUNT; i++) {
 		StringId value = profile_label_value(profile, set, FLEET_LABELS[i]);
 
 		if (value)
-			json_put_text_member(json, FLEET_LABELS[i], profile_string(profile, value));
+			json_put_text(json, FLEET_LABELS[i], profile_string(profile, value));
 	}
-	json_put(json, "}");
+	json_close_object(json);
 }
 
 static void put_labels(const Sequence *sequence, guint first, guint end, JsonWriter *json)
@@ -93,7 +93,7 @@ static void put_labels(const Sequence *sequence, guint first, guint end, JsonWri
 	g_auto(Interner) sets;
 
 	interner_init(&sets, sizeof(LabelSetId));
-	json_put(json, "\"" FIREFOX_LABEL_SETS_KEY "\":[");
+	json_open_list(json, FIREFOX_LABEL_SETS_KEY);
 	for (guint i = first; i < end; i++) {
 		bool added;
 
@@ -101,13 +101,14 @@ static void put_labels(const Sequence *sequence, guint first, guint end, JsonWri
 		if (added)
 			put_label_set(sequence->profile, sequence_step(sequence, i)->labels, json);
 	}
-	json_put(json, "]");
+	json_close_list(json);
 	if (sets.count < 2)
 		return;
-	json_put(json, "\"" FIREFOX_SAMPLE_LABELS_KEY "\":[");
+	json_open_list(json, FIREFOX_SAMPLE_LABELS_KEY);
 	for (guint i = first; i < end; i++)
-		json_put_int(json, interner_find(&sets, &sequence_step(sequence, i)->labels) - 1);
-	json_put(json, "]");
+		json_put_int(json, NULL,
+		             interner_find(&sets, &sequence_step(sequence, i)->labels) - 1);
+	json_close_list(json);
 }
 
 void firefox_owners_put(FirefoxOwners *owners, const Track *track, guint first, guint end,
@@ -116,12 +117,12 @@ void firefox_owners_put(FirefoxOwners *owners, const Track *track, guint first, 
 	const Profile *profile = owners->sequence->profile;
 
 	put_identity(owners, track, json);
-	json_put(json, "\"" FIREFOX_OWN_META_KEY "\":{");
+	json_open_object(json, FIREFOX_OWN_META_KEY);
 	if (track->thread.host && profile->fleet.has_several_hosts) {
 		put_names(profile, track, 0, json);
-		json_put_int_member(json, "pid", track->thread.pid);
-		json_put_int_member(json, "tid", track->thread.tid);
+		json_put_int(json, "pid", track->thread.pid);
+		json_put_int(json, "tid", track->thread.tid);
 	}
 	put_labels(owners->sequence, first, end, json);
-	json_put(json, "}");
+	json_close_object(json);
 }

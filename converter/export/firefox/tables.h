@@ -66,6 +66,3 @@ void firefox_tables_put(FirefoxTables *tables, JsonWriter *json);
 /* In categories.c */
 void firefox_categories_init(FirefoxTables *tables);
 void firefox_categories_put(const FirefoxTables *tables, JsonWriter *json);
-
-/* A column of `count` equal values. */
-void firefox_put_constant(JsonWriter *json, const char *key, const char *value, size_t count);

@@ -99,7 +99,7 @@ static void write_table(ReportWriter *writer, const char *count_key, GArray *row
 {
 	guint width = g_array_get_element_size(rows) / sizeof(uint32_t);
 
-	report_put_number(writer, count_key, rows->len);
+	json_put_double(writer->json, count_key, rows->len);
 	for (guint column = 0; column < width; column++)
 		for (size_t row = 0; row < rows->len; row++)
 			report_add_number(writer,
@@ -116,7 +116,7 @@ static void write_code(ReportWriter *writer, const ReportSource *source, const G
 	g_auto(Interner) texts;
 
 	interner_init(&texts, sizeof(const char *));
-	report_open_list(writer, "texts");
+	json_open_list(writer->json, "texts");
 	for (guint i = 0; i < entries->len; i++) {
 		const Entry *entry = &g_array_index(entries, Entry, i);
 
@@ -135,9 +135,9 @@ static void write_code(ReportWriter *writer, const ReportSource *source, const G
 			         list_text(writer, &texts, entry->site.file), entry->site.line };
 		g_array_append_val(sites, site);
 	}
-	report_close_list(writer);
-	report_put_flag(writer, "lacksNames",
-	                g_hash_table_size(listed_pruned) < g_hash_table_size(pruned_names));
+	json_close_list(writer->json);
+	json_put_flag(writer->json, "lacksNames",
+	              g_hash_table_size(listed_pruned) < g_hash_table_size(pruned_names));
 	write_table(writer, "functionCount", functions);
 	write_table(writer, "siteCount", sites);
 	if (source->options->difference)
@@ -149,12 +149,12 @@ void report_write_tree(ReportWriter *writer, const ReportSource *source, const R
 	g_autoptr(GArray) entries = list_sites(tree);
 	g_autofree uint32_t *site_numbers = g_new(uint32_t, tree->pruned->sites.count + 1);
 
-	report_open_list(writer, "kinds");
+	json_open_list(writer->json, "kinds");
 	for (SiteKind kind = 0; kind < SITE_KIND_COUNT; kind++)
 		report_put_text(writer, NULL, flame_kind_name(kind));
-	report_close_list(writer);
-	report_put_flag(writer, "lines", source->options->lines);
-	report_put_flag(writer, "inverted", source->options->inverted);
+	json_close_list(writer->json);
+	json_put_flag(writer->json, "lines", source->options->lines);
+	json_put_flag(writer->json, "inverted", source->options->inverted);
 
 	write_code(writer, source, entries, tree->pruned_names);
 	for (guint i = 0; i < entries->len; i++)

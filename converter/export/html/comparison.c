@@ -14,16 +14,16 @@ void report_write_comparison(ReportWriter *writer, const ReportSource *source, M
 	const Comparison *comparison = &difference->comparisons[metric];
 	g_auto(GStrv) lead = comparison_describe(source->profile, difference, metric);
 
-	report_put_number(writer, "beforeScale", comparison->scale.factor);
-	report_open_object(writer, "comparison");
+	json_put_double(writer->json, "beforeScale", comparison->scale.factor);
+	json_open_object(writer->json, "comparison");
 	report_put_text(writer, "rise", verdict_word(comparison->of_rise));
 	report_put_text(writer, "fall", verdict_word(comparison->of_fall));
-	report_put_number(writer, "marked", comparison->marked_count);
-	report_open_list(writer, "lead");
+	json_put_double(writer->json, "marked", comparison->marked_count);
+	json_open_list(writer->json, "lead");
 	for (char **line = lead; *line; line++)
 		report_put_text(writer, NULL, *line);
-	report_close_list(writer);
-	report_close_object(writer);
+	json_close_list(writer->json);
+	json_close_object(writer->json);
 }
 
 static double field_of(const Comparison *comparison, Change change, Field field)

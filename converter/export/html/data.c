@@ -87,7 +87,7 @@ static void write_unit(ReportWriter *writer, const Profile *profile, MetricId id
 		report_put_text(writer, "one", singular);
 	} else {
 		report_put_text(writer, "unit", unit.kind == AMOUNT_TIME ? "ns" : "bytes");
-		report_put_number(writer, "factor", unit.factor);
+		json_put_double(writer->json, "factor", unit.factor);
 	}
 }
 
@@ -98,32 +98,32 @@ static void write_metric(ReportWriter *writer, const ReportSource *source, Metri
 	const char *name = profile_metric_name(profile, id);
 	int waiting = column_of(source, flame_waiting_metric(profile, id));
 
-	report_open_object(writer, NULL);
+	json_open_object(writer->json, NULL);
 	if (profile_find_metric(profile, name) == id)
 		report_put_text(writer, "name", name);
 	else
 		report_put_format(writer, "name", "%s (%s)", name, amount_noun(profile, id));
 	write_unit(writer, profile, id);
-	report_put_flag(writer, "isDefault", id == source->options->metric);
+	json_put_flag(writer->json, "isDefault", id == source->options->metric);
 	if (profile_metric(profile, id)->role == METRIC_SAMPLES)
-		report_put_flag(writer, "countsSamples", true);
-	report_put_number(writer, "column", column_of(source, id));
+		json_put_flag(writer->json, "countsSamples", true);
+	json_put_double(writer->json, "column", column_of(source, id));
 	if (difference) {
-		report_put_number(writer, "before", column_of(source, id) + 1);
+		json_put_double(writer->json, "before", column_of(source, id) + 1);
 		report_write_comparison(writer, source, id);
 	} else if (waiting >= 0) {
-		report_put_number(writer, "waiting", waiting);
+		json_put_double(writer->json, "waiting", waiting);
 	}
-	report_close_object(writer);
+	json_close_object(writer->json);
 }
 
 static void write_metrics(ReportWriter *writer, const ReportSource *source)
 {
-	report_open_list(writer, "metrics");
+	json_open_list(writer->json, "metrics");
 	for (MetricId id = 0; id < listed_metric_count(source); id++)
 		if (column_of(source, id) >= 0)
 			write_metric(writer, source, id);
-	report_close_list(writer);
+	json_close_list(writer->json);
 }
 
 static void write_reductions(ReportWriter *writer, const ReportSource *source,
@@ -131,7 +131,7 @@ static void write_reductions(ReportWriter *writer, const ReportSource *source,
 {
 	const Profile *profile = source->profile;
 
-	report_open_list(writer, "reductions");
+	json_open_list(writer->json, "reductions");
 	if (tree->is_pruned)
 		report_put_format(
 			writer, NULL,
@@ -148,23 +148,20 @@ static void write_reductions(ReportWriter *writer, const ReportSource *source,
 				writer, NULL,
 				"The metric '%s', whose values are negative or too large.",
 				profile_metric_name(profile, id));
-	report_close_list(writer);
+	json_close_list(writer->json);
 }
 
-static GBytes *compress(const ReportWriter *writer)
+static GBytes *compress(const GString *head, const GByteArray *numbers)
 {
-	const unsigned char *head;
-	size_t head_size, size;
+	size_t size;
 	char *bytes;
 	FILE *memory = open_memstream(&bytes, &size);
 
 	if (!memory)
 		g_error("out of memory");
 	GzipStream *gzip = gzip_stream_open(memory);
-	yajl_gen_get_buf(writer->json, &head, &head_size);
-	gzip_stream_write(gzip, head, head_size);
-	gzip_stream_write(gzip, "", 1);
-	gzip_stream_write(gzip, writer->numbers->data, writer->numbers->len);
+	gzip_stream_write(gzip, head->str, head->len + 1);
+	gzip_stream_write(gzip, numbers->data, numbers->len);
 	gzip_stream_close(gzip);
 	if (fclose(memory))
 		g_error("out of memory");
@@ -181,8 +178,10 @@ static char *encode_within(const ReportSource *source, const ReportLimits *limit
 	if (!rows)
 		return NULL;
 	g_autoptr(GByteArray) numbers = g_byte_array_new();
-	ReportWriter writer = { yajl_gen_alloc(NULL), numbers };
-	report_open_object(&writer, NULL);
+	g_autoptr(GString) head = g_string_new(NULL);
+	g_autoptr(JsonWriter) json = json_writer_new(head, JSON_PRINTABLE);
+	ReportWriter writer = { json, numbers };
+	json_open_object(json, NULL);
 	report_write_tree(&writer, source, tree);
 	report_write_rows(&writer, source, rows);
 	report_write_threads(&writer, source->profile, &threads);
@@ -194,9 +193,8 @@ static char *encode_within(const ReportSource *source, const ReportLimits *limit
 		                     source->options->difference->before.assessment);
 	write_metrics(&writer, source);
 	write_reductions(&writer, source, tree, &threads);
-	report_close_object(&writer);
-	g_autoptr(GBytes) compressed = compress(&writer);
-	yajl_gen_free(writer.json);
+	json_close_object(json);
+	g_autoptr(GBytes) compressed = compress(head, numbers);
 
 	gsize size;
 	const guchar *bytes = g_bytes_get_data(compressed, &size);

@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include <yajl/yajl_gen.h>
-
 #include "converter/export/shared/call_tree.h"
+#include "converter/streams/json_writer.h"
 
 /* Longer names and paths are cut. */
 enum { REPORT_MAX_TEXT_BYTES = 4000 };
@@ -85,22 +84,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportRows, report_rows_free)
 
 /* The head as it is being written, and the columns that follow it. */
 typedef struct {
-	yajl_gen json;
+	JsonWriter *json;
 	GByteArray *numbers;
 } ReportWriter;
 
 void report_add_number(ReportWriter *writer, uint64_t number);
 
-/* These write to the head: a value, after its key unless that is NULL. Texts become printable. */
+/* As json_put_text(), for every text of the head: one that is too long is cut. */
 void report_put_text(ReportWriter *writer, const char *key, const char *text);
 G_GNUC_PRINTF(3, 4)
 void report_put_format(ReportWriter *writer, const char *key, const char *format, ...);
-void report_put_number(ReportWriter *writer, const char *key, double number);
-void report_put_flag(ReportWriter *writer, const char *key, bool flag);
-void report_open_list(ReportWriter *writer, const char *key);
-void report_close_list(ReportWriter *writer);
-void report_open_object(ReportWriter *writer, const char *key);
-void report_close_object(ReportWriter *writer);
 
 /* Each writes its keys of the head. The first two also write columns, in this order. */
 void report_write_tree(ReportWriter *writer, const ReportSource *source, const ReportTree *tree);

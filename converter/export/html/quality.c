@@ -8,10 +8,10 @@ enum { MOST_FINDINGS = 10 };
 
 static void put_figure(ReportWriter *writer, const char *name, ShortText value)
 {
-	report_open_list(writer, NULL);
+	json_open_list(writer->json, NULL);
 	report_put_text(writer, NULL, name);
 	report_put_text(writer, NULL, value.text);
-	report_close_list(writer);
+	json_close_list(writer->json);
 }
 
 static void write_figures(ReportWriter *writer, const Assessment *assessment)
@@ -19,7 +19,7 @@ static void write_figures(ReportWriter *writer, const Assessment *assessment)
 	const Quality *quality = &assessment->profile->quality;
 	uint64_t stacks = assessment->user_stacks;
 
-	report_open_list(writer, "figures");
+	json_open_list(writer->json, "figures");
 	g_autofree char *noun = g_strconcat(assessment->is_sampled ? "sample" : "stack",
 	                                    assessment->samples == 1 ? "" : "s", NULL);
 	put_figure(writer, noun, format_count(assessment->samples));
@@ -31,7 +31,7 @@ static void write_figures(ReportWriter *writer, const Assessment *assessment)
 		           format_share(assessment->truncated, assessment->stacks));
 	put_figure(writer, "have a named leaf",
 	           format_share(assessment->samples - assessment->nameless, assessment->samples));
-	report_close_list(writer);
+	json_close_list(writer->json);
 }
 
 static void write_verdict(ReportWriter *writer, const Assessment *assessment)
@@ -49,34 +49,34 @@ static void write_verdict(ReportWriter *writer, const Assessment *assessment)
 		                  format_count(assessment->profile->quality.lost).text);
 	else
 		report_put_text(writer, "verdict", "No fault found");
-	report_open_list(writer, "faults");
+	json_open_list(writer->json, "faults");
 	for (char **fault = faults; *fault; fault++)
 		report_put_text(writer, NULL, *fault);
-	report_close_list(writer);
+	json_close_list(writer->json);
 }
 
 /* Gives the number of findings to write. */
 static guint open_section(ReportWriter *writer, const char *heading, guint length)
 {
-	report_open_object(writer, NULL);
+	json_open_object(writer->json, NULL);
 	report_put_text(writer, "heading", heading);
-	report_put_number(writer, "omitted", length - MIN(length, MOST_FINDINGS));
-	report_open_list(writer, "rows");
+	json_put_double(writer->json, "omitted", length - MIN(length, MOST_FINDINGS));
+	json_open_list(writer->json, "rows");
 	return MIN(length, MOST_FINDINGS);
 }
 
 static void close_section(ReportWriter *writer)
 {
-	report_close_list(writer);
-	report_close_object(writer);
+	json_close_list(writer->json);
+	json_close_object(writer->json);
 }
 
 static void put_finding(ReportWriter *writer, const char *text, const char *fix)
 {
-	report_open_object(writer, NULL);
+	json_open_object(writer->json, NULL);
 	report_put_text(writer, "text", text);
 	report_put_text(writer, "fix", fix);
-	report_close_object(writer);
+	json_close_object(writer->json);
 }
 
 /* The time as the timeline has it, and as a log does. */
@@ -174,26 +174,26 @@ static void write_origin(ReportWriter *writer, const GPtrArray *facts)
 
 static void write_notes(ReportWriter *writer, const GPtrArray *notes)
 {
-	report_open_list(writer, "notes");
+	json_open_list(writer->json, "notes");
 	for (guint i = 0; i < notes->len; i++)
 		report_put_text(writer, NULL, notes->pdata[i]);
-	report_close_list(writer);
+	json_close_list(writer->json);
 }
 
 void report_write_quality(ReportWriter *writer, const char *key, const Assessment *assessment)
 {
 	const Profile *profile = assessment->profile;
 
-	report_open_object(writer, key);
+	json_open_object(writer->json, key);
 	write_verdict(writer, assessment);
 	write_figures(writer, assessment);
 	write_notes(writer, profile->quality.notes);
-	report_open_list(writer, "sections");
+	json_open_list(writer->json, "sections");
 	write_gaps(writer, assessment);
 	write_unread_code(writer, assessment);
 	write_truncations(writer, assessment);
 	write_modules(writer, assessment);
 	write_origin(writer, profile->quality.facts);
-	report_close_list(writer);
-	report_close_object(writer);
+	json_close_list(writer->json);
+	json_close_object(writer->json);
 }

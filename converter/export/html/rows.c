@@ -187,16 +187,16 @@ void report_write_rows(ReportWriter *writer, const ReportSource *source, const R
 		report_add_number(writer, row[i].key.thread);
 	for (guint i = 0; i < sorted->len; i++)
 		report_add_number(writer, row[i].key.slice);
-	report_open_list(writer, "factors");
+	json_open_list(writer->json, "factors");
 	for (guint column = 0; column < width; column++) {
 		const int64_t *values =
 			sorted->len ? &g_array_index(rows->values, int64_t, column) : NULL;
 
-		report_put_number(writer, NULL,
-		                  (double)write_values(writer, sorted, values, width));
+		json_put_double(writer->json, NULL,
+		                (double)write_values(writer, sorted, values, width));
 	}
-	report_close_list(writer);
-	report_put_number(writer, "rowCount", sorted->len);
-	report_put_number(writer, "slices", rows->slices);
-	report_put_number(writer, "sliceSeconds", (double)rows->slice_ns / NS_PER_SECOND);
+	json_close_list(writer->json);
+	json_put_double(writer->json, "rowCount", sorted->len);
+	json_put_double(writer->json, "slices", rows->slices);
+	json_put_double(writer->json, "sliceSeconds", (double)rows->slice_ns / NS_PER_SECOND);
 }

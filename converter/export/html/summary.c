@@ -25,20 +25,21 @@ static void write_gaps(ReportWriter *writer, const Profile *profile)
 	const GArray *gaps = profile->quality.gaps;
 	double start = (double)profile->start_ns;
 
-	report_open_list(writer, "gaps");
+	json_open_list(writer->json, "gaps");
 	for (guint i = 0; i < gaps->len; i++) {
 		const Gap *gap = &g_array_index(gaps, Gap, i);
 
 		if (!gap->from_ns)
 			continue;
-		report_open_object(writer, NULL);
-		report_put_number(writer, "from", ((double)gap->from_ns - start) / NS_PER_SECOND);
-		report_put_number(writer, "to",
-		                  ((double)MAX(gap->to_ns, gap->from_ns) - start) / NS_PER_SECOND);
+		json_open_object(writer->json, NULL);
+		json_put_double(writer->json, "from",
+		                ((double)gap->from_ns - start) / NS_PER_SECOND);
+		json_put_double(writer->json, "to",
+		                ((double)MAX(gap->to_ns, gap->from_ns) - start) / NS_PER_SECOND);
 		report_put_text(writer, "text", gap->description);
-		report_close_object(writer);
+		json_close_object(writer->json);
 	}
-	report_close_list(writer);
+	json_close_list(writer->json);
 }
 
 void report_write_summary(ReportWriter *writer, const ReportSource *source)
@@ -54,11 +55,11 @@ void report_write_summary(ReportWriter *writer, const ReportSource *source)
 	} else {
 		report_put_text(writer, "title", profile_string(profile, profile->name));
 	}
-	report_open_list(writer, "summary");
+	json_open_list(writer->json, "summary");
 	if (!difference)
 		write_recording(writer, profile);
-	report_close_list(writer);
-	report_put_number(writer, "seconds",
-	                  ((double)profile->end_ns - (double)profile->start_ns) / NS_PER_SECOND);
+	json_close_list(writer->json);
+	json_put_double(writer->json, "seconds",
+	                ((double)profile->end_ns - (double)profile->start_ns) / NS_PER_SECOND);
 	write_gaps(writer, profile);
 }

@@ -78,13 +78,13 @@ static void put_on_host(ReportWriter *writer, const Profile *profile, StringId h
 void report_write_threads(ReportWriter *writer, const Profile *profile,
                           const ReportThreads *threads)
 {
-	report_open_list(writer, "threads");
+	json_open_list(writer->json, "threads");
 	for (uint32_t id = 1; id <= threads->threads.count; id++) {
 		const Thread *thread = interner_key(&threads->threads, id);
 		const char *process = profile_string(profile, thread->process_name);
 		const char *name = thread->name ? profile_string(profile, thread->name) : process;
 
-		report_open_object(writer, NULL);
+		json_open_object(writer->json, NULL);
 		/* A comparison, for one, knows processes only by name. */
 		put_on_host(writer, profile, thread->host, "processKey",
 		            thread->pid ? g_strdup_printf("p%u", thread->pid)
@@ -93,7 +93,7 @@ void report_write_threads(ReportWriter *writer, const Profile *profile,
 		            name_task(process, "pid", thread->pid));
 		put_on_host(writer, profile, thread->host, "name",
 		            name_task(name, "tid", thread->tid));
-		report_close_object(writer);
+		json_close_object(writer->json);
 	}
-	report_close_list(writer);
+	json_close_list(writer->json);
 }

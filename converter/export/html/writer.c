@@ -1,6 +1,4 @@
-/* The report's two encodings: JSON for its head, and LEB128 for its columns. */
-#include <string.h>
-
+/* The numbers of the report's columns, in LEB128, and the texts of its head, cut to size. */
 #include "common/base/text.h"
 #include "converter/export/html/parts.h"
 
@@ -15,12 +13,6 @@ void report_add_number(ReportWriter *writer, uint64_t number)
 		bytes[size++] = number | 0x80;
 	bytes[size++] = number;
 	g_byte_array_append(writer->numbers, bytes, size);
-}
-
-static void add_string(ReportWriter *writer, const char *text)
-{
-	if (text)
-		yajl_gen_string(writer->json, (const unsigned char *)text, strlen(text));
 }
 
 /* Puts … for what is inside the outermost <>, so that a C++ function's own name survives a cut. */
@@ -55,8 +47,7 @@ void report_put_text(ReportWriter *writer, const char *key, const char *text)
 
 		g_string_append(g_string_truncate(printable, end - start), "…");
 	}
-	add_string(writer, key);
-	add_string(writer, printable->str);
+	json_put_text(writer->json, key, printable->str);
 }
 
 void report_put_format(ReportWriter *writer, const char *key, const char *format, ...)
@@ -67,41 +58,4 @@ void report_put_format(ReportWriter *writer, const char *key, const char *format
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	report_put_text(writer, key, text);
-}
-
-void report_put_number(ReportWriter *writer, const char *key, double number)
-{
-	char text[G_ASCII_DTOSTR_BUF_SIZE];
-
-	add_string(writer, key);
-	g_ascii_dtostr(text, sizeof text, number);
-	yajl_gen_number(writer->json, text, strlen(text));
-}
-
-void report_put_flag(ReportWriter *writer, const char *key, bool flag)
-{
-	add_string(writer, key);
-	yajl_gen_bool(writer->json, flag);
-}
-
-void report_open_list(ReportWriter *writer, const char *key)
-{
-	add_string(writer, key);
-	yajl_gen_array_open(writer->json);
-}
-
-void report_close_list(ReportWriter *writer)
-{
-	yajl_gen_array_close(writer->json);
-}
-
-void report_open_object(ReportWriter *writer, const char *key)
-{
-	add_string(writer, key);
-	yajl_gen_map_open(writer->json);
-}
-
-void report_close_object(ReportWriter *writer)
-{
-	yajl_gen_map_close(writer->json);
 }

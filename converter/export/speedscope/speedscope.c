@@ -42,26 +42,26 @@ static void put_synthetic_frame(Writer *writer, const char *name)
 {
 	ShownFrame shown = { .name = name };
 
-	json_put_int(writer->json, interner_add(&writer->frames, &shown, NULL) - 1);
+	json_put_int(writer->json, NULL, interner_add(&writer->frames, &shown, NULL) - 1);
 }
 
 static void put_stack(Writer *writer, const Step *step, GArray *frames)
 {
 	profile_list_frames(writer->sequence->profile, step->stack, frames);
-	json_put(writer->json, "[");
+	json_open_list(writer->json, NULL);
 	for (guint i = 0; i < frames->len; i++) {
 		FrameId frame = g_array_index(frames, FrameId, i);
 
 		if (!writer->shown_as[frame])
 			writer->shown_as[frame] = add_frame(writer, frame);
-		json_put_int(writer->json, writer->shown_as[frame] - 1);
+		json_put_int(writer->json, NULL, writer->shown_as[frame] - 1);
 	}
 	if (step->is_pruned || !step->stack)
 		put_synthetic_frame(writer, step->is_pruned ? PRUNED_NAME : NO_STACK_NAME);
 	/* speedscope has no categories. */
 	if (step->is_wait)
 		put_synthetic_frame(writer, "[waiting]");
-	json_put(writer->json, "]");
+	json_close_list(writer->json);
 }
 
 static const char *unit_of(const Sequence *sequence)
@@ -85,41 +85,45 @@ static void put_profile(Writer *writer, const Track *track, guint first, guint e
 		fleet_name_on_host(writer->sequence->profile, name, track->thread.host);
 	int64_t total = 0;
 
-	json_put(json, "{\"type\":\"sampled\"");
-	json_put_text_member(json, "name", placed);
-	json_put_text_member(json, "unit", unit_of(writer->sequence));
-	json_put(json, "\"samples\":[");
+	json_open_object(json, NULL);
+	json_put_text(json, "type", "sampled");
+	json_put_text(json, "name", placed);
+	json_put_text(json, "unit", unit_of(writer->sequence));
+	json_open_list(json, "samples");
 	for (guint i = first; i < end; i++)
 		put_stack(writer, sequence_step(writer->sequence, i), frames);
-	json_put(json, "],\"weights\":[");
+	json_close_list(json);
+	json_open_list(json, "weights");
 	for (guint i = first; i < end; i++) {
-		json_put_int(json, sequence_step(writer->sequence, i)->value);
+		json_put_int(json, NULL, sequence_step(writer->sequence, i)->value);
 		total = add_saturating(total, sequence_step(writer->sequence, i)->value);
 	}
-	json_put(json, "],\"startValue\":0");
-	json_put_int_member(json, "endValue", total);
-	json_put(json, "}");
+	json_close_list(json);
+	json_put_int(json, "startValue", 0);
+	json_put_int(json, "endValue", total);
+	json_close_object(json);
 }
 
 static void put_frames(const Writer *writer)
 {
 	JsonWriter *json = writer->json;
 
-	json_put(json, "\"shared\":{\"frames\":[");
+	json_open_object(json, "shared");
+	json_open_list(json, "frames");
 	for (uint32_t id = 1; id <= writer->frames.count; id++) {
 		const ShownFrame *frame = interner_key(&writer->frames, id);
 
-		json_put(json, "{");
-		json_put_text_member(json, "name", frame->name);
+		json_open_object(json, NULL);
+		json_put_text(json, "name", frame->name);
 		if (frame->file)
-			json_put_text_member(
-				json, "file",
-				profile_string(writer->sequence->profile, frame->file));
+			json_put_text(json, "file",
+			              profile_string(writer->sequence->profile, frame->file));
 		if (frame->line)
-			json_put_int_member(json, "line", frame->line);
-		json_put(json, "}");
+			json_put_int(json, "line", frame->line);
+		json_close_object(json);
 	}
-	json_put(json, "]}");
+	json_close_list(json);
+	json_close_object(json);
 }
 
 static bool write_speedscope(const Profile *profile, const ExportOptions *options, FILE *out,
@@ -138,25 +142,25 @@ static bool write_speedscope(const Profile *profile, const ExportOptions *option
 		return false;
 	g_autoptr(Sequence) sequence = sequence_new(profile, options, &rules);
 	g_autofree uint32_t *shown_as = g_new0(uint32_t, profile->frames.count + 1);
-	g_auto(JsonWriter) json;
-	Writer writer = { sequence, &json, options->lines, .shown_as = shown_as };
+	g_autoptr(JsonWriter) json = json_writer_new_to_file(out, JSON_PRINTABLE, false);
+	Writer writer = { sequence, json, options->lines, .shown_as = shown_as };
 
 	interner_init(&writer.frames, sizeof(ShownFrame));
-	json_writer_init(&json, out, false);
-	json_put(&json, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
-	                "\"exporter\":\"stacktap\"");
-	json_put_text_member(&json, "name",
-	                     profile->name ? profile_string(profile, profile->name) : "stacktap");
-	json_put_int_member(&json, "activeProfileIndex", sequence->tracks.heaviest);
-	json_put(&json, "\"profiles\":[");
+	json_open_object(json, NULL);
+	json_put_text(json, "$schema", "https://www.speedscope.app/file-format-schema.json");
+	json_put_text(json, "exporter", "stacktap");
+	json_put_text(json, "name",
+	              profile->name ? profile_string(profile, profile->name) : "stacktap");
+	json_put_int(json, "activeProfileIndex", sequence->tracks.heaviest);
+	json_open_list(json, "profiles");
 	for (guint track = 0, first = 0, end; track < sequence->tracks.list->len;
 	     track++, first = end) {
 		end = sequence_track_end(sequence, track, first);
 		put_profile(&writer, tracks_at(&sequence->tracks, track), first, end);
 	}
-	json_put(&json, "]");
+	json_close_list(json);
 	put_frames(&writer);
-	json_put(&json, "}");
+	json_close_object(json);
 	interner_clear(&writer.frames);
 	return true;
 }

@@ -5,12 +5,14 @@
 #include "converter/export/shared/pruning.h"
 #include "converter/export/svg/label.h"
 #include "converter/export/svg/parts.h"
+#include "converter/streams/json_writer.h"
 #include "converter/wording/amounts.h"
 
 enum {
 	DATA_BUDGET = 1000000,
 	DEPTH_AND_SITE_SIZE = 12, /* two numbers below 100,000, with their commas */
 	CHANGE_SIZE = 64,         /* two amounts, a colour and a remark */
+	DIGITS = 7,
 };
 
 typedef struct {
@@ -18,19 +20,6 @@ typedef struct {
 	bool has_waits;
 	bool *counted_sites; /* by CallSiteId */
 } Sizing;
-
-/* `text` is printable. The result needs no further escaping in XML or HTML. */
-static void append_string(GString *json, const char *text)
-{
-	g_string_append_c(json, '"');
-	for (; *text; text++) {
-		if (strchr("\"\\<>&", *text))
-			g_string_append_printf(json, "\\u%04x", *text);
-		else
-			g_string_append_c(json, *text);
-	}
-	g_string_append_c(json, '"');
-}
 
 static char *describe_place(const CallSite *site)
 {
@@ -41,22 +30,32 @@ static char *describe_place(const CallSite *site)
 	return g_strdup_printf("%s:%u", site->file, line);
 }
 
-static void append_site(GString *json, const CallTree *tree, CallNodeId node)
+static void put_site(JsonWriter *json, const CallTree *tree, CallNodeId node)
 {
 	const CallSite *site = call_tree_site(tree, node);
 	bool is_shortened;
 	g_autofree char *label = svg_label(tree, node, &is_shortened);
 	g_autofree char *place = node ? describe_place(site) : g_strdup("");
 
-	g_string_append_c(json, '[');
-	append_string(json, label);
-	g_string_append_printf(json, ",\"%s\",%u,", flame_kind_name(site->kind), flame_shade(site));
-	append_string(json, node ? site->module : "");
-	g_string_append_c(json, ',');
-	append_string(json, place);
+	json_break_line(json);
+	json_open_list(json, NULL);
+	json_put_text(json, NULL, label);
+	json_put_text(json, NULL, flame_kind_name(site->kind));
+	json_put_int(json, NULL, flame_shade(site));
+	json_put_text(json, NULL, node ? site->module : "");
+	json_put_text(json, NULL, place);
 	if (site->is_group || is_shortened)
-		g_string_append(json, site->is_group ? ",\"owner\"" : ",\"shortened\"");
-	g_string_append_c(json, ']');
+		json_put_text(json, NULL, site->is_group ? "owner" : "shortened");
+	json_close_list(json);
+}
+
+static size_t site_cost(const CallTree *tree, CallNodeId node)
+{
+	g_autoptr(GString) text = g_string_new(",");
+	g_autoptr(JsonWriter) json = json_writer_new(text, JSON_IN_MARKUP);
+
+	put_site(json, tree, node);
+	return text->len;
 }
 
 static size_t box_cost(const Sizing *sizing, int64_t total)
@@ -72,12 +71,10 @@ static size_t node_cost(CallNodeId node, void *context)
 	const Sizing *sizing = context;
 	const CallTree *tree = sizing->source->tree;
 	bool *counted = &sizing->counted_sites[call_tree_node(tree, node).site];
-	g_autoptr(GString) site = g_string_new(NULL);
+	size_t cost = *counted ? 0 : site_cost(tree, node);
 
-	if (!*counted)
-		append_site(g_string_append(site, ",\n"), tree, node);
 	*counted = true;
-	return site->len + box_cost(sizing, sizing->source->totals[node]);
+	return cost + box_cost(sizing, sizing->source->totals[node]);
 }
 
 static CallTree *prune(const SvgSource *source)
@@ -99,7 +96,7 @@ static CallTree *prune(const SvgSource *source)
 	return call_tree_prune(tree, source->totals, &rules);
 }
 
-static void append_unit(GString *json, const CallTree *tree, MetricId metric)
+static void put_unit(JsonWriter *json, const CallTree *tree, MetricId metric)
 {
 	static const char *const kinds[] = {
 		[AMOUNT_COUNT] = "count", [AMOUNT_TIME] = "time", [AMOUNT_SIZE] = "size"
@@ -107,68 +104,91 @@ static void append_unit(GString *json, const CallTree *tree, MetricId metric)
 	AmountUnit unit = amount_unit(tree->profile, metric);
 	g_autofree char *singular = amount_singular(tree->profile, metric);
 
-	g_string_append_printf(json, "\"unit\":{\"kind\":\"%s\",\"factor\":%.0f,\"one\":",
-	                       kinds[unit.kind], unit.factor);
-	append_string(json, names_add(tree->names, singular));
-	g_string_append(json, ",\"many\":");
-	append_string(json, names_add(tree->names, amount_noun(tree->profile, metric)));
-	g_string_append_c(json, '}');
+	json_open_object(json, "unit");
+	json_put_text(json, "kind", kinds[unit.kind]);
+	json_put_double(json, "factor", unit.factor);
+	json_put_text(json, "one", singular);
+	json_put_text(json, "many", amount_noun(tree->profile, metric));
+	json_close_object(json);
 }
 
-static void append_settings(GString *json, const SvgSource *source)
+static void put_layout(JsonWriter *json)
 {
-	g_string_append_printf(json,
-	                       "\"layout\":{\"margin\":%d,\"row\":%d,\"inset\":%d,"
-	                       "\"baseline\":%d,\"waitBar\":%d,\"column\":%.2f},",
-	                       SVG_MARGIN, SVG_ROW_HEIGHT, SVG_TEXT_INSET, SVG_TEXT_BASELINE,
-	                       SVG_WAIT_BAR_HEIGHT, SVG_COLUMN_WIDTH);
-	g_string_append_printf(json, "\"inverted\":%s,",
-	                       source->options->inverted ? "true" : "false");
-	append_unit(json, source->tree, source->options->metric);
+	json_open_object(json, "layout");
+	json_put_int(json, "margin", SVG_MARGIN);
+	json_put_int(json, "row", SVG_ROW_HEIGHT);
+	json_put_int(json, "inset", SVG_TEXT_INSET);
+	json_put_int(json, "baseline", SVG_TEXT_BASELINE);
+	json_put_int(json, "waitBar", SVG_WAIT_BAR_HEIGHT);
+	json_put_rounded(json, "column", SVG_COLUMN_WIDTH, DIGITS);
+	json_close_object(json);
 }
 
-static void append_changes(GString *json, const CallTree *tree, const GArray *boxes,
-                           const Difference *difference)
+static void put_sites_and_boxes(JsonWriter *json, const CallTree *tree, const GArray *boxes)
+{
+	g_autofree uint32_t *site_numbers = g_new0(uint32_t, tree->sites.count + 1); /* from 1 */
+	uint32_t site_count = 0;
+
+	json_open_list(json, "sites");
+	for (guint i = 0; i < boxes->len; i++) {
+		CallNodeId node = g_array_index(boxes, FlameBox, i).node;
+		uint32_t *number = &site_numbers[call_tree_node(tree, node).site];
+
+		if (!*number) {
+			put_site(json, tree, node);
+			*number = ++site_count;
+		}
+	}
+	json_close_list(json);
+	json_break_line(json);
+	json_open_list(json, "boxes");
+	for (guint i = 0; i < boxes->len; i++) {
+		const FlameBox *box = &g_array_index(boxes, FlameBox, i);
+
+		json_put_int(json, NULL, box->depth);
+		json_put_int(json, NULL, site_numbers[call_tree_node(tree, box->node).site] - 1);
+		json_put_int(json, NULL, box->total);
+		json_put_int(json, NULL, box->waiting);
+	}
+	json_close_list(json);
+}
+
+static void put_changes(JsonWriter *json, const CallTree *tree, const GArray *boxes,
+                        const Difference *difference)
 {
 	g_autofree BoxChange *changes = svg_box_changes(tree, difference);
 
-	g_string_append(json, ",\"changes\":[");
+	json_open_list(json, "changes");
 	for (guint i = 0; changes && i < boxes->len; i++) {
 		BoxChange change = changes[g_array_index(boxes, FlameBox, i).node];
 
-		g_string_append_printf(json, "%s[%.7g,%.7g,\"%s\",\"%s\"]", i ? "," : "",
-		                       change.before, change.after, change.colour ?: "",
-		                       change.remark);
+		json_open_list(json, NULL);
+		json_put_rounded(json, NULL, change.before, DIGITS);
+		json_put_rounded(json, NULL, change.after, DIGITS);
+		json_put_text(json, NULL, change.colour ?: "");
+		json_put_text(json, NULL, change.remark);
+		json_close_list(json);
 	}
-	g_string_append_c(json, ']');
+	json_close_list(json);
 }
 
 unsigned svg_append_data(GString *svg, const SvgSource *source)
 {
 	g_autoptr(CallTree) tree = prune(source);
 	g_autoptr(GArray) boxes = flame_lay_out(tree, source->metric);
-	g_autofree uint32_t *site_numbers = g_new0(uint32_t, tree->sites.count + 1); /* from 1 */
-	g_autoptr(GString) numbers = g_string_new(NULL);
-	uint32_t site_count = 0;
+	g_autoptr(JsonWriter) json = json_writer_new(svg, JSON_IN_MARKUP);
 	unsigned colours = 0;
 
-	g_string_append(svg, "<script id=\"data\" type=\"application/json\">{");
-	append_settings(svg, source);
-	g_string_append(svg, ",\"sites\":[\n");
-	for (guint i = 0; i < boxes->len; i++) {
-		const FlameBox *box = &g_array_index(boxes, FlameBox, i);
-		uint32_t *number = &site_numbers[call_tree_node(tree, box->node).site];
-
-		if (!*number) {
-			append_site(g_string_append(svg, i ? ",\n" : ""), tree, box->node);
-			*number = ++site_count;
-		}
-		g_string_append_printf(numbers, "%s%u,%u,%" PRId64 ",%" PRId64, i ? "," : "",
-		                       box->depth, *number - 1, box->total, box->waiting);
-		colours |= svg_colours_of(tree, box);
-	}
-	g_string_append_printf(svg, "],\n\"boxes\":[%s]", numbers->str);
-	append_changes(svg, tree, boxes, source->options->difference);
-	g_string_append(svg, "}</script>\n");
+	g_string_append(svg, "<script id=\"data\" type=\"application/json\">");
+	json_open_object(json, NULL);
+	put_layout(json);
+	json_put_flag(json, "inverted", source->options->inverted);
+	put_unit(json, source->tree, source->options->metric);
+	put_sites_and_boxes(json, tree, boxes);
+	put_changes(json, tree, boxes, source->options->difference);
+	json_close_object(json);
+	g_string_append(svg, "</script>\n");
+	for (guint i = 0; i < boxes->len; i++)
+		colours |= svg_colours_of(tree, &g_array_index(boxes, FlameBox, i));
 	return colours;
 }
