@@ -2,17 +2,12 @@
 
 #include <sys/epoll.h>
 
+#include "agent/intake.h"
 #include "agent/origin.h"
 #include "agent/target/cgroup_watch.h"
 #include "agent/target/name_pattern.h"
-#include "agent/target_code.h"
 #include "common/base/clock.h"
 #include "common/base/fd.h"
-
-/* A sample that takes longer to write than this has needed something more, such as new names. */
-enum { PLAIN_SAMPLE_NS = 50000, PLAIN_FRAME_NS = 1000 };
-
-#define SETTLING_INTERVAL_NS NS_PER_MS
 
 struct Recorder {
 	const AgentOptions *options;
@@ -29,7 +24,7 @@ struct Recorder {
 	Sampler *sampler;
 	CgroupWatch cgroup;
 	TargetCode code;
-	bool has_new_code;
+	Intake intake;
 	int process_events_poll;
 	int names_poll;
 	SourceSet *sources;
@@ -41,65 +36,9 @@ static const PidSet *target_pids(const Recorder *recorder)
 	return &sampler_tables(recorder->sampler)->targets;
 }
 
-static void settle_budget(Recorder *recorder)
+static void take_record(void *recorder, const RawSample *raw)
 {
-	budget_settle(&recorder->budget, monotonic_ns(), clock_ns(CLOCK_THREAD_CPUTIME_ID));
-	sampler_set_frugal(recorder->sampler, recorder_is_frugal(recorder));
-	process_table_set_frugal(recorder->code.processes, recorder_is_frugal(recorder));
-}
-
-static void write_sample(Recorder *recorder, const RawSample *raw)
-{
-	const struct raw_sample *header = raw->header;
-	pid_t pid = (pid_t)header->pid;
-	const StackUse *use = source_set_use_of(recorder->sources, header->kind);
-	SampleToWrite sample = {
-		.time_ns = (int64_t)header->time_ns,
-		.thread = { header->pid, header->tid, header->process_name, header->thread_name,
-		            raw->labels.unit, raw->labels.container },
-	};
-
-	if (!use ||
-	    target_has_left(recorder->target, target_pids(recorder), pid, header->process_name))
-		return;
-	bool is_frugal = recorder_is_frugal(recorder) && !use->is_told_once;
-	const Process *process =
-		header->user_count
-			? process_table_track(recorder->code.processes, pid, header->image)
-			: process_table_find(recorder->code.processes, pid);
-
-	if (process && process->is_launcher)
-		return;
-	if (!process && header->user_count && !is_frugal) {
-		source_set_take(recorder->sources, raw, NULL);
-		return;
-	}
-	if (is_frugal && recorder->budget.state == BUDGET_OVERDRAWN)
-		process = NULL;
-	if (!use->is_absent)
-		stack_builder_build(recorder->code.stacks, raw, process, use, is_frugal, &sample);
-	source_set_take(recorder->sources, raw, &sample);
-}
-
-static void take_sample(void *context, const RawSample *raw)
-{
-	Recorder *recorder = context;
-	const struct raw_sample *header = raw->header;
-
-	recorder->has_new_code |=
-		process_table_advance(recorder->code.processes, (int64_t)header->time_ns);
-	int64_t start_ns = monotonic_ns();
-
-	write_sample(recorder, raw);
-	int64_t end_ns = monotonic_ns();
-	int64_t most_ns =
-		PLAIN_SAMPLE_NS + PLAIN_FRAME_NS * (header->kernel_count + header->user_count +
-	                                            header->runtime_count);
-
-	if (header->end != WALK_MISSED)
-		budget_excuse(&recorder->budget, MIN(end_ns - start_ns, most_ns));
-	if (end_ns - recorder->budget.settled_ns > SETTLING_INTERVAL_NS)
-		settle_budget(recorder);
+	intake_take(&((Recorder *)recorder)->intake, raw);
 }
 
 static void observe_event(void *context, const ProcessEvent *event)
@@ -140,7 +79,7 @@ static bool load_programs(Recorder *recorder, const AgentOptions *options, GErro
 		.follows_children = !options->target.no_children,
 		.frequency = options->frequency,
 		.choose_programs = choose_programs,
-		.take = take_sample,
+		.take = take_record,
 		.context = recorder,
 	};
 
@@ -174,6 +113,8 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 	};
 	recorder->start_ns = recorder->block_start_ns = monotonic_ns();
 	recorder->tally.writer = trace_writer_new(&writer, recorder->start_ns);
+	recorder->intake = (Intake){ recorder->target,  recorder->sampler, &recorder->code,
+		                     recorder->sources, &recorder->budget, false };
 	recorder->host = (SourceHost){
 		.options = &options->given,
 		.target = &options->target,
@@ -267,38 +208,30 @@ int64_t recorder_due_ns(const Recorder *recorder)
 
 bool recorder_is_frugal(const Recorder *recorder)
 {
-	return recorder->budget.state != BUDGET_IN_HAND;
-}
-
-static void drain(Recorder *recorder)
-{
-	int64_t now_ns = monotonic_ns();
-
-	sampler_drain(recorder->sampler, now_ns);
-	recorder->has_new_code |= process_table_advance(recorder->code.processes, now_ns);
+	return budget_is_spent(&recorder->budget);
 }
 
 bool recorder_catch_up(Recorder *recorder)
 {
-	recorder->has_new_code = false;
-	settle_budget(recorder);
+	recorder->intake.has_new_code = false;
+	intake_settle_budget(&recorder->intake);
 	cgroup_watch_refresh(&recorder->cgroup, recorder->sampler);
 	if (!recorder_is_frugal(recorder)) {
 		target_catch_up(recorder->target, target_pids(recorder));
 		runtime_set_catch_up(recorder->code.runtimes);
 	}
 	source_set_wake(recorder->sources, false);
-	drain(recorder);
-	if (recorder->has_new_code)
+	intake_drain(&recorder->intake);
+	if (recorder->intake.has_new_code)
 		source_set_follow_new_code(recorder->sources);
-	return recorder->has_new_code;
+	return recorder->intake.has_new_code;
 }
 
 /* Adds all that has been gathering for the end of the block. */
 static void complete_block(Recorder *recorder, int64_t now_ns, bool is_last)
 {
 	source_set_wake(recorder->sources, true);
-	drain(recorder);
+	intake_drain(&recorder->intake);
 	source_set_end_block(recorder->sources, now_ns, is_last);
 }
 

@@ -30,6 +30,11 @@ void budget_init(Budget *budget, double percent, int64_t now_ns, int64_t cpu_ns)
 /* `cpus` is how many the targets have lately kept busy. */
 void budget_follow_targets(Budget *budget, double cpus);
 
+static inline bool budget_is_spent(const Budget *budget)
+{
+	return budget->state != BUDGET_IN_HAND;
+}
+
 static inline void budget_excuse(Budget *budget, int64_t work_ns)
 {
 	budget->excused_ns += work_ns;

@@ -59,7 +59,7 @@ static void visit_threads(Waits *waits, bool reports_all)
 {
 	struct sampler_bpf *bpf = sampler_programs(waits->host->sampler);
 
-	if (waits->has_cut_stacks && waits->host->budget->state == BUDGET_IN_HAND) {
+	if (waits->has_cut_stacks && !budget_is_spent(waits->host->budget)) {
 		waits->has_cut_stacks = false;
 		waits->epoch++;
 	}
