@@ -1,13 +1,15 @@
 """The static agent on other kernels, and all that needs a host of its own. See tests/kernels.sh."""
 
 import collections
+import encodings
 import os
 import re
 import shutil
+import zipfile
 
 import pytest
 from chance import expect_count, expect_share, expect_time
-from harness import BUILD, ROOT, Share, compile_workload, folded, info, run, running
+from harness import BUILD, ROOT, Share, compile_workload, folded, info, run, running, stacktap
 from recording import chain_share, user_stacks
 
 pytestmark = [pytest.mark.static, pytest.mark.sampled]
@@ -42,7 +44,10 @@ def boot(kernel, results, script, programs, options=""):
 def guest(kernel, tmp_path_factory, programs):
     """The folder with what the guest's script left."""
     results = tmp_path_factory.mktemp("guest")
-    boot(kernel, results, "host_settings.sh", programs)
+    library = tmp_path_factory.mktemp("python") / "library.zip"
+    with zipfile.PyZipFile(library, "w") as archive:
+        archive.writepy(encodings.__path__[0])
+    boot(kernel, results, "host_settings.sh", [*programs, "/usr/bin/python3", library])
     assert (results / "release").read_text().startswith(kernel + ".")
     return results
 
@@ -90,6 +95,14 @@ def test_calls(guest):
 def samples_in(trace, programs, name):
     """An emulated CPU misses ticks whenever the host is busy, so tests ask only for some."""
     return chain_share(stacks_of(trace, programs), name, "_start", "main", name).part
+
+
+def test_the_runtimes_programs_load_and_pass_samples_on(guest, programs):
+    python, beam = guest / "python.stk", guest / "beam.stk"
+
+    assert "refused" not in stacktap("dump", python).stdout + stacktap("dump", beam).stdout
+    expect_count(chain_share(user_stacks(python), "_start", "<module>", "spin").part).above(5)
+    expect_count(chain_share(stacks_of(beam, programs), "_start", "main", "first").part).above(5)
 
 
 def test_all(guest, programs):

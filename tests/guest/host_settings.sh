@@ -28,6 +28,16 @@ kill $!
 
 stacktap-agent --budget 100 --calls first:first -o calls.stk -- first 1
 
+# A runtime's program is loaded only when a target has that runtime.
+PYTHONHOME=/ PYTHONPATH=/bin/library.zip stacktap-agent -F 199 -o python.stk -- python3 -S -c '
+import time
+def spin(until):
+    while time.process_time() < until:
+        pass
+spin(time.process_time() + 1)'
+cp /bin/first /bin/beam.smp
+stacktap-agent -F 199 -o beam.stk -- beam.smp 300
+
 begin all --all
 sleep 1
 first 300
