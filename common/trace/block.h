@@ -34,7 +34,7 @@ typedef struct {
 	uint64_t sequence; /* counts from 0 in each run */
 	int64_t end_ns;    /* Unix time */
 	/* Whoever drops the block has these two to count as lost. */
-	uint32_t samples; /* CPU samples in it */
+	uint32_t samples; /* all in it but waits and calls */
 	uint32_t lost;    /* the sum of its loss records */
 	uint32_t payload_crc;
 } BlockHeader;

@@ -118,6 +118,12 @@ static uint32_t add_count(uint32_t count, uint64_t more)
 	return more > UINT32_MAX - count ? UINT32_MAX : count + more;
 }
 
+/* What is counted as lost if its block is dropped. Waits and calls are sums, and no samples. */
+static uint64_t samples_in(const SampleToWrite *sample)
+{
+	return sample->kind == SAMPLE_CPU ? sample->weight : sample->kind > SAMPLE_CALLS;
+}
+
 /* If the sample does not fit, it is taken back and the segment ends without it. */
 static bool try_sample(TraceWriter *writer, const SampleToWrite *sample)
 {
@@ -129,8 +135,7 @@ static bool try_sample(TraceWriter *writer, const SampleToWrite *sample)
 
 	segment_encoder_add_sample(writer->segment, sample);
 	writer->end_ns = MAX(writer->end_ns, sample->time_ns);
-	if (sample->kind == SAMPLE_CPU)
-		writer->header.samples = add_count(samples_before, sample->weight);
+	writer->header.samples = add_count(samples_before, samples_in(sample));
 	if (!block_is_full(writer) || emit_block(writer))
 		return true;
 

@@ -3,6 +3,7 @@
 #include "common/base/error.h"
 #include "common/base/fd.h"
 #include "common/base/log.h"
+#include "common/base/units.h"
 #include "converter/collect/file_range.h"
 #include "converter/collect/push_labels.h"
 #include "converter/collect/push_series.h"
@@ -188,12 +189,31 @@ static void list_samples(PushBatch *batch)
 	}
 }
 
+static void warn_of_undeclared_samples(const Profile *profile)
+{
+	const GArray *gaps = profile->quality.gaps;
+	const Gap *last = NULL;
+	uint64_t samples = 0;
+
+	for (guint i = 0; i < gaps->len; i++) {
+		if (g_array_index(gaps, Gap, i).kind != GAP_UNDECLARED)
+			continue;
+		last = &g_array_index(gaps, Gap, i);
+		samples += last->samples;
+	}
+	if (last)
+		log_warning("%s not pushed: %s",
+		            format_counted(samples, "sample is", "samples are").text,
+		            last->description);
+}
+
 unsigned push_batch_send(PushBatch *batch, const SymbolOptions *symbols, PushSender *sender)
 {
 	Profile *profile = batch->profile;
 	g_autoptr(GError) error = NULL;
 	guint sent = 0;
 
+	warn_of_undeclared_samples(profile);
 	if (!batch->values->len)
 		return 0;
 	for (guint i = 0; i < batch->values->len; i++) {

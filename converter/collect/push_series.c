@@ -56,6 +56,12 @@ static StackId keep_leaf_end(Profile *profile, StackId stack, guint depth, GArra
 	return stack;
 }
 
+/* A query has the names of the profile, its metric and the unit, with colons between them. */
+static char *word_for(const Profile *profile, MetricId metric)
+{
+	return push_labels_word(profile_metric_name(profile, metric), "metric_");
+}
+
 static void copy_samples(const Push *push, const SampleId *ids, size_t count, guint depth,
                          Profile *part)
 {
@@ -68,11 +74,10 @@ static void copy_samples(const Push *push, const SampleId *ids, size_t count, gu
 
 	for (size_t i = 0; i < observation.value_count; i++) {
 		const Metric *metric = profile_metric(whole, metrics[i]);
-		g_autofree char *name =
-			push_labels_word(profile_string(whole, metric->name), "metric_");
+		g_autofree char *name = word_for(whole, metrics[i]);
 		g_autofree char *unit = push_labels_word(profile_string(whole, metric->unit), "");
 
-		part->default_metric = profile_add_metric(part, name, *unit ? unit : "count");
+		part->default_metric = profile_add_metric(part, name, unit);
 	}
 	for (size_t i = 0; i < count; i++) {
 		StackId stack =
@@ -168,4 +173,11 @@ void push_series_send(const PushSeries *series, Profile *profile, PushHistory *h
 	send_kind(push, &cpu);
 	if (waits->len)
 		send_kind(push, &wall);
+	for (MetricId id = 0; id < profile->metrics->len; id++) {
+		if (!profile_metric(profile, id)->is_declared)
+			continue;
+		g_autofree char *name = word_for(profile, id);
+
+		send_kind(push, &(Kind){ name, { id }, 1 });
+	}
 }

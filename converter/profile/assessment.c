@@ -114,18 +114,23 @@ static void count_samples(Assessment *assessment)
 {
 	const Profile *profile = assessment->profile;
 	MetricId counts = profile_role_metric(profile, METRIC_SAMPLES);
-	g_autofree int64_t *weights = g_new0(int64_t, profile->samples.count + 1);
+	const Quality *quality = &profile->quality;
+	g_autofree int64_t *weights = quality_judged_samples(quality, profile->samples.count);
 
 	assessment->is_sampled = counts != NO_METRIC || !profile->samples.count;
 	for (SampleId sample = 1; sample <= profile->samples.count; sample++) {
-		weights[sample] = weight_of(profile, sample, counts);
+		int64_t ticks = weight_of(profile, sample, counts);
+
+		if (!quality->judged)
+			weights[sample] = ticks;
+		assessment->ticks += ticks;
 		assessment->samples += weights[sample];
 		if (ends_nameless(profile, profile_sample(profile, sample).stack))
 			assessment->nameless += weights[sample];
 	}
 	double left_out = counts == NO_METRIC ? 0 : profile_metric(profile, counts)->left_out;
-	assessment->taken =
-		assessment->samples + profile->quality.lost + (uint64_t)CLAMP(left_out, 0, 0x1p61);
+	assessment->taken = assessment->ticks + quality->other_samples + quality->lost +
+	                    (uint64_t)CLAMP(left_out, 0, 0x1p61);
 	count_marked_stacks(assessment);
 	assessment->modules = module_uses_list(profile, weights);
 	assessment->unread = unread_code_find(profile, weights);
@@ -184,6 +189,8 @@ Assessment *assessment_new(const Profile *profile)
 		.gaps = quality_largest_gaps(&profile->quality, profile->period_ns),
 		.truncations = g_array_copy(profile->quality.truncations),
 	};
+	if (profile->quality.judged)
+		assessment->metric = profile_metric_title(profile, profile->default_metric);
 	count_samples(assessment);
 	drop_negligible_unread(assessment);
 	g_array_sort(assessment->unread, compare_unread);
@@ -200,6 +207,7 @@ void assessment_free(Assessment *assessment)
 {
 	if (!assessment)
 		return;
+	g_free(assessment->metric);
 	g_ptr_array_unref(assessment->gaps);
 	g_array_unref(assessment->modules);
 	g_array_unref(assessment->truncations);

@@ -6,13 +6,15 @@
 
 typedef struct {
 	const Profile *profile;
-	uint64_t samples;
-	bool is_sampled;      /* if not, as for spans, each distinct stack counts as one sample */
+	char *metric;     /* the title of the declared metric that the figures are of, or NULL */
+	uint64_t samples; /* of that metric, or else `ticks` */
+	uint64_t ticks;   /* the samples of the clock */
+	bool is_sampled;  /* if not, as for spans, each distinct stack counts as one sample */
 	uint64_t user_stacks; /* the samples that are either whole or truncated */
 	uint64_t whole;
 	uint64_t stacks;    /* `user_stacks`, and the samples of inputs that only mark cut stacks */
 	uint64_t truncated; /* of those */
-	uint64_t taken;     /* with those lost or filtered out, since a loss is of no one thread */
+	uint64_t taken;     /* of all kinds, also if lost or filtered out: a loss is of any */
 	uint64_t nameless;  /* the samples whose leaf has no name */
 	GPtrArray *gaps;    /* of Gap: the largest first */
 	GArray *modules;    /* of ModuleUse: most self samples first, then most samples */
@@ -27,6 +29,9 @@ void assessment_keep_marks(Profile *profile);
 Assessment *assessment_new(const Profile *profile);
 void assessment_free(Assessment *assessment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Assessment, assessment_free)
+
+/* A new string: what `samples` counts, such as "sample", "stacks" or "samples of heat (joules)". */
+char *assessment_noun(const Assessment *assessment);
 
 Explanation explain_truncation(const Truncation *cut);
 Explanation explain_gap(const Gap *gap);

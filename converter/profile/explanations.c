@@ -63,6 +63,8 @@ Explanation explain_gap(const Gap *gap)
 		                    "end the agent with Ctrl-C or SIGTERM, then copy the trace" },
 		[GAP_NOT_RECORDING] = { "not_recording", "not recording",
 		                        "keep the agent running" },
+		[GAP_UNDECLARED] = { "undeclared", "left out",
+		                     "try a newer stacktap; 'stacktap dump' shows the samples" },
 	};
 	Explanation explanation = explanations[gap->kind];
 
@@ -83,4 +85,13 @@ char *explain_gap_time(const Profile *profile, const Gap *gap)
 		return g_strdup_printf("at %s", start);
 	return g_strdup_printf("at %s, for %s", start,
 	                       format_duration(gap->to_ns - gap->from_ns).text);
+}
+
+char *assessment_noun(const Assessment *assessment)
+{
+	const char *noun = assessment->is_sampled ? "sample" : "stack";
+	const char *ending = assessment->samples == 1 ? "" : "s";
+
+	return g_strconcat(noun, ending, assessment->metric ? " of " : NULL, assessment->metric,
+	                   NULL);
 }

@@ -1,17 +1,9 @@
-/* A profile's metrics, and how observations add to them. profile.h has the functions. */
+/* How observations add to a profile's metrics. profile.h has the functions. */
 #include <string.h>
 
 #include "common/base/error.h"
 #include "converter/profile/profile.h"
 #include "converter/profile/timeline.h"
-
-MetricId profile_find_metric(const Profile *profile, const char *name)
-{
-	for (MetricId id = 0; id < profile->metrics->len; id++)
-		if (g_str_equal(profile_metric_name(profile, id), name))
-			return id;
-	return NO_METRIC;
-}
 
 void profile_add_value(Profile *profile, SampleId sample, MetricValue value)
 {
@@ -64,49 +56,10 @@ static void add_to_wall(Profile *profile, MetricId part)
 	timeline_add_metric(profile->timeline, part, wall);
 }
 
-static void index_roles(Profile *profile)
+void profile_fill_wall(Profile *profile)
 {
-	memset(profile->role_metrics, 0, sizeof profile->role_metrics);
-	for (MetricId id = profile->metrics->len; id > 0; id--)
-		profile->role_metrics[profile_metric(profile, id - 1)->role] = id;
-}
-
-MetricId profile_add_metric(Profile *profile, const char *name, const char *unit)
-{
-	Metric metric = { .name = profile_add_string(profile, name) };
-
-	metric.unit = profile_add_string(profile, unit);
-	for (MetricId id = 0; id < profile->metrics->len; id++)
-		if (profile_metric(profile, id)->name == metric.name &&
-		    profile_metric(profile, id)->unit == metric.unit)
-			return id;
-	unit = profile_string(profile, metric.unit);
-	metric.role = metric_role_by_name(profile_string(profile, metric.name), unit);
-	metric.unit_kind = metric_unit_kind(unit);
-	metric.values = g_array_new(FALSE, TRUE, sizeof(int64_t));
-	g_array_append_val(profile->metrics, metric);
-	index_roles(profile);
-	if (metric.role == METRIC_WALL) {
-		add_to_wall(profile, profile_role_metric(profile, METRIC_CPU));
-		add_to_wall(profile, profile_role_metric(profile, METRIC_WAIT));
-	}
-	return profile->metrics->len - 1;
-}
-
-MetricId profile_add_standard_metric(Profile *profile, MetricRole role)
-{
-	MetricName standard = metric_standard_name(role);
-
-	return profile_add_metric(profile, standard.name, standard.unit);
-}
-
-void profile_remove_metric(Profile *profile, MetricId metric)
-{
-	g_array_remove_index(profile->metrics, metric);
-	if (profile->timeline && metric < profile->timeline->columns->len)
-		g_ptr_array_remove_index(profile->timeline->columns, metric);
-	profile->default_metric -= metric < profile->default_metric;
-	index_roles(profile);
+	add_to_wall(profile, profile_role_metric(profile, METRIC_CPU));
+	add_to_wall(profile, profile_role_metric(profile, METRIC_WAIT));
 }
 
 static void describe_recording(Profile *profile, const Observation *observation)

@@ -144,7 +144,8 @@ typedef struct {
 	StringId unit; /* as in pprof: "count", "nanoseconds", "bytes", or any other */
 	MetricRole role;
 	UnitKind unit_kind;
-	GArray *values; /* of int64_t by SampleId; may be short, so read with profile_value() */
+	bool is_declared; /* by a trace, and no standard one. No other metric has its name */
+	GArray *values;   /* of int64_t by SampleId; may be short, so read with profile_value() */
 	/* All positive and all negative values that were observed. No sum of values is outside. */
 	int64_t gains, losses;
 	bool has_overflowed;
@@ -270,11 +271,24 @@ StringId profile_label_value(const Profile *profile, LabelSetId set, const char 
 MetricId profile_add_metric(Profile *profile, const char *name, const char *unit);
 MetricId profile_add_standard_metric(Profile *profile, MetricRole role);
 
+/*
+ * For a trace's metric that is no standard one. If the name is standard, or taken in another unit,
+ * it becomes NAME_UNIT. Past 64 of them it gives NO_METRIC. A note tells of both.
+ */
+MetricId profile_declare_metric(Profile *profile, const char *name, const char *unit,
+                                MetricRole role);
+
 /* For a name that a user or a file gave. */
 MetricId profile_find_metric(const Profile *profile, const char *name);
 
+/* A new string: the name, and for a declared metric, which no manual explains, its unit too. */
+char *profile_metric_title(const Profile *profile, MetricId metric);
+
 /* Later metrics move down by one. */
 void profile_remove_metric(Profile *profile, MetricId metric);
+
+/* For metric_list.c: adds all that `cpu` and `wait` hold to a new `wall`. */
+void profile_fill_wall(Profile *profile);
 
 /* Of the recording that is being read; 0 if it has none. The profile keeps the first. */
 void profile_set_period(Profile *profile, int64_t period_ns);

@@ -98,7 +98,7 @@ void quality_add_gap(Quality *quality, const Gap *gap)
 	GArray *gaps = quality->gaps;
 	Gap *last = gaps->len ? &g_array_index(gaps, Gap, gaps->len - 1) : NULL;
 
-	quality->lost += gap->samples;
+	quality->lost += gap->kind == GAP_LOSS ? gap->samples : 0;
 	if (gaps->len && continues_loss(last, gap)) {
 		last->to_ns = MAX(last->to_ns, gap->to_ns);
 		last->samples += gap->samples;

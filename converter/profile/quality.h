@@ -26,20 +26,30 @@ typedef enum {
 	GAP_MISSING,       /* blocks are absent from the input */
 	GAP_CUT_SHORT,     /* the input ends before its recording did */
 	GAP_NOT_RECORDING, /* between one run of the agent and the next */
+	GAP_UNDECLARED,    /* samples are there, but not what they measure */
 } GapKind;
 
 typedef struct {
 	GapKind kind;
 	int64_t from_ns; /* Unix time; 0 if unknown */
 	int64_t to_ns;
-	uint64_t samples;  /* for GAP_LOSS */
+	uint64_t samples;  /* for GAP_LOSS and GAP_UNDECLARED */
 	char *description; /* a phrase that names the input and the cause */
 	const char *cure;  /* a constant; NULL if the usual one for its kind fits */
 	uint32_t host;     /* a StringId; 0 if unknown */
 } Gap;
 
 typedef struct {
-	/* Of the CPU samples that were selected, in inputs that say how their stacks end. */
+	uint32_t metric; /* as in Quality.judged */
+	uint64_t stacks;
+	uint64_t truncated;
+} MetricStacks;
+
+typedef struct {
+	/* Whose samples the figures are of: a declared metric's name, or 0 for the clock's. */
+	uint32_t judged;
+
+	/* Of those samples that were selected, in inputs that say how their stacks end. */
 	uint64_t stack_ends[STACK_END_COUNT];
 	uint64_t unwound_in_kernel;
 	GArray *truncations;                  /* of Truncation */
@@ -54,7 +64,8 @@ typedef struct {
 	uint32_t observed;    /* the SampleId that profile_observe() last added to */
 
 	uint64_t lost;
-	GArray *gaps; /* of Gap, as they were found. Of very many, only the largest */
+	uint64_t other_samples; /* that have only declared metrics, also if a filter refused them */
+	GArray *gaps;           /* of Gap, as they were found. Of very many, only the largest */
 
 	uint64_t input_bytes;
 	GPtrArray *facts; /* distinct lines about the inputs' origin, such as "host: web1" */
@@ -64,13 +75,23 @@ typedef struct {
 void quality_init(Quality *quality);
 void quality_clear(Quality *quality);
 
-/* These say how the stack of the last observation ended. The last adds to one of the first two. */
+/* These say how the stack of the last observation ended. `metric` is as in `judged`. */
 void quality_count_stack(Quality *quality, StackEnd end, uint32_t last_module, uint64_t samples);
 void quality_count_truncation(Quality *quality, const Truncation *cut);
 void quality_count_wait(Quality *quality, StackEnd end, uint64_t ns);
-void quality_count_unwound_in_kernel(Quality *quality, uint64_t samples);
+void quality_count_walk(Quality *quality, uint32_t metric, const Truncation *walk,
+                        bool was_in_kernel);
 
 void quality_count_mark(Quality *quality, uint32_t sample, bool is_marked, uint64_t samples);
+
+/* Makes the figures those of a declared metric's samples. */
+void quality_judge(Quality *quality, uint32_t metric);
+
+/* A new array by SampleId: how many of the judged samples each stands for. */
+int64_t *quality_judged_samples(const Quality *quality, uint32_t sample_count);
+
+/* A new array of MetricStacks, for the metrics that the figures leave out. */
+GArray *quality_unjudged_stacks(const Quality *quality);
 
 /* For rewrite.c. `new_ids` is by old SampleId, and 0 takes a sample out of the counts. */
 void quality_renumber(Quality *quality, const uint32_t *new_ids);

@@ -1,4 +1,4 @@
-/* Counts how stacks end. A Quality's totals are always the sums of its tallies. */
+/* Counts how stacks end. A Quality's totals are always the sums of its judged tallies. */
 #include "converter/profile/stack_ends.h"
 
 #include <string.h>
@@ -23,6 +23,8 @@ static void add_truncation(GArray *truncations, const Truncation *cut)
 
 static void add_to_totals(Quality *quality, const EndTally *tally)
 {
+	if (tally->metric != quality->judged && tally->kind != TALLY_WAIT_NS)
+		return;
 	if (tally->kind == TALLY_WAIT_NS) {
 		quality->wait_ends_ns[tally->end] += (double)tally->amount;
 	} else if (tally->kind == TALLY_UNWOUND_IN_KERNEL) {
@@ -51,8 +53,9 @@ static void count(Quality *quality, EndTally tally)
 	for (uint32_t at = *last; at;) {
 		EndTally *known = &g_array_index(quality->tallies, EndTally, at - 1);
 
-		if (known->kind == tally.kind && known->end == tally.end &&
-		    known->module == tally.module && known->why == tally.why) {
+		if (known->kind == tally.kind && known->metric == tally.metric &&
+		    known->end == tally.end && known->module == tally.module &&
+		    known->why == tally.why) {
 			known->amount += tally.amount;
 			return;
 		}
@@ -69,11 +72,7 @@ void quality_count_stack(Quality *quality, StackEnd end, uint32_t last_module, u
 
 void quality_count_truncation(Quality *quality, const Truncation *cut)
 {
-	count(quality, (EndTally){ .kind = TALLY_SAMPLES,
-	                           .end = cut->end,
-	                           .module = cut->module,
-	                           .why = cut->why,
-	                           .amount = cut->samples });
+	quality_count_walk(quality, 0, cut, false);
 }
 
 void quality_count_wait(Quality *quality, StackEnd end, uint64_t ns)
@@ -81,9 +80,19 @@ void quality_count_wait(Quality *quality, StackEnd end, uint64_t ns)
 	count(quality, (EndTally){ .kind = TALLY_WAIT_NS, .end = end, .amount = ns });
 }
 
-void quality_count_unwound_in_kernel(Quality *quality, uint64_t samples)
+void quality_count_walk(Quality *quality, uint32_t metric, const Truncation *walk,
+                        bool was_in_kernel)
 {
-	count(quality, (EndTally){ .kind = TALLY_UNWOUND_IN_KERNEL, .amount = samples });
+	count(quality, (EndTally){ .kind = TALLY_SAMPLES,
+	                           .metric = metric,
+	                           .end = walk->end,
+	                           .module = walk->module,
+	                           .why = walk->why,
+	                           .amount = walk->samples });
+	if (was_in_kernel && walk->end != STACK_NO_USER_PART)
+		count(quality, (EndTally){ .kind = TALLY_UNWOUND_IN_KERNEL,
+		                           .metric = metric,
+		                           .amount = walk->samples });
 }
 
 void quality_count_mark(Quality *quality, uint32_t sample, bool is_marked, uint64_t samples)
@@ -101,6 +110,12 @@ static void add_up_again(Quality *quality)
 	g_array_set_size(quality->truncations, 0);
 	for (guint i = 0; i < quality->tallies->len; i++)
 		add_to_totals(quality, &g_array_index(quality->tallies, EndTally, i));
+}
+
+void quality_judge(Quality *quality, uint32_t metric)
+{
+	quality->judged = metric;
+	add_up_again(quality);
 }
 
 /* Samples that become one keep their tallies apart, and later counts start new lists. */
@@ -131,6 +146,45 @@ bool *quality_counted_samples(const Quality *quality, uint32_t sample_count)
 	for (guint i = 0; i < quality->tallies->len; i++)
 		is_counted[g_array_index(quality->tallies, EndTally, i).sample] = true;
 	return is_counted;
+}
+
+int64_t *quality_judged_samples(const Quality *quality, uint32_t sample_count)
+{
+	int64_t *counts = g_new0(int64_t, sample_count + 1);
+
+	for (guint i = 0; i < quality->tallies->len; i++) {
+		const EndTally *tally = &g_array_index(quality->tallies, EndTally, i);
+
+		if (tally->kind == TALLY_SAMPLES && tally->metric == quality->judged)
+			counts[tally->sample] += (int64_t)tally->amount;
+	}
+	return counts;
+}
+
+static MetricStacks *stacks_of(GArray *all, uint32_t metric)
+{
+	for (guint i = 0; i < all->len; i++)
+		if (g_array_index(all, MetricStacks, i).metric == metric)
+			return &g_array_index(all, MetricStacks, i);
+	g_array_append_vals(all, &(MetricStacks){ .metric = metric }, 1);
+	return &g_array_index(all, MetricStacks, all->len - 1);
+}
+
+GArray *quality_unjudged_stacks(const Quality *quality)
+{
+	GArray *all = g_array_new(FALSE, FALSE, sizeof(MetricStacks));
+
+	for (guint i = 0; i < quality->tallies->len; i++) {
+		const EndTally *tally = &g_array_index(quality->tallies, EndTally, i);
+
+		if (tally->kind != TALLY_SAMPLES || tally->metric == quality->judged ||
+		    tally->end == STACK_NO_USER_PART)
+			continue;
+		MetricStacks *sum = stacks_of(all, tally->metric);
+		sum->stacks += tally->amount;
+		sum->truncated += tally->end >= STACK_TOO_DEEP ? tally->amount : 0;
+	}
+	return all;
 }
 
 uint64_t quality_user_stacks(const Quality *quality)

@@ -14,6 +14,7 @@ typedef enum {
 typedef struct {
 	uint32_t sample;   /* a SampleId */
 	uint32_t previous; /* the sample's tally before this one, as in `last_tallies` */
+	uint32_t metric;   /* as in Quality.judged */
 	uint32_t module;
 	uint8_t kind; /* a TallyKind */
 	uint8_t end;  /* a StackEnd */

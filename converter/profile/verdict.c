@@ -11,7 +11,8 @@ enum { MOST_MENTIONS = 3, WORTH_MENTIONING = 1 };
 
 static bool is_damage(const Gap *gap)
 {
-	return gap->kind == GAP_DAMAGE || gap->kind == GAP_MISSING || gap->kind == GAP_CUT_SHORT;
+	return gap->kind == GAP_DAMAGE || gap->kind == GAP_MISSING || gap->kind == GAP_CUT_SHORT ||
+	       gap->kind == GAP_UNDECLARED;
 }
 
 static void check_share(GPtrArray *faults, uint64_t part, uint64_t total, unsigned most,
@@ -27,7 +28,7 @@ static void check_share(GPtrArray *faults, uint64_t part, uint64_t total, unsign
 static void check_waits(GPtrArray *faults, const Assessment *assessment)
 {
 	const double *ends_ns = assessment->profile->quality.wait_ends_ns;
-	double wall_ns = (double)assessment->samples * (double)assessment->profile->period_ns,
+	double wall_ns = (double)assessment->ticks * (double)assessment->profile->period_ns,
 	       cut_ns = 0;
 	Truncation most = { .end = STACK_TOO_DEEP };
 
@@ -47,6 +48,22 @@ static void check_waits(GPtrArray *faults, const Assessment *assessment)
 	check_share(faults, (uint64_t)(cut_ns / wall_ns * 1e6), 1000000, MOST_TRUNCATED, what);
 }
 
+/* An output may hold every metric, and not only the one that the figures are of. */
+static void check_other_metrics(GPtrArray *faults, const Profile *profile)
+{
+	g_autoptr(GArray) others = quality_unjudged_stacks(&profile->quality);
+
+	for (guint i = 0; i < others->len; i++) {
+		MetricStacks other = g_array_index(others, MetricStacks, i);
+		g_autofree char *what =
+			g_strdup_printf("the stacks of '%s' are truncated",
+		                        other.metric ? profile_string(profile, other.metric)
+		                                     : metric_standard_name(METRIC_SAMPLES).name);
+
+		check_share(faults, other.truncated, other.stacks, MOST_TRUNCATED, what);
+	}
+}
+
 char **verdict_faults(const Assessment *assessment)
 {
 	const Quality *quality = &assessment->profile->quality;
@@ -63,6 +80,7 @@ char **verdict_faults(const Assessment *assessment)
 	check_share(faults, assessment->truncated, assessment->stacks, MOST_TRUNCATED,
 	            "stacks are truncated");
 	check_waits(faults, assessment);
+	check_other_metrics(faults, assessment->profile);
 	check_share(faults, assessment->nameless, assessment->samples, MOST_NAMELESS,
 	            "samples end in a function with no name");
 	for (guint i = 0; i < assessment->unread->len; i++) {
@@ -96,9 +114,8 @@ static void announce_totals(const Assessment *assessment)
 		log_warning("the profile is empty");
 		return;
 	}
-	g_string_printf(line, "%s %s%s", format_count(assessment->samples).text,
-	                assessment->is_sampled ? "sample" : "stack",
-	                assessment->samples == 1 ? "" : "s");
+	g_autofree char *noun = assessment_noun(assessment);
+	g_string_printf(line, "%s %s", format_count(assessment->samples).text, noun);
 	if (profile->end_ns > profile->start_ns)
 		g_string_append_printf(line, " over %s",
 		                       format_duration(profile_covered_ns(profile)).text);
@@ -125,6 +142,10 @@ static void announce_gaps(const Assessment *assessment)
 		g_autofree char *when = explain_gap_time(assessment->profile, gap);
 		if (when)
 			log_warning("%s (%s)", gap->description, when);
+		else if (gap->samples)
+			log_warning("%s %s: %s",
+			            format_counted(gap->samples, "sample", "samples").text,
+			            explain_gap(gap).cause, gap->description);
 		else
 			log_warning("%s", gap->description);
 	}

@@ -79,6 +79,14 @@ const char *amount_noun(const Profile *profile, MetricId id)
 	return metric->unit_kind == UNIT_COUNT ? metric_plural(name) : unit;
 }
 
+bool amount_has_own_unit(const Profile *profile, MetricId id)
+{
+	const Metric *metric = profile_metric(profile, id);
+
+	return metric->is_declared && metric->unit_kind == UNIT_OTHER &&
+	       amount_unit(profile, id).kind == AMOUNT_COUNT;
+}
+
 char *amount_singular(const Profile *profile, MetricId metric)
 {
 	static const char *const endings[][2] = {
@@ -87,6 +95,8 @@ char *amount_singular(const Profile *profile, MetricId metric)
 	};
 	const char *plural = amount_noun(profile, metric);
 
+	if (amount_has_own_unit(profile, metric))
+		return g_strdup(plural);
 	/* An event such as syscalls:sys_enter_times is a name, not a noun. */
 	for (size_t i = 0; i < G_N_ELEMENTS(endings) && !strpbrk(plural, ":/."); i++)
 		if (g_str_has_suffix(plural, endings[i][0]))
@@ -112,7 +122,8 @@ char *describe_total(const Profile *profile, MetricId metric, long double value)
 	const char *name = profile_metric_name(profile, metric);
 	g_autofree char *amount = describe_amount(profile, metric, value);
 
-	if (g_str_has_prefix(amount_noun(profile, metric), name))
+	if (!amount_has_own_unit(profile, metric) &&
+	    g_str_has_prefix(amount_noun(profile, metric), name))
 		return g_steal_pointer(&amount);
 	return g_strdup_printf("%s (%s)", amount, name);
 }

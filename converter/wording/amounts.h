@@ -28,6 +28,9 @@ char *describe_total(const Profile *profile, MetricId metric, long double value)
 /* What the metric's numbers count: "samples", "ns", "bytes". Not yet printable. */
 const char *amount_noun(const Profile *profile, MetricId id);
 
+/* Whether a trace declares it in a unit that is unknown here, and so is shown as it is. */
+bool amount_has_own_unit(const Profile *profile, MetricId id);
+
 /* The noun for one of what the metric counts: "sample", "cache-miss". Likewise. */
 char *amount_singular(const Profile *profile, MetricId metric);
 

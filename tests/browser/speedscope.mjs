@@ -1,4 +1,4 @@
-// Opens a file in speedscope, and prints the text of its table of functions and its errors as JSON.
+// Opens a file in speedscope, and prints its table of functions, all its text and its errors as JSON.
 // Usage: node speedscope.mjs CHROMIUM FILE [SCREENSHOT]
 import { chromium } from "playwright-core";
 
@@ -24,5 +24,6 @@ if (screenshot) await page.screenshot({ path: screenshot });
 const rows = await page
   .locator("tr:has(td)")
   .evaluateAll((all) => all.map((row) => [...row.children].map((cell) => cell.textContent)));
-console.log(JSON.stringify({ rows, problems }));
+const text = await page.locator("body").innerText();
+console.log(JSON.stringify({ rows, text, problems }));
 await browser.close();

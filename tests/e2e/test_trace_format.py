@@ -3,6 +3,7 @@
 import collections
 import json
 import random
+import re
 import struct
 import zlib
 from dataclasses import replace
@@ -142,7 +143,15 @@ def test_unknown_kinds_and_causes(save):
     items = [Sample((odd,)), Sample(("a",), kind=77), Sample(("b",), end=77)]
     path = save(stk.trace([*items, Loss(5, START_NS, START_NS, cause=77)]))
     assert stacks(path) == {("odd",): 1, ("[truncated]", "b"): 1}
-    assert info(path)["lost"] == 5
+    report = info(path)
+    assert report["lost"] == 5 and report["truncated"][0]["reason"] == "unknown"
+    assert {gap["kind"]: "newer" in gap["fix"] for gap in report["gaps"]} == {
+        "loss": True,
+        "undeclared": True,
+    }
+    said = stacktap("top", path).stderr
+    for what in "stacks that end for", "frames of", "modules of":
+        assert re.search(f"note: .*input.stk: {what} an unknown .*: 1;", said)
     assert "kind=77" in stacktap("dump", path).stdout
 
 

@@ -40,6 +40,8 @@ static void print_metrics(const Profile *profile)
 		g_string_append_printf(list, "%s%s %s", id ? ", " : "",
 		                       profile_string(profile, profile_metric(profile, id)->name),
 		                       format_amount(profile, id, profile_total(profile, id)).text);
+		if (amount_has_own_unit(profile, id))
+			g_string_append_printf(list, " %s", amount_noun(profile, id));
 		if (id == profile->default_metric)
 			g_string_append(list, " (shown)");
 	}
@@ -62,8 +64,9 @@ static void print_totals(const Assessment *assessment)
 		print_line("Time          %s, %s%s", span, covered.text,
 		           g_str_equal(covered.text, whole.text) ? "" : " of it recorded");
 	}
-	print_line("%-14s%s", assessment->is_sampled ? "Samples" : "Stacks",
-	           format_count(assessment->samples).text);
+	print_line("%-14s%s%s%s", assessment->is_sampled ? "Samples" : "Stacks",
+	           format_count(assessment->samples).text, assessment->metric ? " of " : "",
+	           assessment->metric ?: "");
 	print_line("Lost          %s (%s)", format_count(quality->lost).text,
 	           format_share(quality->lost, assessment->taken).text);
 	if (assessment->user_stacks) {

@@ -93,6 +93,19 @@ static void choose_fair_metric(Profile *profile)
 	}
 }
 
+static bool has_values(const Profile *profile, MetricId metric)
+{
+	return profile_metric(profile, metric)->gains || profile_metric(profile, metric)->losses;
+}
+
+static void prefer_declared_to_empty(Profile *profile)
+{
+	for (MetricId id = 0; id < profile->metrics->len; id++)
+		if (!has_values(profile, profile->default_metric) &&
+		    profile_metric(profile, id)->is_declared && has_values(profile, id))
+			profile->default_metric = id;
+}
+
 bool metric_choice_settle(const MetricChoice *choice, Profile *profile, const char *name,
                           GError **error)
 {
@@ -100,11 +113,17 @@ bool metric_choice_settle(const MetricChoice *choice, Profile *profile, const ch
 		profile_add_standard_metric(profile, METRIC_SAMPLES);
 	if (profile->default_metric == NO_METRIC)
 		profile->default_metric = 0;
-	if (name)
+	if (name) {
 		profile->default_metric = profile_find_metric(profile, name);
-	else
+	} else {
+		prefer_declared_to_empty(profile);
 		choose_fair_metric(profile);
+	}
 	if (profile->default_metric != NO_METRIC) {
+		const Metric *shown = profile_metric(profile, profile->default_metric);
+
+		if (shown->is_declared)
+			quality_judge(&profile->quality, shown->name);
 		note_hidden_inputs(choice, profile);
 		return true;
 	}

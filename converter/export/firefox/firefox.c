@@ -39,8 +39,9 @@ static void put_lines(JsonWriter *json, const char *label, const GPtrArray *line
 }
 
 /* For the viewer's "Profile Info" panel. */
-static void put_information(const Sequence *sequence, const char *metric, JsonWriter *json)
+static void put_information(const Sequence *sequence, JsonWriter *json)
 {
+	g_autofree char *metric = profile_metric_title(sequence->profile, sequence->metric);
 	const Quality *quality = &sequence->profile->quality;
 	g_autoptr(GPtrArray) facts = g_ptr_array_new_with_free_func(g_free);
 
@@ -123,7 +124,7 @@ static void put_meta(const Writer *writer, const FirefoxTables *tables)
 	json_close_object(json);
 	firefox_categories_put(tables, json);
 	firefox_markers_put_schemas(writer->markers, json);
-	put_information(sequence, profile_string(profile, metric->name), json);
+	put_information(sequence, json);
 	json_close_object(json);
 }
 

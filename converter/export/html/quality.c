@@ -20,8 +20,7 @@ static void write_figures(ReportWriter *writer, const Assessment *assessment)
 	uint64_t stacks = assessment->user_stacks;
 
 	json_open_list(writer->json, "figures");
-	g_autofree char *noun = g_strconcat(assessment->is_sampled ? "sample" : "stack",
-	                                    assessment->samples == 1 ? "" : "s", NULL);
+	g_autofree char *noun = assessment_noun(assessment);
 	put_figure(writer, noun, format_count(assessment->samples));
 	put_figure(writer, "lost", format_count(quality->lost));
 	if (stacks)
@@ -103,8 +102,9 @@ static void write_gaps(ReportWriter *writer, const Assessment *assessment)
 		append_gap_time(text, assessment->profile, gap);
 		if (gap->samples)
 			g_string_append_printf(
-				text, "%s lost: ",
-				format_counted(gap->samples, "sample", "samples").text);
+				text,
+				"%s %s: ", format_counted(gap->samples, "sample", "samples").text,
+				explain_gap(gap).cause);
 		put_finding(writer, g_string_append(text, gap->description)->str,
 		            explain_gap(gap).cure);
 	}

@@ -74,20 +74,31 @@ static const char *unit_of(const Sequence *sequence)
 	return g_strv_contains(known, unit) ? unit : "none";
 }
 
+/* The viewer has no other place for a metric's name, or for a unit that it does not know. */
+static char *name_profile(const Sequence *sequence, const Track *track)
+{
+	const Profile *profile = sequence->profile;
+	g_autofree char *name = track->thread.tid
+	                                ? g_strdup_printf("%s (%u)", track->name, track->thread.tid)
+	                                : g_strdup(track->name);
+	g_autofree char *placed = fleet_name_on_host(profile, name, track->thread.host);
+	g_autofree char *metric = profile_metric_title(profile, sequence->metric);
+
+	if (!profile_metric(profile, sequence->metric)->is_declared)
+		return g_steal_pointer(&placed);
+	return g_strdup_printf("%s: %s", placed, metric);
+}
+
 static void put_profile(Writer *writer, const Track *track, guint first, guint end)
 {
 	JsonWriter *json = writer->json;
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
-	g_autofree char *name = track->thread.tid
-	                                ? g_strdup_printf("%s (%u)", track->name, track->thread.tid)
-	                                : g_strdup(track->name);
-	g_autofree char *placed =
-		fleet_name_on_host(writer->sequence->profile, name, track->thread.host);
+	g_autofree char *name = name_profile(writer->sequence, track);
 	int64_t total = 0;
 
 	json_open_object(json, NULL);
 	json_put_text(json, "type", "sampled");
-	json_put_text(json, "name", placed);
+	json_put_text(json, "name", name);
 	json_put_text(json, "unit", unit_of(writer->sequence));
 	json_open_list(json, "samples");
 	for (guint i = first; i < end; i++)

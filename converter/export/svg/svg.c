@@ -62,7 +62,7 @@ static void append_times(GString *summary, const Profile *profile)
 		g_date_time_new_from_unix_utc(profile->start_ns / NS_PER_SECOND);
 	g_autofree char *date = g_date_time_format(start, "%F %T UTC");
 
-	if (profile->period_ns)
+	if (profile->period_ns && !profile->quality.judged) /* a declared metric has its own rate */
 		g_string_append_printf(summary, " at %.5g Hz",
 		                       (double)NS_PER_SECOND / (double)profile->period_ns);
 	if (profile->end_ns > profile->start_ns)

@@ -20,6 +20,8 @@ static const char *explain_loss(LossCause cause)
 /* NULL where it is the agent that fell behind. */
 static const char *cure_loss(LossCause cause)
 {
+	if (cause >= LOSS_CAUSE_COUNT)
+		return "a newer stacktap can say why";
 	if (cause == LOSS_BACKLOG_FULL)
 		return "keep the receiver or the pipe's reader going, or give a larger --backlog";
 	return cause == LOSS_FILE_LOST ? "rename the file to rotate it, which loses nothing" : NULL;

@@ -6,6 +6,7 @@
 struct StkStacks {
 	Profile *profile;
 	const TraceSegment *segment;
+	StkUnknowns *unknowns;
 	/* The profile's ids by the segment's; 0 until first needed. */
 	GArray *modules;
 	GArray *frames;
@@ -13,13 +14,14 @@ struct StkStacks {
 	GArray *path;      /* scratch */
 };
 
-StkStacks *stk_stacks_new(Profile *profile, const TraceSegment *segment)
+StkStacks *stk_stacks_new(Profile *profile, const TraceSegment *segment, StkUnknowns *unknowns)
 {
 	StkStacks *stacks = g_new(StkStacks, 1);
 
 	*stacks = (StkStacks){
 		.profile = profile,
 		.segment = segment,
+		.unknowns = unknowns,
 		.modules = g_array_new(FALSE, TRUE, sizeof(ModuleId)),
 		.frames = g_array_new(FALSE, TRUE, sizeof(FrameId)),
 		.stacks = { g_array_new(FALSE, TRUE, sizeof(StkStack)),
@@ -72,6 +74,7 @@ static ModuleId import_module(StkStacks *stacks, uint32_t index)
 	g_autofree char *build = identify_build(origin, stored);
 	*id = profile_add_module(stacks->profile, MIN(stored->kind, MODULE_UNKNOWN), stored->path,
 	                         build);
+	stacks->unknowns->modules += stored->kind > MODULE_UNKNOWN;
 	Module *module = profile_module(stacks->profile, *id);
 	if (!stored->build_id.size)
 		module->build_id = 0;
@@ -147,10 +150,12 @@ static FrameId import_frame(StkStacks *stacks, uint32_t index)
 		&g_array_index(segment->functions, StoredFunction, frame->function);
 	FrameId *id = id_slot(stacks->frames, index);
 
-	if (!*id)
-		*id = frame->kind <= TRACE_FRAME_RETURN || frame->kind == TRACE_FRAME_ENTRY
-		              ? add_native_frame(stacks, frame, function)
-		              : add_named_frame(stacks, frame, function);
+	if (*id)
+		return *id;
+	stacks->unknowns->frames += frame->kind > TRACE_FRAME_ENTRY;
+	*id = frame->kind <= TRACE_FRAME_RETURN || frame->kind == TRACE_FRAME_ENTRY
+	              ? add_native_frame(stacks, frame, function)
+	              : add_named_frame(stacks, frame, function);
 	return *id;
 }
 

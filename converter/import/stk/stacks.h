@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/trace/segment.h"
-#include "converter/profile/profile.h"
+#include "converter/import/stk/unknowns.h"
 
 typedef struct StkStacks StkStacks;
 
@@ -11,7 +11,7 @@ typedef struct {
 	ModuleId outermost; /* the module in which the walk of the user stack ended, or 0 */
 } StkStack;
 
-StkStacks *stk_stacks_new(Profile *profile, const TraceSegment *segment);
+StkStacks *stk_stacks_new(Profile *profile, const TraceSegment *segment, StkUnknowns *unknowns);
 void stk_stacks_free(StkStacks *stacks);
 
 StkStack stk_stacks_stack(StkStacks *stacks, uint32_t node, bool truncated);

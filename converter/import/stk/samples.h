@@ -1,0 +1,33 @@
+/* Carries the samples of a trace into a profile. stk.c does the rest, with the same state. */
+#pragma once
+
+#include "common/trace/reader.h"
+#include "converter/import/stk/metrics.h"
+#include "converter/import/stk/owners.h"
+#include "converter/import/stk/stacks.h"
+
+typedef struct {
+	Profile *profile;
+	const char *name;
+	StkUnknowns unknowns;
+
+	/* Of the current segment. */
+	const TraceSegment *segment;
+	StkMetrics metrics;
+	StkStacks *stacks;
+	StkOwners owners;
+	bool is_described;
+	bool is_ruled_out; /* by its labels, so neither its time nor its faults count */
+
+	BlockHeader block; /* the current one */
+	BlockFate fate;
+	bool has_command_end;
+	uint64_t described_run;
+	guint earlier_stretches; /* of other files */
+} StkImport;
+
+/* Only the segments that are selected have a say in what the profile is. */
+void stk_describe_segment(StkImport *import);
+
+/* For a RecordVisitor whose context is a StkImport. */
+void stk_add_sample(void *context, const StoredSample *stored);
