@@ -100,6 +100,7 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 						  .observe = observe_event,
 						  .context = recorder,
 						  .tally = &recorder->tally,
+						  .budget = &recorder->budget,
 						  .names_poll = recorder->names_poll,
 					  });
 	TraceWriterConfig writer = {
@@ -111,8 +112,7 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.emit = emit_block,
 		.emit_context = recorder,
 	};
-	recorder->start_ns = recorder->block_start_ns = monotonic_ns();
-	recorder->tally.writer = trace_writer_new(&writer, recorder->start_ns);
+	recorder->tally.writer = trace_writer_new(&writer, monotonic_ns());
 	recorder->intake = (Intake){ recorder->target,  recorder->sampler, &recorder->code,
 		                     recorder->sources, &recorder->budget, false };
 	recorder->host = (SourceHost){
@@ -141,6 +141,9 @@ static bool attach(Recorder *recorder, const TargetOptions *target, GError **err
 		if (process)
 			process->is_launcher = target->kind == TARGET_COMMAND;
 	}
+	/* Only now, so that the first samples do not wait for files and for runtimes' programs. */
+	recorder->start_ns = recorder->block_start_ns = monotonic_ns();
+	trace_writer_delay_start(recorder->tally.writer, recorder->start_ns);
 	return source_set_attach(recorder->sources, pids, error);
 }
 

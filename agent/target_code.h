@@ -12,7 +12,8 @@ typedef struct {
 	/* Called for each event of any process, before it is applied. */
 	void (*observe)(void *context, const ProcessEvent *event);
 	void *context;
-	Tally *tally;   /* for advice */
+	Tally *tally; /* for advice */
+	Budget *budget;
 	int names_poll; /* for the runtimes */
 } TargetCodeConfig;
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "agent/capture/runtime_program.h"
+#include "common/base/clock.h"
 
 typedef struct {
 	const Runtime *runtime;
@@ -14,6 +15,7 @@ typedef struct {
 struct RuntimeSet {
 	RuntimeHost host;
 	Sampler *sampler;
+	Budget *budget;
 	size_t count;
 	Member members[];
 };
@@ -22,7 +24,7 @@ struct RuntimeSet {
 	for (__auto_type member = (set)->members; (member) < (set)->members + (set)->count; \
 	     (member)++)
 
-RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler)
+RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler, Budget *budget)
 {
 	size_t count = 0;
 
@@ -32,6 +34,7 @@ RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler)
 
 	set->host = *host;
 	set->sampler = sampler;
+	set->budget = budget;
 	set->count = count;
 	for (size_t i = 0; i < count; i++) {
 		set->members[i].runtime = RUNTIMES[i];
@@ -57,8 +60,11 @@ static void load_program(const RuntimeSet *set, Member *member)
 	const Runtime *runtime = member->runtime;
 	size_t size;
 	const void *bytes = runtime->program(&size);
+	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	member->program = runtime_program_load(set->sampler, runtime->kernel_id, bytes, size);
+	/* It is part of the agent's start, only later, and comes once whatever the targets do. */
+	budget_excuse(set->budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
 	if (member->program)
 		return;
 	g_autofree char *text = g_strdup_printf(

@@ -1,11 +1,12 @@
 /* All runtimes, as one. Each function calls its namesake in those that have it. */
 #pragma once
 
+#include "agent/account/budget.h"
 #include "agent/runtime/runtime.h"
 
 typedef struct RuntimeSet RuntimeSet;
 
-RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler);
+RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler, Budget *budget);
 void runtime_set_free(RuntimeSet *set);
 
 /* A ModuleRecognizer. It also loads the runtime's program, at its first module. */

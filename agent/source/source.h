@@ -53,11 +53,11 @@ typedef struct {
 	/* Asks for its programs and sizes its maps, or spares them. Also called when it is off. */
 	void (*choose_programs)(struct sampler_bpf *bpf, bool is_on);
 
-	/* Gives its state, or NULL and an error. No process has been read yet. */
+	/* Gives its state, or NULL and an error. It takes no samples yet. */
 	void *(*start)(const SourceHost *host, GError **error);
 	void (*free)(void *state);
 
-	/* For the processes that are the target at the start. */
+	/* Begins to sample. These processes are the target now, and have been read. */
 	bool (*attach)(void *state, GArray *pids, GError **error);
 	/* After a target has mapped code. */
 	void (*follow_new_code)(void *state);

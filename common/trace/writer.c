@@ -56,6 +56,12 @@ void trace_writer_free(TraceWriter *writer)
 	g_free(writer);
 }
 
+void trace_writer_delay_start(TraceWriter *writer, int64_t now_ns)
+{
+	if (!writer->segment && !writer->header.sequence)
+		writer->end_ns = now_ns;
+}
+
 static void open_segment(TraceWriter *writer)
 {
 	if (writer->segment)

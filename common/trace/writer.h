@@ -64,6 +64,9 @@ TraceWriter *trace_writer_new(const TraceWriterConfig *config, int64_t now_ns);
 void trace_writer_free(TraceWriter *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceWriter, trace_writer_free)
 
+/* Begins the run at this later time instead, if nothing has been added to it. */
+void trace_writer_delay_start(TraceWriter *writer, int64_t now_ns);
+
 /* May emit a block, when enough has gathered. */
 void trace_writer_add_sample(TraceWriter *writer, const SampleToWrite *sample);
 void trace_writer_add_loss(TraceWriter *writer, const TraceLoss *loss);

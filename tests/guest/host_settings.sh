@@ -29,7 +29,7 @@ kill $!
 stacktap-agent --budget 100 --calls first:first -o calls.stk -- first 1
 
 # A runtime's program is loaded only when a target has that runtime.
-PYTHONHOME=/ PYTHONPATH=/bin/library.zip stacktap-agent -F 199 -o python.stk -- python3 -S -c '
+PYTHONHOME=/ PYTHONPATH=/bin/library.zip stacktap-agent -F 199 --budget 100 -o python.stk -- python3 -S -c '
 import time
 def spin(until):
     while time.process_time() < until:

@@ -26,7 +26,7 @@ static void choose_programs(struct sampler_bpf *bpf, bool is_on)
 
 static void *start(const SourceHost *host, GError **error)
 {
-	Clock clock = { .host = host, .start_ns = monotonic_ns() };
+	Clock clock = { .host = host };
 
 	if (!sampler_set_stage(host->sampler, LAST_STAGE,
 	                       sampler_programs(host->sampler)->progs.finish_sample)) {
@@ -42,6 +42,15 @@ static void free_clock(void *state)
 {
 	cpu_events_free(((Clock *)state)->cpus);
 	g_free(state);
+}
+
+static bool attach(void *state, G_GNUC_UNUSED GArray *pids, G_GNUC_UNUSED GError **error)
+{
+	Clock *clock = state;
+
+	clock->start_ns = monotonic_ns();
+	cpu_events_tend(clock->cpus, clock->start_ns);
+	return true;
 }
 
 static int64_t due_ns(const void *state)
@@ -152,6 +161,7 @@ const Source clock_source = {
 	.choose_programs = choose_programs,
 	.start = start,
 	.free = free_clock,
+	.attach = attach,
 	.due_ns = due_ns,
 	.wake = wake,
 	.records = records,

@@ -145,7 +145,6 @@ CpuEvents *cpu_events_new(Sampler *sampler, int64_t period_ns, int epoll_fd, GEr
 	}
 	if (!check_rate(period_ns, error) || !open_cpus(events, error))
 		return NULL;
-	cpu_events_tend(events, monotonic_ns());
 	return g_steal_pointer(&events);
 }
 

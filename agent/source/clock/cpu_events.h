@@ -15,8 +15,9 @@ typedef struct CpuEvents CpuEvents;
 void cpu_events_choose_programs(struct sampler_bpf *bpf);
 
 /*
- * Sampling begins at once. `period_ns` is the mean time between a CPU's samples. `epoll_fd` becomes
- * readable when there is news of any process on the host.
+ * News comes at once, and ticks from the first cpu_events_tend(). `period_ns` is the mean time
+ * between a CPU's samples. `epoll_fd` becomes readable when there is news of any process on the
+ * host.
  */
 CpuEvents *cpu_events_new(Sampler *sampler, int64_t period_ns, int epoll_fd, GError **error);
 void cpu_events_free(CpuEvents *events);
