@@ -8,6 +8,7 @@
 
 #include "common/base/destination.h"
 #include "common/base/fd.h"
+#include "common/elf/inflate.h"
 
 #define MIN_SECTION_SIZE (UINT64_C(1) << 20)
 #define MAX_SECTION_SIZE (UINT64_C(1) << 30)
@@ -39,11 +40,13 @@ GBytes *section_cache_find(const SectionKey *key)
 	auto_fd int fd = path ? fd_open_regular(path) : -1;
 	g_autoptr(GMappedFile) file = fd < 0 ? NULL : g_mapped_file_new_from_fd(fd, FALSE, NULL);
 
-	if (!file || g_mapped_file_get_length(file) != key->size ||
+	if (!file || g_mapped_file_get_length(file) != key->size + SECTION_PADDING ||
 	    libdeflate_adler32(1, g_mapped_file_get_contents(file), key->size) != key->adler32)
 		return NULL;
 	futimens(fd, NULL);
-	return g_mapped_file_get_bytes(file);
+	g_autoptr(GBytes) padded = g_mapped_file_get_bytes(file);
+
+	return g_bytes_new_from_bytes(padded, 0, key->size);
 }
 
 static void clear_entry(void *entry)
@@ -93,7 +96,8 @@ void section_cache_add(const SectionKey *key, GBytes *contents)
 	g_autofree char *folder = g_path_get_dirname(path);
 
 	make_room(folder, key->size);
-	g_file_set_contents_full(path, g_bytes_get_data(contents, NULL), (gssize)key->size,
+	g_file_set_contents_full(path, g_bytes_get_data(contents, NULL),
+	                         (gssize)key->size + SECTION_PADDING,
 	                         G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING,
 	                         S_IRUSR | S_IWUSR, NULL);
 }

@@ -12,6 +12,6 @@ typedef struct {
 	uint32_t adler32; /* of the inflated bytes, from the end of the zlib stream */
 } SectionKey;
 
-/* NULL unless the cache has these very bytes. */
+/* NULL unless the cache has these very bytes. In both, SECTION_PADDING follows the contents. */
 GBytes *section_cache_find(const SectionKey *key);
 void section_cache_add(const SectionKey *key, GBytes *contents);

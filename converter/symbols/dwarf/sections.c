@@ -3,23 +3,20 @@
 #include <elf.h>
 #include <errno.h>
 #include <libdeflate.h>
-#include <zstd.h>
 
 #include "common/base/error.h"
 #include "common/base/parallel.h"
+#include "common/elf/inflate.h"
 #include "converter/symbols/dwarf/section_cache.h"
 
 #define MAX_INFLATED_SIZE (UINT64_C(16) << 30)
 
-enum { MAX_RATIO = 1032 }; /* the most that zlib can reach, and far above any real DWARF */
-enum { COMPRESSED_BY_ZLIB = 1, COMPRESSED_BY_ZSTD = 2 };
-
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
-	[DEBUG_INFO] = "info",         [DEBUG_LINE] = "line",
-	[DEBUG_STR] = "str",           [DEBUG_RNGLISTS] = "rnglists",
-	[DEBUG_RANGES] = "ranges",     [DEBUG_ABBREV] = "abbrev",
-	[DEBUG_LINE_STR] = "line_str", [DEBUG_STR_OFFSETS] = "str_offsets",
-	[DEBUG_ADDR] = "addr",         [DEBUG_CU_INDEX] = "cu_index",
+	[DEBUG_INFO] = ".debug_info",         [DEBUG_LINE] = ".debug_line",
+	[DEBUG_STR] = ".debug_str",           [DEBUG_RNGLISTS] = ".debug_rnglists",
+	[DEBUG_RANGES] = ".debug_ranges",     [DEBUG_ABBREV] = ".debug_abbrev",
+	[DEBUG_LINE_STR] = ".debug_line_str", [DEBUG_STR_OFFSETS] = ".debug_str_offsets",
+	[DEBUG_ADDR] = ".debug_addr",         [DEBUG_CU_INDEX] = ".debug_cu_index",
 };
 
 typedef struct {
@@ -30,10 +27,15 @@ typedef struct {
 	bool lacks_memory[DEBUG_SECTION_COUNT];
 } Loader;
 
+const char *debug_section_name(DebugSection id)
+{
+	return section_names[id];
+}
+
 static const ElfSection *find_section(const ElfImage *image, DebugSection id, bool split)
 {
 	const char *suffix = split && id != DEBUG_CU_INDEX ? ".dwo" : "";
-	g_autofree char *name = g_strconcat(".debug_", section_names[id], suffix, NULL);
+	g_autofree char *name = g_strconcat(section_names[id], suffix, NULL);
 	g_autofree char *old_name = g_strconcat(".z", name + 1, NULL);
 	const ElfSection *found = NULL;
 
@@ -53,41 +55,33 @@ bool debug_sections_exist(const ElfImage *image)
 	return find_section(image, DEBUG_INFO, false);
 }
 
-static GBytes *inflate_rest(Cursor *input, uint32_t method, uint64_t size, bool *lacks_memory)
+static bool decode_with_libdeflate(const void *stream, size_t stream_size, void *output,
+                                   size_t size)
 {
-	size_t input_size = cursor_remaining(input);
-	const void *packed = cursor_bytes(input, input_size);
-	bool is_possible = packed && size <= MAX_INFLATED_SIZE && size / MAX_RATIO <= input_size;
-	g_autofree void *output = is_possible ? g_try_malloc(size) : NULL;
-	bool whole = false;
+	struct libdeflate_decompressor *decoder = libdeflate_alloc_decompressor();
+	bool is_whole = libdeflate_zlib_decompress(decoder, stream, stream_size, output, size,
+	                                           NULL) == LIBDEFLATE_SUCCESS;
 
-	*lacks_memory = is_possible && size && !output;
-	if (output && method == COMPRESSED_BY_ZSTD) {
-		whole = ZSTD_decompress(output, size, packed, input_size) == size;
-	} else if (output && method == COMPRESSED_BY_ZLIB) {
-		struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
-
-		whole = libdeflate_zlib_decompress(inflater, packed, input_size, output, size,
-		                                   NULL) == LIBDEFLATE_SUCCESS;
-		libdeflate_free_decompressor(inflater);
-	}
-	return whole ? g_bytes_new_take(g_steal_pointer(&output), size) : NULL;
+	libdeflate_free_decompressor(decoder);
+	return is_whole;
 }
 
 /* Only zlib, which is slow and ends in a checksum that an entry can be checked by, is cached. */
-static GBytes *unpack_rest(const Loader *loader, Cursor *input, uint32_t method, uint64_t size,
-                           bool *lacks_memory)
+static GBytes *unpack(const ElfImage *image, PackedSection packed, bool *lacks_memory)
 {
-	if (method != COMPRESSED_BY_ZLIB)
-		return inflate_rest(input, method, size, lacks_memory);
-	Cursor trailer = *input;
+	Cursor trailer = packed.stream;
 
 	cursor_seek(&trailer, trailer.size - sizeof(uint32_t));
-	uint32_t checksum = cursor_u32(&trailer);
-	SectionKey key = { &loader->image->build_id, size, GUINT32_FROM_BE(checksum) };
-	GBytes *contents = section_cache_find(&key);
+	SectionKey key = { &image->build_id, packed.size,
+		           cursor_big_endian(&trailer, sizeof(uint32_t)) };
+	bool is_cached = packed.method == PACKED_BY_ZLIB;
+	GBytes *contents = is_cached ? section_cache_find(&key) : NULL;
 
-	if (!contents && (contents = inflate_rest(input, method, size, lacks_memory)))
+	if (contents)
+		return contents;
+	contents = packed_section_inflate(packed, MAX_INFLATED_SIZE, decode_with_libdeflate);
+	*lacks_memory = !contents && errno == ENOMEM;
+	if (contents && is_cached)
 		section_cache_add(&key, contents);
 	return contents;
 }
@@ -98,24 +92,17 @@ static GBytes *read_contents(const Loader *loader, const ElfSection *header, boo
 		cursor_over(g_bytes_get_data(loader->file, NULL), g_bytes_get_size(loader->file));
 
 	cursor_seek(&file, header->offset);
-	Cursor input = cursor_slice(&file, header->size);
-	if (input.failed)
+	Cursor stored = cursor_slice(&file, header->size);
+	if (stored.failed)
 		return NULL;
-	if (header->flags & SHF_COMPRESSED) {
-		size_t word = loader->image->is_64_bit ? 8 : 4;
-		uint32_t method = cursor_uint(&input, word);
-		uint64_t size = cursor_uint(&input, word);
+	if (elf_section_is_packed(header))
+		return unpack(loader->image, packed_section_read(loader->image, header, stored),
+		              lacks_memory);
+	if (cursor_remaining(&file) >= SECTION_PADDING)
+		return g_bytes_new_from_bytes(loader->file, header->offset, header->size);
+	void *padded = g_malloc0(stored.size + SECTION_PADDING);
 
-		cursor_bytes(&input, word); /* alignment */
-		return unpack_rest(loader, &input, method, size, lacks_memory);
-	}
-	if (g_str_has_prefix(header->name, ".z")) {
-		cursor_bytes(&input, strlen("ZLIB"));
-		uint64_t size = GUINT64_SWAP_LE_BE(cursor_u64(&input));
-
-		return unpack_rest(loader, &input, COMPRESSED_BY_ZLIB, size, lacks_memory);
-	}
-	return g_bytes_new_from_bytes(loader->file, header->offset, header->size);
+	return g_bytes_new_take(memcpy(padded, stored.data, stored.size), stored.size);
 }
 
 static void load_section(size_t id, void *context)
@@ -124,11 +111,16 @@ static void load_section(size_t id, void *context)
 	GBytes *bytes = loader->headers[id] ? read_contents(loader, loader->headers[id],
 	                                                    &loader->lacks_memory[id])
 	                                    : NULL;
+	size_t size;
 
 	loader->sections->storage[id] = bytes;
-	if (bytes)
-		loader->sections->at[id] =
-			cursor_over(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+	if (!bytes)
+		return;
+	const char *data = g_bytes_get_data(bytes, &size);
+
+	while ((id == DEBUG_STR || id == DEBUG_LINE_STR) && size && data[size - 1])
+		size--;
+	loader->sections->at[id] = cursor_over(data, size);
 }
 
 bool debug_sections_load(DebugSections *sections, const ElfImage *image, const char *path,

@@ -1,4 +1,8 @@
-/* The DWARF sections that names and lines need, mapped or inflated. The others are never read. */
+/*
+ * The DWARF sections that names and lines need, mapped or inflated. The others are never read.
+ * libdw can read a few bytes past a damaged section, and trusts strings to end. So SECTION_PADDING
+ * readable bytes follow each section, and a table of strings is cut after its last zero.
+ */
 #pragma once
 
 #include "common/base/cursor.h"
@@ -26,6 +30,8 @@ typedef struct {
 
 /* More threads than this gain little within one file. */
 enum { MAX_THREADS_PER_FILE = 8 };
+
+const char *debug_section_name(DebugSection id);
 
 bool debug_sections_exist(const ElfImage *image);
 
