@@ -8,13 +8,13 @@ cd "$(dirname "$0")/.."
 # PACKAGE:COMMAND is installed only if there is no such command, because many people get these
 # from elsewhere.
 common_packages=(
-	build-essential cmake pkg-config protobuf-c-compiler libdw-dev libelf-dev libglib2.0-dev
+	build-essential cmake pkg-config protobuf-c-compiler libelf-dev libglib2.0-dev
 	libprotobuf-c-dev libssl-dev libxxhash-dev libzstd-dev zlib1g-dev
 )
 agent_packages=(clang libbpf-dev)
 converter_packages=(
-	libcurl4-openssl-dev libdebuginfod-dev libdeflate-dev libiberty-dev liblzma-dev libpcre2-dev
-	libtomlplusplus-dev libyajl-dev
+	libcurl4-openssl-dev libdebuginfod-dev libdeflate-dev libdw-dev libiberty-dev liblzma-dev
+	libpcre2-dev libtomlplusplus-dev libyajl-dev
 )
 # redis-tools has the server's program too. The redis-server package would start a service.
 test_packages=(

@@ -1,4 +1,4 @@
-pkg_check_modules(TEST_DEPS REQUIRED IMPORTED_TARGET cmocka libdw)
+pkg_check_modules(TEST_DEPS REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 # unit/test_*.c are cmocka programs. tools/*.c are programs that the end-to-end tests run.

@@ -80,7 +80,7 @@ static bool read_debug_info(ModuleNames *names, const Places *places, Source *so
 	g_autoptr(DebugFile) file = debug_file_load(found->image, found->path, error);
 	if (!file)
 		return false;
-	file->supplement = supplement;
+	debug_file_set_supplement(file, supplement);
 	g_autoptr(SplitFiles) split = split_files_new(places, names->build.path, found->path);
 	Lookup lookup = { .addresses = (const uint64_t *)names->addresses->data,
 		          .address_count = names->addresses->len,

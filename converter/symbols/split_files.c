@@ -1,6 +1,7 @@
 #include "converter/symbols/split_files.h"
 
 #include "common/base/error.h"
+#include "converter/symbols/dwarf/die.h"
 #include "converter/symbols/dwarf/split.h"
 
 struct SplitFiles {
@@ -112,10 +113,10 @@ static Unit *open_from_package(SplitFiles *files, Unit *skeleton)
 static Unit *open_from_dwo(SplitFiles *files, Unit *skeleton)
 {
 	g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-	const char *name = skeleton->dwo_name;
+	const char *name = unit_dwo_name(skeleton), *folder = unit_comp_dir(skeleton);
 	g_autofree char *base_name = g_path_get_basename(name);
-	g_autofree char *built = skeleton->comp_dir && !g_path_is_absolute(name)
-	                                 ? g_build_filename(skeleton->comp_dir, name, NULL)
+	g_autofree char *built = folder && !g_path_is_absolute(name)
+	                                 ? g_build_filename(folder, name, NULL)
 	                                 : g_strdup(name);
 	Unit *unit = NULL;
 

@@ -14,6 +14,7 @@ import firefox
 import perf_data
 import stk
 import wire
+from dwarf_layouts import dwarf_seeds
 from harness import DATA, compile_workload, run, stacktap
 from test_edit import AUTO, LABELS
 from test_import_spans import jaeger, otlp
@@ -192,7 +193,7 @@ def write_seeds(into):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         makers = trace_seeds(folder), json_seeds(), perf_seeds(folder), program_seeds(folder)
-        for maker in (*makers, small_seeds()):
+        for maker in (*makers, dwarf_seeds(folder), small_seeds()):
             for target, seed in maker:
                 (into / target).mkdir(parents=True, exist_ok=True)
                 (into / target / str(len(list((into / target).iterdir())))).write_bytes(seed)

@@ -75,7 +75,7 @@ void fuzz_elf(const FuzzInput *input)
 	elf_image_free(mini_debug_info_open(file, NULL));
 }
 
-/* A file with split units in its own sections, as from -gsplit-dwarf=single. */
+/* The input's .dwo sections serve as its .dwo or .dwp file, or as its dwz file if it needs one. */
 static Unit *open_own_split_unit(Unit *skeleton, void *sections)
 {
 	return split_unit_open(sections, skeleton, NULL);
@@ -84,12 +84,16 @@ static Unit *open_own_split_unit(Unit *skeleton, void *sections)
 void fuzz_dwarf(const FuzzInput *input)
 {
 	g_autoptr(ElfImage) image = elf_image_open(input->path, NULL);
+	g_autoptr(DebugFile) supplement = NULL;
 	g_autoptr(DebugFile) file = image ? debug_file_load(image, "input", NULL) : NULL;
 	uint64_t addresses[CODE_SIZE / ADDRESS_STEP];
 	DebugSections split;
 
 	if (!file || !debug_sections_load(&split, image, "input", true, NULL))
 		return;
+	if (elf_image_section(image, ".gnu_debugaltlink") || elf_image_section(image, ".debug_sup"))
+		supplement = debug_file_new(&split);
+	debug_file_set_supplement(file, supplement);
 	for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++)
 		addresses[i] = start_of_code(image) + i * ADDRESS_STEP;
 	g_autoptr(SymbolTable) symbols = symbol_table_load(image);

@@ -1,92 +1,29 @@
 #include "converter/symbols/dwarf/cxx_name.h"
 
 #include "converter/symbols/demangle/demangle.h"
+#include "converter/symbols/dwarf/nesting.h"
 
 /* The scopes and types that one name may spell out. It also ends circles. */
 enum { MAX_PARTS = 256 };
-
-/* An entry that names what lies in it: a namespace, a class or a function. */
-typedef struct {
-	uint64_t offset;
-	uint64_t last;   /* the offset of the last entry in it */
-	uint32_t parent; /* 0 for the unit */
-	bool is_unnamed_class;
-	bool is_lambda;
-} Nest;
 
 typedef struct {
 	GString *text;
 	int parts_left;
 } Name;
 
-static bool is_class(unsigned tag)
+static bool is_lambda(const Die *type)
 {
-	return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
-}
+	for (DieWalk walk = { .die = *type };
+	     tag_is_class(type->tag) && die_walk_next(&walk, walk.depth == 0);) {
+		const char *name = walk.die.tag == DW_TAG_subprogram
+		                           ? die_string(&walk.die, DW_AT_name)
+		                           : NULL;
 
-static bool is_member_of_lambda(DieWalk *walk)
-{
-	Die member;
-
-	die_walk_read(walk, &member);
-	const char *name = die_string(&member, AT_NAME);
-
-	return name && (g_str_has_prefix(name, "operator()") || g_str_has_suffix(name, "<lambda>"));
-}
-
-static GArray *read_nesting(Unit *unit)
-{
-	GArray *nests = g_array_new(FALSE, TRUE, sizeof(Nest));
-	uint32_t around[MAX_DIE_DEPTH + 1] = { 0 };
-	DieWalk walk = die_walk_from(unit, unit->root);
-
-	g_array_set_size(nests, 1);
-	for (const Abbrev *abbrev; (abbrev = die_walk_next(&walk));) {
-		uint32_t id = around[walk.depth];
-		Nest *parent = &g_array_index(nests, Nest, id);
-
-		parent->last = walk.offset;
-		if (is_class(abbrev->tag) || abbrev->tag == DW_TAG_namespace ||
-		    abbrev->tag == DW_TAG_subprogram) {
-			Nest nest = { .offset = walk.offset, .last = walk.offset, .parent = id };
-
-			nest.is_unnamed_class =
-				is_class(abbrev->tag) && !(abbrev->attributes & 1u << AT_NAME);
-			if (parent->is_unnamed_class && abbrev->tag == DW_TAG_subprogram)
-				parent->is_lambda |= is_member_of_lambda(&walk);
-			id = nests->len;
-			g_array_append_val(nests, nest);
-		}
-		around[walk.depth + 1] = id;
+		if (name &&
+		    (g_str_has_prefix(name, "operator()") || g_str_has_suffix(name, "<lambda>")))
+			return true;
 	}
-	return nests;
-}
-
-/* The innermost nest that is the entry or holds it. */
-static const Nest *nest_at(const Die *die)
-{
-	if (!die->unit->nesting)
-		die->unit->nesting = read_nesting(die->unit);
-	const Nest *nests = (const Nest *)die->unit->nesting->data;
-	guint low = 0, high = die->unit->nesting->len;
-
-	while (high - low > 1) {
-		guint middle = low + (high - low) / 2;
-
-		*(nests[middle].offset <= die->offset ? &low : &high) = middle;
-	}
-	while (low && nests[low].last < die->offset)
-		low = nests[low].parent;
-	return &nests[low];
-}
-
-static bool read_scope_of(const Die *die, Die *scope)
-{
-	const Nest *nest = nest_at(die);
-
-	if (nest->offset == die->offset)
-		nest = &g_array_index(die->unit->nesting, Nest, nest->parent);
-	return nest->offset && die_read_at(die->unit, nest->offset, scope);
+	return false;
 }
 
 static void append_function(Name *name, const Declaration *function);
@@ -96,7 +33,7 @@ static void append_scope_of(Name *name, const Die *die)
 {
 	Die scope;
 
-	if (--name->parts_left < 0 || !read_scope_of(die, &scope))
+	if (--name->parts_left < 0 || !nesting_read_scope(die, &scope))
 		return;
 	append_qualified(name, &scope);
 	g_string_append(name->text, "::");
@@ -118,8 +55,7 @@ static void append_qualified(Name *name, const Die *die)
 		g_string_append(name->text, "(anonymous namespace)");
 	else
 		g_string_append_printf(name->text, "{%s at line %u}",
-		                       nest_at(die)->is_lambda ? "lambda" : "unnamed type",
-		                       declared.line);
+		                       is_lambda(die) ? "lambda" : "unnamed type", declared.line);
 }
 
 static const char *suffix_of_type(unsigned tag)
@@ -153,9 +89,9 @@ static void append_type_of(Name *name, const Die *die)
 {
 	Die type;
 
-	if (!die_has(die, AT_TYPE)) {
+	if (!die_has(die, DW_AT_type)) {
 		g_string_append(name->text, "void");
-	} else if (--name->parts_left < 0 || !die_follow(die, AT_TYPE, &type)) {
+	} else if (--name->parts_left < 0 || !die_follow(die, DW_AT_type, &type)) {
 		g_string_append_c(name->text, '?');
 	} else if (suffix_of_type(type.tag)) {
 		append_type_of(name, &type);
@@ -169,30 +105,30 @@ static bool points_to_const(const Die *parameter)
 {
 	Die type = *parameter;
 
-	for (int links = 0; links < 3 && die_follow(&type, AT_TYPE, &type); links++)
+	for (int links = 0; links < 3 && die_follow(&type, DW_AT_type, &type); links++)
 		if (type.tag == DW_TAG_pointer_type)
-			return die_follow(&type, AT_TYPE, &type) && type.tag == DW_TAG_const_type;
+			return die_follow(&type, DW_AT_type, &type) &&
+			       type.tag == DW_TAG_const_type;
 	return false;
 }
 
 static void append_parameters(Name *name, const Die *function)
 {
-	DieWalk walk = die_walk_from(function->unit, function->offset);
+	DieWalk walk = { .die = *function };
 	const char *separator = "";
 	bool is_const = false;
-	Die parameter;
+	const Die *parameter = &walk.die;
 
 	g_string_append_c(name->text, '(');
-	for (const Abbrev *abbrev; (abbrev = die_walk_next(&walk));) {
-		if (walk.depth != 1 || abbrev->tag != DW_TAG_formal_parameter)
+	while (die_walk_next(&walk, walk.depth == 0) && parameter->tag != DW_TAG_lexical_block) {
+		if (parameter->tag != DW_TAG_formal_parameter)
 			continue;
-		die_walk_read(&walk, &parameter);
-		if (die_number(&parameter, AT_ARTIFICIAL)) {
-			is_const |= points_to_const(&parameter);
+		if (die_flag(parameter, DW_AT_artificial)) {
+			is_const |= points_to_const(parameter);
 			continue;
 		}
 		g_string_append(name->text, separator);
-		append_type_of(name, &parameter);
+		append_type_of(name, parameter);
 		separator = ", ";
 	}
 	g_string_append(name->text, is_const ? ") const" : ")");
@@ -208,7 +144,8 @@ static void append_function(Name *name, const Declaration *function)
 		append_scope_of(name, &function->first);
 		g_string_append(name->text, function->name);
 		/* Without a line, this is -gline-tables-only, which lists no parameters. */
-		if (!function->is_external && (function->line || function->first.has_children))
+		if (!function->is_external &&
+		    (function->line || die_has_children(&function->first)))
 			append_parameters(name, &function->first);
 	}
 }
@@ -226,7 +163,8 @@ void cxx_place_by_class(Declaration *function)
 	Declaration class;
 	Die scope;
 
-	if (function->line || !read_scope_of(&function->first, &scope) || !is_class(scope.tag))
+	if (function->line || !nesting_read_scope(&function->first, &scope) ||
+	    !tag_is_class(scope.tag))
 		return;
 	declaration_read(&scope, &class);
 	function->file = class.file;

@@ -1,185 +1,185 @@
 #include "converter/symbols/dwarf/die.h"
 
-static Cursor cursor_in_unit(const Unit *unit, uint64_t offset)
+/* libdw takes no const entries, but changes none whose tag has been read. */
+static Dwarf_Die *entry_of(const Die *die)
 {
-	Cursor cursor = cursor_over(unit->file->sections.at[DEBUG_INFO].data, unit->end);
-
-	cursor_seek(&cursor, offset);
-	cursor.failed |= offset < unit->root;
-	return cursor;
+	return (Dwarf_Die *)&die->entry;
 }
 
-static void load_abbrevs(Unit *unit, uint64_t last_code)
+static bool settle(Die *die)
 {
-	Cursor cursor = debug_file_cursor(unit->file, DEBUG_ABBREV, unit->abbrev_offset);
-
-	unit_expect(unit, abbrev_table_init(&unit->abbrevs, cursor, unit->encoding, last_code));
-}
-
-static const Field *fields_of(const Unit *unit, const Abbrev *abbrev)
-{
-	return abbrev->field_count
-	               ? &g_array_index(unit->abbrevs.fields, Field, abbrev->first_field)
-	               : NULL;
-}
-
-static void skip_fields(DieWalk *walk, const Abbrev *abbrev)
-{
-	if (abbrev->size != FORM_SIZE_VARIES) {
-		cursor_bytes(&walk->cursor, abbrev->size);
-		return;
-	}
-	const Field *fields = fields_of(walk->unit, abbrev);
-	for (unsigned i = 0; i < abbrev->field_count; i++) {
-		if (fields[i].size == FORM_SIZE_VARIES)
-			form_read(&walk->cursor, fields[i].form, walk->unit->encoding);
-		else
-			cursor_bytes(&walk->cursor, fields[i].size);
-	}
-}
-
-DieWalk die_walk_from(Unit *unit, uint64_t offset)
-{
-	if (!unit->abbrevs.abbrevs) {
-		Die root;
-
-		die_read_root(unit, &root);
-		load_abbrevs(unit, 0);
-	}
-	return (DieWalk){ .unit = unit, .cursor = cursor_in_unit(unit, offset), .depth = -1 };
-}
-
-const Abbrev *die_walk_next(DieWalk *walk)
-{
-	if (walk->unread)
-		skip_fields(walk, g_steal_pointer(&walk->unread));
-	while (cursor_remaining(&walk->cursor) && (walk->next_depth > 0 || walk->depth < 0)) {
-		walk->offset = walk->cursor.position;
-		uint64_t code = cursor_uleb(&walk->cursor);
-
-		if (code == 0 && walk->next_depth > 0) {
-			walk->next_depth--;
-			continue;
-		}
-		const Abbrev *abbrev = abbrev_table_find(&walk->unit->abbrevs, code);
-		if (!abbrev || walk->next_depth >= MAX_DIE_DEPTH) {
-			walk->cursor.failed = true;
-			break;
-		}
-		walk->depth = walk->next_depth;
-		walk->next_depth += abbrev->has_children;
-		walk->unread = abbrev;
-		return abbrev;
-	}
-	unit_expect(walk->unit, !walk->cursor.failed);
-	return NULL;
-}
-
-void die_walk_read(DieWalk *walk, Die *die)
-{
-	const Abbrev *abbrev = g_steal_pointer(&walk->unread);
-	const Field *fields = fields_of(walk->unit, abbrev);
-
-	die->unit = walk->unit;
-	die->offset = walk->offset;
-	die->tag = abbrev->tag;
-	die->has_children = abbrev->has_children;
-	die->attributes = abbrev->attributes;
-	for (unsigned i = 0; i < abbrev->field_count; i++) {
-		Value value = form_read(&walk->cursor, fields[i].form, walk->unit->encoding);
-
-		if (fields[i].form == DW_FORM_implicit_const)
-			value.number = fields[i].constant;
-		die->values[fields[i].attribute] = value;
-	}
-	die->end = walk->cursor.position;
-	if (!unit_expect(walk->unit, !walk->cursor.failed))
-		die->attributes = 0;
-}
-
-static bool is_within_unit(unsigned form)
-{
-	return form >= DW_FORM_ref1 && form <= DW_FORM_ref_udata;
-}
-
-void die_walk_try_to_skip(DieWalk *walk, const Die *die)
-{
-	if (!die->has_children || !die_has(die, AT_SIBLING) ||
-	    !is_within_unit(die->values[AT_SIBLING].form))
-		return;
-	uint64_t sibling = die->unit->offset + die_number(die, AT_SIBLING);
-
-	if (unit_expect(die->unit, sibling >= die->end)) {
-		cursor_seek(&walk->cursor, sibling);
-		walk->next_depth = walk->depth;
-	}
-}
-
-bool die_read_at(Unit *unit, uint64_t offset, Die *die)
-{
-	DieWalk walk = die_walk_from(unit, offset);
-
-	if (!unit_expect(unit, die_walk_next(&walk)))
-		return false;
-	die_walk_read(&walk, die);
-	return true;
-}
-
-static void adopt_root(Unit *unit, const Die *root)
-{
-	unit->language = die_number(root, AT_LANGUAGE);
-	if (die_has(root, AT_DWO_ID))
-		unit->dwo_id = die_number(root, AT_DWO_ID);
-	if (unit->skeleton) {
-		/* Its tables begin its sections, after the header that they have since DWARF 5. */
-		unsigned length_size = unit->encoding.offset_size == 8 ? 12 : 4;
-
-		unit->str_offsets_base = unit->encoding.version >= 5 ? length_size + 4 : 0;
-		unit->rnglists_base = length_size + 8;
-		unit->base_address = unit->skeleton->base_address;
-		return;
-	}
-	unit->has_lines = die_has(root, AT_STMT_LIST);
-	unit->line_offset = die_number(root, AT_STMT_LIST);
-	unit->str_offsets_base = die_number(root, AT_STR_OFFSETS_BASE);
-	unit->addr_base = die_number(root, AT_ADDR_BASE);
-	unit->rnglists_base = die_number(root, AT_RNGLISTS_BASE);
-	unit->gnu_ranges_base = die_number(root, AT_GNU_RANGES_BASE);
-	unit->comp_dir = die_string(root, AT_COMP_DIR);
-	unit->dwo_name = die_string(root, AT_DWO_NAME);
-	if (die_has(root, AT_LOW_PC))
-		unit->base_address = unit_address(unit, root->values[AT_LOW_PC]);
+	die->tag = dwarf_tag(&die->entry);
+	return unit_expect(die->unit, die->tag != DW_TAG_invalid);
 }
 
 bool die_read_root(Unit *unit, Die *root)
 {
-	Cursor code = cursor_in_unit(unit, unit->root);
-	bool had_abbrevs = unit->abbrevs.abbrevs;
-
-	if (!had_abbrevs)
-		load_abbrevs(unit, cursor_uleb(&code));
-	bool found = die_read_at(unit, unit->root, root);
-	if (found)
-		adopt_root(unit, root);
-	if (!had_abbrevs)
-		abbrev_table_clear(&unit->abbrevs);
-	return found;
+	if (!unit_open_root(unit))
+		return false;
+	*root = (Die){ .unit = unit, .entry = unit->root };
+	return settle(root);
 }
 
-bool die_follow(const Die *die, Attribute attribute, Die *target)
+bool die_read_at(Unit *unit, DieId id, Die *die)
 {
-	if (!die_has(die, attribute))
-		return false;
-	Value value = die->values[attribute];
-	Unit *from = die->unit, *to = NULL;
+	Die found = { .unit = unit, .entry = { .addr = (void *)id, .cu = unit->root.cu } };
 
-	if (is_within_unit(value.form))
-		return die_read_at(from, from->offset + value.number, target);
-	if (value.form == DW_FORM_ref_sig8)
-		return false; /* type units hold no code */
-	if (value.form == DW_FORM_ref_addr)
-		to = debug_file_unit_at(from->file, value.number);
-	else if (from->file->supplement)
-		to = debug_file_unit_at(from->file->supplement, value.number);
-	return unit_expect(from, to) && die_read_at(to, value.number, target);
+	if (!unit_open(unit) || !settle(&found))
+		return false;
+	*die = found;
+	return true;
+}
+
+bool die_follow(const Die *die, unsigned attribute, Die *target)
+{
+	const DebugFile *file = die->unit->file;
+	Dwarf_Attribute link;
+	Dwarf_Die entry;
+
+	/* Type units hold no code. */
+	if (!dwarf_attr(entry_of(die), attribute, &link) || link.form == DW_FORM_ref_sig8)
+		return false;
+	/* libdw 0.188 follows DWARF 5's links to a supplement within the file that has them. */
+	if (link.form == (die->unit->offset_size == 8 ? DW_FORM_ref_sup8 : DW_FORM_ref_sup4))
+		link.form = DW_FORM_GNU_ref_alt;
+	if (!unit_expect(die->unit, dwarf_formref_die(&link, &entry)))
+		return false;
+	Unit *unit = debug_file_unit_of(link.form == DW_FORM_GNU_ref_alt ? file->supplement : file,
+	                                &entry);
+
+	return unit_expect(die->unit, unit) && die_read_at(unit, entry.addr, target);
+}
+
+/*
+ * After the last child, this goes on from where libdw stopped. To ask for the parent's sibling
+ * would pass the children again, once for each level above them.
+ */
+static bool leave_children(DieWalk *walk, DieId next)
+{
+	const Unit *unit = walk->die.unit;
+
+	for (; next && next < unit->end && walk->depth > 0; next++, walk->depth--) {
+		if (*next) {
+			walk->die.entry = (Dwarf_Die){ .addr = (void *)next, .cu = unit->root.cu };
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Without DW_AT_sibling, libdw reads all that lies below the entry. */
+static int pass_over(Die *die, Dwarf_Die *next)
+{
+	enum { NEGLIGIBLE = 256 };
+	int status = dwarf_siblingof(&die->entry, next);
+	ptrdiff_t size = (next->addr ? (DieId)next->addr : die->unit->end) - die_id(die);
+
+	if (size < NEGLIGIBLE || die_has(die, DW_AT_sibling))
+		return status;
+	return unit_spend(die->unit, COST_STEPS, size) ? status : -1;
+}
+
+bool die_walk_next(DieWalk *walk, bool descend)
+{
+	Die *die = &walk->die;
+	Dwarf_Die next;
+	int status = descend ? dwarf_child(&die->entry, &next) : 1;
+
+	if (status == 0)
+		walk->depth++;
+	else if (status == 1 && walk->depth > 0)
+		status = pass_over(die, &next);
+	else if (status == 1)
+		return false;
+	if (!unit_expect(die->unit, status >= 0 && walk->depth < MAX_DIE_DEPTH))
+		return false;
+	if (status == 0)
+		die->entry = next;
+	return (status == 0 || leave_children(walk, next.addr)) && settle(die);
+}
+
+bool die_has(const Die *die, unsigned attribute)
+{
+	return dwarf_hasattr(entry_of(die), attribute);
+}
+
+bool die_has_children(const Die *die)
+{
+	return dwarf_haschildren(entry_of(die)) > 0;
+}
+
+uint64_t die_number(const Die *die, unsigned attribute)
+{
+	Dwarf_Attribute value;
+	Dwarf_Word number = 0;
+
+	if (dwarf_attr(entry_of(die), attribute, &value))
+		unit_expect(die->unit, dwarf_formudata(&value, &number) == 0);
+	return number;
+}
+
+bool die_flag(const Die *die, unsigned attribute)
+{
+	Dwarf_Attribute value;
+	bool flag = false;
+
+	if (dwarf_attr(entry_of(die), attribute, &value))
+		unit_expect(die->unit, dwarf_formflag(&value, &flag) == 0);
+	return flag;
+}
+
+const char *die_string(const Die *die, unsigned attribute)
+{
+	Cursor strings = die->unit->file->sections.at[DEBUG_STR];
+	Dwarf_Attribute value;
+
+	if (!dwarf_attr(entry_of(die), attribute, &value))
+		return NULL;
+	const uint8_t *text = (const uint8_t *)dwarf_formstring(&value);
+	/* libdw lets a string run past its unit, and an index point just behind the last string. */
+	bool ends = value.form == DW_FORM_string
+	                    ? memchr(text, '\0', die->unit->end - text) != NULL
+	                    : text && (uintptr_t)text != (uintptr_t)strings.data + strings.size;
+
+	return unit_expect(die->unit, ends) ? (const char *)text : NULL;
+}
+
+const char *die_linkage_name(const Die *die)
+{
+	const char *name = die_string(die, DW_AT_linkage_name);
+
+	return name ? name : die_string(die, DW_AT_MIPS_linkage_name);
+}
+
+unsigned unit_language(Unit *unit)
+{
+	Die root;
+
+	return die_read_root(unit, &root) ? die_number(&root, DW_AT_language) : 0;
+}
+
+const char *unit_comp_dir(Unit *unit)
+{
+	Die root;
+
+	return die_read_root(unit, &root) ? die_string(&root, DW_AT_comp_dir) : NULL;
+}
+
+const char *unit_dwo_name(Unit *unit)
+{
+	Die root;
+
+	if (!die_read_root(unit, &root))
+		return NULL;
+	return die_string(&root,
+	                  die_has(&root, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
+}
+
+bool language_is_cxx(unsigned language)
+{
+	enum { CXX_17 = 0x2a, CXX_20 = 0x2b };
+
+	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
+	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
+	       language == CXX_17 || language == CXX_20;
 }

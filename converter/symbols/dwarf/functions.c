@@ -8,9 +8,9 @@ struct FunctionSet {
 	const SymbolTable *symbols;
 	const UnitScopes *walked;
 	size_t walked_count;
-	GHashTable *by_definition; /* from die_identity() */
+	GHashTable *by_definition; /* from die_id() */
 	GHashTable *by_linkage_name;
-	GHashTable *body_symbols; /* from die_identity() to ElfSymbol; made when first needed */
+	GHashTable *body_symbols; /* from die_id() to ElfSymbol; made when first needed */
 };
 
 FunctionSet *function_set_new(SourceMap *map, const SymbolTable *symbols, const UnitScopes *walked,
@@ -42,15 +42,6 @@ static bool is_mangled(const char *symbol)
 	return symbol && (g_str_has_prefix(symbol, "_Z") || g_str_has_prefix(symbol, "_R"));
 }
 
-static bool is_cxx(unsigned language)
-{
-	enum { CXX_17 = 0x2a, CXX_20 = 0x2b };
-
-	return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14 ||
-	       language == CXX_17 || language == CXX_20;
-}
-
 static void index_bodies(FunctionSet *set)
 {
 	set->body_symbols = g_hash_table_new(NULL, NULL);
@@ -63,7 +54,7 @@ static void index_bodies(FunctionSet *set)
 			if (!symbol || !die_read_at(at->unit, body->die, &die))
 				continue;
 			declaration_find_definition(&die);
-			g_hash_table_insert(set->body_symbols, (void *)die_identity(&die),
+			g_hash_table_insert(set->body_symbols, (void *)die_id(&die),
 			                    (void *)symbol);
 		}
 	}
@@ -75,7 +66,7 @@ static char *symbol_of_body(FunctionSet *set, const Declaration *function)
 	if (!set->body_symbols)
 		index_bodies(set);
 	const ElfSymbol *symbol =
-		g_hash_table_lookup(set->body_symbols, die_identity(&function->definition));
+		g_hash_table_lookup(set->body_symbols, die_id(&function->definition));
 	g_autofree char *name = symbol ? symbol_table_name(set->symbols, symbol) : NULL;
 
 	if (!is_mangled(name))
@@ -136,7 +127,7 @@ static SourceFunction *describe(FunctionSet *set, Declaration *declared, bool in
 static const char *shared_name(const Declaration *declared)
 {
 	/* A constructor's variants have several names, but its declaration has one. */
-	const char *first = die_string(&declared->first, AT_LINKAGE_NAME);
+	const char *first = die_linkage_name(&declared->first);
 	const char *name = first ? first : declared->linkage_name;
 
 	return declared->is_external && is_mangled(name) ? name : NULL;
@@ -153,25 +144,26 @@ static SourceFunction *add_function(FunctionSet *set, const Die *copy)
 	SourceFunction *function =
 		shared ? g_hash_table_lookup(set->by_linkage_name, shared) : NULL;
 	/* After LTO only the definition's unit knows the language; after dwz only the copy's. */
-	unsigned language = declared.definition.unit->language;
+	unsigned language = unit_language(declared.definition.unit);
 
 	if (!function)
-		function = describe(set, &declared,
-		                    is_cxx(language ? language : copy->unit->language));
+		function =
+			describe(set, &declared,
+		                 language_is_cxx(language ? language : unit_language(copy->unit)));
 	if (shared)
 		g_hash_table_insert(set->by_linkage_name, (void *)shared, function);
 	return function;
 }
 
-SourceFunction *function_set_find(FunctionSet *set, Unit *unit, uint64_t offset)
+SourceFunction *function_set_find(FunctionSet *set, Unit *unit, DieId id)
 {
 	Die copy;
 
-	if (!die_read_at(unit, offset, &copy))
+	if (!die_read_at(unit, id, &copy))
 		return NULL;
 	Die definition = copy;
 	declaration_find_definition(&definition);
-	const void *identity = die_identity(&definition);
+	const void *identity = die_id(&definition);
 	SourceFunction *function = g_hash_table_lookup(set->by_definition, identity);
 
 	if (!function) {

@@ -14,4 +14,4 @@ void function_set_free(FunctionSet *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FunctionSet, function_set_free)
 
 /* The function that the entry is a copy of, or NULL if it has no name. */
-SourceFunction *function_set_find(FunctionSet *set, Unit *unit, uint64_t offset);
+SourceFunction *function_set_find(FunctionSet *set, Unit *unit, DieId id);

@@ -1,126 +1,85 @@
 #include "converter/symbols/dwarf/lines.h"
 
-#include "converter/symbols/dwarf/line_header.h"
+#include "converter/symbols/dwarf/sequences.h"
 
-typedef struct {
-	uint64_t address;
-	uint32_t file;
-	uint32_t line;
-} Row;
-
-typedef struct {
-	const Queries *queries;
-	Row row;
-	Row previous;
-	bool in_sequence;
-	size_t next;           /* the first query that this sequence has not passed */
-	uint64_t next_address; /* its address; 0 before a sequence, to force a look at it */
-} Machine;
-
-static void start_sequence(Machine *machine)
+/* For each query, the sequence that starts closest below it, and above the query before. */
+static Sequence *choose_sequences(SequenceCutter *cutter, const Queries *queries)
 {
-	*machine = (Machine){ .queries = machine->queries, .row = { .file = 1, .line = 1 } };
-}
+	Sequence *chosen = g_new0(Sequence, queries->count);
 
-static void answer_passed_queries(Machine *machine)
-{
-	const Queries *queries = machine->queries;
-
-	if (!machine->in_sequence)
-		machine->next = queries_from(queries, machine->row.address);
-	machine->in_sequence = true;
-	for (; queries_is_below(queries, machine->next, machine->row.address); machine->next++) {
-		Query *query = queries->items[machine->next];
+	for (Sequence sequence; sequence_cutter_next(cutter, &sequence);) {
+		size_t i = queries_from(queries, sequence.start);
 
 		/* Of functions that the linker folded, the first one counts, as for scopes. */
-		if (!query->has_line) {
-			query->has_line = true;
-			query->file = machine->previous.file;
-			query->line = machine->previous.line;
-		}
+		if (i < queries->count && (!chosen[i].size || sequence.start > chosen[i].start))
+			chosen[i] = sequence;
 	}
-	machine->next_address = machine->next < queries->count
-	                                ? queries->items[machine->next]->address
-	                                : UINT64_MAX;
+	return chosen;
 }
 
-/* A row holds from its address up to that of the next row. */
-static inline void add_row(Machine *machine)
+static Dwarf_Addr address_of_row(const DecodedLines *lines, size_t index)
 {
-	if (machine->row.address >= machine->next_address)
-		answer_passed_queries(machine);
-	machine->previous = machine->row;
+	Dwarf_Addr address = 0;
+
+	dwarf_lineaddr(dwarf_onesrcline(lines->rows, index), &address);
+	return address;
 }
 
-static void run_extended(Machine *machine, Cursor *program)
+/* The number of rows below the address. */
+static size_t rows_below(const DecodedLines *lines, uint64_t address)
 {
-	Cursor operands = cursor_slice(program, cursor_uleb(program));
-	uint8_t opcode = cursor_u8(&operands);
+	size_t low = 0, high = lines->row_count;
 
-	if (opcode == DW_LNE_end_sequence) {
-		add_row(machine);
-		start_sequence(machine);
-	} else if (opcode == DW_LNE_set_address) {
-		machine->row.address = cursor_uint(&operands, MIN(cursor_remaining(&operands), 8));
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (address_of_row(lines, middle) < address)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	program->failed |= operands.failed;
+	return low;
 }
 
-static void run_standard(Machine *machine, const LineHeader *header, Cursor *program,
-                         uint8_t opcode)
+/* A row holds from its address up to that of the next row. An end is sorted before its equals. */
+static void answer(const DecodedLines *lines, uint64_t sequence_start, Query *query)
 {
-	Row *row = &machine->row;
+	size_t count = rows_below(lines, query->address + 1), file;
+	bool has_ended = false;
+	int line;
 
-	switch (opcode) {
-	case DW_LNS_copy:
-		add_row(machine);
-		break;
-	case DW_LNS_advance_pc:
-		row->address += cursor_uleb(program) * header->instruction_size;
-		break;
-	case DW_LNS_advance_line:
-		row->line += (uint32_t)cursor_sleb(program);
-		break;
-	case DW_LNS_set_file:
-		row->file = cursor_uleb(program);
-		break;
-	case DW_LNS_const_add_pc:
-		row->address += (UINT8_MAX - header->opcode_base) / header->line_range *
-		                header->instruction_size;
-		break;
-	case DW_LNS_fixed_advance_pc:
-		row->address += cursor_u16(program);
-		break;
-	default:
-		for (unsigned i = 0; i < header->operand_counts[opcode - 1]; i++)
-			cursor_uleb(program);
-	}
-}
-
-void lines_answer(const Unit *unit, const Queries *queries)
-{
-	Machine machine = { .queries = queries };
-	LineHeader header;
-
-	if (!line_header_read(unit, &header))
+	if (count == 0)
 		return;
-	Cursor program = header.program;
+	Dwarf_Line *row = dwarf_onesrcline(lines->rows, count - 1);
+	Dwarf_Addr address = address_of_row(lines, count - 1);
 
-	start_sequence(&machine);
-	while (cursor_remaining(&program)) {
-		uint8_t opcode = cursor_u8(&program);
+	if (address > sequence_start)
+		dwarf_lineendsequence(dwarf_onesrcline(lines->rows, rows_below(lines, address)),
+		                      &has_ended);
+	if (has_ended || address < sequence_start || dwarf_lineno(row, &line) != 0)
+		return;
+	query->has_line = dwarf_line_file(row, &(Dwarf_Files *){ NULL }, &file) == 0;
+	query->file = query->has_line ? file : 0;
+	query->line = line;
+}
 
-		if (opcode >= header.opcode_base) {
-			uint8_t step = opcode - header.opcode_base;
+void lines_answer(Unit *unit, const Queries *queries)
+{
+	LineTable table;
 
-			machine.row.address += step / header.line_range * header.instruction_size;
-			machine.row.line += header.line_base + step % header.line_range;
-			add_row(&machine);
-		} else if (opcode == 0) {
-			run_extended(&machine, &program);
-		} else {
-			run_standard(&machine, &header, &program, opcode);
-		}
+	if (!line_table_find(unit, &table))
+		return;
+	g_auto(SequenceCutter) cutter;
+
+	sequence_cutter_init(&cutter, &table);
+	g_autofree Sequence *chosen = choose_sequences(&cutter, queries);
+	g_autoptr(DecodedLines) lines = line_table_decode(&table, chosen, queries->count);
+	const Sequence *sequence = NULL;
+
+	for (size_t i = 0; lines && i < queries->count; i++) {
+		if (chosen[i].size)
+			sequence = &chosen[i];
+		if (sequence)
+			answer(lines, sequence->start, queries->items[i]);
 	}
-	unit_expect(unit, !program.failed && !machine.in_sequence);
 }

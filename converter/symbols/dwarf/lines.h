@@ -1,7 +1,7 @@
-/* Finds lines by running a unit's line program past the sorted queries. No table is built. */
+/* Finds the file and line of each query. Only the sequences that hold one are decoded. */
 #pragma once
 
 #include "converter/symbols/dwarf/query.h"
 #include "converter/symbols/dwarf/unit.h"
 
-void lines_answer(const Unit *unit, const Queries *queries);
+void lines_answer(Unit *unit, const Queries *queries);

@@ -4,9 +4,9 @@
 
 #include "common/base/parallel.h"
 #include "converter/symbols/dwarf/functions.h"
-#include "converter/symbols/dwarf/line_header.h"
 #include "converter/symbols/dwarf/lines.h"
 #include "converter/symbols/dwarf/ranges.h"
+#include "converter/symbols/dwarf/source_files.h"
 
 typedef struct {
 	Unit *unit;
@@ -64,7 +64,7 @@ static void sort_queries_into_units(Search *search)
 		items[i] = &search->queries[i];
 		items[i]->address = lookup->addresses[i];
 	}
-	for (guint i = 0; i < lookup->file->units->len && !lookup->file->damaged; i++)
+	for (guint i = 0; i < lookup->file->units->len && !lookup->file->damage; i++)
 		claim_queries(search, &g_array_index(lookup->file->units, Unit, i), &all);
 	for (size_t i = 0; i < all.count; i++)
 		if (items[i]->has_unit)
@@ -79,7 +79,7 @@ static void search_unit(size_t index, void *context)
 	const Search *search = context;
 	const HitUnit *hit = &g_array_index(search->hits, HitUnit, index);
 	Queries queries = { (Query **)hit->queries->pdata, hit->queries->len, search->code_start };
-	Unit *split = hit->unit->dwo_name
+	Unit *split = unit_dwo_name(hit->unit)
 	                      ? search->lookup->open_split_unit(hit->unit, search->lookup->context)
 	                      : NULL;
 
@@ -98,7 +98,7 @@ static void append_frames(SourceMap *map, FunctionSet *functions, const UnitScop
 		const Scope *scope = &g_array_index(walked->scopes, Scope, id);
 
 		frame.function = id ? function_set_find(functions, walked->unit, scope->die) : NULL;
-		frame.file = source_map_keep(map, line_header_path(walked->unit, file));
+		frame.file = source_map_keep(map, source_file_path(walked->unit, file));
 		if (frame.function || !scope->caller)
 			g_array_insert_val(map->frames, first, frame);
 		file = scope->call_file;

@@ -4,12 +4,11 @@
 #include "converter/symbols/dwarf/die.h"
 
 typedef struct {
-	const Unit *unit;
-	enum { RANGES_DONE, RANGES_SINGLE, RANGES_PAIRS, RANGES_ENTRIES } kind;
-	Cursor list;
-	uint64_t base;
-	uint64_t start; /* the current range */
-	uint64_t end;
+	Die die;
+	ptrdiff_t position; /* as dwarf_ranges() takes it */
+	Dwarf_Addr base;
+	Dwarf_Addr start; /* the current range */
+	Dwarf_Addr end;
 } Ranges;
 
 Ranges ranges_of(const Die *die);

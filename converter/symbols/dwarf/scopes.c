@@ -1,5 +1,6 @@
 #include "converter/symbols/dwarf/scopes.h"
 
+#include "converter/symbols/dwarf/nesting.h"
 #include "converter/symbols/dwarf/ranges.h"
 
 static uint32_t outermost_of(const UnitScopes *found, uint32_t scope)
@@ -11,7 +12,7 @@ static uint32_t outermost_of(const UnitScopes *found, uint32_t scope)
 static uint32_t enter_function(UnitScopes *found, const Die *die, const Queries *queries)
 {
 	uint32_t id = found->scopes->len;
-	Body body = { .die = die->offset };
+	Body body = { .die = die_id(die) };
 	bool is_hit = false;
 
 	for (Ranges ranges = ranges_of(die); ranges_next(&ranges);) {
@@ -29,7 +30,7 @@ static uint32_t enter_function(UnitScopes *found, const Die *die, const Queries 
 		g_array_append_val(found->bodies, body);
 	if (!is_hit)
 		return 0;
-	g_array_append_vals(found->scopes, &(Scope){ .die = die->offset, .outermost = id }, 1);
+	g_array_append_vals(found->scopes, &(Scope){ .die = die_id(die), .outermost = id }, 1);
 	return id;
 }
 
@@ -38,9 +39,10 @@ static uint32_t enter_call(UnitScopes *found, const Die *die, uint32_t caller,
                            const Queries *queries)
 {
 	uint32_t id = found->scopes->len;
-	Scope scope = { die->offset, caller, outermost_of(found, caller),
-		        die_has(die, AT_CALL_FILE) ? die_number(die, AT_CALL_FILE) : UINT32_MAX,
-		        die_number(die, AT_CALL_LINE) };
+	Scope scope = { die_id(die), caller, outermost_of(found, caller),
+		        die_has(die, DW_AT_call_file) ? die_number(die, DW_AT_call_file)
+		                                      : UINT32_MAX,
+		        die_number(die, DW_AT_call_line) };
 
 	g_array_append_val(found->scopes, scope);
 	for (Ranges ranges = ranges_of(die); ranges_next(&ranges);)
@@ -51,39 +53,74 @@ static uint32_t enter_call(UnitScopes *found, const Die *die, uint32_t caller,
 	return id;
 }
 
+/*
+ * Whether functions are likely below an entry that lies in no function that was hit. Most of a unit
+ * is not worth a visit, and gcc says where each part ends. Of C++ it puts the code of lambdas and
+ * local classes inside their types, and needs their bodies to name them.
+ */
+static bool is_promising(const Die *die, bool is_cxx, bool is_local)
+{
+	if (die->tag == DW_TAG_subprogram)
+		return is_cxx && !die_has(die, DW_AT_declaration);
+	if (tag_is_class(die->tag))
+		return !is_cxx || is_local || !die_has(die, DW_AT_name);
+	return die->tag != DW_TAG_enumeration_type && die->tag != DW_TAG_subroutine_type;
+}
+
+static void walk_unit(UnitScopes *found, const Queries *queries, bool is_thorough)
+{
+	struct {
+		uint32_t scope;
+		bool is_local; /* to a function */
+	} around[MAX_DIE_DEPTH + 1] = { 0 };
+	bool is_cxx = language_is_cxx(unit_language(found->unit)), descend = true;
+	DieWalk walk = { 0 };
+	const Die *die = &walk.die;
+
+	g_array_set_size(found->scopes, 1);
+	g_array_set_size(found->bodies, 0);
+	for (size_t i = 0; i < queries->count; i++)
+		queries->items[i]->scope = 0;
+	if (!die_read_at(found->unit, found->unit->root.addr, &walk.die))
+		return;
+	while (die_walk_next(&walk, descend)) {
+		uint32_t scope = around[walk.depth].scope;
+		bool is_local = around[walk.depth].is_local;
+		bool is_call = die->tag == DW_TAG_inlined_subroutine;
+
+		if (die->tag == DW_TAG_subprogram)
+			scope = die_has(die, DW_AT_low_pc) || die_has(die, DW_AT_ranges)
+			                ? enter_function(found, die, queries)
+			                : 0;
+		else if (is_call && scope)
+			scope = enter_call(found, die, scope, queries);
+		descend = scope || (!is_call && die_has_children(die) &&
+		                    (is_thorough || is_promising(die, is_cxx, is_local)));
+		around[walk.depth + 1].scope = scope;
+		around[walk.depth + 1].is_local = is_local || die->tag == DW_TAG_subprogram;
+	}
+}
+
+static bool all_have_scopes(const Queries *queries)
+{
+	for (size_t i = 0; i < queries->count; i++)
+		if (!queries->items[i]->scope)
+			return false;
+	return true;
+}
+
 void unit_scopes_init(UnitScopes *found, Unit *unit, const Queries *queries)
 {
-	const uint32_t has_code = 1u << AT_LOW_PC | 1u << AT_RANGES;
-	uint32_t around[MAX_DIE_DEPTH + 1] = { 0 }; /* the scope that each depth lies in */
-	DieWalk walk = die_walk_from(unit, unit->root);
-	Die die;
-
 	found->unit = unit;
 	found->scopes = g_array_new(FALSE, TRUE, sizeof(Scope));
 	found->bodies = g_array_new(FALSE, FALSE, sizeof(Body));
 	g_array_set_size(found->scopes, 1);
 	/* An assembler lists every alias of a function; the symbol table picks the best one. */
-	if (unit->language == DW_LANG_Mips_Assembler)
+	if (unit_language(unit) == DW_LANG_Mips_Assembler)
 		return;
-	/* A function that is not hit cannot be skipped: lambdas and nested functions lie in it. */
-	for (const Abbrev *abbrev; (abbrev = die_walk_next(&walk));) {
-		uint32_t scope = around[walk.depth];
-
-		if (abbrev->tag == DW_TAG_subprogram) {
-			scope = 0;
-			if (abbrev->attributes & has_code) {
-				die_walk_read(&walk, &die);
-				scope = enter_function(found, &die, queries);
-			}
-		} else if (abbrev->tag == DW_TAG_inlined_subroutine) {
-			die_walk_read(&walk, &die);
-			if (scope)
-				scope = enter_call(found, &die, scope, queries);
-			else
-				die_walk_try_to_skip(&walk, &die);
-		}
-		around[walk.depth + 1] = scope;
-	}
+	walk_unit(found, queries, false);
+	if (!all_have_scopes(queries))
+		walk_unit(found, queries, true);
 }
 
 void unit_scopes_clear(UnitScopes *found)

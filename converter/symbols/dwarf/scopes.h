@@ -1,12 +1,12 @@
 /* Finds the function and the inlined calls around each query, in one walk over a unit. */
 #pragma once
 
+#include "converter/symbols/dwarf/die.h"
 #include "converter/symbols/dwarf/query.h"
-#include "converter/symbols/dwarf/unit.h"
 
 /* A function's own code, or one inlined call. */
 typedef struct {
-	uint64_t die;
+	DieId die;
 	uint32_t caller;    /* the scope that it was inlined into, or 0 */
 	uint32_t outermost; /* the scope at the end of that chain */
 	uint32_t call_file;
@@ -15,7 +15,7 @@ typedef struct {
 
 /* Code of a function that is not inlined, whether it was hit or not. */
 typedef struct {
-	uint64_t die;
+	DieId die;
 	uint64_t address;
 } Body;
 

@@ -158,3 +158,17 @@ void debug_sections_clear(DebugSections *sections)
 	for (DebugSection id = 0; id < DEBUG_SECTION_COUNT; id++)
 		g_clear_pointer(&sections->storage[id], g_bytes_unref);
 }
+
+size_t longest_string(Cursor bytes)
+{
+	size_t longest = 0;
+
+	while (cursor_remaining(&bytes)) {
+		size_t length = strnlen((const char *)bytes.data + bytes.position,
+		                        cursor_remaining(&bytes));
+
+		longest = MAX(longest, length);
+		cursor_bytes(&bytes, length + 1);
+	}
+	return longest;
+}

@@ -39,3 +39,6 @@ bool debug_sections_exist(const ElfImage *image);
 bool debug_sections_load(DebugSections *sections, const ElfImage *image, const char *path,
                          bool split, GError **error);
 void debug_sections_clear(DebugSections *sections);
+
+/* The length of the longest run of bytes that has no zero. */
+size_t longest_string(Cursor bytes);

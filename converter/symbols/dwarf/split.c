@@ -1,7 +1,5 @@
 #include "converter/symbols/dwarf/split.h"
 
-#include "converter/symbols/dwarf/die.h"
-
 /* The row of the package's index, counting from 1, or 0. Steps over the hash table. */
 static uint32_t find_row(Cursor *index, uint64_t slot_count, uint64_t dwo_id)
 {
@@ -59,6 +57,20 @@ static bool narrow_to_unit(DebugSections *sections, uint64_t dwo_id)
 	return !sizes.failed;
 }
 
+/* What the program's own section has from the place that the skeleton names, if it names one. */
+static Cursor lend(Unit *skeleton, DebugSection section, unsigned base_attribute)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word base = 0;
+
+	if (dwarf_attr(&skeleton->root, base_attribute, &attribute) &&
+	    dwarf_formudata(&attribute, &base) != 0)
+		return (Cursor){ 0 };
+	Cursor rest = debug_file_cursor(skeleton->file, section, base);
+
+	return cursor_slice(&rest, cursor_remaining(&rest));
+}
+
 Unit *split_unit_open(const DebugSections *sections, Unit *skeleton, GError **error)
 {
 	DebugSections own = *sections;
@@ -68,15 +80,19 @@ Unit *split_unit_open(const DebugSections *sections, Unit *skeleton, GError **er
 	for (DebugSection id = 0; id < DEBUG_SECTION_COUNT; id++)
 		if (own.storage[id])
 			g_bytes_ref(own.storage[id]);
+	/* libdw cannot be told which skeleton a unit has, but finds the same in its own sections.
+	 */
+	own.at[DEBUG_ADDR] = lend(skeleton, DEBUG_ADDR,
+	                          skeleton->version >= 5 ? DW_AT_addr_base : DW_AT_GNU_addr_base);
+	own.at[DEBUG_RANGES] = lend(skeleton, DEBUG_RANGES, DW_AT_GNU_ranges_base);
 	DebugFile *file = debug_file_new(&own);
 	Unit *match = NULL;
 
 	for (guint i = 0; i < file->units->len; i++) {
 		Unit *unit = &g_array_index(file->units, Unit, i);
-		Die root;
 
 		unit->skeleton = skeleton;
-		if (!match && die_read_root(unit, &root) && unit->dwo_id == skeleton->dwo_id)
+		if (!match && unit->dwo_id == skeleton->dwo_id && unit_open_root(unit))
 			match = unit;
 	}
 	if (debug_file_check(file, error) && match)

@@ -4,55 +4,123 @@
 
 #include "common/base/error.h"
 
-static bool read_header(Cursor *info, Unit *unit)
-{
-	Encoding *encoding = &unit->encoding;
+#define MAX_MEMORY (INT64_C(4) << 30)
 
-	unit->offset = info->position;
-	Cursor header = cursor_slice(info, form_read_length(info, encoding));
-	unit->end = info->position;
-	unit->type = DW_UT_compile;
-	encoding->version = cursor_u16(&header);
-	if (encoding->version >= 5) {
-		unit->type = cursor_u8(&header);
-		encoding->address_size = cursor_u8(&header);
+enum { LEAST_MEMORY = 32 << 20, MEMORY_PER_BYTE = 256 };
+enum { LEAST_STEPS = 4 << 20, STEPS_PER_BYTE = 32 };
+enum { UNIT_MEMORY = 1024, ABBREVIATION_MEMORY = 80 }; /* about what libdw takes for one */
+
+/* An attribute can take no bytes in an entry, so without a limit small entries could be slow. */
+enum { MAX_ATTRIBUTES = 256 };
+
+bool debug_file_refuse(DebugFile *file, const char *reason)
+{
+	atomic_compare_exchange_strong(&file->damage, &(const char *){ NULL }, reason);
+	return false;
+}
+
+bool unit_spend(const Unit *unit, Cost cost, uint64_t amount)
+{
+	return (unit->file->allowance[cost] -= (int64_t)amount) >= 0 ||
+	       debug_file_refuse(unit->file,
+	                         cost == COST_MEMORY
+	                                 ? "its debug information needs too much memory"
+	                                 : "its debug information takes too long to read");
+}
+
+/* Up to the one with the code `last`, or with 0 all of them. */
+static bool check_abbreviations(Unit *unit, uint64_t last)
+{
+	size_t size, attribute_count;
+
+	while (!unit->file->damage) {
+		Dwarf_Abbrev *next =
+			dwarf_getabbrev(&unit->root, unit->abbreviations_checked, &size);
+
+		if (next == DWARF_END_ABBREV || !unit_expect(unit, next))
+			break;
+		unit->abbreviations_checked += size;
+		unit_expect(unit, dwarf_getattrcnt(next, &attribute_count) == 0 &&
+		                          attribute_count <= MAX_ATTRIBUTES);
+		unit_spend(unit, COST_MEMORY, MAX(ABBREVIATION_MEMORY, size));
+		if (last && dwarf_getabbrevcode(next) == last)
+			break;
 	}
-	unit->abbrev_offset = cursor_uint(&header, encoding->offset_size);
-	if (encoding->version < 5)
-		encoding->address_size = cursor_u8(&header);
-	if (unit->type == DW_UT_skeleton || unit->type == DW_UT_split_compile)
-		unit->dwo_id = cursor_u64(&header);
-	else if (unit->type == DW_UT_type || unit->type == DW_UT_split_type)
-		cursor_bytes(&header, sizeof(uint64_t) + encoding->offset_size);
-	unit->root = unit->end - cursor_remaining(&header);
-	return !header.failed && encoding->version >= 2 && encoding->version <= 5 &&
-	       (encoding->address_size == 4 || encoding->address_size == 8);
+	return !unit->file->damage;
+}
+
+bool unit_open_root(Unit *unit)
+{
+	Cursor root = cursor_over(unit->root.addr, unit->end - (const uint8_t *)unit->root.addr);
+
+	return unit->abbreviations_checked || check_abbreviations(unit, cursor_uleb(&root));
+}
+
+bool unit_open(Unit *unit)
+{
+	if (!unit->is_open)
+		unit->is_open = check_abbreviations(unit, 0);
+	return unit->is_open;
+}
+
+/* dwarf_get_units() passes over a wrong length or address size, and does not say where one ends. */
+static bool read_unit(Unit *unit, Dwarf_Off *offset)
+{
+	Cursor info = unit->file->sections.at[DEBUG_INFO];
+	Dwarf *dwarf = unit->file->reader.dwarf;
+	Dwarf_Off start = *offset;
+	size_t header_size;
+
+	if (dwarf_next_unit(dwarf, start, offset, &header_size, &unit->version, NULL,
+	                    &unit->address_size, &unit->offset_size, NULL, NULL) != 0 ||
+	    *offset > info.size || *offset <= start + header_size ||
+	    (unit->address_size != 4 && unit->address_size != 8))
+		return false;
+	unit->end = info.data + *offset;
+	/* Asked for a sub-entry, libdw would go and look for the .dwo file. */
+	return dwarf_offdie(dwarf, start + header_size, &unit->root) &&
+	       dwarf_cu_info(unit->root.cu, NULL, &unit->type, &unit->root, NULL, &unit->dwo_id,
+	                     NULL, NULL) == 0;
+}
+
+static void list_units(DebugFile *file)
+{
+	for (Dwarf_Off offset = 0; offset < file->sections.at[DEBUG_INFO].size;) {
+		Unit unit = { .file = file };
+
+		/* Before DWARF 5, libdw has read the root by now, to learn the unit's type. */
+		if (!unit_expect(&unit, read_unit(&unit, &offset)) ||
+		    !unit_spend(&unit, COST_MEMORY, UNIT_MEMORY) ||
+		    (unit.version < 5 && !unit_open_root(&unit)))
+			break;
+		g_array_append_val(file->units, unit);
+	}
 }
 
 static void clear_unit(void *data)
 {
 	Unit *unit = data;
 
-	abbrev_table_clear(&unit->abbrevs);
-	g_clear_pointer(&unit->source_files, g_array_unref);
-	g_clear_pointer(&unit->nesting, g_array_unref);
+	g_clear_pointer(&unit->paths, g_hash_table_unref);
+	g_clear_pointer(&unit->children, g_hash_table_unref);
 }
 
 DebugFile *debug_file_new(DebugSections *sections)
 {
 	DebugFile *file = g_new0(DebugFile, 1);
+	int64_t size = 0;
 
 	file->sections = *sections;
 	*sections = (DebugSections){ 0 };
+	for (DebugSection id = 0; id < DEBUG_SECTION_COUNT; id++)
+		size += (int64_t)file->sections.at[id].size;
+	file->allowance[COST_MEMORY] = MIN(LEAST_MEMORY + MEMORY_PER_BYTE * size, MAX_MEMORY);
+	file->allowance[COST_STEPS] = LEAST_STEPS + STEPS_PER_BYTE * size;
+	file->longest_line_string = longest_string(file->sections.at[DEBUG_LINE_STR]);
+	file->reader = reader_open(file->sections.at, sizeof(uint64_t));
 	file->units = g_array_new(FALSE, FALSE, sizeof(Unit));
 	g_array_set_clear_func(file->units, clear_unit);
-	for (Cursor info = file->sections.at[DEBUG_INFO]; cursor_remaining(&info);) {
-		Unit unit = { .file = file };
-
-		if (!unit_expect(&unit, read_header(&info, &unit)))
-			break;
-		g_array_append_val(file->units, unit);
-	}
+	list_units(file);
 	return file;
 }
 
@@ -69,30 +137,36 @@ void debug_file_free(DebugFile *file)
 	if (!file)
 		return;
 	g_array_unref(file->units);
+	g_clear_pointer(&file->file_tables, g_hash_table_unref);
+	reader_clear(&file->reader);
 	debug_sections_clear(&file->sections);
 	g_free(file);
 }
 
+void debug_file_set_supplement(DebugFile *file, DebugFile *supplement)
+{
+	file->supplement = supplement;
+	dwarf_setalt(file->reader.dwarf, supplement ? supplement->reader.dwarf : NULL);
+}
+
 bool debug_file_check(const DebugFile *file, GError **error)
 {
-	return !file || !file->damaged ||
-	       fail(error, ERROR_CORRUPT, "%s is damaged: its debug information cannot be read",
-	            file->sections.path);
+	return !file || !file->damage ||
+	       fail(error, ERROR_CORRUPT, "%s is damaged: %s", file->sections.path, file->damage);
 }
 
-static int compare_with_unit(const void *key, const void *element)
+static int compare_with_unit(const void *entry, const void *element)
 {
-	uint64_t offset = *(const uint64_t *)key;
 	const Unit *unit = element;
 
-	return offset < unit->offset ? -1 : offset >= unit->end;
+	return entry < unit->root.addr ? -1 : entry >= (const void *)unit->end;
 }
 
-Unit *debug_file_unit_at(const DebugFile *file, uint64_t offset)
+Unit *debug_file_unit_of(const DebugFile *file, const Dwarf_Die *entry)
 {
-	if (file->units->len == 0)
+	if (!file || file->units->len == 0)
 		return NULL;
-	return bsearch(&offset, file->units->data, file->units->len, sizeof(Unit),
+	return bsearch(entry->addr, file->units->data, file->units->len, sizeof(Unit),
 	               compare_with_unit);
 }
 
@@ -102,66 +176,4 @@ Cursor debug_file_cursor(const DebugFile *file, DebugSection section, uint64_t o
 
 	cursor_seek(&cursor, offset);
 	return cursor;
-}
-
-uint64_t unit_table_entry(const Unit *unit, DebugSection section, uint64_t base, uint64_t index,
-                          size_t size)
-{
-	Cursor table = debug_file_cursor(unit->file, section, base);
-
-	cursor_bytes(&table, MIN(index, UINT32_MAX) * size);
-	uint64_t entry = cursor_uint(&table, size);
-	unit_expect(unit, !table.failed);
-	return entry;
-}
-
-static const char *string_at(const Unit *unit, const DebugFile *file, DebugSection section,
-                             uint64_t offset)
-{
-	Cursor cursor = debug_file_cursor(file, section, offset);
-	const char *text = cursor_string(&cursor);
-
-	return unit_expect(unit, !cursor.failed) ? text : NULL;
-}
-
-const char *unit_string(const Unit *unit, Value value)
-{
-	switch (value.form) {
-	case DW_FORM_string:
-		return value.text;
-	case DW_FORM_strp:
-		return string_at(unit, unit->file, DEBUG_STR, value.number);
-	case DW_FORM_line_strp:
-		return string_at(unit, unit->file, DEBUG_LINE_STR, value.number);
-	case DW_FORM_strp_sup:
-	case DW_FORM_GNU_strp_alt:
-		if (!unit_expect(unit, unit->file->supplement))
-			return NULL;
-		return string_at(unit, unit->file->supplement, DEBUG_STR, value.number);
-	case DW_FORM_strx:
-	case DW_FORM_strx1:
-	case DW_FORM_strx2:
-	case DW_FORM_strx3:
-	case DW_FORM_strx4:
-	case DW_FORM_GNU_str_index:
-		return string_at(unit, unit->file, DEBUG_STR,
-		                 unit_table_entry(unit, DEBUG_STR_OFFSETS, unit->str_offsets_base,
-		                                  value.number, unit->encoding.offset_size));
-	default:
-		unit_expect(unit, false);
-		return NULL;
-	}
-}
-
-uint64_t unit_indexed_address(const Unit *unit, uint64_t index)
-{
-	const Unit *linked = unit->skeleton ? unit->skeleton : unit;
-
-	return unit_table_entry(linked, DEBUG_ADDR, linked->addr_base, index,
-	                        linked->encoding.address_size);
-}
-
-uint64_t unit_address(const Unit *unit, Value value)
-{
-	return value.form == DW_FORM_addr ? value.number : unit_indexed_address(unit, value.number);
 }

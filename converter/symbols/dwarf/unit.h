@@ -1,51 +1,57 @@
 /*
  * A file's DWARF as a list of units. Whatever does not parse marks the file as damaged and reads
- * as zero, so callers check once, at the end. Each unit is used by one thread at a time.
+ * as zero, so callers check once, at the end.
+ *
+ * Threads share the libdw handle, which allows that for entries and abbreviations. All else that
+ * it fills in late belongs to one unit, and each unit is used by one thread at a time.
  */
 #pragma once
 
+#include <dwarf.h>
 #include <stdatomic.h>
 
-#include "converter/symbols/dwarf/abbrev.h"
-#include "converter/symbols/dwarf/sections.h"
+#include "converter/symbols/dwarf/reader.h"
 
 typedef struct DebugFile DebugFile;
 typedef struct Unit Unit;
 
 struct Unit {
 	DebugFile *file;
-	Encoding encoding;
-	uint8_t type;    /* DW_UT_... */
-	uint64_t offset; /* these three are positions in .debug_info */
-	uint64_t root;
-	uint64_t end;
-	uint64_t abbrev_offset;
+	Dwarf_Die root;
+	const uint8_t *end;
+	uint16_t version;
+	uint8_t type; /* DW_UT_... */
+	uint8_t address_size;
+	uint8_t offset_size;
 	uint64_t dwo_id;
 	Unit *skeleton; /* for a unit of a .dwo or .dwp file: its stub in the program */
 
-	/* From the root entry. */
-	uint16_t language;
-	bool has_lines;
-	uint64_t line_offset;
-	uint64_t base_address;
-	uint64_t str_offsets_base;
-	uint64_t addr_base;
-	uint64_t rnglists_base;
-	uint64_t gnu_ranges_base;
-	const char *comp_dir; /* or NULL */
-	const char *dwo_name; /* or NULL */
-
 	/* Read when they are first needed. */
-	AbbrevTable abbrevs;
-	GArray *source_files;
-	GArray *nesting;
+	bool is_open;
+	uint64_t abbreviations_checked; /* how many bytes of its table */
+	GHashTable *paths;              /* of source_files.c */
+	GHashTable *children;           /* of nesting.c */
 };
+
+/*
+ * libdw has no limits of its own, and parts that many units or entries share can make a small file
+ * cost without end. So each file has an allowance that follows its size.
+ */
+typedef enum {
+	COST_MEMORY, /* bytes that libdw keeps until the file is closed */
+	COST_STEPS,  /* ranges, and bytes that are passed over */
+	COST_KINDS,
+} Cost;
 
 struct DebugFile {
 	DebugSections sections;
-	GArray *units;         /* of Unit, by offset */
-	DebugFile *supplement; /* what dwz moved out; not owned */
-	atomic_bool damaged;
+	Reader reader;
+	GArray *units;              /* of Unit, by offset */
+	DebugFile *supplement;      /* what dwz moved out; not owned */
+	GHashTable *file_tables;    /* of source_files.c */
+	size_t longest_line_string; /* in .debug_line_str */
+	_Atomic int64_t allowance[COST_KINDS];
+	const char *_Atomic damage; /* the first reason; or NULL */
 };
 
 /* Takes over the sections. */
@@ -54,28 +60,29 @@ DebugFile *debug_file_load(const ElfImage *image, const char *path, GError **err
 void debug_file_free(DebugFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugFile, debug_file_free)
 
+void debug_file_set_supplement(DebugFile *file, DebugFile *supplement);
+
 /* Fails if the file has been marked as damaged. NULL passes. */
 bool debug_file_check(const DebugFile *file, GError **error);
 
-/* The unit that holds that position of .debug_info, or NULL. */
-Unit *debug_file_unit_at(const DebugFile *file, uint64_t offset);
+/* The unit of this file that holds the entry, or NULL. */
+Unit *debug_file_unit_of(const DebugFile *file, const Dwarf_Die *entry);
 
 /* A cursor at a position in a section. */
 Cursor debug_file_cursor(const DebugFile *file, DebugSection section, uint64_t offset);
 
+/* Marks the file as damaged, and gives false. */
+bool debug_file_refuse(DebugFile *file, const char *reason);
+
 /* Marks the file as damaged unless `holds`, and gives `holds`. */
 static inline bool unit_expect(const Unit *unit, bool holds)
 {
-	if (!holds)
-		unit->file->damaged = true;
-	return holds;
+	return holds || debug_file_refuse(unit->file, "its debug information cannot be read");
 }
 
-/* These follow indexes and offsets into other sections. A string that is not there is NULL. */
-const char *unit_string(const Unit *unit, Value value);
-uint64_t unit_address(const Unit *unit, Value value);
-uint64_t unit_indexed_address(const Unit *unit, uint64_t index);
+/* False, with the file marked as damaged, once its allowance is used up. */
+bool unit_spend(const Unit *unit, Cost cost, uint64_t amount);
 
-/* Entry `index` of the table of `size`-byte numbers that begins at `base`. */
-uint64_t unit_table_entry(const Unit *unit, DebugSection section, uint64_t base, uint64_t index,
-                          size_t size);
+/* One of these must pass before libdw is asked about the root, or about any entry. */
+bool unit_open_root(Unit *unit);
+bool unit_open(Unit *unit);

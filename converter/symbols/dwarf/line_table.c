@@ -1,0 +1,115 @@
+#include "converter/symbols/dwarf/line_table.h"
+
+#include "common/elf/inflate.h"
+#include "converter/symbols/dwarf/die.h"
+
+/* libdw takes over 100 bytes for a row, and joins a copy of its folder to each file's name. */
+enum { MAX_ROWS = 4 << 20, MAX_NAMES_SIZE = 1 << 30 };
+
+/* It also calls itself for each link in a chain of DW_FORM_indirect, spelled with this byte. */
+enum { LONG_INDIRECT = 0x80 | DW_FORM_indirect, MAX_LONG_INDIRECTS = 16 << 10 };
+
+bool line_table_find(Unit *unit, LineTable *table)
+{
+	Die root;
+
+	if (!die_read_root(unit, &root) || !die_has(&root, DW_AT_stmt_list))
+		return false;
+	*table = (LineTable){ .unit = unit, .offset_size = 4 };
+	Cursor section =
+		debug_file_cursor(unit->file, DEBUG_LINE, die_number(&root, DW_AT_stmt_list));
+	uint64_t length = cursor_u32(&section);
+
+	if (length == DWARF3_LENGTH_64_BIT) {
+		table->offset_size = 8;
+		length = cursor_u64(&section);
+	}
+	Cursor rest = cursor_slice(&section, length);
+	uint16_t version = cursor_u16(&rest);
+
+	cursor_bytes(&rest, version >= 5 ? 2 : 0);
+	Cursor fields = cursor_slice(&rest, cursor_uint(&rest, table->offset_size));
+
+	cursor_bytes(&fields, version >= 4 ? 4 : 3);
+	table->line_range = cursor_u8(&fields);
+	table->opcode_base = cursor_u8(&fields);
+	table->operand_counts = cursor_bytes(&fields, (uint64_t)table->opcode_base - 1);
+	table->header = cursor_over(rest.data, rest.position);
+	table->program = rest;
+	return unit_expect(unit, !fields.failed && table->line_range) && !unit->file->damage;
+}
+
+static GString *copy_table(const LineTable *table, const Sequence *sequences, size_t count)
+{
+	size_t length_size = table->offset_size == 8 ? 12 : 4;
+	size_t size = length_size + table->header.size + SECTION_PADDING;
+
+	for (size_t i = 0; i < count; i++)
+		size += sequences[i].size;
+	GString *copy = g_string_sized_new(size);
+
+	g_string_append_len(copy, "\xff\xff\xff\xff........", (gssize)length_size);
+	g_string_append_len(copy, (const char *)table->header.data, (gssize)table->header.size);
+	for (size_t i = 0; i < count; i++)
+		g_string_append_len(copy, (const char *)sequences[i].program,
+		                    (gssize)sequences[i].size);
+	uint64_t length = htole64(copy->len - length_size);
+
+	memcpy(copy->str + length_size - table->offset_size, &length, table->offset_size);
+	return g_string_append_len(copy, (char[SECTION_PADDING]){ 0 }, SECTION_PADDING);
+}
+
+static bool is_within_limits(const LineTable *table, const Sequence *sequences, size_t count)
+{
+	DebugFile *file = table->unit->file;
+	size_t longest = MAX(longest_string(table->header), file->longest_line_string);
+	size_t row_count = 0, indirects = 0;
+
+	for (size_t i = 0; i < count; i++)
+		row_count += sequences[i].row_count;
+	for (Cursor header = table->header; cursor_remaining(&header);)
+		indirects += cursor_u8(&header) == LONG_INDIRECT;
+	if (row_count > MAX_ROWS)
+		return debug_file_refuse(file, "a unit has more than 4,194,304 rows of lines");
+	/* A file takes at least two bytes of the header, and 32 in libdw beside its name. */
+	if (table->header.size / 2 > MAX_NAMES_SIZE / (2 * longest + 64) ||
+	    indirects > MAX_LONG_INDIRECTS)
+		return debug_file_refuse(file, "a unit's list of source files is too large");
+	return true;
+}
+
+DecodedLines *line_table_decode(const LineTable *table, const Sequence *sequences, size_t count)
+{
+	const Unit *unit = table->unit;
+	Cursor sections[DEBUG_SECTION_COUNT] = { 0 };
+
+	if (!is_within_limits(table, sequences, count))
+		return NULL;
+	g_autoptr(DecodedLines) lines = g_new0(DecodedLines, 1);
+	size_t names_size = 0;
+
+	lines->table = copy_table(table, sequences, count);
+	sections[DEBUG_LINE] = cursor_over(lines->table->str, lines->table->len - SECTION_PADDING);
+	sections[DEBUG_LINE_STR] = unit->file->sections.at[DEBUG_LINE_STR];
+	lines->reader = reader_open(sections, unit->address_size);
+	if (!unit_expect(unit,
+	                 dwarf_next_lines(lines->reader.dwarf, 0, &(Dwarf_Off){ 0 },
+	                                  &(Dwarf_CU *){ NULL }, &lines->files, &lines->file_count,
+	                                  &lines->rows, &lines->row_count) == 0))
+		return NULL;
+	for (size_t i = 0; i < lines->file_count; i++)
+		names_size += strlen(dwarf_filesrc(lines->files, i, NULL, NULL));
+	/* Only lists of files are kept. */
+	return unit_spend(unit, count ? COST_STEPS : COST_MEMORY, names_size + table->header.size)
+	               ? g_steal_pointer(&lines)
+	               : NULL;
+}
+
+void decoded_lines_free(DecodedLines *lines)
+{
+	if (!lines)
+		return;
+	reader_clear(&lines->reader);
+	g_string_free(lines->table, TRUE);
+	g_free(lines);
+}

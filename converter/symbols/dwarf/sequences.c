@@ -1,0 +1,160 @@
+#include "converter/symbols/dwarf/sequences.h"
+
+/*
+ * What an instruction does. Only those with one of the last five effects are copied for libdw,
+ * which refuses a whole table for one large column or discriminator.
+ */
+enum {
+	HAS_OPERAND = 1, /* one LEB128 number */
+	IS_IRREGULAR = 2,
+	ADDS_ROW = 4,
+	ADVANCES = 8,
+	SETS_ADDRESS = 16,
+	SETS_PLACE = 32,
+	ENDS = 64,
+};
+
+static uint8_t effects_of(const LineTable *table, unsigned opcode)
+{
+	static const uint8_t standard[UINT8_MAX] = {
+		[DW_LNS_copy] = ADDS_ROW,
+		[DW_LNS_advance_pc] = ADVANCES,
+		[DW_LNS_const_add_pc] = ADVANCES,
+		[DW_LNS_fixed_advance_pc] = ADVANCES | IS_IRREGULAR,
+		[DW_LNS_advance_line] = SETS_PLACE,
+		[DW_LNS_set_file] = SETS_PLACE,
+	};
+
+	if (opcode >= table->opcode_base)
+		return ADDS_ROW | (opcode - table->opcode_base >= table->line_range ? ADVANCES : 0);
+	if (opcode == 0)
+		return IS_IRREGULAR;
+	return standard[opcode] | MIN(table->operand_counts[opcode - 1], IS_IRREGULAR);
+}
+
+void sequence_cutter_init(SequenceCutter *cutter, const LineTable *table)
+{
+	*cutter = (SequenceCutter){ .table = table,
+		                    .program = table->program,
+		                    .copy = g_malloc(cursor_remaining(&table->program)) };
+	for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++)
+		cutter->effects[opcode] = effects_of(table, opcode);
+	cutter->program.failed =
+		!unit_spend(table->unit, COST_STEPS, cursor_remaining(&table->program));
+}
+
+void sequence_cutter_clear(SequenceCutter *cutter)
+{
+	g_free(cutter->copy);
+}
+
+static unsigned pass_extended(const Unit *unit, Cursor *program, uint64_t *address)
+{
+	Cursor operands = cursor_slice(program, cursor_u8(program));
+	uint8_t opcode = cursor_u8(&operands);
+
+	if (opcode == DW_LNE_set_address)
+		*address = cursor_uint(&operands, unit->address_size);
+	else if (opcode != DW_LNE_end_sequence)
+		cursor_bytes(&operands, cursor_remaining(&operands));
+	program->failed |= operands.failed || cursor_remaining(&operands);
+	if (opcode == DW_LNE_set_address)
+		return SETS_ADDRESS;
+	return opcode == DW_LNE_end_sequence ? ENDS | ADDS_ROW : 0;
+}
+
+static unsigned pass_instruction(const SequenceCutter *cutter, Cursor *program, uint64_t *address)
+{
+	const LineTable *table = cutter->table;
+	uint8_t opcode = cursor_u8(program);
+
+	if (opcode == 0)
+		return pass_extended(table->unit, program, address);
+	if (opcode < table->opcode_base && opcode == DW_LNS_fixed_advance_pc)
+		cursor_u16(program);
+	else if (opcode < table->opcode_base)
+		for (unsigned i = 0; i < table->operand_counts[opcode - 1]; i++)
+			cursor_uleb(program);
+	return cutter->effects[opcode];
+}
+
+/*
+ * Nearly all instructions have one or two bytes, and their order cannot be predicted, so this does
+ * not branch on them. A row that repeats the one before, as gcc writes for a new column, is left
+ * out.
+ */
+static unsigned copy_short_instructions(SequenceCutter *cutter, size_t *row_count)
+{
+	Cursor program = cutter->program;
+	uint8_t *to = cutter->copy + cutter->copied;
+	unsigned effects = 0;
+	bool is_after_row = false;
+	size_t rows = 0;
+
+	while (cursor_remaining(&program) >= 2) {
+		const uint8_t *bytes = program.data + program.position;
+		unsigned effect = cutter->effects[bytes[0]], size = 1 + (effect & HAS_OPERAND);
+		bool adds_row = effect & ADDS_ROW;
+		bool repeats = (bytes[0] == DW_LNS_copy) & is_after_row;
+		bool is_copied = (effect >= ADDS_ROW) & !repeats;
+
+		if (effect & (IS_IRREGULAR | bytes[1] >> 7))
+			break;
+		memcpy(to, bytes, 2);
+		to += size * is_copied;
+		rows += is_copied & adds_row;
+		is_after_row = adds_row | (is_after_row & !is_copied);
+		effects |= effect;
+		program.position += size;
+	}
+	cutter->program = program;
+	cutter->copied = to - cutter->copy;
+	*row_count += rows;
+	return effects;
+}
+
+static unsigned copy_sequence(SequenceCutter *cutter, Sequence *sequence)
+{
+	Cursor *program = &cutter->program;
+	size_t first = cutter->copied;
+	unsigned effects = 0;
+
+	*sequence = (Sequence){ .program = cutter->copy + first };
+	while (!(effects & ENDS) && cursor_remaining(program)) {
+		effects |= copy_short_instructions(cutter, &sequence->row_count);
+		if (!cursor_remaining(program))
+			break;
+		size_t at = program->position;
+		uint64_t address = 0;
+		unsigned effect = pass_instruction(cutter, program, &address);
+
+		if (effect >= ADDS_ROW) {
+			memcpy(cutter->copy + cutter->copied, program->data + at,
+			       program->position - at);
+			cutter->copied += program->position - at;
+		}
+		if (effect & SETS_ADDRESS && !(effects & ADDS_ROW))
+			sequence->start = address;
+		else if (effect & SETS_ADDRESS && address != sequence->start)
+			effect |= ADVANCES;
+		sequence->row_count += (effect & ADDS_ROW) != 0;
+		effects |= effect;
+	}
+	sequence->size = cutter->copied - first;
+	return effects;
+}
+
+bool sequence_cutter_next(SequenceCutter *cutter, Sequence *sequence)
+{
+	while (cursor_remaining(&cutter->program)) {
+		unsigned effects = copy_sequence(cutter, sequence);
+
+		if (!unit_expect(cutter->table->unit,
+		                 !cutter->program.failed &&
+		                         (effects & ENDS || !sequence->row_count)))
+			return false;
+		if (effects & ENDS && effects & ADVANCES)
+			return true;
+	}
+	return false;
+}
