@@ -21,7 +21,7 @@ bool debug_file_refuse(DebugFile *file, const char *reason)
 
 bool unit_spend(const Unit *unit, Cost cost, uint64_t amount)
 {
-	return (unit->file->allowance[cost] -= (int64_t)amount) >= 0 ||
+	return atomic_fetch_sub(&unit->file->allowance[cost], amount) >= (int64_t)amount ||
 	       debug_file_refuse(unit->file,
 	                         cost == COST_MEMORY
 	                                 ? "its debug information needs too much memory"
