@@ -5,8 +5,6 @@ find_program(BPFTOOL bpftool HINTS ${ubuntu_tool_folders} PATHS /usr/sbin REQUIR
 
 file(MAKE_DIRECTORY ${GENERATED_DIR}/bpf)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.h ${PROJECT_SOURCE_DIR}/common/arch/*.h)
-# As libbpf names processors.
-string(REPLACE x86_64 x86 processor ${CMAKE_SYSTEM_PROCESSOR})
 
 # NAME.bpf.c gives "bpf/NAME.skel.h". The sampler is one object, and each runtime another.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.bpf.c)
@@ -18,7 +16,7 @@ foreach(source ${sources})
     OUTPUT ${skeleton}
     COMMAND ${CLANG} -target bpf -mcpu=v3 -std=gnu11 -O2 -g -Wall -Wextra -Werror
             -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=. -I${PROJECT_SOURCE_DIR}
-            -D__TARGET_ARCH_${processor} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+            -D__TARGET_ARCH_${BPF_PROCESSOR} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
             -c ${source} -o ${object}.dwarf
     # Linking drops the DWARF and keeps the BTF.
     COMMAND ${BPFTOOL} gen object ${object} ${object}.dwarf

@@ -1,13 +1,21 @@
 pkg_check_modules(TEST_DEPS REQUIRED IMPORTED_TARGET cmocka)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
+# The BPF walkers for user space: replay/shim/ stands in for libbpf's headers.
+file(GLOB replay_sources CONFIGURE_DEPENDS replay/*.c)
+add_library(replay STATIC ${replay_sources})
+target_include_directories(replay PRIVATE replay/shim)
+target_compile_definitions(replay PRIVATE __TARGET_ARCH_${BPF_PROCESSOR})
+target_compile_options(replay PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
+target_link_libraries(replay PUBLIC agent)
+
 # unit/test_*.c are cmocka programs. tools/*.c are programs that the end-to-end tests run.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 file(GLOB tools CONFIGURE_DEPENDS tools/*.c)
 foreach(source ${unit_tests} ${tools})
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE agent converter PkgConfig::TEST_DEPS)
+  target_link_libraries(${name} PRIVATE replay agent converter PkgConfig::TEST_DEPS)
   if(source IN_LIST unit_tests)
     add_test(NAME ${name} COMMAND ${name})
   endif()

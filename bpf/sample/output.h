@@ -29,19 +29,6 @@ static __always_inline void copy_pages(const struct walker *walker, struct bpf_d
 	}
 }
 
-static __always_inline void describe_registers(const struct walk *walk, struct stack_copy *copy)
-{
-	__builtin_memcpy(copy->registers, walk->leaf.registers, sizeof walk->leaf.registers);
-	copy->registers[REGISTER_SP] = walk->sp;
-	copy->registers[REGISTER_SPARE] = walk->tracked[TRACKED_SPARE];
-	copy->registers[REGISTER_FP] = walk->tracked[TRACKED_FP];
-	copy->registers[REGISTER_IP] = walk->tracked[TRACKED_IP];
-	copy->known_registers = 1ULL << REGISTER_SP | 1ULL << REGISTER_SPARE | 1ULL << REGISTER_FP |
-	                        1ULL << REGISTER_IP;
-	if (walk->sample.user_count == 1)
-		copy->known_registers = (1ULL << REGISTER_COUNT) - 1;
-}
-
 static __always_inline bool send_with_stack(const struct walker *walker)
 {
 	struct walk *walk = walker->walk;

@@ -119,3 +119,17 @@ static __always_inline bool read_stack(const struct walker *walker, __u64 addres
 	*value = walker->walk->window[address % WINDOW_SIZE / sizeof *value];
 	return true;
 }
+
+/* The state at the walk's last frame, from which the agent can go on. */
+static __always_inline void describe_registers(const struct walk *walk, struct stack_copy *copy)
+{
+	__builtin_memcpy(copy->registers, walk->leaf.registers, sizeof walk->leaf.registers);
+	copy->registers[REGISTER_SP] = walk->sp;
+	copy->registers[REGISTER_SPARE] = walk->tracked[TRACKED_SPARE];
+	copy->registers[REGISTER_FP] = walk->tracked[TRACKED_FP];
+	copy->registers[REGISTER_IP] = walk->tracked[TRACKED_IP];
+	copy->known_registers = 1ULL << REGISTER_SP | 1ULL << REGISTER_SPARE | 1ULL << REGISTER_FP |
+	                        1ULL << REGISTER_IP;
+	if (walk->sample.user_count == 1)
+		copy->known_registers = (1ULL << REGISTER_COUNT) - 1;
+}

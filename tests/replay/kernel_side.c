@@ -1,0 +1,124 @@
+/*
+ * The only file that includes BPF programs, since those define their maps. To replay a runtime's
+ * walker too, include it below, give its maps their values, and call it after the native one.
+ */
+#include "tests/replay/kernel_side.h"
+
+#include "bpf/base/kernel.h"
+
+/* The original is in BPF's assembly. */
+#undef at_most
+#define at_most(value, limit) MIN((__u64)(value), (__u64)(limit))
+
+#include "bpf/sample/copy_plan.h"
+#include "bpf/walk/unwind.h"
+#include "common/base/clock.h"
+
+struct KernelSide {
+	KernelTables tables;
+	struct walk *walk; /* as in the kernel, it keeps what the last walk left */
+	struct shortcuts warm;
+	struct shortcuts cold;
+	uint8_t own[MAX_COPIED_PAGES * STACK_PAGE_SIZE];
+	uint8_t other[OTHER_STACK_PAGES * STACK_PAGE_SIZE];
+};
+
+KernelSide *kernel_side_new(void)
+{
+	KernelSide *kernel = g_new0(KernelSide, 1);
+
+	kernel->walk = g_new0(struct walk, 1);
+	kernel->tables = (KernelTables){ .spaces = SHIM_ARRAY_INIT(spaces),
+		                         .mappings = SHIM_ARRAY_INIT(mappings),
+		                         .lines = SHIM_ARRAY_INIT(lines),
+		                         .rules = SHIM_ARRAY_INIT(rules) };
+	return kernel;
+}
+
+void kernel_side_free(KernelSide *kernel)
+{
+	if (!kernel)
+		return;
+	shim_array_clear(&spaces);
+	shim_array_clear(&mappings);
+	shim_array_clear(&lines);
+	shim_array_clear(&rules);
+	g_free(kernel->walk);
+	g_free(kernel);
+}
+
+const KernelTables *kernel_side_tables(const KernelSide *kernel)
+{
+	return &kernel->tables;
+}
+
+static struct shortcuts *choose_shortcuts(KernelSide *kernel, const KernelRun *run)
+{
+	if (run->shortcuts == SHORTCUTS_COLD)
+		return memset(&kernel->cold, 0, sizeof kernel->cold);
+	return run->shortcuts == SHORTCUTS_WARM ? &kernel->warm : NULL;
+}
+
+static MemoryCopy copy_memory(const struct walker *walker, uint8_t *to, __u64 from, size_t size)
+{
+	for (size_t done = 0; done < size; done += STACK_PAGE_SIZE)
+		read_user(walker, to + done, STACK_PAGE_SIZE, from + done);
+	return (MemoryCopy){ from, to, size };
+}
+
+/* What the agent would find in the record. */
+static RawSample hand_over(KernelSide *kernel, const struct walker *walker)
+{
+	const struct walk *walk = walker->walk;
+	RawSample raw = { .header = &walk->sample,
+		          .user_frames = walk->frames + walk->sample.kernel_count,
+		          .stack_pointers = walk->stack_pointers };
+	struct stack_copy copy = { 0 };
+
+	if (walk->sample.end != WALK_MISSED)
+		return raw;
+	__u64 other = find_other_stack(walker);
+
+	describe_registers(walk, &copy);
+	memcpy(raw.registers.values, copy.registers, sizeof copy.registers);
+	raw.registers.known = copy.known_registers;
+	raw.stack.own = copy_memory(walker, kernel->own, walk->copy.from, walk->copy.size);
+	raw.stack.other =
+		copy_memory(walker, kernel->other, other, other ? sizeof kernel->other : 0);
+	return raw;
+}
+
+RawSample kernel_side_walk(KernelSide *kernel, const Snapshot *snapshot, const KernelRun *run)
+{
+	struct walk *walk = kernel->walk;
+	struct task_struct task = { .tgid = (int)run->pid,
+		                    .pid = (int)run->pid + !snapshot->is_main_thread,
+		                    .mm = &(struct mm_struct){ .start_code = 1,
+		                                               .start_stack =
+		                                                       snapshot->main_stack_top },
+		                    .thread.THREAD_POINTER_FIELD = snapshot->registers.fs_base };
+	struct walker walker = { .walk = walk,
+		                 .sleeper = run->is_sleeper ? &task : NULL,
+		                 .shortcuts = choose_shortcuts(kernel, run) };
+
+	/* What an earlier walk left there could be right by chance. */
+	memset(walk->stack_pointers, 0xee, walk->sample.user_count * sizeof *walk->stack_pointers);
+	memset(walk->frames, 0xee, sample_word_count(&walk->sample) * sizeof *walk->frames);
+	walk->sample = (struct raw_sample){ .time_ns = walk->sample.time_ns + NS_PER_SECOND,
+		                            .pid = run->pid,
+		                            .tid = run->pid,
+		                            .image = run->image,
+		                            .kernel_count = run->kernel_count };
+	shim = (Shim){ snapshot, walker.sleeper, run->meddler };
+	unwind_user_stack(&walker, &task);
+	plan_copy(walk, &task);
+	RawSample raw = hand_over(kernel, &walker);
+
+	shim = (Shim){ 0 };
+	return raw;
+}
+
+uint32_t kernel_side_rule_id(const struct kernel_mapping *mapping, uint64_t offset)
+{
+	return cached_rule_id(mapping, offset);
+}

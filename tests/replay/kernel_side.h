@@ -1,0 +1,27 @@
+/* The BPF walker with its maps, in user space. There can be only one at a time. */
+#pragma once
+
+#include "agent/capture/sampler.h"
+#include "tests/replay/shim.h"
+
+typedef struct KernelSide KernelSide;
+
+KernelSide *kernel_side_new(void);
+void kernel_side_free(KernelSide *kernel);
+
+const KernelTables *kernel_side_tables(const KernelSide *kernel);
+
+typedef struct {
+	uint32_t pid;
+	uint64_t image;
+	uint8_t kernel_count; /* of frames before the user's */
+	bool is_sleeper;
+	enum { SHORTCUTS_NONE, SHORTCUTS_COLD, SHORTCUTS_WARM } shortcuts;
+	Meddler meddler;
+} KernelRun;
+
+/* The sample lasts until the next walk. It always has its stack pointers. */
+RawSample kernel_side_walk(KernelSide *kernel, const Snapshot *snapshot, const KernelRun *run);
+
+/* What the walker finds in the rule cache for an offset in the mapping's file. */
+uint32_t kernel_side_rule_id(const struct kernel_mapping *mapping, uint64_t offset);

@@ -1,0 +1,173 @@
+/* Goes once through each kind of frame, in so few instructions that every one can be checked.
+ * usage: steps CASE... */
+#include <alloca.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "burn.h"
+
+static volatile int sink = 3;
+
+KEEP int leaf(int value)
+{
+	return sink + value;
+}
+
+/* Few compilers make its frame before they know that it is needed. */
+KEEP int saves_registers(int value)
+{
+	if (value == 0)
+		return 0;
+	int first = leaf(value), second = leaf(first), third = leaf(second), fourth = leaf(third);
+
+	return leaf(fourth) * value + first * second + third * fourth;
+}
+
+KEEP int calls_in_tail(int value)
+{
+	return saves_registers(value + sink);
+}
+
+KEEP int recurse(int levels)
+{
+	int result = levels ? recurse(levels - 1) : calls_in_tail(1);
+
+	NO_TAIL_CALL();
+	return result;
+}
+
+KEEP void large_frame(void)
+{
+	volatile char frame[5000];
+
+	frame[0] = (char)leaf(0);
+	sink += frame[0] & 0;
+}
+
+KEEP void variable_frame(int size)
+{
+	volatile char *variable = alloca(size);
+
+	variable[0] = (char)saves_registers(size);
+}
+
+KEEP void realigned(int size, int b, int c, int d, int e, int f, int on_stack)
+{
+	_Alignas(64) volatile char aligned[64];
+	volatile char *variable = alloca(size);
+
+	aligned[0] = variable[0] = (char)(b + c + d + e + f);
+	variable[0] = (char)(saves_registers(size) + on_stack + aligned[0]);
+}
+
+KEEP void calls(void)
+{
+	saves_registers(sink - 3);
+	recurse(14);
+	large_frame();
+	variable_frame(sink * 100);
+	realigned(sink, sink, sink, sink, sink, sink, sink);
+	NO_TAIL_CALL();
+}
+
+KEEP int compare(const void *a, const void *b)
+{
+	return leaf(*(const int *)a) - leaf(*(const int *)b);
+}
+
+KEEP void libc(void)
+{
+	int numbers[] = { 3, 1, 2 };
+	struct timespec now;
+
+	qsort(numbers, 3, sizeof *numbers, compare);
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	NO_TAIL_CALL();
+}
+
+KEEP void on_signal(int number)
+{
+	if (number == SIGUSR1)
+		saves_registers(number);
+	NO_TAIL_CALL();
+}
+
+KEEP void handler(void)
+{
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal, .sa_flags = SA_ONSTACK },
+	          NULL);
+	raise(SIGUSR1);
+	NO_TAIL_CALL();
+}
+
+KEEP void alternate_stack(void)
+{
+	static char stack[1 << 16];
+
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
+	handler();
+	NO_TAIL_CALL();
+}
+
+/* From here on, `replay_steps --interrupt` sends the signal. */
+KEEP void interrupted(void)
+{
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = on_signal }, NULL);
+	NO_TAIL_CALL();
+}
+
+KEEP void *in_thread(void *argument)
+{
+	saves_registers(1);
+	return argument;
+}
+
+KEEP void thread(void)
+{
+	pthread_t other;
+
+	pthread_create(&other, NULL, in_thread, NULL);
+	pthread_join(other, NULL);
+	NO_TAIL_CALL();
+}
+
+KEEP void generated(void)
+{
+	/* clang-format off */
+	static const unsigned char code[] = {
+		0x55, 0x48, 0x89, 0xe5, /*  0: push %rbp; mov %rsp, %rbp */
+		0xe8, 7, 0, 0, 0,       /*  4: call 16 */
+		0x5d, 0xc3,             /*  9: pop %rbp; ret */
+		0xcc, 0xcc, 0xcc, 0xcc, 0xcc,
+		0x55, 0x48, 0x8b, 0xec, /* 16: push %rbp; mov %rsp, %rbp */
+		0x48, 0x83, 0xec, 0x10, /* 20: sub $16, %rsp */
+		0xff, 0xd7,             /* 24: call *%rdi */
+		0xc9, 0xc3,             /* 26: leave; ret */
+	};
+	/* clang-format on */
+	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+	                  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	((void (*)(int (*)(int)))memcpy(page + 64, code, sizeof code))(leaf);
+	NO_TAIL_CALL();
+}
+
+#ifdef VAST
+__asm__(".pushsection .text.vast, \"ax\"\n.fill 9 << 20, 1, 0xcc\n.popsection");
+#endif
+
+int main(int argc, char **argv)
+{
+	static void (*const cases[])(void) = {
+		['a'] = alternate_stack, ['c'] = calls, ['g'] = generated, ['h'] = handler,
+		['i'] = interrupted,     ['l'] = libc,  ['t'] = thread,
+	};
+
+	/* First letters tell them apart, at less cost than strcmp. */
+	for (int i = 1; i < argc; i++)
+		cases[(unsigned char)argv[i][0]]();
+	return 0;
+}
