@@ -45,12 +45,11 @@ static void take_kernel_walk(UserStack *stack, const RawSample *raw)
 	};
 
 	stack->end = ends[raw->header->end];
-	stack->count = raw->header->user_count;
-	for (size_t i = 0; i < stack->count; i++)
-		stack->frames[i] =
-			(UserFrame){ raw->user_frames[i] & ~FRAME_IS_EXACT,
-			             raw->user_frames[i] & FRAME_IS_EXACT,
-			             raw->header->runtime_count ? raw->stack_pointers[i] : 0 };
+	stack->count = 0;
+	for (size_t i = 0; i < raw->header->user_count; i++)
+		user_stack_add(stack, raw->user_frames[i] & ~FRAME_IS_EXACT,
+		               raw->user_frames[i] & FRAME_IS_EXACT,
+		               raw->header->runtime_count ? raw->stack_pointers[i] : 0);
 }
 
 /* Drops what the kernel derived from the rules of code that was no longer there. */

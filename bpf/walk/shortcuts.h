@@ -109,8 +109,7 @@ static __always_inline bool take_shortcut(const struct walker *walker, __u64 *fr
 	if (shortcut->fp_depth)
 		walk->tracked[TRACKED_FP] = walk->window[(top - shortcut->fp_depth) % WINDOW_WORDS];
 	walk->tracked[TRACKED_IP] = walk->window[offset / sizeof(__u64) % WINDOW_WORDS];
-	frame[1] = walk->tracked[TRACKED_IP] & ~FRAME_IS_EXACT;
-	walk->stack_pointers[walk->sample.user_count++ % MAX_USER_FRAMES] = walk->sp = cfa;
+	add_user_frame(walk, frame + 1, cfa, 0);
 	return true;
 }
 

@@ -1,101 +1,17 @@
-/* Walks a task's user stack with the rules that the agent has cached. */
+/*
+ * Walks a task's user stack with the rules that the agent has cached.
+ *
+ * The invariant: between steps, `sp` and `tracked` are the registers of the sample's last frame,
+ * and every frame has its stack pointer, since only add_user_frame() adds one. A step that misses
+ * leaves them so, which lets the agent go on from that frame. Other registers are known in the leaf
+ * alone, so a rule that needs one sends the agent back to the leaf, if that is near. So does a
+ * presumed frame pointer that leads nowhere. A walk is called whole only at a rule that marks an
+ * entry point, or in a thread that is just being born.
+ */
 #pragma once
 
 #include "bpf/walk/shortcuts.h"
-
-SHARED_ARRAY(spaces, struct kernel_space, SPACE_SLOTS);
-SHARED_ARRAY(mappings, struct kernel_mapping, MAPPING_SLOTS);
-SHARED_ARRAY(lines, struct rule_line, LINE_SLOTS);
-SHARED_ARRAY(rules, struct kernel_rule, RULE_SLOTS);
-
-static __always_inline bool mapping_holds(const struct walk *walk, __u64 address)
-{
-	return address >= walk->mapping.start && address < walk->mapping.end;
-}
-
-static __always_inline bool find_mapping(struct walk *walk, __u64 address)
-{
-	const struct kernel_mapping *found;
-
-	if (mapping_holds(walk, address))
-		return true;
-	walk->search_position = 0;
-	for (int step = MAPPING_SEARCH_STEPS - 1; step >= 0; step--) {
-		__u32 position = walk->search_position + (1U << step);
-
-		if (position >= walk->space.count)
-			continue;
-		found = array_at(&mappings, walk->space.first + position);
-		if (found && found->start <= address)
-			walk->search_position = position;
-	}
-	found = array_at(&mappings, walk->space.first + walk->search_position);
-	if (!found)
-		return false;
-	walk->mapping = *found;
-	barrier();
-	if (walk->mapping.table == walk->space.table && found->table == walk->space.table &&
-	    mapping_holds(walk, address))
-		return true;
-	walk->mapping.end = 0;
-	return false;
-}
-
-static __always_inline __u64 count_bits(__u64 bits)
-{
-	bits -= bits >> 1 & 0x5555555555555555;
-	bits = (bits & 0x3333333333333333) + (bits >> 2 & 0x3333333333333333);
-	return ((bits + (bits >> 4)) & 0x0f0f0f0f0f0f0f0f) * 0x0101010101010101 >> 56;
-}
-
-static __always_inline const volatile struct rule_line *find_line(__u64 key)
-{
-	const volatile struct rule_line *line = array_at(&lines, rule_line_slot(key, 0));
-
-	if (!line || line->key != key)
-		line = array_at(&lines, rule_line_slot(key, 1));
-	return line && line->key == key ? line : NULL;
-}
-
-static __always_inline bool is_presumed(const struct kernel_mapping *mapping, __u64 offset)
-{
-	__u64 key = region_line_key(mapping->module, offset);
-
-	if (mapping->end - mapping->start < VAST_MAPPING_SIZE)
-		return false;
-	const volatile struct rule_line *line = find_line(key);
-
-	return line && line->starts & region_page_bit(offset) && line->key == key;
-}
-
-static __always_inline __u32 cached_rule_id(const struct kernel_mapping *mapping, __u64 offset)
-{
-	__u64 key = rule_line_key(mapping->module, offset);
-
-	if (is_presumed(mapping, offset))
-		return RULE_ID_PRESUMED;
-	const volatile struct rule_line *line = find_line(key);
-	if (!line)
-		return RULE_ID_SLOW;
-	__u64 row = count_bits(line->starts << (LINE_CODE_SIZE - 1 - offset % LINE_CODE_SIZE)) - 1;
-	barrier_var(row);
-	if (row >= LINE_RULES)
-		return RULE_ID_SLOW;
-	__u32 id = line->rules[row];
-	/* The agent may have given the line to other code meanwhile. */
-	return line->key == key ? id : RULE_ID_SLOW;
-}
-
-static __always_inline const struct kernel_rule *find_rule(struct walk *walk, __u64 address)
-{
-	if (!walk->space.table || !find_mapping(walk, address))
-		return NULL;
-	__u32 id = RULE_ID_FRAME_POINTER;
-	if (walk->mapping.module)
-		id = cached_rule_id(&walk->mapping,
-		                    address - walk->mapping.start + walk->mapping.offset);
-	return id == RULE_ID_SLOW ? NULL : array_at(&rules, id);
-}
+#include "bpf/walk/tables.h"
 
 static __always_inline bool register_value(const struct walk *walk, __u64 number, __u64 *value)
 {
@@ -180,8 +96,7 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *wal
 
 	__u64 exact = rule->kind == KERNEL_RULE_SIGNAL ? FRAME_IS_EXACT : 0;
 	frame[0] |= exact;
-	frame[1] = (walk->tracked[TRACKED_IP] & ~FRAME_IS_EXACT) | exact;
-	walk->stack_pointers[walk->sample.user_count++ % MAX_USER_FRAMES] = walk->sp;
+	add_user_frame(walk, frame + 1, walk->sp, exact);
 	return WALK_ON;
 }
 
@@ -191,29 +106,12 @@ static __always_inline void begin_at_leaf(struct walk *walk)
 	const __u64 *registers = walk->leaf.registers;
 	__u64 first = walk->sample.kernel_count;
 
-	walk->stack_pointers[0] = walk->sp = registers[REGISTER_SP];
 	walk->tracked[TRACKED_SPARE] = registers[REGISTER_SPARE];
 	walk->tracked[TRACKED_FP] = registers[REGISTER_FP];
 	walk->tracked[TRACKED_IP] = registers[REGISTER_IP];
-	walk->frames[first] =
-		registers[REGISTER_IP] | (is_in_system_call(&walk->leaf) ? 0 : FRAME_IS_EXACT);
-	walk->sample.user_count = 1;
-}
-
-static __always_inline void select_space(struct walk *walk)
-{
-	const struct kernel_space *space = array_at(&spaces, space_slot(walk->sample.pid, 0));
-
-	if (!space || space->pid != walk->sample.pid)
-		space = array_at(&spaces, space_slot(walk->sample.pid, 1));
-	if (space)
-		walk->space = *space;
-	barrier();
-	if (!space || space->table != walk->space.table || walk->space.pid != walk->sample.pid ||
-	    walk->space.image != walk->sample.image)
-		walk->space.table = 0;
-	walk->sample.table = walk->space.table;
-	walk->mapping.end = 0;
+	walk->sample.user_count = 0;
+	add_user_frame(walk, &walk->frames[first], registers[REGISTER_SP],
+	               is_in_system_call(&walk->leaf) ? 0 : FRAME_IS_EXACT);
 }
 
 static __always_inline bool follows_call(const struct walker *walker, __u64 address)
@@ -247,9 +145,8 @@ static __always_inline void step_out_of_frameless_leaf(struct walker *walker)
 	if (!cfa || !read_stack(walker, return_address_slot(cfa, 0), &walk->link) ||
 	    (needs_call && !follows_call(walker, walk->link)) || !find_mapping(walk, walk->link))
 		return;
-	walk->sp = cfa;
-	walk->frames[first + 1] = walk->tracked[TRACKED_IP] = walk->link;
-	walk->sample.user_count = 2;
+	walk->tracked[TRACKED_IP] = walk->link;
+	add_user_frame(walk, &walk->frames[first + 1], cfa, 0);
 }
 
 static __always_inline bool presumption_failed(const struct walk *walk)

@@ -72,6 +72,16 @@ static __always_inline __u64 sample_word_count(const struct raw_sample *sample)
 	       sample->runtime_count * RUNTIME_FRAME_WORDS;
 }
 
+/*
+ * The one way to add a user frame: at the tracked instruction pointer, with this stack pointer.
+ * `frame` is the word after the last one, and `exact` is FRAME_IS_EXACT or 0.
+ */
+static __always_inline void add_user_frame(struct walk *walk, __u64 *frame, __u64 sp, __u64 exact)
+{
+	*frame = (walk->tracked[TRACKED_IP] & ~FRAME_IS_EXACT) | exact;
+	walk->stack_pointers[walk->sample.user_count++ % MAX_USER_FRAMES] = walk->sp = sp;
+}
+
 /* It lives on the stack, where the verifier sees which way to read. */
 struct walker {
 	struct walk *walk;

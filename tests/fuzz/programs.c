@@ -45,8 +45,8 @@ static void walk_from(UnwindTable *table, uint64_t address, const FuzzInput *inp
 	StackCopy copy = { .own = { 0, input->bytes, input->size } };
 	Registers registers = { .known = UINT64_MAX };
 
-	stack->frames[0] = (UserFrame){ .address = address, .is_exact = true };
-	stack->count = 1;
+	stack->count = 0;
+	user_stack_add(stack, address, true, 0);
 	registers.values[arch_host()->ip] = address;
 	user_stack_walk(arch_host(), stack, registers, &copy, find_rule, table);
 }
