@@ -49,9 +49,10 @@ static char *name_place(const Check *check, uint64_t address)
 		return g_strdup("nowhere 0");
 	HostModule *module = mapping->module;
 	uint64_t offset = mapping_offset_of(mapping, address);
-	const ElfSymbol *symbol = module_address_of(module, offset, &in_file)
-	                                  ? symbol_table_find(module_symbols(module), in_file)
-	                                  : NULL;
+	const ElfSymbol *symbol =
+		module->kind == MODULE_FILE && module_address_of(module, offset, &in_file)
+			? symbol_table_find(module_symbols(module), in_file)
+			: NULL;
 	g_autofree char *name = symbol ? symbol_table_name(module_symbols(module), symbol)
 	                               : g_path_get_basename(module->path);
 

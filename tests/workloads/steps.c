@@ -44,7 +44,7 @@ KEEP void large_frame(void)
 	volatile char frame[5000];
 
 	frame[0] = (char)leaf(0);
-	sink += frame[0] & 0;
+	frame[sink] = frame[0];
 }
 
 KEEP void variable_frame(int size)
@@ -54,7 +54,7 @@ KEEP void variable_frame(int size)
 	variable[0] = (char)saves_registers(size);
 }
 
-KEEP void realigned(int size, int b, int c, int d, int e, int f, int on_stack)
+KEEP void realigned_frame(int size, int b, int c, int d, int e, int f, int on_stack)
 {
 	_Alignas(64) volatile char aligned[64];
 	volatile char *variable = alloca(size);
@@ -69,7 +69,12 @@ KEEP void calls(void)
 	recurse(14);
 	large_frame();
 	variable_frame(sink * 100);
-	realigned(sink, sink, sink, sink, sink, sink, sink);
+	NO_TAIL_CALL();
+}
+
+KEEP void realigned(void)
+{
+	realigned_frame(sink, sink, sink, sink, sink, sink, sink);
 	NO_TAIL_CALL();
 }
 
@@ -163,7 +168,7 @@ int main(int argc, char **argv)
 {
 	static void (*const cases[])(void) = {
 		['a'] = alternate_stack, ['c'] = calls, ['g'] = generated, ['h'] = handler,
-		['i'] = interrupted,     ['l'] = libc,  ['t'] = thread,
+		['i'] = interrupted,     ['l'] = libc,  ['r'] = realigned, ['t'] = thread,
 	};
 
 	/* First letters tell them apart, at less cost than strcmp. */

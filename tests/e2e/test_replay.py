@@ -1,0 +1,155 @@
+"""Both native walkers beside the true stack, at every instruction of real programs.
+
+Nothing is allowed for: each test lists all that is not exact, with the reason. To see the stacks
+that differ, run tests/tools/replay_steps.c with --verbose.
+"""
+
+import collections
+
+import pytest
+from harness import TOOLS, WORKLOADS, compile_workload, run
+
+AGENT = {"agent"}
+TAUGHT_KERNEL = {"rules", "cold_shortcuts", "warm_shortcuts", "sleeper"}
+KERNEL = TAUGHT_KERNEL | {"as_it_comes"}
+ALL = KERNEL | AGENT
+
+BOUND_AT_START = "-Wl,-z,now"  # the loader's resolver is most of what a lazy program runs
+FRAME_POINTERS = "-fno-omit-frame-pointer"
+NO_TABLES = ["-fno-asynchronous-unwind-tables", "-g0"]  # -g would bring .debug_frame
+
+# In steps.c, the generated code that runs before its frame is made or after it is gone.
+FRAMELESS = {64 + offset for offset in (0, 1, 10, 16, 17, 27)}
+
+
+class Replay:
+    """`faults` has the ways for each (verdict, place), and `offsets` its instructions."""
+
+    def __init__(self, *arguments):
+        self.ran, self.presumed = collections.Counter(), collections.Counter()
+        self.faults, self.offsets = {}, {}
+        for line in run(TOOLS / "replay_steps", *arguments).stdout.splitlines():
+            verdict, way, place, offset, count = line.split()
+            if verdict == "ran":
+                self.ran[place] += int(count)
+                self.presumed[place] += int(count) * (way == "presumed")
+            else:
+                self.faults.setdefault((verdict, place), set()).add(way)
+                self.offsets.setdefault((verdict, place), set()).add(int(offset))
+
+
+def replay(program, cases, *options):
+    return Replay("--from", "_start", *options, program, *cases.split())
+
+
+@pytest.fixture(name="framed", scope="module")
+def framed_program(tmp_path_factory):
+    output = tmp_path_factory.mktemp("replay") / "steps"
+    return compile_workload("steps.c", output, FRAME_POINTERS, BOUND_AT_START)
+
+
+@pytest.mark.parametrize("frames", [FRAME_POINTERS, "-fomit-frame-pointer"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_compiled_code_is_walked_exactly(tmp_path, compiler, level, frames):
+    flags = [level, frames, BOUND_AT_START]
+    program = compile_workload("steps.c", tmp_path / "steps", *flags, compiler=compiler)
+
+    result = replay(program, "calls libc handler" + " realigned" * (compiler == "clang"))
+
+    assert result.faults == {}
+    assert {"calls_in_tail", "variable_frame", "compare", "qsort@plt", "on_signal"} < {*result.ran}
+
+
+def test_lazy_binding_and_the_vdso(tmp_path):
+    flags = ["-Wl,-z,lazy", "-fcf-protection", "-fstack-clash-protection"]
+
+    result = replay(compile_workload("steps.c", tmp_path / "steps", *flags), "calls libc")
+
+    assert result.faults == {}
+    assert result.ran["ld-linux-x86-64.so.2"] > 1000 and result.ran["[vdso]"]
+
+
+def test_gcc_misdescribes_the_end_of_a_realigned_frame(framed):
+    """After `leave`, its rule still reads the frame pointer from the frame, so main is skipped."""
+    result = replay(framed, "realigned")
+
+    assert result.faults == {("wrong", "realigned"): ALL}
+
+
+def test_a_signal_before_every_instruction(framed):
+    result = replay(framed, "interrupted calls libc", "--interrupt")
+
+    assert result.faults == {}
+    assert result.ran["on_signal"] > 1000
+
+
+def test_a_handler_on_a_stack_of_its_own(framed):
+    """The agent's copy is of the handler's stack, and libc leaves no frame pointer to the other."""
+    result = replay(framed, "alternate_stack")
+
+    assert result.faults == {("truncated", "libc.so.6"): AGENT}
+    assert len(result.offsets["truncated", "libc.so.6"]) == 1
+
+
+def test_a_thread_from_its_birth(framed):
+    """Nothing tells the child from its parent in the two branches that follow clone."""
+    result = replay(framed, "thread")
+
+    assert result.faults == {("truncated", "libc.so.6"): ALL}
+    assert len(result.offsets["truncated", "libc.so.6"]) == 2 and result.ran["in_thread"]
+
+
+def test_generated_code_with_frame_pointers(framed):
+    """The agent cannot see the instructions, so it skips the caller of a leaf with no frame."""
+    result = replay(framed, "generated")
+
+    assert result.faults == {("wrong", "[jit]"): AGENT}
+    assert result.offsets["wrong", "[jit]"] == FRAMELESS
+
+
+def test_generated_code_below_a_signal_handler(framed):
+    """Only the leaf is checked for a missing frame, so here the kernel skips that caller too."""
+    result = replay(framed, "interrupted generated", "--interrupt")
+
+    assert result.faults == {("wrong", "[jit]"): ALL}
+    assert result.offsets["wrong", "[jit]"] == FRAMELESS
+
+
+def test_musl_by_its_machine_code_from_the_first_instruction(tmp_path):
+    program = compile_workload("steps.c", tmp_path / "steps", "-static", compiler="musl-gcc")
+
+    result = Replay(program, "calls", "libc", "handler", "thread")
+
+    assert result.faults == {("truncated", "__clone"): ALL}
+    assert len(result.offsets["truncated", "__clone"]) == 1 and result.ran["__restore_rt"]
+
+
+def test_code_with_no_unwind_tables(tmp_path):
+    flags = [*NO_TABLES, BOUND_AT_START]
+    program = compile_workload("steps.c", tmp_path / "steps", *flags, compiler="clang")
+
+    assert replay(program, "calls realigned libc handler").faults == {}
+
+
+def test_presumed_frame_pointers(tmp_path):
+    """
+    Whether the leaf has its frame is guessed from the top of the stack. What an earlier call left
+    there passes for a caller, and a signal's return address, which follows no call, does not.
+    """
+    flags = ["-DVAST", "-falign-functions=4096", FRAME_POINTERS, *NO_TABLES, BOUND_AT_START]
+    program = compile_workload("steps.c", tmp_path / "steps", *flags, compiler="clang")
+
+    result = replay(program, "calls realigned libc handler")
+
+    assert result.faults == {("wrong", name): ALL for name in ("realigned", "libc", "on_signal")}
+    assert all(result.presumed[name] for name in ("leaf", "recurse", "saves_registers"))
+
+
+def test_a_goroutine(tmp_path):
+    run("go", "build", "-ldflags=-w", "-o", tmp_path / "steps", WORKLOADS / "steps.go")
+
+    result = Replay("--from", "main.work", tmp_path / "steps")
+
+    assert result.faults == {}
+    assert result.ran["sort.insertionSort"] and result.ran["main.recurse"]

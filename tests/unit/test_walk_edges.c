@@ -1,0 +1,163 @@
+/* Both walkers on stacks that real programs seldom have. */
+#include "tests/unit/unit.h"
+
+#include "tests/replay/scene.h"
+
+enum { WORD = 8, WINDOW_SIZE = 1024, PAGE = SNAPSHOT_PAGE_SIZE };
+
+SCENE_FUNCTION(bare, SCENE_SP, 8, 0, 0, 0);
+SCENE_FUNCTION(saver, SCENE_SP, 40, 24, 32, 40);
+SCENE_FUNCTION(deep_saver, SCENE_SP, 1016, 1016, 520, 0);
+SCENE_FUNCTION(too_deep_saver, SCENE_SP, 2048, 1024, 2048, 0);
+SCENE_FUNCTION(odd, SCENE_SP, 20, 16, 0, 0);
+SCENE_FUNCTION(huge, SCENE_SP, 65544, 0, 0, 0);
+SCENE_FUNCTION(page_sized, SCENE_SP, 4096, 0, 0, 0);
+SCENE_FUNCTION(by_fp, SCENE_FP, 16, 16, 0, 0);
+SCENE_FUNCTION(by_spare, SCENE_SPARE, 16, 0, 16, 0);
+SCENE_FUNCTION(by_other, SCENE_OTHER, 16, 0, 0, 16);
+
+static void call_many(Scene *scene, const SceneFunction *function, size_t count)
+{
+	while (count--)
+		scene_call(scene, function, 0);
+}
+
+/* The outer frames can only be found if the inner ones give their registers back. */
+TEST(saved_registers_are_found_wherever_the_window_ends)
+{
+	const SceneFunction *savers[] = { &saver, &deep_saver, &too_deep_saver, &odd };
+	g_autoptr(Scene) scene = scene_new();
+
+	for (size_t i = 0; i < G_N_ELEMENTS(savers); i++) {
+		for (uint64_t depth = 0; depth < WINDOW_SIZE; depth += WORD) {
+			scene_restart(scene, depth);
+			scene_call(scene, &by_spare, 24);
+			scene_call(scene, &by_fp, 56);
+			call_many(scene, savers[i], 2);
+			call_many(scene, &bare, 2);
+			assert_true(scene_is_walked_whole(scene));
+		}
+	}
+}
+
+TEST(a_frame_too_large_for_a_shortcut_takes_none)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	call_many(scene, &huge, 2);
+	call_many(scene, &bare, 2);
+	assert_true(scene_is_walked_whole(scene));
+}
+
+/* Shortcuts come a dozen at once, so the limit is met after each number of them. */
+TEST(the_deepest_whole_stack_has_the_most_frames_that_fit)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	for (size_t count = MAX_USER_FRAMES - 14; count <= MAX_USER_FRAMES + 14; count++) {
+		scene_restart(scene, count % 16 * WORD);
+		call_many(scene, &bare, count - 1);
+		for (Way way = 0; way < WAY_COUNT; way++)
+			assert_true(scene_gives(scene, way, MIN(count, MAX_USER_FRAMES),
+			                        count > MAX_USER_FRAMES ? STACK_TOO_DEEP
+			                                                : STACK_WHOLE));
+	}
+}
+
+TEST(a_page_that_cannot_be_read_ends_the_stack_there)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	call_many(scene, &page_sized, 6);
+	assert_true(scene_is_walked_whole(scene));
+	for (size_t count = 1; count <= 6; count++) {
+		scene->hole = scene->snapshot.registers.rsp + count * PAGE - WORD;
+		for (Way way = WAY_RULES; way < WAY_COUNT; way++)
+			assert_true(scene_gives(scene, way, count, STACK_UNREADABLE));
+		/* Its copy has zeros there. */
+		assert_true(scene_gives(scene, WAY_AGENT, count, STACK_UNMAPPED_ADDRESS));
+	}
+}
+
+TEST(an_untouched_page_inside_a_frame_does_no_harm)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	scene_call(scene, &huge, 0);
+	scene->hole = scene->snapshot.registers.rsp + 3 * PAGE;
+	scene_call(scene, &saver, 0);
+	assert_true(scene_is_walked_whole(scene));
+}
+
+TEST(a_stack_larger_than_its_copy_is_cut_until_the_kernel_knows_the_rules)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	call_many(scene, &page_sized, 100);
+	assert_true(scene_gives(scene, WAY_AGENT, MAX_COPIED_PAGES, STACK_COPY_TOO_SHORT));
+	assert_true(scene_gives(scene, WAY_AS_IT_COMES, 101, STACK_WHOLE));
+}
+
+TEST(an_untracked_register_sends_the_agent_back_to_a_leaf_that_is_near)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	scene_call(scene, &by_other, 64);
+	assert_true(scene_is_walked_whole(scene));
+
+	call_many(scene, &saver, 2);
+	for (Way way = 0; way < WAY_COUNT; way++) {
+		assert_true(scene_gives(scene, way, 4, STACK_WHOLE));
+		assert_int_equal(scene->walked.kernel_count, 1);
+	}
+	scene_call(scene, &huge, 0);
+	assert_true(scene_gives(scene, WAY_AGENT, 5, STACK_WHOLE));
+	for (Way way = WAY_RULES; way < WAY_COUNT; way++)
+		assert_true(scene_gives(scene, way, 4, STACK_BAD_UNWIND_INFO));
+}
+
+TEST(a_frame_pointer_that_leads_down_the_stack_is_not_followed)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	call_many(scene, &by_fp, 3);
+	call_many(scene, &bare, 1);
+	assert_true(scene_is_walked_whole(scene));
+	uint64_t link = scene->snapshot.registers.rbp;
+
+	scene_store(scene, link, link - 2 * WORD);
+	for (Way way = 0; way < WAY_COUNT; way++)
+		assert_true(scene_gives(scene, way, 3, STACK_BAD_UNWIND_INFO));
+}
+
+TEST(a_return_address_in_no_code_is_no_frame)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	call_many(scene, &bare, 4);
+	assert_true(scene_is_walked_whole(scene));
+	scene_store(scene, scene->snapshot.registers.rsp + 2 * WORD, 0x1234);
+	for (Way way = 0; way < WAY_COUNT; way++)
+		assert_true(scene_gives(scene, way, 3, STACK_UNMAPPED_ADDRESS));
+}
+
+TEST(a_32_bit_thread_gives_only_its_leaf)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	call_many(scene, &bare, 2);
+	scene->snapshot.registers.cs = 0x23;
+	for (Way way = 0; way < WAY_COUNT; way++)
+		assert_true(scene_gives(scene, way, 1, STACK_FOREIGN_ABI));
+}
+
+RUN_TESTS(cmocka_unit_test(saved_registers_are_found_wherever_the_window_ends),
+          cmocka_unit_test(a_frame_too_large_for_a_shortcut_takes_none),
+          cmocka_unit_test(the_deepest_whole_stack_has_the_most_frames_that_fit),
+          cmocka_unit_test(a_page_that_cannot_be_read_ends_the_stack_there),
+          cmocka_unit_test(an_untouched_page_inside_a_frame_does_no_harm),
+          cmocka_unit_test(a_stack_larger_than_its_copy_is_cut_until_the_kernel_knows_the_rules),
+          cmocka_unit_test(an_untracked_register_sends_the_agent_back_to_a_leaf_that_is_near),
+          cmocka_unit_test(a_frame_pointer_that_leads_down_the_stack_is_not_followed),
+          cmocka_unit_test(a_return_address_in_no_code_is_no_frame),
+          cmocka_unit_test(a_32_bit_thread_gives_only_its_leaf))
