@@ -2,7 +2,7 @@
  * All that the agent and the converter know of a processor. It is chosen at run time, since the
  * converter reads recordings of any.
  *
- * A new processor is a folder here that fills in every field of an Arch, and a row in arch.c. For
+ * A new processor is a folder here that fills in every field of an Arch, and a row in arches.c. For
  * the agent it also needs a folder in bpf/arch/, whose arch.h has that list. An Arch sees only
  * bytes and numbers, never a file or a process, and none of them can be trusted.
  */

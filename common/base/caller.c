@@ -3,8 +3,6 @@
 #include <glib.h>
 #include <unistd.h>
 
-#include "common/base/user.h"
-
 static bool read_id(const char *variable, guint64 *id)
 {
 	const char *text = g_getenv(variable);

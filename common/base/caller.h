@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#define NO_USER ((uid_t)-1)
+
 typedef struct {
 	uid_t uid;
 	gid_t gid;

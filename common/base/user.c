@@ -15,8 +15,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "common/base/caller.h"
-
 enum { MAX_GROUPS = 4096, MAX_ENTRY_SIZE = 16 << 10 };
 
 typedef struct Deed {

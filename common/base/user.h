@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#define NO_USER ((uid_t)-1)
+#include "common/base/caller.h"
 
 enum { NOBODY = 65534 };
 

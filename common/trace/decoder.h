@@ -2,24 +2,7 @@
 #pragma once
 
 #include "common/trace/block.h"
-#include "common/trace/segment.h"
-
-/* Any of the functions may be NULL. */
-typedef struct {
-	void *context;
-	/* The segment stays valid, and grows, until the next one. */
-	void (*segment)(void *context, const TraceSegment *segment);
-	/* A module, a thread, a function, a frame or a node was added to the segment. */
-	void (*row)(void *context, RecordKind kind, uint32_t id);
-	void (*sample)(void *context, const StoredSample *sample);
-	void (*loss)(void *context, const TraceLoss *loss);
-	void (*note)(void *context, const char *text);
-	void (*command_end)(void *context);
-	/* After a block's records: the Unix time that it accounts for. */
-	void (*covered)(void *context, int64_t from_ns, int64_t to_ns);
-	void (*unknown_record)(void *context, uint64_t kind, size_t size);
-	void (*unknown_column)(void *context, RecordKind table, uint64_t tag, size_t size);
-} RecordVisitor;
+#include "common/trace/record_visitor.h"
 
 typedef struct TraceDecoder TraceDecoder;
 

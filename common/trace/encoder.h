@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/trace/payload.h"
-#include "common/trace/writer.h"
+#include "common/trace/writer_input.h"
 
 typedef struct SegmentEncoder SegmentEncoder;
 

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "converter/collect/push_history.h"
+#include "converter/collect/push_job.h"
 #include "converter/collect/push_sender.h"
-#include "converter/collect/pusher.h"
+#include "converter/symbols/symbolize.h"
 
 typedef struct PushBatch PushBatch;
 

@@ -4,7 +4,7 @@
 
 #include "converter/collect/profile_copier.h"
 #include "converter/collect/push_labels.h"
-#include "converter/export/formats.h"
+#include "converter/export/exporter.h"
 
 /* Pyroscope's defaults. */
 enum { MAX_SAMPLES = 16000, MAX_DEPTH = 1000 };

@@ -31,7 +31,11 @@ typedef struct {
 	              GError **error);
 } Exporter;
 
-/*
- * The format called `name` or, if that is NULL, the one that `path` suggests. Else a usage error.
- */
-const Exporter *exporter_choose(const char *name, const char *path, GError **error);
+extern const Exporter callgrind_exporter;
+extern const Exporter dot_exporter;
+extern const Exporter firefox_exporter, firefox_gzip_exporter;
+extern const Exporter folded_exporter;
+extern const Exporter html_exporter;
+extern const Exporter pprof_exporter;
+extern const Exporter speedscope_exporter;
+extern const Exporter svg_exporter;

@@ -1,28 +1,10 @@
 #include "converter/profile/fleet.h"
 
 #include "common/base/units.h"
-#include "converter/profile/profile.h"
 
 enum { MOST_HOSTS_NAMED = 3 };
 
-typedef struct {
-	uint32_t note; /* its index, plus 1 */
-	StringId host;
-} Noted;
-
 const char *const FLEET_LABELS[FLEET_LABEL_COUNT] = { HOST_LABEL, UNIT_LABEL, CONTAINER_LABEL };
-
-void fleet_init(Fleet *fleet)
-{
-	*fleet = (Fleet){ .stretches = g_array_new(FALSE, FALSE, sizeof(Stretch)) };
-	interner_init(&fleet->noted, sizeof(Noted));
-}
-
-void fleet_clear(Fleet *fleet)
-{
-	g_array_unref(fleet->stretches);
-	interner_clear(&fleet->noted);
-}
 
 void fleet_add_note(Profile *profile, StringId host, const char *text)
 {
@@ -31,7 +13,7 @@ void fleet_add_note(Profile *profile, StringId host, const char *text)
 	quality_add_note(&profile->quality, text);
 	if (host &&
 	    g_ptr_array_find_with_equal_func(profile->quality.notes, text, g_str_equal, &index))
-		interner_add(&profile->fleet.noted, &(Noted){ index + 1, host }, NULL);
+		interner_add(&profile->fleet.noted, &(HostNote){ index + 1, host }, NULL);
 }
 
 static bool has_several_hosts(const Profile *profile)
@@ -64,8 +46,8 @@ static bool speaks_of_several_hosts(const Profile *profile)
 	for (guint i = 0; i < gaps->len; i++)
 		g_hash_table_add(hosts, GUINT_TO_POINTER(g_array_index(gaps, Gap, i).host));
 	for (uint32_t id = 1; id <= noted->count; id++)
-		g_hash_table_add(hosts,
-		                 GUINT_TO_POINTER(((const Noted *)interner_key(noted, id))->host));
+		g_hash_table_add(
+			hosts, GUINT_TO_POINTER(((const HostNote *)interner_key(noted, id))->host));
 	g_hash_table_remove(hosts, NULL);
 	return profile->fleet.has_several_hosts || g_hash_table_size(hosts) > 1;
 }
@@ -85,7 +67,7 @@ static void name_hosts_of_note(Profile *profile, guint index)
 	uint64_t count = 0;
 
 	for (uint32_t id = 1; id <= all->count; id++) {
-		const Noted *noted = interner_key(all, id);
+		const HostNote *noted = interner_key(all, id);
 
 		if (noted->note == index + 1 && ++count <= MOST_HOSTS_NAMED)
 			g_string_append_printf(hosts, "%s%s", count > 1 ? ", " : "",

@@ -2,6 +2,7 @@
  */
 #include <inttypes.h>
 
+#include "converter/profile/fleet.h"
 #include "converter/profile/profile.h"
 
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "converter/profile/fleet.h"
 
 #define LABEL_PREFIX "label:"
 

@@ -92,8 +92,14 @@ static bool observe(Profile *profile, const Observation *observation)
 	profile->quality.observed = sample;
 	for (size_t i = 0; i < observation->value_count; i++)
 		add_observed_value(profile, sample, observation->values[i]);
-	if (profile->timeline)
-		timeline_add(profile, sample, observation);
+	if (profile->timeline && observation->time_ns > 0) {
+		int64_t end_ns = observation->time_ns;
+		TimelineRow row = { end_ns - CLAMP(observation->duration_ns, 0, end_ns - 1), end_ns,
+			            sample };
+
+		timeline_add(profile->timeline, row, observation->values, observation->value_count,
+		             profile->samples.count);
+	}
 	return true;
 }
 

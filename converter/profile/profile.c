@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "converter/profile/timeline.h"
-
 typedef struct {
 	uint32_t kind;
 	StringId path;
@@ -89,6 +87,12 @@ void profile_free(Profile *profile)
 	g_ptr_array_unref(profile->strings);
 	g_hash_table_unref(profile->string_ids);
 	g_free(profile);
+}
+
+void profile_keep_timeline(Profile *profile)
+{
+	if (!profile->timeline)
+		profile->timeline = timeline_new();
 }
 
 StringId profile_add_string(Profile *profile, const char *text)

@@ -12,22 +12,12 @@
 #include "common/elf/load_segment.h"
 #include "common/trace/block_set.h"
 #include "common/trace/format.h"
-#include "converter/profile/fleet.h"
+#include "converter/profile/fleet_state.h"
 #include "converter/profile/metric_traits.h"
 #include "converter/profile/quality.h"
 #include "converter/profile/recordings.h"
 #include "converter/profile/time_set.h"
-
-typedef uint32_t StringId;
-typedef uint32_t ModuleId;
-typedef uint32_t FunctionId;
-typedef uint32_t FrameId;
-typedef uint32_t StackId;
-typedef uint32_t ThreadId;
-typedef uint32_t LabelSetId;
-typedef uint32_t SampleId;
-typedef uint16_t CategoryId;
-typedef uint32_t MetricId; /* counts from 0 */
+#include "converter/profile/timeline.h"
 
 #define NO_METRIC UINT32_MAX
 #define TRUNCATED_FRAME_NAME "[truncated]"
@@ -121,11 +111,6 @@ typedef struct {
 	StringId host; /* as in the label `host` of its samples */
 } Thread;
 
-typedef struct {
-	StringId key;
-	StringId value;
-} Label;
-
 /* A set is a list: one label, and the set of the labels before it. */
 typedef struct {
 	LabelSetId rest;
@@ -152,11 +137,6 @@ typedef struct {
 	double left_out; /* in the selected time, by the choice of threads, labels or stacks */
 } Metric;
 
-typedef struct {
-	MetricId metric;
-	int64_t value;
-} MetricValue;
-
 /* What an importer hands over. */
 typedef struct {
 	Sample sample;
@@ -182,7 +162,6 @@ typedef struct {
 } DropRule;
 
 typedef struct Profile Profile;
-typedef struct Timeline Timeline;
 
 /* Decides, while the input is read, which observations are kept. */
 typedef struct {
@@ -217,7 +196,7 @@ struct Profile {
 	Fleet fleet;
 	Recordings recordings;
 	BlockSet trace_blocks; /* those read so far, so that inputs may overlap */
-	Timeline *timeline;    /* NULL unless something needs it; see timeline.h */
+	Timeline *timeline;    /* NULL unless something needs it */
 
 	/* Add to these through the functions below. Ids run from 1 to `.count`. */
 	Interner functions;
@@ -293,6 +272,9 @@ void profile_fill_wall(Profile *profile);
 /* Of the recording that is being read; 0 if it has none. The profile keeps the first. */
 void profile_set_period(Profile *profile, int64_t period_ns);
 
+/* Call it before the first observation. */
+void profile_keep_timeline(Profile *profile);
+
 /* Adds the values to the sample's, unless the selection refuses it. */
 bool profile_observe(Profile *profile, const Observation *observation);
 
@@ -323,15 +305,6 @@ const char *profile_module_name(const Profile *profile, ModuleId module);
  * Replaces the contents of `frames`, an array of FrameId, by the stack from its root to its leaf.
  */
 void profile_list_frames(const Profile *profile, StackId stack, GArray *frames);
-
-static inline int64_t add_saturating(int64_t a, int64_t b)
-{
-	int64_t sum;
-
-	if (__builtin_add_overflow(a, b, &sum))
-		return a < 0 ? INT64_MIN : INT64_MAX;
-	return sum;
-}
 
 static inline const char *profile_string(const Profile *profile, StringId id)
 {

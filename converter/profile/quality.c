@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "common/base/clock.h"
-#include "converter/profile/stack_ends.h"
+#include "converter/profile/end_tally.h"
 
 /* Past these, more entries would tell a reader nothing new. Counts stay exact. */
 enum { MAX_GAPS = 10000, MAX_FACTS = 256 };

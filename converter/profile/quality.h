@@ -6,12 +6,7 @@
 #include <stdint.h>
 
 #include "common/trace/format.h"
-
-typedef struct {
-	const char *key; /* in JSON, so it never changes */
-	const char *cause;
-	const char *cure;
-} Explanation;
+#include "converter/profile/explanation.h"
 
 typedef struct {
 	StackEnd end;

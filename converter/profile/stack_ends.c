@@ -1,7 +1,8 @@
 /* Counts how stacks end. A Quality's totals are always the sums of its judged tallies. */
-#include "converter/profile/stack_ends.h"
-
 #include <string.h>
+
+#include "converter/profile/end_tally.h"
+#include "converter/profile/quality.h"
 
 /* Past this, more entries would tell a reader nothing new. Counts stay exact. */
 enum { MAX_TRUNCATIONS = 4096 };

@@ -1,6 +1,6 @@
 #include "converter/profile/timeline.h"
 
-#include <string.h>
+#include "common/base/interner.h"
 
 /* The rows that become one. */
 typedef struct {
@@ -9,17 +9,17 @@ typedef struct {
 	SampleId sample;
 } MergeKey;
 
-void profile_keep_timeline(Profile *profile)
+Timeline *timeline_new(void)
 {
-	if (profile->timeline)
-		return;
-	profile->timeline = g_new(Timeline, 1);
-	*profile->timeline = (Timeline){
+	Timeline *timeline = g_new(Timeline, 1);
+
+	*timeline = (Timeline){
 		.rows = g_array_new(FALSE, FALSE, sizeof(TimelineRow)),
 		.columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
 		.markers = g_array_new(FALSE, FALSE, sizeof(Marker)),
 		.marker_fields = g_array_new(FALSE, FALSE, sizeof(Label)),
 	};
+	return timeline;
 }
 
 void timeline_free(Timeline *timeline)
@@ -117,22 +117,18 @@ static int64_t *value_at(Timeline *timeline, size_t row, MetricId metric)
 	return &g_array_index(column, int64_t, row);
 }
 
-void timeline_add(Profile *profile, SampleId sample, const Observation *observation)
+void timeline_add(Timeline *timeline, TimelineRow row, const MetricValue *values,
+                  size_t value_count, size_t sample_count)
 {
-	Timeline *timeline = profile->timeline;
-	size_t limit = MAX(TIMELINE_MAX_ROWS, 4 * (size_t)profile->samples.count);
-	TimelineRow row = { observation->time_ns, observation->time_ns, sample };
+	size_t limit = MAX(TIMELINE_MAX_ROWS, 4 * sample_count);
 
-	if (observation->time_ns <= 0)
-		return;
-	row.start_ns -= CLAMP(observation->duration_ns, 0, row.end_ns - 1);
 	if (timeline->rows->len >= limit)
 		shrink(timeline, limit / 2);
 	g_array_append_val(timeline->rows, row);
 	timeline->observed++;
 
-	for (size_t i = 0; i < observation->value_count; i++) {
-		MetricValue value = observation->values[i];
+	for (size_t i = 0; i < value_count; i++) {
+		MetricValue value = values[i];
 		int64_t *sum = value_at(timeline, timeline->rows->len - 1, value.metric);
 
 		*sum = add_saturating(*sum, value.value);
@@ -160,79 +156,4 @@ void timeline_renumber(Timeline *timeline, const SampleId *new_ids)
 		places[i] = row->sample ? ++count : 0;
 	}
 	move_rows(timeline, places);
-}
-
-static StringId add_marker_text(Profile *profile, const char *text)
-{
-	guint known = profile->strings->len;
-	StringId id = profile_add_string(profile, text);
-
-	if (id >= known)
-		profile->timeline->marker_bytes += strlen(text);
-	return id;
-}
-
-void profile_add_marker(Profile *profile, const NewMarker *marker)
-{
-	const Selection *selection = &profile->selection;
-	Timeline *timeline = profile->timeline;
-	int64_t end_ns = MAX(marker->start_ns, marker->end_ns);
-
-	if (!timeline || end_ns < selection->from_ns || marker->start_ns >= selection->to_ns)
-		return;
-	if (selection->accepts &&
-	    !selection->accepts(profile, (Sample){ .thread = marker->thread }, selection->context))
-		return;
-	if (timeline->markers->len >= TIMELINE_MAX_MARKERS ||
-	    timeline->marker_bytes >= TIMELINE_MAX_MARKER_BYTES) {
-		timeline->dropped_markers++;
-		return;
-	}
-	Marker kept = {
-		.start_ns = MAX(marker->start_ns, selection->from_ns),
-		.end_ns = MIN(end_ns, selection->to_ns),
-		.thread = marker->thread,
-		.category = marker->category,
-		.first_field = timeline->marker_fields->len,
-		.field_count = marker->field_count,
-	};
-	kept.name = add_marker_text(profile, marker->name);
-	kept.text = add_marker_text(profile, marker->text);
-	kept.type = add_marker_text(profile, marker->type);
-	g_array_append_val(timeline->markers, kept);
-	for (size_t i = 0; i < marker->field_count; i++) {
-		Label field = { .key = add_marker_text(profile, marker->fields[i].key) };
-
-		field.value = add_marker_text(profile, marker->fields[i].value);
-		g_array_append_val(timeline->marker_fields, field);
-		timeline->marker_bytes += sizeof field;
-	}
-}
-
-static void widen(ThreadSpan *span, int64_t start_ns, int64_t end_ns)
-{
-	span->first_ns = span->last_ns ? MIN(span->first_ns, start_ns) : start_ns;
-	span->last_ns = MAX(span->last_ns, end_ns);
-}
-
-ThreadSpan *profile_thread_spans(const Profile *profile)
-{
-	const Timeline *timeline = profile->timeline;
-	ThreadSpan *spans = g_new0(ThreadSpan, profile->threads.count + 1);
-	g_autofree bool *has_rows = g_new0(bool, profile->threads.count + 1);
-
-	for (guint i = 0; timeline && i < timeline->rows->len; i++) {
-		TimelineRow row = timeline_row(timeline, i);
-		ThreadId thread = profile_sample(profile, row.sample).thread;
-
-		widen(&spans[thread], row.start_ns, row.end_ns);
-		has_rows[thread] = true;
-	}
-	for (guint i = 0; timeline && i < timeline->markers->len; i++) {
-		const Marker *marker = &g_array_index(timeline->markers, Marker, i);
-
-		if (!has_rows[marker->thread])
-			widen(&spans[marker->thread], marker->start_ns, marker->end_ns);
-	}
-	return spans;
 }

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "converter/profile/profile.h"
+#include <glib.h>
+
+#include "converter/profile/ids.h"
 
 enum {
 	/* Or four for each distinct sample, if that is more. Then neighbours are merged. */
@@ -33,24 +35,6 @@ typedef struct {
 } Marker;
 
 typedef struct {
-	const char *key;
-	const char *value;
-} MarkerField;
-
-/* What an importer hands over. Any of the texts may be NULL. */
-typedef struct {
-	ThreadId thread;
-	const char *name;
-	int64_t start_ns;
-	int64_t end_ns; /* 0 for an instant */
-	CategoryId category;
-	const char *text;
-	const char *type;
-	const MarkerField *fields;
-	size_t field_count;
-} NewMarker;
-
-struct Timeline {
 	GArray *rows;       /* of TimelineRow, as they were read: not sorted by time */
 	GPtrArray *columns; /* by MetricId; read them with timeline_value() */
 	int64_t merged_ns;  /* 0, or how far apart the parts of one row may have begun */
@@ -60,21 +44,10 @@ struct Timeline {
 	GArray *marker_fields; /* of Label */
 	uint64_t dropped_markers;
 	size_t marker_bytes;
-};
+} Timeline;
 
-typedef struct {
-	int64_t first_ns; /* both 0 if the thread has no times */
-	int64_t last_ns;
-} ThreadSpan;
-
-/* Call it before the first observation. */
-void profile_keep_timeline(Profile *profile);
-
-/* Does nothing without a timeline, or if the selection refuses the marker's thread or time. */
-void profile_add_marker(Profile *profile, const NewMarker *marker);
-
-/* A new array by ThreadId: the extent of each thread's rows or, if it has none, of its markers. */
-ThreadSpan *profile_thread_spans(const Profile *profile);
+Timeline *timeline_new(void);
+void timeline_free(Timeline *timeline);
 
 static inline TimelineRow timeline_row(const Timeline *timeline, size_t row)
 {
@@ -93,7 +66,9 @@ static inline int64_t timeline_value(const Timeline *timeline, size_t row, Metri
 /* Adds each row's value of `from` to its `to`. `timeline` may be NULL. */
 void timeline_add_metric(Timeline *timeline, MetricId from, MetricId to);
 
-/* For profile.c and rewrite.c. `new_ids` is by old SampleId, and 0 drops a sample's rows. */
-void timeline_add(Profile *profile, SampleId sample, const Observation *observation);
+/* `sample_count` is the profile's, on which the limit of rows depends. */
+void timeline_add(Timeline *timeline, TimelineRow row, const MetricValue *values,
+                  size_t value_count, size_t sample_count);
+
+/* `new_ids` is by old SampleId, and 0 drops a sample's rows. */
 void timeline_renumber(Timeline *timeline, const SampleId *new_ids);
-void timeline_free(Timeline *timeline);

@@ -3,13 +3,6 @@
 #include "converter/profile/native.h"
 #include "converter/symbols/demangle/demangle.h"
 
-int frames_compare_addresses(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}
-
 /* The frame as a symbol table names it, or else as the input did. */
 static Frame name_by_symbol(Profile *profile, Frame frame, SymbolExtent extent)
 {
@@ -79,7 +72,7 @@ void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GAr
 		frame.address += names->base;
 	frame.flags &= ~FRAME_RELATIVE;
 	if (names && g_array_binary_search(names->addresses, &frame.address,
-	                                   frames_compare_addresses, &index)) {
+	                                   module_names_compare_addresses, &index)) {
 		extent = names->extents[index];
 		if (names->map && can_be_used(names->map, index)) {
 			first = names->map->starts[index];

@@ -8,6 +8,3 @@
  * NULL for a module that has no file.
  */
 void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GArray *replacement);
-
-/* Orders the uint64_t values of ModuleNames.addresses. */
-int frames_compare_addresses(const void *left, const void *right);

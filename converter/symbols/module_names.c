@@ -3,7 +3,6 @@
 #include "common/base/error.h"
 #include "common/unwind/table.h"
 #include "converter/symbols/cross_check.h"
-#include "converter/symbols/frames.h"
 #include "converter/symbols/mini_debug_info.h"
 #include "converter/symbols/split_files.h"
 #include "converter/symbols/supplement.h"
@@ -13,6 +12,13 @@ typedef struct {
 	SymbolTable *symbols;
 	bool is_damaged;
 } Source;
+
+int module_names_compare_addresses(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
 
 ModuleNames *module_names_new(Build build)
 {
@@ -256,7 +262,7 @@ static void place_relative_addresses(ModuleNames *names, const ElfImage *image)
 
 		g_array_append_val(names->addresses, address);
 	}
-	g_array_sort(names->addresses, frames_compare_addresses);
+	g_array_sort(names->addresses, module_names_compare_addresses);
 }
 
 void module_names_find(ModuleNames *names, const Places *places)

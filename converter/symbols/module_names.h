@@ -37,3 +37,6 @@ void module_names_free(ModuleNames *names);
 
 /* Fills in what follows `addresses`. */
 void module_names_find(ModuleNames *names, const Places *places);
+
+/* Orders the uint64_t values of `addresses`. */
+int module_names_compare_addresses(const void *left, const void *right);

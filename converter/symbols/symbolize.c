@@ -86,7 +86,7 @@ static void find_names(size_t index, void *context)
 	if (options->progress && g_thread_self() == job->caller)
 		options->progress(options->progress_context, profile_module_name(job->profile, id),
 		                  index, job->wanted->len);
-	g_array_sort(names->addresses, frames_compare_addresses);
+	g_array_sort(names->addresses, module_names_compare_addresses);
 	module_names_find(names, &job->places);
 }
 

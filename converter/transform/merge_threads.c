@@ -3,7 +3,7 @@
 
 #include "common/base/log.h"
 #include "converter/profile/rewrite.h"
-#include "converter/profile/timeline.h"
+#include "converter/profile/thread_spans.h"
 #include "converter/transform/transform.h"
 
 #define OPTION "merge-non-overlapping-threads-by-name"

@@ -1,5 +1,5 @@
 /*
- * An option that changes a symbolized profile. A new one is a file here and a row in transform.c;
+ * An option that changes a symbolized profile. A new one is a file here and a row in transforms.c;
  * every verb that reads a profile then offers it.
  */
 #pragma once
@@ -29,7 +29,3 @@ const char *transform_last_value(char *const *values);
 
 /* A file that an option names. It is read for the check and again for each profile. */
 GMappedFile *transform_map_file(const char *path, GError **error);
-
-/* In the order in which they are applied. */
-extern const Transform *const transforms[];
-extern const size_t transform_count;

@@ -1,10 +1,16 @@
-"""The rules of docs/architecture.md on which folder may include which."""
+"""The rules of docs/architecture.md on which folder or file may use which."""
 
 import graphlib
 import re
+import subprocess
 from pathlib import Path
 
-from harness import ROOT
+import pytest
+from harness import BUILD, ROOT
+
+
+def headers_included(path):
+    return map(Path, re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE))
 
 
 def folders_included():
@@ -12,8 +18,8 @@ def folders_included():
     for top in ("agent", "bpf", "common", "converter"):
         for path in (ROOT / top).rglob("*.[ch]"):
             folder = path.parent.relative_to(ROOT)
-            headers = re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE)
-            graph.setdefault(folder, set()).update({Path(h).parent for h in headers} - {folder})
+            graph.setdefault(folder, set()).update(h.parent for h in headers_included(path))
+            graph[folder].discard(folder)
     return graph
 
 
@@ -80,7 +86,7 @@ def words_of(text):
 
 
 def test_only_its_folders_and_the_tables_know_x86():
-    tables = {"common/arch/arch.c", "bpf/arch/arch.h"}
+    tables = {"common/arch/arches.c", "bpf/arch/arch.h"}
     knowing = {}
     for top in ("agent", "bpf", "common", "converter"):
         for path in (ROOT / top).rglob("*.[ch]"):
@@ -98,3 +104,32 @@ def test_the_walk_of_native_frames_knows_no_runtime():
     for folder in ("common/unwind", "common/arch"):
         for path in (ROOT / folder).rglob("*.[ch]"):
             assert "python" not in words_of(path.read_text()), path
+
+
+def units_used(top):
+    """A unit is a .c file with its header. It uses those that it includes or links to."""
+    graph, objects = {}, {}
+    folders = list((BUILD / top / "CMakeFiles").glob("*.dir"))
+    for path in (ROOT / top).rglob("*.[ch]"):
+        unit = path.relative_to(ROOT).with_suffix("")
+        graph.setdefault(unit, set()).update(h.with_suffix("") for h in headers_included(path))
+        for folder in folders:
+            if (built := folder / f"{path.relative_to(ROOT / top)}.o").exists():
+                objects[f"{built}:"] = unit
+
+    listing = subprocess.check_output(["nm", "-AgP", *(o[:-1] for o in objects)], text=True)
+    symbols = re.findall(r"^(.+:) (\S+) (\S)", listing, re.MULTILINE)
+    homes = {name: objects[built] for built, name, kind in symbols if kind != "U"}
+    assert len(homes) > 100
+    for built, name, _ in symbols:
+        if name in homes:
+            graph[objects[built]].add(homes[name])
+    return {unit: used - {unit} for unit, used in graph.items()}
+
+
+@pytest.mark.parametrize("top", ["agent", "common", "converter"])
+def test_files_make_no_circle(top):
+    try:
+        graphlib.TopologicalSorter(units_used(top)).prepare()
+    except graphlib.CycleError as circle:
+        pytest.fail(" uses ".join(map(str, reversed(circle.args[1]))))

@@ -6,7 +6,7 @@
 #include "common/base/fd.h"
 #include "common/trace/block.h"
 #include "common/trace/ring_header.h"
-#include "converter/export/formats.h"
+#include "converter/export/exporter.h"
 #include "converter/import/formats.h"
 #include "converter/profile/rewrite.h"
 #include "converter/profile/timeline.h"

@@ -6,6 +6,7 @@
 
 #include "common/base/error.h"
 #include "converter/export/exporter.h"
+#include "converter/export/formats.h"
 #include "converter/profile/assessment.h"
 
 static uint64_t number(const char *text)

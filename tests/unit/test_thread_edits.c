@@ -1,5 +1,5 @@
 /* The edits that go by markers. */
-#include "converter/profile/timeline.h"
+#include "converter/profile/markers.h"
 #include "converter/transform/transform.h"
 #include "tests/unit/unit.h"
 

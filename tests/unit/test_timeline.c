@@ -2,8 +2,9 @@
 
 #include "common/base/clock.h"
 #include "converter/export/shared/sequence.h"
+#include "converter/profile/markers.h"
 #include "converter/profile/rewrite.h"
-#include "converter/profile/timeline.h"
+#include "converter/profile/thread_spans.h"
 
 static const int64_t START_NS = 1700000000 * NS_PER_SECOND;
 static const SequenceRules ROOMY = {

@@ -1,5 +1,6 @@
 /* docs/commands.md lists the keys. A released key keeps its meaning. */
-#include "converter/commands/info/info.h"
+#include "converter/commands/info/print.h"
+#include "converter/commands/info/uses.h"
 #include "converter/profile/verdict.h"
 #include "converter/streams/json_writer.h"
 #include "converter/transform/time_range.h"

@@ -2,7 +2,9 @@
 
 #include "common/base/text.h"
 #include "common/base/units.h"
-#include "converter/commands/info/info.h"
+#include "converter/commands/info/print.h"
+#include "converter/commands/info/uses.h"
+#include "converter/profile/fleet.h"
 #include "converter/profile/verdict.h"
 #include "converter/transform/time_range.h"
 #include "converter/wording/amounts.h"

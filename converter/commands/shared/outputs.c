@@ -2,6 +2,7 @@
 
 #include "common/base/error.h"
 #include "converter/commands/shared/progress.h"
+#include "converter/export/formats.h"
 
 typedef struct {
 	OutputFile *file;

@@ -10,11 +10,12 @@
 #include "converter/import/folder.h"
 #include "converter/import/formats.h"
 #include "converter/profile/assessment.h"
+#include "converter/profile/fleet.h"
 #include "converter/profile/timeline.h"
 #include "converter/symbols/places.h"
 #include "converter/transform/drop_frames.h"
 #include "converter/transform/interpreter_frames.h"
-#include "converter/transform/transform.h"
+#include "converter/transform/transforms.h"
 
 typedef struct {
 	const ProfileOptions *options;

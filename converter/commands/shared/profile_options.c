@@ -1,8 +1,9 @@
 #include "converter/commands/shared/profile_options.h"
 
+#include <string.h>
+
 #include "common/base/units.h"
-#include "converter/commands/shared/filter_text.h"
-#include "converter/transform/transform.h"
+#include "converter/transform/transforms.h"
 
 void profile_options_clear(ProfileOptions *options)
 {
@@ -97,6 +98,41 @@ void profile_options_add(ProfileOptions *options, Invocation *call)
 	add_transforms(options, call);
 }
 
+static void append_option(GString *text, const char *option, const char *value)
+{
+	static const char plain[] = G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:=_";
+
+	if (!value)
+		return;
+	g_autofree char *quoted = g_shell_quote(value);
+	g_string_append_printf(text, "%s--%s %s", text->len ? " " : "", option,
+	                       *value && !value[strspn(value, plain)] ? value : quoted);
+}
+
+static void append_each(GString *text, const char *option, char *const *values)
+{
+	for (; values && *values; values++)
+		append_option(text, option, *values);
+}
+
+/* The options that leave part of the input out, quoted as for a shell. NULL if there are none. */
+static char *describe_filters(const ProfileOptions *options)
+{
+	GString *text = g_string_new(NULL);
+
+	append_option(text, "from", options->times.from);
+	append_option(text, "to", options->times.to);
+	append_option(text, "last", options->times.last);
+	append_each(text, "pid", options->filter.pids);
+	append_each(text, "thread", options->filter.threads);
+	append_each(text, "where", options->filter.labels);
+	for (size_t i = 0; i < transform_count; i++)
+		if (g_str_equal(transforms[i]->section, "Select") ||
+		    transforms[i] == &marker_search_transform)
+			append_each(text, transforms[i]->option, options->transforms[i].values);
+	return g_string_free(text, !text->len);
+}
+
 bool profile_options_check(ProfileOptions *options, GError **error)
 {
 	for (size_t i = 0; i < transform_count; i++) {
@@ -110,7 +146,7 @@ bool profile_options_check(ProfileOptions *options, GError **error)
 		return false;
 	if (options->group_by && !grouping_parse(options->group_by, &options->grouping, error))
 		return false;
-	options->filters = filter_text_new(options);
+	options->filters = describe_filters(options);
 	g_autoptr(SampleFilter) filter = sample_filter_new(&options->filter, error);
 	return filter && time_range_parse(&options->times, &options->range, error);
 }

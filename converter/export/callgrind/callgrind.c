@@ -4,7 +4,7 @@
 
 #include "common/base/clock.h"
 #include "converter/export/callgrind/call_counts.h"
-#include "converter/export/formats.h"
+#include "converter/export/exporter.h"
 #include "converter/profile/values.h"
 
 #define UNKNOWN_NAME "???"

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "converter/export/dot/graph.h"
-#include "converter/export/formats.h"
+#include "converter/export/exporter.h"
 #include "converter/profile/values.h"
 #include "converter/wording/amounts.h"
 

@@ -1,5 +1,4 @@
-/* Our own categories, and those that came with the input. Equal names share one. */
-#include "converter/export/firefox/tables.h"
+#include "converter/export/firefox/categories.h"
 
 typedef struct {
 	const char *name;
@@ -49,7 +48,7 @@ static CategoryPlace add_category(GArray *categories, GHashTable *numbers, const
 	return place;
 }
 
-void firefox_categories_init(FirefoxTables *tables)
+void firefox_categories_init(FirefoxCategories *shown, const Profile *profile)
 {
 	static const char *const OWN[CATEGORY_COUNT][2] = {
 		[CATEGORY_OTHER] = { "Other", "grey" },
@@ -59,13 +58,12 @@ void firefox_categories_init(FirefoxTables *tables)
 		[CATEGORY_INTERPRETED] = { "Interpreted", "purple" },
 		[CATEGORY_WAITING] = { "Waiting", "lightblue" },
 	};
-	const Profile *profile = tables->profile;
 	g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
 	GArray *categories = g_array_new(FALSE, FALSE, sizeof(ShownCategory));
 
 	g_array_set_clear_func(categories, clear_category);
-	tables->categories = categories;
-	tables->category_places = g_new0(CategoryPlace, profile->categories.count + 1);
+	shown->list = categories;
+	shown->places = g_new0(CategoryPlace, profile->categories.count + 1);
 	/* The first grey one is the viewer's default. The input's colours go before our others. */
 	add_category(categories, numbers, OWN[CATEGORY_OTHER][0], OWN[CATEGORY_OTHER][1], "");
 	for (uint32_t id = 1; id <= profile->categories.count; id++) {
@@ -73,22 +71,27 @@ void firefox_categories_init(FirefoxTables *tables)
 
 		if (categories->len + CATEGORY_COUNT <= UINT8_MAX ||
 		    g_hash_table_contains(numbers, profile_string(profile, category.name)))
-			tables->category_places[id] = add_category(
+			shown->places[id] = add_category(
 				categories, numbers, profile_string(profile, category.name),
 				profile_string(profile, category.color),
 				profile_string(profile, category.subcategory));
 	}
 	for (int own = 0; own < CATEGORY_COUNT; own++)
-		tables->own_places[own] =
+		shown->own_places[own] =
 			add_category(categories, numbers, OWN[own][0], OWN[own][1], "");
 }
 
-void firefox_categories_put(const FirefoxTables *tables, JsonWriter *json)
+void firefox_categories_clear(FirefoxCategories *shown)
+{
+	g_array_unref(shown->list);
+	g_free(shown->places);
+}
+
+void firefox_categories_put(const FirefoxCategories *shown, JsonWriter *json)
 {
 	json_open_list(json, "categories");
-	for (guint i = 0; i < tables->categories->len; i++) {
-		const ShownCategory *category =
-			&g_array_index(tables->categories, ShownCategory, i);
+	for (guint i = 0; i < shown->list->len; i++) {
+		const ShownCategory *category = &g_array_index(shown->list, ShownCategory, i);
 
 		json_open_object(json, NULL);
 		json_put_text(json, "name", category->name);

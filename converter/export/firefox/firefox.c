@@ -2,9 +2,9 @@
  * The Firefox Profiler's processed format, version 60: the first whose threads share their tables.
  */
 #include "common/base/units.h"
+#include "converter/export/exporter.h"
 #include "converter/export/firefox/markers.h"
 #include "converter/export/firefox/owners.h"
-#include "converter/export/formats.h"
 #include "converter/profile/firefox_format.h"
 #include "converter/profile/values.h"
 
@@ -122,7 +122,7 @@ static void put_meta(const Writer *writer, const FirefoxTables *tables)
 	json_put_int(json, "periodNs", profile->period_ns);
 	json_put_flag(json, "hasTimes", sequence->has_times);
 	json_close_object(json);
-	firefox_categories_put(tables, json);
+	firefox_categories_put(&tables->categories, json);
 	firefox_markers_put_schemas(writer->markers, json);
 	put_information(sequence, json);
 	json_close_object(json);

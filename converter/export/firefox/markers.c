@@ -271,7 +271,7 @@ void firefox_markers_put(FirefoxMarkers *markers, guint track, JsonWriter *json)
 	json_open_list(json, "category");
 	for (guint i = first; i < end; i++)
 		json_put_int(json, NULL,
-		             markers->tables->category_places[all[i].marker.category].category);
+		             markers->tables->categories.places[all[i].marker.category].category);
 	json_close_list(json);
 	json_open_list(json, "data");
 	for (guint i = first; i < end; i++)

@@ -1,6 +1,7 @@
 #include "converter/export/firefox/owners.h"
 
 #include "converter/profile/firefox_format.h"
+#include "converter/profile/fleet.h"
 
 void firefox_owners_init(FirefoxOwners *owners, const Sequence *sequence)
 {

@@ -23,7 +23,7 @@ void firefox_tables_init(FirefoxTables *tables, const Sequence *sequence)
 	interner_init(&tables->symbols, sizeof(SymbolRow));
 	interner_init(&tables->frames, sizeof(FrameRow));
 	interner_init(&tables->stacks, sizeof(StackRow));
-	firefox_categories_init(tables);
+	firefox_categories_init(&tables->categories, tables->profile);
 }
 
 void firefox_tables_clear(FirefoxTables *tables)
@@ -39,8 +39,7 @@ void firefox_tables_clear(FirefoxTables *tables)
 	g_free(tables->stack_ids);
 	g_free(tables->function_ids);
 	g_array_unref(tables->unplaced);
-	g_array_unref(tables->categories);
-	g_free(tables->category_places);
+	firefox_categories_clear(&tables->categories);
 }
 
 static int32_t add_row(Interner *table, const void *row)
@@ -165,8 +164,8 @@ static int32_t add_call(FirefoxTables *tables, int32_t prefix, Frame frame)
 		row.symbol = add_symbol(tables, &row);
 	}
 	return add_stack_row(tables, prefix, row,
-	                     frame.category ? tables->category_places[frame.category]
-	                                    : tables->own_places[BY_KIND[frame.kind]]);
+	                     frame.category ? tables->categories.places[frame.category]
+	                                    : tables->categories.own_places[BY_KIND[frame.kind]]);
 }
 
 static int32_t add_whole_stack(FirefoxTables *tables, StackId stack)
@@ -205,12 +204,13 @@ int32_t firefox_tables_add_stack(FirefoxTables *tables, const Step *step)
 		FrameRow frame = { add_row(&tables->functions, &function), NO_ROW, .symbol = NO_ROW,
 			           .line = NO_ROW };
 
-		row = add_stack_row(tables, row, frame, tables->own_places[CATEGORY_OTHER]);
+		row = add_stack_row(tables, row, frame,
+		                    tables->categories.own_places[CATEGORY_OTHER]);
 	}
 	if (!step->is_wait)
 		return row;
 	/* A sample has the category of its last frame. */
-	return add_stack_row(tables,
-	                     ((const StackRow *)interner_key(&tables->stacks, row + 1))->prefix,
-	                     *frame_of(tables, row), tables->own_places[CATEGORY_WAITING]);
+	return add_stack_row(
+		tables, ((const StackRow *)interner_key(&tables->stacks, row + 1))->prefix,
+		*frame_of(tables, row), tables->categories.own_places[CATEGORY_WAITING]);
 }

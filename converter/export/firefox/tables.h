@@ -1,6 +1,7 @@
 /* The tables that all threads of a Firefox profile share. A row's number is its id less 1. */
 #pragma once
 
+#include "converter/export/firefox/categories.h"
 #include "converter/export/shared/sequence.h"
 #include "converter/streams/json_writer.h"
 
@@ -23,21 +24,6 @@ typedef struct {
 	int32_t prefix, frame;
 } StackRow;
 
-typedef enum {
-	CATEGORY_OTHER,
-	CATEGORY_NATIVE,
-	CATEGORY_KERNEL,
-	CATEGORY_JIT,
-	CATEGORY_INTERPRETED,
-	CATEGORY_WAITING,
-	CATEGORY_COUNT,
-} OwnCategory;
-
-typedef struct {
-	uint32_t category;
-	uint32_t subcategory;
-} CategoryPlace;
-
 typedef struct {
 	const Profile *profile;
 	Names *names;
@@ -47,9 +33,7 @@ typedef struct {
 	uint32_t *function_ids; /* by FunctionId; 0 until needed */
 	GArray *unplaced;
 
-	GArray *categories;
-	CategoryPlace *category_places; /* by CategoryId */
-	CategoryPlace own_places[CATEGORY_COUNT];
+	FirefoxCategories categories;
 } FirefoxTables;
 
 void firefox_tables_init(FirefoxTables *tables, const Sequence *sequence);
@@ -62,7 +46,3 @@ int32_t firefox_tables_add_stack(FirefoxTables *tables, const Step *step);
 
 /* In write_tables.c: the members "libs" and "shared". */
 void firefox_tables_put(FirefoxTables *tables, JsonWriter *json);
-
-/* In categories.c */
-void firefox_categories_init(FirefoxTables *tables);
-void firefox_categories_put(const FirefoxTables *tables, JsonWriter *json);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "converter/export/formats.h"
+#include "converter/export/exporter.h"
 #include "converter/export/shared/call_tree.h"
 #include "converter/profile/values.h"
 

@@ -1,7 +1,7 @@
 /* The report as one HTML file: web/report/ around the data, under a policy that bars requests. */
 #include <string.h>
 
-#include "converter/export/formats.h"
+#include "converter/export/exporter.h"
 #include "converter/export/html/parts.h"
 
 enum { SHA256_SIZE = 32 };

@@ -1,6 +1,8 @@
 /* The threads that the report's picker offers. Past a limit, the smallest are merged. */
 #include "converter/export/html/parts.h"
 
+#include "converter/profile/fleet.h"
+
 typedef struct {
 	int64_t weight;
 	ThreadId id;

@@ -1,7 +1,7 @@
 /* pprof: gzipped protobuf, with every metric, already symbolized. */
 #include <math.h>
 
-#include "converter/export/formats.h"
+#include "converter/export/exporter.h"
 #include "converter/export/pprof/locations.h"
 
 #define LARGEST_VALUE 9e18

@@ -1,9 +1,10 @@
 #include "converter/export/shared/sequence.h"
 
 #include "common/base/clock.h"
-#include "common/base/log.h"
 #include "common/base/units.h"
-#include "converter/profile/timeline.h"
+#include "converter/export/shared/sequence_fit.h"
+#include "converter/profile/fleet.h"
+#include "converter/profile/thread_spans.h"
 #include "converter/profile/values.h"
 
 /* A wait is cut into pieces, so that selecting a part of its time selects a part of its weight. */
@@ -23,17 +24,6 @@ typedef struct {
 	int64_t max_pieces;
 	const LabelSetId *kept_labels; /* by LabelSetId */
 } Lister;
-
-void sequence_warn(Sequence *sequence, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	char *line = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	log_line("note: %s", line);
-	g_ptr_array_add(sequence->caveats, line);
-}
 
 static void choose_clock(Sequence *sequence)
 {
@@ -269,11 +259,4 @@ void sequence_free(Sequence *sequence)
 	g_array_unref(sequence->steps);
 	g_ptr_array_unref(sequence->caveats);
 	g_free(sequence);
-}
-
-guint sequence_track_end(const Sequence *sequence, guint track, guint first)
-{
-	while (first < sequence->steps->len && sequence_step(sequence, first)->track == track)
-		first++;
-	return first;
 }

@@ -1,10 +1,9 @@
-/* Gives up detail in time first, and the lightest stacks only if that is not enough. */
 #include <math.h>
 #include <string.h>
 
 #include "common/base/units.h"
 #include "converter/export/shared/pruning.h"
-#include "converter/export/shared/sequence.h"
+#include "converter/export/shared/sequence_fit.h"
 
 typedef struct {
 	float total;

@@ -1,7 +1,8 @@
 /* speedscope's file format: a "sampled" profile for each track, in the order of time. */
-#include "converter/export/formats.h"
+#include "converter/export/exporter.h"
 #include "converter/export/shared/pruning.h"
 #include "converter/export/shared/sequence.h"
+#include "converter/profile/fleet.h"
 #include "converter/profile/values.h"
 #include "converter/streams/json_writer.h"
 

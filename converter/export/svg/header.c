@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
-#include "converter/export/svg/parts.h"
+#include "converter/export/svg/layout.h"
 
 enum { TOP = 12, DESCENT = 4, SWATCH_SIZE = 11, SWATCH_GAP = 5, ENTRY_GAP = 14 };
 enum { MAX_TITLE_CHARACTERS = 300 };

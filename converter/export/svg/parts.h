@@ -6,18 +6,7 @@
 
 #include "converter/export/shared/flame.h"
 #include "converter/export/svg/header.h"
-
-/* In pixels. The script gets them with the data. */
-enum {
-	SVG_WIDTH = 1200,
-	SVG_MARGIN = 16,
-	SVG_GRAPH_WIDTH = SVG_WIDTH - 2 * SVG_MARGIN,
-	SVG_ROW_HEIGHT = 18,
-	SVG_TEXT_INSET = 4,
-	SVG_TEXT_BASELINE = 12,
-	SVG_WAIT_BAR_HEIGHT = 3,
-};
-#define SVG_COLUMN_WIDTH 6.63 /* of the 11-pixel monospace font in flame_graph.css */
+#include "converter/export/svg/layout.h"
 
 /* The colours that a picture or its data use: bit n for SiteKind n, and this one. */
 #define SVG_WAITING_COLOUR (1u << SITE_KIND_COUNT)

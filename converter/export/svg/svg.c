@@ -1,6 +1,6 @@
 /* A flame graph as one SVG file: the page around the picture and the data. */
 #include "common/base/clock.h"
-#include "converter/export/formats.h"
+#include "converter/export/exporter.h"
 #include "converter/export/svg/header.h"
 #include "converter/export/svg/parts.h"
 #include "converter/profile/values.h"

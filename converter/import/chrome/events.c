@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "converter/import/shared/remarks.h"
-#include "converter/profile/timeline.h"
+#include "converter/profile/markers.h"
 
 /* How many open spans a named end is compared with. */
 enum { MAX_END_SEARCH = 64 };

@@ -7,7 +7,7 @@
 #include <math.h>
 
 #include "converter/import/shared/json.h"
-#include "converter/profile/timeline.h"
+#include "converter/profile/thread_spans.h"
 
 enum {
 	FIREFOX_OLDEST_VERSION = 41,
@@ -114,12 +114,18 @@ typedef struct {
 	GArray *shared_stacks; /* of StackId by row; NULL until needed */
 } Document;
 
+/* Counts memory against the limit, and fails the reading past it. `part` may be NULL. */
+void firefox_hold(Document *document, Part *part, size_t bytes);
+
+/* Milliseconds from the start, as Unix time. */
+int64_t firefox_time(const Document *document, double ms);
+
+/* Stops at the limits, and takes null for 0. */
+int64_t firefox_integer(double number);
+
 /* tables.c */
 Part *firefox_read_part(Document *document);
 void firefox_free_part(Document *document, Part *part);
-
-/* Counts memory against the limit, and fails the reading past it. `part` may be NULL. */
-void firefox_hold(Document *document, Part *part, size_t bytes);
 
 /* NAN for null, and past the end. */
 static inline double part_cell(const Part *part, Column column, int64_t row)
@@ -161,9 +167,6 @@ bool firefox_add_thread(Document *document, const Part *part, GError **error);
 /* labels.c. The sample of that row gains its labels, and its thread their host. */
 void firefox_read_label_sets(Document *document, Part *part);
 Sample firefox_label_sample(Profile *profile, const Part *part, guint row, Sample sample);
-
-/* Milliseconds from the start, as Unix time. */
-int64_t firefox_time(const Document *document, double ms);
 
 /* markers.c. Markers that lack one end reach to that end of `span`. */
 void firefox_add_markers(Document *document, const Part *part, ThreadId thread, ThreadSpan span);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "converter/import/firefox/document.h"
+#include "converter/profile/fleet.h"
 
 static LabelSetId read_label_set(Document *document, Part *part)
 {

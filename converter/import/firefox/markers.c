@@ -3,6 +3,7 @@
 
 #include "converter/import/firefox/document.h"
 #include "converter/profile/firefox_format.h"
+#include "converter/profile/markers.h"
 
 enum { PHASE_INSTANT, PHASE_INTERVAL, PHASE_START, PHASE_END };
 

@@ -44,18 +44,6 @@ static const struct {
 	[MARKER_CATEGORY] = { "markers", "category" },
 };
 
-void firefox_hold(Document *document, Part *part, size_t bytes)
-{
-	document->held_bytes += bytes;
-	if (part)
-		part->held_bytes += bytes;
-	if (document->held_bytes > FIREFOX_MAX_HELD_BYTES)
-		json_fail(document->json, ERROR_LIMIT,
-		          "the tables take more than %s of memory; save fewer threads or a shorter "
-		          "time",
-		          format_size(FIREFOX_MAX_HELD_BYTES).text);
-}
-
 static const char *keep_text(Document *document, Part *part, const char *text)
 {
 	if (!text)

@@ -10,25 +10,11 @@ typedef struct {
 	ThreadSpan span;
 } ThreadImport;
 
-/* Stops at the limits, and takes null for 0. */
-static int64_t to_integer(double number)
-{
-	if (isnan(number))
-		return 0;
-	return number >= 0x1p63 ? INT64_MAX : number <= -0x1p63 ? -INT64_MAX : llround(number);
-}
-
 static void set_value(Profile *profile, MetricValue *value, double number)
 {
-	value->value = to_integer(number);
+	value->value = firefox_integer(number);
 	if (fabs(number) >= 0x1p63 && value->metric != NO_METRIC)
 		profile_mark_overflow(profile, value->metric);
-}
-
-int64_t firefox_time(const Document *document, double ms)
-{
-	return CLAMP(add_saturating(document->origin_ns, to_integer(ms * NS_PER_MS)), 1,
-	             INT64_MAX - 1);
 }
 
 /*

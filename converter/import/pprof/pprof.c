@@ -7,6 +7,7 @@
 #include "converter/import/pprof/tables.h"
 #include "converter/import/shared/interval.h"
 #include "converter/import/shared/remarks.h"
+#include "converter/profile/fleet.h"
 
 /* Field numbers, as in profile/pprof.proto. */
 enum {

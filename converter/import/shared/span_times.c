@@ -1,7 +1,7 @@
 #include "converter/import/shared/span_times.h"
 
 #include "converter/import/shared/remarks.h"
-#include "converter/profile/timeline.h"
+#include "converter/profile/markers.h"
 
 typedef struct {
 	Profile *profile;

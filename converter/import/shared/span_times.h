@@ -1,7 +1,7 @@
 /* The second half of span_tree_finish(): the self times of spans that have their stacks. */
 #pragma once
 
-#include "converter/import/shared/span_tree.h"
+#include "converter/import/shared/span.h"
 
 #define NO_SPAN UINT32_MAX
 

@@ -1,5 +1,7 @@
 #include "converter/import/stk/owners.h"
 
+#include "converter/profile/fleet.h"
+
 /* Of two with one key the first stays, so the agent's own labels win. */
 static LabelSetId add_label(Profile *profile, LabelSetId set, const char *key, const char *value)
 {

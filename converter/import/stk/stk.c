@@ -4,6 +4,7 @@
 #include "converter/import/stk/dump.h"
 #include "converter/import/stk/gaps.h"
 #include "converter/import/stk/samples.h"
+#include "converter/profile/fleet.h"
 
 static void begin_segment(void *context, const TraceSegment *segment)
 {

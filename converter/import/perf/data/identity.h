@@ -1,7 +1,9 @@
 /* Finds the very file that perf saw mapped: by its build ID, or else by its inode. */
 #pragma once
 
-#include "converter/import/perf/data/binaries.h"
+#include "converter/import/perf/data/binary.h"
+#include "converter/import/perf/data/header.h"
+#include "converter/symbols/places.h"
 
 /*
  * Sets the binary's image, or else its bias if only a debug file is found. Gives NULL if it set

@@ -92,7 +92,8 @@ static void parse_origin(Fields *fields, ScriptHeader *header)
 		header->fields |= HEADER_CPU;
 	Text task = word_at(fields, 0);
 
-	if (drop_if(fields, !is_of_command(fields, task) && parse_task(task, header)))
+	if (drop_if(fields,
+	            !is_of_command(fields, task) && parse_task(task, &header->pid, &header->tid)))
 		header->fields |= HEADER_TASK;
 	header->command =
 		text_trimmed(text_between(fields->line.start, text_end(word_at(fields, 0))));

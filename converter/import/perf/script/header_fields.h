@@ -1,7 +1,7 @@
 /* For header.c: takes a line apart into fields, and knows them by their looks. */
 #pragma once
 
-#include "converter/import/perf/script/header.h"
+#include "converter/import/perf/script/fields.h"
 
 enum {
 	MAX_HEADER_WORDS = 16, /* a command has 15 bytes */
@@ -26,23 +26,23 @@ static inline bool is_number(Text word)
 	return script_parse_number(word, 10, &(uint64_t){ 0 });
 }
 
-static inline bool parse_task(Text word, ScriptHeader *header)
+static inline bool parse_task(Text word, uint32_t *pid_out, uint32_t *tid_out)
 {
 	Text pid, tid;
 	uint32_t id;
 
-	if (script_parse_id(word, &header->tid))
+	if (script_parse_id(word, tid_out))
 		return true;
 	if (!script_split(word, '/', &pid, &tid) || !script_parse_id(pid, &id) ||
-	    !script_parse_id(tid, &header->tid))
+	    !script_parse_id(tid, tid_out))
 		return false;
-	header->pid = id;
+	*pid_out = id;
 	return true;
 }
 
 static inline bool is_task(Text word)
 {
-	return parse_task(word, &(ScriptHeader){ 0 });
+	return parse_task(word, &(uint32_t){ 0 }, &(uint32_t){ 0 });
 }
 
 static inline bool is_cpu(Text word)

@@ -1,3 +1,4 @@
+#include "converter/import/perf/shared/tally.h"
 #include "converter/import/perf/shared/event_names.h"
 #include "converter/import/perf/shared/tally_state.h"
 
@@ -69,20 +70,6 @@ uint32_t perf_tally_add_event(PerfTally *tally, const TallyEvent *added)
 		tally->block_source = BLOCKS_FROM_OFF_CPU;
 	g_array_append_val(tally->events, event);
 	return tally->events->len - 1;
-}
-
-LabelSetId tally_labels(PerfTally *tally, uint32_t event_number, ThreadId thread)
-{
-	TalliedEvent *event = tally_event(tally, event_number);
-	StringId host = profile_thread(tally->profile, thread).host;
-
-	if (!host)
-		return event->labels;
-	if (host != event->last_host)
-		event->labels_on_host = profile_add_label(tally->profile, event->labels, HOST_LABEL,
-		                                          profile_string(tally->profile, host));
-	event->last_host = host;
-	return event->labels_on_host;
 }
 
 static bool add_sample(PerfTally *tally, const TallySample *sample, int64_t period)

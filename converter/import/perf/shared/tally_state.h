@@ -1,7 +1,7 @@
 /* What tally.c, tally_waits.c and tally_default.c share. */
 #pragma once
 
-#include "converter/import/perf/shared/tally.h"
+#include "converter/import/perf/shared/tally_input.h"
 
 typedef struct {
 	MetricId metric; /* NO_METRIC if it has neither a name nor periods */
@@ -58,13 +58,6 @@ static inline void tally_note_time(PerfTally *tally, int64_t time_ns)
 
 /* The event may be number 0, which has no labels of its own. */
 LabelSetId tally_labels(PerfTally *tally, uint32_t event_number, ThreadId thread);
-
-/* Any sample shows that its task runs, and some show where it is about to wait. */
-void tally_note_running(PerfTally *tally, const TallySample *sample);
-
-/* Gives the time that the selection keeps of it. */
-int64_t tally_add_off_cpu(PerfTally *tally, const TallySample *sample);
-void tally_end_waits(PerfTally *tally);
 
 /* Sets the profile's default metric, and notes what that leaves out. */
 void tally_choose_default(const PerfTally *tally);

@@ -1,6 +1,6 @@
-/* Waits: between a task's switch records, or as perf record --off-cpu measured them. */
+#include "converter/import/perf/shared/tally_waits.h"
 #include "converter/import/perf/shared/tally_state.h"
-#include "converter/profile/timeline.h"
+#include "converter/profile/markers.h"
 
 typedef struct {
 	ThreadId thread;

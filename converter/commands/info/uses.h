@@ -1,10 +1,7 @@
-/* The two forms of `stacktap info`. Both go to standard output. */
+/* The threads and labels that a profile's samples have. */
 #pragma once
 
-#include "converter/profile/assessment.h"
-
-void info_print_text(const Assessment *assessment);
-void info_print_json(const Assessment *assessment);
+#include "converter/profile/profile.h"
 
 /* A thread that has samples, and their value in the default metric. */
 typedef struct {

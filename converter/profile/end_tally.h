@@ -1,7 +1,9 @@
 /* What a Quality keeps of each sample's stack. quality.h has the functions. */
 #pragma once
 
-#include "converter/profile/quality.h"
+#include <stdint.h>
+
+#include "converter/profile/explanation.h"
 
 typedef enum {
 	TALLY_SAMPLES,

@@ -1,0 +1,58 @@
+/* What a trace's writer is given: its settings, samples, and ways to name frames. */
+#pragma once
+
+#include "common/trace/block.h"
+#include "common/trace/records.h"
+
+enum {
+	TRACE_MIN_SEGMENT_SIZE = 64 << 10,
+	TRACE_MAX_NAME_SIZE = 16 << 10, /* longer names and paths are cut */
+	TRACE_MAX_LABELS_SIZE = 16
+	                        << 10, /* keys, values and 8 bytes a label; the rest is left out */
+};
+
+/*
+ * The caller's own name for a frame. Equal keys must mean the same frame for the whole run. */
+typedef struct {
+	uint32_t module;  /* the caller's number for it */
+	uint32_t kind;    /* a TraceFrameKind */
+	uint64_t address; /* any number that tells the module's frames apart */
+} FrameKey;
+
+typedef struct {
+	uint32_t module; /* passed to describe_module(). It starts as the key's, and may be changed
+	                  */
+	TraceFunction function;
+	uint64_t position; /* native and kernel frames: bytes past function.start. Others: the line
+	                    */
+} FrameDescription;
+
+typedef struct {
+	SampleKind kind;
+	int64_t time_ns; /* monotonic; samples may come slightly out of order */
+	uint64_t weight;
+	TraceThread thread;
+	const FrameKey *frames; /* leaf first */
+	size_t frame_count;
+	StackEnd end;
+	bool unwound_in_kernel;
+	Demand demand;
+} SampleToWrite;
+
+typedef struct {
+	const TraceOrigin *origin; /* must outlive the writer */
+	/* In stored bytes, never passed. At least TRACE_MIN_SEGMENT_SIZE, or 0 for the default. */
+	uint64_t max_segment_size;
+
+	/*
+	 * Asked once a segment for each frame and module in it. `out` starts with empty strings;
+	 * what it points to has to last only until the next call of the same function.
+	 */
+	void (*describe_frame)(void *context, const FrameKey *key, FrameDescription *out);
+	void (*describe_module)(void *context, uint32_t module, TraceModule *out);
+	void *describe_context;
+
+	/* Takes each finished block, header included. */
+	void (*emit)(void *context, GBytes *block);
+	void *emit_context;
+} TraceWriterConfig;

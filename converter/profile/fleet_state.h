@@ -1,0 +1,31 @@
+/* What a profile holds for fleet.h. */
+#pragma once
+
+#include "common/base/interner.h"
+#include "converter/profile/ids.h"
+
+/* Blocks of one run of an agent that follow each other in one file. */
+typedef struct {
+	uint64_t run_id;
+	uint64_t first_sequence;
+	uint64_t last_sequence;
+	int64_t from_ns; /* Unix time */
+	int64_t to_ns;
+	StringId host;
+	bool is_repeat; /* another file had its first block */
+	bool has_command_end;
+} Stretch;
+
+typedef struct {
+	uint32_t note; /* its index, plus 1 */
+	StringId host;
+} HostNote;
+
+typedef struct {
+	bool has_several_hosts; /* among the samples; fleet_settle() says */
+	GArray *stretches;      /* of the input being read */
+	Interner noted;         /* of HostNote: which hosts made which of the quality's notes */
+} Fleet;
+
+void fleet_init(Fleet *fleet);
+void fleet_clear(Fleet *fleet);
