@@ -1,3 +1,10 @@
+/*
+ * The invariant: a line that has its key is complete, and gives for each of its bytes either the
+ * file's own rule or a miss. Whatever does not fit (a rule with no small form, a row past the end
+ * of a line, a rule past the last slot) is a miss, so a full cache costs time but never a wrong
+ * frame. Rule ids and module ids are never reused, so no line has to be taken back. Only the lines
+ * of presumed regions hold a guess, and a doubt clears its bit for as long as the line stays.
+ */
 #include "agent/capture/rule_cache.h"
 
 #include <string.h>

@@ -1,3 +1,8 @@
+/*
+ * The invariant: the sample's registers are those of the last frame that the kernel found, and each
+ * try begins again from there. A presumed frame pointer that leads nowhere is doubted, which gives
+ * its page real rules, and the next try replaces all that came after the kernel's frames.
+ */
 #include "agent/stack/slow_walk.h"
 
 #include "common/base/cursor.h"

@@ -1,4 +1,10 @@
-/* The state of a walk up a user stack, and how it reads that stack. */
+/*
+ * The state of a walk up a user stack, and how it reads that stack.
+ *
+ * The invariant: the window is a whole copy of the memory at `window_address`, made during this
+ * walk, or that address is NO_WINDOW. All else here outlasts a walk, and means nothing to the next
+ * until it is set again, except for the memo of cgroups and the ration of doubts.
+ */
 #pragma once
 
 #include "bpf/base/shared.h"

@@ -1,3 +1,8 @@
+/*
+ * The invariant: the state holds from `location` until the next instruction that advances it, so
+ * each address of the range is visited once and in order. From an instruction that is damaged or
+ * unknown on, the rest of the function is RULE_UNUSABLE; an earlier row is never stretched over it.
+ */
 #include "common/unwind/cfi_program.h"
 
 #include <dwarf.h>

@@ -1,3 +1,9 @@
+/*
+ * The invariant: `registers` are those of the stack's last frame, and a register is either known or
+ * never used. One that cannot be recovered is only marked so; the walk ends when a rule needs it.
+ * Memory comes from the copy alone. bpf/walk/unwind.h must find the same frames by the same rules,
+ * which tests/replay/ checks.
+ */
 #include "common/unwind/walk.h"
 
 #include "common/base/cursor.h"

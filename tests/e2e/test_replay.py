@@ -143,7 +143,7 @@ def test_presumed_frame_pointers(tmp_path):
     result = replay(program, "calls realigned libc handler")
 
     assert result.faults == {("wrong", name): ALL for name in ("realigned", "libc", "on_signal")}
-    assert all(result.presumed[name] for name in ("leaf", "recurse", "saves_registers"))
+    assert all(result.presumed[name] for name in ("compare", "recurse", "saves_registers"))
 
 
 def test_a_goroutine(tmp_path):

@@ -1,25 +1,50 @@
-"""Our unwind rules beside libdw's, at every instruction of some of the system's libraries."""
+"""Our unwind rules beside libdw's, in all the code of some of the system's libraries."""
+
+import json
+import re
+from pathlib import Path
 
 import pytest
-from harness import TOOLS, run
+from harness import TOOLS, compile_workload, run
 
-LIBRARIES = ["libc.so.6", "libglib-2.0.so.0", "libzstd.so.1"]
-
-
-def compare(source, library):
-    result = run(TOOLS / "compare_unwind_rules", source, f"/usr/lib/x86_64-linux-gnu/{library}")
-    return [int(count) for count in result.stdout.split()]
+SYSTEM = Path("/usr/lib/x86_64-linux-gnu")
+COMPILED = ["libc.so.6", "libglib-2.0.so.0", "libzstd.so.1"]
+HAND_WRITTEN = ["ld-linux-x86-64.so.2", "libcrypto.so.3"]
 
 
-@pytest.mark.parametrize("library", LIBRARIES)
+def compare_rows(path):
+    """Nothing is skipped: the comparison covers as many bytes as readelf finds described."""
+    result = run(TOOLS / "compare_unwind_rules", path)
+    counts = json.loads(result.stdout)
+    entries = run("readelf", "--debug-dump=frames,no-follow-links", path).stdout
+    ranges = re.findall(r" FDE cie=\w+ pc=(\w+)\.\.(\w+)", entries)
+
+    assert counts["bytes"] == sum(int(end, 16) - int(start, 16) for start, end in ranges)
+    assert counts["differences"] == 0, result.stderr[:2000]
+    return counts
+
+
+@pytest.mark.parametrize("library", COMPILED + HAND_WRITTEN)
 def test_call_frame_information_is_read_as_libdw_reads_it(library):
-    agree, differ, unknown = compare("cfi", library)
+    counts = compare_rows(SYSTEM / library)
 
-    assert agree > 50000 and (differ, unknown) == (0, 0)
+    assert counts["lost"] == 0 and counts["expressions"] and counts["spare_saves"]
+    assert library != "libc.so.6" or (counts["entries"] and counts["signal_frames"])
 
 
-@pytest.mark.parametrize("library", LIBRARIES)
+def test_so_are_the_entry_and_the_realigned_frames_of_a_program(tmp_path):
+    counts = compare_rows(compile_workload("steps.c", tmp_path / "steps"))
+
+    assert (counts["entries"], counts["lost"]) == (1, 0)
+
+
+def test_a_register_saved_at_a_rounded_address_is_lost_but_never_wrong():
+    assert compare_rows(SYSTEM / "libmvec.so.1")["lost"] > 0
+
+
+@pytest.mark.parametrize("library", COMPILED)
 def test_rules_worked_out_from_the_code_alone(library):
-    agree, differ, unknown = compare("code", library)
+    counts = run(TOOLS / "compare_code_rules", SYSTEM / library).stdout.split()
+    agree, differ, unknown, incomparable = map(int, counts)
 
-    assert differ < 0.005 * agree and unknown < 0.03 * agree
+    assert differ < 0.005 * agree and unknown < 0.03 * agree and incomparable < 0.01 * agree

@@ -2,8 +2,9 @@
  * Replays snapshots of one process through the BPF walker and the agent's, which are joined as in
  * a recording: when the kernel misses, the agent goes on from there and fills the kernel's tables.
  *
- * Snapshots come from a real program, with tracee.h (see tests/e2e/test_replay.py), or are made by
- * hand, with scene.h (see tests/unit/test_walk_*.c).
+ * To add a case of real code, write a function in tests/workloads/steps.c, or any short program,
+ * and a test in tests/e2e/test_replay.py; tracee.h takes its snapshots. To make one by hand, use
+ * scene.h as tests/unit/test_walk_edges.c does.
  */
 #pragma once
 
