@@ -13,8 +13,8 @@ import comparing
 import firefox
 import readers
 import stk
-from harness import ROOT, TOOLS, folded, info, run, stacktap
-from pushing import a_minute_ago, pushing_fixture, server_fixture  # noqa: F401
+from harness import ROOT, TOOLS, compile_workload, folded, info, run, stacktap
+from pushing import pushing_fixture, server_fixture  # noqa: F401
 from recording import wait_until
 from reports import costs
 from test_export_dot import number, texts
@@ -36,20 +36,19 @@ class Measured(NamedTuple):
         return self.path, "--metric", self.name, "--group-by", "none"
 
 
+def measure(folder, *options):
+    """With an agent whose made-up source adds 7 for each tick in the program's own code."""
+    path = folder / "heat.stk"
+    program = compile_workload("kitchen.c", folder / "kitchen")
+    run(TOOLS / "agent_with_heat", "-F", 999, "-o", path, *options, "--", program)
+    ticks = self_costs(folded(path))
+    assert ticks["boil"] and ticks["cook"]
+    return Measured(path, "heat", "joules", {name: 7 * ticks[name] for name in ("boil", "cook")})
+
+
 @pytest.fixture(scope="module", name="measured")
 def measured_fixture(tmp_path_factory):
-    metrics = *stk.CLOCK_METRICS, stk.Metric(40, "heat", "joules")
-    writer = stk.Writer(start_ns=a_minute_ago(), metrics=metrics)
-    for _ in range(2):
-        for _ in range(50):
-            writer.add(stk.Sample(("main", "idle")))
-            writer.add(stk.Sample(("main", "cook", "boil"), weight=30, kind=40))
-            writer.add(stk.Sample(("main", "cook"), weight=7, kind=40))
-            writer.add(stk.Sample(("main", "toast"), weight=12, kind=40))
-        writer.end_segment()
-    path = tmp_path_factory.mktemp("measured") / "heat.stk"
-    path.write_bytes(writer.finish())
-    return Measured(path, "heat", "joules", {"boil": 3000, "cook": 700, "toast": 1200})
+    return measure(tmp_path_factory.mktemp("measured"))
 
 
 def self_costs(stacks):
@@ -162,12 +161,12 @@ def test_diff_compares_it(measured, tmp_path):
     assert f"{measured.total:,} {measured.unit} ({measured.name})" in comparing.lead(*arguments)[0]
 
 
-def test_it_comes_through_a_ring(measured, tmp_path):
-    run(TOOLS / "copy_to_ring", measured.path, tmp_path / "ring")
-    stacktap("snapshot", tmp_path / "ring", "-o", tmp_path / "snapshot.stk")
+def test_it_comes_through_a_ring(tmp_path):
+    ring = measure(tmp_path, "--ring", "1M")
+    stacktap("snapshot", ring.path, "-o", tmp_path / "snapshot.stk")
 
-    for name in "ring", "snapshot.stk":
-        assert self_costs(folded(tmp_path / name, "--metric", measured.name)) == measured.own
+    for path in ring.path, tmp_path / "snapshot.stk":
+        assert self_costs(folded(path, "--metric", ring.name)) == ring.own
 
 
 def test_the_collector_stores_and_pushes_it(measured, server, pushing, tmp_path):

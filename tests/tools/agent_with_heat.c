@@ -9,11 +9,19 @@ static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
 	return g_memdup2(host, sizeof *host);
 }
 
-static void take(void *host, G_GNUC_UNUSED const RawSample *raw, SampleToWrite *sample)
+/* Only the program's own code gives off heat. */
+static void take(void *state, G_GNUC_UNUSED const RawSample *raw, SampleToWrite *sample)
 {
+	const SourceHost *host = state;
+	const HostModule *leaf = sample->frame_count
+	                                 ? module_table_find(host->modules, sample->frames->module)
+	                                 : NULL;
+
+	if (!leaf || !leaf->is_executable)
+		return;
 	sample->kind = (SampleKind)SAMPLE_HEAT;
 	sample->weight = JOULES_A_SAMPLE;
-	trace_writer_add_sample(((SourceHost *)host)->tally->writer, sample);
+	trace_writer_add_sample(host->tally->writer, sample);
 }
 
 static const Source heat_source = {
