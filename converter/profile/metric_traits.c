@@ -5,20 +5,20 @@
 
 /* The first row that fits decides. */
 static const struct {
-	MetricRole role;
 	const char *pattern;
 	const char *standard_unit; /* set if the pattern is the role's standard name */
+	MetricRole role;
 	bool needs_that_unit;
 } KNOWN_METRICS[] = {
-	{ METRIC_SAMPLES, "samples", "count", false },
-	{ METRIC_CPU, "cpu", "nanoseconds", true },
-	{ METRIC_WAIT, "wait", "nanoseconds", true },
-	{ METRIC_WALL, "wall", "nanoseconds", true },
-	{ METRIC_CALLS, "calls", "count", false },
-	{ METRIC_SPAN_TIME, "time", "nanoseconds", false },
-	{ METRIC_CONTENTIONS, "contentions", NULL, false }, /* Go's block and mutex profiles */
-	{ METRIC_LEVEL, "inuse_*", NULL, false },           /* heap profiles */
-	{ METRIC_CYCLES, "*cycles*", NULL, false },         /* perf's events */
+	{ "samples", "count", METRIC_SAMPLES, false },
+	{ "cpu", "nanoseconds", METRIC_CPU, true },
+	{ "wait", "nanoseconds", METRIC_WAIT, true },
+	{ "wall", "nanoseconds", METRIC_WALL, true },
+	{ "calls", "count", METRIC_CALLS, false },
+	{ "time", "nanoseconds", METRIC_SPAN_TIME, false },
+	{ "contentions", NULL, METRIC_CONTENTIONS, false }, /* Go's block and mutex profiles */
+	{ "inuse_*", NULL, METRIC_LEVEL, false },           /* heap profiles */
+	{ "*cycles*", NULL, METRIC_CYCLES, false },         /* perf's events */
 };
 
 MetricName metric_standard_name(MetricRole role)

@@ -261,7 +261,7 @@ MetricId profile_declare_metric(Profile *profile, const char *name, const char *
 MetricId profile_find_metric(const Profile *profile, const char *name);
 
 /* A new string: the name, and for a declared metric, which no manual explains, its unit too. */
-char *profile_metric_title(const Profile *profile, MetricId metric);
+char *profile_metric_title(const Profile *profile, MetricId id);
 
 /* Later metrics move down by one. */
 void profile_remove_metric(Profile *profile, MetricId metric);

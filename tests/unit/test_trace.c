@@ -454,6 +454,18 @@ TEST(malformed_records_leave_the_other_segments_alone)
 	assert_in_range(reported, 300, 1499);
 }
 
+/* A sender that drops the block knows no more than its header. */
+TEST(a_block_counts_the_samples_of_a_new_kind)
+{
+	g_autoptr(Recording) recording = recording_new(1, 0);
+	SampleToWrite sample = { .weight = 100, .thread = { 1, 1, "p", "t", NULL, NULL } };
+
+	for (sample.kind = SAMPLE_CPU; sample.kind <= SAMPLE_CALLS + 2; sample.kind++)
+		trace_writer_add_sample(recording->writer, &sample);
+	trace_writer_finish(recording->writer, 0);
+	assert_int_equal(block_at(recording, 0).header.samples, 100 + 2);
+}
+
 TEST(frames_get_elf_addresses_inside_the_call)
 {
 	g_autofree char *folder = g_path_get_dirname(__FILE__);
@@ -486,4 +498,5 @@ RUN_TESTS(cmocka_unit_test(random_samples_come_back_exactly),
           cmocka_unit_test(a_cut_at_any_byte_keeps_the_blocks_before_it),
           cmocka_unit_test(damage_to_any_byte_costs_only_the_rest_of_its_segment),
           cmocka_unit_test(malformed_records_leave_the_other_segments_alone),
+          cmocka_unit_test(a_block_counts_the_samples_of_a_new_kind),
           cmocka_unit_test(frames_get_elf_addresses_inside_the_call))

@@ -36,29 +36,39 @@ static bool unit_fits_role(const TraceMetric *declared)
 	return !unit || g_str_equal(unit, unit_of(declared));
 }
 
-static void add_feeds(StkMetrics *metrics, const TraceMetric *declared)
+static void add_feeds(StkKind *kind, const TraceMetric *declared)
 {
 	MetricRole role = unit_fits_role(declared) ? claimed_role(declared) : METRIC_PLAIN;
 	const char *standard = metric_standard_name(role).name;
 
+	kind->is_duration |= declared->weight == WEIGHT_DURATION;
 	if (standard)
-		metrics->feeds[metrics->feed_count++] =
-			(StkFeed){ declared, role, .is_standard = true };
+		kind->feeds[kind->feed_count++] = (StkFeed){ declared, role, .is_standard = true };
 	if (g_strcmp0(standard, declared->name) != 0)
-		metrics->feeds[metrics->feed_count++] =
+		kind->feeds[kind->feed_count++] =
 			(StkFeed){ declared, .role = standard ? METRIC_PLAIN : role };
 }
 
 void stk_metrics_begin(StkMetrics *metrics, Profile *profile, const TraceSegment *segment)
 {
-	const TraceOrigin *origin = &segment->origin;
+	const TraceMetric *all = segment->origin.metrics;
+	size_t count = segment->origin.metric_count;
+	StkFeed *unused = metrics->feeds;
 
 	metrics->profile = profile;
 	metrics->segment = segment;
-	metrics->feed_count = 0;
-	for (size_t i = 0; i < origin->metric_count; i++)
-		if (!find_flaw(&origin->metrics[i]))
-			add_feeds(metrics, &origin->metrics[i]);
+	metrics->kind_count = 0;
+	for (size_t first = 0; first < count; first++) {
+		StkKind kind = { all[first].kind, .feeds = unused };
+
+		if (stk_metrics_find(metrics, kind.number))
+			continue;
+		for (size_t i = first; i < count; i++)
+			if (all[i].kind == kind.number && !find_flaw(&all[i]))
+				add_feeds(&kind, &all[i]);
+		metrics->kinds[metrics->kind_count++] = kind;
+		unused += kind.feed_count;
+	}
 }
 
 static void show_wall(Profile *profile)
@@ -71,22 +81,43 @@ static void show_wall(Profile *profile)
 		profile->default_metric = wall;
 }
 
-static void add_to_profile(StkMetrics *metrics, StkFeed *feed)
+static bool feeds_metric(const StkKind *kind, MetricId metric)
 {
-	Profile *profile = metrics->profile;
-	const TraceMetric *declared = feed->declared;
-	MetricId metric = feed->is_standard ? profile_add_standard_metric(profile, feed->role)
-	                                    : profile_declare_metric(profile, declared->name,
-	                                                             unit_of(declared), feed->role);
+	for (size_t i = 0; i < kind->feed_count; i++)
+		if (kind->feeds[i].metric == metric)
+			return true;
+	return false;
+}
 
-	if (feed->role == METRIC_WAIT)
-		show_wall(profile);
-	for (const StkFeed *earlier = metrics->feeds; earlier < feed; earlier++)
-		if (earlier->is_added && earlier->metric == metric &&
-		    earlier->declared->kind == declared->kind)
-			metric = NO_METRIC;
-	feed->metric = metric;
-	feed->is_added = true;
+static void add_to_profile(Profile *profile, StkKind *kind)
+{
+	size_t count = kind->feed_count;
+
+	kind->is_added = true;
+	kind->feed_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		StkFeed feed = kind->feeds[i];
+
+		if (feed.is_standard)
+			feed.metric = profile_add_standard_metric(profile, feed.role);
+		else
+			feed.metric = profile_declare_metric(profile, feed.declared->name,
+			                                     unit_of(feed.declared), feed.role);
+		if (feed.role == METRIC_WAIT)
+			show_wall(profile);
+		if (feed.metric != NO_METRIC && !feeds_metric(kind, feed.metric))
+			kind->feeds[kind->feed_count++] = feed;
+	}
+}
+
+/* A segment that declares nothing may have no waits, and `calls` changes what callgrind says. */
+static bool shows_without_samples(const StkKind *kind, const TraceSegment *segment)
+{
+	for (size_t i = 0; i < kind->feed_count; i++)
+		if (!kind->feeds[i].is_standard ||
+		    (kind->feeds[i].role == METRIC_WAIT && segment->records_waits))
+			return true;
+	return false;
 }
 
 static void note_fault(Profile *profile, const char *input_name, const TraceMetric *declared)
@@ -108,40 +139,24 @@ void stk_metrics_describe(StkMetrics *metrics, const char *input_name)
 
 	for (size_t i = 0; i < segment->origin.metric_count; i++)
 		note_fault(metrics->profile, input_name, &segment->origin.metrics[i]);
-	/* A segment that declares nothing may have no waits, and `calls` changes what callgrind
-	 * says. */
-	for (StkFeed *feed = metrics->feeds; feed < metrics->feeds + metrics->feed_count; feed++)
-		if (!feed->is_standard || (feed->role == METRIC_WAIT && segment->records_waits))
-			add_to_profile(metrics, feed);
+	for (size_t i = 0; i < metrics->kind_count; i++)
+		if (shows_without_samples(&metrics->kinds[i], segment))
+			add_to_profile(metrics->profile, &metrics->kinds[i]);
 }
 
-bool stk_metrics_is_duration(const StkMetrics *metrics, SampleKind kind)
-{
-	for (size_t i = 0; i < metrics->feed_count; i++)
-		if (metrics->feeds[i].declared->kind == kind &&
-		    metrics->feeds[i].declared->weight == WEIGHT_DURATION)
-			return true;
-	return false;
-}
-
-size_t stk_metrics_list_values(StkMetrics *metrics, const StoredSample *sample,
+size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, int64_t weight,
                                MetricValue values[STK_MAX_FEEDS])
 {
-	size_t count = 0;
+	if (!kind->is_added)
+		add_to_profile(metrics->profile, kind);
+	for (size_t i = 0; i < kind->feed_count; i++) {
+		const StkFeed *feed = &kind->feeds[i];
 
-	for (StkFeed *feed = metrics->feeds; feed < metrics->feeds + metrics->feed_count; feed++) {
-		int64_t value = sample->weight;
-
-		if (feed->declared->kind != sample->kind)
-			continue;
-		if (!feed->is_added)
-			add_to_profile(metrics, feed);
-		if (feed->metric == NO_METRIC)
-			continue;
+		values[i] = (MetricValue){ feed->metric, weight };
 		if (feed->declared->weight == WEIGHT_PERIODS &&
-		    __builtin_mul_overflow(value, metrics->segment->origin.period_ns, &value))
+		    __builtin_mul_overflow(weight, metrics->segment->origin.period_ns,
+		                           &values[i].value))
 			profile_mark_overflow(metrics->profile, feed->metric);
-		values[count++] = (MetricValue){ feed->metric, value };
 	}
-	return count;
+	return kind->feed_count;
 }

@@ -11,15 +11,24 @@ typedef struct {
 	const TraceMetric *declared;
 	MetricRole role;
 	bool is_standard;
-	bool is_added;   /* to the profile */
-	MetricId metric; /* once added; NO_METRIC for a repeated declaration, or one too many */
+	MetricId metric;
 } StkFeed;
+
+/* What the samples of one kind add to. */
+typedef struct {
+	SampleKind number;
+	bool is_duration; /* the weight is a time that ends at the sample's */
+	bool is_added;    /* the profile has its metrics, and each is in `feeds` once */
+	StkFeed *feeds;
+	size_t feed_count;
+} StkKind;
 
 typedef struct {
 	Profile *profile;
 	const TraceSegment *segment;
+	StkKind kinds[TRACE_MAX_METRICS];
+	size_t kind_count;
 	StkFeed feeds[STK_MAX_FEEDS];
-	size_t feed_count;
 } StkMetrics;
 
 /* Leaves the profile as it is, since the segment may not be selected. */
@@ -28,9 +37,15 @@ void stk_metrics_begin(StkMetrics *metrics, Profile *profile, const TraceSegment
 /* Adds the metrics that show even without samples, and a note for each faulty declaration. */
 void stk_metrics_describe(StkMetrics *metrics, const char *input_name);
 
-/* Whether the weight is a time that ends at the sample's. */
-bool stk_metrics_is_duration(const StkMetrics *metrics, SampleKind kind);
+/* NULL if the segment does not mention it. */
+static inline StkKind *stk_metrics_find(StkMetrics *metrics, SampleKind number)
+{
+	for (size_t i = 0; i < metrics->kind_count; i++)
+		if (metrics->kinds[i].number == number)
+			return &metrics->kinds[i];
+	return NULL;
+}
 
-/* Gives the number of values, which is 0 if nothing declares the sample's kind. */
-size_t stk_metrics_list_values(StkMetrics *metrics, const StoredSample *sample,
+/* Gives the number of values, which is 0 if none of the kind's declarations can be used. */
+size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, int64_t weight,
                                MetricValue values[STK_MAX_FEEDS]);

@@ -97,7 +97,8 @@ void stk_add_sample(void *context, const StoredSample *stored)
 	StkImport *import = context;
 	Profile *profile = import->profile;
 	StoredSample sample = *stored;
-	bool is_duration = stk_metrics_is_duration(&import->metrics, sample.kind);
+	StkKind *kind = stk_metrics_find(&import->metrics, sample.kind);
+	bool is_duration = kind && kind->is_duration;
 	MetricValue values[STK_MAX_FEEDS];
 
 	if (!select_time(&profile->selection, &sample, is_duration))
@@ -114,7 +115,9 @@ void stk_add_sample(void *context, const StoredSample *stored)
 		.sample = owner,
 		.time_ns = sample.time_ns,
 		.values = values,
-		.value_count = stk_metrics_list_values(&import->metrics, &sample, values),
+		.value_count = kind ? stk_metrics_list_values(&import->metrics, kind, sample.weight,
+		                                              values)
+		                    : 0,
 		.duration_ns = is_duration ? sample.weight : 0,
 	};
 
