@@ -7,9 +7,8 @@ import pytest
 
 import chance
 import readers
+from harness import SANITIZER_STATUS
 
-# No test expects this status, so a sanitizer's report cannot pass for an ordinary failure.
-SANITIZER_STATUS = 99
 # Asks tests/second_try.sh to run the failed tests again.
 ONLY_NEAR_MISSES_STATUS = 75
 # More than these in one run are no chance.

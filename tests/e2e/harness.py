@@ -13,13 +13,17 @@ AGENT = BUILD / "bin" / "stacktap-agent"
 TOOLS = BUILD / "tests"
 WORKLOADS = ROOT / "tests" / "workloads"
 DATA = ROOT / "tests" / "data"
+# No test expects this status, so a sanitizer's report cannot pass for an ordinary failure.
+SANITIZER_STATUS = 99
 
 
 def run(*command, status=0, **options):
-    """Runs a command to its end. `status=None` accepts any exit status."""
+    """Runs a command to its end. `status=None` accepts any exit status, but no crash."""
     options = {"capture_output": True, "encoding": "utf-8", "timeout": 300, **options}
     result = subprocess.run([str(word) for word in command], **options)
-    assert status is None or result.returncode == status, (result.returncode, result.stderr)
+    crashed = result.returncode < 0 or result.returncode == SANITIZER_STATUS
+    as_wanted = not crashed if status is None else result.returncode == status
+    assert as_wanted, (result.returncode, result.stderr)
     return result
 
 

@@ -93,6 +93,7 @@ class Pyroscope:
         self.open.set()
         self.rate_limited = 0
         self.url = ""
+        self.faults = []  # of a request that cannot be read, or of this stand-in
         self._lock, self._series = threading.Lock(), set()
         self._tokens, self._tokens_time = BURST, time.monotonic()
 
@@ -166,6 +167,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
             server.push(json.loads(body))
         except Exception as error:
             status, message = error.args if isinstance(error, Refusal) else (400, repr(error))
+            if not isinstance(error, Refusal):
+                server.faults.append(error)
             answer = {"code": CODES.get(status, "unknown"), "message": message}
         if server.answers_to_lose:
             server.answers_to_lose -= 1
@@ -186,3 +189,4 @@ def standing_in(certificate=None, **options):
             yield pyroscope
         finally:
             pyroscope.open.set()
+    assert pyroscope.faults == []

@@ -127,6 +127,7 @@ def test_it_fills_the_window_and_labels_stay_in_their_boxes(browser, tmp_path):
     page = browser.do("resize", 1247, 700)
 
     assert ("all", FULL_WIDTH + 600) in widths(wide) and ("all", FULL_WIDTH) in widths(page)
+    assert len(page["boxes"]) == 2 + len(samples)
     for box in page["boxes"][2:]:
         assert box["text"].endswith("…") and box["width"] - 30 < box["textWidth"] < box["width"] - 4
 

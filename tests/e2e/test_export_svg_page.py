@@ -101,7 +101,7 @@ def test_inverted_opens_at_the_leaves(browser, tmp_path):
 
 
 def test_the_keys_scroll(browser, tmp_path):
-    browser.do("open", export(tmp_path, DEEP).svg)
+    assert "level199" not in browser.do("open", export(tmp_path, DEEP).svg)["inSight"]
 
     browser.do("press", "End")
 

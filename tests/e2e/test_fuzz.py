@@ -27,4 +27,5 @@ def test_every_input_has_a_target(seeds):
 @pytest.mark.parametrize("target", TARGETS)
 def test_replay(seeds, target):
     inputs = [*(seeds / target).iterdir(), *FINDINGS.glob(f"{target}/*")]
+    assert inputs
     run(FUZZ, *inputs, env={**os.environ, "STACKTAP_FUZZ_TARGET": target}, errors="replace")

@@ -172,7 +172,8 @@ def test_a_cut_is_reported_and_makes_up_no_name(tmp_path, text):
 
     [gap] = info(path)["gaps"]
     assert gap["description"] in stacktap("top", path).stderr
-    assert {name for stack in folded(path) for name in stack} <= whole
+    names = {name for stack in folded(path) for name in stack}
+    assert names and names <= whole
 
 
 @pytest.mark.parametrize(

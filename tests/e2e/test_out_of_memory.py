@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import re
+import subprocess
 
 import pytest
 
@@ -26,7 +27,12 @@ def capped(size, *arguments, **options):
 @pytest.fixture(scope="module")
 def least():
     """Below it, the system's loader cannot map the libraries."""
-    return next(n for n in range(0, 512 * MIB, 2 * MIB) if not capped(n, "--version").returncode)
+
+    def starts(size):
+        command = ["prlimit", f"--as={size}", STACKTAP, "--version"]
+        return subprocess.run(command, capture_output=True).returncode == 0
+
+    return next(filter(starts, range(0, 512 * MIB, 2 * MIB)))
 
 
 def stacks():

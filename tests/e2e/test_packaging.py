@@ -43,7 +43,9 @@ def test_the_manual_page_has_every_option(prefix, name, verbs):
     for verb in verbs:
         text = run(prefix / "bin" / name, *verb.split(), "--help").stdout
         section = page.stdout.partition(f"\nSTACKTAP {verb.upper()}\n" if verb else "SYNOPSIS")[2]
-        for option in re.findall(r"^  (-\S+(?: \S+)*)", text, re.MULTILINE):
+        options = re.findall(r"^  (-\S+(?: \S+)*)", text, re.MULTILINE)
+        assert options, verb
+        for option in options:
             assert re.search(rf"^ +{re.escape(option)}( |$)", section, re.MULTILINE), option
 
 

@@ -26,7 +26,9 @@ def test_hostile_names_stay_text(browser, tmp_path):
     assert (page["title"], page["table"][0][5]) == (shown_evil, shown_evil.split("/")[-1])
     assert page["total"] == "78 __proto__"
     assert {text.rpartition(" (pid")[0] for text in page["threads"][1:]} == set(shown)
-    for row in browser.do("boxes")["result"][1:]:
+    _, *rows = browser.do("boxes")["result"]
+    assert rows
+    for row in rows:
         assert {name: total.split()[0] for name, total, _ in row} == shown
     for name in "alert(1)", "{lambda":
         browser.do("click", f"#functions >> text={name}")

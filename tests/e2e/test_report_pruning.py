@@ -108,6 +108,7 @@ def test_no_figure_is_too_high_and_only_marked_ones_are_too_low(
     for name, (own, total) in costs(page).items():
         assert holds(own, sum(stack[-1] == name for stack in left)), name
         assert holds(total, sum(name in stack for stack in left)), name
+    assert page["callees"]
     for value, _, name in page["callees"]:
         assert holds(value, sum(("steady", name) in zip(s, s[1:]) for s in left)), name
     assert costs(page)["main"][1] == page["total"].partition(" samples")[0]

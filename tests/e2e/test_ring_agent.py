@@ -81,7 +81,7 @@ def test_another_file_is_replaced_only_on_request(tmp_path, kind):
         path.write_text("notes\n")
     before = path.read_bytes()
     assert "--overwrite" in refusal(path)
-    refusal(path, "--overwrite", command=[tmp_path / "absent"], status=None)
+    refusal(path, "--overwrite", command=[tmp_path / "absent"])
     assert path.read_bytes() == before
     record(path, "--overwrite")
     assert len(rings.segments(path)) == 1

@@ -43,7 +43,8 @@ def test_each_capability_is_needed_and_together_they_suffice(tmp_path, target, d
         cwd=tmp_path,
         status=None,
     )
-    works = result.returncode == 0 and (
-        share(folded(tmp_path / "a.ring"), lambda stack: "named" in stack) > 0.9
-    )
-    assert works == (dropped is None), result.stderr
+    if dropped and result.returncode:
+        assert result.returncode == 1 and dropped in result.stderr, result.stderr
+    else:
+        named = share(folded(tmp_path / "a.ring"), lambda stack: "named" in stack)
+        assert result.returncode == 0 and (named == 0 if dropped else named > 0.9), result.stderr

@@ -78,7 +78,9 @@ def test_what_was_inlined_into_a_hidden_function_stays_apart_from_its_caller(tmp
 
     stacktap("convert", trace, *options, "-o", tmp_path / "out.pprof")
 
-    for stack in folded(trace, *options, "--annotate"):
+    stacks = folded(trace, *options, "--annotate")
+    assert stacks
+    for stack in stacks:
         assert ";main;outer_inline;inner_inline_[i]" in ";".join(stack)
     costs = readers.pprof_costs(tmp_path / "out.pprof")
     assert costs.inclusive["main"] == costs.inclusive["outer_inline"] == costs.total

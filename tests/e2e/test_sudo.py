@@ -142,6 +142,7 @@ def test_command_swaps_the_trace_for_a_link_to_roots(host):
     with host.untouched():
         host.sudo(STACKTAP, "record", "-o", "x.folded", "--", "sh", "-c", script)
 
+    assert "step1" in run(STACKTAP, "top", host.vault / "a.stk").stdout
     assert "step1" not in (host.home / "x.folded").read_text()
 
 
