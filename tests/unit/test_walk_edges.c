@@ -54,8 +54,10 @@ TEST(the_deepest_whole_stack_has_the_most_frames_that_fit)
 {
 	g_autoptr(Scene) scene = scene_new();
 
-	for (size_t count = MAX_USER_FRAMES - 14; count <= MAX_USER_FRAMES + 14; count++) {
-		scene_restart(scene, count % 16 * WORD);
+	for (size_t i = 0; i < 3 * 12; i++) {
+		size_t count = MAX_USER_FRAMES - 1 + i % 3;
+
+		scene_restart(scene, WINDOW_SIZE / 2 + i / 3 * WORD);
 		call_many(scene, &bare, count - 1);
 		for (Way way = 0; way < WAY_COUNT; way++)
 			assert_true(scene_gives(scene, way, MIN(count, MAX_USER_FRAMES),

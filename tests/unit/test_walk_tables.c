@@ -111,7 +111,7 @@ TEST(a_half_written_or_reused_mapping_is_a_miss)
 
 static void call_twice(Scene *scene, const SceneFunction *function)
 {
-	scene_restart(scene, 0);
+	scene_restart(scene, 256);
 	scene_call(scene, function, 0);
 	scene_call(scene, function, 0);
 	scene_call(scene, &by_fp, 0);

@@ -98,7 +98,7 @@ static __always_inline bool seems_frameless(const struct code_around *code)
 	enum { PUSH_BP = 0x55, POP_BP = 0x5d, LEAVE = 0xc9, RETURN = 0xc3, RETURN_AND_POP = 0xc2 };
 	enum { CALL = 0xe8 };
 	__u32 next = code->next[0] << 16 | code->next[1] << 8 | code->next[2];
-	__u32 before = code->before[0] << 24 | code->before[1] << 16 | code->before[2] << 8 |
+	__u32 before = (__u32)code->before[0] << 24 | code->before[1] << 16 | code->before[2] << 8 |
 	               code->before[3];
 
 	return code->next[0] == PUSH_BP || code->next[0] == RETURN ||
