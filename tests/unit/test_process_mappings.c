@@ -4,9 +4,9 @@
 TEST(a_mapping_takes_its_range_from_whatever_was_there)
 {
 	static const struct {
-		uint64_t start, end;
+		unsigned start, end;
 		char file;
-		uint64_t offset;
+		unsigned offset;
 		const char *code;
 		unsigned program_users;
 		bool replaces;
