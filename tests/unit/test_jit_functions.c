@@ -1,37 +1,40 @@
 #include "tests/unit/unit.h"
 
 #include "agent/runtime/perf_map/jit_frames.h"
+#include "common/jit/function.h"
 
 TEST(names_are_shown_without_tiers_and_with_their_source)
 {
 	static const struct {
 		const char *written, *name, *file, *module;
 		uint32_t line;
-		JitRuntime runtime;
 	} cases[] = {
-		{ "$lists:map/2", "lists:map/2", "", "lists", 0, RUNTIME_ERLANG },
-		{ "lists:map/2-CodeInfoPrologue", "lists:map/2", "", "lists", 0, RUNTIME_ERLANG },
-		{ "$'Elixir.A':b/0", "'Elixir.A':b/0", "", "Elixir.A", 0, RUNTIME_ERLANG },
-		{ "$global:sync/0", "global:sync/0", "", "global", 0, RUNTIME_ERLANG },
-		{ "$global::catch_end", "global::catch_end", "", NULL, 0, RUNTIME_ERLANG },
-		{ "$'", "'", "", NULL, 0, RUNTIME_ERLANG },
-		{ "JS:*parse /a b/c.js:12:3", "parse", "/a b/c.js", NULL, 12, RUNTIME_NODE },
-		{ "LazyCompile:~get x node:fs:7", "get x", "node:fs", NULL, 7, RUNTIME_NODE },
-		{ "JS:^ file:///c.js:2:9", "(anonymous c.js:2)", "file:///c.js", NULL, 2,
-		  RUNTIME_NODE },
-		{ "JS:wasm-function[3]-3-liftoff", "wasm-function[3]", "", NULL, 0, RUNTIME_NODE },
-		{ "JS:a::b-c-3-turbofan", "a::b-c", "", NULL, 0, RUNTIME_NODE },
-		{ "JS:", "JS:", "", NULL, 0, RUNTIME_NODE },
-		{ "RegExp:a b:1", "RegExp:a b:1", "", NULL, 0, RUNTIME_NODE },
-		{ "Function::call a", "Function::call a", "", NULL, 0, RUNTIME_OTHER },
-		{ "int A.b(int, int)", "int A.b(int, int)", "", NULL, 0, RUNTIME_JAVA },
+		{ "$lists:map/2", "lists:map/2", "", "lists", 0 },
+		{ "lists:map/2-CodeInfoPrologue", "lists:map/2", "", "lists", 0 },
+		{ "$'Elixir.A':b/0", "'Elixir.A':b/0", "", "Elixir.A", 0 },
+		{ "$global:sync/0", "global:sync/0", "", "global", 0 },
+		{ "$global::catch_end", "global::catch_end", "", NULL, 0 },
+		{ "lists::codeHeader", "lists::codeHeader", "", "lists", 0 },
+		{ "$a:'b c'/1", "a:'b c'/1", "", "a", 0 },
+		{ "py::f:/a/1", "py::f:/a/1", "", NULL, 0 },
+		{ "stub:a b/1", "stub:a b/1", "", NULL, 0 },
+		{ "$main", "$main", "", NULL, 0 },
+		{ "$'", "$'", "", NULL, 0 },
+		{ "JS:*parse /a b/c.js:12:3", "parse", "/a b/c.js", NULL, 12 },
+		{ "LazyCompile:~get x node:fs:7", "get x", "node:fs", NULL, 7 },
+		{ "JS:^ file:///c.js:2:9", "(anonymous c.js:2)", "file:///c.js", NULL, 2 },
+		{ "JS:wasm-function[3]-3-liftoff", "wasm-function[3]", "", NULL, 0 },
+		{ "JS:a::b-c-3-turbofan", "a::b-c", "", NULL, 0 },
+		{ "JS:", "JS:", "", NULL, 0 },
+		{ "RegExp:a b:1", "RegExp:a b:1", "", NULL, 0 },
+		{ "Function::call a", "Function::call a", "", NULL, 0 },
+		{ "int A.b(int, int)", "int A.b(int, int)", "", NULL, 0 },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
 		JitFunction function;
 
-		jit_function_init(&function, cases[i].runtime,
-		                  &(JitCode){ .name = cases[i].written, .file = "" });
+		jit_function_init(&function, &(JitCode){ .name = cases[i].written, .file = "" });
 		assert_string_equal(function.name, cases[i].name);
 		assert_string_equal(function.file, cases[i].file);
 		assert_int_equal(function.line, cases[i].line);
@@ -42,7 +45,7 @@ TEST(names_are_shown_without_tiers_and_with_their_source)
 
 static FrameKey key_of(JitFrames *frames, const char *name)
 {
-	return jit_frames_key(frames, RUNTIME_ERLANG, &(JitCode){ .name = name, .file = "" });
+	return jit_frames_key(frames, &(JitCode){ .name = name, .file = "" });
 }
 
 static const char *name_of(JitFrames *frames, FrameKey key)

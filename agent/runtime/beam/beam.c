@@ -56,7 +56,6 @@ static void advise(JitAdvisor *advisor, const JitFacts *facts)
 }
 
 static const JitDialect dialect = {
-	.naming = RUNTIME_ERLANG,
 	.end_at_root = end_at_root,
 	.advise = advise,
 };

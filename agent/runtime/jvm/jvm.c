@@ -29,7 +29,6 @@ static void advise(JitAdvisor *advisor, const JitFacts *facts)
 }
 
 static const JitDialect dialect = {
-	.naming = RUNTIME_JAVA,
 	.stack_flag = "\\+PreserveFramePointer|^@|-XX:(Flags|VMOptionsFile)=|^JDK_JAVA_OPTIONS=.*@",
 	.advise = advise,
 };

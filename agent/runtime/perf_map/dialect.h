@@ -2,13 +2,11 @@
 #pragma once
 
 #include "agent/runtime/perf_map/jit_advice.h"
-#include "agent/runtime/perf_map/jit_runtime.h"
 #include "agent/runtime/runtime.h"
+#include "common/jit/names.h"
 
 /* Each pointer may be NULL. */
 typedef struct JitDialect {
-	JitRuntime naming;
-
 	/*
 	 * A regular expression for an argument or a variable that gives, or may give, the flag that
 	 * its stacks need. A flag that makes a perf map is not meant: the map tells of that.

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/jit/function.h"
 #include "common/trace/special_frames.h"
 
 enum { MAX_MEMORY = 16 << 20, ENTRY_OVERHEAD = 256 };
@@ -14,7 +15,6 @@ typedef struct {
 
 typedef struct {
 	JitCode code; /* as the runtime wrote it, without its place */
-	JitRuntime runtime;
 	uint64_t number;
 	JitFunction function;
 	CodeModule *module;
@@ -42,8 +42,8 @@ static gboolean same_entry(const void *left, const void *right)
 {
 	const Entry *a = left, *b = right;
 
-	return a->runtime == b->runtime && a->code.line == b->code.line &&
-	       g_str_equal(a->code.name, b->code.name) && g_str_equal(a->code.file, b->code.file);
+	return a->code.line == b->code.line && g_str_equal(a->code.name, b->code.name) &&
+	       g_str_equal(a->code.file, b->code.file);
 }
 
 JitFrames *jit_frames_new(ModuleTable *modules)
@@ -109,7 +109,7 @@ static CodeModule *acquire_module(JitFrames *frames, const char *name)
 	return module;
 }
 
-static Entry *add_entry(JitFrames *frames, JitRuntime runtime, const JitCode *code)
+static Entry *add_entry(JitFrames *frames, const JitCode *code)
 {
 	Entry *entry = g_new0(Entry, 1);
 
@@ -118,10 +118,9 @@ static Entry *add_entry(JitFrames *frames, JitRuntime runtime, const JitCode *co
 	entry->code = (JitCode){ .name = g_strdup(code->name),
 		                 .file = g_strdup(code->file),
 		                 .line = code->line };
-	entry->runtime = runtime;
 	entry->number = ++frames->last_number;
 	entry->use.data = entry;
-	jit_function_init(&entry->function, runtime, code);
+	jit_function_init(&entry->function, code);
 	if (entry->function.module)
 		entry->module = acquire_module(frames, entry->function.module);
 	g_hash_table_add(frames->by_code, entry);
@@ -130,15 +129,14 @@ static Entry *add_entry(JitFrames *frames, JitRuntime runtime, const JitCode *co
 	return entry;
 }
 
-FrameKey jit_frames_key(JitFrames *frames, JitRuntime runtime, const JitCode *code)
+FrameKey jit_frames_key(JitFrames *frames, const JitCode *code)
 {
-	Entry *entry =
-		g_hash_table_lookup(frames->by_code, &(Entry){ .code = *code, .runtime = runtime });
+	Entry *entry = g_hash_table_lookup(frames->by_code, &(Entry){ .code = *code });
 
 	if (entry)
 		g_queue_unlink(&frames->uses, &entry->use);
 	else
-		entry = add_entry(frames, runtime, code);
+		entry = add_entry(frames, code);
 	g_queue_push_head_link(&frames->uses, &entry->use);
 	return (FrameKey){ frames->id, TRACE_FRAME_JIT, entry->number };
 }

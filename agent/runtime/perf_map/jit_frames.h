@@ -5,7 +5,7 @@
 #pragma once
 
 #include "agent/process/module.h"
-#include "agent/runtime/perf_map/jit_runtime.h"
+#include "common/jit/names.h"
 #include "common/trace/writer.h"
 
 typedef struct JitFrames JitFrames;
@@ -13,7 +13,7 @@ typedef struct JitFrames JitFrames;
 JitFrames *jit_frames_new(ModuleTable *modules);
 void jit_frames_free(JitFrames *frames);
 
-FrameKey jit_frames_key(JitFrames *frames, JitRuntime runtime, const JitCode *code);
+FrameKey jit_frames_key(JitFrames *frames, const JitCode *code);
 
 /* As in a TraceWriterConfig. They give false for a frame or a module that is not theirs. */
 bool jit_frames_describe_frame(JitFrames *frames, const FrameKey *key, FrameDescription *out);

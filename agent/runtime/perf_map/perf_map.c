@@ -283,8 +283,7 @@ static FrameCounts look_up_frames(Jit *jit, JitProcess *state, MixedStack *stack
 			code = mapping ? find_file_code(state, mapping->module, address, time_ns)
 			               : NULL;
 		}
-		jit->keys[i] =
-			code ? jit_frames_key(jit->frames, dialect->naming, code) : (FrameKey){ 0 };
+		jit->keys[i] = code ? jit_frames_key(jit->frames, code) : (FrameKey){ 0 };
 	}
 	if (code && dialect->end_at_root)
 		dialect->end_at_root(code, stack);

@@ -37,7 +37,6 @@ static void advise(JitAdvisor *advisor, const JitFacts *facts)
 }
 
 static const JitDialect dialect = {
-	.naming = RUNTIME_NODE,
 	.stack_flag = "interpreted[-_]frames[-_]native[-_]stack",
 	.names_file_code = names_file_code,
 	.advise = advise,

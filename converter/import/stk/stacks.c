@@ -1,6 +1,7 @@
 #include "converter/import/stk/stacks.h"
 
 #include "common/trace/special_frames.h"
+#include "converter/import/shared/jit_frames.h"
 #include "converter/profile/native.h"
 
 struct StkStacks {
@@ -10,8 +11,9 @@ struct StkStacks {
 	/* The profile's ids by the segment's; 0 until first needed. */
 	GArray *modules;
 	GArray *frames;
-	GArray *stacks[2]; /* of StkStack: whole, and truncated */
-	GArray *path;      /* scratch */
+	GArray *stacks[2];    /* of StkStack: whole, and truncated */
+	GArray *path;         /* scratch */
+	size_t inlined_count; /* of the nodes that JIT names were split into */
 };
 
 StkStacks *stk_stacks_new(Profile *profile, const TraceSegment *segment, StkUnknowns *unknowns)
@@ -177,6 +179,22 @@ static ModuleId user_module(const Profile *profile, FrameId id)
 	return frame.kind == FRAME_KERNEL ? 0 : profile_function(profile, frame.function).module;
 }
 
+/* Names stay whole once they have added as many nodes as a segment may have. */
+static StackId descend(StkStacks *stacks, StackId stack, FrameId frame)
+{
+	g_autoptr(GArray) frames = stacks->inlined_count < TRACE_MAX_ROWS
+	                                   ? jit_frame_split(stacks->profile, frame)
+	                                   : NULL;
+
+	if (!frames)
+		return profile_add_stack(stacks->profile, stack, frame);
+	for (guint i = 0; i < frames->len; i++)
+		stack = profile_add_stack(stacks->profile, stack,
+		                          g_array_index(frames, FrameId, i));
+	stacks->inlined_count += frames->len;
+	return stack;
+}
+
 StkStack stk_stacks_stack(StkStacks *stacks, uint32_t node, bool truncated)
 {
 	const GArray *nodes = stacks->segment->nodes;
@@ -202,7 +220,7 @@ StkStack stk_stacks_stack(StkStacks *stacks, uint32_t node, bool truncated)
 		StoredNode stored = g_array_index(nodes, StoredNode, at);
 		FrameId frame = import_frame(stacks, stored.frame);
 
-		known[at].stack = profile_add_stack(profile, known[stored.parent].stack, frame);
+		known[at].stack = descend(stacks, known[stored.parent].stack, frame);
 		ModuleId above = known[stored.parent].outermost;
 		known[at].outermost = stored.parent && !is_interpreted(profile, above)
 		                              ? above

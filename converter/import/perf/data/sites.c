@@ -1,6 +1,8 @@
 #include "converter/import/perf/data/sites.h"
 
 #include "common/base/mappings.h"
+#include "common/trace/special_frames.h"
+#include "converter/import/shared/jit_frames.h"
 
 #define NO_RULE UINT32_MAX
 
@@ -41,28 +43,16 @@ static Site *site_at(PerfSites *sites, PerfBinary *binary, uint64_t offset)
 	return &g_array_index(sites->sites, Site, number);
 }
 
-static FrameId add_frame(const PerfSites *sites, ModuleKind kind, const char *module,
-                         const JitCode *code)
-{
-	Profile *profile = sites->profile;
-	Function function = { .module = profile_add_module(profile, kind, module, NULL) };
-	Frame frame = { .kind = kind == MODULE_JIT ? FRAME_JIT : FRAME_NATIVE };
-
-	function.name = profile_add_string(profile, code ? code->name : module);
-	if (code) {
-		function.file = frame.file = profile_add_string(profile, code->file);
-		function.start_line = code->line;
-		profile_module(profile, function.module)->names = NAMES_FROM_INPUT;
-	} else {
-		frame.flags = FRAME_NAMELESS;
-	}
-	frame.function = profile_add_function(profile, function);
-	return profile_add_frame(profile, frame);
-}
-
 FrameId perf_sites_named_frame(const PerfSites *sites, ModuleKind kind, const char *name)
 {
-	return add_frame(sites, kind, name, NULL);
+	Profile *profile = sites->profile;
+	Function function = { .module = profile_add_module(profile, kind, name, NULL),
+		              .name = profile_add_string(profile, name) };
+
+	return profile_add_frame(profile,
+	                         (Frame){ .function = profile_add_function(profile, function),
+	                                  .kind = kind == MODULE_JIT ? FRAME_JIT : FRAME_NATIVE,
+	                                  .flags = FRAME_NAMELESS });
 }
 
 FrameId perf_sites_frame(PerfSites *sites, PerfProcess *process, const PerfSample *sample,
@@ -80,8 +70,12 @@ FrameId perf_sites_frame(PerfSites *sites, PerfProcess *process, const PerfSampl
 	}
 	if (!mapping)
 		return 0;
-	return add_frame(sites, MODULE_JIT, "[jit]",
-	                 jit_files_find(&process->jit, &sites->jit_search, sample, address));
+	const JitCode *code = jit_files_find(&process->jit, &sites->jit_search, sample, address);
+
+	if (!code)
+		return perf_sites_named_frame(sites, MODULE_JIT, JIT_FRAME_NAME);
+	return jit_frame_add(sites->profile, code,
+	                     profile_add_module(sites->profile, MODULE_JIT, JIT_FRAME_NAME, NULL));
 }
 
 const Arch *perf_sites_arch(const PerfSites *sites)

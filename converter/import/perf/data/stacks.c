@@ -1,7 +1,7 @@
 #include "converter/import/perf/data/stacks.h"
 
 #include "common/base/mappings.h"
-#include "converter/import/perf/shared/inlines.h"
+#include "converter/import/shared/jit_frames.h"
 
 static const Explanation NO_CALL_GRAPH = { "no_call_graph", "perf recorded no user stack",
 	                                   "record with --call-graph dwarf" };
@@ -182,7 +182,7 @@ static ModuleId add_user_frames(PerfStacks *stacks)
 		                         user_frame_lookup_address(stacks->user.frames[i]));
 		if (!frame)
 			frame = perf_sites_named_frame(stacks->sites, MODULE_UNKNOWN, "[unknown]");
-		perf_inlines_add_caller(&stacks->maker, frame);
+		jit_frame_add_caller(&stacks->maker, frame);
 	}
 	return profile_function(profile, profile_frame(profile, frame).function).module;
 }

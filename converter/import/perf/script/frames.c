@@ -2,7 +2,8 @@
 
 #include <fnmatch.h>
 
-#include "converter/import/perf/shared/inlines.h"
+#include "common/jit/function.h"
+#include "converter/import/shared/jit_frames.h"
 #include "converter/profile/native.h"
 
 /* A line, parsed. Frames have no addresses: with no build ID, nothing could be found by them. */
@@ -59,7 +60,7 @@ static ModuleKind kind_of(const char *path, uint64_t address)
 static FrameId add_frame(Profile *profile, const ScriptFrame *parsed)
 {
 	g_autofree char *path = text_copy(parsed->module), *symbol = text_copy(parsed->symbol);
-	ModuleKind kind = !*path && perf_inlines_are_in(symbol) && strstr(symbol, ";::")
+	ModuleKind kind = !*path && jit_name_is_unmistakable(symbol)
 	                          ? MODULE_JIT
 	                          : kind_of(path, parsed->address);
 	ModuleId module = *path ? profile_add_module(profile, kind, path, NULL) : 0;
@@ -67,6 +68,8 @@ static FrameId add_frame(Profile *profile, const ScriptFrame *parsed)
 		                : kind == MODULE_JIT  ? FRAME_JIT
 		                                      : FRAME_NATIVE };
 
+	if (frame.kind == FRAME_JIT && *symbol)
+		return jit_frame_add(profile, &(JitCode){ .name = symbol, .file = "" }, module);
 	/* An older perf prints where the code was loaded, which is no offset in the module. */
 	bool has_offset = *path && parsed->address <= UINT32_MAX;
 	if (frame.kind == FRAME_NATIVE && (*symbol || has_offset)) {
@@ -184,7 +187,7 @@ StackId script_frames_finish(ScriptFrames *frames, bool is_cut)
 	}
 	for (size_t i = 0; i < frames->count; i++) {
 		if (frames->frames[i].is_jit)
-			perf_inlines_add_caller(maker, frames->frames[i].frame);
+			jit_frame_add_caller(maker, frames->frames[i].frame);
 		else
 			stack_maker_add_caller(maker, frames->frames[i].frame);
 	}

@@ -1,30 +1,7 @@
-#include "agent/runtime/perf_map/jit_runtime.h"
-
-#include <stdbool.h>
+/* V8's names: "JS:*parse /app.js:12:3", "JS:wasm-function[3]-3-liftoff". */
 #include <string.h>
 
-#define ERLANG_PROLOGUE "-CodeInfoPrologue"
-#define ERLANG_SHARED_CODE "global::"
-
-/* In a perf map, but not in a jitdump, it begins with a dollar sign. */
-static const char *erlang_name(const JitCode *code)
-{
-	return code->name + (*code->name == '$');
-}
-
-/* lists:map/2, 'Elixir.Enum':map/2-CodeInfoPrologue, lists::codeHeader */
-static void take_erlang_name(JitFunction *function, const char *name)
-{
-	size_t size = strlen(name);
-	bool is_quoted = *name == '\'';
-	const char *module_end = strstr(name + is_quoted, is_quoted ? "':" : ":");
-
-	if (g_str_has_suffix(name, ERLANG_PROLOGUE))
-		size -= strlen(ERLANG_PROLOGUE);
-	function->name = g_strndup(name, size);
-	if (module_end && !g_str_has_prefix(name, ERLANG_SHARED_CODE))
-		function->module = g_strndup(name + is_quoted, module_end - name - is_quoted);
-}
+#include "common/jit/naming.h"
 
 /* Cuts the separator and a number off the end, if they are there. */
 static bool cut_number(char *text, char separator, uint32_t *number)
@@ -61,7 +38,7 @@ static char *space_before_script(char *text)
 }
 
 /* After the tag: a mark for the tier, then NAME SCRIPT:LINE:COLUMN, where NAME may be empty. */
-static void take_v8_name(JitFunction *function, const char *rest)
+static void take_after_tag(JitFunction *function, const char *rest)
 {
 	char *name = function->name = g_strdup(rest + (*rest && strchr("~^+*", *rest)));
 	char *space = cut_wasm_tier(name) ? NULL : space_before_script(name);
@@ -81,7 +58,7 @@ static void take_v8_name(JitFunction *function, const char *rest)
 }
 
 /* NULL also if nothing follows, or if the colon is one of two, as in C++. */
-static const char *after_v8_tag(const char *name)
+static const char *after_tag(const char *name)
 {
 	static const char *const tags[] = { "JS:",   "LazyCompile:", "Function:",
 		                            "Eval:", "Script:",      "InterpretedFunction:" };
@@ -92,27 +69,13 @@ static const char *after_v8_tag(const char *name)
 	return NULL;
 }
 
-void jit_function_init(JitFunction *function, JitRuntime runtime, const JitCode *code)
+static bool take(const char *name, JitFunction *function)
 {
-	const char *v8_name = after_v8_tag(code->name);
+	const char *rest = after_tag(name);
 
-	*function = (JitFunction){ 0 };
-	if (runtime == RUNTIME_ERLANG)
-		take_erlang_name(function, erlang_name(code));
-	else if (v8_name)
-		take_v8_name(function, v8_name);
-	else
-		function->name = g_strdup(code->name);
-	/* Erlang gives a prologue no source, which would make it a function of its own. */
-	if (!function->file) {
-		function->file = g_strdup(runtime == RUNTIME_ERLANG ? "" : code->file);
-		function->line = runtime == RUNTIME_ERLANG ? 0 : code->line;
-	}
+	if (rest)
+		take_after_tag(function, rest);
+	return rest != NULL;
 }
 
-void jit_function_clear(JitFunction *function)
-{
-	g_free(function->name);
-	g_free(function->file);
-	g_free(function->module);
-}
+const JitNaming v8_jit_naming = { .take = take };
