@@ -2,6 +2,5 @@
 #pragma once
 
 #define GC_FRAME_NAME "[gc]"
-#define GIL_FRAME_NAME "[waiting for the GIL]"
 #define JIT_FRAME_NAME "[jit]"
 #define UNKNOWN_FRAME_NAME "[unknown]"

@@ -1,6 +1,7 @@
 #include "converter/profile/assessment.h"
 
 #include "common/trace/special_frames.h"
+#include "converter/runtime/runtimes.h"
 
 /* Any runtime has a few samples from before it can be read. In percent. */
 enum { NEGLIGIBLE_UNREAD = 1 };
@@ -147,7 +148,7 @@ static void drop_negligible_unread(Assessment *assessment)
 }
 
 /* Debug information would only show more of the runtime, and still nothing of the program. */
-static void excuse_files_of(const Assessment *assessment, const UnreadRuntime *runtime)
+static void excuse_files_of(const Assessment *assessment, const KnownRuntime *runtime)
 {
 	for (guint i = 0; i < assessment->modules->len; i++) {
 		ModuleUse *use = &g_array_index(assessment->modules, ModuleUse, i);
@@ -165,8 +166,7 @@ static void explain_jit_truncations(Assessment *assessment)
 
 	assessment->in_jit_code =
 		(Explanation){ "no_unwind_info", "the frame pointers of JIT code lead nowhere",
-		               "if this is common, start Erlang with +JPperf map, or Java with "
-		               "-XX:+PreserveFramePointer" };
+		               JIT_FRAME_POINTER_CURE };
 	if (most && most->runtime->name && most->runtime->compiles)
 		assessment->in_jit_code.cure = most->runtime->cure;
 	for (guint i = 0; i < assessment->truncations->len; i++) {

@@ -3,81 +3,11 @@
 #include <fnmatch.h>
 
 #include "common/trace/special_frames.h"
-
-/* A sample counts for the first row that fits, and the last fits any generated code. */
-static const UnreadRuntime runtimes[] = {
-	{
-		.name = "Ruby",
-		.what = "Ruby, whose frames stacktap cannot read",
-		.cure = "for Ruby's methods, use a Ruby profiler such as rbspy",
-		.interprets = true,
-		.compiles = true,
-		.files = { "ruby", "ruby[0-9]*", "libruby[-.]*" },
-		.functions = { "rb_vm_exec", "vm_exec_core" },
-	},
-	{
-		.name = "PHP",
-		.what = "PHP, whose frames stacktap cannot read",
-		.cure = "for PHP's functions, use a PHP profiler such as Excimer",
-		.interprets = true,
-		.compiles = true,
-		.files = { "php", "php[0-9]*", "php-fpm*", "php-cgi*", "libphp[-.0-9]*" },
-		.functions = { "zend_execute", "execute_ex" },
-	},
-	{
-		.name = "Perl",
-		.what = "Perl, whose frames stacktap cannot read",
-		.cure = "for Perl's subroutines, use a Perl profiler such as Devel::NYTProf",
-		.interprets = true,
-		.files = { "perl", "perl5*", "libperl.*" },
-		.functions = { "Perl_runops_*" },
-	},
-	{
-		.name = "LuaJIT",
-		.what = "LuaJIT, whose frames stacktap cannot read",
-		.cure = "for Lua's functions, use LuaJIT's own profiler, as with luajit -jp",
-		.interprets = true,
-		.compiles = true,
-		.files = { "luajit", "luajit-[0-9]*", "libluajit*" },
-		.functions = { "lj_BC_*", "lj_vm_*" },
-	},
-	{
-		.name = "Lua",
-		.what = "Lua, whose frames stacktap cannot read",
-		.cure = "for Lua's functions, use a profiler that runs inside Lua",
-		.interprets = true,
-		.files = { "lua", "lua5*", "liblua[-.5]*" },
-		.functions = { "luaV_execute" },
-	},
-	{
-		.name = ".NET",
-		.what = ".NET code that has no names",
-		.cure = "start it with DOTNET_PerfMapEnabled=1",
-		.compiles = true,
-		.files = { "dotnet", "libcoreclr.so" },
-		.functions = { "coreclr_execute_assembly" },
-	},
-	{
-		.name = "Python",
-		.what = "Python whose frames were not recorded",
-		.cure = "record a regular build of CPython 3.11 to 3.14 with the agent, as root; "
-			"a new process has them after its first samples",
-		.interprets = true,
-		.functions = { "_PyEval_EvalFrameDefault" },
-	},
-	{
-		.what = "generated code that has no names",
-		.cure = "have its runtime write a perf map: Erlang with +JPperf map, Node with "
-			"--perf-basic-prof, Java with jcmd PID Compiler.perfmap",
-		.compiles = true,
-	},
-};
-
-enum { RUNTIME_COUNT = G_N_ELEMENTS(runtimes), ANY_RUNTIME = RUNTIME_COUNT - 1 };
+#include "converter/runtime/runtimes.h"
 
 typedef uint16_t RuntimeSet; /* a bit for each row */
 
-G_STATIC_ASSERT(RUNTIME_COUNT <= sizeof(RuntimeSet) * CHAR_BIT);
+G_STATIC_ASSERT(MAX_KNOWN_RUNTIMES <= sizeof(RuntimeSet) * CHAR_BIT);
 
 typedef struct {
 	RuntimeSet runtimes;
@@ -94,7 +24,7 @@ static bool matches_any(const char *const *patterns, const char *name)
 	return false;
 }
 
-bool unread_runtime_has_file(const UnreadRuntime *runtime, const char *file_name)
+bool unread_runtime_has_file(const KnownRuntime *runtime, const char *file_name)
 {
 	return matches_any(runtime->files, file_name);
 }
@@ -103,9 +33,9 @@ static RuntimeSet runtimes_named(const char *file, const char *function)
 {
 	RuntimeSet set = 0;
 
-	for (size_t i = 0; i < RUNTIME_COUNT; i++)
-		if (matches_any(runtimes[i].files, file) ||
-		    matches_any(runtimes[i].functions, function))
+	for (size_t i = 0; i < known_runtime_count; i++)
+		if (matches_any(known_runtimes[i]->files, file) ||
+		    matches_any(known_runtimes[i]->functions, function))
 			set |= 1 << i;
 	return set;
 }
@@ -175,10 +105,11 @@ static RuntimeSet *find_runtimes_of_processes(const Profile *profile, const Stac
 
 static bool hides_functions(size_t row, StackFacts stack, RuntimeSet of_process)
 {
-	if (runtimes[row].interprets && stack.runtimes >> row & 1 && !stack.has_program_function)
+	if (known_runtimes[row]->interprets && stack.runtimes >> row & 1 &&
+	    !stack.has_program_function)
 		return true;
-	return runtimes[row].compiles && stack.has_nameless_generated_code &&
-	       (row == ANY_RUNTIME || of_process >> row & 1);
+	return known_runtimes[row]->compiles && stack.has_nameless_generated_code &&
+	       (!known_runtimes[row]->name || of_process >> row & 1);
 }
 
 GArray *unread_code_find(const Profile *profile, const int64_t *weights)
@@ -186,12 +117,12 @@ GArray *unread_code_find(const Profile *profile, const int64_t *weights)
 	g_autofree StackFacts *facts = find_stack_facts(profile);
 	g_autofree RuntimeSet *of_processes = find_runtimes_of_processes(profile, facts);
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(UnreadCode));
-	uint64_t samples[RUNTIME_COUNT] = { 0 };
+	uint64_t samples[MAX_KNOWN_RUNTIMES] = { 0 };
 
 	for (SampleId id = 1; id <= profile->samples.count; id++) {
 		Sample sample = profile_sample(profile, id);
 
-		for (size_t row = 0; row < RUNTIME_COUNT; row++) {
+		for (size_t row = 0; row < known_runtime_count; row++) {
 			if (hides_functions(row, facts[sample.stack],
 			                    of_processes[sample.thread])) {
 				samples[row] += weights[id];
@@ -199,9 +130,9 @@ GArray *unread_code_find(const Profile *profile, const int64_t *weights)
 			}
 		}
 	}
-	for (size_t row = 0; row < RUNTIME_COUNT; row++)
+	for (size_t row = 0; row < known_runtime_count; row++)
 		if (samples[row])
-			g_array_append_vals(found, &(UnreadCode){ &runtimes[row], samples[row] },
-			                    1);
+			g_array_append_vals(found,
+			                    &(UnreadCode){ known_runtimes[row], samples[row] }, 1);
 	return found;
 }

@@ -1,14 +1,17 @@
 #include "converter/transform/interpreter_frames.h"
 
+#include <string.h>
+
 #include "converter/profile/rewrite.h"
-#include "converter/transform/interpreter_chores.h"
+#include "converter/runtime/runtimes.h"
 
 typedef struct {
 	bool has_interpreted_frame;
 	bool needs_folding; /* a sample with such a frame ends here, or further in */
-	uint8_t marked;     /* the Chores that `folded` has a mark of */
-	ModuleId takes_gil; /* the interpreted module, if the last frames are in that part of it */
+	uint8_t marked;     /* the ChoreKinds that `folded` has a mark of */
 	StackId folded;
+	const Chore *lock;    /* if the last frames are those that take it */
+	ModuleId lock_module; /* of the code that its interpreter runs */
 } StackFacts;
 
 static const Module *leaf_module(const Profile *profile, StackId stack)
@@ -58,13 +61,24 @@ static bool move_to_folded_stack(G_GNUC_UNUSED Profile *profile, Sample *sample,
 	return true;
 }
 
-static void add_mark(Profile *profile, StackFacts *facts, Chore chore, ModuleId interpreted)
+/* The same frame as the agent's. `interpreted` is the module of the interpreted code. */
+static void add_mark(Profile *profile, StackFacts *facts, const Chore *chore, ModuleId interpreted)
 {
-	if (facts->marked & chore)
+	if (facts->marked & chore->kind)
 		return;
-	facts->marked |= chore;
-	facts->folded = profile_add_stack(profile, facts->folded,
-	                                  chore_add_mark(profile, chore, interpreted));
+	Function function = { .name = profile_add_string(profile, chore->mark),
+		              .module = interpreted };
+	Frame frame = { .function = profile_add_function(profile, function),
+		        .kind = FRAME_INTERPRETED };
+
+	facts->marked |= chore->kind;
+	facts->folded =
+		profile_add_stack(profile, facts->folded, profile_add_frame(profile, frame));
+}
+
+static bool waits_for_condition(const char *name)
+{
+	return strstr(name, "pthread_cond_wait") || strstr(name, "pthread_cond_timedwait");
 }
 
 /* `facts` begin as the parent's. */
@@ -75,21 +89,25 @@ static void fold_frame(Profile *profile, GHashTable *interpreters, StackNode nod
 	const Module *module = profile_module(profile, function.module);
 	ModuleId interpreted =
 		GPOINTER_TO_UINT(g_hash_table_lookup(interpreters, GUINT_TO_POINTER(module->path)));
-	Chore mark = chore_marked_by(profile, function);
+	const char *name = profile_string(profile, function.name);
+	const Chore *mark =
+		module->kind == MODULE_INTERPRETED ? runtimes_chore_marked_by(name) : NULL;
 
 	if (mark) {
 		add_mark(profile, facts, mark, function.module);
 	} else if (node.parent && interpreted && module->kind == MODULE_FILE) {
-		Chore chore = chore_done_by(profile, function);
+		const Chore *chore = runtimes_chore_done_by(name);
 
-		if (chore == CHORE_GC)
+		if (chore && chore->kind == CHORE_LOCK) {
+			facts->lock = chore;
+			facts->lock_module = interpreted;
+		} else if (chore) {
 			add_mark(profile, facts, chore, interpreted);
-		else if (chore == CHORE_GIL)
-			facts->takes_gil = interpreted;
+		}
 	} else {
-		if (facts->takes_gil && chore_is_awaited_in(profile, function))
-			add_mark(profile, facts, CHORE_GIL, facts->takes_gil);
-		facts->takes_gil = 0;
+		if (facts->lock && waits_for_condition(name))
+			add_mark(profile, facts, facts->lock, facts->lock_module);
+		facts->lock = NULL;
 		facts->folded = profile_add_stack(profile, facts->folded, node.frame);
 	}
 }
@@ -109,7 +127,8 @@ void interpreter_frames_fold(Profile *profile)
 			continue;
 		facts[id].folded = facts[node.parent].folded;
 		facts[id].marked = facts[node.parent].marked;
-		facts[id].takes_gil = facts[node.parent].takes_gil;
+		facts[id].lock = facts[node.parent].lock;
+		facts[id].lock_module = facts[node.parent].lock_module;
 		fold_frame(profile, interpreters, node, &facts[id]);
 	}
 	profile_rewrite_samples(profile, move_to_folded_stack, facts);

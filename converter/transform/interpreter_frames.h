@@ -5,7 +5,7 @@
 
 /*
  * In stacks that have interpreted frames, drops the native frames of the interpreter's file, apart
- * from the stack's root. The collector and waits for the GIL keep a frame each, for which older
- * traces need names: so it comes after symbolize().
+ * from the stack's root. Each of a runtime's chores keeps a frame. Older traces have no marks for
+ * those, but the names of the native frames tell the same: so it comes after symbolize().
  */
 void interpreter_frames_fold(Profile *profile);

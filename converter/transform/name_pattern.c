@@ -3,14 +3,18 @@
 #include <string.h>
 
 #include "common/trace/special_frames.h"
+#include "converter/runtime/runtimes.h"
 #include "converter/transform/pattern.h"
 #include "converter/transform/stack_edits.h"
 
 #define ELLIPSIS "…"
 
-/* These are names even in a profile that has none of them, as one side of a comparison may. */
+/*
+ * These, and the marks of chores, are names even in a profile that has none of them, as one side of
+ * a comparison may.
+ */
 static const char *const stand_ins[] = { TRUNCATED_FRAME_NAME, UNKNOWN_FRAME_NAME, JIT_FRAME_NAME,
-	                                 GC_FRAME_NAME,        GIL_FRAME_NAME,     NULL };
+	                                 NULL };
 
 static size_t count_of(const char *text, char sign)
 {
@@ -87,7 +91,8 @@ bool *name_pattern_find(const Profile *profile, const char *option, const char *
 	g_autofree bool *used = stacks_used_functions(profile);
 	g_autofree bool *matches = g_new0(bool, profile->functions.count + 1);
 	g_auto(GStrv) pieces = g_strsplit(text, ELLIPSIS, 0);
-	bool is_whole_name = g_strv_contains(stand_ins, text), is_in_name = false;
+	bool is_whole_name = g_strv_contains(stand_ins, text) || runtimes_chore_marked_by(text);
+	bool is_in_name = false;
 
 	for (FunctionId id = 1; id <= profile->functions.count; id++) {
 		Function function = profile_function(profile, id);

@@ -100,12 +100,6 @@ def test_only_its_folders_and_the_tables_know_x86():
     assert outside == {table: {"x86"} for table in tables}
 
 
-def test_the_walk_of_native_frames_knows_no_runtime():
-    for folder in ("common/unwind", "common/arch"):
-        for path in (ROOT / folder).rglob("*.[ch]"):
-            assert "python" not in words_of(path.read_text()), path
-
-
 def units_used(top):
     """A unit is a .c file with its header. It uses those that it includes or links to."""
     graph, objects = {}, {}
@@ -133,3 +127,15 @@ def test_files_make_no_circle(top):
         graphlib.TopologicalSorter(units_used(top)).prepare()
     except graphlib.CycleError as circle:
         pytest.fail(" uses ".join(map(str, reversed(circle.args[1]))))
+
+
+def test_only_its_folders_and_the_table_know_python():
+    knowing = {
+        str(path.relative_to(ROOT))
+        for top in ("common", "converter")
+        for path in (ROOT / top).rglob("*.*")
+        if words_of(path.read_text()) & {"python", "cpython", "py", "gil"}
+    }
+
+    assert "converter/runtime/python/python.c" in knowing
+    assert {p for p in knowing if "/runtime/python/" not in p} == {"converter/runtime/runtimes.c"}

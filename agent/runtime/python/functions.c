@@ -4,6 +4,7 @@
 
 #include "agent/runtime/python/code.h"
 #include "agent/runtime/python/interpreter.h"
+#include "common/runtime/python/frames.h"
 #include "common/trace/special_frames.h"
 
 enum {

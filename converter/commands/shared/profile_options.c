@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/units.h"
+#include "converter/runtime/runtimes.h"
 #include "converter/transform/transforms.h"
 
 void profile_options_clear(ProfileOptions *options)
@@ -80,7 +81,7 @@ void profile_options_add(ProfileOptions *options, Invocation *call)
 		  .flag = &options->inverted },
 		{ "Shape", 0, "annotate", NULL, "add _[k], _[j] and _[i] to folded frames",
 		  .flag = &options->annotate },
-		{ "Shape", 0, "interpreter-frames", NULL, "keep Python's own native frames",
+		{ "Shape", 0, "interpreter-frames", NULL, INTERPRETER_FRAMES_HELP,
 		  .flag = &options->interpreter_frames },
 		{ "Shape", 'g', "granularity", "DURATION", "sample spans this often, such as 500ms",
 		  .value = &options->granularity },

@@ -3,6 +3,7 @@
 
 #include "converter/export/html/parts.h"
 #include "converter/export/shared/flame.h"
+#include "converter/runtime/runtimes.h"
 
 typedef struct {
 	CallSite site;
@@ -144,6 +145,16 @@ static void write_code(ReportWriter *writer, const ReportSource *source, const G
 		report_write_verdicts(writer, source, first_sites);
 }
 
+static void write_chore_marks(ReportWriter *writer)
+{
+	json_open_list(writer->json, "choreMarks");
+	for (size_t i = 0; i < known_runtime_count; i++)
+		for (const Chore *chore = known_runtimes[i]->chores; chore && chore->kind; chore++)
+			if (runtimes_chore_marked_by(chore->mark) == chore)
+				report_put_text(writer, NULL, chore->mark);
+	json_close_list(writer->json);
+}
+
 void report_write_tree(ReportWriter *writer, const ReportSource *source, const ReportTree *tree)
 {
 	g_autoptr(GArray) entries = list_sites(tree);
@@ -153,6 +164,7 @@ void report_write_tree(ReportWriter *writer, const ReportSource *source, const R
 	for (SiteKind kind = 0; kind < SITE_KIND_COUNT; kind++)
 		report_put_text(writer, NULL, flame_kind_name(kind));
 	json_close_list(writer->json);
+	write_chore_marks(writer);
 	json_put_flag(writer->json, "lines", source->options->lines);
 	json_put_flag(writer->json, "inverted", source->options->inverted);
 

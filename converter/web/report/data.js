@@ -50,6 +50,7 @@
  * @property {number} seconds
  * @property {Thread[]} threads
  * @property {string[]} kinds
+ * @property {string[]} choreMarks the names of frames such as [gc]
  * @property {string[]} texts
  * @property {number} functionCount
  * @property {number} siteCount

@@ -1,4 +1,4 @@
-// Keeps the page in step with the view. export/html/html.c joins these modules into one script, without
+// Keeps the page in step with the view. export/html/ joins these modules into one script, without
 // their imports, so top-level names must be unique.
 
 import { BoxTree } from "./boxes.js";

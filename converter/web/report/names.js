@@ -1,5 +1,5 @@
-// Fits long names into little room. In C++, Rust, Go, Java and Python, what a reader looks for is
-// the function's own name, which stands after its scopes and before its parameters.
+// Fits long names into little room. In any language, what a reader looks for is the function's
+// own name, which stands after its scopes and before its parameters.
 
 import { shorten } from "./format.js";
 
@@ -7,7 +7,7 @@ import { shorten } from "./format.js";
 
 /** Brackets and separators, and the signs that only look like brackets. */
 const NAME_SIGNS = /\boperator ?(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?)|->|::|[<>()[\]{} .]/g;
-/** Go's, Java's and Python's, but not a file's name or parse.cold. */
+/** Scopes that are joined by dots, but not a file's name or parse.cold. */
 const DOTTED_NAME = /^[^ ]*\/[^ /]*\.|\w\.\w+\.|^_?[A-Z]\w*\.|\.[<(]/;
 /** These say less than the scope before them. */
 const UNNAMED_PART = /^(?:\W+$|operator\(\)|_FUN$|func\d+$|\d+$|cold$|isra$|part$|constprop$)/;

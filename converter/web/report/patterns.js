@@ -10,15 +10,8 @@
  * @property {string} source a regular expression for the same, to which more can be added
  */
 
-/** These are names even in a profile that has none of them. */
-const STAND_INS = [
-  "[truncated]",
-  "[unknown]",
-  "[jit]",
-  "[gc]",
-  "[waiting for the GIL]",
-  "[pruned]",
-];
+/** These, and the marks of chores, are names even in a profile that has none of them. */
+const STAND_INS = ["[truncated]", "[unknown]", "[jit]", "[pruned]"];
 
 /** @param {string} text */
 function escapeSigns(text) {
@@ -62,7 +55,7 @@ function shortenedPattern(text) {
  * @param {Profile} profile
  * @param {string} text
  */
-function interpret({ functions }, text) {
+function interpret({ functions, choreMarks }, text) {
   if (text.includes("…")) {
     const shortened = new RegExp(shortenedPattern(text));
     if (functions.some(({ name, isGroup }) => !isGroup && shortened.test(name)))
@@ -70,8 +63,8 @@ function interpret({ functions }, text) {
   }
   const holders = functions.filter(({ name, isGroup }) => !isGroup && name.includes(text));
   const regex = parseRegex(text);
-  if (STAND_INS.includes(text) || holders.some(({ name }) => name === text))
-    return escapeSigns(text);
+  const isStandIn = STAND_INS.includes(text) || choreMarks.includes(text);
+  if (isStandIn || holders.some(({ name }) => name === text)) return escapeSigns(text);
   if (functions.some(({ distinct, isGroup }) => !isGroup && distinct === text))
     return exactPattern(text);
   if (typeof regex === "string") return holders.length ? escapeSigns(text) : text;
