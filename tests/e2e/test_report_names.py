@@ -103,8 +103,9 @@ def test_names_match_as_they_are_shown_here_and_on_the_command_line(browser, typ
     }.items():
         assert browser.do("fill", "#focus", text)["total"].startswith(f"{expected} sample"), text
         assert sum(folded(typed.with_name("in.stk"), "--focus", text).values()) == expected, text
-    assert browser.do("fill", "#focus", "[gc]")["total"].startswith("0 samples")
-    stacktap("top", typed.with_name("in.stk"), "--focus", "[gc]", status=1)
+    for absent in ("[gc]", "[waiting for the GIL]"):
+        assert browser.do("fill", "#focus", absent)["total"].startswith("0 samples")
+        stacktap("top", typed.with_name("in.stk"), "--focus", absent, status=1)
     refusal = stacktap("top", typed.with_name("in.stk"), "--hide", "(*Client)", status=2)
     assert "--hide: '(*Client)' is not a regular expression" in refusal.stderr
 
