@@ -1,5 +1,6 @@
 #include "converter/diff/tree.h"
 
+#include "converter/profile/tree_costs.h"
 #include "converter/wording/names.h"
 
 static void add_stacks(DiffTree *tree, const Profile *profile)
@@ -37,25 +38,12 @@ static void add_stacks(DiffTree *tree, const Profile *profile)
 
 static void find_outermost(DiffTree *tree)
 {
-	g_autofree uint32_t *first_child = g_new0(uint32_t, tree->node_count);
-	g_autofree uint32_t *next_sibling = g_new0(uint32_t, tree->node_count);
-	g_autofree uint32_t *times_on_path = g_new0(uint32_t, tree->row_count);
+	g_autofree CostNode *nodes = g_new0(CostNode, tree->node_count);
 
-	tree->is_outermost = g_new0(bool, tree->node_count);
-	for (uint32_t id = 1; id < tree->node_count; id++) {
-		next_sibling[id] = first_child[diff_tree_node(tree, id).parent];
-		first_child[diff_tree_node(tree, id).parent] = id;
-	}
-	for (uint32_t id = first_child[0]; id;) {
-		uint32_t next = first_child[id];
-
-		tree->is_outermost[id] = times_on_path[diff_tree_node(tree, id).row]++ == 0;
-		for (; id && !next; id = diff_tree_node(tree, id).parent) {
-			times_on_path[diff_tree_node(tree, id).row]--;
-			next = next_sibling[id];
-		}
-		id = next;
-	}
+	for (uint32_t id = 1; id < tree->node_count; id++)
+		nodes[id] = (CostNode){ diff_tree_node(tree, id).parent,
+			                .key = diff_tree_node(tree, id).row };
+	tree->is_outermost = tree_find_outermost(nodes, tree->node_count, tree->row_count);
 }
 
 DiffTree *diff_tree_new(const Profile *profile)

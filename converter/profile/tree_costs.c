@@ -2,37 +2,42 @@
 
 #include <glib.h>
 
-typedef struct {
-	int64_t total;
-	uint32_t first_child;
-	uint32_t next_sibling;
-} Branch;
+bool *tree_find_outermost(const CostNode *nodes, uint32_t node_count, uint32_t key_count)
+{
+	g_autofree uint32_t *first_child = g_new0(uint32_t, node_count);
+	g_autofree uint32_t *next_sibling = g_new0(uint32_t, node_count);
+	g_autofree uint32_t *times_on_path = g_new0(uint32_t, key_count);
+	bool *is_outermost = g_new0(bool, node_count);
+
+	for (uint32_t id = 1; id < node_count; id++) {
+		next_sibling[id] = first_child[nodes[id].parent];
+		first_child[nodes[id].parent] = id;
+	}
+	for (uint32_t id = first_child[0]; id;) {
+		uint32_t next = first_child[id];
+
+		is_outermost[id] = times_on_path[nodes[id].key]++ == 0;
+		for (; id && !next; id = nodes[id].parent) {
+			times_on_path[nodes[id].key]--;
+			next = next_sibling[id];
+		}
+		id = next;
+	}
+	return is_outermost;
+}
 
 Cost *tree_costs(const CostNode *nodes, uint32_t node_count, uint32_t key_count)
 {
-	g_autofree Branch *branches = g_new0(Branch, node_count);
-	g_autofree uint32_t *times_on_path = g_new0(uint32_t, key_count);
+	g_autofree bool *is_outermost = tree_find_outermost(nodes, node_count, key_count);
+	g_autofree int64_t *totals = g_new0(int64_t, node_count);
 	Cost *costs = g_new0(Cost, key_count);
 
 	for (uint32_t id = node_count - 1; id > 0; id--) {
-		Branch *parent = &branches[nodes[id].parent];
-
+		totals[id] += nodes[id].value;
+		totals[nodes[id].parent] += totals[id];
 		costs[nodes[id].key].self += nodes[id].value;
-		branches[id].total += nodes[id].value;
-		parent->total += branches[id].total;
-		branches[id].next_sibling = parent->first_child;
-		parent->first_child = id;
-	}
-	/* Depth first: only the outermost node of a key adds to its total. */
-	for (uint32_t id = branches[0].first_child; id;) {
-		if (times_on_path[nodes[id].key]++ == 0)
-			costs[nodes[id].key].total += branches[id].total;
-		uint32_t next = branches[id].first_child;
-		for (; id && !next; id = nodes[id].parent) {
-			times_on_path[nodes[id].key]--;
-			next = branches[id].next_sibling;
-		}
-		id = next;
+		if (is_outermost[id])
+			costs[nodes[id].key].total += totals[id];
 	}
 	return costs;
 }

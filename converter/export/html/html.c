@@ -3,6 +3,7 @@
 
 #include "converter/export/exporter.h"
 #include "converter/export/html/parts.h"
+#include "converter/export/shared/web_sources.h"
 
 enum { SHA256_SIZE = 32 };
 
@@ -102,15 +103,6 @@ static const char *const modules[] = {
 	NULL,
 };
 
-/* Joined, the modules share one scope and need no imports. */
-static char *join_sources(const char *const *sources)
-{
-	g_autofree char *joined = g_strjoinv("\n", (char **)sources);
-	g_autoptr(GRegex) imports = g_regex_new("^import [^;]*;\n|\r", G_REGEX_MULTILINE, 0, NULL);
-
-	return g_regex_replace_literal(imports, joined, -1, 0, "", 0, NULL);
-}
-
 /* As a content security policy names an inline script or style sheet. */
 static char *hash_source(const char *source)
 {
@@ -131,7 +123,8 @@ static bool write_html(const Profile *profile, const ExportOptions *options, FIL
 
 	if (!data)
 		return false;
-	g_autofree char *style = join_sources(style_sheets), *script = join_sources(modules);
+	g_autofree char *style = web_sources_join(style_sheets),
+			*script = web_sources_join(modules);
 	g_autofree char *style_hash = hash_source(style), *script_hash = hash_source(script);
 	fprintf(out,
 	        "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"

@@ -1,6 +1,7 @@
 /* A flame graph as one SVG file: the page around the picture and the data. */
 #include "common/base/clock.h"
 #include "converter/export/exporter.h"
+#include "converter/export/shared/web_sources.h"
 #include "converter/export/svg/header.h"
 #include "converter/export/svg/parts.h"
 #include "converter/profile/values.h"
@@ -17,6 +18,7 @@ static const char style_sheet[] = {
 #include "converter/web/flame_graph.css.inc"
 };
 
+/* Browsers run no module in an SVG, so these become one script. */
 static const char *const modules[] = {
 	(const char[]){
 #include "converter/web/svg/numbers.js.inc"
@@ -38,16 +40,6 @@ static const char *const modules[] = {
 	},
 	NULL,
 };
-
-/* Joined, the modules share one scope. Browsers run no module in an SVG, so it is a script. */
-static char *join_modules(void)
-{
-	g_autofree char *joined = g_strjoinv("\n", (char **)modules);
-	g_autoptr(GRegex) links =
-		g_regex_new("^import [^;]*;\n|^export ", G_REGEX_MULTILINE, 0, NULL);
-
-	return g_regex_replace_literal(links, joined, -1, 0, "", 0, NULL);
-}
 
 static const char *title_of(const Profile *profile, const ExportOptions *options)
 {
@@ -180,7 +172,7 @@ static bool write_svg(const Profile *profile, const ExportOptions *options, FILE
 	g_autofree int64_t *totals = call_tree_totals(tree, metric);
 	SvgSource source = { tree, totals, options, metric };
 	g_autoptr(GString) picture = g_string_new(NULL), data = g_string_new(NULL);
-	g_autofree char *script = join_modules();
+	g_autofree char *script = web_sources_join(modules);
 	g_auto(SvgHeader) header;
 	uint32_t row_count;
 
