@@ -130,14 +130,16 @@ static __always_inline void step_out_of_frameless_leaf(struct walker *walker)
 	struct walk *walk = walker->walk;
 	__u64 ip = walk->tracked[TRACKED_IP], first = walk->sample.kernel_count;
 	const struct kernel_rule *rule = find_rule(walk, ip);
-	struct leaf_view leaf = { .sp = walk->sp, .fp = walk->tracked[TRACKED_FP] };
+
+	if (!rule ||
+	    (rule->kind != KERNEL_RULE_PRESUMED && rule->kind != KERNEL_RULE_FRAME_POINTER))
+		return;
+	struct leaf_view leaf = { .sp = walk->sp,
+		                  .fp = walk->tracked[TRACKED_FP],
+		                  .is_compiled = rule->kind == KERNEL_RULE_PRESUMED };
 	bool needs_call = false;
 
-	if (!rule)
-		return;
-	leaf.is_compiled = rule->kind == KERNEL_RULE_PRESUMED;
-	if ((!leaf.is_compiled && rule->kind != KERNEL_RULE_FRAME_POINTER) ||
-	    !read_user(walker, &leaf.code, sizeof leaf.code, ip - sizeof leaf.code.before) ||
+	if (!read_user(walker, &leaf.code, sizeof leaf.code, ip - sizeof leaf.code.before) ||
 	    !read_stack(walker, leaf.sp, &leaf.top))
 		return;
 	__u64 cfa = frameless_cfa(&leaf, &needs_call);

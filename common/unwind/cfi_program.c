@@ -186,6 +186,12 @@ static void visit_state(const Machine *machine, uint64_t from, uint64_t to, Rule
                         void *context)
 {
 	const State *state = &machine->state;
+
+	/* Nearly every row is so, and a rule is large to copy. */
+	if (from < to && !state->has_no_caller && !state->cfa_expression.data) {
+		visit(context, from, to, &state->rule);
+		return;
+	}
 	UnwindRule rule = state->rule;
 
 	if (state->has_no_caller)
