@@ -90,6 +90,11 @@ def test_an_empty_sequence_hides_none_and_a_last_row_holds_for_nothing(craft):
     assert lines_of(craft.ask(line=line_table(empty + short))) == 4 * [2] + 4 * [0]
 
 
+def test_embedded_sources_are_not_taken_for_long_paths(craft):
+    table = line_table(craft.start + ROW + 2 * ADVANCE + END, files=1000 * [b"a.c\0\0"])
+    assert lines_of(craft.ask(line=table, line_str=1_000_000 * b"x" + b"\0")) == 8 * [1]
+
+
 def test_a_supplement_with_nothing_but_strings(craft):
     identity = b"\4same"
     craft.write(craft.folder / "dwz", {"sup": b"\5\0\1\0" + identity, "str": b"hot_static\0"})

@@ -5,6 +5,7 @@
 
 /* libdw takes over 100 bytes for a row, and joins a copy of its folder to each file's name. */
 enum { MAX_ROWS = 4 << 20, MAX_NAMES_SIZE = 1 << 30 };
+enum { READER_MEMORY = 16 << 10, FILE_MEMORY = 48 };
 
 /* It also calls itself for each link in a chain of DW_FORM_indirect, spelled with this byte. */
 enum { LONG_INDIRECT = 0x80 | DW_FORM_indirect, MAX_LONG_INDIRECTS = 16 << 10 };
@@ -71,8 +72,8 @@ static bool is_within_limits(const LineTable *table, const Sequence *sequences, 
 		indirects += cursor_u8(&header) == LONG_INDIRECT;
 	if (row_count > MAX_ROWS)
 		return debug_file_refuse(file, "a unit has more than 4,194,304 rows of lines");
-	/* A file takes at least two bytes of the header, and 32 in libdw beside its name. */
-	if (table->header.size / 2 > MAX_NAMES_SIZE / (2 * longest + 64) ||
+	/* A file takes at least two bytes of the header. */
+	if (table->header.size / 2 > MAX_NAMES_SIZE / (2 * longest + FILE_MEMORY) ||
 	    indirects > MAX_LONG_INDIRECTS)
 		return debug_file_refuse(file, "a unit's list of source files is too large");
 	return true;
@@ -86,7 +87,7 @@ DecodedLines *line_table_decode(const LineTable *table, const Sequence *sequence
 	if (!is_within_limits(table, sequences, count))
 		return NULL;
 	g_autoptr(DecodedLines) lines = g_new0(DecodedLines, 1);
-	size_t names_size = 0;
+	size_t cost = table->header.size;
 
 	lines->table = copy_table(table, sequences, count);
 	sections[DEBUG_LINE] = cursor_over(lines->table->str, lines->table->len - SECTION_PADDING);
@@ -98,11 +99,12 @@ DecodedLines *line_table_decode(const LineTable *table, const Sequence *sequence
 	                                  &lines->rows, &lines->row_count) == 0))
 		return NULL;
 	for (size_t i = 0; i < lines->file_count; i++)
-		names_size += strlen(dwarf_filesrc(lines->files, i, NULL, NULL));
-	/* Only lists of files are kept. */
-	return unit_spend(unit, count ? COST_STEPS : COST_MEMORY, names_size + table->header.size)
-	               ? g_steal_pointer(&lines)
-	               : NULL;
+		cost += FILE_MEMORY + strlen(dwarf_filesrc(lines->files, i, NULL, NULL));
+	/* A table with rows is freed as soon as it has answered. */
+	bool is_allowed = count ? unit_spend(unit, COST_STEPS, cost)
+	                        : unit_spend(unit, COST_MEMORY, READER_MEMORY + cost);
+
+	return is_allowed ? g_steal_pointer(&lines) : NULL;
 }
 
 void decoded_lines_free(DecodedLines *lines)

@@ -36,7 +36,10 @@ typedef struct {
 /* False if the unit has no line table, or a damaged one. */
 bool line_table_find(Unit *unit, LineTable *table);
 
-/* NULL if the table is damaged. With no sequences, it gives just the names of the files. */
+/*
+ * NULL if the table is damaged. The sequences are by address, and may be empty. With none, it
+ * gives just the names of the files.
+ */
 DecodedLines *line_table_decode(const LineTable *table, const Sequence *sequences, size_t count);
 void decoded_lines_free(DecodedLines *lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DecodedLines, decoded_lines_free)

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <libdeflate.h>
+#include <limits.h>
 
 #include "common/base/error.h"
 #include "common/base/parallel.h"
@@ -105,6 +106,25 @@ static GBytes *read_contents(const Loader *loader, const ElfSection *header, boo
 	return g_bytes_new_take(memcpy(padded, stored.data, stored.size), stored.size);
 }
 
+/* Only clang's -gembed-source puts longer strings than paths here, and those are never used. */
+static GBytes *cut_to_paths(GBytes *strings)
+{
+	size_t size;
+	const void *whole = g_bytes_get_data(strings, &size);
+
+	if (longest_string(cursor_over(whole, size)) <= PATH_MAX)
+		return strings;
+	char *text = g_bytes_unref_to_data(strings, &size);
+
+	text = g_realloc(text, size + SECTION_PADDING);
+	for (size_t at = 0, length = 0; at < size; at++) {
+		if (length == PATH_MAX)
+			text[at] = '\0';
+		length = text[at] ? length + 1 : 0;
+	}
+	return g_bytes_new_take(text, size);
+}
+
 static void load_section(size_t id, void *context)
 {
 	Loader *loader = context;
@@ -113,9 +133,11 @@ static void load_section(size_t id, void *context)
 	                                    : NULL;
 	size_t size;
 
-	loader->sections->storage[id] = bytes;
 	if (!bytes)
 		return;
+	if (id == DEBUG_LINE_STR)
+		bytes = cut_to_paths(bytes);
+	loader->sections->storage[id] = bytes;
 	const char *data = g_bytes_get_data(bytes, &size);
 
 	while ((id == DEBUG_STR || id == DEBUG_LINE_STR) && size && data[size - 1])
