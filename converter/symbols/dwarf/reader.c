@@ -33,11 +33,14 @@ static void set_section(Reader *reader, size_t index, const char *name, Cursor c
 
 	headers->names_size +=
 		g_strlcpy(headers->names + header.sh_name, name, NAMES_SIZE - header.sh_name) + 1;
-	/* While the section is empty, libelf does not look for its contents among the headers. */
-	Elf_Data *data = elf_getdata(section, NULL);
+	/*
+	 * While the section is empty, libelf does not look for its contents among the headers.
+	 * Which of the two views libdw takes depends on its version.
+	 */
+	Elf_Data *data = elf_getdata(section, NULL), *raw = elf_rawdata(section, NULL);
 
-	data->d_buf = (void *)contents.data;
-	data->d_size = header.sh_size = contents.size;
+	data->d_buf = raw->d_buf = (void *)contents.data;
+	data->d_size = raw->d_size = header.sh_size = contents.size;
 	gelf_update_shdr(section, &header);
 }
 

@@ -146,7 +146,8 @@ void debug_file_free(DebugFile *file)
 void debug_file_set_supplement(DebugFile *file, DebugFile *supplement)
 {
 	file->supplement = supplement;
-	dwarf_setalt(file->reader.dwarf, supplement ? supplement->reader.dwarf : NULL);
+	if (supplement && file->reader.dwarf)
+		dwarf_setalt(file->reader.dwarf, supplement->reader.dwarf);
 }
 
 bool debug_file_check(const DebugFile *file, GError **error)
