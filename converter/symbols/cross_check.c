@@ -41,9 +41,11 @@ static bool agrees(const SourceFunction *function, const char *symbol, AllSymbol
 	const char *name = function->system_name;
 
 	/*
-	 * A Go generic, and a C++ function with no mangled name, are spelled otherwise in the two.
+	 * The two differ in how they spell a Go generic, the "·" in the name of a local Go type,
+	 * and a C++ function with no mangled name.
 	 */
 	if (!symbol || holds_name(symbol, strlen(symbol) + 1, name) || strchr(name, '[') ||
+	    strstr(name, "\u00b7") ||
 	    g_str_has_prefix(symbol, "_Z") != g_str_has_prefix(name, "_Z"))
 		return true;
 	/* gcc's DWARF has one name for all variants of a constructor, and it is no symbol's. */

@@ -2,6 +2,7 @@
 
 import pytest
 from dwarf_layouts import build
+from harness import run
 from symbolizers import code_addresses, differences, symbolize
 
 
@@ -16,3 +17,14 @@ def test_layout(flags, tmp_path):
         "(anonymous namespace)::twice(Pair)",
     }
     assert differences(answer, library) == []
+
+
+def test_a_local_go_type_is_no_damage(tmp_path):
+    """The function that compares it has "·" in its DWARF name, and "." in its symbol."""
+    source, program = tmp_path / "local.go", tmp_path / "local"
+    source.write_text(
+        "package main\nvar sink any\nfunc main() { type t struct{ a, b string }; sink = t{} }"
+    )
+    run("go", "build", "-o", program, source)
+    answer = symbolize(code_addresses(program, r"eq\.main\.t|^main\.main"), program)
+    assert answer.warnings == [] and any("main.t·1" in name for name in answer.names)
