@@ -6,10 +6,11 @@ import pytest
 from harness import run
 from symbolizers import build_library, code_addresses, symbolize
 
-UNIT, FUNCTION, BLOCK, CALL = 0x11, 0x2E, 0x0B, 0x1D
+UNIT, FUNCTION, BLOCK, CALL, SKELETON = 0x11, 0x2E, 0x0B, 0x1D, 0x4A
 NAME, LINES, LOW_PC, HIGH_PC, ORIGIN, EXTERNAL, RANGES = 0x03, 0x10, 0x11, 0x12, 0x31, 0x3F, 0x55
+DWO_NAME = 0x76
 ADDRESS, DATA4, STRING, UDATA, STRP, REF4 = 0x01, 0x06, 0x08, 0x0F, 0x0E, 0x13
-INDIRECT, OFFSET, PRESENT, STRX, STRP_SUP = 0x16, 0x17, 0x19, 0x1A, 0x1D
+OFFSET, PRESENT, STRX, STRP_SUP = 0x17, 0x19, 0x1A, 0x1D
 EXTENT = LOW_PC, ADDRESS, HIGH_PC, DATA4
 ROW, NEXT_LINE, ADVANCE, END = b"\1", b"\3\1", b"\2\4", b"\0\1\1"  # ADVANCE is by 4 bytes
 UNREADABLE = "its debug information cannot be read"
@@ -32,9 +33,9 @@ def unit(entries):
     return sized(struct.pack("<HBBI", 5, 1, 8, 0) + entries)
 
 
-def line_table(program, folder=b"/src\0", files=2 * [b"a.c\0\0"], folder_form=STRING):
+def line_table(program, folder=b"/src\0", files=2 * [b"a.c\0\0"]):
     header = bytes([1, 1, 1, 251, 14, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1])
-    header += bytes([1, 1, folder_form, 1]) + folder
+    header += bytes([1, 1, STRING, 1]) + folder
     header += bytes([2, 1, STRING, 2, UDATA]) + uleb(len(files)) + b"".join(files)
     return sized(struct.pack("<HBB", 5, 8, 0) + sized(header) + program)
 
@@ -141,6 +142,18 @@ def units_that_share_many_abbreviations(craft):
     return craft.ask(abbreviations=table, other_units=1000 * unit(uleb(2000)))
 
 
+def skeletons_that_share_a_large_split_unit(craft):
+    def with_id(kind, entries):
+        return sized(struct.pack("<HBBIQ", 5, kind, 8, 0, 7) + entries)
+
+    split = with_id(5, b"\1") + 8000 * unit(b"\1")
+    split_table = abbreviation(1, UNIT) + b"\0"
+    craft.write(craft.folder / "a.dwo", {"info.dwo": split, "abbrev.dwo": split_table})
+    roots = [b"\3" + struct.pack("<QI", address, 1) + b"a.dwo\0" for address in craft.addresses]
+    info = b"".join(with_id(4, root) for root in roots)
+    return craft.ask(None, abbreviation(3, SKELETON, *EXTENT, DWO_NAME, STRING), info=info)
+
+
 def calls_that_share_many_ranges(craft):
     calls = craft.function + 3000 * (b"\3" + bytes(5))
     return craft.ask(
@@ -156,14 +169,6 @@ def many_files_in_a_long_folder(craft):
     return craft.ask(line=line_table(b"", 100_000 * b"a" + b"\0", 100_000 * [b"a\0\0"]))
 
 
-def a_chain_of_indirect_forms(craft):
-    chain = 500_000 * bytes([INDIRECT | 128, 0]) + bytes([STRING, 0])
-    # A second column, since libdw would not take this form for the path.
-    table = line_table(b"", b"/\0" + chain)
-    columns = bytes([1, 1, STRING, 1]) + b"/\0" + chain[:2]
-    return craft.ask(line=table.replace(columns, bytes([2, 1, STRING, 3, INDIRECT, 1]) + b"/\0"))
-
-
 @pytest.mark.parametrize(
     "case, reason",
     [
@@ -175,10 +180,10 @@ def a_chain_of_indirect_forms(craft):
         (an_index_behind_the_strings, UNREADABLE),
         (a_unit_longer_than_its_section, UNREADABLE),
         (units_that_share_many_abbreviations, "needs too much memory"),
+        (skeletons_that_share_a_large_split_unit, "needs too much memory"),
         (calls_that_share_many_ranges, "takes too long to read"),
         (vast_lines, "more than 4,194,304 rows"),
         (many_files_in_a_long_folder, "list of source files is too large"),
-        (a_chain_of_indirect_forms, "list of source files is too large"),
     ],
 )
 def test_hostile_dwarf_gives_a_warning_and_symbols(craft, case, reason):

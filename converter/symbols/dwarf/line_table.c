@@ -7,9 +7,6 @@
 enum { MAX_ROWS = 4 << 20, MAX_NAMES_SIZE = 1 << 30 };
 enum { READER_MEMORY = 16 << 10, FILE_MEMORY = 48 };
 
-/* It also calls itself for each link in a chain of DW_FORM_indirect, spelled with this byte. */
-enum { LONG_INDIRECT = 0x80 | DW_FORM_indirect, MAX_LONG_INDIRECTS = 16 << 10 };
-
 bool line_table_find(Unit *unit, LineTable *table)
 {
 	Die root;
@@ -64,17 +61,14 @@ static bool is_within_limits(const LineTable *table, const Sequence *sequences, 
 {
 	DebugFile *file = table->unit->file;
 	size_t longest = MAX(longest_string(table->header), file->longest_line_string);
-	size_t row_count = 0, indirects = 0;
+	size_t row_count = 0;
 
 	for (size_t i = 0; i < count; i++)
 		row_count += sequences[i].row_count;
-	for (Cursor header = table->header; cursor_remaining(&header);)
-		indirects += cursor_u8(&header) == LONG_INDIRECT;
 	if (row_count > MAX_ROWS)
 		return debug_file_refuse(file, "a unit has more than 4,194,304 rows of lines");
 	/* A file takes at least two bytes of the header. */
-	if (table->header.size / 2 > MAX_NAMES_SIZE / (2 * longest + FILE_MEMORY) ||
-	    indirects > MAX_LONG_INDIRECTS)
+	if (table->header.size / 2 > MAX_NAMES_SIZE / (2 * longest + FILE_MEMORY))
 		return debug_file_refuse(file, "a unit's list of source files is too large");
 	return true;
 }

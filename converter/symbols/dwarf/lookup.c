@@ -79,7 +79,7 @@ static void search_unit(size_t index, void *context)
 	const Search *search = context;
 	const HitUnit *hit = &g_array_index(search->hits, HitUnit, index);
 	Queries queries = { (Query **)hit->queries->pdata, hit->queries->len, search->code_start };
-	Unit *split = unit_dwo_name(hit->unit)
+	Unit *split = !hit->unit->file->damage && unit_dwo_name(hit->unit)
 	                      ? search->lookup->open_split_unit(hit->unit, search->lookup->context)
 	                      : NULL;
 

@@ -94,7 +94,7 @@ static GBytes *read_contents(const Loader *loader, const ElfSection *header, boo
 
 	cursor_seek(&file, header->offset);
 	Cursor stored = cursor_slice(&file, header->size);
-	if (stored.failed)
+	if (!stored.data)
 		return NULL;
 	if (elf_section_is_packed(header))
 		return unpack(loader->image, packed_section_read(loader->image, header, stored),

@@ -79,9 +79,8 @@ static unsigned pass_instruction(const SequenceCutter *cutter, Cursor *program, 
 }
 
 /*
- * Nearly all instructions have one or two bytes, and their order cannot be predicted, so this does
- * not branch on them. A row that repeats the one before, as gcc writes for a new column, is left
- * out.
+ * Nearly all instructions have one or two bytes and come in no predictable order, so this does not
+ * branch on them. It leaves out a row that repeats the one before, as for a new column.
  */
 static unsigned copy_short_instructions(SequenceCutter *cutter, size_t *row_count)
 {

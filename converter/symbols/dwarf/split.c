@@ -92,10 +92,12 @@ Unit *split_unit_open(const DebugSections *sections, Unit *skeleton, GError **er
 		Unit *unit = &g_array_index(file->units, Unit, i);
 
 		unit->skeleton = skeleton;
-		if (!match && unit->dwo_id == skeleton->dwo_id && unit_open_root(unit))
+		if (!match && unit->dwo_id == skeleton->dwo_id && unit_open(unit))
 			match = unit;
 	}
-	if (debug_file_check(file, error) && match)
+	/* Any number of skeletons can name the same unit. */
+	if (debug_file_check(file, error) && match &&
+	    unit_spend(skeleton, COST_MEMORY, file->spent[COST_MEMORY]))
 		return match;
 	debug_file_free(file);
 	return NULL;

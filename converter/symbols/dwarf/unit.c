@@ -4,7 +4,7 @@
 
 #include "common/base/error.h"
 
-#define MAX_MEMORY (INT64_C(4) << 30)
+#define MAX_MEMORY (UINT64_C(4) << 30)
 
 enum { LEAST_MEMORY = 32 << 20, MEMORY_PER_BYTE = 256 };
 enum { LEAST_STEPS = 4 << 20, STEPS_PER_BYTE = 32 };
@@ -21,11 +21,12 @@ bool debug_file_refuse(DebugFile *file, const char *reason)
 
 bool unit_spend(const Unit *unit, Cost cost, uint64_t amount)
 {
-	return atomic_fetch_sub(&unit->file->allowance[cost], amount) >= (int64_t)amount ||
-	       debug_file_refuse(unit->file,
-	                         cost == COST_MEMORY
-	                                 ? "its debug information needs too much memory"
-	                                 : "its debug information takes too long to read");
+	DebugFile *file = unit->file;
+
+	return atomic_fetch_add(&file->spent[cost], amount) + amount <= file->allowance[cost] ||
+	       debug_file_refuse(file, cost == COST_MEMORY
+	                                       ? "its debug information needs too much memory"
+	                                       : "its debug information takes too long to read");
 }
 
 /* Up to the one with the code `last`, or with 0 all of them. */
@@ -108,12 +109,12 @@ static void clear_unit(void *data)
 DebugFile *debug_file_new(DebugSections *sections)
 {
 	DebugFile *file = g_new0(DebugFile, 1);
-	int64_t size = 0;
+	uint64_t size = 0;
 
 	file->sections = *sections;
 	*sections = (DebugSections){ 0 };
 	for (DebugSection id = 0; id < DEBUG_SECTION_COUNT; id++)
-		size += (int64_t)file->sections.at[id].size;
+		size += file->sections.at[id].size;
 	file->allowance[COST_MEMORY] = MIN(LEAST_MEMORY + MEMORY_PER_BYTE * size, MAX_MEMORY);
 	file->allowance[COST_STEPS] = LEAST_STEPS + STEPS_PER_BYTE * size;
 	file->longest_line_string = longest_string(file->sections.at[DEBUG_LINE_STR]);

@@ -50,7 +50,8 @@ struct DebugFile {
 	DebugFile *supplement;      /* what dwz moved out; not owned */
 	GHashTable *file_tables;    /* of source_files.c */
 	size_t longest_line_string; /* in .debug_line_str */
-	_Atomic int64_t allowance[COST_KINDS];
+	uint64_t allowance[COST_KINDS];
+	_Atomic uint64_t spent[COST_KINDS];
 	const char *_Atomic damage; /* the first reason; or NULL */
 };
 
