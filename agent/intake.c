@@ -71,6 +71,9 @@ void intake_drain(Intake *intake)
 {
 	int64_t now_ns = monotonic_ns();
 
+	/* Every name that a sample up to now needs has been written by now. */
+	if (!budget_is_spent(intake->budget))
+		runtime_set_catch_up(intake->code->runtimes);
 	sampler_drain(intake->sampler, now_ns);
 	intake->has_new_code |= process_table_advance(intake->code->processes, now_ns);
 }

@@ -219,10 +219,8 @@ bool recorder_catch_up(Recorder *recorder)
 	recorder->intake.has_new_code = false;
 	intake_settle_budget(&recorder->intake);
 	cgroup_watch_refresh(&recorder->cgroup, recorder->sampler);
-	if (!recorder_is_frugal(recorder)) {
+	if (!recorder_is_frugal(recorder))
 		target_catch_up(recorder->target, target_pids(recorder));
-		runtime_set_catch_up(recorder->code.runtimes);
-	}
 	source_set_wake(recorder->sources, false);
 	intake_drain(&recorder->intake);
 	if (recorder->intake.has_new_code)
