@@ -4,6 +4,7 @@
 #include "bpf/sample/cgroups.h"
 #include "bpf/sample/output.h"
 #include "bpf/sample/targets.h"
+#include "bpf/walk/runtime_frames.h"
 #include "bpf/walk/stages.h"
 #include "bpf/walk/unwind.h"
 
@@ -23,19 +24,6 @@ static __always_inline void describe_task(struct raw_sample *sample, struct task
 	sample->kind = kind;
 	__builtin_memcpy(sample->process_name, task->group_leader->comm, TASK_NAME_SIZE);
 	__builtin_memcpy(sample->thread_name, task->comm, TASK_NAME_SIZE);
-}
-
-/* A process keeps its runtime while its table of mappings is being replaced. */
-static __always_inline void prepare_runtime_step(struct walk *walk, struct task_struct *task)
-{
-	struct raw_sample *sample = &walk->sample;
-	bool is_known = walk->space.pid == sample->pid && walk->space.image == sample->image;
-
-	sample->runtime = is_known ? walk->space.runtime : 0;
-	sample->runtime_count = sample->stack_pointer_words = sample->runtime_facts = 0;
-	walk->wakes_agent = 0;
-	if (sample->runtime)
-		walk->thread_pointer = thread_pointer(task);
 }
 
 /* The walk's frames begin with `kernel_size` bytes of the kernel's. */

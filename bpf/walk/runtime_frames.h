@@ -1,7 +1,20 @@
-/* How a runtime's step adds its frames to a sample. */
+/* How a runtime's step is prepared, and how it adds its frames to a sample. */
 #pragma once
 
 #include "bpf/walk/walk.h"
+
+/* A process keeps its runtime while its table of mappings is being replaced. */
+static __always_inline void prepare_runtime_step(struct walk *walk, struct task_struct *task)
+{
+	struct raw_sample *sample = &walk->sample;
+	bool is_known = walk->space.pid == sample->pid && walk->space.image == sample->image;
+
+	sample->runtime = is_known ? walk->space.runtime : 0;
+	sample->runtime_count = sample->stack_pointer_words = sample->runtime_facts = 0;
+	walk->wakes_agent = 0;
+	if (sample->runtime)
+		walk->thread_pointer = thread_pointer(task);
+}
 
 /* Adds the native frames' stack pointers, by which the agent places the frames that follow. */
 static __always_inline void begin_runtime_frames(struct walk *walk)

@@ -1,6 +1,6 @@
 /*
- * The only file that includes BPF programs, since those define their maps. To replay a runtime's
- * walker too, include it below, give its maps their values, and call it after the native one.
+ * The only file that includes BPF programs, since those define their maps. A new runtime's step
+ * comes in with the table of them, and needs only values for its maps.
  */
 #include "tests/replay/kernel_side.h"
 
@@ -10,6 +10,8 @@
 #undef at_most
 #define at_most(value, limit) MIN((__u64)(value), (__u64)(limit))
 
+#include "agent/capture/runtime_program.h"
+#include "bpf/runtime/runtimes.h"
 #include "bpf/sample/copy_plan.h"
 #include "bpf/walk/unwind.h"
 #include "common/base/clock.h"
@@ -32,6 +34,7 @@ KernelSide *kernel_side_new(void)
 		                         .mappings = SHIM_ARRAY_INIT(mappings),
 		                         .lines = SHIM_ARRAY_INIT(lines),
 		                         .rules = SHIM_ARRAY_INIT(rules) };
+	(void)SHIM_ARRAY_INIT(python_memory);
 	return kernel;
 }
 
@@ -43,6 +46,7 @@ void kernel_side_free(KernelSide *kernel)
 	shim_array_clear(&mappings);
 	shim_array_clear(&lines);
 	shim_array_clear(&rules);
+	shim_array_clear(&python_memory);
 	g_free(kernel->walk);
 	g_free(kernel);
 }
@@ -50,6 +54,18 @@ void kernel_side_free(KernelSide *kernel)
 const KernelTables *kernel_side_tables(const KernelSide *kernel)
 {
 	return &kernel->tables;
+}
+
+/* These two take the place of the agent's at link time. Every step is here already. */
+struct bpf_object *runtime_program_load(G_GNUC_UNUSED const Sampler *sampler,
+                                        G_GNUC_UNUSED uint32_t runtime, const void *bytes,
+                                        G_GNUC_UNUSED size_t size)
+{
+	return (struct bpf_object *)bytes;
+}
+
+void runtime_program_free(G_GNUC_UNUSED struct bpf_object *object)
+{
 }
 
 static struct shortcuts *choose_shortcuts(KernelSide *kernel, const KernelRun *run)
@@ -75,6 +91,12 @@ static RawSample hand_over(KernelSide *kernel, const struct walker *walker)
 		          .stack_pointers = walk->stack_pointers };
 	struct stack_copy copy = { 0 };
 
+	if (walk->sample.runtime_count) {
+		const __u64 *words = raw.user_frames + walk->sample.user_count;
+
+		raw.stack_pointers = (const void *)words;
+		raw.runtime_frames = (const void *)(words + walk->sample.stack_pointer_words);
+	}
 	if (walk->sample.end != WALK_MISSED)
 		return raw;
 	__u64 other = find_other_stack(walker);
@@ -104,18 +126,27 @@ RawSample kernel_side_walk(KernelSide *kernel, const Snapshot *snapshot, const K
 	/* What an earlier walk left there could be right by chance. */
 	memset(walk->stack_pointers, 0xee, walk->sample.user_count * sizeof *walk->stack_pointers);
 	memset(walk->frames, 0xee, sample_word_count(&walk->sample) * sizeof *walk->frames);
-	walk->sample = (struct raw_sample){ .time_ns = walk->sample.time_ns + NS_PER_SECOND,
+	walk->sample = (struct raw_sample){ .time_ns = walk->sample.time_ns +
+		                                       (run->after_ns ?: NS_PER_SECOND),
 		                            .pid = run->pid,
 		                            .tid = run->pid,
 		                            .image = run->image,
 		                            .kernel_count = run->kernel_count };
 	shim = (Shim){ snapshot, walker.sleeper, run->meddler };
+	is_frugal = run->is_frugal;
 	unwind_user_stack(&walker, &task);
 	plan_copy(walk, &task);
+	prepare_runtime_step(walk, &task);
+	take_runtime_step(&walker);
 	RawSample raw = hand_over(kernel, &walker);
 
 	shim = (Shim){ 0 };
 	return raw;
+}
+
+bool kernel_side_wakes_agent(const KernelSide *kernel)
+{
+	return kernel->walk->wakes_agent;
 }
 
 uint32_t kernel_side_rule_id(const struct kernel_mapping *mapping, uint64_t offset)

@@ -1,4 +1,4 @@
-/* The BPF walker with its maps, in user space. There can be only one at a time. */
+/* The BPF walker and the runtimes' steps, in user space. There can be only one at a time. */
 #pragma once
 
 #include "agent/capture/sampler.h"
@@ -18,10 +18,15 @@ typedef struct {
 	bool is_sleeper;
 	enum { SHORTCUTS_NONE, SHORTCUTS_COLD, SHORTCUTS_WARM } shortcuts;
 	Meddler meddler;
+	bool is_frugal;
+	int64_t after_ns; /* since the last walk; 0 for a second */
 } KernelRun;
 
 /* The sample lasts until the next walk. It always has its stack pointers. */
 RawSample kernel_side_walk(KernelSide *kernel, const Snapshot *snapshot, const KernelRun *run);
+
+/* Whether the last sample has code whose names should be read at once. */
+bool kernel_side_wakes_agent(const KernelSide *kernel);
 
 /* What the walker finds in the rule cache for an offset in the mapping's file. */
 uint32_t kernel_side_rule_id(const struct kernel_mapping *mapping, uint64_t offset);

@@ -29,13 +29,22 @@ const char *way_name(Way way)
 	return ways[way].name;
 }
 
+static void advise(G_GNUC_UNUSED void *context, const char *text)
+{
+	g_printerr("%s\n", text);
+}
+
 void replay_init(Replay *replay, pid_t pid)
 {
 	*replay = (Replay){ .kernel = kernel_side_new(),
 		            .modules = module_table_new(),
 		            .process = { .pid = pid, .image = IMAGE } };
 	replay->rules = rule_cache_new(arch_host(), kernel_side_tables(replay->kernel));
-	replay->mapping_tables = mapping_tables_new(kernel_side_tables(replay->kernel), NULL, NULL);
+	replay->runtimes = runtime_set_new(&(RuntimeHost){ replay->modules, -1, advise, NULL },
+	                                   NULL, &replay->budget);
+	module_table_set_recognizer(replay->modules, runtime_set_recognize, replay->runtimes);
+	replay->mapping_tables = mapping_tables_new(kernel_side_tables(replay->kernel),
+	                                            runtime_set_attach, replay->runtimes);
 	address_space_init(&replay->process.space, replay->modules);
 	replay_read_mappings(replay);
 }
@@ -45,6 +54,7 @@ void replay_clear(Replay *replay)
 	address_space_clear(&replay->process.space);
 	mapping_tables_free(replay->mapping_tables);
 	rule_cache_free(replay->rules);
+	runtime_set_free(replay->runtimes);
 	module_table_free(replay->modules);
 	kernel_side_free(replay->kernel);
 }
@@ -59,6 +69,12 @@ static void map_range(void *context, const MappedRange *range)
 void replay_read_mappings(Replay *replay)
 {
 	procfs_read_mappings(replay->process.pid, map_range, &replay->process);
+}
+
+struct kernel_space *replay_publish(Replay *replay)
+{
+	mapping_tables_publish(replay->mapping_tables, &replay->process, INT64_MAX - 1);
+	return &kernel_side_tables(replay->kernel)->spaces[space_slot(replay->process.pid, 0)];
 }
 
 static void take_kernel_frames(const RawSample *raw, Walked *walked)
@@ -81,7 +97,7 @@ static void take_kernel_frames(const RawSample *raw, Walked *walked)
 
 static void finish_in_agent(Replay *replay, const RawSample *raw, UserStack *stack)
 {
-	mapping_tables_publish(replay->mapping_tables, &replay->process, INT64_MAX - 1);
+	replay_publish(replay);
 	slow_walk_finish(&(SampledCode){ .modules = replay->modules,
 	                                 .rules = replay->rules,
 	                                 .process = &replay->process,

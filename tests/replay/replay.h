@@ -10,6 +10,7 @@
 
 #include "agent/capture/mapping_tables.h"
 #include "agent/capture/rule_cache.h"
+#include "agent/runtime/runtime_set.h"
 #include "tests/replay/kernel_side.h"
 
 typedef struct {
@@ -17,6 +18,8 @@ typedef struct {
 	ModuleTable *modules;
 	RuleCache *rules;
 	MappingTables *mapping_tables;
+	RuntimeSet *runtimes;
+	Budget budget; /* which nothing spends */
 	Process process;
 	Meddler meddler; /* for the walks to come */
 } Replay;
@@ -44,6 +47,9 @@ void replay_clear(Replay *replay);
 
 /* Takes in the code that the process has mapped since. */
 void replay_read_mappings(Replay *replay);
+
+/* Tells the kernel of them, as the agent does at a miss. Gives the kernel's entry. */
+struct kernel_space *replay_publish(Replay *replay);
 
 void replay_walk(Replay *replay, const Snapshot *snapshot, Way way, Walked *walked);
 

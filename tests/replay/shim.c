@@ -50,6 +50,14 @@ void shim_pause(void)
 		shim.meddler.pause(shim.meddler.context);
 }
 
+void shim_read_kernel(void *to, size_t size, const void *from)
+{
+	if (from)
+		memcpy(to, from, size);
+	else
+		memset(to, 0, size);
+}
+
 long shim_read_user(void *to, size_t size, const void *from, const void *task)
 {
 	/* Otherwise it would read some other process. */

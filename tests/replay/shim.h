@@ -30,5 +30,8 @@ void *shim_array_at(void *map, uint32_t index);
 
 void shim_pause(void);
 
+/* Only NULL cannot be read, which leaves zeros. */
+void shim_read_kernel(void *to, size_t size, const void *from);
+
 /* `task` is NULL for the current one. As in the kernel, a failed read leaves zeros. */
 long shim_read_user(void *to, size_t size, const void *from, const void *task);

@@ -3,15 +3,15 @@
 #include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "agent/process/procfs.h"
 #include "common/base/error.h"
 #include "common/elf/symbols.h"
+#include "tests/replay/live_process.h"
 
-enum { CACHED_PAGES = 16, BREAKPOINT = 0xcc };
+enum { BREAKPOINT = 0xcc };
 
 typedef struct {
 	ShadowStack shadow;
@@ -20,53 +20,19 @@ typedef struct {
 } Thread;
 
 typedef struct {
-	uint64_t address;
-	uint64_t moment;
-	bool is_there;
-	uint8_t bytes[SNAPSHOT_PAGE_SIZE];
-} Page;
-
-typedef struct {
 	const TraceeConfig *config;
-	uint64_t main_stack_top;
 	pid_t pid;
 	pid_t tid; /* the one that has stopped */
 	GHashTable *threads;
 	bool follows_one_call;
 	bool has_handler;
-	uint64_t moment;
-	Page pages[CACHED_PAGES];
+	LiveProcess live;
 	UserStack truth;
 } Tracee;
 
-static bool read_page(void *context, uint64_t address, void *to, size_t size)
-{
-	Tracee *tracee = context;
-	uint64_t start = address - address % SNAPSHOT_PAGE_SIZE;
-	Page *page = &tracee->pages[start / SNAPSHOT_PAGE_SIZE % CACHED_PAGES];
-
-	if (page->moment != tracee->moment || page->address != start) {
-		struct iovec ours = { page->bytes, SNAPSHOT_PAGE_SIZE };
-		struct iovec theirs = { (void *)start, SNAPSHOT_PAGE_SIZE };
-
-		page->address = start;
-		page->moment = tracee->moment;
-		page->is_there = process_vm_readv(tracee->tid, &ours, 1, &theirs, 1, 0) > 0;
-	}
-	memcpy(to, page->bytes + (address - start), size);
-	return page->is_there;
-}
-
 static Snapshot take_snapshot(Tracee *tracee)
 {
-	Snapshot now = { .is_main_thread = tracee->tid == tracee->pid,
-		         .main_stack_top = tracee->main_stack_top,
-		         .read_page = read_page,
-		         .context = tracee };
-
-	tracee->moment++;
-	ptrace(PTRACE_GETREGS, tracee->tid, 0, &now.registers);
-	return now;
+	return live_process_snapshot(&tracee->live, tracee->pid, tracee->tid);
 }
 
 static void thread_free(void *thread)
@@ -210,7 +176,7 @@ bool tracee_run(const TraceeConfig *config, GError **error)
 	if (await_stop(tracee, &status) != SIGTRAP)
 		return fail(error, ERROR_FAILED, "cannot trace %s", config->command[0]);
 	ptrace(PTRACE_SETOPTIONS, tracee->pid, 0, PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL);
-	tracee->main_stack_top = take_snapshot(tracee).registers.rsp;
+	tracee->live.main_stack_top = take_snapshot(tracee).registers.rsp;
 	bool is_done = !config->from || run_to_function(tracee, error);
 
 	if (is_done) {

@@ -1,0 +1,160 @@
+/*
+ * Runs a program, and whenever it sends itself SIGSTOP, takes each thread all the way that a sample
+ * goes: the BPF walker, the runtime's step, and the agent's builder and names.
+ * usage: replay_stops [--step | --late] PROGRAM [ARGUMENT...]
+ * Prints lines of MOMENT TID WAY END FRAME..., between tabs and root first. The moment counts
+ * stops, or with --step instructions, and then a way has a line only if its stack has changed. A
+ * frame is a native function's name, or NAME|FILE|LINE.
+ */
+#include <stdio.h>
+
+#include "agent/stack/stack_builder.h"
+#include "common/base/error.h"
+#include "tests/replay/replay.h"
+#include "tests/replay/stops.h"
+
+static const struct {
+	const char *name;
+	KernelRun run;
+	bool misses; /* at the leaf, so the agent's slow walk finds all native frames */
+} ways[] = {
+	{ "as_it_comes", { .shortcuts = SHORTCUTS_WARM }, false },
+	{ "agent", { 0 }, true },
+	{ "kernel", { .shortcuts = SHORTCUTS_WARM }, false },
+	{ "sleeper", { .is_sleeper = true }, false },
+};
+
+typedef struct {
+	gboolean steps;
+	gboolean is_late;
+	Replay replay;
+	FrameNames *names;
+	StackBuilder *builder;
+	GHashTable *texts; /* by FrameKey: as in a trace, each is described once */
+	size_t moment;
+	char *last[G_N_ELEMENTS(ways)];
+	RawSample waiting; /* for a late agent */
+} Viewer;
+
+static const char *frame_text(Viewer *viewer, const FrameKey *key)
+{
+	g_autoptr(GBytes) bytes = g_bytes_new(key, sizeof *key);
+	char *text = g_hash_table_lookup(viewer->texts, bytes);
+	FrameDescription frame = { .function = { .name = "", .file = "" } };
+
+	if (text)
+		return text;
+	frame_names_describe_frame(viewer->names, key, &frame);
+	text = key->kind == TRACE_FRAME_INTERPRETED
+	               ? g_strdup_printf("%s|%s|%u", frame.function.name, frame.function.file,
+	                                 (unsigned)frame.position)
+	               : g_strdup(frame.function.name);
+	g_hash_table_insert(viewer->texts, g_steal_pointer(&bytes), text);
+	return text;
+}
+
+static void show(Viewer *viewer, pid_t tid, size_t way, const RawSample *raw)
+{
+	SampleToWrite sample = { 0 };
+	GString *line = g_string_new(NULL);
+
+	stack_builder_build(viewer->builder, raw, &viewer->replay.process, &(StackUse){ 0 }, false,
+	                    &sample);
+	g_string_printf(line, "%d\t%s\t%d", tid, ways[way].name, sample.end);
+	for (size_t i = sample.frame_count; i-- > 0;)
+		g_string_append(g_string_append_c(line, '\t'),
+		                frame_text(viewer, &sample.frames[i]));
+	if (!viewer->steps || g_strcmp0(line->str, viewer->last[way]) != 0)
+		printf("%zu\t%s\n", viewer->moment, line->str);
+	g_free(viewer->last[way]);
+	viewer->last[way] = g_string_free(line, FALSE);
+}
+
+static RawSample walk(Replay *replay, const Snapshot *snapshot, size_t way)
+{
+	struct kernel_space *space = replay_publish(replay), published = *space;
+	KernelRun run = ways[way].run;
+
+	run.pid = replay->process.pid;
+	run.image = replay->process.image;
+	/* As if the mappings of other processes had overwritten its own. */
+	if (ways[way].misses)
+		space->first = MAPPING_SLOTS;
+	RawSample raw = kernel_side_walk(replay->kernel, snapshot, &run);
+
+	*space = published;
+	g_assert(raw.header->end == WALK_MISSED || !ways[way].misses);
+	return raw;
+}
+
+static void visit(void *context, pid_t tid, const Snapshot *snapshot)
+{
+	Viewer *viewer = context;
+
+	viewer->moment += viewer->steps;
+	if (viewer->is_late) {
+		if (viewer->waiting.header)
+			show(viewer, tid, 0, &viewer->waiting);
+		viewer->waiting = walk(&viewer->replay, snapshot, 0);
+		return;
+	}
+	for (size_t way = 0; way < G_N_ELEMENTS(ways); way++) {
+		RawSample raw = walk(&viewer->replay, snapshot, way);
+
+		show(viewer, tid, way, &raw);
+	}
+}
+
+static void stop(void *context, pid_t pid)
+{
+	Viewer *viewer = context;
+	Replay *replay = &viewer->replay;
+
+	viewer->moment += !viewer->steps;
+	if (viewer->builder) {
+		replay_read_mappings(replay);
+		return;
+	}
+	replay_init(replay, pid);
+	viewer->names = frame_names_new(replay->modules, NULL, NULL, replay->runtimes, true);
+	viewer->builder = stack_builder_new(
+		&(StackBuilderConfig){ replay->modules, replay->mapping_tables, replay->rules,
+	                               viewer->names, replay->runtimes });
+}
+
+static void viewer_clear(Viewer *viewer)
+{
+	for (size_t way = 0; way < G_N_ELEMENTS(ways); way++)
+		g_free(viewer->last[way]);
+	g_hash_table_unref(viewer->texts);
+	if (!viewer->builder)
+		return;
+	stack_builder_free(viewer->builder);
+	frame_names_free(viewer->names);
+	replay_clear(&viewer->replay);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Viewer, viewer_clear)
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	g_auto(Viewer) viewer = { .texts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+		                                                 (GDestroyNotify)g_bytes_unref,
+		                                                 g_free) };
+	const GOptionEntry options[] = {
+		{ "step", 0, 0, G_OPTION_ARG_NONE, &viewer.steps, "from each odd stop to the next",
+		  NULL },
+		{ "late", 0, 0, G_OPTION_ARG_NONE, &viewer.is_late,
+		  "the agent gets the one thread's sample at the next stop", NULL },
+		{ 0 },
+	};
+	g_autoptr(GOptionContext) parser = g_option_context_new("PROGRAM [ARGUMENT...]");
+
+	g_option_context_add_main_entries(parser, options, NULL);
+	g_option_context_set_strict_posix(parser, TRUE);
+	if (!g_option_context_parse(parser, &argc, &argv, NULL) || argc < 2)
+		return EXIT_USAGE;
+	return stops_run(&(StopsConfig){ argv + 1, viewer.steps, stop, visit, &viewer }, &error)
+	               ? EXIT_DONE
+	               : error_report(error);
+}
