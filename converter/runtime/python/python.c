@@ -1,5 +1,3 @@
-#include <stddef.h>
-
 #include "common/runtime/python/frames.h"
 #include "common/trace/special_frames.h"
 #include "converter/runtime/runtime.h"
@@ -9,7 +7,7 @@ static const Chore chores[] = {
 	{ "_PyGC_Collect", CHORE_GC, GC_FRAME_NAME },
 	{ "take_gil", CHORE_LOCK, GIL_FRAME_NAME },
 	{ "drop_gil", CHORE_LOCK, GIL_FRAME_NAME },
-	{ NULL },
+	{ 0 },
 };
 
 const KnownRuntime known_python = {
