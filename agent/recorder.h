@@ -19,7 +19,7 @@ int recorder_samples_fd(const Recorder *recorder);
 /* Readable when any process on the host has forked, mapped code or ended. */
 int recorder_process_events_fd(const Recorder *recorder);
 
-/* Readable when a target has written names for its JIT code. */
+/* Readable when a runtime has new names for its code. */
 int recorder_names_fd(const Recorder *recorder);
 
 /* When it has to catch up even if nothing wakes it. */

@@ -129,13 +129,34 @@ def test_files_make_no_circle(top):
         pytest.fail(" uses ".join(map(str, reversed(circle.args[1]))))
 
 
-def test_only_its_folders_and_the_table_know_python():
+def test_only_its_folders_and_the_tables_know_python():
     knowing = {
         str(path.relative_to(ROOT))
-        for top in ("common", "converter")
+        for top in ("agent", "bpf", "common", "converter")
         for path in (ROOT / top).rglob("*.*")
         if words_of(path.read_text()) & {"python", "cpython", "py", "gil"}
     }
+    tables = {"agent/runtime/runtimes.c", "converter/runtime/runtimes.c"}
+    tables |= {"bpf/runtime/ids.h", "bpf/runtime/runtimes.h"}
 
     assert "converter/runtime/python/python.c" in knowing
-    assert {p for p in knowing if "/runtime/python/" not in p} == {"converter/runtime/runtimes.c"}
+    assert {path for path in knowing if "/runtime/python/" not in path} == tables
+
+
+@pytest.mark.parametrize("name", ["recorder.c", "recorder.h", "intake.c", "target_code.c"])
+def test_the_recorder_knows_no_runtime_and_no_source(name):
+    text = (ROOT / "agent" / name).read_text()
+    runtimes = {"python", "beam", "erlang", "jvm", "java", "v8", "node", "jit", "perf"}
+    sources = {"waits", "calls", "ledger", "probe", "probes", "visit", "ticks", "cpus"}
+
+    assert not re.search(r'#include "\w+/(runtime|source)/\w+/|\b(RAW|SAMPLE)_[A-Z]|off.cpu', text)
+    assert not words_of(text) & (runtimes | sources)
+
+
+def test_the_manual_has_every_folder_and_names_only_what_exists():
+    manual = (ROOT / "docs/architecture.md").read_text()
+    named = set(re.findall(r"`((?:agent|bpf|common|converter|tests)/[\w/.]*)`", manual))
+    folders = {"/".join(folder.parts[:2]) + "/" for folder in folders_included()}
+
+    assert folders <= named
+    assert [path for path in named if "NAME" not in path and not (ROOT / path).exists()] == []

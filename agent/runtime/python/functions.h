@@ -9,10 +9,11 @@ PythonFunctions *python_functions_new(ModuleTable *modules);
 void python_functions_free(PythonFunctions *functions);
 
 /*
- * For a FrameMerger. It reads the frame's code from the process, if it is new. A frame whose code
- * was freed before it could be read has a key with no name.
+ * For a FrameMerger, whose context is a PythonFunctions. It reads the frame's code from the
+ * process, if it is new. A frame whose code was freed before it could be read has a key with no
+ * name.
  */
-RuntimeFrameOutcome python_functions_key(void *functions, const MixedStack *stack,
+RuntimeFrameOutcome python_functions_key(void *context, const MixedStack *stack,
                                          const struct runtime_frame *frame, FrameKey *key);
 
 /* What the interpreter does for itself, which no Python function is to be billed for. */

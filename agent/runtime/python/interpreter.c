@@ -9,18 +9,17 @@ static PythonBuild *python_build_of(const HostModule *module)
 	               : NULL;
 }
 
-/* The mapping may begin a little before the segment, which need not be aligned in the file. */
+/* The mapping may begin a little before the load segment, which need not be aligned in the file. */
 static bool find_load_bias(const Mapping *mapping, uint64_t *bias)
 {
 	const ElfImage *image = mapping->module->image;
 
 	for (size_t i = 0; i < image->load_segment_count; i++) {
-		const LoadSegment *segment = &image->load_segments[i];
+		const LoadSegment *code = &image->load_segments[i];
 
-		if (segment->executable && mapping->offset < segment->offset + segment->size &&
-		    segment->offset < mapping_offset_of(mapping, mapping->end)) {
-			*bias = mapping->start - mapping->offset + segment->offset -
-			        segment->address;
+		if (code->executable && mapping->offset < code->offset + code->size &&
+		    code->offset < mapping_offset_of(mapping, mapping->end)) {
+			*bias = mapping->start - mapping->offset + code->offset - code->address;
 			return true;
 		}
 	}
