@@ -28,7 +28,8 @@ bool line_table_find(Unit *unit, LineTable *table)
 	cursor_bytes(&rest, version >= 5 ? 2 : 0);
 	Cursor fields = cursor_slice(&rest, cursor_uint(&rest, table->offset_size));
 
-	cursor_bytes(&fields, version >= 4 ? 4 : 3);
+	cursor_bytes(&fields, version >= 4 ? 3 : 2);
+	table->line_base = (int8_t)cursor_u8(&fields);
 	table->line_range = cursor_u8(&fields);
 	table->opcode_base = cursor_u8(&fields);
 	table->operand_counts = cursor_bytes(&fields, (uint64_t)table->opcode_base - 1);

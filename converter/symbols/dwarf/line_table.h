@@ -11,6 +11,7 @@ typedef struct {
 	Cursor header; /* after the table's length */
 	Cursor program;
 	uint8_t offset_size;
+	int8_t line_base;
 	uint8_t line_range;
 	uint8_t opcode_base;
 	const uint8_t *operand_counts; /* of the standard opcodes, from 1 on */

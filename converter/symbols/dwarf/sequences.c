@@ -1,7 +1,7 @@
 #include "converter/symbols/dwarf/sequences.h"
 
 /*
- * What an instruction does. Only those with one of the last five effects are copied for libdw,
+ * What an instruction does. Only those with an effect from ADDS_ROW on are copied for libdw,
  * which refuses a whole table for one large column or discriminator.
  */
 enum {
@@ -12,12 +12,20 @@ enum {
 	SETS_ADDRESS = 16,
 	SETS_PLACE = 32,
 	ENDS = 64,
+	REPLACES_ROW = 128, /* at the same address, and few lines away */
 };
+
+enum { MAX_GROWTH = 3 }; /* of an instruction, by replace_row() */
+
+static int line_step_of(const LineTable *table, unsigned special_opcode)
+{
+	return table->line_base + (int)(special_opcode - table->opcode_base);
+}
 
 static uint8_t effects_of(const LineTable *table, unsigned opcode)
 {
 	static const uint8_t standard[UINT8_MAX] = {
-		[DW_LNS_copy] = ADDS_ROW,
+		[DW_LNS_copy] = ADDS_ROW | REPLACES_ROW,
 		[DW_LNS_advance_pc] = ADVANCES,
 		[DW_LNS_const_add_pc] = ADVANCES,
 		[DW_LNS_fixed_advance_pc] = ADVANCES | IS_IRREGULAR,
@@ -25,8 +33,10 @@ static uint8_t effects_of(const LineTable *table, unsigned opcode)
 		[DW_LNS_set_file] = SETS_PLACE,
 	};
 
+	if (opcode >= (unsigned)table->opcode_base + table->line_range)
+		return ADDS_ROW | ADVANCES;
 	if (opcode >= table->opcode_base)
-		return ADDS_ROW | (opcode - table->opcode_base >= table->line_range ? ADVANCES : 0);
+		return ADDS_ROW | (ABS(line_step_of(table, opcode)) < 64 ? REPLACES_ROW : 0);
 	if (opcode == 0)
 		return IS_IRREGULAR;
 	return standard[opcode] | MIN(table->operand_counts[opcode - 1], IS_IRREGULAR);
@@ -34,11 +44,15 @@ static uint8_t effects_of(const LineTable *table, unsigned opcode)
 
 void sequence_cutter_init(SequenceCutter *cutter, const LineTable *table)
 {
+	/* A table can do without the opcodes that replace_row() writes. */
+	unsigned possible = table->opcode_base > DW_LNS_negate_stmt ? ~0 : ~REPLACES_ROW;
+
 	*cutter = (SequenceCutter){ .table = table,
 		                    .program = table->program,
-		                    .copy = g_malloc(cursor_remaining(&table->program)) };
+		                    .copy = g_malloc(MAX_GROWTH *
+		                                     cursor_remaining(&table->program)) };
 	for (unsigned opcode = 0; opcode <= UINT8_MAX; opcode++)
-		cutter->effects[opcode] = effects_of(table, opcode);
+		cutter->effects[opcode] = effects_of(table, opcode) & possible;
 	cutter->program.failed =
 		!unit_spend(table->unit, COST_STEPS, cursor_remaining(&table->program));
 }
@@ -79,36 +93,51 @@ static unsigned pass_instruction(const SequenceCutter *cutter, Cursor *program, 
 }
 
 /*
- * Nearly all instructions have one or two bytes and come in no predictable order, so this does not
- * branch on them. It leaves out a row that repeats the one before, as for a new column.
+ * Of the rows at one address only the last holds. Half of gcc's are of that kind, and each costs
+ * libdw time and memory. So the instruction that made the first moves to the place of the next.
  */
+static uint8_t *replace_row(SequenceCutter *cutter, uint8_t opcode, uint8_t *to)
+{
+	uint8_t first = *cutter->last_row;
+
+	*cutter->last_row = DW_LNS_negate_stmt; /* which does no harm */
+	to -= cutter->last_row == to - 1;
+	if (opcode != DW_LNS_copy) {
+		*to++ = DW_LNS_advance_line;
+		*to++ = line_step_of(cutter->table, opcode) & 0x7f;
+	}
+	cutter->last_row = to;
+	*to = first;
+	return to + 1;
+}
+
+/* Nearly all instructions have one or two bytes. */
 static unsigned copy_short_instructions(SequenceCutter *cutter, size_t *row_count)
 {
 	Cursor program = cutter->program;
 	uint8_t *to = cutter->copy + cutter->copied;
 	unsigned effects = 0;
-	bool is_after_row = false;
-	size_t rows = 0;
 
 	while (cursor_remaining(&program) >= 2) {
 		const uint8_t *bytes = program.data + program.position;
 		unsigned effect = cutter->effects[bytes[0]], size = 1 + (effect & HAS_OPERAND);
-		bool adds_row = effect & ADDS_ROW;
-		bool repeats = (bytes[0] == DW_LNS_copy) & is_after_row;
-		bool is_copied = (effect >= ADDS_ROW) & !repeats;
 
 		if (effect & (IS_IRREGULAR | bytes[1] >> 7))
 			break;
-		memcpy(to, bytes, 2);
-		to += size * is_copied;
-		rows += is_copied & adds_row;
-		is_after_row = adds_row | (is_after_row & !is_copied);
-		effects |= effect;
 		program.position += size;
+		effects |= effect;
+		if (effect & REPLACES_ROW && cutter->last_row) {
+			to = replace_row(cutter, bytes[0], to);
+			continue;
+		}
+		if (effect & (ADDS_ROW | ADVANCES))
+			cutter->last_row = effect & ADDS_ROW ? to : NULL;
+		*row_count += (effect & ADDS_ROW) != 0;
+		memcpy(to, bytes, 2);
+		to += effect >= ADDS_ROW ? size : 0;
 	}
 	cutter->program = program;
 	cutter->copied = to - cutter->copy;
-	*row_count += rows;
 	return effects;
 }
 
@@ -132,6 +161,8 @@ static unsigned copy_sequence(SequenceCutter *cutter, Sequence *sequence)
 			       program->position - at);
 			cutter->copied += program->position - at;
 		}
+		if (effect & (ADDS_ROW | ADVANCES | SETS_ADDRESS))
+			cutter->last_row = NULL;
 		if (effect & SETS_ADDRESS && !(effects & ADDS_ROW))
 			sequence->start = address;
 		else if (effect & SETS_ADDRESS && address != sequence->start)

@@ -15,6 +15,7 @@ typedef struct {
 	uint8_t effects[UINT8_MAX + 1]; /* of each opcode */
 	uint8_t *copy;
 	size_t copied;
+	uint8_t *last_row; /* in the copy; NULL once the address has moved on */
 } SequenceCutter;
 
 void sequence_cutter_init(SequenceCutter *cutter, const LineTable *table);
