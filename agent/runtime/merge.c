@@ -82,13 +82,12 @@ static bool merge_frames(Merge *merge)
 			return false;
 		first = i + 1;
 	}
-	if (header->runtime_end == WALK_AT_ENTRY ||
-	    (!merge->count && first == header->runtime_count)) {
+	if (header->runtime_end == WALK_AT_ENTRY) {
 		add_native_frames(merge, stack->key_count);
 		return true;
 	}
 	/* The outer native frames go too, or the stack would pass for whole. */
-	if (first < header->runtime_count)
+	if (first < header->runtime_count || !merge->count)
 		add_native_frames(merge, find_interpreter_frame(merge));
 	if (!add_runtime_frames(merge, first, header->runtime_count))
 		return false;

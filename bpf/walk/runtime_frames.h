@@ -11,6 +11,7 @@ static __always_inline void prepare_runtime_step(struct walk *walk, struct task_
 
 	sample->runtime = is_known ? walk->space.runtime : 0;
 	sample->runtime_count = sample->stack_pointer_words = sample->runtime_facts = 0;
+	sample->runtime_end = WALK_AT_ENTRY;
 	walk->wakes_agent = 0;
 	if (sample->runtime)
 		walk->thread_pointer = thread_pointer(task);

@@ -127,9 +127,10 @@ TEST(where_the_runtimes_walk_was_cut_so_is_the_stack)
 	check((Case){ "ABM", "a", WALK_TOO_DEEP, "ABMa", STACK_TOO_DEEP });
 }
 
-TEST(a_cut_walk_that_found_no_frame_leaves_the_native_stack)
+TEST(a_cut_walk_that_found_no_frame_cuts_the_stack_too)
 {
-	check((Case){ "AIM", "1", WALK_UNREADABLE, "AIM", STACK_WHOLE });
+	check((Case){ "AIM", "1", WALK_UNREADABLE, "AI", STACK_UNREADABLE });
+	check((Case){ "AIM", "", WALK_UNREADABLE, "AI", STACK_UNREADABLE });
 }
 
 TEST(hidden_frames_are_left_out)
@@ -159,7 +160,7 @@ RUN_TESTS(cmocka_unit_test(a_run_goes_just_before_the_native_frame_that_runs_it)
           cmocka_unit_test(an_entry_without_frames_places_nothing),
           cmocka_unit_test(runs_that_the_native_walk_did_not_reach_come_after_it),
           cmocka_unit_test(where_the_runtimes_walk_was_cut_so_is_the_stack),
-          cmocka_unit_test(a_cut_walk_that_found_no_frame_leaves_the_native_stack),
+          cmocka_unit_test(a_cut_walk_that_found_no_frame_cuts_the_stack_too),
           cmocka_unit_test(hidden_frames_are_left_out),
           cmocka_unit_test(a_denied_frame_leaves_the_stack_as_it_was),
           cmocka_unit_test(the_deepest_stacks_of_both_kinds_fit))

@@ -142,7 +142,8 @@ static bool read_if_sampled(const Reader *reader, const struct runtime_frame *fr
 		return false;
 	uint64_t tag = python_code_tag(reader->layout, object);
 	if (!reader->layout->code_version) {
-		tag ^= read_string_tag(reader, python_word(object, PYTHON_CODE_NAME));
+		tag = python_mix(tag,
+		                 read_string_tag(reader, python_word(object, PYTHON_CODE_NAME)));
 		tag = python_mix(tag,
 		                 read_string_tag(reader, python_word(object, PYTHON_CODE_FILE)));
 	}

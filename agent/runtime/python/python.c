@@ -61,6 +61,8 @@ static bool add_frames(const Python *python, MixedStack *stack)
 {
 	FrameMerger merger = { python_functions_key, interpreter_of, python->functions };
 
+	if (!stack->raw->header->runtime_count && stack->raw->header->runtime_end == WALK_AT_ENTRY)
+		return true;
 	python_functions_trim(python->functions);
 	if (runtime_frames_merge(stack, &merger))
 		return true;
@@ -79,7 +81,7 @@ static void merge_frames(void *state, MixedStack *stack)
 		/* Every process begins with a miss. */
 		if (header->end == WALK_MISSED)
 			explain_absence(python->host, stack->process);
-	} else if (!header->runtime_count || add_frames(python, stack)) {
+	} else if (add_frames(python, stack)) {
 		python_chores_mark(stack, python->functions);
 	}
 }

@@ -9,6 +9,8 @@
 #include "bpf/runtime/python/threads.h"
 #include "bpf/walk/runtime_frames.h"
 
+enum { NOT_BEGUN = -2 }; /* before 3.13, a new frame's instruction */
+
 static __always_inline __u64 read_string_tag(const struct walker *walker, __u64 address)
 {
 	struct python_object *string = &python_walk_of(walker)->object;
@@ -32,7 +34,9 @@ static __always_inline void take_code_tag(const struct python_walker *context, _
 	if (!layout->code_version) {
 		__u64 file = python_word(&walk->object, PYTHON_CODE_FILE);
 
-		tag ^= read_string_tag(walker, python_word(&walk->object, PYTHON_CODE_NAME));
+		take_frame_size(walk);
+		tag = python_mix(
+			tag, read_string_tag(walker, python_word(&walk->object, PYTHON_CODE_NAME)));
 		if (file != walk->file)
 			walk->file_tag = read_string_tag(walker, file);
 		walk->file = file;
@@ -48,67 +52,63 @@ static __always_inline void take_code_tag(const struct python_walker *context, _
 	*seen = hash >> 48;
 }
 
-/*
- * Before 3.13, the interpreter publishes a call from C before it has linked that call's frames, and
- * meanwhile the chain is what the stack held before. The call has not begun, so it is left out.
- */
-static __always_inline long leave_broken_chain(const struct walker *walker)
+/* Turns `found` from the walk's frame into what the sample gets. False if the chain is broken. */
+static __always_inline bool read_frame(const struct python_walker *context,
+                                       struct runtime_frame *found)
 {
-	struct raw_sample *sample = &walker->walk->sample;
+	const struct walker *walker = &context->walker;
+	const struct python_layout *layout = python_layout_of(walker);
 	struct python_walk *walk = python_walk_of(walker);
+	__u64 frame = walk->frame;
 
-	if (!walk->fallback) {
-		sample->runtime_end = WALK_UNREADABLE;
-		return WALK_STOP;
-	}
-	start_at_c_frame(walker, walk->fallback);
-	sample->runtime_count = walk->fallback = walk->c_frame = walk->landmark = 0;
-	return walk->frame ? WALK_ON : WALK_STOP;
+	if (!read_user(walker, &walk->object, PYTHON_FRAME_SIZE, frame))
+		return false;
+	/* The low bits may say how the reference is counted. */
+	__u64 code = python_word(&walk->object, layout->frame_code) & -8;
+	__s32 instruction =
+		python_word(&walk->object, PYTHON_FRAME_INSTRUCTION) - code - layout->code_bytecode;
+
+	walk->frame = python_word(&walk->object, layout->frame_previous);
+	if (walk->is_in_doubt && !link_holds(walker, frame, instruction != NOT_BEGUN))
+		return false;
+	if (layout->linkage != PYTHON_C_FRAMES &&
+	    (__u8)python_field(&walk->object, layout->frame_owner) >= PYTHON_OWNED_BY_C)
+		return true;
+	if (code != walk->last.address)
+		take_code_tag(context, code);
+	*found = walk->last;
+	found->position = instruction;
+	return layout->linkage != PYTHON_C_FRAMES || !walk->is_in_doubt ||
+	       adjoins_callee(walk, frame, instruction != NOT_BEGUN);
 }
 
 /* Adds one frame, or one entry from C. */
 static long walk_python_frame(__u32 round, struct python_walker *context)
 {
 	const struct walker *walker = &context->walker;
-	const struct python_layout *layout = python_layout_of(walker);
-	struct raw_sample *sample = &walker->walk->sample;
 	struct python_walk *walk = python_walk_of(walker);
 	struct runtime_frame found = { walk->frame, 0, RUNTIME_ENTRY };
 
-	if (layout->linkage == PYTHON_C_FRAMES && walk->frame == walk->outer_c_frame.frame) {
+	if (python_layout_of(walker)->linkage == PYTHON_C_FRAMES &&
+	    walk->frame == walk->outer_c_frame.frame) {
 		found.address = walk->c_frame;
-		walk->c_frame = walk->outer;
-		walk->outer = walk->outer_c_frame.previous;
-		read_user(walker, &walk->outer_c_frame, sizeof walk->outer_c_frame, walk->outer);
-	} else if (walk->frame == walk->landmark ||
-	           !read_user(walker, &walk->object, PYTHON_FRAME_SIZE, walk->frame)) {
-		return leave_broken_chain(walker);
+		pass_c_frame(walker);
 	} else {
-		/* The low bits may say how the reference is counted. */
-		__u64 code = python_word(&walk->object, layout->frame_code) & -8;
-		__s32 instruction = python_word(&walk->object, PYTHON_FRAME_INSTRUCTION) - code -
-		                    layout->code_bytecode;
-
+		if (walk->frame == walk->landmark)
+			return leave_broken_chain(walker);
 		if (!(round & (round - 1)))
 			walk->landmark = walk->frame;
-		walk->frame = python_word(&walk->object, layout->frame_previous);
-		if (layout->linkage == PYTHON_C_FRAMES ||
-		    (__u8)python_field(&walk->object, layout->frame_owner) < PYTHON_OWNED_BY_C) {
-			if (code != walk->last.address)
-				take_code_tag(context, code);
-			found = walk->last;
-			found.position = instruction;
-		} else if (walk->fallback && !walk->has_entry) {
-			if (height_on_stack(walker, found.address) > MAX_INTERPRETER_FRAME)
-				return leave_broken_chain(walker);
-			walk->has_entry = true;
-		}
+		if (!read_frame(context, &found))
+			return leave_broken_chain(walker);
 	}
 
 	if (!add_runtime_frame(walker->walk, found))
 		return WALK_STOP;
-	if (walk->frame || found.position != RUNTIME_ENTRY)
+	if (found.position != RUNTIME_ENTRY)
 		return WALK_ON;
-	sample->runtime_end = WALK_AT_ENTRY;
+	end_doubt(walk);
+	if (walk->frame)
+		return WALK_ON;
+	walker->walk->sample.runtime_end = WALK_AT_ENTRY;
 	return WALK_STOP;
 }

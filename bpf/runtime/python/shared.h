@@ -13,6 +13,7 @@ enum {
 	PYTHON_CODE_FILE = 112,
 	PYTHON_CODE_NAME = 128, /* the qualified one */
 	PYTHON_CODE_LINE_TABLE = 136,
+	PYTHON_OWNED_BY_GENERATOR = 1,
 	PYTHON_OWNED_BY_C = 3, /* and higher */
 	PYTHON_GIL_SIZE = 208, /* with its mutexes and condition variables */
 

@@ -49,6 +49,6 @@ static __always_inline void add_python_frames(const struct walker *walker)
 	if (!walk->frame)
 		return;
 	begin_runtime_frames(walker->walk);
-	walk->c_frame = walk->file = walk->last.address = walk->landmark = walk->has_entry = 0;
+	walk->file = walk->last.address = 0;
 	bpf_loop(MAX_RUNTIME_FRAMES, walk_python_frame, &context, 0);
 }

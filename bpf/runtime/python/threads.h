@@ -5,16 +5,12 @@
  */
 #pragma once
 
-#include "bpf/runtime/python/state.h"
+#include "bpf/runtime/python/links.h"
 
 enum {
 	MAX_PYTHON_THREADS = 4096,
 	/* A search is not repeated before 250 to 1,000 times its own length has passed. */
 	PYTHON_REST_PER_THREAD_NS = 100000,
-	/* Sizes of the native frame of _PyEval_EvalFrameDefault, with room to spare. */
-	USUAL_INTERPRETER_FRAME = 1 << 10,
-	MAX_INTERPRETER_FRAME = 64 << 10,
-	NO_FRAME = 1, /* unreadable, but not the end of a chain */
 };
 
 static __always_inline struct python_thread *thread_hint(const struct python_walker *context,
@@ -22,26 +18,6 @@ static __always_inline struct python_thread *thread_hint(const struct python_wal
 {
 	*key = python_mix(context->walker.walk->sample.image, thread_id);
 	return &context->memory->threads[*key % PYTHON_THREAD_SLOTS];
-}
-
-static __always_inline __u64 height_on_stack(const struct walker *walker, __u64 address)
-{
-	return address - walker->walk->leaf.registers[REGISTER_SP];
-}
-
-/* Sets the walk's frame to this _PyCFrame's innermost. Gives the _PyCFrame before it. */
-static __always_inline __u64 start_at_c_frame(const struct walker *walker, __u64 address)
-{
-	struct python_walk *walk = python_walk_of(walker);
-
-	walk->outer = address;
-	read_user(walker, &walk->outer_c_frame, sizeof walk->outer_c_frame, address);
-	if (python_layout_of(walker)->linkage == PYTHON_C_FRAMES) {
-		walk->frame = walk->outer_c_frame.frame;
-		return walk->outer_c_frame.previous;
-	}
-	walk->frame = walk->outer_c_frame.first_word;
-	return walk->outer_c_frame.frame;
 }
 
 /* Looks at one thread state, or moves on to the next interpreter's list of them. */
@@ -77,17 +53,7 @@ static long search_thread(__u32 round, struct python_walker *context)
 	    walker->walk->sample.time_ns > hint->next_search_ns)
 		return WALK_ON;
 
-	__u64 innermost = python_word(&walk->object, layout->thread_frame);
-	walk->frame = innermost;
-	walk->fallback = 0;
-	if (layout->linkage != PYTHON_ENTRY_FRAMES) {
-		__u64 previous = start_at_c_frame(walker, innermost);
-
-		if (height_on_stack(walker, innermost) < USUAL_INTERPRETER_FRAME)
-			walk->fallback = previous;
-		if (!walk->frame && walk->fallback)
-			walk->frame = NO_FRAME;
-	}
+	start_at_innermost(walker, python_word(&walk->object, layout->thread_frame));
 	return walk->frame ? WALK_STOP : WALK_ON;
 }
 
