@@ -4,7 +4,8 @@
  *
  * To add a case of real code, write a function in tests/workloads/steps.c, or any short program,
  * and a test in tests/e2e/test_replay.py; tracee.h takes its snapshots. To make one by hand, use
- * scene.h as tests/unit/test_walk_edges.c does.
+ * scene.h as tests/unit/test_walk_edges.c does. For a runtime's frames, with their names and
+ * places, have a program stop itself under tests/tools/replay_stops.c.
  */
 #pragma once
 

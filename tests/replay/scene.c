@@ -93,6 +93,13 @@ void scene_call(Scene *scene, const SceneFunction *function, uint64_t more)
 	arrive(scene, function->code);
 }
 
+RawSample scene_sample(Scene *scene, KernelRun run)
+{
+	run.pid = scene->replay.process.pid;
+	run.image = scene->replay.process.image;
+	return kernel_side_walk(scene->replay.kernel, &scene->snapshot, &run);
+}
+
 const Mapping *scene_mapping(const Scene *scene, const void *code)
 {
 	return address_space_find(&scene->replay.process.space, (uintptr_t)code);

@@ -66,6 +66,9 @@ void scene_call(Scene *scene, const SceneFunction *function, uint64_t more);
 
 void scene_store(Scene *scene, uint64_t address, uint64_t word);
 
+/* Walks it in the kernel alone. The run needs no process. */
+RawSample scene_sample(Scene *scene, KernelRun run);
+
 /* The mapping of the test's own code. */
 const Mapping *scene_mapping(const Scene *scene, const void *code);
 

@@ -24,6 +24,9 @@ static const struct {
 	{ "sleeper", { .is_sleeper = true }, false },
 };
 
+/* The others differ from the first only while the kernel learns, and in how they read. */
+enum { STEPPED_WAYS = 2 };
+
 typedef struct {
 	gboolean steps;
 	gboolean is_late;
@@ -98,7 +101,7 @@ static void visit(void *context, pid_t tid, const Snapshot *snapshot)
 		viewer->waiting = walk(&viewer->replay, snapshot, 0);
 		return;
 	}
-	for (size_t way = 0; way < G_N_ELEMENTS(ways); way++) {
+	for (size_t way = 0; way < (viewer->steps ? STEPPED_WAYS : G_N_ELEMENTS(ways)); way++) {
 		RawSample raw = walk(&viewer->replay, snapshot, way);
 
 		show(viewer, tid, way, &raw);

@@ -1,0 +1,105 @@
+"""Python's frames, from the kernel's step to their names, beside the interpreter's own chain.
+
+Each stack is taken in every way: with the kernel's tables as they come, with the native part left
+to the agent, all in the kernel, and as that of a sleeping thread. Nothing is allowed for.
+"""
+
+import collections
+
+import pytest
+from python_replay import COPY_TOO_SHORT, INTERPRETER, TOO_DEEP, WAYS, WHOLE, Frame, replay
+from test_python import PYTHONS
+
+# How many stacks each has, over all its stops and threads.
+EXACT = dict(plain=2, from_c=6, generators=6, deepest=1, reused_code=8)
+CASES = [*EXACT, "too_deep", "too_deep_in_c", "collection", "gil", "threads"]
+GC, GIL = "[gc]", "[waiting for the GIL]"
+
+
+@pytest.fixture(name="python", scope="module", params=PYTHONS)
+def each_python(request):
+    return request.param
+
+
+@pytest.fixture(name="stops", scope="module")
+def stops_by_case(python, tmp_path_factory):
+    """Pairs of a stack and its true frames."""
+    stacks, truths = replay(python, tmp_path_factory.mktemp("stops"), "python_stops.py", *CASES)
+    pairs = collections.defaultdict(list)
+    for stack in stacks:
+        case, threads = truths[stack.moment - 1]
+        pairs[case].append((stack, [Frame(*frame) for frame in threads[stack.tid]]))
+    return pairs
+
+
+def assert_exact(pairs, count):
+    assert [stack.way for stack, _ in pairs] == WAYS * count
+    for stack, truth in pairs:
+        assert (stack.end, stack.frames) == (WHOLE, truth)
+        assert all(stack.native[frame.place - 1] == INTERPRETER for frame in truth)
+
+
+@pytest.mark.parametrize("case", EXACT)
+def test_names_lines_and_places(stops, case):
+    assert_exact(stops[case], EXACT[case])
+    assert not any(stack.marks for stack, _ in stops[case])
+
+
+def test_threads_and_one_that_runs_no_python(stops):
+    assert_exact(stops["threads"], 4)
+    leaves = {truth[-1].name if truth else None for _, truth in stops["threads"]}
+    assert leaves == {"stop", "threads.<locals>.wait", None}
+    assert not any(stack.marks for stack, _ in stops["threads"])
+
+
+def test_a_wait_for_the_gil(stops):
+    assert_exact(stops["gil"], 2)
+    for stack, truth in stops["gil"]:
+        if truth[-1].name == "stop":
+            assert stack.marks == {}
+            continue
+        assert list(stack.marks) == [GIL]
+        frames, native = stack.marks[GIL]
+        assert frames == len(truth) and "pthread_cond_" in stack.native[native]
+
+
+def test_a_collection(stops):
+    assert_exact(stops["collection"], 1)
+    for stack, truth in stops["collection"]:
+        assert list(stack.marks) == [GC]
+        frames, native = stack.marks[GC]
+        caller, finalizer = truth[frames - 1 : frames + 1]
+        assert (caller.name, finalizer.name) == ("collection", "Garbage.__del__")
+        assert caller.place < native < finalizer.place
+
+
+def test_past_the_limit_the_innermost_frames_are_kept(stops):
+    assert len(stops["deepest"][0][1]) == 1023
+    assert [len(truth) for _, truth in stops["too_deep"]] == [1024] * 4 + [1504] * 4
+    for stack, truth in stops["too_deep"]:
+        # With no entry to go by, they come right before the interpreter's innermost native frame.
+        assert stack.end == TOO_DEEP
+        assert stack.frames == [frame._replace(place=0) for frame in truth[-1024:]]
+
+
+def test_frames_past_the_native_limit_come_first(stops):
+    assert len(stops["too_deep_in_c"]) == len(WAYS)
+    for stack, truth in stops["too_deep_in_c"]:
+        lost = truth[-1].place - stack.frames[-1].place
+
+        if stack.end != COPY_TOO_SHORT or stack.way not in ("as_it_comes", "agent"):
+            assert stack.end == TOO_DEEP and len(stack.native) == 1024
+        assert lost > 0
+        # The last native frame has no known extent, so it gets no frames either.
+        places = [frame.place - lost if frame.place > lost + 1 else 0 for frame in truth]
+        assert stack.frames == [f._replace(place=place) for f, place in zip(truth, places)]
+
+
+def test_a_late_agent_takes_no_name_from_the_next_code_at_that_address(python, tmp_path):
+    stacks, truths = replay(python, tmp_path, "python_stops.py", "reused_code", options=["--late"])
+
+    assert len(stacks) == len(truths) - 1 == 7
+    for stack, (_, threads) in zip(stacks, truths):
+        truth = [Frame(*frame) for frame in threads[stack.tid]]
+        truth[2] = Frame("", "", 0, truth[2].place)
+        assert stack.frames == truth

@@ -1,0 +1,196 @@
+/* Which pages a sample takes along when its walk misses, and how Erlang's step changes that. */
+#include "tests/unit/unit.h"
+
+#include "common/base/clock.h"
+#include "tests/replay/scene.h"
+
+#define WORD UINT64_C(8)
+#define PAGE UINT64_C(4096)
+#define RED_ZONE UINT64_C(128)
+#define HEAP (SCENE_STACK_TOP - SCENE_STACK_SIZE)
+#define GENERATED_CODE UINT64_C(0x10000)
+
+/* The kernel knows the process, and none of its code. */
+static Scene *scene_that_misses(enum kernel_runtime runtime, uint64_t depth)
+{
+	Scene *scene = scene_new();
+	struct kernel_space *space = replay_publish(&scene->replay);
+
+	space->runtime = runtime;
+	space->first = MAPPING_SLOTS;
+	scene->snapshot.registers.rsp = SCENE_STACK_TOP - depth;
+	return scene;
+}
+
+static StackCopy copy_of(Scene *scene)
+{
+	RawSample raw = scene_sample(scene, (KernelRun){ 0 });
+
+	assert_int_equal(raw.header->end, WALK_MISSED);
+	return raw.stack;
+}
+
+#define assert_copy(scene, from, pages) \
+	do { \
+		MemoryCopy own = copy_of(scene).own; \
+		assert_int_equal(own.address, from); \
+		assert_int_equal(own.size, PAGE *(pages)); \
+	} while (0)
+
+#define assert_other_stack(scene, page) assert_int_equal(copy_of(scene).other.address, page)
+
+TEST(a_copy_reaches_from_the_red_zone_to_the_top_or_the_limit)
+{
+	g_autoptr(Scene) scene = scene_that_misses(NO_KERNEL_RUNTIME, 0);
+	struct user_regs_struct *registers = &scene->snapshot.registers;
+
+	for (uint64_t pages = 1; pages < MAX_COPIED_PAGES + 3; pages++) {
+		uint64_t from = SCENE_STACK_TOP - pages * PAGE;
+
+		registers->rsp = from + RED_ZONE;
+		assert_copy(scene, from, MIN(pages, MAX_COPIED_PAGES));
+		registers->rsp -= WORD;
+		assert_copy(scene, from - PAGE, MIN(pages + 1, MAX_COPIED_PAGES));
+	}
+}
+
+TEST(a_threads_top_is_its_control_block_and_an_unknown_one_gets_eight_pages)
+{
+	g_autoptr(Scene) scene = scene_that_misses(NO_KERNEL_RUNTIME, 20 * PAGE - RED_ZONE);
+	uint64_t from = SCENE_STACK_TOP - 20 * PAGE;
+
+	scene->snapshot.registers.fs_base = from + 2 * PAGE + WORD;
+	assert_copy(scene, from, 3);
+	scene->snapshot.registers.fs_base = from - PAGE;
+	assert_copy(scene, from, 20);
+	scene->snapshot.main_stack_top = from + (64 << 20);
+	assert_copy(scene, from, MAX_COPIED_PAGES);
+	scene->snapshot.main_stack_top += WORD;
+	assert_copy(scene, from, 8);
+	scene->snapshot.main_stack_top = from - WORD;
+	assert_copy(scene, from, 8);
+}
+
+TEST(the_other_stack_is_where_frame_pointers_leave_the_copy)
+{
+	g_autoptr(Scene) scene = scene_that_misses(NO_KERNEL_RUNTIME, 2 * PAGE);
+	uint64_t first = SCENE_STACK_TOP - 2 * PAGE, last = first;
+
+	scene->snapshot.registers.rbp = HEAP;
+	assert_other_stack(scene, 0);
+	scene->snapshot.registers.rbp = first;
+	for (int links = 1; links <= 65; links++, last += 2 * WORD) {
+		scene_store(scene, last, HEAP + PAGE + WORD);
+		assert_other_stack(scene, links <= 64 ? HEAP + PAGE : 0);
+		scene_store(scene, last, last + 2 * WORD);
+	}
+	const uint64_t dead_ends[] = { 0, HEAP + 1, first + 2 * WORD, first };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(dead_ends); i++) {
+		scene_store(scene, first + 2 * WORD, dead_ends[i]);
+		assert_other_stack(scene, 0);
+	}
+}
+
+static int count_copies(Scene *scene, int samples, int64_t period_ns)
+{
+	int copies = 0;
+
+	while (samples--) {
+		int end = scene_sample(scene, (KernelRun){ .after_ns = period_ns }).header->end;
+
+		assert_true(end == WALK_MISSED || end == WALK_UNMAPPED);
+		copies += end == WALK_MISSED;
+	}
+	return copies;
+}
+
+TEST(frame_pointers_into_no_code_get_a_burst_of_copies_and_then_ten_a_second)
+{
+	const int64_t millisecond = NS_PER_SECOND / 1000;
+	g_autoptr(Scene) scene = scene_new();
+	struct kernel_space *space = replay_publish(&scene->replay);
+	struct user_regs_struct *registers = &scene->snapshot.registers;
+
+	space->count = 1;
+	kernel_side_tables(scene->replay.kernel)->mappings[space->first] =
+		(struct kernel_mapping){ GENERATED_CODE, GENERATED_CODE + PAGE,
+		                         .table = space->table };
+	registers->rbp = registers->rsp -= PAGE;
+	registers->rip = GENERATED_CODE;
+	/* The first is at once, and the others are paid for ahead. */
+	assert_int_equal(count_copies(scene, 50, millisecond), 1 + 16);
+	assert_int_equal(count_copies(scene, 2000, millisecond), 20);
+
+	registers->rip = GENERATED_CODE + PAGE; /* no guess has led here */
+	assert_int_equal(count_copies(scene, 50, millisecond), 50);
+	registers->rip = GENERATED_CODE;
+	assert_int_equal(count_copies(scene, 1, 3600 * NS_PER_SECOND), 1);
+	assert_int_equal(count_copies(scene, 50, millisecond), 16);
+}
+
+TEST(a_spent_budget_gets_no_copy)
+{
+	g_autoptr(Scene) scene = scene_that_misses(KERNEL_RUNTIME_BEAM, PAGE);
+
+	assert_int_equal(scene_sample(scene, (KernelRun){ .is_frugal = true }).header->end,
+	                 WALK_MISSED_NO_BUDGET);
+}
+
+#define AFTER_DIRECT_CALL UINT64_C(0x11223344e8909090)
+#define AFTER_CALL_BY_TABLE UINT64_C(0xe014ff4290909090)
+
+/* A frame in that page of the heap, which returns to after these eight bytes of code. */
+static uint64_t erlang_frame(Scene *scene, uint64_t page, uint64_t code)
+{
+	uint64_t frame = HEAP + page * PAGE + 8 * WORD;
+
+	scene_store(scene, frame, frame + 2 * WORD);
+	scene_store(scene, frame + WORD, frame - WORD);
+	scene_store(scene, frame - 2 * WORD, code);
+	return frame;
+}
+
+TEST(erlangs_way_back_is_the_frame_pointer_or_else_the_outermost_saved_word)
+{
+	g_autoptr(Scene) scene = scene_that_misses(KERNEL_RUNTIME_BEAM, 20 * PAGE - RED_ZONE);
+	struct user_regs_struct *registers = &scene->snapshot.registers;
+
+	assert_copy(scene, SCENE_STACK_TOP - 20 * PAGE, 8);
+	scene_store(scene, registers->rsp, erlang_frame(scene, 1, AFTER_DIRECT_CALL));
+	assert_other_stack(scene, HEAP + PAGE);
+	scene_store(scene, registers->rsp + 255 * WORD,
+	            erlang_frame(scene, 2, AFTER_CALL_BY_TABLE));
+	scene_store(scene, registers->rsp + 256 * WORD, erlang_frame(scene, 3, AFTER_DIRECT_CALL));
+	assert_other_stack(scene, HEAP + 2 * PAGE);
+	registers->rbp = erlang_frame(scene, 4, AFTER_DIRECT_CALL);
+	assert_other_stack(scene, HEAP + 4 * PAGE);
+	assert_memory_equal(copy_of(scene).other.bytes, scene->stack + 4 * PAGE,
+	                    OTHER_STACK_PAGES * PAGE);
+}
+
+TEST(what_only_resembles_an_erlang_frame_is_no_way_back)
+{
+	g_autoptr(Scene) scene = scene_that_misses(KERNEL_RUNTIME_BEAM, 2 * PAGE);
+	struct user_regs_struct *registers = &scene->snapshot.registers;
+
+	registers->rbp = erlang_frame(scene, 1, 0);
+	assert_other_stack(scene, 0);
+	registers->rbp = erlang_frame(scene, 1, AFTER_DIRECT_CALL);
+	scene_store(scene, registers->rbp, registers->rbp);
+	assert_other_stack(scene, 0);
+	scene_store(scene, registers->rbp, registers->rbp + 2 * WORD + PAGE);
+	assert_other_stack(scene, 0);
+	scene->hole = registers->rbp = erlang_frame(scene, 1, AFTER_DIRECT_CALL);
+	assert_other_stack(scene, 0);
+	registers->rbp = erlang_frame(scene, SCENE_STACK_SIZE / PAGE - 1, AFTER_DIRECT_CALL);
+	assert_other_stack(scene, 0); /* it is in the copy already */
+}
+
+RUN_TESTS(cmocka_unit_test(a_copy_reaches_from_the_red_zone_to_the_top_or_the_limit),
+          cmocka_unit_test(a_threads_top_is_its_control_block_and_an_unknown_one_gets_eight_pages),
+          cmocka_unit_test(the_other_stack_is_where_frame_pointers_leave_the_copy),
+          cmocka_unit_test(frame_pointers_into_no_code_get_a_burst_of_copies_and_then_ten_a_second),
+          cmocka_unit_test(a_spent_budget_gets_no_copy),
+          cmocka_unit_test(erlangs_way_back_is_the_frame_pointer_or_else_the_outermost_saved_word),
+          cmocka_unit_test(what_only_resembles_an_erlang_frame_is_no_way_back))
