@@ -3,8 +3,9 @@
  *
  * A new one is a folder here and a row in runtimes.c. If the kernel must read its frames, it also
  * has a folder in bpf/runtime/ (see runtimes.h there). It must provide `name`, and at least one way
- * to name or merge frames; every function may be NULL. The target's memory is not trusted: bound
- * every walk and string, and rather give no name than a wrong one. Memory for names has a cap.
+ * to name or merge frames. Any function may be NULL, but `start` needs `free`, and `program`,
+ * `attach` and `dialect` need `recognize`. The target's memory is not trusted: bound every walk and
+ * string, and rather give no name than a wrong one. Memory for names has a cap.
  */
 #pragma once
 

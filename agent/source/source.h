@@ -5,6 +5,9 @@
  * which sampler.bpf.c includes, and send kinds of records that are its own (enum raw_kind). Its
  * options are rows in common/options/agent_options.c. It must provide `metrics`, `start`, `free`
  * and `records`; every other function may be NULL. The converter needs no change.
+ *
+ * For runtimes' frames, a program calls take_runtime_step(). A perf event's can instead pass
+ * through the stages of bpf/walk/stages.h, as the clock's does, which sets the last of them.
  */
 #pragma once
 

@@ -1,7 +1,8 @@
 /*
  * A sample that interrupts its task is taken in stages, joined by tail calls: the native walk, the
  * step of the process's runtime if its program is loaded, and the sending. They run on one CPU with
- * nothing in between, and hand over through that CPU's walk.
+ * nothing in between, and hand over through that CPU's walk. The last stage is in place before the
+ * first tick, and until after the last.
  */
 #pragma once
 
