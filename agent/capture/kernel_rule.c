@@ -25,6 +25,8 @@ static bool pack_register(const Arch *arch, const UnwindRule *rule, uint8_t numb
 {
 	const Formula *formula = &rule->registers[number];
 
+	if (formula->base == BASE_NONE)
+		packed->saved_base[tracked] = SAVED_NOWHERE;
 	if (is_plain(formula, number) || formula->base == BASE_NONE)
 		return number != arch->ip;
 	if (!formula->load || formula->addend || formula->scale ||

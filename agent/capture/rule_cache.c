@@ -11,6 +11,7 @@
 
 #include "agent/capture/kernel_rule.h"
 #include "common/base/interner.h"
+#include "common/unwind/look_ahead.h"
 
 enum {
 	FILL_SIZE = 4096,
@@ -213,6 +214,25 @@ bool rule_cache_presume(RuleCache *cache, const Mapping *mapping, uint64_t addre
 		                                               in_file - offset % REGION_SIZE);
 	store_line(cache, key, &region, RANK_DEMANDED);
 	return region.starts & region_page_bit(offset);
+}
+
+FrameSign rule_cache_find_frame(RuleCache *cache, const Mapping *mapping, uint64_t address)
+{
+	HostModule *module = mapping->module;
+	uint64_t offset = mapping_offset_of(mapping, address), in_file;
+	uint64_t key = leaf_line_key(module->id, offset);
+	const struct rule_line *line = find_line(cache, key);
+
+	if (line)
+		return line->starts ? FRAME_ABSENT : FRAME_PRESENT;
+	FrameSign sign = module_address_of(module, offset, &in_file)
+	                         ? look_ahead_for_frame(cache->arch, module->image, in_file)
+	                         : FRAME_UNTOLD;
+
+	if (sign != FRAME_UNTOLD)
+		store_line(cache, key, &(struct rule_line){ .starts = sign == FRAME_ABSENT },
+		           RANK_DEMANDED);
+	return sign;
 }
 
 void rule_cache_doubt(RuleCache *cache, const Mapping *mapping, uint64_t address)

@@ -19,6 +19,9 @@ const Arch *rule_cache_arch(const RuleCache *cache);
  */
 bool rule_cache_presume(RuleCache *cache, const Mapping *mapping, uint64_t address);
 
+/* Whether the instruction at a presumed address runs in its own frame. The kernel learns it too. */
+FrameSign rule_cache_find_frame(RuleCache *cache, const Mapping *mapping, uint64_t address);
+
 /* Takes that back for the page, since its frame pointer has led nowhere. */
 void rule_cache_doubt(RuleCache *cache, const Mapping *mapping, uint64_t address);
 

@@ -58,6 +58,7 @@ static bool parse_sample(Cursor cursor, RawSample *sample)
 	if (copy) {
 		memcpy(sample->registers.values, copy->registers, sizeof copy->registers);
 		sample->registers.known = copy->known_registers;
+		sample->code = copy->code;
 		sample->stack.other =
 			read_memory(&cursor, copy->other_address,
 		                    copy->other_address ? OTHER_STACK_PAGES * STACK_PAGE_SIZE : 0);

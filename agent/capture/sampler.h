@@ -30,7 +30,8 @@ typedef struct {
 	const __u64 *user_frames;
 	const __u32 *stack_pointers; /* these two if there are runtime frames */
 	const struct runtime_frame *runtime_frames;
-	Registers registers; /* these two after WALK_MISSED only */
+	Registers registers;     /* these three after WALK_MISSED only */
+	struct code_around code; /* at their instruction pointer */
 	StackCopy stack;
 	Cursor payload; /* what follows the frames, if it is no copy of a stack */
 } RawSample;

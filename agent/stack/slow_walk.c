@@ -5,15 +5,13 @@
  */
 #include "agent/stack/slow_walk.h"
 
-#include "common/base/cursor.h"
-#include "common/base/fd.h"
-
 /* For each sample. What is doubted stays so, and the next sample gets further. */
 enum { MAX_DOUBTS = 4 };
 
 typedef struct {
 	const SampledCode *code;
 	const UserStack *stack;
+	Registers registers;   /* of the stack's last frame */
 	size_t presumed_count; /* the frames up to the last one whose rule was presumed */
 } Walk;
 
@@ -55,49 +53,68 @@ bool sampled_code_rule(const SampledCode *code, uint64_t address, UnwindRule *ru
 	return mapping;
 }
 
-static bool is_code(const void *code, uint64_t address)
+/*
+ * For an interrupted function that keeps a frame pointer, as in bpf/walk/frameless.h. Changes the
+ * rule if it has no frame at this moment. False if there is no telling.
+ */
+static bool allow_for_frameless(const Walk *walk, const Mapping *mapping, bool is_presumed,
+                                UnwindRule *rule)
 {
-	return sampled_code_find(code, address);
-}
-
-/* Generated code has no file to read, and is given the benefit of the doubt. */
-static bool is_return_address(const void *context, uint64_t address)
-{
-	const SampledCode *code = context;
-	const Mapping *mapping = sampled_code_find(code, address);
-	uint64_t before;
-
-	if (!mapping || !module_is_open(mapping->module))
-		return mapping;
-	return fd_read_at(mapping->module->image->fd, &before, sizeof before,
-	                  mapping_offset_of(mapping, address) - sizeof before) &&
-	       rule_cache_arch(code->rules)->ends_in_call(before);
-}
-
-/* Changes the rule if the leaf has no frame at this moment. */
-static void allow_for_frameless_leaf(const SampledCode *code, UnwindRule *rule)
-{
+	const SampledCode *code = walk->code;
 	const Arch *arch = rule_cache_arch(code->rules);
-	const Registers *registers = &code->raw->registers;
-	const MemoryCopy *copy = &code->raw->stack.own;
-	Cursor stack = cursor_over(copy->bytes, copy->size);
+	const uint64_t *values = walk->registers.values;
+	uint64_t top, caller;
+	bool is_sure;
 
-	cursor_seek(&stack, registers->values[arch->sp] - copy->address);
-	arch->allow_for_frameless(registers, stack,
-	                          &(CodeOracle){ is_code, is_return_address, code }, rule);
+	if (!stack_copy_read(&code->raw->stack, values[arch->sp], &top))
+		return true;
+	struct leaf_view leaf = { .sp = values[arch->sp],
+		                  .fp = values[arch->fp],
+		                  .top = top,
+		                  .is_compiled = is_presumed };
+
+	if (values[arch->ip] == code->raw->registers.values[arch->ip])
+		leaf.code = code->raw->code;
+	uint64_t cfa = arch->frameless_cfa(&leaf, &is_sure);
+
+	if (!cfa)
+		return true;
+	UnwindRule frameless = arch->shape_rule(
+		(FrameShape){ .kind = SHAPE_CALLED, .sp = (int32_t)(cfa - leaf.sp) });
+
+	if (!stack_copy_read(&code->raw->stack, cfa + frameless.registers[arch->ip].offset,
+	                     &caller) ||
+	    !address_space_find(&code->process->space, caller))
+		return true;
+	FrameSign sign = is_sure ? FRAME_ABSENT
+	                 : is_presumed
+	                         ? rule_cache_find_frame(code->rules, mapping, values[arch->ip])
+	                         : FRAME_UNTOLD;
+
+	if (sign == FRAME_ABSENT)
+		*rule = frameless;
+	return sign != FRAME_UNTOLD;
 }
 
 static bool find_rule(void *context, uint64_t address, UnwindRule *rule)
 {
 	Walk *walk = context;
+	size_t count = walk->stack->count;
 	const Mapping *mapping = sampled_code_find(walk->code, address);
 
-	if (!mapping || !rule_in(walk->code, mapping, address, rule))
-		return mapping;
-	if (walk->stack->count == 1)
-		allow_for_frameless_leaf(walk->code, rule);
-	rule->kind = RULE_CALL;
-	walk->presumed_count = walk->stack->count;
+	if (!mapping)
+		return false;
+	bool is_presumed = rule_in(walk->code, mapping, address, rule);
+	bool was_interrupted = count == 1 || walk->stack->frames[count - 1].is_exact;
+
+	/* A presumed page is then doubted, as the walk fails there. */
+	if (rule->kind == RULE_FRAME_POINTER && was_interrupted &&
+	    !allow_for_frameless(walk, mapping, is_presumed, rule))
+		rule->kind = RULE_UNUSABLE;
+	else if (is_presumed)
+		rule->kind = RULE_CALL;
+	if (is_presumed)
+		walk->presumed_count = count;
 	return true;
 }
 
@@ -116,10 +133,10 @@ void slow_walk_finish(const SampledCode *code, UserStack *stack)
 	size_t count = stack->count;
 
 	for (int doubts = 0; doubts <= MAX_DOUBTS; doubts++) {
-		Walk walk = { code, stack, 0 };
+		Walk walk = { code, stack, code->raw->registers, 0 };
 
 		stack->count = count;
-		user_stack_walk(rule_cache_arch(code->rules), stack, code->raw->registers,
+		user_stack_walk(rule_cache_arch(code->rules), stack, &walk.registers,
 		                &code->raw->stack, find_rule, &walk);
 		if (!went_astray(&walk))
 			return;

@@ -13,7 +13,7 @@
  * Frames and code
  *   RED_ZONE_SIZE, MAX_INSTRUCTION_SIZE
  *   return_address_depth       where a plain frame has its return address
- *   struct leaf_view, frameless_cfa, ends_in_call      for a leaf that has no rule
+ *   frameless_cfa                                      for an interrupted frame with no rule
  *
  * It includes nothing else of bpf/.
  */

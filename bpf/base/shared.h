@@ -9,6 +9,7 @@
 
 #include <linux/types.h>
 
+#include "common/arch/leaf.h"
 #include "common/arch/limits.h"
 
 enum {
@@ -122,6 +123,12 @@ static inline __u64 region_page_bit(__u64 offset)
 	return 1ULL << (offset >> PRESUMED_PAGE_SHIFT) % LINE_CODE_SIZE;
 }
 
+/* One instruction of a presumed page can have a line too. Its `starts` is 1 if it has no frame. */
+static inline __u64 leaf_line_key(__u32 module, __u64 offset)
+{
+	return rule_line_key(module ^ 1U << 30, offset << LINE_SHIFT);
+}
+
 /* The first way keeps a module's lines next to each other; the second scatters them. */
 static inline __u32 rule_line_slot(__u64 key, int way)
 {
@@ -140,8 +147,8 @@ enum kernel_rule_kind {
 	KERNEL_RULE_PRESUMED, /* a frame pointer; if it fails, the agent has a better way */
 };
 
-/* Where the caller's value of a register is: still in place, or at an offset from a base. */
-enum saved_base { SAVED_IN_PLACE, SAVED_AT_CFA, SAVED_AT_SP, SAVED_AT_FP };
+/* Where the caller's value of a register is: still in place, at an offset from a base, or lost. */
+enum saved_base { SAVED_IN_PLACE, SAVED_AT_CFA, SAVED_AT_SP, SAVED_AT_FP, SAVED_NOWHERE };
 
 /* The registers that a walk follows besides the stack pointer, in the roles of common/arch/arch.h.
  */
@@ -228,6 +235,7 @@ enum { LAST_STAGE = 0, STAGE_COUNT = 16 };
 struct stack_copy {
 	__u64 registers[MAX_REGISTERS];
 	__u64 known_registers;
+	struct code_around code;
 	__u64 address;
 	__u64 other_address; /* 0 if there is none */
 };

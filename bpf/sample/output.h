@@ -44,7 +44,7 @@ static __always_inline bool send_with_stack(const struct walker *walker)
 	bpf_dynptr_write(&record, 0, &walk->sample, size, 0);
 	struct stack_copy *copy = bpf_dynptr_data(&record, size, sizeof *copy);
 	if (copy) {
-		describe_registers(walk, copy);
+		describe_last_frame(walker, copy);
 		copy->address = from;
 		copy->other_address = other;
 	}

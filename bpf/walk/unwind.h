@@ -10,6 +10,7 @@
  */
 #pragma once
 
+#include "bpf/walk/frameless.h"
 #include "bpf/walk/shortcuts.h"
 #include "bpf/walk/tables.h"
 
@@ -62,8 +63,11 @@ static __always_inline long apply_rule(const struct walker *walker, const struct
 		__u8 base = rule->saved_base[i];
 		__u64 address = base == SAVED_AT_CFA ? cfa : base == SAVED_AT_SP ? sp : fp;
 
-		if (base != SAVED_IN_PLACE &&
-		    !read_stack(walker, address + rule->saved_offset[i], &walk->tracked[i]))
+		/* No rule can get anywhere from 0. */
+		if (base == SAVED_NOWHERE)
+			walk->tracked[i] = 0;
+		else if (base != SAVED_IN_PLACE &&
+		         !read_stack(walker, address + rule->saved_offset[i], &walk->tracked[i]))
 			return stop(walk, WALK_UNREADABLE);
 	}
 	walk->sp = cfa;
@@ -90,6 +94,14 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *wal
 		return stop(walk, WALK_AT_ENTRY);
 	if (walk->sample.user_count == MAX_USER_FRAMES)
 		return stop(walk, WALK_TOO_DEEP);
+	if ((rule->kind == KERNEL_RULE_PRESUMED || rule->kind == KERNEL_RULE_FRAME_POINTER) &&
+	    (*frame & FRAME_IS_EXACT || walk->sample.user_count == 1)) {
+		enum frameless_step step =
+			step_out_if_frameless(walker, frame, rule->kind == KERNEL_RULE_PRESUMED);
+
+		if (step != HAS_FRAME)
+			return step == STEPPED_OUT ? WALK_ON : stop(walk, WALK_MISSED);
+	}
 	remember_shortcut(walker, *frame, rule);
 	if (apply_rule(walker, rule) == WALK_STOP)
 		return WALK_STOP;
@@ -112,43 +124,6 @@ static __always_inline void begin_at_leaf(struct walk *walk)
 	walk->sample.user_count = 0;
 	add_user_frame(walk, &walk->frames[first], registers[REGISTER_SP],
 	               is_in_system_call(&walk->leaf) ? 0 : FRAME_IS_EXACT);
-}
-
-static __always_inline bool follows_call(const struct walker *walker, __u64 address)
-{
-	__u64 code;
-
-	return read_user(walker, &code, sizeof code, address - sizeof code) && ends_in_call(code);
-}
-
-/*
- * Until a function has set up its frame, and after it has left it, the frame pointer is its
- * caller's, and following it would skip that caller. This adds it from the top of the stack.
- */
-static __always_inline void step_out_of_frameless_leaf(struct walker *walker)
-{
-	struct walk *walk = walker->walk;
-	__u64 ip = walk->tracked[TRACKED_IP], first = walk->sample.kernel_count;
-	const struct kernel_rule *rule = find_rule(walk, ip);
-
-	if (!rule ||
-	    (rule->kind != KERNEL_RULE_PRESUMED && rule->kind != KERNEL_RULE_FRAME_POINTER))
-		return;
-	struct leaf_view leaf = { .sp = walk->sp,
-		                  .fp = walk->tracked[TRACKED_FP],
-		                  .is_compiled = rule->kind == KERNEL_RULE_PRESUMED };
-	bool needs_call = false;
-
-	if (!read_user(walker, &leaf.code, sizeof leaf.code, ip - sizeof leaf.code.before) ||
-	    !read_stack(walker, leaf.sp, &leaf.top))
-		return;
-	__u64 cfa = frameless_cfa(&leaf, &needs_call);
-
-	if (!cfa || !read_stack(walker, return_address_slot(cfa, 0), &walk->link) ||
-	    (needs_call && !follows_call(walker, walk->link)) || !find_mapping(walk, walk->link))
-		return;
-	walk->tracked[TRACKED_IP] = walk->link;
-	add_user_frame(walk, &walk->frames[first + 1], cfa, 0);
 }
 
 static __always_inline bool presumption_failed(const struct walk *walk)
@@ -185,7 +160,6 @@ static __always_inline void unwind_user_stack(struct walker *walker, struct task
 	walk->window_address = NO_WINDOW;
 	walk->needs_other_registers = false;
 	walk->has_guessed = walk->has_presumed = false;
-	step_out_of_frameless_leaf(walker);
 	bpf_loop(MAX_USER_FRAMES, unwind_frame, walker, 0);
 	if (presumption_failed(walk)) {
 		begin_at_leaf(walk);

@@ -48,8 +48,9 @@ struct walk {
 	__u64 sp;
 	__u64 tracked[TRACKED_COUNT];
 	bool needs_other_registers;
-	bool has_guessed;  /* the last frame was found by frame pointer */
-	bool has_presumed; /* by KERNEL_RULE_PRESUMED */
+	bool has_guessed;      /* the last frame was found by frame pointer */
+	bool has_presumed;     /* by KERNEL_RULE_PRESUMED */
+	struct leaf_view view; /* of the last frame, if it was interrupted */
 	__u64 doubts_paid_ns;
 	__u64 switches; /* of a sleeper, when the walk began */
 	__u64 link;     /* a frame pointer, while their chain is followed */
@@ -136,9 +137,20 @@ static __always_inline bool read_stack(const struct walker *walker, __u64 addres
 	return true;
 }
 
-/* The state at the walk's last frame, from which the agent can go on. */
-static __always_inline void describe_registers(const struct walk *walk, struct stack_copy *copy)
+/* Around the last frame's address. A failed read leaves zeros. */
+static __always_inline void read_code(const struct walker *walker, struct code_around *code)
 {
+	read_user(walker, code, sizeof *code,
+	          walker->walk->tracked[TRACKED_IP] - sizeof code->before);
+}
+
+/* The state at the walk's last frame, from which the agent can go on. */
+static __always_inline void describe_last_frame(const struct walker *walker,
+                                                struct stack_copy *copy)
+{
+	const struct walk *walk = walker->walk;
+
+	read_code(walker, &copy->code);
 	__builtin_memcpy(copy->registers, walk->leaf.registers, sizeof walk->leaf.registers);
 	copy->registers[REGISTER_SP] = walk->sp;
 	copy->registers[REGISTER_SPARE] = walk->tracked[TRACKED_SPARE];

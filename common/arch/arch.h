@@ -9,6 +9,7 @@
 #pragma once
 
 #include "common/arch/code.h"
+#include "common/arch/leaf.h"
 #include "common/arch/rule.h"
 #include "common/base/cursor.h"
 
@@ -32,16 +33,13 @@ typedef struct {
 	/* In a function that has set up its frame pointer, of kind RULE_FRAME_POINTER. */
 	UnwindRule (*frame_pointer_rule)(void);
 	/*
-	 * For an interrupted function that keeps a frame pointer: changes the rule if it has no
-	 * frame at this moment. `stack` is positioned at the stack pointer.
+	 * The caller's stack pointer if the leaf may have no frame at this moment, or 0. Unless it
+	 * `is_sure`, what lies on top of the stack may have been left by an earlier call.
 	 */
-	void (*allow_for_frameless)(const Registers *registers, Cursor stack,
-	                            const CodeOracle *oracle, UnwindRule *rule);
+	__u64 (*frameless_cfa)(const struct leaf_view *leaf, bool *is_sure);
 
 	/* The instruction at the cursor, which is loaded at `address`. */
 	CodeStep (*decode)(Cursor code, uint64_t address);
-	/* Whether these eight bytes, the first in the lowest place, end in a call. */
-	bool (*ends_in_call)(uint64_t code);
 	/*
 	 * A new array with the shape at each byte, from the machine code alone. It must know the
 	 * return from a signal. `entry` is the position of the program's entry point, if it is

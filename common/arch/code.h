@@ -16,16 +16,26 @@ typedef enum {
 	STEP_AWAY, /* to a place that is not in the code: a return, a trap, or through a pointer */
 } StepKind;
 
+/* Whether a function that keeps a frame pointer has it pointing at a frame of its own. */
+typedef enum {
+	FRAME_UNTOLD,
+	FRAME_PRESENT,
+	FRAME_ABSENT,
+	FRAME_PRESENT_IF_KEPT, /* the instruction is as usual in functions that keep none */
+} FrameSign;
+
 /* One instruction. */
 typedef struct {
 	StepKind kind;
 	uint8_t size; /* never 0 */
 	uint64_t target;
+	FrameSign sign; /* of the moment before it runs */
 } CodeStep;
 
 typedef enum {
 	SHAPE_UNKNOWN,
 	SHAPE_CALLED,
+	SHAPE_REALIGNED, /* distances count from a copy of the return address, not from the CFA */
 	SHAPE_ROOT,
 	SHAPE_SIGNAL, /* the code that a signal handler returns to */
 } ShapeKind;
@@ -39,7 +49,9 @@ typedef struct {
 	int16_t fp; /* where the frame pointer points, once it is one */
 	int16_t saved_fp;
 	int16_t saved_spare;
-	uint16_t kind; /* a ShapeKind */
+	int16_t saved_cfa;
+	uint16_t cfa_holder; /* a register that was given the CFA, or 0 */
+	uint16_t kind;       /* a ShapeKind */
 } FrameShape;
 
 typedef enum { PROLOGUE_NONE, PROLOGUE_FRAMED, PROLOGUE_UNFRAMED } Prologue;
@@ -49,10 +61,3 @@ typedef struct {
 	Prologue last;
 	bool is_at_function;
 } PrologueSearch;
-
-/* Answers about the addresses of a process. */
-typedef struct {
-	bool (*is_code)(const void *context, uint64_t address);
-	bool (*is_return_address)(const void *context, uint64_t address);
-	const void *context;
-} CodeOracle;

@@ -3,9 +3,11 @@
 #include "common/unwind/bare_code.h"
 #include "common/unwind/cfi_program.h"
 #include "common/unwind/go.h"
+#include "common/unwind/look_ahead.h"
 
 enum {
 	CODE_PAGE_SIZE = 4096,
+	MAX_EPILOGUE_SIZE = 16,
 	LEAD_IN_PAGES = 8, /* to find the function that reaches into the first page */
 };
 
@@ -98,6 +100,43 @@ static Stretch find_stretch(UnwindTable *table, uint64_t address)
 	return stretch;
 }
 
+typedef struct {
+	const UnwindTable *table;
+	RuleVisitor visit;
+	void *context;
+} Mender;
+
+/*
+ * In a realigned frame, GCC says that registers are saved by the frame pointer, and does not take
+ * that back when the frame is gone. By then the CFA is in another register.
+ */
+static void mend_rule(void *context, uint64_t from, uint64_t to, const UnwindRule *rule)
+{
+	const Mender *mender = context;
+	const Arch *arch = mender->table->arch;
+	const Formula *fp = &rule->registers[arch->fp];
+
+	if (!fp->load || fp->base != arch->fp || rule->cfa.base == arch->fp ||
+	    rule->kind != RULE_CALL) {
+		mender->visit(mender->context, from, to, rule);
+		return;
+	}
+	UnwindRule restored = *rule;
+	uint64_t at = to - MIN(to - from, MAX_EPILOGUE_SIZE);
+
+	for (uint8_t number = 0; number < arch->register_count; number++)
+		if (rule->registers[number].base == arch->fp)
+			restored.registers[number] = (Formula){ .base = number };
+	if (from < at)
+		mender->visit(mender->context, from, at, rule);
+	for (; at < to; at++) {
+		bool is_gone = rule->cfa.base == arch->sp ||
+		               look_ahead_for_frame(arch, mender->table->image, at) == FRAME_ABSENT;
+
+		mender->visit(mender->context, at, at + 1, is_gone ? &restored : rule);
+	}
+}
+
 void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisitor visit,
                         void *context)
 {
@@ -106,7 +145,8 @@ void unwind_table_visit(UnwindTable *table, uint64_t from, uint64_t to, RuleVisi
 		uint64_t end = MIN(stretch.end, to);
 
 		if (stretch.source == FROM_CFI)
-			cfi_program_run(&stretch.fde, from, end, visit, context);
+			cfi_program_run(&stretch.fde, from, end, mend_rule,
+			                &(Mender){ table, visit, context });
 		else if (stretch.source == FROM_GO)
 			go_visit_rules(table->arch, table->go, &stretch.go, from, end, visit,
 			               context);

@@ -15,6 +15,17 @@ typedef struct {
 	StackEnd failure;
 } Step;
 
+bool stack_copy_read(const StackCopy *copy, uint64_t address, uint64_t *word)
+{
+	const MemoryCopy *part =
+		address - copy->own.address < copy->own.size ? &copy->own : &copy->other;
+	Cursor memory = cursor_over(part->bytes, part->size);
+
+	cursor_seek(&memory, address - part->address);
+	*word = cursor_u64(&memory);
+	return !memory.failed;
+}
+
 static bool register_value(Step *step, uint8_t number, uint64_t *value)
 {
 	if (number >= MAX_REGISTERS || !(step->registers->known & 1ULL << number)) {
@@ -36,15 +47,12 @@ static bool evaluate(Step *step, const Formula *formula, uint64_t *value)
 	*value = base + index * formula->scale + formula->offset;
 	if (!formula->load)
 		return true;
-
-	const MemoryCopy *own = &step->copy->own;
-	const MemoryCopy *part = *value - own->address < own->size ? own : &step->copy->other;
-	Cursor memory = cursor_over(part->bytes, part->size);
-	cursor_seek(&memory, *value - part->address);
-	*value = cursor_u64(&memory) + formula->addend;
-	if (memory.failed)
+	if (!stack_copy_read(step->copy, *value, value)) {
 		step->failure = STACK_COPY_TOO_SHORT;
-	return !memory.failed;
+		return false;
+	}
+	*value += formula->addend;
+	return true;
 }
 
 static bool may_switch_stacks(const UnwindRule *rule, uint64_t distance)
@@ -78,8 +86,8 @@ static StackEnd apply_rule(const Arch *arch, const UnwindRule *rule, const Stack
 	return STACK_WHOLE;
 }
 
-void user_stack_walk(const Arch *arch, UserStack *stack, Registers registers, const StackCopy *copy,
-                     RuleFinder find_rule, void *context)
+void user_stack_walk(const Arch *arch, UserStack *stack, Registers *registers,
+                     const StackCopy *copy, RuleFinder find_rule, void *context)
 {
 	for (;;) {
 		UserFrame *frame = &stack->frames[stack->count - 1];
@@ -95,10 +103,10 @@ void user_stack_walk(const Arch *arch, UserStack *stack, Registers registers, co
 			stack->end = rule.kind == RULE_ENTRY ? STACK_WHOLE : STACK_TOO_DEEP;
 			return;
 		}
-		stack->end = apply_rule(arch, &rule, copy, &registers);
+		stack->end = apply_rule(arch, &rule, copy, registers);
 		if (stack->end != STACK_WHOLE)
 			return;
-		user_stack_add(stack, registers.values[arch->ip], rule.kind == RULE_SIGNAL,
-		               registers.values[arch->sp]);
+		user_stack_add(stack, registers->values[arch->ip], rule.kind == RULE_SIGNAL,
+		               registers->values[arch->sp]);
 	}
 }

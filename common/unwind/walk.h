@@ -44,6 +44,9 @@ static inline void user_stack_add(UserStack *stack, uint64_t address, bool is_ex
 		stack->frames[stack->count++] = (UserFrame){ address, is_exact, (uint32_t)sp };
 }
 
-/* Adds the callers of the stack's last frame, whose registers these are, and says why it ends. */
-void user_stack_walk(const Arch *arch, UserStack *stack, Registers registers, const StackCopy *copy,
-                     RuleFinder find_rule, void *context);
+bool stack_copy_read(const StackCopy *copy, uint64_t address, uint64_t *word);
+
+/* Adds the callers of the stack's last frame, and says why it ends. `registers` are always those of
+ * the last frame. */
+void user_stack_walk(const Arch *arch, UserStack *stack, Registers *registers,
+                     const StackCopy *copy, RuleFinder find_rule, void *context);

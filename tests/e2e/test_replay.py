@@ -55,7 +55,7 @@ def test_compiled_code_is_walked_exactly(tmp_path, compiler, level, frames):
     flags = [level, frames, BOUND_AT_START]
     program = compile_workload("steps.c", tmp_path / "steps", *flags, compiler=compiler)
 
-    result = replay(program, "calls libc handler" + " realigned" * (compiler == "clang"))
+    result = replay(program, "calls realigned libc handler")
 
     assert result.faults == {}
     assert {"calls_in_tail", "variable_frame", "compare", "qsort@plt", "on_signal"} < {*result.ran}
@@ -70,11 +70,8 @@ def test_lazy_binding_and_the_vdso(tmp_path):
     assert result.ran["ld-linux-x86-64.so.2"] > 1000 and result.ran["[vdso]"]
 
 
-def test_gcc_misdescribes_the_end_of_a_realigned_frame(framed):
-    """After `leave`, its rule still reads the frame pointer from the frame, so main is skipped."""
-    result = replay(framed, "realigned")
-
-    assert result.faults == {("wrong", "realigned"): ALL}
+def test_padding_that_runs_between_two_functions(framed):
+    assert replay(framed, "padding").faults == {}
 
 
 def test_a_signal_before_every_instruction(framed):
@@ -101,19 +98,17 @@ def test_a_thread_from_its_birth(framed):
 
 
 def test_generated_code_with_frame_pointers(framed):
-    """The agent cannot see the instructions, so it skips the caller of a leaf with no frame."""
     result = replay(framed, "generated")
 
-    assert result.faults == {("wrong", "[jit]"): AGENT}
-    assert result.offsets["wrong", "[jit]"] == FRAMELESS
+    assert result.faults == {} and result.ran["[jit]"]
 
 
 def test_generated_code_below_a_signal_handler(framed):
-    """Only the leaf is checked for a missing frame, so here the kernel skips that caller too."""
+    """A sample brings the instructions of one frame only, so the agent stops where it is unsure."""
     result = replay(framed, "interrupted generated", "--interrupt")
 
-    assert result.faults == {("wrong", "[jit]"): ALL}
-    assert result.offsets["wrong", "[jit]"] == FRAMELESS
+    assert result.faults == {("truncated", "[jit]"): AGENT}
+    assert result.offsets["truncated", "[jit]"] == FRAMELESS
 
 
 def test_musl_by_its_machine_code_from_the_first_instruction(tmp_path):
@@ -125,25 +120,25 @@ def test_musl_by_its_machine_code_from_the_first_instruction(tmp_path):
     assert len(result.offsets["truncated", "__clone"]) == 1 and result.ran["__restore_rt"]
 
 
-def test_code_with_no_unwind_tables(tmp_path):
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_code_with_no_unwind_tables(tmp_path, compiler):
     flags = [*NO_TABLES, BOUND_AT_START]
-    program = compile_workload("steps.c", tmp_path / "steps", *flags, compiler="clang")
+    program = compile_workload("steps.c", tmp_path / "steps", *flags, compiler=compiler)
 
     assert replay(program, "calls realigned libc handler").faults == {}
 
 
-def test_presumed_frame_pointers(tmp_path):
-    """
-    Whether the leaf has its frame is guessed from the top of the stack. What an earlier call left
-    there passes for a caller, and a signal's return address, which follows no call, does not.
-    """
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_presumed_frame_pointers(tmp_path, compiler):
+    """What an earlier call left on top of the stack is no caller, and a signal's return is one."""
     flags = ["-DVAST", "-falign-functions=4096", FRAME_POINTERS, *NO_TABLES, BOUND_AT_START]
-    program = compile_workload("steps.c", tmp_path / "steps", *flags, compiler="clang")
+    program = compile_workload("steps.c", tmp_path / "steps", *flags, compiler=compiler)
 
     result = replay(program, "calls realigned libc handler")
 
-    assert result.faults == {("wrong", name): ALL for name in ("realigned", "libc", "on_signal")}
-    assert all(result.presumed[name] for name in ("compare", "recurse", "saves_registers"))
+    assert result.faults == {}
+    assert all(result.presumed[name] for name in ("on_signal", "recurse", "variable_frame"))
+    assert replay(program, "interrupted calls", "--interrupt").faults == {}
 
 
 def test_a_goroutine(tmp_path):

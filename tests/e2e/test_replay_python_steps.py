@@ -8,7 +8,7 @@ sample may show either, or be truncated; each test says where that may be.
 import itertools
 
 import pytest
-from python_replay import INTERPRETER, NO_UNWIND_INFO, UNREADABLE, WHOLE, replay
+from python_replay import INTERPRETER, UNREADABLE, WHOLE, replay
 from test_python import PYTHONS
 
 # Before 3.13, the stores that link a frame come this soon after the one that publishes it.
@@ -69,14 +69,7 @@ def test_every_instruction(python, case, tmp_path):
 
 
 def test_above_generated_code_whose_leaf_has_no_frame(tmp_path):
-    """
-    The kernel adds the leaf's caller from the top of the stack, and the Python frames are placed by
-    its stack pointer. The agent cannot see the instructions, and gets lost in the outer function.
-    """
+    """Its caller comes from the top of the stack, and Python's frames are placed by that one."""
     _, truncated = step_through(PYTHONS[0], tmp_path, "generated")
 
-    in_generated_code = [(s, count) for s, count in truncated if s.native != [INTERPRETER]]
-    assert {stack.way for stack, _ in in_generated_code} == {"agent"}
-    for stack, _ in in_generated_code:
-        assert (stack.end, stack.native) == (NO_UNWIND_INFO, ["[jit]"])
-        assert [frame.name for frame in stack.frames] == ["<module>", "run", "generated"]
+    assert [stack for stack, _ in truncated if stack.native != [INTERPRETER]] == []

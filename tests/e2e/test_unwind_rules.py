@@ -35,7 +35,7 @@ def test_call_frame_information_is_read_as_libdw_reads_it(library):
 def test_so_are_the_entry_and_the_realigned_frames_of_a_program(tmp_path):
     counts = compare_rows(compile_workload("steps.c", tmp_path / "steps"))
 
-    assert (counts["entries"], counts["lost"]) == (1, 0)
+    assert (counts["entries"], counts["lost"]) == (1, 0) and counts["mended"]
 
 
 def test_a_register_saved_at_a_rounded_address_is_lost_but_never_wrong():

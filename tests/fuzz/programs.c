@@ -48,7 +48,7 @@ static void walk_from(UnwindTable *table, uint64_t address, const FuzzInput *inp
 	stack->count = 0;
 	user_stack_add(stack, address, true, 0);
 	registers.values[arch_host()->ip] = address;
-	user_stack_walk(arch_host(), stack, registers, &copy, find_rule, table);
+	user_stack_walk(arch_host(), stack, &registers, &copy, find_rule, table);
 }
 
 void fuzz_elf(const FuzzInput *input)

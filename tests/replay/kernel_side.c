@@ -101,7 +101,8 @@ static RawSample hand_over(KernelSide *kernel, const struct walker *walker)
 		return raw;
 	__u64 other = find_other_stack(walker);
 
-	describe_registers(walk, &copy);
+	describe_last_frame(walker, &copy);
+	raw.code = copy.code;
 	memcpy(raw.registers.values, copy.registers, sizeof copy.registers);
 	raw.registers.known = copy.known_registers;
 	raw.stack.own = copy_memory(walker, kernel->own, walk->copy.from, walk->copy.size);
@@ -142,6 +143,20 @@ RawSample kernel_side_walk(KernelSide *kernel, const Snapshot *snapshot, const K
 
 	shim = (Shim){ 0 };
 	return raw;
+}
+
+uint64_t kernel_side_read_in_turn(KernelSide *kernel, const Snapshot *snapshot,
+                                  const uint64_t *addresses, size_t count)
+{
+	__u64 word = 0;
+
+	shim = (Shim){ .snapshot = snapshot };
+	kernel->walk->window_address = NO_WINDOW;
+	for (size_t i = 0; i < count; i++)
+		if (!read_stack(&(struct walker){ .walk = kernel->walk }, addresses[i], &word))
+			word = 0;
+	shim = (Shim){ 0 };
+	return word;
 }
 
 bool kernel_side_wakes_agent(const KernelSide *kernel)

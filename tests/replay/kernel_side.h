@@ -30,3 +30,7 @@ bool kernel_side_wakes_agent(const KernelSide *kernel);
 
 /* What the walker finds in the rule cache for an offset in the mapping's file. */
 uint32_t kernel_side_rule_id(const struct kernel_mapping *mapping, uint64_t offset);
+
+/* Reads these words of the stack as one walk would, and gives the last, or 0. */
+uint64_t kernel_side_read_in_turn(KernelSide *kernel, const Snapshot *snapshot,
+                                  const uint64_t *addresses, size_t count);

@@ -3,7 +3,8 @@
  * Both rules are evaluated in a made-up machine, where no two registers or words are alike.
  * usage: compare_unwind_rules FILE
  * Prints counts as JSON. `bytes` is all the code that was compared, and `lost` the times that we
- * give up on a register whose expression has no Formula.
+ * give up on a register whose expression has no Formula. `mended` is the times that we depart from
+ * GCC's rule for the end of a realigned frame.
  */
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -24,7 +25,8 @@ typedef struct {
 	UnwindTable *table;
 	uint64_t address;
 	uint64_t cfa;
-	uint64_t bytes, rows, entries, signal_frames, expressions, spare_saves, lost, differences;
+	uint64_t bytes, rows, entries, signal_frames, expressions, spare_saves, lost, mended,
+		differences;
 } Comparison;
 
 typedef struct {
@@ -138,6 +140,17 @@ static bool are_equal(Value ours, Value peers)
 	return ours.kind == peers.kind && (ours.kind != VALUE || ours.number == peers.number);
 }
 
+/* The peer finds the frame pointer where that points, and we take it for restored. */
+static bool is_left_realigned_frame(const Comparison *comparison, Dwarf_Frame *frame,
+                                    const UnwindRule *rule)
+{
+	uint8_t fp = comparison->arch->fp;
+
+	return !rule->cfa.load && rule->cfa.base != fp && !rule->registers[fp].load &&
+	       are_equal(peers_register(comparison, frame, fp),
+	                 (Value){ VALUE, word_at(register_value(comparison, fp)) });
+}
+
 /* True if the CFA is an expression, which may depend on the address. */
 static bool compare_at(Comparison *comparison, Dwarf_Frame *frame, const UnwindRule *rule)
 {
@@ -165,6 +178,9 @@ static bool compare_at(Comparison *comparison, Dwarf_Frame *frame, const UnwindR
 			peers = (Value){ VALUE, register_value(comparison, number) };
 		if (ours.kind == UNDEFINED && peers.kind == VALUE)
 			comparison->lost++;
+		else if (is_left_realigned_frame(comparison, frame, rule) &&
+		         !are_equal(ours, peers))
+			comparison->mended++;
 		else
 			expect(comparison, are_equal(ours, peers), "register", number);
 	}
@@ -222,10 +238,10 @@ int main(int argc, char **argv)
 	}
 	printf("{\"bytes\": %" PRIu64 ", \"rows\": %" PRIu64 ", \"entries\": %" PRIu64
 	       ", \"signal_frames\": %" PRIu64 ", \"expressions\": %" PRIu64
-	       ", \"spare_saves\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"differences\": %" PRIu64
-	       "}\n",
+	       ", \"spare_saves\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"mended\": %" PRIu64
+	       ", \"differences\": %" PRIu64 "}\n",
 	       c.bytes, c.rows, c.entries, c.signal_frames, c.expressions, c.spare_saves, c.lost,
-	       c.differences);
+	       c.mended, c.differences);
 	dwarf_cfi_end(c.peer);
 	elf_end(elf);
 	return EXIT_DONE;

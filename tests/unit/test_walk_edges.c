@@ -15,6 +15,8 @@ SCENE_FUNCTION(page_sized, SCENE_SP, 4096, 0, 0, 0);
 SCENE_FUNCTION(by_fp, SCENE_FP, 16, 16, 0, 0);
 SCENE_FUNCTION(by_spare, SCENE_SPARE, 16, 0, 16, 0);
 SCENE_FUNCTION(by_other, SCENE_OTHER, 16, 0, 0, 16);
+SCENE_CODE(loses_spare, ".cfi_undefined 3\n.skip 16\n");
+SCENE_CODE(loses_fp, ".cfi_undefined 6\n.skip 16\n");
 
 static void call_many(Scene *scene, const SceneFunction *function, size_t count)
 {
@@ -118,6 +120,42 @@ TEST(an_untracked_register_sends_the_agent_back_to_a_leaf_that_is_near)
 		assert_true(scene_gives(scene, way, 4, STACK_BAD_UNWIND_INFO));
 }
 
+/* What the callee has put in the register would lead to a frame further up. */
+TEST(a_lost_register_ends_the_stack_at_the_frame_that_needs_it)
+{
+	g_autoptr(Scene) scene = scene_new();
+	struct user_regs_struct *registers = &scene->snapshot.registers;
+
+	for (int is_fp = 0; is_fp <= 1; is_fp++) {
+		SceneFunction loser = bare;
+
+		loser.code = is_fp ? loses_fp_code : loses_spare_code;
+		scene_restart(scene, 0);
+		call_many(scene, &bare, 2);
+		scene_call(scene, is_fp ? &by_fp : &by_spare, 0);
+		scene_call(scene, &loser, 0);
+		*(is_fp ? &registers->rbp : &registers->rbx) += WORD;
+		for (Way way = 0; way < WAY_COUNT; way++)
+			assert_true(scene_gives(scene, way, 2, STACK_BAD_UNWIND_INFO));
+	}
+}
+
+/* It fills the window with zeros, and a runtime's step reads on after a walk that failed. */
+TEST(a_failed_read_does_not_spoil_the_next)
+{
+	g_autoptr(Scene) scene = scene_new();
+
+	call_many(scene, &page_sized, 2);
+	uint64_t good = scene->snapshot.registers.rsp + PAGE - WORD;
+
+	scene->hole = good + PAGE;
+	const uint64_t addresses[] = { good, scene->hole, good };
+
+	assert_int_equal(kernel_side_read_in_turn(scene->replay.kernel, &scene->snapshot, addresses,
+	                                          G_N_ELEMENTS(addresses)),
+	                 g_array_index(scene->frames, UserFrame, 1).address);
+}
+
 TEST(a_frame_pointer_that_leads_down_the_stack_is_not_followed)
 {
 	g_autoptr(Scene) scene = scene_new();
@@ -160,6 +198,8 @@ RUN_TESTS(cmocka_unit_test(saved_registers_are_found_wherever_the_window_ends),
           cmocka_unit_test(an_untouched_page_inside_a_frame_does_no_harm),
           cmocka_unit_test(a_stack_larger_than_its_copy_is_cut_until_the_kernel_knows_the_rules),
           cmocka_unit_test(an_untracked_register_sends_the_agent_back_to_a_leaf_that_is_near),
+          cmocka_unit_test(a_lost_register_ends_the_stack_at_the_frame_that_needs_it),
+          cmocka_unit_test(a_failed_read_does_not_spoil_the_next),
           cmocka_unit_test(a_frame_pointer_that_leads_down_the_stack_is_not_followed),
           cmocka_unit_test(a_return_address_in_no_code_is_no_frame),
           cmocka_unit_test(a_32_bit_thread_gives_only_its_leaf))

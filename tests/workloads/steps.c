@@ -63,6 +63,16 @@ KEEP void realigned_frame(int size, int b, int c, int d, int e, int f, int on_st
 	variable[0] = (char)(saves_registers(size) + on_stack + aligned[0]);
 }
 
+/* With a tail call, GCC keeps the CFA in a register that it must save first. */
+KEEP int realigned_with_tail(int value)
+{
+	_Alignas(64) volatile char aligned[64];
+
+	aligned[0] = (char)value;
+	realigned_frame(sink, sink, sink, sink, sink, sink, sink);
+	return recurse(aligned[0] - value);
+}
+
 KEEP void calls(void)
 {
 	saves_registers(sink - 3);
@@ -75,6 +85,7 @@ KEEP void calls(void)
 KEEP void realigned(void)
 {
 	realigned_frame(sink, sink, sink, sink, sink, sink, sink);
+	realigned_with_tail(sink);
 	NO_TAIL_CALL();
 }
 
@@ -83,6 +94,18 @@ KEEP int compare(const void *a, const void *b)
 	return leaf(*(const int *)a) - leaf(*(const int *)b);
 }
 
+/* It has no frame, and goes on to a function that keeps no frame pointer. */
+KEEP int to_unframed(int value)
+{
+	int unframed(int);
+
+	return unframed(value + sink);
+}
+
+__asm__(".pushsection .text.unframed, \"ax\"\n.p2align 12\nunframed: .cfi_startproc\n"
+        "push %rax\n.cfi_def_cfa_offset 16\ncall leaf\npop %rcx\n.cfi_def_cfa_offset 8\nret\n"
+        ".cfi_endproc\n.popsection");
+
 KEEP void libc(void)
 {
 	int numbers[] = { 3, 1, 2 };
@@ -90,6 +113,7 @@ KEEP void libc(void)
 
 	qsort(numbers, 3, sizeof *numbers, compare);
 	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	to_unframed(sink);
 	NO_TAIL_CALL();
 }
 
@@ -160,6 +184,11 @@ KEEP void generated(void)
 	NO_TAIL_CALL();
 }
 
+/* As glibc's __memmove_chk falls into memmove. */
+void padding(void);
+__asm__(".pushsection .text\npadding: .cfi_startproc\nnop\n.cfi_endproc\n.nops 20\n"
+        ".cfi_startproc\nret\n.cfi_endproc\n.popsection");
+
 #ifdef VAST
 __asm__(".pushsection .text.vast, \"ax\"\n.fill 9 << 20, 1, 0xcc\n.popsection");
 #endif
@@ -167,8 +196,9 @@ __asm__(".pushsection .text.vast, \"ax\"\n.fill 9 << 20, 1, 0xcc\n.popsection");
 int main(int argc, char **argv)
 {
 	static void (*const cases[])(void) = {
-		['a'] = alternate_stack, ['c'] = calls, ['g'] = generated, ['h'] = handler,
-		['i'] = interrupted,     ['l'] = libc,  ['r'] = realigned, ['t'] = thread,
+		['a'] = alternate_stack, ['c'] = calls,       ['g'] = generated,
+		['h'] = handler,         ['i'] = interrupted, ['l'] = libc,
+		['p'] = padding,         ['r'] = realigned,   ['t'] = thread,
 	};
 
 	/* First letters tell them apart, at less cost than strcmp. */

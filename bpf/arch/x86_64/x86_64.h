@@ -7,6 +7,7 @@
 
 #include <bpf/bpf_helpers.h>
 
+#include "common/arch/x86_64/frameless.h"
 #include "common/arch/x86_64/registers.h"
 
 enum { RED_ZONE_SIZE = 128, USER_CODE_SEGMENT_64 = 0x33, MAX_INSTRUCTION_SIZE = 16 };
@@ -76,61 +77,6 @@ static __always_inline __u64 awaited_futex(const struct user_state *user)
 	if (call != SYSCALL_FUTEX && call != SYSCALL_RESTART)
 		return 0;
 	return command == WAIT || command == WAIT_BITSET ? user->saved.rdi : 0;
-}
-
-/* The machine code on both sides of the instruction pointer. */
-struct code_around {
-	__u8 before[4];
-	__u8 next[4];
-};
-
-/* mov %rsp, %rbp, in either encoding */
-static __always_inline bool sets_frame_pointer(const struct code_around *code)
-{
-	__u32 next = code->next[0] << 16 | code->next[1] << 8 | code->next[2];
-
-	return next == 0x4889e5 || next == 0x488bec;
-}
-
-/* Whether this looks like the start or the end of a function. Bytes before may be an operand. */
-static __always_inline bool seems_frameless(const struct code_around *code)
-{
-	enum { PUSH_BP = 0x55, POP_BP = 0x5d, LEAVE = 0xc9, RETURN = 0xc3, RETURN_AND_POP = 0xc2 };
-	enum { CALL = 0xe8 };
-	__u32 next = code->next[0] << 16 | code->next[1] << 8 | code->next[2];
-	__u32 before = (__u32)code->before[0] << 24 | code->before[1] << 16 | code->before[2] << 8 |
-	               code->before[3];
-
-	return code->next[0] == PUSH_BP || code->next[0] == RETURN ||
-	       code->next[0] == RETURN_AND_POP || code->before[3] == POP_BP ||
-	       code->before[3] == LEAVE ||
-	       next == 0x898424 || /* HotSpot probes the stack before it makes a frame */
-	       (next >> 8 == 0xeb06 && code->next[3] == CALL) || /* Erlang skips a breakpoint */
-	       before == 0xc949ffce; /* and counts a reduction after `leave` */
-}
-
-/* What an interrupted function that keeps a frame pointer shows of itself. */
-struct leaf_view {
-	struct code_around code;
-	__u64 sp;
-	__u64 fp;
-	__u64 top;        /* the word at the stack pointer */
-	bool is_compiled; /* else generated */
-};
-
-/*
- * The caller's stack pointer if the leaf has no frame now, or 0. A compiler leaves out the frame on
- * any path that needs none, and no instruction tells of that: then it `needs_call` before the
- * return address.
- */
-static __always_inline __u64 frameless_cfa(const struct leaf_view *leaf, bool *needs_call)
-{
-	if ((leaf->is_compiled || sets_frame_pointer(&leaf->code)) && leaf->top == leaf->fp)
-		return leaf->sp + 2 * sizeof(__u64);
-	*needs_call = leaf->is_compiled;
-	if (leaf->is_compiled ? is_aligned_as_at_entry(leaf->sp) : seems_frameless(&leaf->code))
-		return leaf->sp + sizeof(__u64);
-	return 0;
 }
 
 /* In words below the CFA. The call has pushed it, wherever the frame pointer is saved. */

@@ -6,7 +6,15 @@ enum { MAX_INSTRUCTION_SIZE = 15, ESCAPED = 0x100, OTHER_MAP = 0x200 };
 enum { REX_B = 1, REX_X = 2, REX_R = 4, REX_W = 8 };
 
 /* Registers as instructions number them. */
-enum { CODE_BX = 3, CODE_SP = 4, CODE_BP = 5, CODE_IP = 16, CODE_OTHER };
+enum {
+	CODE_BX = 3,
+	CODE_SP = 4,
+	CODE_BP = 5,
+	CODE_R10 = 10,
+	CODE_R13 = 13,
+	CODE_IP = 16,
+	CODE_OTHER
+};
 
 /*
  * What follows each opcode:
@@ -150,9 +158,11 @@ static size_t immediate_size(char form, const Encoding *encoding)
 
 static Instruction with_register(Operation operation, uint8_t code, int64_t value)
 {
-	uint8_t reg = code == CODE_BX   ? REGISTER_BX
-	              : code == CODE_BP ? REGISTER_BP
-	                                : REGISTER_COUNT;
+	uint8_t reg = code == CODE_BX    ? REGISTER_BX
+	              : code == CODE_BP  ? REGISTER_BP
+	              : code == CODE_R10 ? REGISTER_R10
+	              : code == CODE_R13 ? REGISTER_R13
+	                                 : REGISTER_COUNT;
 
 	return (Instruction){ .operation = operation, .reg = reg, .value = value };
 }
@@ -165,10 +175,12 @@ static Instruction with_value(Operation operation, int64_t value)
 static Instruction classify_assignment(uint8_t to, uint8_t from, int64_t offset)
 {
 	if (to == CODE_SP)
-		return with_value(from == CODE_SP   ? OP_MOVE_SP
-		                  : from == CODE_BP ? OP_SP_FROM_BP
-		                                    : OP_LOSE_SP,
-		                  offset);
+		return with_register(from == CODE_SP   ? OP_MOVE_SP
+		                     : from == CODE_BP ? OP_SP_FROM_BP
+		                                       : OP_LOSE_SP,
+		                     from, offset);
+	if (from == CODE_SP && offset > 0 && (to == CODE_R10 || to == CODE_R13))
+		return with_register(OP_HOLD_SP, to, offset);
 	return with_value(to == CODE_BP && from == CODE_SP ? OP_BP_FROM_SP : OP_PLAIN, offset);
 }
 

@@ -11,8 +11,9 @@ typedef enum {
 	OP_POP,
 	OP_STORE,      /* `reg` to sp + value */
 	OP_MOVE_SP,    /* by `value` */
-	OP_LOSE_SP,    /* by an amount that is not in the code */
+	OP_LOSE_SP,    /* by an amount that is not in the code; perhaps to `reg` + value */
 	OP_BP_FROM_SP, /* bp = sp + value */
+	OP_HOLD_SP,    /* `reg`, which is r10 or r13, = sp + value */
 	OP_SP_FROM_BP,
 	OP_LEAVE,
 	OP_ZERO_BP,
@@ -30,7 +31,7 @@ typedef enum {
 typedef struct {
 	Operation operation;
 	uint8_t size;
-	uint8_t reg; /* REGISTER_BX, REGISTER_BP, or REGISTER_COUNT for any other */
+	uint8_t reg; /* bx, bp, r10 or r13; REGISTER_COUNT for any other */
 	int64_t value;
 } Instruction;
 

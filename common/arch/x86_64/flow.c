@@ -7,6 +7,7 @@ enum {
 	WORD = 8,
 	CALL_ALIGNMENT = 16,
 	MAX_PADDING = 64,
+	MAX_UNALIGNED_DEPTH = 2,
 	MAX_FRAME_SIZE = 1 << 28,
 	STEPS_PER_BYTE = 8,  /* ordinary code needs less than one */
 	CLONE_TEST_SIZE = 8, /* from the system call to the child's first instruction */
@@ -53,7 +54,9 @@ static void note_saved(FrameShape *shape, uint8_t reg, int64_t distance)
 {
 	int16_t *saved = reg == REGISTER_BP   ? &shape->saved_fp
 	                 : reg == REGISTER_BX ? &shape->saved_spare
-	                                      : NULL;
+	                 : shape->kind == SHAPE_REALIGNED && reg == shape->cfa_holder
+	                         ? &shape->saved_cfa
+	                         : NULL;
 
 	if (saved && !*saved && shape->sp && distance > WORD && distance <= INT16_MAX)
 		*saved = (int16_t)distance;
@@ -73,13 +76,44 @@ static bool place_sp(FrameShape *shape, int32_t from, int64_t distance)
 	int64_t sp = from + distance;
 
 	shape->sp = from && sp < MAX_FRAME_SIZE ? (int32_t)sp : 0;
+	if (from && sp < shape->saved_cfa)
+		shape->saved_cfa = 0;
 	return !from || sp >= WORD;
+}
+
+/*
+ * To realign the stack, GCC puts the CFA in a register, rounds sp down, pushes a copy of the return
+ * address, and makes a usual frame below that. In the end, sp comes back from the register. True
+ * if the instruction is one of these steps.
+ */
+static bool apply_realignment(FrameShape *shape, const Instruction *instruction)
+{
+	Operation operation = instruction->operation;
+	bool is_realigned = shape->kind == SHAPE_REALIGNED;
+
+	if (shape->saved_fp || shape->saved_spare || shape->kind == SHAPE_ROOT)
+		return false;
+	if (operation == OP_HOLD_SP && !is_realigned && instruction->value == shape->sp)
+		shape->cfa_holder = instruction->reg;
+	else if (operation == OP_LOSE_SP && !is_realigned && shape->cfa_holder)
+		*shape = (FrameShape){ .kind = SHAPE_REALIGNED, .cfa_holder = shape->cfa_holder };
+	else if (operation == OP_PUSH && is_realigned && !shape->sp)
+		shape->sp = WORD;
+	else if (operation == OP_LOSE_SP && is_realigned)
+		*shape = (FrameShape){ .kind = SHAPE_CALLED,
+			               .sp = (int32_t)CLAMP(-instruction->value, 0,
+			                                    MAX_FRAME_SIZE) };
+	else
+		return false;
+	return true;
 }
 
 static bool apply(FrameShape *shape, const Instruction *instruction)
 {
 	bool is_possible = true;
 
+	if (apply_realignment(shape, instruction))
+		return true;
 	switch (instruction->operation) {
 	case OP_PUSH:
 		note_saved(shape, instruction->reg, shape->sp + WORD);
@@ -92,7 +126,9 @@ static bool apply(FrameShape *shape, const Instruction *instruction)
 		note_restored(shape, instruction->reg);
 		/* After sp came back from another register, this can only be the frame's end. */
 		if (instruction->reg == REGISTER_BP && !shape->sp && shape->fp)
-			*shape = (FrameShape){ .kind = shape->kind, .sp = shape->fp };
+			*shape = (FrameShape){ .kind = shape->kind,
+				               .sp = shape->fp,
+				               .cfa_holder = shape->cfa_holder };
 		return place_sp(shape, shape->sp, -WORD);
 	case OP_STORE:
 		note_saved(shape, instruction->reg, shape->sp - instruction->value);
@@ -139,19 +175,27 @@ static bool meet(Flow *flow, FrameShape there, FrameShape here)
 	return agree || !here.sp || !there.sp;
 }
 
-/* Compilers skip the alignment only for a nearby function that calls nothing itself. */
-static bool calls_a_leaf(Flow *flow, const Instruction *call, size_t after_call)
+/* Compilers skip the alignment only for a nearby function that calls nothing but others like it. */
+static bool needs_no_alignment(Flow *flow, const Instruction *call, size_t after_call)
 {
-	uint64_t position = after_call + call->value;
+	uint64_t position = after_call + call->value, returns[MAX_UNALIGNED_DEPTH];
+	size_t depth = 0;
 
 	while (call->operation == OP_CALL && position < flow->code.size && flow->steps_left-- > 0) {
 		Instruction instruction = decode_at(flow, position);
 
-		if (instruction.operation == OP_RETURN)
-			return true;
-		if (instruction.operation == OP_CALL || instruction.operation == OP_INDIRECT_CALL)
-			return false;
 		position += instruction.size;
+		if (instruction.operation == OP_RETURN && !depth)
+			return true;
+		if (instruction.operation == OP_INDIRECT_CALL ||
+		    (instruction.operation == OP_CALL && depth == MAX_UNALIGNED_DEPTH))
+			return false;
+		if (instruction.operation == OP_RETURN) {
+			position = returns[--depth];
+		} else if (instruction.operation == OP_CALL) {
+			returns[depth++] = position;
+			position += instruction.value;
+		}
 	}
 	return false;
 }
@@ -196,7 +240,7 @@ static bool continue_after(Flow *flow, const Instruction *instruction, Path next
 		if (!begins_function(flow, next.position))
 			add_path(flow, flow->after_calls, next.position, next.shape);
 		return is_aligned ||
-		       (!calls_are_aligned && calls_a_leaf(flow, instruction, next.position));
+		       (!calls_are_aligned && needs_no_alignment(flow, instruction, next.position));
 	case OP_BRANCH:
 	case OP_JUMP:
 		/* A root that jumps has handed over to a function, which is none. */

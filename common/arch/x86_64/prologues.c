@@ -44,8 +44,9 @@ static Prologue classify(const uint8_t *code, size_t size)
 	bool pushes = code[0] == PUSH_AX || code[0] == PUSH_BX ||
 	              (code[0] == REX_B && (code[1] & 0xfc) == 0x54); /* r12 to r15 */
 	bool subtracts = !memcmp(code, "\x48\x83\xec", 3) || !memcmp(code, "\x48\x81\xec", 3);
+	bool realigns = !memcmp(code, "\x4c\x8d\x54\x24\x08", 5); /* lea 8(%rsp), %r10 */
 
-	return pushes || subtracts ? PROLOGUE_UNFRAMED : PROLOGUE_NONE;
+	return pushes || subtracts || realigns ? PROLOGUE_UNFRAMED : PROLOGUE_NONE;
 }
 
 bool prologues_are_framed(Cursor code, PrologueSearch *search)

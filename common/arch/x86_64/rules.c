@@ -30,20 +30,6 @@ UnwindRule x86_64_frame_pointer_rule(void)
 	return rule;
 }
 
-void x86_64_allow_for_frameless(const Registers *registers, Cursor stack, const CodeOracle *oracle,
-                                UnwindRule *rule)
-{
-	uint64_t top = cursor_u64(&stack);
-	bool has_just_pushed = top == registers->values[REGISTER_BP];
-	bool is_frameless = has_just_pushed
-	                            ? oracle->is_code(oracle->context, cursor_u64(&stack))
-	                            : is_aligned_as_at_entry(registers->values[REGISTER_SP]) &&
-	                                      oracle->is_return_address(oracle->context, top);
-
-	if (is_frameless)
-		*rule = plain_rule(RULE_CALL, has_just_pushed ? 2 * WORD : WORD);
-}
-
 /* The stack pointer points at the kernel's ucontext. */
 static UnwindRule signal_rule(void)
 {
@@ -57,10 +43,28 @@ static UnwindRule signal_rule(void)
 	return rule;
 }
 
+static UnwindRule realigned_rule(FrameShape shape)
+{
+	UnwindRule rule = plain_rule(RULE_CALL, 0);
+	uint8_t base = shape.fp ? REGISTER_BP : REGISTER_SP;
+	int32_t depth = shape.fp ? shape.fp : shape.sp;
+
+	rule.cfa.base = shape.cfa_holder;
+	if (shape.saved_cfa)
+		rule.cfa = formula_saved_at(base, depth - shape.saved_cfa);
+	if (shape.saved_fp)
+		rule.registers[REGISTER_BP] = formula_saved_at(base, depth - shape.saved_fp);
+	if (shape.saved_spare)
+		rule.registers[REGISTER_BX] = formula_saved_at(base, depth - shape.saved_spare);
+	return rule;
+}
+
 UnwindRule x86_64_shape_rule(FrameShape shape)
 {
 	if (shape.kind == SHAPE_SIGNAL)
 		return signal_rule();
+	if (shape.kind == SHAPE_REALIGNED)
+		return realigned_rule(shape);
 	if (shape.kind == SHAPE_ROOT)
 		return plain_rule(RULE_ENTRY, WORD);
 	if (shape.kind == SHAPE_UNKNOWN || (!shape.sp && !shape.fp))

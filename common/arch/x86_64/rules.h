@@ -6,7 +6,5 @@
 
 UnwindRule x86_64_first_rule(void);
 UnwindRule x86_64_frame_pointer_rule(void);
-void x86_64_allow_for_frameless(const Registers *registers, Cursor stack, const CodeOracle *oracle,
-                                UnwindRule *rule);
 UnwindRule x86_64_shape_rule(FrameShape shape);
 UnwindRule x86_64_go_rule(int32_t depth);

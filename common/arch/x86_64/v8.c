@@ -40,6 +40,7 @@ static bool follow(Search *search, size_t position)
 	case OP_PLAIN:
 	case OP_PADDING:
 	case OP_STORE:
+	case OP_HOLD_SP:
 	case OP_TAKE_ADDRESS:
 		add_pending(search, next);
 		break;

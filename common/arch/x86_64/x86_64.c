@@ -3,6 +3,7 @@
 
 #include "common/arch/x86_64/decode.h"
 #include "common/arch/x86_64/flow.h"
+#include "common/arch/x86_64/frameless.h"
 #include "common/arch/x86_64/prologues.h"
 #include "common/arch/x86_64/registers.h"
 #include "common/arch/x86_64/rules.h"
@@ -19,6 +20,7 @@ static StepKind step_kind(Operation operation)
 		return STEP_INVALID;
 	case OP_PLAIN:
 	case OP_PADDING:
+	case OP_HOLD_SP:
 		return STEP_PLAIN;
 	case OP_CALL:
 		return STEP_CALL;
@@ -36,23 +38,53 @@ static StepKind step_kind(Operation operation)
 	}
 }
 
+static FrameSign frame_sign(const Instruction *instruction)
+{
+	switch (instruction->operation) {
+	case OP_PUSH:
+		return instruction->reg == REGISTER_BP ? FRAME_ABSENT : FRAME_UNTOLD;
+	case OP_POP:
+		return instruction->reg == REGISTER_BP ? FRAME_PRESENT : FRAME_UNTOLD;
+	case OP_BP_FROM_SP:
+	case OP_RETURN:
+		return FRAME_ABSENT;
+	case OP_SP_FROM_BP:
+	case OP_LEAVE:
+		return FRAME_PRESENT;
+	case OP_CALL:
+	case OP_INDIRECT_CALL:
+		return FRAME_PRESENT_IF_KEPT;
+	case OP_LOSE_SP: /* the end of a frame that GCC has realigned */
+		return (instruction->reg == REGISTER_R10 && instruction->value == -8) ||
+		                       (instruction->reg == REGISTER_R13 &&
+		                        instruction->value == -16)
+		               ? FRAME_ABSENT
+		               : FRAME_UNTOLD;
+	default:
+		return FRAME_UNTOLD;
+	}
+}
+
 static CodeStep decode(Cursor code, uint64_t address)
 {
 	Instruction instruction = instruction_decode(code);
 
 	return (CodeStep){ step_kind(instruction.operation), instruction.size,
-		           address + instruction.size + instruction.value };
-}
-
-static bool code_ends_in_call(uint64_t code)
-{
-	return ends_in_call(code);
+		           address + instruction.size + instruction.value,
+		           frame_sign(&instruction) };
 }
 
 static void set_shapes(FrameShape *shapes, size_t count, FrameShape shape)
 {
 	for (size_t i = 0; i < count; i++)
 		shapes[i] = shape;
+}
+
+static bool is_only_padding(Cursor code)
+{
+	for (Instruction next; (next = instruction_decode(code)).operation == OP_PADDING;)
+		cursor_bytes(&code, next.size);
+	return !cursor_remaining(&code);
 }
 
 static FrameShape *find_shapes(Cursor code, uint64_t entry)
@@ -65,6 +97,9 @@ static FrameShape *find_shapes(Cursor code, uint64_t entry)
 
 	/* glibc ends the information of clone and clone3 just before the system call. */
 	if (code.size >= 2 && code.size <= MAX_CLONE_STUB_SIZE && !memcmp(start, "\x0f\x05", 2))
+		set_shapes(shapes, code.size, (FrameShape){ .kind = SHAPE_CALLED, .sp = 8 });
+	/* Padding between two functions runs only when the first falls into the second. */
+	if (is_only_padding(code))
 		set_shapes(shapes, code.size, (FrameShape){ .kind = SHAPE_CALLED, .sp = 8 });
 	/* A handler returns here, and a return address is looked up one byte earlier. */
 	for (const uint8_t *found = start;
@@ -116,10 +151,9 @@ const Arch arch_x86_64 = {
 
 	.first_rule = x86_64_first_rule,
 	.frame_pointer_rule = x86_64_frame_pointer_rule,
-	.allow_for_frameless = x86_64_allow_for_frameless,
+	.frameless_cfa = frameless_cfa,
 
 	.decode = decode,
-	.ends_in_call = code_ends_in_call,
 	.find_shapes = find_shapes,
 	.find_v8_shapes = v8_find_shapes,
 	.shape_rule = x86_64_shape_rule,

@@ -118,7 +118,7 @@ static Truncation unwind(PerfStacks *stacks, Registers registers)
 
 	user->count = 0;
 	add_user_frame(user, registers.values[stacks->arch->ip]);
-	user_stack_walk(stacks->arch, user, registers, &copy, find_rule, stacks);
+	user_stack_walk(stacks->arch, user, &registers, &copy, find_rule, stacks);
 	if (user->end == STACK_WHOLE || user->end == STACK_TOO_DEEP)
 		return (Truncation){ user->end, .why = &TOO_DEEP };
 	CodeState state = drop_garbage(stacks, &rule);
