@@ -156,13 +156,13 @@ static void age(RuleCache *cache)
 		cache->ranks[slot] -= cache->ranks[slot] != RANK_STALE;
 }
 
-static UnwindRule fill_around(RuleCache *cache, HostModule *module, const LoadSegment *segment,
+static UnwindRule fill_around(RuleCache *cache, HostModule *module, const LoadSegment *loaded,
                               uint64_t offset)
 {
 	uint64_t start = offset & -(uint64_t)FILL_SIZE,
-		 to_address = segment->address - segment->offset;
-	uint64_t from = MAX(start, segment->offset),
-		 to = MIN(start + FILL_SIZE, segment->offset + segment->size);
+		 to_address = loaded->address - loaded->offset;
+	uint64_t from = MAX(start, loaded->offset),
+		 to = MIN(start + FILL_SIZE, loaded->offset + loaded->size);
 	UnwindRule rule = { .kind = RULE_UNUSABLE };
 	Fill fill = { .cache = cache,
 		      .address = start + to_address,
@@ -246,21 +246,21 @@ void rule_cache_doubt(RuleCache *cache, const Mapping *mapping, uint64_t address
 
 UnwindRule rule_cache_get(RuleCache *cache, HostModule *module, uint64_t offset)
 {
-	const LoadSegment *segment = load_segments_find(module->image->load_segments,
-	                                                module->image->load_segment_count, offset);
+	const LoadSegment *loaded = load_segments_find(module->image->load_segments,
+	                                               module->image->load_segment_count, offset);
 	RecentRule *recent = &cache->recent[(offset ^ offset >> 8) % RECENT_RULES];
 
-	if (!segment)
+	if (!loaded)
 		return cache->arch->frame_pointer_rule();
 	if (!find_line(cache, rule_line_key(module->id, offset))) {
 		*recent = (RecentRule){ module->id, offset,
-			                fill_around(cache, module, segment, offset) };
+			                fill_around(cache, module, loaded, offset) };
 		return recent->rule;
 	}
 	if (recent->module != module->id || recent->offset != offset)
 		*recent = (RecentRule){ module->id, offset,
 			                unwind_table_rule(module_unwind_table(module),
-			                                  offset - segment->offset +
-			                                          segment->address) };
+			                                  offset - loaded->offset +
+			                                          loaded->address) };
 	return recent->rule;
 }
