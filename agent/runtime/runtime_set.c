@@ -21,7 +21,7 @@ struct RuntimeSet {
 };
 
 #define FOR_EACH_MEMBER(set, member) \
-	for (__auto_type member = (set)->members; (member) < (set)->members + (set)->count; \
+	for (__auto_type(member) = (set)->members; (member) < (set)->members + (set)->count; \
 	     (member)++)
 
 RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler, Budget *budget)

@@ -9,11 +9,12 @@ typedef struct RuntimeSet RuntimeSet;
 RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler, Budget *budget);
 void runtime_set_free(RuntimeSet *set);
 
-/* A ModuleRecognizer. It also loads the runtime's program, at its first module. */
-void runtime_set_recognize(void *set, HostModule *module);
+/* A ModuleRecognizer, with the set for context. It loads a runtime's program at its first module.
+ */
+void runtime_set_recognize(void *context, HostModule *module);
 
 /* A RuntimeFinder. Of several runtimes in one process, the first in the table gets the kernel. */
-uint32_t runtime_set_attach(void *set, const Process *process, struct runtime_layout *layout);
+uint32_t runtime_set_attach(void *context, const Process *process, struct runtime_layout *layout);
 
 /* Has them name the stack's frames, and then merge their own into it. */
 void runtime_set_take_stack(RuntimeSet *set, MixedStack *stack);

@@ -15,7 +15,7 @@ struct SourceSet {
 };
 
 #define FOR_EACH_MEMBER(set, member) \
-	for (__auto_type member = (set)->members; (member) < (set)->members + (set)->count; \
+	for (__auto_type(member) = (set)->members; (member) < (set)->members + (set)->count; \
 	     (member)++)
 
 /* Calls a function of the interface in each started source that has it. */
