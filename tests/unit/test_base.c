@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/cursor.h"
 #include "common/base/interner.h"
+#include "common/base/parallel.h"
 #include "common/base/text.h"
 #include "common/base/units.h"
 
@@ -95,7 +96,27 @@ TEST(printable_text_cannot_steer_a_terminal)
 	assert_string_equal(text, "a\\x1b[2J\\x0a\\x9b\xc3\xa9\xef\xbf\xbd\xef\xbf\xbd");
 }
 
-RUN_TESTS(cmocka_unit_test(cursor_reads_leb128_of_either_sign),
+static void count_new_thread(G_GNUC_UNUSED size_t index, void *threads)
+{
+	static _Thread_local bool is_counted;
+
+	if (!is_counted)
+		g_atomic_int_inc((int *)threads);
+	is_counted = true;
+	g_usleep(200);
+}
+
+TEST(parallel_jobs_use_the_same_threads_again)
+{
+	int threads = 0;
+
+	for (int round = 0; round < 200; round++)
+		parallel_for(4, 2, count_new_thread, &threads);
+	assert_in_range(threads, 1, 40);
+}
+
+RUN_TESTS(cmocka_unit_test(parallel_jobs_use_the_same_threads_again),
+          cmocka_unit_test(cursor_reads_leb128_of_either_sign),
           cmocka_unit_test(cursor_stays_failed_after_the_end),
           cmocka_unit_test(interner_gives_dense_stable_ids), cmocka_unit_test(durations_take_units),
           cmocka_unit_test(sizes_take_units),
