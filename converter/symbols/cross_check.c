@@ -65,7 +65,8 @@ Agreement cross_check_names(const Lookup *lookup, SourceMap *map)
 			continue;
 		SourceFunction *function =
 			g_array_index(map->frames, SourceFrame, map->starts[i]).function;
-		if (!function || !g_hash_table_add(seen, function))
+		if (!function || !g_hash_table_add(seen, function) ||
+		    function->may_differ_from_symbol)
 			continue;
 		g_autofree char *name = symbol_table_name(lookup->symbols, symbol);
 

@@ -8,7 +8,7 @@ from symbolizers import build_library, code_addresses, symbolize
 
 UNIT, FUNCTION, BLOCK, CALL, SKELETON = 0x11, 0x2E, 0x0B, 0x1D, 0x4A
 NAME, LINES, LOW_PC, HIGH_PC, ORIGIN, EXTERNAL, RANGES = 0x03, 0x10, 0x11, 0x12, 0x31, 0x3F, 0x55
-DWO_NAME = 0x76
+LANGUAGE, DWO_NAME = 0x13, 0x76
 ADDRESS, DATA4, STRING, UDATA, STRP, REF4 = 0x01, 0x06, 0x08, 0x0F, 0x0E, 0x13
 OFFSET, PRESENT, STRX, STRP_SUP = 0x17, 0x19, 0x1A, 0x1D
 EXTENT = LOW_PC, ADDRESS, HIGH_PC, DATA4
@@ -33,10 +33,10 @@ def unit(entries):
     return sized(struct.pack("<HBBI", 5, 1, 8, 0) + entries)
 
 
-def line_table(program, folder=b"/src\0", files=2 * [b"a.c\0\0"]):
+def line_table(program, folder=b"/src\0", files=2 * [b"a.c\0\0"], form=STRING):
     header = bytes([1, 1, 1, 251, 14, 13, 0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1])
-    header += bytes([1, 1, STRING, 1]) + folder
-    header += bytes([2, 1, STRING, 2, UDATA]) + uleb(len(files)) + b"".join(files)
+    header += bytes([1, 1, form, 1]) + folder
+    header += bytes([2, 1, form, 2, UDATA]) + uleb(len(files)) + b"".join(files)
     return sized(struct.pack("<HBB", 5, 8, 0) + sized(header) + program)
 
 
@@ -94,6 +94,36 @@ def test_an_empty_sequence_hides_none_and_a_last_row_holds_for_nothing(craft):
 def test_embedded_sources_are_not_taken_for_long_paths(craft):
     table = line_table(craft.start + ROW + 2 * ADVANCE + END, files=1000 * [b"a.c\0\0"])
     assert lines_of(craft.ask(line=table, line_str=1_000_000 * b"x" + b"\0")) == 8 * [1]
+
+
+def test_long_padding_between_sequences(craft):
+    """As Zig's own linker leaves it."""
+    padding = b"\0" + uleb(300) + bytes(300)
+    program = padding + craft.start + NEXT_LINE + ROW + 2 * ADVANCE + END + padding
+    assert lines_of(craft.ask(line=line_table(program))) == 8 * [2]
+
+
+def test_paths_among_the_names_of_entries(craft):
+    program = craft.start + ROW + 2 * ADVANCE + END
+    table = line_table(program, bytes(4), 2 * [b"\5\0\0\0\0"], STRP)
+    answer = craft.ask(line=table, str=b"/src\0b.c\0")
+    assert lines_of(answer) == 8 * [1] and {frame.file for frame in answer.frames} == {"/src/b.c"}
+
+
+@pytest.mark.parametrize("name", ["sub/a.c", "/usr/include/a.h"])
+def test_an_empty_folder_makes_no_path_absolute(craft, name):
+    table = line_table(craft.start + ROW + 2 * ADVANCE + END, b"\0", 2 * [f"{name}\0\0".encode()])
+    assert {frame.file for frame in craft.ask(line=table).frames} == {name}
+
+
+@pytest.mark.parametrize("language, name", [(0x23, "program"), (0x1D, "hot_static")])
+def test_a_name_that_no_symbol_has_is_damage_in_c_but_not_in_fortran(craft, language, name):
+    root = b"\3" + craft.root[1:] + bytes([language])
+    answer = craft.ask(
+        abbreviations=abbreviation(3, UNIT, *EXTENT, LINES, OFFSET, LANGUAGE, UDATA),
+        info=unit(root + b"\2" + craft.extent + b"program\0"),
+    )
+    assert (answer.names, bool(answer.warnings)) == ({name}, name == "hot_static")
 
 
 def test_a_supplement_with_nothing_but_strings(craft):

@@ -175,6 +175,15 @@ const char *unit_dwo_name(Unit *unit)
 	                  die_has(&root, DW_AT_dwo_name) ? DW_AT_dwo_name : DW_AT_GNU_dwo_name);
 }
 
+bool language_spells_its_symbols(unsigned language)
+{
+	enum { C_17 = 0x2c };
+
+	return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
+	       language == DW_LANG_C11 || language == C_17 || language == DW_LANG_Rust ||
+	       language == DW_LANG_Go || language_is_cxx(language);
+}
+
 bool language_is_cxx(unsigned language)
 {
 	enum { CXX_17 = 0x2a, CXX_20 = 0x2b };

@@ -49,6 +49,9 @@ const char *unit_comp_dir(Unit *unit);
 const char *unit_dwo_name(Unit *unit);
 bool language_is_cxx(unsigned language);
 
+/* Whether DWARF has each function's symbol. It lacks Fortran's MAIN__, and many of D and Zig. */
+bool language_spells_its_symbols(unsigned language);
+
 static inline DieId die_id(const Die *die)
 {
 	return die->entry.addr;

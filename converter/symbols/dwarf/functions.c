@@ -95,9 +95,10 @@ static char *spell(const Declaration *declared, const char *linkage_name, bool i
 	return in_cxx && !linkage_name ? cxx_name_of(declared) : g_strdup(declared->name);
 }
 
-static SourceFunction *describe(FunctionSet *set, Declaration *declared, bool in_cxx)
+static SourceFunction *describe(FunctionSet *set, Declaration *declared, unsigned language)
 {
 	SourceFunction *function = g_new0(SourceFunction, 1);
+	bool in_cxx = language_is_cxx(language);
 	g_autofree char *linkage_name = NULL;
 
 	if (declared->linkage_name)
@@ -114,6 +115,7 @@ static SourceFunction *describe(FunctionSet *set, Declaration *declared, bool in
 		source_map_keep(set->map, linkage_name ? linkage_name : declared->name);
 	function->file = source_map_keep(set->map, declared->file);
 	function->line = declared->line;
+	function->may_differ_from_symbol = language && !language_spells_its_symbols(language);
 	g_ptr_array_add(set->map->functions, function);
 	/* gcc spells a function's lambdas alike, and -gline-tables-only gives static functions no
 	 * file. */
@@ -148,8 +150,7 @@ static SourceFunction *add_function(FunctionSet *set, const Die *copy)
 
 	if (!function)
 		function =
-			describe(set, &declared,
-		                 language_is_cxx(language ? language : unit_language(copy->unit)));
+			describe(set, &declared, language ? language : unit_language(copy->unit));
 	if (shared)
 		g_hash_table_insert(set->by_linkage_name, (void *)shared, function);
 	return function;

@@ -23,12 +23,12 @@ bool line_table_find(Unit *unit, LineTable *table)
 		length = cursor_u64(&section);
 	}
 	Cursor rest = cursor_slice(&section, length);
-	uint16_t version = cursor_u16(&rest);
 
-	cursor_bytes(&rest, version >= 5 ? 2 : 0);
+	table->version = cursor_u16(&rest);
+	cursor_bytes(&rest, table->version >= 5 ? 2 : 0);
 	Cursor fields = cursor_slice(&rest, cursor_uint(&rest, table->offset_size));
 
-	cursor_bytes(&fields, version >= 4 ? 3 : 2);
+	cursor_bytes(&fields, table->version >= 4 ? 3 : 2);
 	table->line_base = (int8_t)cursor_u8(&fields);
 	table->line_range = cursor_u8(&fields);
 	table->opcode_base = cursor_u8(&fields);
@@ -58,40 +58,54 @@ static GString *copy_table(const LineTable *table, const Sequence *sequences, si
 	return g_string_append_len(copy, (char[SECTION_PADDING]){ 0 }, SECTION_PADDING);
 }
 
-static bool is_within_limits(const LineTable *table, const Sequence *sequences, size_t count)
+static bool has_few_enough_rows(DebugFile *file, const Sequence *sequences, size_t count)
 {
-	DebugFile *file = table->unit->file;
-	size_t longest = MAX(longest_string(table->header), file->longest_line_string);
 	size_t row_count = 0;
 
 	for (size_t i = 0; i < count; i++)
 		row_count += sequences[i].row_count;
-	if (row_count > MAX_ROWS)
-		return debug_file_refuse(file, "a unit has more than 4,194,304 rows of lines");
+	return row_count <= MAX_ROWS ||
+	       debug_file_refuse(file, "a unit has more than 4,194,304 rows of lines");
+}
+
+static bool decode(DecodedLines *lines, const LineTable *table, bool with_all_strings)
+{
+	DebugFile *file = table->unit->file;
+	size_t longest = MAX(longest_string(table->header), file->longest_line_string);
+	Cursor sections[DEBUG_SECTION_COUNT] = {
+		[DEBUG_LINE] = cursor_over(lines->table->str, lines->table->len - SECTION_PADDING),
+		[DEBUG_LINE_STR] = file->sections.at[DEBUG_LINE_STR],
+	};
+
+	if (with_all_strings) {
+		sections[DEBUG_STR] = file->sections.at[DEBUG_STR];
+		if (!file->longest_other_string)
+			file->longest_other_string = longest_string(sections[DEBUG_STR]) ?: 1;
+		longest = MAX(longest, file->longest_other_string);
+	}
 	/* A file takes at least two bytes of the header. */
 	if (table->header.size / 2 > MAX_NAMES_SIZE / (2 * longest + FILE_MEMORY))
 		return debug_file_refuse(file, "a unit's list of source files is too large");
-	return true;
+	reader_clear(&lines->reader);
+	lines->reader = reader_open(sections, table->unit->address_size);
+	return dwarf_next_lines(lines->reader.dwarf, 0, &(Dwarf_Off){ 0 }, &(Dwarf_CU *){ NULL },
+	                        &lines->files, &lines->file_count, &lines->rows,
+	                        &lines->row_count) == 0;
 }
 
 DecodedLines *line_table_decode(const LineTable *table, const Sequence *sequences, size_t count)
 {
 	const Unit *unit = table->unit;
-	Cursor sections[DEBUG_SECTION_COUNT] = { 0 };
 
-	if (!is_within_limits(table, sequences, count))
+	if (!has_few_enough_rows(unit->file, sequences, count))
 		return NULL;
 	g_autoptr(DecodedLines) lines = g_new0(DecodedLines, 1);
 	size_t cost = table->header.size;
 
 	lines->table = copy_table(table, sequences, count);
-	sections[DEBUG_LINE] = cursor_over(lines->table->str, lines->table->len - SECTION_PADDING);
-	sections[DEBUG_LINE_STR] = unit->file->sections.at[DEBUG_LINE_STR];
-	lines->reader = reader_open(sections, unit->address_size);
-	if (!unit_expect(unit,
-	                 dwarf_next_lines(lines->reader.dwarf, 0, &(Dwarf_Off){ 0 },
-	                                  &(Dwarf_CU *){ NULL }, &lines->files, &lines->file_count,
-	                                  &lines->rows, &lines->row_count) == 0))
+	/* Paths seldom lie in .debug_str, whose long names would tighten the limit for all. */
+	if (!unit_expect(unit, decode(lines, table, false) ||
+	                               (table->version >= 5 && decode(lines, table, true))))
 		return NULL;
 	for (size_t i = 0; i < lines->file_count; i++)
 		cost += FILE_MEMORY + strlen(dwarf_filesrc(lines->files, i, NULL, NULL));

@@ -10,6 +10,7 @@ typedef struct {
 	const Unit *unit;
 	Cursor header; /* after the table's length */
 	Cursor program;
+	uint16_t version;
 	uint8_t offset_size;
 	int8_t line_base;
 	uint8_t line_range;

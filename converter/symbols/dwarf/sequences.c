@@ -64,17 +64,18 @@ void sequence_cutter_clear(SequenceCutter *cutter)
 
 static unsigned pass_extended(const Unit *unit, Cursor *program, uint64_t *address)
 {
-	Cursor operands = cursor_slice(program, cursor_u8(program));
+	size_t start = program->position;
+	Cursor operands = cursor_slice(program, cursor_uleb(program));
 	uint8_t opcode = cursor_u8(&operands);
 
+	program->failed |= operands.failed;
 	if (opcode == DW_LNE_set_address)
 		*address = cursor_uint(&operands, unit->address_size);
 	else if (opcode != DW_LNE_end_sequence)
-		cursor_bytes(&operands, cursor_remaining(&operands));
-	program->failed |= operands.failed || cursor_remaining(&operands);
-	if (opcode == DW_LNE_set_address)
-		return SETS_ADDRESS;
-	return opcode == DW_LNE_end_sequence ? ENDS | ADDS_ROW : 0;
+		return 0;
+	/* These two are copied, and libdw reads one byte of a length. */
+	program->failed |= operands.failed || program->position != start + 1 + operands.position;
+	return opcode == DW_LNE_set_address ? SETS_ADDRESS : ENDS | ADDS_ROW;
 }
 
 static unsigned pass_instruction(const SequenceCutter *cutter, Cursor *program, uint64_t *address)

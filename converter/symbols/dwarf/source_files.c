@@ -48,6 +48,33 @@ static bool lies_in(const char *path, const char *folder)
 	return g_str_has_prefix(path, folder) && path[strlen(folder)] == '/';
 }
 
+static bool points_into(const char *text, const void *data, size_t size)
+{
+	return (uintptr_t)text - (uintptr_t)data < size;
+}
+
+/*
+ * -fdebug-prefix-map=$PWD= leaves folder 0 empty, and libdw joins even that with a slash. A name
+ * that was absolute already is one that it has not copied.
+ */
+static bool has_empty_folder(const Unit *unit, const DecodedLines *lines, const char *name)
+{
+	const Cursor *sections = unit->file->sections.at;
+	const char *const *folders;
+	size_t count;
+
+	if (dwarf_getsrcdirs(lines->files, &folders, &count) != 0 || !folders[0] || *folders[0] ||
+	    points_into(name, lines->table->str, lines->table->len) ||
+	    points_into(name, sections[DEBUG_LINE_STR].data, sections[DEBUG_LINE_STR].size) ||
+	    points_into(name, sections[DEBUG_STR].data, sections[DEBUG_STR].size) ||
+	    !unit_spend(unit, COST_STEPS, count))
+		return false;
+	for (size_t i = 1; i < count; i++)
+		if (*folders[i] && lies_in(name, folders[i]))
+			return false;
+	return true;
+}
+
 /* libdw has joined the name to its own folder. That may in turn lie in folder 0. */
 static char *make_path(Unit *unit, uint64_t number)
 {
@@ -66,7 +93,7 @@ static char *make_path(Unit *unit, uint64_t number)
 
 	if (base && !(folders[0] && lies_in(name, base)))
 		walk_path(path, base);
-	walk_path(path, name);
+	walk_path(path, name + has_empty_folder(unit, lines, name));
 	return g_string_free(path, FALSE);
 }
 

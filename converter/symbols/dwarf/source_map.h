@@ -10,8 +10,9 @@ typedef struct {
 	const char *system_name;
 	const char *file; /* or NULL */
 	uint32_t line;
-	uint32_t discriminator; /* as in Function */
-	bool is_contradicted;   /* by the symbol table, so its name is not to be used */
+	uint32_t discriminator;      /* as in Function */
+	bool may_differ_from_symbol; /* by its language */
+	bool is_contradicted;        /* by the symbol table, so its name is not to be used */
 } SourceFunction;
 
 typedef struct {

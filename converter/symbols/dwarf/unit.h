@@ -46,10 +46,11 @@ typedef enum {
 struct DebugFile {
 	DebugSections sections;
 	Reader reader;
-	GArray *units;              /* of Unit, by offset */
-	DebugFile *supplement;      /* what dwz moved out; not owned */
-	GHashTable *file_tables;    /* of source_files.c */
-	size_t longest_line_string; /* in .debug_line_str */
+	GArray *units;                       /* of Unit, by offset */
+	DebugFile *supplement;               /* what dwz moved out; not owned */
+	GHashTable *file_tables;             /* of source_files.c */
+	size_t longest_line_string;          /* in .debug_line_str */
+	_Atomic size_t longest_other_string; /* in .debug_str; 0 until it is needed */
 	uint64_t allowance[COST_KINDS];
 	_Atomic uint64_t spent[COST_KINDS];
 	const char *_Atomic damage; /* the first reason; or NULL */
