@@ -133,7 +133,7 @@ def test_without_privileges(tmp_path):
 
 
 def test_full_disk():
-    result = agent("-p", os.getpid(), "-o", "/dev/full", status=1)
+    result = agent("-p", os.getpid(), "--no-children", "-o", "/dev/full", status=1)
 
     assert result.stderr.count("\n") == 1
     assert "/dev/full: No space left on device; free some space" in result.stderr
