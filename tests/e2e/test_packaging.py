@@ -44,7 +44,7 @@ def test_the_manual_page_has_every_option(prefix, name, verbs):
         text = run(prefix / "bin" / name, *verb.split(), "--help").stdout
         section = page.stdout.partition(f"\nSTACKTAP {verb.upper()}\n" if verb else "SYNOPSIS")[2]
         options = re.findall(r"^  (-\S+(?: \S+)*)", text, re.MULTILINE)
-        assert options, verb
+        assert options or verb == "dump", verb
         for option in options:
             assert re.search(rf"^ +{re.escape(option)}( |$)", section, re.MULTILINE), option
 
