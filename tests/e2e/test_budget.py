@@ -1,11 +1,22 @@
 """Targets that would cost the agent much, and what its budget does to their profiles."""
 
 import os
+import time
+from subprocess import PIPE
 
 import pytest
 from chance import expect_count, expect_share, expect_time
-from harness import AGENT, Share, agent, compile_workload, folded, info, run, share
-from recording import ROOTS, chain_share, record, rooted_share, stolen_seconds, user_stacks
+from harness import AGENT, Share, agent, compile_workload, folded, info, run, running, share
+from recording import (
+    ROOTS,
+    chain_share,
+    record,
+    recording,
+    rooted_share,
+    stolen_seconds,
+    user_stacks,
+    wait_until,
+)
 
 pytestmark = pytest.mark.sampled
 NO_TABLES = ["-g0", "-fno-asynchronous-unwind-tables"]
@@ -88,15 +99,28 @@ def test_a_budget_is_a_percentage(text):
 
 
 def test_a_wait_that_began_without_budget_gets_its_stack_later(tmp_path, mapper):
+    """How much later depends on how far the budget was overdrawn."""
     flood = " ".join(map(str, mapper(1000, 1000, 0)))
-    script = f"{flood} & for i in $(seq 20); do sleep 6 & sleep 0.03; done; wait"
-    trace = record(
-        tmp_path / "a.stk", "--off-cpu", "--budget", 1, "-d", "6s", "--", "sh", "-c", script
-    )
+    waiters = "for i in $(seq 20); do cat <&3 & sleep 0.03; done"
+    script = f"read go; exec 3<&0; {flood} & flood=$!; {waiters}; wait $flood; echo; wait"
+    trace = tmp_path / "a.stk"
 
-    waits = trace, "--metric", "wait"
-    expect_time(chain_share(folded(*waits), "[truncated]")).above(0.005)
-    expect_time(chain_share(folded(*waits, "--last", "300ms"), "[truncated]")).below(0.01)
+    def truncated(*options):
+        return chain_share(folded(trace, "--metric", "wait", *options), "[truncated]")
+
+    def has_recovered():
+        time.sleep(0.4)
+        return truncated() > 0 and truncated("--last", "300ms") == 0
+
+    with running("sh", "-c", script, stdin=PIPE, stdout=PIPE, bufsize=0) as shell:
+        with recording(trace, "--off-cpu", "--budget", 1, "-p", shell.pid):
+            shell.stdin.write(b"\n")
+            shell.stdout.readline()
+            time.sleep(0.8)  # for a block from after the flood
+            wait_until(has_recovered, "the stacks of the waits")
+
+    expect_time(truncated()).above(0.005)
+    expect_time(truncated("--last", "300ms")).below(0.01)
 
 
 @pytest.mark.parametrize("given, taken", [(0, -5), (3, 3)])
