@@ -140,14 +140,19 @@ def test_full_disk():
 
 
 def test_what_was_written_before_a_failure_converts(tmp_path, burner):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
-
     trace = tmp_path / "a.stk"
     with running(burner, 60000) as target:
-        record(trace, "-p", target.pid, "-F", 1999, status=1, preexec_fn=limit_files)
+        arguments = "-p", target.pid, "-F", 999, "-o", trace
+        with running(AGENT, *arguments, stderr=subprocess.PIPE, text=True) as process:
+            wait_until(lambda: trace.exists() and trace.stat().st_size, "the agent")
+            wait_until(lambda: info(trace)["samples"], "a block with samples")
+            written = info(trace)["samples"]
+            # Past a block's header, so that the next block is cut short.
+            limit = trace.stat().st_size + 60
+            resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (limit, limit))
+            assert process.wait(60) == 1 and "File too large" in process.stderr.read()
 
-    assert info(trace)["samples"] > 0
+    assert info(trace)["samples"] >= written > 0
 
 
 def test_a_trace_is_replaced_only_on_request_and_only_by_another(tmp_path):
