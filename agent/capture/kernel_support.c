@@ -6,10 +6,10 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "agent/capture/kernel_types.h"
 #include "common/base/error.h"
 #include "common/base/log.h"
 
-#define BTF_PATH "/sys/kernel/btf/vmlinux"
 #define VERSION(major, minor, patch) (((major)*1000 + (minor)) * 1000 + (patch))
 
 static int64_t parse_version(const char *text)
@@ -115,9 +115,9 @@ bool kernel_support_check(bool allow_unsafe, GError **error)
 	uname(&kernel);
 	if (!kernel_version_check(kernel.release, kernel.version, allow_unsafe, error))
 		return false;
-	if (access(BTF_PATH, R_OK) < 0)
+	if (access(KERNEL_TYPES_PATH, R_OK) < 0)
 		return fail(error, ERROR_UNSUPPORTED,
-		            "there is no " BTF_PATH
+		            "there is no " KERNEL_TYPES_PATH
 		            "; mount /sys, or boot a kernel built with CONFIG_DEBUG_INFO_BTF");
 	if (!check_capabilities(error))
 		return false;

@@ -7,6 +7,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "agent/capture/kernel_types.h"
 #include "bpf/skeleton.h"
 #include "common/base/error.h"
 #include "common/base/fd.h"
@@ -132,27 +133,35 @@ static bool run_program(const struct bpf_program *program)
 	return bpf_prog_test_run_opts(bpf_program__fd(program), &options) == 0;
 }
 
-static bool load(Sampler *sampler)
+static bool load_programs(Sampler *sampler)
 {
 	uint64_t wanted =
 		(uint64_t)get_nprocs() * sampler->config.frequency * BUFFER_BYTES_PER_HERTZ;
 	uint64_t least = sampler->config.frequency < HIGH_RATE ? MIN_BUFFER_SIZE
 	                                                       : MIN_BUFFER_SIZE_AT_HIGH_RATE;
 	uint32_t buffer_size = 1U << g_bit_storage(CLAMP(wanted, least, MAX_BUFFER_SIZE) - 1);
-	struct sampler_bpf *bpf = sampler->bpf = sampler_bpf__open();
+	g_auto(KernelTypes) types = kernel_types_open();
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = types.path.text);
+	struct sampler_bpf *bpf = sampler->bpf = sampler_bpf__open_opts(&options);
 
 	if (!bpf)
 		return false;
+	kernel_types_narrow(&types, bpf_object__btf(bpf->obj));
 	bpf->rodata->scope = sampler->config.scope;
 	bpf->rodata->follows_children = sampler->config.follows_children;
 	bpf->rodata->name_pattern = sampler->config.name;
 	bpf->rodata->records_size = buffer_size;
 	bpf_map__set_max_entries(bpf->maps.records, buffer_size);
 	sampler->config.choose_programs(sampler->config.context, bpf);
-	if (sampler_bpf__load(bpf) || !share_tables(sampler) ||
-	    !run_program(bpf->progs.locate_agent))
-		return false;
-	if (sampler_bpf__attach(bpf))
+	return sampler_bpf__load(bpf) == 0;
+}
+
+static bool connect_programs(Sampler *sampler)
+{
+	struct sampler_bpf *bpf = sampler->bpf;
+
+	if (!share_tables(sampler) || !run_program(bpf->progs.locate_agent) ||
+	    sampler_bpf__attach(bpf))
 		return false;
 	sampler->records =
 		ring_buffer__new(bpf_map__fd(bpf->maps.records), take_record, sampler, NULL);
@@ -168,7 +177,7 @@ Sampler *sampler_new(const SamplerConfig *config, GError **error)
 	sampler->arrays = g_array_new(FALSE, FALSE, sizeof(SharedArray));
 	if (!g_getenv("STACKTAP_BPF_LOG"))
 		libbpf_set_print(NULL);
-	if (load(sampler))
+	if (load_programs(sampler) && connect_programs(sampler))
 		return g_steal_pointer(&sampler);
 	const char *cure = errno == EPERM
 	                           ? "run as the host's root, outside seccomp and kernel lockdown"

@@ -1,7 +1,4 @@
-/*
- * The few kernel types that the programs use. libbpf finds the fields in the running kernel's BTF.
- * It searches all of that for each type that an access begins at, which takes a millisecond.
- */
+/* The few kernel types that the programs use. libbpf finds the fields in the kernel's BTF. */
 #pragma once
 
 #include <linux/bpf.h>
