@@ -1,7 +1,10 @@
 """Targets that would cost the agent much, and what its budget does to their profiles."""
 
 import os
+import signal
 import time
+from datetime import datetime
+from pathlib import Path
 from subprocess import PIPE
 
 import pytest
@@ -21,6 +24,7 @@ from recording import (
 pytestmark = pytest.mark.sampled
 NO_TABLES = ["-g0", "-fno-asynchronous-unwind-tables"]
 LEAVES = ["many", "frameless", "holds_a_function", "uses_rbp"]
+UNTIL_STOPPED_MS = 30000
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +48,11 @@ def mapper(tmp_path_factory):
 
 def cut_short(facts):
     return sum(row["samples"] for row in facts["truncated"] if row["reason"] == "over_budget")
+
+
+def wait_until_spent(process):
+    """The faster the machine, the longer a flood takes to spend the budget."""
+    assert any(b"the agent's budget was spent" in line for line in process.stderr)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
@@ -75,14 +84,23 @@ def test_a_mapping_loop_needs_no_budget(tmp_path, mapper):
 
 def test_what_the_budget_costs_is_in_the_trace_and_ends_with_the_flood(tmp_path, mapper):
     trace, stolen_before = tmp_path / "a.stk", stolen_seconds()
-    words = agent("-F", 999, "--budget", 2, "-o", trace, "--", *mapper(1000, 1000, 4000)).stderr
+    command = mapper(1000, UNTIL_STOPPED_MS, 4000)
+    with recording(trace, "--budget", 2, "--", *command) as process:
+        wait_until_spent(process)
+        time.sleep(0.4)
+        flood = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text()
+        os.kill(int(flood), signal.SIGUSR1)
+        words = process.stderr.read().decode()
+        process.wait()
 
     facts = info(trace)
     expect_count(cut_short(facts)).above(100)
     assert "cut short by --budget" in words.splitlines()[-1]
     assert any("raise --budget" in note for note in facts["notes"])
     stolen = 999 * (stolen_seconds() - stolen_before)
-    expect_count(facts["samples"] + facts["lost"]).about(5 * 999, 0.5 * 999, stolen=stolen)
+    start, end = (datetime.fromisoformat(facts[key]) for key in ("start", "end"))
+    ticks = 999 * (end - start).total_seconds()
+    expect_count(facts["samples"] + facts["lost"]).about(ticks, 0.5 * 999, stolen=stolen)
     found = share(folded(trace), lambda stack: stack[1] in {*ROOTS, "[truncated]"})
     expect_share(found).at_least(0.99)
     assert chain_share(user_stacks(trace), "other") == 0
@@ -100,9 +118,10 @@ def test_a_budget_is_a_percentage(text):
 
 def test_a_wait_that_began_without_budget_gets_its_stack_later(tmp_path, mapper):
     """How much later depends on how far the budget was overdrawn."""
-    flood = " ".join(map(str, mapper(1000, 1000, 0)))
+    flood = " ".join(map(str, mapper(1000, UNTIL_STOPPED_MS, 0)))
     waiters = "for i in $(seq 20); do cat <&3 & sleep 0.03; done"
-    script = f"read go; exec 3<&0; {flood} & flood=$!; {waiters}; wait $flood; echo; wait"
+    stop = "kill -USR1 $flood; wait $flood"
+    script = f"read go; exec 3<&0; {flood} & flood=$!; read spent; {waiters}; {stop}; echo; wait"
     trace = tmp_path / "a.stk"
 
     def truncated(*options):
@@ -113,7 +132,9 @@ def test_a_wait_that_began_without_budget_gets_its_stack_later(tmp_path, mapper)
         return truncated() > 0 and truncated("--last", "300ms") == 0
 
     with running("sh", "-c", script, stdin=PIPE, stdout=PIPE, bufsize=0) as shell:
-        with recording(trace, "--off-cpu", "--budget", 1, "-p", shell.pid):
+        with recording(trace, "--off-cpu", "--budget", 1, "-p", shell.pid) as process:
+            shell.stdin.write(b"\n")
+            wait_until_spent(process)
             shell.stdin.write(b"\n")
             shell.stdout.readline()
             time.sleep(0.8)  # for a block from after the flood
