@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import AGENT, agent, folded, running, share
+from harness import AGENT, BUILD, agent, folded, running, share
 
 # Where a whole stack begins, by the names in Debian's debug files and in symbol tables.
 ROOTS = {"_start", "_dl_start_user", "clone", "clone3", "__clone", "__clone3", "__GI___clone3"}
@@ -27,8 +27,15 @@ def stolen_seconds():
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
+def agent_arguments(trace, arguments):
+    """The sanitizers about double the agent's CPU time, so it gets three default budgets."""
+    is_sanitized = "STACKTAP_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+    budget = ["--budget", 30] if is_sanitized and "--budget" not in arguments else []
+    return ["-F", 999, "-o", trace, *budget, *arguments]
+
+
 def record(trace, *arguments, **options):
-    agent("-F", 999, "-o", trace, *arguments, **options)
+    agent(*agent_arguments(trace, arguments), **options)
     return trace
 
 
@@ -36,7 +43,7 @@ def record(trace, *arguments, **options):
 def recording(trace, *arguments, through=()):
     """An agent that is sampling when the block begins, and has finished well after it."""
     with running(
-        *through, AGENT, "-F", 999, "-o", trace, *arguments, stderr=subprocess.PIPE
+        *through, AGENT, *agent_arguments(trace, arguments), stderr=subprocess.PIPE
     ) as process:
         wait_until(
             lambda: process.poll() is not None or (trace.exists() and trace.stat().st_size),
