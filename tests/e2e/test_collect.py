@@ -1,5 +1,6 @@
 """How the collector stores what it is sent."""
 
+import glob
 import json
 import os
 import random
@@ -121,7 +122,11 @@ def test_keeps_to_an_age_also_across_a_restart(store):
     assert len(stored_files(store)) == 1
     with collecting(store, "--max-age", "1s") as collector, Sender(collector.port) as sender:
         sender.deliver(make_blocks(8))
-        wait_until(lambda: [p.name[-6:] for p in store.glob("*/*")] == ["-4.stk"], "rotation")
+        # The collector removes empty folders meanwhile, which Path.glob would trip over.
+        wait_until(
+            lambda: [name[-6:] for name in glob.glob("*/*", root_dir=store)] == ["-4.stk"],
+            "rotation",
+        )
 
 
 def test_a_full_disk_is_not_acknowledged_and_loses_nothing(store):
