@@ -1,5 +1,6 @@
 #!/bin/bash
-# Installs what the tests need, builds, and runs them all. Other arguments go to pytest.
+# Installs what the tests need, builds, and runs all but those of kernels.sh.
+# Other arguments go to pytest.
 # usage: tests/run.sh [--sanitize] [PYTEST_ARGUMENT...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -36,8 +37,8 @@ pytest=("${as_root[@]}" env "STACKTAP_BUILD=$PWD/$build"
 	/usr/bin/python3 -B -m pytest -o "cache_dir=$scratch" --durations=5)
 
 if (($#)); then
-	"${pytest[@]}" -m "$chosen" "$@"
+	tests/second_try.sh "${pytest[@]}" -m "$chosen" "$@"
 	exit
 fi
 "${pytest[@]}" -m "$chosen and not sampled" --numprocesses=2 --dist=loadfile
-tests/second_try.sh "${pytest[@]}" -m "$chosen and sampled"
+tests/second_try.sh "${pytest[@]}" -m "$chosen and sampled" --ignore=tests/e2e/test_kernels.py
