@@ -30,7 +30,7 @@ def stolen_seconds():
 def agent_arguments(trace, arguments):
     """The sanitizers about double the agent's CPU time, so it gets three default budgets."""
     is_sanitized = "STACKTAP_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
-    budget = ["--budget", 30] if is_sanitized and "--budget" not in arguments else []
+    budget = ["--budget", 30] if is_sanitized else []
     return ["-F", 999, "-o", trace, *budget, *arguments]
 
 
