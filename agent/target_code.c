@@ -17,9 +17,9 @@ void target_code_init(TargetCode *code, const TargetCodeConfig *config)
 {
 	code->config = *config;
 	code->modules = module_table_new();
-	code->runtimes = runtime_set_new(
-		&(RuntimeHost){ code->modules, config->names_poll, tally_advise, config->tally },
-		config->sampler, config->budget);
+	code->runtimes = runtime_set_new(&(RuntimeHost){ code->modules, config->names_poll,
+	                                                 tally_advise, config->tally, NULL },
+	                                 config->sampler, config->budget);
 	module_table_set_recognizer(code->modules, runtime_set_recognize, code->runtimes);
 	code->mapping_tables = mapping_tables_new(sampler_tables(config->sampler),
 	                                          runtime_set_attach, code->runtimes);

@@ -19,7 +19,7 @@ ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=e
 as_root=()
 if ((EUID != 0)); then
 	as_root=(sudo env "PATH=$PATH:/usr/sbin" "RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup}")
-	for name in CI STACKTAP_CORPUS STACKTAP_KERNELS STACKTAP_PYTHONS; do
+	for name in CI STACKTAP_CORPUS STACKTAP_KERNELS STACKTAP_RUNTIMES; do
 		[[ ! -v $name ]] || as_root+=("$name=${!name}")
 	done
 fi

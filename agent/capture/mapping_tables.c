@@ -1,5 +1,6 @@
 #include "agent/capture/mapping_tables.h"
 
+#include "bpf/runtime/ids.h"
 #include "common/base/clock.h"
 
 /* Code that has just replaced other code may go as quickly. For this long it takes the slow way. */
@@ -53,13 +54,16 @@ static void set_table(__u32 *table, uint32_t number)
 	__atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
-static void write_mapping(struct kernel_mapping *entry, const Mapping *mapping, uint32_t table)
+static void write_mapping(struct kernel_mapping *entry, const Mapping *mapping, uint32_t table,
+                          uint32_t runtime)
 {
 	set_table(&entry->table, 0);
 	entry->start = mapping->start;
 	entry->end = mapping->end;
 	entry->offset = mapping->offset;
 	entry->module = mapping->module->image ? mapping->module->id : 0;
+	if (mapping->module->kind == MODULE_JIT && runtime_walks_own_code(runtime))
+		entry->module = RUNTIME_CODE_MODULE;
 	set_table(&entry->table, table);
 }
 
@@ -88,6 +92,9 @@ void mapping_tables_publish(MappingTables *tables, const Process *process, int64
 		tables->next_mapping = 0;
 	uint32_t table = tables->last_table = MAX(tables->last_table + 1, 1);
 	uint32_t first = tables->next_mapping, count = 0;
+	struct runtime_layout layout = { 0 };
+	uint32_t runtime =
+		tables->find_runtime ? tables->find_runtime(tables->context, process, &layout) : 0;
 
 	for (guint i = 0; i < mappings->len && count < MAX_SPACE_MAPPINGS; i++) {
 		const Mapping *mapping = &g_array_index(mappings, Mapping, i);
@@ -96,7 +103,8 @@ void mapping_tables_publish(MappingTables *tables, const Process *process, int64
 			publication.expires_ns =
 				MIN(publication.expires_ns, mapping->mapped_ns + SETTLING_NS);
 		else
-			write_mapping(&tables->kernel->mappings[first + count++], mapping, table);
+			write_mapping(&tables->kernel->mappings[first + count++], mapping, table,
+			              runtime);
 	}
 	tables->next_mapping += count;
 	tables->publications[slot] = publication;
@@ -106,9 +114,8 @@ void mapping_tables_publish(MappingTables *tables, const Process *process, int64
 	space->pid = process->pid;
 	space->first = first;
 	space->count = count;
-	space->runtime = tables->find_runtime
-	                         ? tables->find_runtime(tables->context, process, &space->layout)
-	                         : 0;
+	space->runtime = runtime;
+	space->layout = layout;
 	set_table(&space->table, table);
 }
 

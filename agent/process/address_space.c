@@ -87,3 +87,20 @@ const Mapping *address_space_map(AddressSpace *space, const MappedFile *file)
 	g_array_insert_val(space->mappings, index, mapping);
 	return mapping_at(space, index);
 }
+
+/* The mapping may begin a little before the load segment, which need not be aligned in the file. */
+bool mapping_load_bias(const Mapping *mapping, uint64_t *bias)
+{
+	const ElfImage *image = mapping->module->image;
+
+	for (size_t i = 0; image && i < image->load_segment_count; i++) {
+		const LoadSegment *code = &image->load_segments[i];
+
+		if (code->executable && mapping->offset < code->offset + code->size &&
+		    code->offset < mapping_offset_of(mapping, mapping->end)) {
+			*bias = mapping->start - mapping->offset + code->offset - code->address;
+			return true;
+		}
+	}
+	return false;
+}

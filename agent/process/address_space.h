@@ -31,6 +31,9 @@ void address_space_unmap(AddressSpace *space, uint64_t start, uint64_t end);
 
 const Mapping *address_space_find(const AddressSpace *space, uint64_t address);
 
+/* What to add to an address in the mapping's ELF file, whose code it is, to find it in memory. */
+bool mapping_load_bias(const Mapping *mapping, uint64_t *bias);
+
 static inline uint64_t mapping_offset_of(const Mapping *mapping, uint64_t address)
 {
 	return address - mapping->start + mapping->offset;

@@ -3,32 +3,56 @@
  *
  * A new one is a folder here and a row in runtimes.c. If the kernel must read its frames, it also
  * has a folder in bpf/runtime/ (see runtimes.h there). It must provide `name`, and at least one way
- * to name or merge frames. Any function may be NULL, but `start` needs `free`, and `program`,
- * `attach` and `dialect` need `recognize`. The target's memory is not trusted: bound every walk and
+ * to name or merge frames. Any function may be NULL, but `program`, `attach` and `dialect`
+ * need `recognize`. The target's memory is not trusted: bound every walk and
  * string, and rather give no name than a wrong one. Memory for names has a cap.
  */
 #pragma once
 
 #include "agent/capture/sampler.h"
 #include "agent/process/process_table.h"
+#include "agent/runtime/functions.h"
 #include "bpf/runtime/ids.h"
-#include "common/trace/writer.h"
 
-/* The keys that the runtimes can add to one stack: their frames, and a few marks such as [gc]. */
-enum { MAX_RUNTIME_MARKS = 8, MAX_RUNTIME_KEYS = MAX_RUNTIME_FRAMES + MAX_RUNTIME_MARKS };
+/* The keys that the runtimes can add to one stack: frames, those inlined, and marks such as [gc].
+ */
+enum {
+	MAX_RUNTIME_MARKS = 8,
+	MAX_RUNTIME_KEYS = 4 * MAX_RUNTIME_FRAMES + MAX_RUNTIME_MARKS,
+	MAX_MIXED_KEYS = MAX_USER_FRAMES + MAX_RUNTIME_KEYS,
+};
 
 /* The user part of a sample's stack, while the runtimes work on it. */
 typedef struct {
 	const RawSample *raw;
 	const Process *process;
 	const UserStack *native;
-	bool is_kept; /* its keys are described again long after */
+	const Registers *registers; /* of the last native frame if the agent found it, or NULL */
+	bool is_kept;               /* its keys are described again long after */
 
-	FrameKey
-		*keys; /* leaf first, with room for MAX_RUNTIME_KEYS more than there are at first */
+	FrameKey *keys; /* leaf first, with room for MAX_MIXED_KEYS */
 	size_t key_count;
 	StackEnd end;
+
+	/* A runtime may set these. What they point to must last until it gets the next stack. */
+	const char *thread_name;
+	const char *const *labels; /* as in a TraceThread */
+	bool wants_attach;         /* attach() would now say something else */
 } MixedStack;
+
+/* Does nothing to a stack that is full. */
+static inline void mixed_stack_insert(MixedStack *stack, size_t at, FrameKey key)
+{
+	if (stack->key_count == MAX_MIXED_KEYS)
+		return;
+	memmove(&stack->keys[at + 1], &stack->keys[at], (stack->key_count++ - at) * sizeof key);
+	stack->keys[at] = key;
+}
+
+static inline CodeKey mixed_stack_code_key(const MixedStack *stack, uint64_t address, uint64_t tag)
+{
+	return (CodeKey){ stack->raw->header->image, stack->raw->header->pid, address, tag };
+}
 
 /* What the agent lends to its runtimes. It outlives them. */
 typedef struct {
@@ -37,6 +61,7 @@ typedef struct {
 	/* Tells the user and the trace, once for each text. */
 	void (*advise)(void *context, const char *text);
 	void *context;
+	RuntimeFunctions *functions; /* the set of runtimes fills this in */
 } RuntimeHost;
 
 typedef struct Runtime {
@@ -51,12 +76,17 @@ typedef struct Runtime {
 	/* Its step in the kernel, whose program is loaded when a module is first recognized. */
 	enum kernel_runtime kernel_id;
 	const void *(*program)(size_t *size); /* a skeleton's NAME__elf_bytes */
-	/* Whether that step is to run in this process. It fills in what the step needs to know. */
-	bool (*attach)(const Process *process, struct runtime_layout *layout);
 
 	/* The functions below get the state that this gives. */
 	void *(*start)(const RuntimeHost *host);
 	void (*free)(void *state);
+
+	/*
+	 * Whether that step is to run in this process. It fills in what the step needs to know. It
+	 * is asked when a walk misses after the process's mappings have changed, and at
+	 * `wants_attach`.
+	 */
+	bool (*attach)(void *state, const Process *process, struct runtime_layout *layout);
 
 	/*
 	 * Both are called for every sample of every process. In the first, there is still one key
@@ -66,7 +96,7 @@ typedef struct Runtime {
 	void (*name_frames)(void *state, MixedStack *stack);
 	void (*merge_frames)(void *state, MixedStack *stack);
 
-	/* As in a TraceWriterConfig. They give false for a frame or a module that is not theirs. */
+	/* For keys that are not from the host's functions. They give false for another's. */
 	bool (*describe_frame)(void *state, const FrameKey *key, FrameDescription *out);
 	bool (*describe_module)(void *state, uint32_t id, TraceModule *out);
 
@@ -78,6 +108,36 @@ typedef struct Runtime {
 	/* If it can write a perf map or a jitdump: what is particular to that. */
 	const struct JitDialect *dialect;
 } Runtime;
+
+/* The first mapping of a file that this runtime has recognized, or NULL. */
+static inline const Mapping *runtime_find_mapping(const Runtime *runtime, const Process *process)
+{
+	const GArray *mappings = process->space.mappings;
+
+	for (guint i = 0; i < mappings->len; i++)
+		if (g_array_index(mappings, Mapping, i).module->runtime == runtime)
+			return &g_array_index(mappings, Mapping, i);
+	return NULL;
+}
+
+G_GNUC_PRINTF(2, 3)
+static inline void runtime_advise(const RuntimeHost *host, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	host->advise(host->context, text);
+}
+
+static inline void runtime_advise_denied(const RuntimeHost *host, const Runtime *runtime)
+{
+	runtime_advise(host,
+	               "the memory of a process that runs %s may not be read, so its stacks have "
+	               "native frames only; run as root, or grant CAP_SYS_PTRACE",
+	               runtime->name);
+}
 
 /* The table, which ends in NULL. */
 extern const Runtime *const RUNTIMES[];

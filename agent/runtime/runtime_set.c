@@ -33,6 +33,7 @@ RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler, Budget *b
 	RuntimeSet *set = g_malloc0(sizeof *set + count * sizeof *set->members);
 
 	set->host = *host;
+	set->host.functions = runtime_functions_new(host->modules);
 	set->sampler = sampler;
 	set->budget = budget;
 	set->count = count;
@@ -49,9 +50,11 @@ void runtime_set_free(RuntimeSet *set)
 	if (!set)
 		return;
 	FOR_EACH_MEMBER (set, member) {
-		g_clear_pointer(&member->state, member->runtime->free);
+		if (member->runtime->free)
+			member->runtime->free(member->state);
 		runtime_program_free(member->program);
 	}
+	runtime_functions_free(set->host.functions);
 	g_free(set);
 }
 
@@ -65,14 +68,11 @@ static void load_program(const RuntimeSet *set, Member *member)
 	member->program = runtime_program_load(set->sampler, runtime->kernel_id, bytes, size);
 	/* It is part of the agent's start, only later, and comes once whatever the targets do. */
 	budget_excuse(set->budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
-	if (member->program)
-		return;
-	g_autofree char *text = g_strdup_printf(
-		"the kernel refused the BPF program for %s: %s, so such stacks lack frames; set "
-		"STACKTAP_BPF_LOG=1 to see why",
-		runtime->name, g_strerror(errno));
-
-	set->host.advise(set->host.context, text);
+	if (!member->program)
+		runtime_advise(&set->host,
+		               "the kernel refused the BPF program for %s: %s, so such stacks lack "
+		               "frames; set STACKTAP_BPF_LOG=1 to see why",
+		               runtime->name, g_strerror(errno));
 }
 
 void runtime_set_recognize(void *context, HostModule *module)
@@ -95,14 +95,15 @@ uint32_t runtime_set_attach(void *context, const Process *process, struct runtim
 	const RuntimeSet *set = context;
 
 	FOR_EACH_MEMBER (set, member)
-		if (member->was_seen && member->runtime->attach &&
-		    member->runtime->attach(process, layout))
+		if (member->program && member->runtime->attach &&
+		    member->runtime->attach(member->state, process, layout))
 			return member->runtime->kernel_id;
 	return NO_KERNEL_RUNTIME;
 }
 
 void runtime_set_take_stack(RuntimeSet *set, MixedStack *stack)
 {
+	runtime_functions_trim(set->host.functions);
 	FOR_EACH_MEMBER (set, member)
 		if (member->runtime->name_frames)
 			member->runtime->name_frames(member->state, stack);
@@ -117,7 +118,7 @@ bool runtime_set_describe_frame(RuntimeSet *set, const FrameKey *key, FrameDescr
 		if (member->runtime->describe_frame &&
 		    member->runtime->describe_frame(member->state, key, out))
 			return true;
-	return false;
+	return runtime_functions_describe(set->host.functions, key, out);
 }
 
 bool runtime_set_describe_module(RuntimeSet *set, uint32_t id, TraceModule *out)
@@ -126,7 +127,7 @@ bool runtime_set_describe_module(RuntimeSet *set, uint32_t id, TraceModule *out)
 		if (member->runtime->describe_module &&
 		    member->runtime->describe_module(member->state, id, out))
 			return true;
-	return false;
+	return runtime_functions_describe_module(set->host.functions, id, out);
 }
 
 void runtime_set_catch_up(RuntimeSet *set)

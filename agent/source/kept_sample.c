@@ -35,7 +35,8 @@ void kept_sample_set(KeptSample *kept, ModuleTable *modules, const SampleToWrite
 	kept->pid = sample->thread.pid;
 	kept->tid = sample->thread.tid;
 	g_strlcpy(kept->process_name, sample->thread.process_name, sizeof kept->process_name);
-	g_strlcpy(kept->thread_name, sample->thread.name, sizeof kept->thread_name);
+	kept->thread_name = g_strdup(sample->thread.name);
+	kept->labels = g_strdupv((char **)sample->thread.labels);
 	kept_sample_move(kept, &sample->thread);
 	kept->frames = g_memdup2(sample->frames, sample->frame_count * sizeof *sample->frames);
 	kept->frame_count = sample->frame_count;
@@ -51,6 +52,8 @@ void kept_sample_clear(KeptSample *kept)
 			module_table_release(kept->modules, module);
 	}
 	g_clear_pointer(&kept->frames, g_free);
+	g_clear_pointer(&kept->thread_name, g_free);
+	g_clear_pointer(&kept->labels, g_strfreev);
 	g_clear_pointer(&kept->unit, g_free);
 	g_clear_pointer(&kept->container, g_free);
 	kept->frame_count = 0;
@@ -64,7 +67,7 @@ void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind k
 		.time_ns = time_ns,
 		.weight = weight,
 		.thread = { kept->pid, kept->tid, kept->process_name, kept->thread_name, kept->unit,
-		            kept->container },
+		            kept->container, (const char *const *)kept->labels },
 		.frames = kept->frames,
 		.frame_count = kept->frame_count,
 		.end = kept->end,

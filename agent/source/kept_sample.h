@@ -9,9 +9,10 @@ typedef struct {
 	uint32_t pid;
 	uint32_t tid;
 	char process_name[TASK_NAME_SIZE];
-	char thread_name[TASK_NAME_SIZE];
+	char *thread_name;
 	char *unit;
 	char *container;
+	char **labels;
 	FrameKey *frames;
 	size_t frame_count;
 	StackEnd end;

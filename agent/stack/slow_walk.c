@@ -5,6 +5,8 @@
  */
 #include "agent/stack/slow_walk.h"
 
+#include "bpf/runtime/ids.h"
+
 /* For each sample. What is doubted stays so, and the next sample gets further. */
 enum { MAX_DOUBTS = 4 };
 
@@ -104,6 +106,11 @@ static bool find_rule(void *context, uint64_t address, UnwindRule *rule)
 
 	if (!mapping)
 		return false;
+	if (mapping->module->kind == MODULE_JIT &&
+	    runtime_walks_own_code(walk->code->raw->header->runtime)) {
+		rule->kind = RULE_UNUSABLE;
+		return true;
+	}
 	bool is_presumed = rule_in(walk->code, mapping, address, rule);
 	bool was_interrupted = count == 1 || walk->stack->frames[count - 1].is_exact;
 
@@ -128,21 +135,23 @@ static bool went_astray(const Walk *walk)
 	       stack->end != STACK_TOO_DEEP;
 }
 
-void slow_walk_finish(const SampledCode *code, UserStack *stack)
+Registers slow_walk_finish(const SampledCode *code, UserStack *stack)
 {
 	size_t count = stack->count;
 
-	for (int doubts = 0; doubts <= MAX_DOUBTS; doubts++) {
+	for (int doubts = 0;; doubts++) {
 		Walk walk = { code, stack, code->raw->registers, 0 };
 
 		stack->count = count;
 		user_stack_walk(rule_cache_arch(code->rules), stack, &walk.registers,
 		                &code->raw->stack, find_rule, &walk);
 		if (!went_astray(&walk))
-			return;
+			return walk.registers;
 		uint64_t address =
 			user_frame_lookup_address(stack->frames[walk.presumed_count - 1]);
 
 		rule_cache_doubt(code->rules, sampled_code_find(code, address), address);
+		if (doubts == MAX_DOUBTS)
+			return walk.registers;
 	}
 }

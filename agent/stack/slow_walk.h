@@ -18,5 +18,6 @@ const Mapping *sampled_code_find(const SampledCode *code, uint64_t address);
 /* False if nothing is mapped there. */
 bool sampled_code_rule(const SampledCode *code, uint64_t address, UnwindRule *rule);
 
-/* Adds the frames that are in the sample's copy of the stack, and says why they end. */
-void slow_walk_finish(const SampledCode *code, UserStack *stack);
+/* Adds the frames that are in the sample's copy of the stack, and says why they end. Gives
+ * the registers of the last. */
+Registers slow_walk_finish(const SampledCode *code, UserStack *stack);

@@ -8,7 +8,8 @@ struct StackBuilder {
 	StackBuilderConfig config;
 	SampledCode code;
 	UserStack user;
-	FrameKey keys[MAX_KERNEL_FRAMES + MAX_USER_FRAMES + MAX_RUNTIME_KEYS];
+	Registers registers; /* of its last frame. None is known unless the agent found that */
+	FrameKey keys[MAX_KERNEL_FRAMES + MAX_MIXED_KEYS];
 };
 
 StackBuilder *stack_builder_new(const StackBuilderConfig *config)
@@ -42,6 +43,7 @@ static void take_kernel_walk(UserStack *stack, const RawSample *raw)
 		[WALK_MISSED_NO_ROOM] = STACK_AGENT_BEHIND,
 		[WALK_MISSED_NO_BUDGET] = STACK_OVER_BUDGET,
 		[WALK_UNMAPPED] = STACK_UNMAPPED_ADDRESS,
+		[WALK_AT_RUNTIME_CODE] = STACK_NO_UNWIND_INFO,
 	};
 
 	stack->end = ends[raw->header->end];
@@ -107,7 +109,7 @@ static void resolve_miss(StackBuilder *builder, const RawSample *raw)
 	mapping_tables_publish(builder->config.mapping_tables, builder->code.process,
 	                       (int64_t)raw->header->time_ns);
 	if (raw->header->end == WALK_MISSED)
-		slow_walk_finish(&builder->code, &builder->user);
+		builder->registers = slow_walk_finish(&builder->code, &builder->user);
 	else
 		sampled_code_rule(&builder->code, last_address(&builder->user), &rule);
 }
@@ -169,6 +171,7 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 	builder->code =
 		(SampledCode){ builder->config.modules, builder->config.rules, process, raw };
 	take_kernel_walk(stack, raw);
+	builder->registers.known = 0;
 	if (!process) {
 		sample->frames = builder->keys;
 		sample->frame_count = add_kernel_frames(builder, raw, use, next) - builder->keys;
@@ -191,9 +194,24 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 	for (size_t i = 0; i < stack->count; i++)
 		next[i] = user_frame_key(builder, i);
 
-	MixedStack mixed = { raw, process, stack, use->is_kept, next, stack->count, stack->end };
+	MixedStack mixed = { .raw = raw,
+		             .process = process,
+		             .native = stack,
+		             .registers = builder->registers.known ? &builder->registers : NULL,
+		             .is_kept = use->is_kept,
+		             .keys = next,
+		             .key_count = stack->count,
+		             .end = stack->end,
+		             .thread_name = sample->thread.name };
 
 	runtime_set_take_stack(builder->config.runtimes, &mixed);
+	if (mixed.wants_attach && !is_frugal) {
+		mapping_tables_withdraw(builder->config.mapping_tables, process->pid);
+		mapping_tables_publish(builder->config.mapping_tables, process,
+		                       (int64_t)raw->header->time_ns);
+	}
+	sample->thread.name = mixed.thread_name;
+	sample->thread.labels = mixed.labels;
 	sample->unwound_in_kernel |= mixed.end == STACK_WHOLE && raw->header->end != WALK_MISSED;
 	sample->frames = builder->keys;
 	sample->frame_count = next - builder->keys + mixed.key_count;

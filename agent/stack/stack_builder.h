@@ -28,7 +28,8 @@ StackBuilder *stack_builder_new(const StackBuilderConfig *config);
 void stack_builder_free(StackBuilder *builder);
 
 /*
- * Sets the frames of `sample`, which last until the next call, and how they end. With no `process`,
+ * Sets the frames of `sample`, which last until the next call, how they end, and what
+ * a runtime says of its thread. With no `process`,
  * user frames are left out for want of budget. With `is_frugal`, those that need new work are.
  */
 void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Process *process,

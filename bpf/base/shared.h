@@ -41,6 +41,12 @@ struct name_pattern {
 	__u16 end;        /* 0 if nothing matches */
 };
 
+static inline __u64 mix_hash(__u64 hash, __u64 value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 32;
+}
+
 /* Address spaces: one of two slots for each PID, pointing at a run of sorted mappings. */
 
 enum {
@@ -52,7 +58,7 @@ enum {
 
 /* What a runtime's step needs to know of one process. Each runtime has its own struct for it. */
 struct runtime_layout {
-	__u64 words[4];
+	__u64 words[12];
 };
 
 struct kernel_space {
@@ -69,6 +75,9 @@ static inline __u32 space_slot(__u32 pid, int way)
 {
 	return (way == 0 ? pid : pid * 0x9e3779b1U >> 16) % SPACE_SLOTS;
 }
+
+/* Generated code that only the step of the process's runtime can walk. */
+#define RUNTIME_CODE_MODULE (~0U)
 
 struct kernel_mapping {
 	__u64 start;
@@ -173,7 +182,8 @@ enum walk_end {
 	WALK_UNREADABLE,
 	WALK_FOREIGN_ABI,
 	WALK_UNMAPPED,
-	WALK_MISSED, /* a stack_copy follows the frames */
+	WALK_AT_RUNTIME_CODE, /* the last frame is in a RUNTIME_CODE_MODULE */
+	WALK_MISSED,          /* a stack_copy follows the frames */
 	WALK_MISSED_NO_ROOM,
 	WALK_MISSED_NO_BUDGET,
 };

@@ -64,6 +64,12 @@ static __always_inline bool find_mapping(struct walk *walk, __u64 address)
 	return false;
 }
 
+/* Of the last address whose mapping was sought. */
+static __always_inline bool is_in_runtime_code(const struct walk *walk)
+{
+	return walk->mapping.end && walk->mapping.module == RUNTIME_CODE_MODULE;
+}
+
 static __always_inline __u64 count_bits(__u64 bits)
 {
 	bits -= bits >> 1 & 0x5555555555555555;
@@ -111,7 +117,7 @@ static __always_inline __u32 cached_rule_id(const struct kernel_mapping *mapping
 
 static __always_inline const struct kernel_rule *find_rule(struct walk *walk, __u64 address)
 {
-	if (!walk->space.table || !find_mapping(walk, address))
+	if (!walk->space.table || !find_mapping(walk, address) || is_in_runtime_code(walk))
 		return NULL;
 	__u32 id = RULE_ID_FRAME_POINTER;
 	if (walk->mapping.module)

@@ -89,7 +89,7 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *wal
 	const struct kernel_rule *rule =
 		find_rule(walk, *frame & FRAME_IS_EXACT ? *frame ^ FRAME_IS_EXACT : *frame - 1);
 	if (!rule)
-		return stop(walk, WALK_MISSED);
+		return stop(walk, is_in_runtime_code(walk) ? WALK_AT_RUNTIME_CODE : WALK_MISSED);
 	if (rule->kind == KERNEL_RULE_ENTRY)
 		return stop(walk, WALK_AT_ENTRY);
 	if (walk->sample.user_count == MAX_USER_FRAMES)

@@ -18,7 +18,7 @@ enum {
 	/* As many as fit in a per-CPU map. Only two very deep stacks at once run out of them. */
 	MAX_SAMPLE_WORDS = 3072,
 	RUNTIME_FRAME_WORDS = sizeof(struct runtime_frame) / sizeof(__u64),
-	RUNTIME_STATE_WORDS = 56,
+	RUNTIME_STATE_WORDS = 128,
 	/* For a stack whose top is unknown, such as a coroutine's or a signal handler's own. */
 	BLIND_COPY_PAGES = 8,
 };
@@ -64,6 +64,7 @@ struct walk {
 
 	struct cgroup_memo cgroups;
 	struct copy_plan copy;
+	__u64 word;
 	__u64 thread_pointer; /* these three are for the process's runtime, if it has one */
 	__u64 runtime_state[RUNTIME_STATE_WORDS];
 	__u64 wakes_agent; /* it has met code whose names must be read while they exist */
@@ -102,6 +103,15 @@ static __always_inline bool read_user(const struct walker *walker, void *to, __u
 	if (walker->sleeper)
 		return bpf_copy_from_user_task(to, size, (void *)from, walker->sleeper, 0) == 0;
 	return bpf_probe_read_user(to, size, (void *)from) == 0;
+}
+
+/* Gives 0 if it fails. */
+static __always_inline __u64 read_word(const struct walker *walker, __u64 address)
+{
+	__u64 *word = &walker->walk->word;
+
+	read_user(walker, word, sizeof *word, address);
+	return *word;
 }
 
 /* Then what was read of its stack cannot be trusted. */

@@ -32,6 +32,7 @@ typedef struct {
 	const char *name;
 	const char *unit;
 	const char *container;
+	const char *labels;
 	uint32_t pid;
 	uint32_t tid;
 } ThreadKey;
@@ -78,11 +79,27 @@ static Stk__Metric metric_message(const TraceMetric *metric)
 	return message;
 }
 
-static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns)
+static GPtrArray *label_list_new(void)
+{
+	return g_ptr_array_new_with_free_func(g_free);
+}
+
+/* `size` is that of the list so far. A label that would take it past the limit is left out. */
+static void label_list_add(GPtrArray *list, size_t *size, const char *key, const char *value)
+{
+	Stk__Label label = STK__LABEL__INIT;
+
+	label.key = text_field(key, TRACE_MAX_LABELS_SIZE);
+	label.value = text_field(value, TRACE_MAX_LABELS_SIZE);
+	*size += label.key.len + label.value.len + LABEL_OVERHEAD;
+	if (*size <= TRACE_MAX_LABELS_SIZE)
+		g_ptr_array_add(list, g_memdup2(&label, sizeof label));
+}
+
+static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns, bool labels_threads)
 {
 	const TraceOrigin *origin = encoder->config->origin;
-	g_autofree Stk__Label *labels = g_new(Stk__Label, origin->label_count);
-	g_autofree Stk__Label **pointers = g_new(Stk__Label *, origin->label_count);
+	g_autoptr(GPtrArray) labels = label_list_new();
 	Stk__Metric metrics[TRACE_MAX_METRICS], *metric_pointers[TRACE_MAX_METRICS];
 	Stk__Segment message = STK__SEGMENT__INIT;
 	size_t labels_size = 0;
@@ -98,15 +115,12 @@ static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns)
 	message.architecture = text_field(origin->architecture, MAX_FACT_SIZE);
 	message.kernel = text_field(origin->kernel, MAX_FACT_SIZE);
 	message.agent_version = text_field(origin->agent_version, MAX_FACT_SIZE);
-	message.labels = pointers;
-	for (size_t i = 0; i < origin->label_count; i++) {
-		stk__label__init(&labels[i]);
-		labels[i].key = text_field(origin->labels[i].key, TRACE_MAX_LABELS_SIZE);
-		labels[i].value = text_field(origin->labels[i].value, TRACE_MAX_LABELS_SIZE);
-		labels_size += labels[i].key.len + labels[i].value.len + LABEL_OVERHEAD;
-		if (labels_size <= TRACE_MAX_LABELS_SIZE)
-			pointers[message.n_labels++] = &labels[i];
-	}
+	message.labels_threads = labels_threads;
+	for (size_t i = 0; i < origin->label_count; i++)
+		label_list_add(labels, &labels_size, origin->labels[i].key,
+		               origin->labels[i].value);
+	message.labels = (Stk__Label **)labels->pdata;
+	message.n_labels = labels->len;
 	message.metrics = metric_pointers;
 	message.n_metrics = MIN(origin->metric_count, TRACE_MAX_METRICS);
 	for (size_t i = 0; i < message.n_metrics; i++) {
@@ -117,7 +131,8 @@ static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns)
 }
 
 SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *payload,
-                                    int64_t start_monotonic_ns, int64_t start_unix_ns)
+                                    int64_t start_monotonic_ns, int64_t start_unix_ns,
+                                    bool labels_threads)
 {
 	SegmentEncoder *encoder = g_new(SegmentEncoder, 1);
 
@@ -134,7 +149,7 @@ SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *pa
 	interner_init(&encoder->functions, sizeof(FunctionKey));
 	interner_init(&encoder->frames, sizeof(FrameKey));
 	interner_init(&encoder->nodes, sizeof(NodeKey));
-	add_opening(encoder, start_unix_ns);
+	add_opening(encoder, start_unix_ns, labels_threads);
 	return encoder;
 }
 
@@ -207,12 +222,25 @@ static const char *intern_label(SegmentEncoder *encoder, const char *text)
 	return text && *text ? intern_text(encoder, text) : NULL;
 }
 
+/* One text that is equal for equal lists. */
+static const char *intern_labels(SegmentEncoder *encoder, const char *const *labels)
+{
+	if (!labels)
+		return NULL;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (; *labels; labels++)
+		g_string_append_printf(text, "%zu:%s", strlen(*labels), *labels);
+	return intern_text(encoder, text->str);
+}
+
 static uint32_t add_thread(SegmentEncoder *encoder, const TraceThread *thread)
 {
 	ThreadKey key = { intern_text(encoder, thread->process_name),
 		          intern_text(encoder, thread->name),
 		          intern_label(encoder, thread->unit),
 		          intern_label(encoder, thread->container),
+		          intern_labels(encoder, thread->labels),
 		          thread->pid,
 		          thread->tid };
 	bool added;
@@ -221,6 +249,13 @@ static uint32_t add_thread(SegmentEncoder *encoder, const TraceThread *thread)
 
 	if (!added)
 		return id;
+	g_autoptr(GPtrArray) labels = label_list_new();
+	size_t labels_size = 0;
+
+	for (const char *const *label = thread->labels; label && *label; label += 2)
+		label_list_add(labels, &labels_size, label[0], label[1]);
+	message.labels = (Stk__Label **)labels->pdata;
+	message.n_labels = labels->len;
 	message.pid = key.pid;
 	message.tid = key.tid;
 	message.process_name = text_field(key.process_name, TRACE_MAX_NAME_SIZE);
@@ -229,7 +264,7 @@ static uint32_t add_thread(SegmentEncoder *encoder, const TraceThread *thread)
 	message.container = text_field(key.container ?: "", TRACE_MAX_NAME_SIZE);
 	payload_add_message(encoder->payload, RECORD_THREAD, &message.base);
 	encoder->text_size += message.process_name.len + message.name.len + message.unit.len +
-	                      message.container.len;
+	                      message.container.len + labels_size;
 	g_array_set_size(encoder->thread_times, id + 1);
 	return id;
 }

@@ -8,7 +8,8 @@ typedef struct SegmentEncoder SegmentEncoder;
 
 /* Adds the segment's opening record to `payload`, as it will all later ones. */
 SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *payload,
-                                    int64_t start_monotonic_ns, int64_t start_unix_ns);
+                                    int64_t start_monotonic_ns, int64_t start_unix_ns,
+                                    bool labels_threads);
 void segment_encoder_free(SegmentEncoder *encoder);
 
 /* Also adds the modules, thread, functions, frames and stack nodes that are new. */

@@ -77,7 +77,8 @@ typedef enum {
 	TRACE_FRAME_KERNEL = 2,
 	TRACE_FRAME_JIT = 3,
 	TRACE_FRAME_INTERPRETED = 4,
-	TRACE_FRAME_ENTRY = 5, /* native code, at a probe: nothing is inlined yet */
+	TRACE_FRAME_ENTRY = 5,   /* native code, at a probe: nothing is inlined yet */
+	TRACE_FRAME_INLINED = 6, /* as TRACE_FRAME_JIT, and compiled into its caller's code */
 } TraceFrameKind;
 
 /* A reader knows what a kind means only from the segment's metrics. */

@@ -42,6 +42,7 @@ static inline bool trace_origin_has_role(const TraceOrigin *origin, TraceRole ro
 }
 
 #define HOST_LABEL "host"
+#define TASK_LABEL "task"
 
 /* What the host is known as: the agent's own label, or else its name. */
 static inline const char *trace_origin_host(const TraceOrigin *origin)
@@ -68,6 +69,9 @@ typedef struct {
 	const char *name;
 	const char *unit; /* the writer also takes NULL for these two */
 	const char *container;
+	/* What it works for, as its runtime says: a key, its value, and so on up to NULL. Or NULL.
+	 */
+	const char *const *labels;
 } TraceThread;
 
 typedef struct {

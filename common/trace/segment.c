@@ -106,6 +106,7 @@ TraceSegment *trace_segment_new(Cursor record)
 		.start_monotonic_ns = message->start_monotonic_ns,
 		.time_unit_ns = message->time_unit_ns,
 		.records_waits = message->records_waits,
+		.labels_threads = message->labels_threads,
 		.modules = new_table(sizeof(TraceModule)),
 		.threads = new_table(sizeof(TraceThread)),
 		.functions = new_table(sizeof(StoredFunction)),
@@ -166,11 +167,28 @@ bool trace_segment_read_module(TraceSegment *segment, Cursor record)
 	return true;
 }
 
+static const char *const *read_thread_labels(TraceSegment *segment, const Stk__Thread *message)
+{
+	if (!message->n_labels)
+		return NULL;
+	const char **labels = keep_array(segment, 2 * message->n_labels + 1, sizeof *labels);
+
+	for (size_t i = 0; i < message->n_labels; i++) {
+		labels[2 * i] = keep_text(segment, message->labels[i]->key);
+		labels[2 * i + 1] = keep_text(segment, message->labels[i]->value);
+	}
+	labels[2 * message->n_labels] = NULL;
+	return labels;
+}
+
 bool trace_segment_read_thread(TraceSegment *segment, Cursor record)
 {
 	auto_message Stk__Thread *message = unpack(&stk__thread__descriptor, record);
 
-	if (!message || segment->threads->len > TRACE_MAX_ROWS)
+	if (!message || segment->threads->len > TRACE_MAX_ROWS || message->n_labels > MAX_LABELS)
+		return false;
+	segment->thread_label_count += message->n_labels;
+	if (segment->thread_label_count > TRACE_MAX_ROWS)
 		return false;
 	TraceThread thread = {
 		.pid = message->pid,
@@ -179,6 +197,7 @@ bool trace_segment_read_thread(TraceSegment *segment, Cursor record)
 		.name = keep_text(segment, message->name),
 		.unit = keep_text(segment, message->unit),
 		.container = keep_text(segment, message->container),
+		.labels = read_thread_labels(segment, message),
 	};
 	g_array_append_val(segment->threads, thread);
 	g_array_set_size(segment->thread_times, segment->threads->len);

@@ -40,7 +40,8 @@ typedef struct {
 	TraceOrigin origin;
 	bool declares_metrics; /* if not, its origin has those of metrics.h */
 	bool records_waits;
-	int64_t start_ns; /* Unix time */
+	bool labels_threads; /* so its samples may have any label */
+	int64_t start_ns;    /* Unix time */
 	int64_t start_monotonic_ns;
 	uint32_t time_unit_ns;
 
@@ -57,6 +58,7 @@ typedef struct {
 	uint32_t claimed_nodes;
 	GArray *thread_times;      /* of uint64_t by thread: its last sample's time, in units */
 	size_t load_segment_count; /* of all modules */
+	size_t thread_label_count;
 	GStringChunk *texts;
 	GPtrArray *allocations;
 } TraceSegment;

@@ -20,8 +20,9 @@ struct TraceWriter {
 	TraceWriterConfig config;
 	Payload payload;
 	GPtrArray *notes;
-	BlockHeader header; /* of the block that is being gathered */
-	int64_t end_ns;     /* the latest monotonic time that it covers */
+	bool labels_threads; /* a sample of this run has had labels of its own */
+	BlockHeader header;  /* of the block that is being gathered */
+	int64_t end_ns;      /* the latest monotonic time that it covers */
 
 	SegmentEncoder *segment; /* NULL between segments */
 	int64_t segment_start_ns;
@@ -71,7 +72,8 @@ static void open_segment(TraceWriter *writer)
 	writer->segment_size = writer->segment_inflated_size = 0;
 	writer->header.flags = BLOCK_FIRST_OF_SEGMENT;
 	writer->segment = segment_encoder_new(&writer->config, &writer->payload, writer->end_ns,
-	                                      writer->end_ns + writer->unix_offset_ns);
+	                                      writer->end_ns + writer->unix_offset_ns,
+	                                      writer->labels_threads);
 	for (guint i = 0; i < writer->notes->len; i++)
 		payload_add_note(&writer->payload, writer->notes->pdata[i]);
 }
@@ -157,6 +159,12 @@ static bool try_sample(TraceWriter *writer, const SampleToWrite *sample)
 
 void trace_writer_add_sample(TraceWriter *writer, const SampleToWrite *sample)
 {
+	/* From its first record, a reader can then tell that a segment lacks a label. */
+	if (sample->thread.labels && !writer->labels_threads) {
+		if (writer->segment)
+			trace_writer_end_segment(writer, writer->end_ns);
+		writer->labels_threads = true;
+	}
 	bool has_second_chance = writer->segment;
 
 	if (!sample->weight || try_sample(writer, sample) ||

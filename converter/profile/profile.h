@@ -168,7 +168,9 @@ typedef struct {
 	int64_t from_ns; /* Unix time, inclusive */
 	int64_t to_ns;   /* exclusive */
 	bool (*accepts)(const Profile *profile, Sample sample, void *context); /* may be NULL */
-	/* Whether it could, with these labels and any value for `open_keys`. Only with `accepts`.
+	/*
+	 * Whether it could, with these labels and any value for `open_keys`, or for every other key
+	 * if that is NULL. Only with `accepts`.
 	 */
 	bool (*may_accept)(const Profile *profile, LabelSetId labels, const char *const *open_keys,
 	                   void *context);

@@ -105,7 +105,7 @@ static bool matches_labels(const SampleFilter *filter, const Profile *profile, L
 		const char *value = profile_string(profile, profile_label_value(profile, set, key));
 		g_autofree char *actual = g_strconcat(key, "=", value, NULL);
 
-		if (!*value && open_keys && g_strv_contains(open_keys, key))
+		if (!*value && (!open_keys || g_strv_contains(open_keys, key)))
 			continue;
 		if (!g_strv_contains((const char *const *)wanted, actual))
 			return false;
@@ -122,6 +122,7 @@ static uint8_t *answer_for(GArray *answers, uint32_t id)
 
 bool sample_filter_accepts(const Profile *profile, Sample sample, void *context)
 {
+	static const char *const no_keys[] = { NULL };
 	SampleFilter *filter = context;
 	uint8_t *thread = answer_for(filter->thread_answers, sample.thread);
 	uint8_t *labels = answer_for(filter->label_answers, sample.labels);
@@ -129,7 +130,8 @@ bool sample_filter_accepts(const Profile *profile, Sample sample, void *context)
 	if (*thread == UNSEEN)
 		*thread = matches_thread(filter, profile, sample.thread) ? ACCEPTED : REFUSED;
 	if (*labels == UNSEEN)
-		*labels = matches_labels(filter, profile, sample.labels, NULL) ? ACCEPTED : REFUSED;
+		*labels = matches_labels(filter, profile, sample.labels, no_keys) ? ACCEPTED
+		                                                                  : REFUSED;
 	return *thread == ACCEPTED && *labels == ACCEPTED;
 }
 

@@ -35,12 +35,13 @@ MESSAGES = {
     "Metric": "uint32 sample_kind, bytes name, bytes unit, uint32 role, uint32 weight",
     "Segment": "sfixed64 start_unix_ns, int64 start_monotonic_ns, uint32 time_unit_ns, "
     "int64 period_ns, uint32 frequency, bool records_waits, bytes host, bytes boot_id, "
-    "bytes architecture, bytes kernel, bytes agent_version, Label labels, Metric metrics",
+    "bytes architecture, bytes kernel, bytes agent_version, Label labels, Metric metrics, "
+    "bool labels_threads",
     "LoadSegment": "uint64 offset, uint64 address, uint64 size, bool executable",
     "Module": "uint32 kind, bytes path, bytes build_id, bool build_id_is_hash, "
     "bool is_executable, LoadSegment segments",
     "Thread": "uint32 pid, uint32 tid, bytes process_name, bytes name, bytes unit, "
-    "bytes container",
+    "bytes container, Label labels",
     "Loss": "uint32 cause, uint64 samples, sint64 from_ns, sint64 to_ns",
 }
 
@@ -114,6 +115,7 @@ class Thread(NamedTuple):
     name: str = "app"
     unit: str = ""
     container: str = ""
+    labels: tuple[tuple[str, str], ...] = ()
 
 
 class Sample(NamedTuple):
@@ -243,6 +245,8 @@ class Writer:
                 names = "offset", "address", "size", "executable"
                 fields["segments"] = [dict(zip(names, load)) for load in value.segments]
                 fields["build_id"] = bytes.fromhex(value.build_id)
+            else:
+                fields["labels"] = [dict(key=_raw(k), value=_raw(v)) for k, v in value.labels]
             self._block.payload += _message(kind, type(value).__name__, **fields)
         return ids[value]
 
@@ -413,7 +417,8 @@ class Segment:
         elif kind == THREAD:
             m = PROTO["Thread"].FromString(body)
             texts = map(_text, (m.process_name, m.name, m.unit, m.container))
-            self.threads.append(Thread(m.pid, m.tid, *texts))
+            labels = tuple((_text(label.key), _text(label.value)) for label in m.labels)
+            self.threads.append(Thread(m.pid, m.tid, *texts, labels))
         elif kind == LOSS:
             m, start = PROTO["Loss"].FromString(body), self.origin.start_unix_ns
             self.losses.append(Loss(m.samples, start + m.from_ns, start + m.to_ns, m.cause))

@@ -1,4 +1,4 @@
-"""Python's functions among the native ones: Debian's python3, and those in STACKTAP_PYTHONS."""
+"""Python's functions among the native ones."""
 
 import collections
 import functools
@@ -10,9 +10,10 @@ import pytest
 from chance import expect_count, expect_share
 from harness import WORKLOADS, Share, agent, compile_workload, run, running, stacktap
 from recording import chain_share, record, recording, user_stacks
+from runtimes import programs
 
 pytestmark = pytest.mark.sampled
-PYTHONS = ["/usr/bin/python3", *os.environ.get("STACKTAP_PYTHONS", "").split()]
+PYTHONS = programs("python", "python3")
 CHAINS = WORKLOADS / "python_chains.py"
 CORNERS = ["reused_code", "deep", "too_deep", "calls_from_c", "far_lines", "forked", "crowd"]
 

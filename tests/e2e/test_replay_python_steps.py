@@ -70,6 +70,6 @@ def test_every_instruction(python, case, tmp_path):
 
 def test_above_generated_code_whose_leaf_has_no_frame(tmp_path):
     """Its caller comes from the top of the stack, and Python's frames are placed by that one."""
-    _, truncated = step_through(PYTHONS[0], tmp_path, "generated")
+    _, truncated = step_through("/usr/bin/python3", tmp_path, "generated")
 
     assert [stack for stack, _ in truncated if stack.native != [INTERPRETER]] == []

@@ -142,7 +142,7 @@ void fuzz_python_code(const FuzzInput *input)
 	if (memory == MAP_FAILED)
 		return;
 	struct runtime_frame frame = { (uint64_t)memory, python_code_tag(&layout, memory), 0 };
-	if (python_code_read(&code, getpid(), &layout, &frame)) {
+	if (python_code_read(&code, &(ProcessMemory){ .thread = getpid() }, &layout, &frame)) {
 		g_assert(g_utf8_validate(code.name, -1, NULL));
 		python_line_at(code.lines, (int32_t)input->size);
 	}

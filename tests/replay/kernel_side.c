@@ -34,7 +34,7 @@ KernelSide *kernel_side_new(void)
 		                         .mappings = SHIM_ARRAY_INIT(mappings),
 		                         .lines = SHIM_ARRAY_INIT(lines),
 		                         .rules = SHIM_ARRAY_INIT(rules) };
-	(void)SHIM_ARRAY_INIT(python_memory);
+	(void)SHIM_ARRAY_INIT(runtime_memory);
 	return kernel;
 }
 
@@ -46,7 +46,7 @@ void kernel_side_free(KernelSide *kernel)
 	shim_array_clear(&mappings);
 	shim_array_clear(&lines);
 	shim_array_clear(&rules);
-	shim_array_clear(&python_memory);
+	shim_array_clear(&runtime_memory);
 	g_free(kernel->walk);
 	g_free(kernel);
 }

@@ -40,8 +40,8 @@ void replay_init(Replay *replay, pid_t pid)
 		            .modules = module_table_new(),
 		            .process = { .pid = pid, .image = IMAGE } };
 	replay->rules = rule_cache_new(arch_host(), kernel_side_tables(replay->kernel));
-	replay->runtimes = runtime_set_new(&(RuntimeHost){ replay->modules, -1, advise, NULL },
-	                                   NULL, &replay->budget);
+	replay->runtimes = runtime_set_new(
+		&(RuntimeHost){ replay->modules, -1, advise, NULL, NULL }, NULL, &replay->budget);
 	module_table_set_recognizer(replay->modules, runtime_set_recognize, replay->runtimes);
 	replay->mapping_tables = mapping_tables_new(kernel_side_tables(replay->kernel),
 	                                            runtime_set_attach, replay->runtimes);

@@ -84,7 +84,7 @@ static void fill(RingFile *ring, int64_t start_unix_ns, uint64_t count)
 			writer,
 			&(SampleToWrite){ .time_ns = now_ns + PERIOD_NS / 2,
 		                          .weight = 1,
-		                          .thread = { 1, 1, "filler", "filler", NULL, NULL },
+		                          .thread = { 1, 1, "filler", "filler", NULL, NULL, NULL },
 		                          .frames = frames,
 		                          .frame_count = G_N_ELEMENTS(frames) });
 	}

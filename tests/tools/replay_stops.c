@@ -48,7 +48,7 @@ static const char *frame_text(Viewer *viewer, const FrameKey *key)
 	if (text)
 		return text;
 	frame_names_describe_frame(viewer->names, key, &frame);
-	text = key->kind == TRACE_FRAME_INTERPRETED
+	text = key->kind != TRACE_FRAME_EXACT && key->kind != TRACE_FRAME_RETURN
 	               ? g_strdup_printf("%s|%s|%u", frame.function.name, frame.function.file,
 	                                 (unsigned)frame.position)
 	               : g_strdup(frame.function.name);

@@ -40,7 +40,7 @@ static void add_sample(TraceWriter *writer, uint64_t stack, uint32_t thread, int
 	                                                  .time_ns = now_ns,
 	                                                  .weight = 1,
 	                                                  .thread = { 100, 100 + thread, "app",
-	                                                              "worker", NULL, NULL },
+	                                                              "worker", NULL, NULL, NULL },
 	                                                  .frames = keys,
 	                                                  .frame_count = DEPTH,
 	                                                  .end = STACK_WHOLE });

@@ -84,7 +84,7 @@ static void play(World *world, GRand *random)
 
 	for (int64_t step = 1; step <= STEPS; step++) {
 		SampleToWrite sample = { .weight = step,
-			                 .thread = { 1, 1, "app", "app", NULL, NULL } };
+			                 .thread = { 1, 1, "app", "app", NULL, NULL, NULL } };
 
 		trace_writer_add_sample(writer, &sample);
 		if (step % BLOCKS_IN_SEGMENT)

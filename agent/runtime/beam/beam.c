@@ -12,7 +12,8 @@ static bool recognize(HostModule *module)
 	return fnmatch("*/beam.*smp", module->path, 0) == 0;
 }
 
-static bool attach(const Process *process, G_GNUC_UNUSED struct runtime_layout *layout)
+static bool attach(G_GNUC_UNUSED void *state, const Process *process,
+                   G_GNUC_UNUSED struct runtime_layout *layout)
 {
 	const GArray *mappings = process->space.mappings;
 

@@ -1,13 +1,14 @@
 #include "agent/runtime/python/chores.h"
 
 #include "agent/runtime/python/interpreter.h"
+#include "common/runtime/python/frames.h"
+#include "common/trace/special_frames.h"
 
-G_STATIC_ASSERT((int)PYTHON_CHORE_END <= (int)MAX_RUNTIME_MARKS);
-
-static void insert_key(MixedStack *stack, size_t at, FrameKey key)
+static FrameKey mark_key(RuntimeFunctions *functions, const HostModule *interpreter,
+                         const char *name)
 {
-	memmove(&stack->keys[at + 1], &stack->keys[at], (stack->key_count++ - at) * sizeof key);
-	stack->keys[at] = key;
+	return runtime_function_key(runtime_functions_add(functions, interpreter, name, "", 0),
+	                            TRACE_FRAME_INTERPRETED, 0, true);
 }
 
 static PythonCollector *collector_of(const HostModule *interpreter)
@@ -33,7 +34,7 @@ static void mark_collector(MixedStack *stack, HostModule *interpreter, FrameKey 
 	                      module_unwind_table(interpreter));
 	for (size_t i = stack->key_count; i > 0; i--) {
 		if (is_in_collector(interpreter, &stack->keys[i - 1])) {
-			insert_key(stack, i, mark);
+			mixed_stack_insert(stack, i, mark);
 			return;
 		}
 	}
@@ -47,10 +48,10 @@ static void mark_wait(MixedStack *stack, const HostModule *interpreter, FrameKey
 	while (at < stack->key_count && stack->keys[at].module != interpreter->id &&
 	       stack->keys[at].kind != TRACE_FRAME_INTERPRETED)
 		at++;
-	insert_key(stack, at, mark);
+	mixed_stack_insert(stack, at, mark);
 }
 
-void python_chores_mark(MixedStack *stack, PythonFunctions *functions)
+void python_chores_mark(MixedStack *stack, RuntimeFunctions *functions)
 {
 	enum python_facts facts = stack->raw->header->runtime_facts;
 	HostModule *interpreter =
@@ -59,9 +60,7 @@ void python_chores_mark(MixedStack *stack, PythonFunctions *functions)
 	if (!interpreter)
 		return;
 	if (facts & PYTHON_COLLECTING)
-		mark_collector(stack, interpreter,
-		               python_functions_chore_key(functions, interpreter, PYTHON_CHORE_GC));
+		mark_collector(stack, interpreter, mark_key(functions, interpreter, GC_FRAME_NAME));
 	if (facts & PYTHON_AWAITS_GIL)
-		mark_wait(stack, interpreter,
-		          python_functions_chore_key(functions, interpreter, PYTHON_CHORE_GIL));
+		mark_wait(stack, interpreter, mark_key(functions, interpreter, GIL_FRAME_NAME));
 }

@@ -1,8 +1,5 @@
 #include "agent/runtime/python/code.h"
 
-#include <errno.h>
-#include <sys/uio.h>
-
 #include "common/base/cursor.h"
 
 enum {
@@ -26,16 +23,13 @@ typedef struct {
 } LineRun;
 
 typedef struct {
-	pid_t thread;
+	ProcessMemory *memory;
 	const struct python_layout *layout;
 } Reader;
 
 static bool read_memory(const Reader *reader, uint64_t address, void *buffer, size_t size)
 {
-	struct iovec here = { buffer, size }, there = { (void *)address, size };
-
-	errno = ESTALE;
-	return process_vm_readv(reader->thread, &here, 1, &there, 1, 0) == (ssize_t)size;
+	return process_memory_read(reader->memory, address, buffer, size);
 }
 
 /* A string has 1, 2 or 4 bytes a character. They follow its head, or a pointer there finds them. */
@@ -142,19 +136,16 @@ static bool read_if_sampled(const Reader *reader, const struct runtime_frame *fr
 		return false;
 	uint64_t tag = python_code_tag(reader->layout, object);
 	if (!reader->layout->code_version) {
-		tag = python_mix(tag,
-		                 read_string_tag(reader, python_word(object, PYTHON_CODE_NAME)));
-		tag = python_mix(tag,
-		                 read_string_tag(reader, python_word(object, PYTHON_CODE_FILE)));
+		tag = mix_hash(tag, read_string_tag(reader, python_word(object, PYTHON_CODE_NAME)));
+		tag = mix_hash(tag, read_string_tag(reader, python_word(object, PYTHON_CODE_FILE)));
 	}
-	errno = ESTALE;
 	return (uint32_t)tag == frame->tag && is_alive(object);
 }
 
-bool python_code_read(PythonCode *code, pid_t thread, const struct python_layout *layout,
+bool python_code_read(PythonCode *code, ProcessMemory *memory, const struct python_layout *layout,
                       const struct runtime_frame *frame)
 {
-	Reader reader = { thread, layout };
+	Reader reader = { memory, layout };
 	struct python_object object;
 
 	if (!read_if_sampled(&reader, frame, &object))

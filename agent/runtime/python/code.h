@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "bpf/base/shared.h"
+#include "agent/process/memory.h"
 #include "bpf/runtime/python/shared.h"
 
 typedef struct {
@@ -16,11 +16,8 @@ typedef struct {
 	GArray *lines; /* for python_line_at() */
 } PythonCode;
 
-/*
- * Reads the frame's code through that thread of its process. It fails with errno ESTALE if the
- * object is no longer the one that was sampled. Clear `code` in either case.
- */
-bool python_code_read(PythonCode *code, pid_t thread, const struct python_layout *layout,
+/* It fails if the object is no longer the one that was sampled. Clear `code` in either case. */
+bool python_code_read(PythonCode *code, ProcessMemory *memory, const struct python_layout *layout,
                       const struct runtime_frame *frame);
 void python_code_clear(PythonCode *code);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PythonCode, python_code_clear)

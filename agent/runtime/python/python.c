@@ -1,14 +1,12 @@
 /* CPython: the kernel reads its frames, and the agent the names of their code objects. */
 #include "agent/runtime/python/chores.h"
+#include "agent/runtime/python/functions.h"
 #include "agent/runtime/python/interpreter.h"
 #include "bpf/python.skel.h"
 
 G_STATIC_ASSERT(sizeof(struct python_layout) <= sizeof(struct runtime_layout));
 
-typedef struct {
-	const RuntimeHost *host;
-	PythonFunctions *functions;
-} Python;
+extern const Runtime python_runtime;
 
 static bool recognize(HostModule *module)
 {
@@ -16,7 +14,7 @@ static bool recognize(HostModule *module)
 	return module->build != NULL;
 }
 
-static bool attach(const Process *process, struct runtime_layout *layout)
+static bool attach(G_GNUC_UNUSED void *host, const Process *process, struct runtime_layout *layout)
 {
 	PythonInterpreter interpreter = python_interpreter_find(&process->space);
 
@@ -27,27 +25,18 @@ static bool attach(const Process *process, struct runtime_layout *layout)
 
 static void *start(const RuntimeHost *host)
 {
-	return g_memdup2(&(Python){ host, python_functions_new(host->modules) }, sizeof(Python));
-}
-
-static void free_python(void *state)
-{
-	python_functions_free(((Python *)state)->functions);
-	g_free(state);
+	return (void *)host;
 }
 
 static void explain_absence(const RuntimeHost *host, const Process *process)
 {
 	PythonInterpreter interpreter = python_interpreter_find(&process->space);
 
-	if (!interpreter.module || interpreter.layout.interpreters)
-		return;
-	g_autofree char *text = g_strdup_printf(
-		"%s is %s, so its stacks have native frames only; for Python's own, use a regular "
-		"build of CPython 3.11 to 3.14",
-		interpreter.module->path, interpreter.build->unsupported);
-
-	host->advise(host->context, text);
+	if (interpreter.module && !interpreter.layout.interpreters)
+		runtime_advise(host,
+		               "%s is %s, so its stacks have native frames only; for Python's own, "
+		               "use a regular build of CPython 3.11 to 3.14",
+		               interpreter.module->path, interpreter.build->unsupported);
 }
 
 static uint32_t interpreter_of(const Process *process)
@@ -57,43 +46,30 @@ static uint32_t interpreter_of(const Process *process)
 	return module ? module->id : 0;
 }
 
-static bool add_frames(const Python *python, MixedStack *stack)
+static bool add_frames(const RuntimeHost *host, MixedStack *stack)
 {
-	FrameMerger merger = { python_functions_key, interpreter_of, python->functions };
+	FrameMerger merger = { python_functions_key, interpreter_of, host->functions };
 
 	if (!stack->raw->header->runtime_count && stack->raw->header->runtime_end == WALK_AT_ENTRY)
 		return true;
-	python_functions_trim(python->functions);
 	if (runtime_frames_merge(stack, &merger))
 		return true;
-	python->host->advise(python->host->context,
-	                     "the memory of a Python process may not be read, so its stacks have "
-	                     "native frames only; run as root, or grant CAP_SYS_PTRACE");
+	runtime_advise_denied(host, &python_runtime);
 	return false;
 }
 
 static void merge_frames(void *state, MixedStack *stack)
 {
-	const Python *python = state;
+	const RuntimeHost *host = state;
 	const struct raw_sample *header = stack->raw->header;
 
 	if (header->runtime != KERNEL_RUNTIME_PYTHON) {
 		/* Every process begins with a miss. */
 		if (header->end == WALK_MISSED)
-			explain_absence(python->host, stack->process);
-	} else if (add_frames(python, stack)) {
-		python_chores_mark(stack, python->functions);
+			explain_absence(host, stack->process);
+	} else if (add_frames(host, stack)) {
+		python_chores_mark(stack, host->functions);
 	}
-}
-
-static bool describe_frame(void *state, const FrameKey *key, FrameDescription *out)
-{
-	return python_functions_describe(((Python *)state)->functions, key, out);
-}
-
-static bool describe_module(void *state, uint32_t id, TraceModule *out)
-{
-	return python_functions_describe_module(((Python *)state)->functions, id, out);
 }
 
 const Runtime python_runtime = {
@@ -103,8 +79,5 @@ const Runtime python_runtime = {
 	.program = python_bpf__elf_bytes,
 	.attach = attach,
 	.start = start,
-	.free = free_python,
 	.merge_frames = merge_frames,
-	.describe_frame = describe_frame,
-	.describe_module = describe_module,
 };

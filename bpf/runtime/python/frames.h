@@ -23,7 +23,7 @@ static __always_inline __u64 read_string_tag(const struct walker *walker, __u64 
 	return python_string_tag(string);
 }
 
-static __always_inline void take_code_tag(const struct python_walker *context, __u64 code)
+static __always_inline void take_code_tag(const struct runtime_walker *context, __u64 code)
 {
 	const struct walker *walker = &context->walker;
 	const struct python_layout *layout = python_layout_of(walker);
@@ -35,25 +35,20 @@ static __always_inline void take_code_tag(const struct python_walker *context, _
 		__u64 file = python_word(&walk->object, PYTHON_CODE_FILE);
 
 		take_frame_size(walk);
-		tag = python_mix(
+		tag = mix_hash(
 			tag, read_string_tag(walker, python_word(&walk->object, PYTHON_CODE_NAME)));
 		if (file != walk->file)
 			walk->file_tag = read_string_tag(walker, file);
 		walk->file = file;
-		tag = python_mix(tag, walk->file_tag);
+		tag = mix_hash(tag, walk->file_tag);
 	}
 	walk->last.address = code;
 	walk->last.tag = tag;
-
-	/* The agent has to read the names while they exist. */
-	__u64 hash = python_mix(walker->walk->sample.image + code, tag);
-	__u16 *seen = &context->memory->seen_code[hash % PYTHON_SEEN_SLOTS];
-	walker->walk->wakes_agent |= *seen ^ (__u16)(hash >> 48);
-	*seen = hash >> 48;
+	note_code(context, code, tag);
 }
 
 /* Turns `found` from the walk's frame into what the sample gets. False if the chain is broken. */
-static __always_inline bool read_frame(const struct python_walker *context,
+static __always_inline bool read_frame(const struct runtime_walker *context,
                                        struct runtime_frame *found)
 {
 	const struct walker *walker = &context->walker;
@@ -83,7 +78,7 @@ static __always_inline bool read_frame(const struct python_walker *context,
 }
 
 /* Adds one frame, or one entry from C. */
-static long walk_python_frame(__u32 round, struct python_walker *context)
+static long walk_python_frame(__u32 round, struct runtime_walker *context)
 {
 	const struct walker *walker = &context->walker;
 	struct python_walk *walk = python_walk_of(walker);

@@ -1,7 +1,7 @@
 /* What the BPF programs and the agent both know about CPython. Offsets are in bytes. */
 #pragma once
 
-#include <linux/types.h>
+#include "bpf/base/shared.h"
 
 enum {
 	/* The same in every supported version. */
@@ -77,23 +77,17 @@ static inline __u32 python_field(const struct python_object *object, __u8 offset
  * with the sample, and the agent takes it again when it reads the names.
  */
 
-static inline __u64 python_mix(__u64 hash, __u64 value)
-{
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 32;
-}
-
 static inline __u64 python_code_tag(const struct python_layout *layout,
                                     const struct python_object *code)
 {
 	__u64 tag = layout->code_version ? python_field(code, layout->code_version) : 0;
 
-	tag = python_mix(tag << 32, python_field(code, layout->code_first_line));
-	tag = python_mix(tag, python_word(code, PYTHON_OBJECT_TYPE));
-	tag = python_mix(tag, python_word(code, PYTHON_OBJECT_SIZE));
-	tag = python_mix(tag, python_word(code, PYTHON_CODE_FILE));
-	tag = python_mix(tag, python_word(code, PYTHON_CODE_NAME));
-	return python_mix(tag, python_word(code, PYTHON_CODE_LINE_TABLE));
+	tag = mix_hash(tag << 32, python_field(code, layout->code_first_line));
+	tag = mix_hash(tag, python_word(code, PYTHON_OBJECT_TYPE));
+	tag = mix_hash(tag, python_word(code, PYTHON_OBJECT_SIZE));
+	tag = mix_hash(tag, python_word(code, PYTHON_CODE_FILE));
+	tag = mix_hash(tag, python_word(code, PYTHON_CODE_NAME));
+	return mix_hash(tag, python_word(code, PYTHON_CODE_LINE_TABLE));
 }
 
 /*
@@ -122,5 +116,5 @@ static inline __u64 python_string_tag(const struct python_object *string)
 
 		tag = (tag + (string->words[at / 8] & inside)) * 0x9e3779b97f4a7c15ULL;
 	}
-	return python_mix(tag, length);
+	return mix_hash(tag, length);
 }

@@ -1,12 +1,11 @@
-/* What Python's step keeps: for one sample, and from one to the next. */
+/* What Python's step keeps during one sample. */
 #pragma once
 
 #include "bpf/runtime/python/shared.h"
-#include "bpf/walk/walk.h"
+#include "bpf/walk/runtime_memory.h"
 
 struct python_walk {
 	struct python_object object; /* the last one read */
-	__u64 word;
 
 	/* The search for the thread's state. */
 	__u64 thread_id;
@@ -38,32 +37,6 @@ struct python_walk {
 
 _Static_assert(sizeof(struct python_walk) <= RUNTIME_STATE_WORDS * sizeof(__u64), "it must fit");
 
-enum { PYTHON_THREAD_SLOTS = 4096, PYTHON_SEEN_SLOTS = 65536 };
-
-/* Only a hint: a state is checked whenever it is used. */
-struct python_thread {
-	__u64 key;
-	__u64 state; /* 0 if the thread ran no Python */
-	__u64 next_search_ns;
-};
-
-struct python_memory {
-	struct python_thread threads[PYTHON_THREAD_SLOTS];
-	__u16 seen_code[PYTHON_SEEN_SLOTS];
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct python_memory);
-} python_memory SEC(".maps");
-
-struct python_walker {
-	struct walker walker;
-	struct python_memory *memory;
-};
-
 static __always_inline struct python_walk *python_walk_of(const struct walker *walker)
 {
 	return (void *)walker->walk->runtime_state;
@@ -72,13 +45,4 @@ static __always_inline struct python_walk *python_walk_of(const struct walker *w
 static __always_inline const struct python_layout *python_layout_of(const struct walker *walker)
 {
 	return (const void *)&walker->walk->space.layout;
-}
-
-/* Gives 0 if it fails. */
-static __always_inline __u64 read_word(const struct walker *walker, __u64 address)
-{
-	__u64 *word = &python_walk_of(walker)->word;
-
-	read_user(walker, word, sizeof *word, address);
-	return *word;
 }

@@ -39,7 +39,7 @@ static __always_inline void add_python_facts(const struct walker *walker)
 static __always_inline void add_python_frames(const struct walker *walker)
 {
 	struct python_walk *walk = python_walk_of(walker);
-	struct python_walker context = { *walker, array_at(&python_memory, 0) };
+	struct runtime_walker context = { *walker, array_at(&runtime_memory, 0) };
 
 	/* Without a table of mappings, the layout may be half written. */
 	if (!walker->walk->sample.table || !context.memory)

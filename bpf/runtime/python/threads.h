@@ -13,15 +13,8 @@ enum {
 	PYTHON_REST_PER_THREAD_NS = 100000,
 };
 
-static __always_inline struct python_thread *thread_hint(const struct python_walker *context,
-                                                         __u64 thread_id, __u64 *key)
-{
-	*key = python_mix(context->walker.walk->sample.image, thread_id);
-	return &context->memory->threads[*key % PYTHON_THREAD_SLOTS];
-}
-
 /* Looks at one thread state, or moves on to the next interpreter's list of them. */
-static long search_thread(__u32 round, struct python_walker *context)
+static long search_thread(__u32 round, struct runtime_walker *context)
 {
 	const struct walker *walker = &context->walker;
 	const struct python_layout *layout = python_layout_of(walker);
@@ -38,7 +31,7 @@ static long search_thread(__u32 round, struct python_walker *context)
 	}
 	read_user(walker, &walk->object, PYTHON_THREAD_SIZE, state);
 	__u64 thread_id = python_word(&walk->object, layout->thread_id);
-	struct python_thread *hint = thread_hint(context, thread_id, &key);
+	struct thread_hint *hint = thread_hint_of(context, thread_id, &key);
 
 	/* The list's other threads are spared a search of their own. A hint leads to no list. */
 	walk->state = round ? python_word(&walk->object, PYTHON_THREAD_NEXT) : 0;
@@ -58,12 +51,12 @@ static long search_thread(__u32 round, struct python_walker *context)
 }
 
 /* Sets the walk's frame to the thread's innermost, or to 0. The GIL plays no part. */
-static __always_inline void find_python_thread(struct python_walker *context, __u64 thread_id)
+static __always_inline void find_python_thread(struct runtime_walker *context, __u64 thread_id)
 {
 	struct walk *native = context->walker.walk;
 	struct python_walk *walk = python_walk_of(&context->walker);
 	__u64 key;
-	struct python_thread *hint = thread_hint(context, thread_id, &key);
+	struct thread_hint *hint = thread_hint_of(context, thread_id, &key);
 
 	walk->frame = 0;
 	walk->thread_id = thread_id;

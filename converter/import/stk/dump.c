@@ -14,8 +14,8 @@ typedef struct {
 /* The names of an enum's values, in order. */
 static const char *const MODULE_KINDS[] = { "file",        "vdso",    "kernel", "jit",
 	                                    "interpreted", "unknown", NULL };
-static const char *const FRAME_KINDS[] = { "exact",       "return", "kernel", "jit",
-	                                   "interpreted", "entry",  NULL };
+static const char *const FRAME_KINDS[] = { "exact",       "return", "kernel",  "jit",
+	                                   "interpreted", "entry",  "inlined", NULL };
 static const char *const SAMPLE_KINDS[] = { "cpu", "blocked", "runnable", "calls", NULL };
 static const char *const ROLES[] = { "none", "samples", "cpu", "wait", "calls", "level", NULL };
 static const char *const WEIGHT_RULES[] = { "amount", "periods", "duration", NULL };
@@ -112,6 +112,7 @@ static void print_segment(void *context, const TraceSegment *segment)
 	print_text(out, "architecture", origin->architecture);
 	print_text(out, "kernel", origin->kernel);
 	print_text(out, "agent", origin->agent_version);
+	fputs(segment->labels_threads ? " labels-threads" : "", out);
 	fputs(segment->records_waits ? " records-waits\n" : "\n", out);
 	for (size_t i = 0; i < origin->label_count; i++) {
 		fputs("    label", out);
@@ -152,6 +153,10 @@ static void print_thread(FILE *out, uint32_t id, const TraceThread *thread)
 		print_text(out, "unit", thread->unit);
 	if (*thread->container)
 		print_text(out, "container", thread->container);
+	for (const char *const *label = thread->labels; label && *label; label += 2) {
+		print_text(out, "label", label[0]);
+		print_text(out, "value", label[1]);
+	}
 }
 
 static void print_function(FILE *out, uint32_t id, const StoredFunction *stored)

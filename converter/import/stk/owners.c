@@ -37,8 +37,10 @@ bool stk_owners_may_be_selected(const StkOwners *owners)
 	static const char *const keys_of_threads[] = { UNIT_LABEL, CONTAINER_LABEL, NULL };
 	const Selection *selection = &owners->profile->selection;
 
-	return !selection->may_accept || selection->may_accept(owners->profile, owners->labels,
-	                                                       keys_of_threads, selection->context);
+	return !selection->may_accept ||
+	       selection->may_accept(owners->profile, owners->labels,
+	                             owners->segment->labels_threads ? NULL : keys_of_threads,
+	                             selection->context);
 }
 
 Sample stk_owners_find(StkOwners *owners, uint32_t thread)
@@ -59,6 +61,8 @@ Sample stk_owners_find(StkOwners *owners, uint32_t thread)
 		owner->labels = add_if_known(profile, owners->labels, UNIT_LABEL, stored->unit);
 		owner->labels =
 			add_if_known(profile, owner->labels, CONTAINER_LABEL, stored->container);
+		for (const char *const *label = stored->labels; label && *label; label += 2)
+			owner->labels = add_if_known(profile, owner->labels, label[0], label[1]);
 	}
 	return *owner;
 }

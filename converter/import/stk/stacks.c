@@ -136,6 +136,9 @@ static FrameId add_named_frame(StkStacks *stacks, const StoredFrame *stored_fram
 		frame.address = stored->function.start + stored_frame->position;
 	} else if (stored_frame->kind == TRACE_FRAME_JIT) {
 		frame.line = stored_frame->position;
+	} else if (stored_frame->kind == TRACE_FRAME_INLINED) {
+		frame.flags |= FRAME_INLINED;
+		frame.line = stored_frame->position;
 	} else if (stored_frame->kind == TRACE_FRAME_INTERPRETED) {
 		frame.kind = FRAME_INTERPRETED;
 		frame.line = stored_frame->position;
@@ -154,7 +157,7 @@ static FrameId import_frame(StkStacks *stacks, uint32_t index)
 
 	if (*id)
 		return *id;
-	stacks->unknowns->frames += frame->kind > TRACE_FRAME_ENTRY;
+	stacks->unknowns->frames += frame->kind > TRACE_FRAME_INLINED;
 	*id = frame->kind <= TRACE_FRAME_RETURN || frame->kind == TRACE_FRAME_ENTRY
 	              ? add_native_frame(stacks, frame, function)
 	              : add_named_frame(stacks, frame, function);

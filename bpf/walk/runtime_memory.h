@@ -1,0 +1,50 @@
+/* What the runtimes' steps remember from one sample to the next. Any of it may be overwritten. */
+#pragma once
+
+#include "bpf/walk/walk.h"
+
+enum { THREAD_HINT_SLOTS = 4096, SEEN_CODE_SLOTS = 65536 };
+
+/* Where a runtime keeps what it knows of a thread. The state is checked whenever it is used. */
+struct thread_hint {
+	__u64 key;
+	__u64 state; /* 0 if the thread had none */
+	__u64 next_search_ns;
+};
+
+struct runtime_memory {
+	struct thread_hint threads[THREAD_HINT_SLOTS];
+	__u16 seen_code[SEEN_CODE_SLOTS];
+};
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct runtime_memory);
+} runtime_memory SEC(".maps");
+
+struct runtime_walker {
+	struct walker walker;
+	struct runtime_memory *memory;
+};
+
+/* The hint is this thread's only if it has that key. */
+static __always_inline struct thread_hint *thread_hint_of(const struct runtime_walker *context,
+                                                          __u64 thread_id, __u64 *key)
+{
+	*key = mix_hash(context->walker.walk->sample.image, thread_id);
+	return &context->memory->threads[*key % THREAD_HINT_SLOTS];
+}
+
+/* Has the sample wake the agent if this code is new, so that it reads names while they exist. */
+static __always_inline void note_code(const struct runtime_walker *context, __u64 address,
+                                      __u64 tag)
+{
+	struct walk *walk = context->walker.walk;
+	__u64 hash = mix_hash(walk->sample.image + address, tag);
+	__u16 *seen = &context->memory->seen_code[hash % SEEN_CODE_SLOTS];
+
+	walk->wakes_agent |= *seen ^ (__u16)(hash >> 48);
+	*seen = hash >> 48;
+}

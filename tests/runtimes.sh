@@ -1,0 +1,50 @@
+#!/bin/bash
+# Installs other versions of the runtimes than Debian's from conda-forge, and runs on them the tests
+# that depend on the version: on the oldest and the newest of each, or on all.
+# usage: tests/runtimes.sh [--all] [--sanitize] [PYTEST_ARGUMENT...]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+# A folder's name, and its packages. The oldest Erlang and Go are Debian's, which run.sh takes.
+ends=(
+	"erlang-29 erlang=29"
+
+	"java-8 openjdk=8"
+	"java-25 openjdk=25"
+
+	"node-18 nodejs=18"
+	"node-26 nodejs=26"
+
+	"python-3.12 python=3.12"
+	"python-3.14 python=3.14"
+
+	"go-1.26 go-nocgo=1.26"
+)
+between=(
+	"erlang-26 erlang=26"
+	"erlang-27 erlang=27"
+	"erlang-28 erlang=28"
+
+	"java-11 openjdk=11"
+	"java-21 openjdk=21"
+
+	"node-22 nodejs=22"
+	"node-24 nodejs=24"
+
+	"python-3.13 python=3.13"
+)
+
+chosen=("${ends[@]}")
+if [[ ${1-} == --all ]]; then
+	chosen+=("${between[@]}")
+	shift
+fi
+export STACKTAP_RUNTIMES=
+for row in "${chosen[@]}"; do
+	read -r name packages <<<"$row"
+	folder=$PWD/build-runtimes/$name
+	# shellcheck disable=SC2086 # a list of packages
+	[[ -d $folder ]] || micromamba create --quiet --yes --prefix "$folder" --channel conda-forge $packages
+	STACKTAP_RUNTIMES+=" $folder"
+done
+exec tests/run.sh "$@" -m versions
