@@ -22,7 +22,7 @@ static void hand_to_sources(Intake *intake, const RawSample *raw)
 	SampleToWrite sample = {
 		.time_ns = (int64_t)header->time_ns,
 		.thread = { header->pid, header->tid, header->process_name, header->thread_name,
-		            raw->labels.unit, raw->labels.container, NULL },
+		            raw->labels.unit, raw->labels.container, NULL, false },
 	};
 
 	if (!use || target_has_left(intake->target, &sampler_tables(intake->sampler)->targets, pid,

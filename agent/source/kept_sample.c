@@ -36,6 +36,7 @@ void kept_sample_set(KeptSample *kept, ModuleTable *modules, const SampleToWrite
 	kept->tid = sample->thread.tid;
 	g_strlcpy(kept->process_name, sample->thread.process_name, sizeof kept->process_name);
 	kept->thread_name = g_strdup(sample->thread.name);
+	kept->is_named_by_runtime = sample->thread.is_named_by_runtime;
 	kept->labels = g_strdupv((char **)sample->thread.labels);
 	kept_sample_move(kept, &sample->thread);
 	kept->frames = g_memdup2(sample->frames, sample->frame_count * sizeof *sample->frames);
@@ -67,7 +68,8 @@ void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind k
 		.time_ns = time_ns,
 		.weight = weight,
 		.thread = { kept->pid, kept->tid, kept->process_name, kept->thread_name, kept->unit,
-		            kept->container, (const char *const *)kept->labels },
+		            kept->container, (const char *const *)kept->labels,
+		            kept->is_named_by_runtime },
 		.frames = kept->frames,
 		.frame_count = kept->frame_count,
 		.end = kept->end,

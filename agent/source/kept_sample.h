@@ -10,6 +10,7 @@ typedef struct {
 	uint32_t tid;
 	char process_name[TASK_NAME_SIZE];
 	char *thread_name;
+	bool is_named_by_runtime;
 	char *unit;
 	char *container;
 	char **labels;

@@ -210,6 +210,7 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 		mapping_tables_publish(builder->config.mapping_tables, process,
 		                       (int64_t)raw->header->time_ns);
 	}
+	sample->thread.is_named_by_runtime = mixed.thread_name != sample->thread.name;
 	sample->thread.name = mixed.thread_name;
 	sample->thread.labels = mixed.labels;
 	sample->unwound_in_kernel |= mixed.end == STACK_WHOLE && raw->header->end != WALK_MISSED;

@@ -35,6 +35,7 @@ typedef struct {
 	const char *labels;
 	uint32_t pid;
 	uint32_t tid;
+	uint64_t is_named_by_runtime;
 } ThreadKey;
 
 typedef struct {
@@ -242,7 +243,8 @@ static uint32_t add_thread(SegmentEncoder *encoder, const TraceThread *thread)
 		          intern_label(encoder, thread->container),
 		          intern_labels(encoder, thread->labels),
 		          thread->pid,
-		          thread->tid };
+		          thread->tid,
+		          thread->is_named_by_runtime };
 	bool added;
 	uint32_t id = interner_add(&encoder->threads, &key, &added);
 	Stk__Thread message = STK__THREAD__INIT;
@@ -258,6 +260,7 @@ static uint32_t add_thread(SegmentEncoder *encoder, const TraceThread *thread)
 	message.n_labels = labels->len;
 	message.pid = key.pid;
 	message.tid = key.tid;
+	message.is_named_by_runtime = thread->is_named_by_runtime;
 	message.process_name = text_field(key.process_name, TRACE_MAX_NAME_SIZE);
 	message.name = text_field(key.name, TRACE_MAX_NAME_SIZE);
 	message.unit = text_field(key.unit ?: "", TRACE_MAX_NAME_SIZE);

@@ -72,6 +72,8 @@ typedef struct {
 	/* What it works for, as its runtime says: a key, its value, and so on up to NULL. Or NULL.
 	 */
 	const char *const *labels;
+	/* Then readers also give that name to the thread's samples that have only the kernel's. */
+	bool is_named_by_runtime;
 } TraceThread;
 
 typedef struct {

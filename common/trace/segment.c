@@ -198,6 +198,7 @@ bool trace_segment_read_thread(TraceSegment *segment, Cursor record)
 		.unit = keep_text(segment, message->unit),
 		.container = keep_text(segment, message->container),
 		.labels = read_thread_labels(segment, message),
+		.is_named_by_runtime = message->is_named_by_runtime,
 	};
 	g_array_append_val(segment->threads, thread);
 	g_array_set_size(segment->thread_times, segment->threads->len);

@@ -41,7 +41,7 @@ MESSAGES = {
     "Module": "uint32 kind, bytes path, bytes build_id, bool build_id_is_hash, "
     "bool is_executable, LoadSegment segments",
     "Thread": "uint32 pid, uint32 tid, bytes process_name, bytes name, bytes unit, "
-    "bytes container, Label labels",
+    "bytes container, Label labels, bool is_named_by_runtime",
     "Loss": "uint32 cause, uint64 samples, sint64 from_ns, sint64 to_ns",
 }
 
@@ -116,6 +116,7 @@ class Thread(NamedTuple):
     unit: str = ""
     container: str = ""
     labels: tuple[tuple[str, str], ...] = ()
+    is_named_by_runtime: bool = False
 
 
 class Sample(NamedTuple):
@@ -418,7 +419,7 @@ class Segment:
             m = PROTO["Thread"].FromString(body)
             texts = map(_text, (m.process_name, m.name, m.unit, m.container))
             labels = tuple((_text(label.key), _text(label.value)) for label in m.labels)
-            self.threads.append(Thread(m.pid, m.tid, *texts, labels))
+            self.threads.append(Thread(m.pid, m.tid, *texts, labels, m.is_named_by_runtime))
         elif kind == LOSS:
             m, start = PROTO["Loss"].FromString(body), self.origin.start_unix_ns
             self.losses.append(Loss(m.samples, start + m.from_ns, start + m.to_ns, m.cause))

@@ -80,13 +80,13 @@ static void fill(RingFile *ring, int64_t start_unix_ns, uint64_t count)
 		if (i && i % SAMPLES_PER_BLOCK == 0)
 			trace_writer_flush(writer, now_ns);
 		/* In the middle of its period, so that no sample is on the edge of a range. */
-		trace_writer_add_sample(
-			writer,
-			&(SampleToWrite){ .time_ns = now_ns + PERIOD_NS / 2,
-		                          .weight = 1,
-		                          .thread = { 1, 1, "filler", "filler", NULL, NULL, NULL },
-		                          .frames = frames,
-		                          .frame_count = G_N_ELEMENTS(frames) });
+		trace_writer_add_sample(writer,
+		                        &(SampleToWrite){ .time_ns = now_ns + PERIOD_NS / 2,
+		                                          .weight = 1,
+		                                          .thread = { 1, 1, "filler", "filler",
+		                                                      NULL, NULL, NULL, false },
+		                                          .frames = frames,
+		                                          .frame_count = G_N_ELEMENTS(frames) });
 	}
 	trace_writer_finish(writer, now_ns);
 }

@@ -36,14 +36,15 @@ static void add_sample(TraceWriter *writer, uint64_t stack, uint32_t thread, int
 	for (uint64_t depth = 0; depth < DEPTH; depth++, stack /= CALLEES)
 		keys[DEPTH - 1 - depth] =
 			(FrameKey){ 0, TRACE_FRAME_EXACT, depth * CALLEES + stack % CALLEES };
-	trace_writer_add_sample(writer, &(SampleToWrite){ .kind = SAMPLE_CPU,
-	                                                  .time_ns = now_ns,
-	                                                  .weight = 1,
-	                                                  .thread = { 100, 100 + thread, "app",
-	                                                              "worker", NULL, NULL, NULL },
-	                                                  .frames = keys,
-	                                                  .frame_count = DEPTH,
-	                                                  .end = STACK_WHOLE });
+	trace_writer_add_sample(writer,
+	                        &(SampleToWrite){ .kind = SAMPLE_CPU,
+	                                          .time_ns = now_ns,
+	                                          .weight = 1,
+	                                          .thread = { 100, 100 + thread, "app", "worker",
+	                                                      NULL, NULL, NULL, false },
+	                                          .frames = keys,
+	                                          .frame_count = DEPTH,
+	                                          .end = STACK_WHOLE });
 }
 
 int main(int argc, char **argv)

@@ -74,7 +74,7 @@ static void add_samples(TraceWriter *writer, int64_t *now_ns)
 			.time_ns = *now_ns += 9 * NS_PER_MS,
 			.weight = SAMPLES[i].weight,
 			.thread = { 100, 100 + i % 2, "app", i % 2 ? "worker" : "app", NULL, NULL,
-			            NULL },
+			            NULL, false },
 			.frames = keys,
 			.end = SAMPLES[i].end,
 			.unwound_in_kernel = i > 0,

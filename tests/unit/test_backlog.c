@@ -83,8 +83,9 @@ static void play(World *world, GRand *random)
 	uint32_t working = 0;
 
 	for (int64_t step = 1; step <= STEPS; step++) {
-		SampleToWrite sample = { .weight = step,
-			                 .thread = { 1, 1, "app", "app", NULL, NULL, NULL } };
+		SampleToWrite sample = {
+			.weight = step, .thread = { 1, 1, "app", "app", NULL, NULL, NULL, false }
+		};
 
 		trace_writer_add_sample(writer, &sample);
 		if (step % BLOCKS_IN_SEGMENT)

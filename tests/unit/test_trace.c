@@ -102,7 +102,7 @@ static void add_stack(Recording *recording, const FrameKey *keys, size_t depth, 
 {
 	SampleToWrite sample = { .time_ns = recording->now_ns += NS_PER_MS,
 		                 .weight = weight,
-		                 .thread = { 1, 1, "p", "t", NULL, NULL, NULL },
+		                 .thread = { 1, 1, "p", "t", NULL, NULL, NULL, false },
 		                 .frames = keys,
 		                 .frame_count = depth };
 
@@ -123,7 +123,8 @@ static void add_random(Recording *recording, int addresses, GString *log)
 {
 	GRand *random = recording->random;
 	FrameKey keys[12];
-	SampleToWrite sample = { .frames = keys, .thread = { 1, 0, "p", "t", NULL, NULL, NULL } };
+	SampleToWrite sample = { .frames = keys,
+		                 .thread = { 1, 0, "p", "t", NULL, NULL, NULL, false } };
 
 	recording->now_ns += g_rand_int_range(random, 0, 2000) * NS_PER_US;
 	sample.time_ns = recording->now_ns - g_rand_int_range(random, 0, 5000) * NS_PER_US;
@@ -458,7 +459,8 @@ TEST(malformed_records_leave_the_other_segments_alone)
 TEST(a_block_counts_the_samples_of_a_new_kind)
 {
 	g_autoptr(Recording) recording = recording_new(1, 0);
-	SampleToWrite sample = { .weight = 100, .thread = { 1, 1, "p", "t", NULL, NULL, NULL } };
+	SampleToWrite sample = { .weight = 100,
+		                 .thread = { 1, 1, "p", "t", NULL, NULL, NULL, false } };
 
 	for (sample.kind = SAMPLE_CPU; sample.kind <= SAMPLE_CALLS + 2; sample.kind++)
 		trace_writer_add_sample(recording->writer, &sample);

@@ -75,7 +75,7 @@ static Site *find_site(CallLedger *ledger, const struct call_site *key)
 static Site *catch_all(CallLedger *ledger, uint32_t probe)
 {
 	Site *site = find_site(ledger, &(struct call_site){ .probe = probe });
-	SampleToWrite unknown = { .thread = { 0, 0, "", "", NULL, NULL, NULL },
+	SampleToWrite unknown = { .thread = { 0, 0, "", "", NULL, NULL, NULL, false },
 		                  .frames = &ledger->config.unknown,
 		                  .frame_count = 1 };
 

@@ -149,6 +149,8 @@ static void print_thread(FILE *out, uint32_t id, const TraceThread *thread)
 	fprintf(out, "  thread %u pid=%u tid=%u", id, thread->pid, thread->tid);
 	print_text(out, "process", thread->process_name);
 	print_text(out, "name", thread->name);
+	if (thread->is_named_by_runtime)
+		fputs(" named_by_runtime", out);
 	if (*thread->unit)
 		print_text(out, "unit", thread->unit);
 	if (*thread->container)

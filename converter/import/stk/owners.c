@@ -2,6 +2,11 @@
 
 #include "converter/profile/fleet.h"
 
+typedef struct {
+	Thread thread;
+	Sample sample;
+} Owner;
+
 /* Of two with one key the first stays, so the agent's own labels win. */
 static LabelSetId add_label(Profile *profile, LabelSetId set, const char *key, const char *value)
 {
@@ -22,14 +27,21 @@ void stk_owners_begin(StkOwners *owners, Profile *profile, const TraceSegment *s
 
 	for (size_t i = 0; i < origin->label_count; i++)
 		labels = add_label(profile, labels, origin->labels[i].key, origin->labels[i].value);
+	StkThreadNames *names = g_steal_pointer(&owners->names) ?: stk_thread_names_new();
+
 	stk_owners_clear(owners);
-	*owners = (StkOwners){ profile, segment, profile_add_string(profile, host), labels,
-		               g_array_new(FALSE, TRUE, sizeof(Sample)) };
+	*owners = (StkOwners){ profile,
+		               segment,
+		               profile_add_string(profile, host),
+		               labels,
+		               g_array_new(FALSE, TRUE, sizeof(Owner)),
+		               names };
 }
 
 void stk_owners_clear(StkOwners *owners)
 {
 	g_clear_pointer(&owners->known, g_array_unref);
+	g_clear_pointer(&owners->names, stk_thread_names_free);
 }
 
 bool stk_owners_may_be_selected(const StkOwners *owners)
@@ -43,26 +55,50 @@ bool stk_owners_may_be_selected(const StkOwners *owners)
 	                             selection->context);
 }
 
+static Thread thread_of(const StkOwners *owners, const TraceThread *stored)
+{
+	return (Thread){ stored->pid, stored->tid,
+		         profile_add_string(owners->profile, stored->process_name),
+		         profile_add_string(owners->profile, stored->name), owners->host };
+}
+
+/* A block has all its threads before its samples, so a name also reaches back to the block's start.
+ */
+static void note_new_threads(StkOwners *owners)
+{
+	const GArray *threads = owners->segment->threads;
+
+	for (guint i = owners->known->len; i < threads->len; i++) {
+		const TraceThread *stored = &g_array_index(threads, TraceThread, i);
+
+		if (stored->is_named_by_runtime)
+			stk_thread_names_note(owners->names, thread_of(owners, stored));
+	}
+	g_array_set_size(owners->known, threads->len);
+}
+
 Sample stk_owners_find(StkOwners *owners, uint32_t thread)
 {
 	const TraceThread *stored = &g_array_index(owners->segment->threads, TraceThread, thread);
 	Profile *profile = owners->profile;
 
-	if (thread >= owners->known->len)
-		g_array_set_size(owners->known, thread + 1);
-	Sample *owner = &g_array_index(owners->known, Sample, thread);
+	if (owners->known->len < owners->segment->threads->len)
+		note_new_threads(owners);
+	Owner *owner = &g_array_index(owners->known, Owner, thread);
+	Sample *sample = &owner->sample;
 
-	if (!owner->thread) {
-		Thread added = { .pid = stored->pid, .tid = stored->tid, .host = owners->host };
-
-		added.process_name = profile_add_string(profile, stored->process_name);
-		added.name = profile_add_string(profile, stored->name);
-		owner->thread = profile_add_thread(profile, added);
-		owner->labels = add_if_known(profile, owners->labels, UNIT_LABEL, stored->unit);
-		owner->labels =
-			add_if_known(profile, owner->labels, CONTAINER_LABEL, stored->container);
+	if (!sample->thread) {
+		owner->thread = thread_of(owners, stored);
+		sample->labels = add_if_known(profile, owners->labels, UNIT_LABEL, stored->unit);
+		sample->labels =
+			add_if_known(profile, sample->labels, CONTAINER_LABEL, stored->container);
 		for (const char *const *label = stored->labels; label && *label; label += 2)
-			owner->labels = add_if_known(profile, owner->labels, label[0], label[1]);
+			sample->labels = add_if_known(profile, sample->labels, label[0], label[1]);
 	}
-	return *owner;
+	bool is_renamed = !stored->is_named_by_runtime &&
+	                  stk_thread_names_apply(owners->names, &owner->thread);
+
+	if (!sample->thread || is_renamed)
+		sample->thread = profile_add_thread(profile, owner->thread);
+	return *sample;
 }

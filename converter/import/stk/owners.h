@@ -2,14 +2,15 @@
 #pragma once
 
 #include "common/trace/segment.h"
-#include "converter/profile/profile.h"
+#include "converter/import/stk/thread_names.h"
 
 typedef struct {
 	Profile *profile;
 	const TraceSegment *segment;
 	StringId host;
-	LabelSetId labels; /* those of the whole segment */
-	GArray *known;     /* of Sample, by the segment's thread */
+	LabelSetId labels;     /* those of the whole segment */
+	GArray *known;         /* by the segment's thread */
+	StkThreadNames *names; /* they outlast the segment */
 } StkOwners;
 
 /* Start from all zeros. It may be called again, for the next segment. */
