@@ -17,7 +17,8 @@ struct FrameNames {
 	uint32_t kernel_id;
 	GHashTable *kernel_modules; /* their names, by id */
 	GHashTable *tracing;        /* by kernel address, whether it is */
-	char *text;                 /* what the last description points to */
+	char *text;                 /* these two are what the last description points to */
+	SourceChain *source;
 };
 
 static uint32_t kernel_module_id(FrameNames *names, const char *name)
@@ -58,6 +59,7 @@ void frame_names_free(FrameNames *names)
 	g_hash_table_unref(names->kernel_modules);
 	g_hash_table_unref(names->tracing);
 	g_free(names->text);
+	g_free(names->source);
 	g_free(names);
 }
 
@@ -125,15 +127,20 @@ static void describe_native_frame(FrameNames *names, HostModule *module, const F
 		return;
 
 	bool is_named = names->with_symbols || module->kind == MODULE_VDSO;
-	const ElfSymbol *symbol =
-		is_named ? symbol_table_find(module_symbols(module), address) : NULL;
+
+	if (is_named)
+		out->source = names->source =
+			unwind_table_source(module_unwind_table(module), address);
+	const ElfSymbol *symbol = is_named && !names->source
+	                                  ? symbol_table_find(module_symbols(module), address)
+	                                  : NULL;
 	if (symbol) {
 		names->text = symbol_table_name(module_symbols(module), symbol);
 		start = symbol->address;
 		end = start + symbol->size;
 	} else if (!unwind_table_function(module_unwind_table(module), address, &start, &end)) {
 		return;
-	} else if (is_named) {
+	} else if (is_named && !names->source) {
 		names->text = unwind_table_function_name(module_unwind_table(module), address);
 	}
 	out->function.name = names->text ? names->text : "";
@@ -150,6 +157,7 @@ void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescrip
 	HostModule *module = module_table_find(names->modules, key->module);
 
 	g_clear_pointer(&names->text, g_free);
+	g_clear_pointer(&names->source, g_free);
 	if (runtime_set_describe_frame(names->runtimes, key, out))
 		return;
 	if (key->kind == TRACE_FRAME_KERNEL && key->module == names->unknown_id)

@@ -1,125 +1,79 @@
 #include "common/elf/go_table.h"
 
 #include "common/arch/arch.h"
+#include "common/elf/go_module.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 
 enum {
 	HEADER_SIZE = 72,
-	FUNCTION_SIZE = 44,
+	MAX_RECORD_SIZE = 128, /* of the part that is read */
 	MAX_FUNCTIONS = 1 << 21,
-	MAX_NAME_SIZE = 1024,
-	MAX_DEPTHS_SIZE = 8192,
-	SEARCH_STEP = 1 << 16,
-	MAX_SEARCH_SIZE = 1 << 28,
+	MAX_VALUE_ROWS = 1 << 18,
+	MAX_VALUE_ROW_SIZE = 10,
 	FLAG_WRITES_SP = 1 << 1,
-	MODULE_DATA_TEXT_OFFSET = 176,
+	PCDATA_INLINED_CALLS = 2,
+	FUNCDATA_TREE = 3,
 };
-
-typedef struct {
-	uint32_t start;  /* from `text` */
-	uint32_t record; /* from `functions` */
-} IndexEntry;
-
-struct GoTable {
-	const ElfImage *image;
-	uint8_t quantum;
-	bool has_start_lines;
-	uint64_t text;
-	uint64_t names;
-	uint64_t depths;
-	uint64_t functions;
-	size_t count;
-	IndexEntry *index; /* one more than `count`, for the end */
-};
-
-static Cursor read_at(const ElfImage *image, uint64_t address, void *buffer, size_t size)
-{
-	return cursor_over(buffer, elf_image_read_loaded(image, address, buffer, size));
-}
-
-/* The header no longer says where the code begins; the runtime's own description does. */
-static uint64_t text_of_module_data(const ElfImage *image)
-{
-	const ElfSection *module = elf_image_section(image, ".go.module");
-	uint8_t word[8];
-
-	if (!module)
-		return 0;
-	Cursor text = read_at(image, module->address + MODULE_DATA_TEXT_OFFSET, word, sizeof word);
-	return cursor_u64(&text);
-}
 
 /* The first word of a table also has the sizes of instructions and of pointers. */
-static bool begins_table(const Arch *arch, uint64_t word)
+static bool begins_table(uint64_t word, uint64_t count, const void *context)
 {
+	const Arch *arch = context;
 	uint64_t magic = word ^ (uint64_t)arch->go_quantum << 48 ^ (uint64_t)sizeof word << 56;
 
-	return magic == MAGIC_1_18 || magic == MAGIC_1_20;
+	return (magic == MAGIC_1_18 || magic == MAGIC_1_20) && count && count <= MAX_FUNCTIONS;
 }
 
 static GoTable *open_at(const Arch *arch, const ElfImage *image, uint64_t address)
 {
-	uint8_t bytes[HEADER_SIZE];
-	Cursor header = read_at(image, address, bytes, sizeof bytes);
+	GoWindow window = { .image = image };
+	Cursor header = go_window_at(&window, address, HEADER_SIZE);
 	uint64_t magic = cursor_u64(&header);
 	GoTable table = { .image = image,
 		          .quantum = arch->go_quantum,
 		          .has_start_lines = (uint32_t)magic == MAGIC_1_20,
+		          .header = address,
 		          .count = cursor_u64(&header) };
+	GoModule module;
 
 	cursor_u64(&header); /* the number of files */
-	table.text = cursor_u64(&header) ?: text_of_module_data(image);
+	table.text = cursor_u64(&header);
 	table.names = address + cursor_u64(&header);
-	cursor_bytes(&header, 16); /* where units and files are */
-	table.depths = address + cursor_u64(&header);
+	table.units = address + cursor_u64(&header);
+	table.files = address + cursor_u64(&header);
+	table.values = address + cursor_u64(&header);
 	table.functions = address + cursor_u64(&header);
-	if (header.failed || !begins_table(arch, magic) || !table.text || !table.count ||
-	    table.count > MAX_FUNCTIONS)
+	if (header.failed || !begins_table(magic, table.count, arch))
 		return NULL;
+	/* From Go 1.26 the header no longer says where the code begins. */
+	if (!table.text && go_module_find(image, table.header, table.names, &module))
+		table.text = module.words[GO_MODULE_TEXT];
 
-	size_t size = (table.count + 1) * sizeof(IndexEntry);
-	g_autofree IndexEntry *index = g_malloc(size);
-	if (elf_image_read_loaded(image, table.functions, index, size) <
-	    size - sizeof index->record)
+	size_t size = (table.count + 1) * sizeof(GoIndexEntry);
+	g_autofree GoIndexEntry *index = g_malloc(size);
+	if (!table.text || elf_image_read_loaded(image, table.functions, index, size) <
+	                           size - sizeof index->record)
 		return NULL;
 	table.index = g_steal_pointer(&index);
 	return g_memdup2(&table, sizeof table);
-}
-
-/* A system linker may have merged the table into this section. */
-static GoTable *search(const Arch *arch, const ElfImage *image, const ElfSection *section)
-{
-	g_autofree uint8_t *buffer = g_malloc(SEARCH_STEP);
-
-	for (uint64_t done = 0; done < MIN(section->size, MAX_SEARCH_SIZE); done += SEARCH_STEP) {
-		Cursor words = read_at(image, section->address + done, buffer, SEARCH_STEP);
-
-		while (cursor_remaining(&words)) {
-			uint64_t address = section->address + done + words.position,
-				 word = cursor_u64(&words);
-
-			if (begins_table(arch, word))
-				return open_at(arch, image, address);
-		}
-	}
-	return NULL;
 }
 
 GoTable *go_table_new(const ElfImage *image)
 {
 	const ElfSection *own = elf_image_section(image, ".gopclntab")
 	                                ?: elf_image_section(image, ".data.rel.ro.gopclntab");
-	const ElfSection *shared = elf_image_section(image, ".data.rel.ro");
 	const Arch *arch = arch_by_elf_machine(image->machine);
 
-	if (!arch)
+	if (!arch || (!own && !elf_image_section(image, ".go.buildinfo")))
 		return NULL;
-	if (own)
-		return open_at(arch, image, own->address);
-	return shared && elf_image_section(image, ".go.buildinfo") ? search(arch, image, shared)
-	                                                           : NULL;
+	/* A system linker may have merged the table into another section. */
+	uint64_t address = own ? own->address
+	                       : go_section_search(image, elf_image_section(image, ".data.rel.ro"),
+	                                           begins_table, arch);
+
+	return address ? open_at(arch, image, address) : NULL;
 }
 
 void go_table_free(GoTable *table)
@@ -130,8 +84,50 @@ void go_table_free(GoTable *table)
 	g_free(table);
 }
 
+/* Steps over an array of `count` numbers, and gives the one at `index`, or `absent`. */
+static uint32_t pick(Cursor *record, uint32_t count, uint32_t index, uint32_t absent)
+{
+	Cursor array = *record;
+
+	cursor_bytes(record, (uint64_t)count * sizeof(uint32_t));
+	cursor_bytes(&array, index * sizeof(uint32_t));
+	uint32_t value = cursor_u32(&array);
+
+	return index < count && !array.failed ? value : absent;
+}
+
+bool go_table_function(const GoTable *table, GoWindow *window, size_t number, GoFunction *function)
+{
+	const GoIndexEntry *entry = &table->index[number];
+	Cursor record = go_window_at(window, table->functions + entry->record, MAX_RECORD_SIZE);
+
+	function->start = table->text + entry[0].start;
+	function->end = table->text + entry[1].start;
+	cursor_u32(&record); /* its start again */
+	function->name = cursor_u32(&record);
+	cursor_bytes(&record, 8); /* about its arguments and deferred calls */
+	function->depths = cursor_u32(&record);
+	function->files = cursor_u32(&record);
+	function->lines = cursor_u32(&record);
+	uint32_t list_count = cursor_u32(&record);
+
+	function->unit = cursor_u32(&record);
+	function->first_line = table->has_start_lines ? cursor_u32(&record) : 0;
+	cursor_u8(&record); /* its role */
+	function->switches_stack = cursor_u8(&record) & FLAG_WRITES_SP;
+	cursor_u8(&record);
+	uint8_t funcdata_count = cursor_u8(&record);
+	/* C code that was linked in has an entry, but nothing in it. */
+	bool is_go = !record.failed && function->depths;
+
+	function->inlined_calls = pick(&record, list_count, PCDATA_INLINED_CALLS, 0);
+	function->tree = pick(&record, funcdata_count, FUNCDATA_TREE, UINT32_MAX);
+	return is_go;
+}
+
 bool go_table_find(const GoTable *table, uint64_t address, GoFunction *function)
 {
+	GoWindow window = { .image = table->image };
 	size_t low = 0, high = table->count + 1;
 
 	while (low < high) {
@@ -146,47 +142,42 @@ bool go_table_find(const GoTable *table, uint64_t address, GoFunction *function)
 		.start = low ? table->text + table->index[low - 1].start : 0,
 		.end = low <= table->count ? table->text + table->index[low].start : UINT64_MAX,
 	};
-	if (!low || low > table->count)
+	return low && low <= table->count && go_table_function(table, &window, low - 1, function);
+}
+
+char *go_table_name(const GoTable *table, GoWindow *window, uint32_t name)
+{
+	uint64_t address = table->names + name;
+	Cursor before = go_window_at(window, address - 1, 2);
+
+	if (address >= table->units || (name && cursor_u8(&before)))
+		return NULL;
+	return go_window_text(window, address);
+}
+
+GoValues go_values_of(const GoTable *table, GoWindow *window, const GoFunction *function,
+                      uint32_t list)
+{
+	return (GoValues){ .window = window,
+		           .next = table->values + list,
+		           .limit = list ? function->end : 0,
+		           .quantum = table->quantum,
+		           .end = function->start,
+		           .value = -1 };
+}
+
+bool go_values_next(GoValues *values)
+{
+	if (values->end >= values->limit || values->rows == MAX_VALUE_ROWS)
 		return false;
+	Cursor row = go_window_at(values->window, values->next, MAX_VALUE_ROW_SIZE);
+	uint32_t zigzag = cursor_uleb(&row), length = cursor_uleb(&row);
 
-	uint8_t bytes[FUNCTION_SIZE];
-	Cursor record = read_at(table->image, table->functions + table->index[low - 1].record,
-	                        bytes, sizeof bytes);
-	cursor_u32(&record); /* its start again */
-	function->name_address = table->names + cursor_u32(&record);
-	cursor_bytes(&record, 8); /* about its arguments and deferred calls */
-	uint32_t depths = cursor_u32(&record);
-	function->depths_address = depths ? table->depths + depths : 0;
-	cursor_bytes(&record,
-	             table->has_start_lines ? 21 : 17); /* about its source, and its role */
-	function->switches_stack = cursor_u8(&record) & FLAG_WRITES_SP;
-	/* C code that was linked in has an entry, but nothing in it. */
-	return !record.failed && depths;
-}
-
-char *go_table_name(const GoTable *table, const GoFunction *function)
-{
-	char name[MAX_NAME_SIZE];
-
-	return g_strndup(name, elf_image_read_loaded(table->image, function->name_address, name,
-	                                             sizeof name));
-}
-
-GArray *go_table_depths(const GoTable *table, const GoFunction *function)
-{
-	GArray *rows = g_array_new(FALSE, FALSE, sizeof(GoDepth));
-	uint8_t bytes[MAX_DEPTHS_SIZE];
-	Cursor steps = read_at(table->image, function->depths_address, bytes, sizeof bytes);
-	GoDepth row = { .end = function->start, .depth = -1 };
-
-	while (row.end < function->end) {
-		uint32_t zigzag = cursor_uleb(&steps), length = cursor_uleb(&steps);
-
-		if (steps.failed || !length || (!zigzag && rows->len))
-			break;
-		row.depth = (int32_t)((uint32_t)row.depth + (zigzag >> 1 ^ -(zigzag & 1)));
-		row.end += (uint64_t)length * table->quantum;
-		g_array_append_val(rows, row);
-	}
-	return rows;
+	if (row.failed || (!zigzag && values->rows))
+		return false;
+	values->rows++;
+	values->next += row.position;
+	values->value = (int32_t)((uint32_t)values->value + (zigzag >> 1 ^ -(zigzag & 1)));
+	values->end += (uint64_t)length * values->quantum;
+	return true;
 }

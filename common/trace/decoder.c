@@ -117,6 +117,7 @@ static bool visit_record(TraceSegment *segment, uint64_t kind, Cursor record,
 			visitor->loss(visitor->context, &loss);
 		return true;
 	case RECORD_FUNCTIONS:
+	case RECORD_SOURCES:
 	case RECORD_FRAMES:
 	case RECORD_NODES:
 	case RECORD_SAMPLES:

@@ -13,6 +13,8 @@ enum {
 	/* Each is a little below a size at which an Interner doubles. Together about 10 MiB. */
 	FULL_NODES = 340000,
 	FULL_FRAMES = 40000,
+	FULL_FUNCTIONS = 40000,
+	FULL_SOURCES = 340000, /* they take memory only in a reader */
 	FULL_THREADS = 20000,
 	FULL_TEXT_SIZE = 2 << 20,
 };
@@ -59,6 +61,9 @@ struct SegmentEncoder {
 	Interner nodes;
 	GStringChunk *texts;
 	size_t text_size;
+	uint32_t claimed_functions; /* by a 0 in the column of a frame */
+	size_t source_count;
+	GString *scratch;
 	GArray *thread_times; /* of int64_t by thread: its last sample's time, in units */
 	GArray *last_path;    /* of PathStep from the root; most stacks begin like the last one */
 };
@@ -142,6 +147,7 @@ SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *pa
 		.payload = payload,
 		.start_ns = start_monotonic_ns,
 		.texts = g_string_chunk_new(16 << 10),
+		.scratch = g_string_new(NULL),
 		.thread_times = g_array_new(FALSE, TRUE, sizeof(int64_t)),
 		.last_path = g_array_new(FALSE, FALSE, sizeof(PathStep)),
 	};
@@ -164,6 +170,7 @@ void segment_encoder_free(SegmentEncoder *encoder)
 	interner_clear(&encoder->frames);
 	interner_clear(&encoder->nodes);
 	g_string_chunk_free(encoder->texts);
+	g_string_free(encoder->scratch, TRUE);
 	g_array_unref(encoder->thread_times);
 	g_array_unref(encoder->last_path);
 	g_free(encoder);
@@ -172,7 +179,9 @@ void segment_encoder_free(SegmentEncoder *encoder)
 bool segment_encoder_is_full(const SegmentEncoder *encoder)
 {
 	return encoder->nodes.count >= FULL_NODES || encoder->frames.count >= FULL_FRAMES ||
-	       encoder->threads.count >= FULL_THREADS || encoder->text_size >= FULL_TEXT_SIZE;
+	       encoder->functions.count >= FULL_FUNCTIONS ||
+	       encoder->source_count >= FULL_SOURCES || encoder->threads.count >= FULL_THREADS ||
+	       encoder->text_size >= FULL_TEXT_SIZE;
 }
 
 static const char *intern_text(SegmentEncoder *encoder, const char *text)
@@ -228,11 +237,17 @@ static const char *intern_labels(SegmentEncoder *encoder, const char *const *lab
 {
 	if (!labels)
 		return NULL;
-	g_autoptr(GString) text = g_string_new(NULL);
+	GString *text = g_string_truncate(encoder->scratch, 0);
 
-	for (; *labels; labels++)
-		g_string_append_printf(text, "%zu:%s", strlen(*labels), *labels);
-	return intern_text(encoder, text->str);
+	/* Each text follows its length, in three bytes that are not zero. */
+	for (; *labels && text->len <= TRACE_MAX_LABELS_SIZE; labels++) {
+		size_t length = strnlen(*labels, TRACE_MAX_LABELS_SIZE);
+
+		for (int shift = 0; shift < 21; shift += 7)
+			g_string_append_c(text, (char)(length >> shift | 0x80));
+		g_string_append_len(text, *labels, (gssize)length);
+	}
+	return g_string_chunk_insert_const(encoder->texts, text->str);
 }
 
 static uint32_t add_thread(SegmentEncoder *encoder, const TraceThread *thread)
@@ -267,26 +282,26 @@ static uint32_t add_thread(SegmentEncoder *encoder, const TraceThread *thread)
 	message.container = text_field(key.container ?: "", TRACE_MAX_NAME_SIZE);
 	payload_add_message(encoder->payload, RECORD_THREAD, &message.base);
 	encoder->text_size += message.process_name.len + message.name.len + message.unit.len +
-	                      message.container.len + labels_size;
+	                      message.container.len + (key.labels ? strlen(key.labels) : 0);
 	g_array_set_size(encoder->thread_times, id + 1);
 	return id;
 }
 
-/* Gives the value for a frame's function column. */
-static uint32_t add_function(SegmentEncoder *encoder, const FrameDescription *frame)
+static uint32_t add_function(SegmentEncoder *encoder, uint32_t module,
+                             const TraceFunction *function)
 {
 	Payload *payload = encoder->payload;
 	/* The texts are copied first, in case describe_module() reuses their buffer. */
 	FunctionKey key = {
-		.name = intern_text(encoder, frame->function.name),
-		.file = intern_text(encoder, frame->function.file),
-		.start = frame->function.start,
-		.size = frame->function.size,
-		.line = frame->function.line,
+		.name = intern_text(encoder, function->name),
+		.file = intern_text(encoder, function->file),
+		.start = function->start,
+		.size = function->size,
+		.line = function->line,
 	};
 	bool added;
 
-	key.module = add_module(encoder, frame->module);
+	key.module = add_module(encoder, module);
 	uint32_t id = interner_add(&encoder->functions, &key, &added);
 	if (!added)
 		return id;
@@ -298,7 +313,33 @@ static uint32_t add_function(SegmentEncoder *encoder, const FrameDescription *fr
 	payload_add_text(payload, RECORD_FUNCTIONS, FUNCTIONS_FILE, key.file);
 	payload_add_number(payload, RECORD_FUNCTIONS, FUNCTIONS_LINE, key.line);
 	encoder->text_size += strlen(key.name) + strlen(key.file);
-	return 0;
+	return id;
+}
+
+static void name_function(TraceFunction *function, const SourcePlace *place)
+{
+	function->name = place->function;
+	function->file = place->function_file;
+	function->line = place->first_line;
+}
+
+static void add_source(SegmentEncoder *encoder, uint32_t module, const SourcePlace *place,
+                       bool is_inlined)
+{
+	Payload *payload = encoder->payload;
+	const char *file = g_str_equal(place->file, place->function_file)
+	                           ? ""
+	                           : intern_text(encoder, place->file);
+	TraceFunction function = { 0 };
+
+	name_function(&function, place);
+	payload_begin_row(payload, RECORD_SOURCES);
+	payload_add_number(payload, RECORD_SOURCES, SOURCES_LINE, place->line);
+	payload_add_number(payload, RECORD_SOURCES, SOURCES_FUNCTION,
+	                   is_inlined ? add_function(encoder, module, &function) : 0);
+	payload_add_text(payload, RECORD_SOURCES, SOURCES_FILE, file);
+	encoder->text_size += strlen(file);
+	encoder->source_count++;
 }
 
 static void add_frame(SegmentEncoder *encoder, const FrameKey *key)
@@ -307,10 +348,21 @@ static void add_frame(SegmentEncoder *encoder, const FrameKey *key)
 	FrameDescription frame = { .module = key->module, .function = { .name = "", .file = "" } };
 
 	encoder->config->describe_frame(encoder->config->describe_context, key, &frame);
+	size_t sources = frame.source ? MIN(frame.source->count, MAX_SOURCE_PLACES) : 0;
+
+	if (sources)
+		name_function(&frame.function, frame.source->places);
+	uint32_t function = add_function(encoder, frame.module, &frame.function);
+	bool is_next = function == encoder->claimed_functions + 1;
+
+	encoder->claimed_functions += is_next;
+	for (size_t i = 0; i < sources; i++)
+		add_source(encoder, frame.module, &frame.source->places[i], i > 0);
 	payload_begin_row(payload, RECORD_FRAMES);
-	payload_add_number(payload, RECORD_FRAMES, FRAMES_FUNCTION, add_function(encoder, &frame));
+	payload_add_number(payload, RECORD_FRAMES, FRAMES_FUNCTION, is_next ? 0 : function);
 	payload_add_number(payload, RECORD_FRAMES, FRAMES_KIND, key->kind);
 	payload_add_number(payload, RECORD_FRAMES, FRAMES_POSITION, frame.position);
+	payload_add_number(payload, RECORD_FRAMES, FRAMES_SOURCES, sources);
 }
 
 static uint32_t add_node(SegmentEncoder *encoder, uint32_t parent, const FrameKey *key,

@@ -9,7 +9,7 @@ enum {
 	TRACE_MAX_STORED_SIZE = 1 << 20,   /* of a block's payload */
 	TRACE_MAX_INFLATED_SIZE = 4 << 20, /* likewise */
 	TRACE_MAX_SEGMENT_INFLATED_SIZE = 64 << 20,
-	TRACE_MAX_ROWS = 1 << 20, /* of a segment's modules, threads, functions, frames or nodes */
+	TRACE_MAX_ROWS = 1 << 20, /* of a segment's modules or threads, or of one of its tables */
 	TRACE_MAX_STACK_DEPTH = 8192,
 	TRACE_MAX_LOAD_SEGMENTS = 1024,
 	TRACE_MAX_MESSAGE_SIZE = 128 << 10, /* of a protobuf record */
@@ -28,6 +28,7 @@ typedef enum {
 	RECORD_SAMPLES = 8,
 	RECORD_NOTE = 9,         /* text */
 	RECORD_COMMAND_END = 10, /* empty */
+	RECORD_SOURCES = 11,     /* a table, which comes before the frames */
 } RecordKind;
 
 /* The tags of each table's columns. */
@@ -40,7 +41,8 @@ enum {
 	FUNCTIONS_LINE,
 	FUNCTIONS_COLUMN_COUNT,
 };
-enum { FRAMES_FUNCTION, FRAMES_KIND, FRAMES_POSITION, FRAMES_COLUMN_COUNT };
+enum { SOURCES_LINE, SOURCES_FUNCTION, SOURCES_FILE, SOURCES_COLUMN_COUNT };
+enum { FRAMES_FUNCTION, FRAMES_KIND, FRAMES_POSITION, FRAMES_SOURCES, FRAMES_COLUMN_COUNT };
 enum { NODES_PARENT, NODES_FRAME, NODES_COLUMN_COUNT };
 enum {
 	SAMPLES_STACK,

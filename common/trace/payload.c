@@ -20,6 +20,20 @@ typedef struct {
 	size_t part_count;
 } Layout;
 
+/* Each refers only to those before it. */
+static const RecordKind TABLES[PAYLOAD_TABLE_COUNT] = { RECORD_FUNCTIONS, RECORD_SOURCES,
+	                                                RECORD_FRAMES, RECORD_NODES,
+	                                                RECORD_SAMPLES };
+
+static unsigned place_of(RecordKind table)
+{
+	unsigned place = PAYLOAD_TABLE_COUNT - 1;
+
+	while (place && TABLES[place] != table)
+		place--;
+	return place;
+}
+
 void payload_init(Payload *payload)
 {
 	*payload = (Payload){ .messages = g_string_new(NULL), .compressor = ZSTD_createCCtx() };
@@ -86,7 +100,7 @@ void payload_add_note(Payload *payload, const char *text)
 
 void payload_begin_row(Payload *payload, RecordKind table)
 {
-	payload->added.rows[table - RECORD_FUNCTIONS]++;
+	payload->added.rows[place_of(table)]++;
 }
 
 static void count_growth(Payload *payload, unsigned table, unsigned column)
@@ -99,15 +113,15 @@ static void count_growth(Payload *payload, unsigned table, unsigned column)
 
 void payload_add_number(Payload *payload, RecordKind table, unsigned column, uint64_t value)
 {
-	append_varint(payload->columns[table - RECORD_FUNCTIONS][column], value);
-	count_growth(payload, table - RECORD_FUNCTIONS, column);
+	append_varint(payload->columns[place_of(table)][column], value);
+	count_growth(payload, place_of(table), column);
 }
 
 void payload_add_text(Payload *payload, RecordKind table, unsigned column, const char *text)
 {
-	g_string_append_len(payload->columns[table - RECORD_FUNCTIONS][column], text,
+	g_string_append_len(payload->columns[place_of(table)][column], text,
 	                    (gssize)strlen(text) + 1);
-	count_growth(payload, table - RECORD_FUNCTIONS, column);
+	count_growth(payload, place_of(table), column);
 }
 
 void payload_rewind(Payload *payload, const PayloadMark *mark)
@@ -144,7 +158,7 @@ static void lay_out_table(const Payload *payload, unsigned table, Layout *layout
 		if (is_needed(tag, columns[tag]))
 			size += varint_size(tag) + varint_size(columns[tag]->len) +
 			        columns[tag]->len;
-	append_varint(layout->bytes, RECORD_FUNCTIONS + table);
+	append_varint(layout->bytes, TABLES[table]);
 	append_varint(layout->bytes, size);
 	append_varint(layout->bytes, rows);
 	for (unsigned tag = 0; tag < PAYLOAD_MAX_COLUMNS; tag++) {

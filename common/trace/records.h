@@ -81,7 +81,7 @@ typedef struct {
 	uint64_t size;  /* 0 if the function's extent is unknown, and `start` is just an address in
 	                   it */
 	const char *name; /* as the host has it, mangled; may be empty */
-	const char *file; /* the source file of JIT and interpreted functions */
+	const char *file; /* its source file, if the host knows that */
 	uint32_t line;    /* where it begins in that file */
 } TraceFunction;
 

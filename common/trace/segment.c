@@ -110,6 +110,7 @@ TraceSegment *trace_segment_new(Cursor record)
 		.modules = new_table(sizeof(TraceModule)),
 		.threads = new_table(sizeof(TraceThread)),
 		.functions = new_table(sizeof(StoredFunction)),
+		.sources = new_table(sizeof(StoredSource)),
 		.frames = new_table(sizeof(StoredFrame)),
 		.nodes = new_table(sizeof(StoredNode)),
 		.thread_times = new_table(sizeof(uint64_t)),
@@ -128,6 +129,7 @@ void trace_segment_free(TraceSegment *segment)
 	g_array_unref(segment->modules);
 	g_array_unref(segment->threads);
 	g_array_unref(segment->functions);
+	g_array_unref(segment->sources);
 	g_array_unref(segment->frames);
 	g_array_unref(segment->nodes);
 	g_array_unref(segment->thread_times);

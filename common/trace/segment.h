@@ -13,9 +13,17 @@ typedef struct {
 } StoredFunction;
 
 typedef struct {
+	uint32_t function; /* 0 for the frame's own */
+	uint32_t line;
+	const char *file; /* empty for the function's */
+} StoredSource;
+
+typedef struct {
 	uint32_t function;
 	TraceFrameKind kind;
 	uint64_t position;
+	uint32_t first_source; /* the outermost */
+	uint32_t source_count;
 } StoredFrame;
 
 typedef struct {
@@ -49,6 +57,7 @@ typedef struct {
 	GArray *modules;   /* of TraceModule */
 	GArray *threads;   /* of TraceThread */
 	GArray *functions; /* of StoredFunction */
+	GArray *sources;   /* of StoredSource */
 	GArray *frames;    /* of StoredFrame */
 	GArray *nodes;     /* of StoredNode */
 
@@ -56,6 +65,7 @@ typedef struct {
 	uint32_t claimed_functions;
 	uint32_t claimed_frames;
 	uint32_t claimed_nodes;
+	uint32_t claimed_sources;  /* by the frames so far */
 	GArray *thread_times;      /* of uint64_t by thread: its last sample's time, in units */
 	size_t load_segment_count; /* of all modules */
 	size_t thread_label_count;

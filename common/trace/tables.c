@@ -1,5 +1,7 @@
 #include "common/trace/tables.h"
 
+#include "common/elf/source_place.h"
+
 enum { MAX_COLUMNS = SAMPLES_COLUMN_COUNT };
 
 typedef struct {
@@ -63,6 +65,17 @@ static GArray *read_function(TraceSegment *segment, Table *table)
 	return g_array_append_val(segment->functions, row);
 }
 
+static GArray *read_source(TraceSegment *segment, Table *table)
+{
+	StoredSource row = {
+		.function = next_below(table, SOURCES_FUNCTION, segment->functions->len),
+		.line = next_below(table, SOURCES_LINE, UINT32_MAX),
+		.file = next_text(table, SOURCES_FILE, segment),
+	};
+
+	return g_array_append_val(segment->sources, row);
+}
+
 static GArray *read_frame(TraceSegment *segment, Table *table)
 {
 	StoredFrame row = {
@@ -70,8 +83,12 @@ static GArray *read_frame(TraceSegment *segment, Table *table)
 		                           &segment->claimed_functions),
 		.kind = next_below(table, FRAMES_KIND, INT32_MAX),
 		.position = next_number(table, FRAMES_POSITION),
+		.first_source = segment->claimed_sources + 1,
+		.source_count = next_below(table, FRAMES_SOURCES, MAX_SOURCE_PLACES + 1),
 	};
 
+	segment->claimed_sources += row.source_count;
+	table->failed |= segment->claimed_sources >= segment->sources->len;
 	return g_array_append_val(segment->frames, row);
 }
 
@@ -149,6 +166,7 @@ static const struct {
 	GArray *(*read_row)(TraceSegment *segment, Table *table); /* gives the array that grew */
 } TABLES[] = {
 	[RECORD_FUNCTIONS] = { FUNCTIONS_COLUMN_COUNT, read_function },
+	[RECORD_SOURCES] = { SOURCES_COLUMN_COUNT, read_source },
 	[RECORD_FRAMES] = { FRAMES_COLUMN_COUNT, read_frame },
 	[RECORD_NODES] = { NODES_COLUMN_COUNT, read_node },
 	[RECORD_SAMPLES] = { SAMPLES_COLUMN_COUNT, NULL },

@@ -1,6 +1,7 @@
 /* What a trace's writer is given: its settings, samples, and ways to name frames. */
 #pragma once
 
+#include "common/elf/source_place.h"
 #include "common/trace/block.h"
 #include "common/trace/records.h"
 
@@ -25,6 +26,8 @@ typedef struct {
 	TraceFunction function;
 	uint64_t position; /* native and kernel frames: bytes past function.start. Others: the line
 	                    */
+	/* Of a native frame, or NULL. Its first place gives `function` the name, file and line. */
+	const SourceChain *source;
 } FrameDescription;
 
 typedef struct {

@@ -27,17 +27,18 @@ static UnwindRule rule_at_depth(const Arch *arch, const GoFunction *function, in
 void go_visit_rules(const Arch *arch, const GoTable *table, const GoFunction *function,
                     uint64_t from, uint64_t to, RuleVisitor visit, void *context)
 {
-	g_autofree char *name = go_table_name(table, function);
-	bool is_root = g_strv_contains(roots, name) || g_strv_contains(arch->go_entry_names, name);
-	g_autoptr(GArray) depths = is_root ? NULL : go_table_depths(table, function);
+	GoWindow window = { .image = table->image };
+	g_autofree char *name = go_table_name(table, &window, function->name);
+	bool is_root = name && (g_strv_contains(roots, name) ||
+	                        g_strv_contains(arch->go_entry_names, name));
+	GoValues depths = go_values_of(table, &window, function, function->depths);
 
-	for (guint i = 0; depths && i < depths->len && from < to; i++) {
-		const GoDepth *row = &g_array_index(depths, GoDepth, i);
-		UnwindRule rule = rule_at_depth(arch, function, row->depth);
+	while (!is_root && from < to && go_values_next(&depths)) {
+		UnwindRule rule = rule_at_depth(arch, function, depths.value);
 
-		if (row->end > from) {
-			visit(context, from, MIN(row->end, to), &rule);
-			from = row->end;
+		if (depths.end > from) {
+			visit(context, from, MIN(depths.end, to), &rule);
+			from = depths.end;
 		}
 	}
 	UnwindRule rest = is_root ? arch->first_rule() : arch->frame_pointer_rule();

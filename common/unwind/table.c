@@ -1,5 +1,6 @@
 #include "common/unwind/table.h"
 
+#include "common/elf/go_source.h"
 #include "common/unwind/bare_code.h"
 #include "common/unwind/cfi_program.h"
 #include "common/unwind/go.h"
@@ -216,7 +217,12 @@ char *unwind_table_function_name(const UnwindTable *table, uint64_t address)
 {
 	GoFunction function;
 
-	return table->go && go_table_find(table->go, address, &function)
-	               ? go_table_name(table->go, &function)
-	               : NULL;
+	if (!table->go || !go_table_find(table->go, address, &function))
+		return NULL;
+	return go_table_name(table->go, &(GoWindow){ .image = table->image }, function.name);
+}
+
+SourceChain *unwind_table_source(UnwindTable *table, uint64_t address)
+{
+	return table->go ? go_source_find(table->go, address) : NULL;
 }

@@ -3,6 +3,7 @@
 
 #include "common/arch/arch.h"
 #include "common/elf/image.h"
+#include "common/elf/source_place.h"
 
 typedef struct UnwindTable UnwindTable;
 
@@ -29,5 +30,6 @@ uint64_t unwind_table_find_framed_pages(UnwindTable *table, uint64_t address);
 /* The extent of the function around `address`, which is known even where there is no symbol. */
 bool unwind_table_function(UnwindTable *table, uint64_t address, uint64_t *start, uint64_t *end);
 
-/* A new string, for Go, whose rules come with names. Otherwise NULL. */
+/* A new string and a new chain, for Go, whose rules come with names and lines. Otherwise NULL. */
 char *unwind_table_function_name(const UnwindTable *table, uint64_t address);
+SourceChain *unwind_table_source(UnwindTable *table, uint64_t address);

@@ -25,3 +25,18 @@ FrameId profile_add_native_frame(Profile *profile, const NativePlace *place)
 	frame.function = profile_add_function(profile, function);
 	return profile_add_frame(profile, frame);
 }
+
+FrameId profile_add_source_frame(Profile *profile, Frame frame, const SourcePlace *place)
+{
+	Function function = { .start_line = place->first_line,
+		              .module = profile_function(profile, frame.function).module };
+
+	function.name = function.system_name = profile_add_string(profile, place->function);
+	function.file = profile_add_string(profile, place->function_file);
+	frame.function = profile_add_function(profile, function);
+	frame.file = profile_add_string(profile, place->file);
+	frame.line = place->line;
+	frame.flags &= ~FRAME_NAMELESS;
+	profile_module(profile, function.module)->names = NAMES_FROM_DEBUG_INFO;
+	return profile_add_frame(profile, frame);
+}

@@ -1,6 +1,7 @@
 /* Frames in machine code, as importers hand them to the symbolizer. */
 #pragma once
 
+#include "common/elf/source_place.h"
 #include "converter/profile/profile.h"
 
 typedef struct {
@@ -13,3 +14,6 @@ typedef struct {
 
 /* A FRAME_UNSYMBOLIZED frame, named for now by its symbol, or else as libfoo.so+0x1a2b. */
 FrameId profile_add_native_frame(Profile *profile, const NativePlace *place);
+
+/* The frame at that place of its source. For a place after the first, give it FRAME_INLINED. */
+FrameId profile_add_source_frame(Profile *profile, Frame frame, const SourcePlace *place);

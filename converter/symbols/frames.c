@@ -62,38 +62,91 @@ static bool can_be_used(const SourceMap *map, guint index)
 	return true;
 }
 
-void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GArray *replacement)
-{
-	ModuleId module = profile_function(profile, frame.function).module;
-	SymbolExtent extent = { 0 };
-	guint index, first = 0, end = 0;
+/* The frames that debug information has for an address. */
+typedef struct {
+	const SourceFrame *first;
+	const SourceFrame *end;
+} Described;
 
-	if (names && frame.flags & FRAME_RELATIVE)
-		frame.address += names->base;
-	frame.flags &= ~FRAME_RELATIVE;
-	if (names && g_array_binary_search(names->addresses, &frame.address,
-	                                   module_names_compare_addresses, &index)) {
-		extent = names->extents[index];
-		if (names->map && can_be_used(names->map, index)) {
-			first = names->map->starts[index];
-			end = names->map->starts[index + 1];
+/* A runtime's table knows more than its DWARF, except that it can leave a generic's types out. */
+static void append_from_table(Profile *profile, Frame frame, Described described,
+                              GArray *replacement)
+{
+	Function function = profile_function(profile, frame.function);
+
+	for (const SourceFrame *at = described.first; at != described.end; at++) {
+		if (at->function &&
+		    g_str_equal(at->function->name, profile_string(profile, function.name))) {
+			function.system_name =
+				profile_add_string(profile, at->function->system_name);
+			frame.function = profile_add_function(profile, function);
 		}
 	}
-	if (frame.flags & FRAME_AT_ENTRY)
-		end = MIN(end, first + 1);
-	if (first == end)
-		append(profile, name_by_symbol(profile, frame, extent), replacement);
-	for (guint i = first; i < end; i++) {
-		const SourceFrame *source = &g_array_index(names->map->frames, SourceFrame, i);
+	append(profile, frame, replacement);
+}
 
+static void append_chain(Profile *profile, Frame frame, const SourceChain *chain,
+                         Described described, GArray *replacement)
+{
+	size_t count = frame.flags & FRAME_AT_ENTRY ? 1 : chain->count;
+
+	for (size_t i = 0; i < count; i++) {
+		frame.flags = i ? FRAME_INLINED : 0;
+		FrameId id = profile_add_source_frame(profile, frame, &chain->places[i]);
+
+		append_from_table(profile, profile_frame(profile, id), described, replacement);
+	}
+}
+
+static void append_described(Profile *profile, Frame frame, SymbolExtent extent,
+                             Described described, GArray *replacement)
+{
+	ModuleId module = profile_function(profile, frame.function).module;
+
+	if (frame.flags & FRAME_AT_ENTRY)
+		described.end = described.first + 1;
+	for (const SourceFrame *source = described.first; source < described.end; source++) {
 		if (source->function) {
 			frame.function = add_function(profile, source->function, module);
-			frame.flags = i > first ? FRAME_INLINED : 0;
+			frame.flags = source > described.first ? FRAME_INLINED : 0;
 		} else {
 			frame = name_by_symbol(profile, frame, extent);
 		}
 		frame.file = profile_add_string(profile, source->file);
 		frame.line = source->line;
 		append(profile, frame, replacement);
+	}
+}
+
+void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GArray *replacement)
+{
+	SymbolExtent extent = { 0 };
+	Described described = { 0 };
+	guint index;
+
+	if (names && frame.flags & FRAME_RELATIVE)
+		frame.address += names->base;
+	frame.flags &= ~FRAME_RELATIVE;
+	if (names && g_array_binary_search(names->addresses, &frame.address,
+	                                   module_names_compare_addresses, &index)) {
+		const SourceMap *map = names->map;
+
+		extent = names->extents[index];
+		if (map && map->starts[index] < map->starts[index + 1] && can_be_used(map, index))
+			described = (Described){
+				&g_array_index(map->frames, SourceFrame, map->starts[index]),
+				&g_array_index(map->frames, SourceFrame, map->starts[index + 1]),
+			};
+	}
+	if (frame.file || frame.line ||
+	    frame.flags & FRAME_INLINED) { /* the input had its source */
+		frame.flags &= FRAME_INLINED;
+		append_from_table(profile, frame, described, replacement);
+	} else if (extent.chain) {
+		append_chain(profile, frame, extent.chain, described, replacement);
+	} else if (described.first) {
+		append_described(profile, frame, extent, described, replacement);
+	} else {
+		append(profile, name_by_symbol(profile, frame, extent), replacement);
 	}
 }

@@ -1,6 +1,7 @@
 #include "converter/symbols/module_names.h"
 
 #include "common/base/error.h"
+#include "common/elf/go_source.h"
 #include "common/unwind/table.h"
 #include "converter/symbols/cross_check.h"
 #include "converter/symbols/mini_debug_info.h"
@@ -37,6 +38,8 @@ void module_names_free(ModuleNames *names)
 {
 	if (!names)
 		return;
+	for (guint i = 0; names->extents && i < names->addresses->len; i++)
+		g_free(names->extents[i].chain);
 	g_array_unref(names->addresses);
 	g_array_unref(names->relative_addresses);
 	g_array_unref(names->recorded);
@@ -205,6 +208,21 @@ static void apply_unwind_table(ModuleNames *names, const FoundFile *file)
 	}
 }
 
+static void apply_go_table(ModuleNames *names, const FoundFile *file)
+{
+	g_autoptr(GoTable) table = go_table_new(file->image);
+
+	for (guint i = 0; table && i < names->addresses->len; i++) {
+		SourceChain **chain = &names->extents[i].chain;
+
+		if (!*chain)
+			*chain =
+				go_source_find(table, g_array_index(names->addresses, uint64_t, i));
+		if (*chain)
+			credit(names, NAMES_FROM_DEBUG_INFO, file);
+	}
+}
+
 static int rank_of(const Source *source)
 {
 	return source->is_damaged * 2 + !symbol_table_is_full(source->symbols);
@@ -230,8 +248,10 @@ static void find_extents(ModuleNames *names, GArray *sources)
 		const FoundFile *file = g_array_index(sources, Source, i).file;
 
 		/* A separate debug file has the program headers without their contents. */
-		if (elf_image_section(file->image, ".text") || file->image->section_count == 0)
-			apply_unwind_table(names, file);
+		if (!elf_image_section(file->image, ".text") && file->image->section_count)
+			continue;
+		apply_unwind_table(names, file);
+		apply_go_table(names, file);
 	}
 }
 

@@ -1,6 +1,7 @@
 /* Finds out all that this machine knows about some addresses of one module. Needs no profile. */
 #pragma once
 
+#include "common/elf/source_place.h"
 #include "converter/profile/profile.h"
 #include "converter/symbols/dwarf/source_map.h"
 #include "converter/symbols/file_search.h"
@@ -11,6 +12,7 @@ typedef struct {
 	const char *symbol; /* or NULL */
 	uint64_t start;     /* 0 if unknown */
 	bool is_doubtful;   /* the symbol is from a damaged file */
+	SourceChain *chain; /* from the table of a language's runtime; or NULL */
 } SymbolExtent;
 
 typedef struct {

@@ -107,8 +107,9 @@ static void report(Profile *profile, ModuleId id, const ModuleNames *names)
 
 	module->names = MAX(module->names, names->source);
 	module->debug_path = profile_add_string(profile, names->source_path);
-	module->names_problem = profile_add_string(profile, names->problem);
-	if (names->impostor && names->source != NAMES_FROM_DEBUG_INFO)
+	module->names_problem = profile_add_string(
+		profile, module->names == NAMES_FROM_DEBUG_INFO ? NULL : names->problem);
+	if (names->impostor && module->names != NAMES_FROM_DEBUG_INFO)
 		log_warning("%s; its names are not used", names->impostor);
 	for (guint i = 0; i < names->warnings->len; i++) {
 		const char *warning = names->warnings->pdata[i];

@@ -19,8 +19,9 @@ FILE_HEADER_SIZE, BLOCK_HEADER_SIZE = 12, 56
 HEADER = struct.Struct("<4sHHIIQQqIII")
 FIRST_OF_SEGMENT, LAST_OF_RUN = 1, 2
 SEGMENT, MODULE, THREAD, LOSS, FUNCTIONS, FRAMES, NODES, SAMPLES, NOTE, COMMAND_END = range(1, 11)
+SOURCES = 11
 MODULE_FILE, MODULE_VDSO, MODULE_KERNEL, MODULE_JIT, MODULE_INTERPRETED = range(5)
-EXACT, RETURN, KERNEL, JIT, INTERPRETED = range(5)
+EXACT, RETURN, KERNEL, JIT, INTERPRETED, ENTRY, INLINED = range(7)
 CPU, BLOCKED, RUNNABLE, CALLS = range(4)
 ROLE_NONE, ROLE_SAMPLES, ROLE_CPU, ROLE_WAIT, ROLE_CALLS, ROLE_LEVEL = range(6)
 AMOUNT, PERIODS, DURATION = range(3)
@@ -97,6 +98,12 @@ class Module(NamedTuple):
     build_id_is_hash: bool = False
 
 
+class Source(NamedTuple):
+    line: int
+    inlined: Optional[tuple[str, str, int]] = None  # name, file, first line; else the frame's own
+    file: str = ""  # if it is not the function's
+
+
 class Frame(NamedTuple):
     name: str = ""
     module: Module = Module()
@@ -106,6 +113,7 @@ class Frame(NamedTuple):
     position: int = 0
     file: str = ""
     line: int = 0
+    sources: tuple[Source, ...] = ()  # the outermost first
 
 
 class Thread(NamedTuple):
@@ -256,7 +264,14 @@ class Writer:
             f = Frame(given) if isinstance(given, str) else given
             module = self._described(MODULE, f.module)
             function = self._row(FUNCTIONS, module, f.start, f.size, f.name, f.file, f.line)
-            self._ids[0][given] = self._row(FRAMES, function, f.kind, f.position)
+            row = function, f.kind, f.position
+            if (*row, f.sources) not in self._ids[FRAMES]:
+                self._ids[FRAMES][(*row, f.sources)] = len(self._ids[FRAMES]) + 1
+                self._rows[FRAMES].append((*row, len(f.sources)))
+                for line, inlined, file in f.sources:
+                    number = self._row(FUNCTIONS, module, 0, 0, *inlined) if inlined else 0
+                    self._rows[SOURCES].append((line, number, file))
+            self._ids[0][given] = self._ids[FRAMES][(*row, f.sources)]
         return self._ids[0][given]
 
     def add(self, sample: Sample) -> None:
@@ -282,7 +297,7 @@ class Writer:
 
     def flush(self, now_ns: Optional[int] = None) -> None:
         self.now_ns = now_ns or self.now_ns + 1000
-        for kind in FUNCTIONS, FRAMES, NODES, SAMPLES:
+        for kind in FUNCTIONS, SOURCES, FRAMES, NODES, SAMPLES:
             self._block.payload += table(kind, self._rows.pop(kind, []))
         self.blocks.append(replace(self._block, sequence=len(self.blocks), end_ns=self.now_ns))
         self._block = Block(b"")
@@ -403,6 +418,7 @@ class Segment:
 
     def __post_init__(self) -> None:
         self._functions: list[Frame] = []
+        self._sources: collections.deque[Source] = collections.deque()
         self._frames: list[Frame] = []
         self._stacks: list[tuple[Frame, ...]] = [()]
         self._chain_ends: list[int] = []
@@ -428,10 +444,17 @@ class Segment:
                 self._functions.append(
                     Frame(name, self.modules[module - 1], 0, start, size, 0, file, line)
                 )
+        elif kind == SOURCES:
+            for line, number, file in _read_table(body, "nnt"):
+                f = self._functions[number - 1]
+                self._sources.append(
+                    Source(line, (f.name, f.file, f.line) if number else None, file)
+                )
         elif kind == FRAMES:
-            for number, frame_kind, position in _read_table(body, "nnn"):
-                function = self._functions[(number or next(self._zeros[FUNCTIONS])) - 1]
-                self._frames.append(function._replace(kind=frame_kind, position=position))
+            for number, frame_kind, position, count in _read_table(body, "nnnn"):
+                f = self._functions[(number or next(self._zeros[FUNCTIONS])) - 1]
+                sources = tuple(self._sources.popleft() for _ in range(count))
+                self._frames.append(f._replace(kind=frame_kind, position=position, sources=sources))
         elif kind == NODES:
             for parent, frame in _read_table(body, "nn"):
                 self._read_node(parent, frame)

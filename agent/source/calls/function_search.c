@@ -48,14 +48,16 @@ static void consider(void *context, const char *name, uint64_t address)
 
 static void consider_go_functions(Search *search)
 {
-	GoFunction function = { 0 };
+	GoWindow records = { .image = search->image }, names = { .image = search->image };
+	GoFunction function;
 
-	while (search->go && function.end != UINT64_MAX) {
-		if (go_table_find(search->go, function.end, &function)) {
-			g_autofree char *name = go_table_name(search->go, &function);
+	for (size_t i = 0; search->go && i < search->go->count; i++) {
+		if (!go_table_function(search->go, &records, i, &function))
+			continue;
+		g_autofree char *name = go_table_name(search->go, &names, function.name);
 
+		if (name)
 			consider(search, name, function.start);
-		}
 	}
 }
 

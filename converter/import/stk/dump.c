@@ -174,11 +174,23 @@ static void print_function(FILE *out, uint32_t id, const StoredFunction *stored)
 	}
 }
 
+static void print_source(FILE *out, uint32_t id, const StoredSource *source)
+{
+	fprintf(out, "  source %u line=%u", id, source->line);
+	if (source->function)
+		fprintf(out, " function=%u", source->function);
+	if (*source->file)
+		print_text(out, "file", source->file);
+}
+
 static void print_frame(FILE *out, uint32_t id, const StoredFrame *frame)
 {
 	fprintf(out, "  frame %u function=%u position=%" PRIu64, id, frame->function,
 	        frame->position);
 	print_choice(out, "kind", FRAME_KINDS, frame->kind);
+	if (frame->source_count)
+		fprintf(out, " sources=%u-%u", frame->first_source,
+		        frame->first_source + frame->source_count - 1);
 }
 
 static void print_node(FILE *out, uint32_t id, const StoredNode *node)
@@ -197,6 +209,8 @@ static void print_row(void *context, RecordKind kind, uint32_t id)
 		print_thread(out, id, &g_array_index(segment->threads, TraceThread, id));
 	else if (kind == RECORD_FUNCTIONS)
 		print_function(out, id, &g_array_index(segment->functions, StoredFunction, id));
+	else if (kind == RECORD_SOURCES)
+		print_source(out, id, &g_array_index(segment->sources, StoredSource, id));
 	else if (kind == RECORD_FRAMES)
 		print_frame(out, id, &g_array_index(segment->frames, StoredFrame, id));
 	else

@@ -11,9 +11,10 @@ struct StkStacks {
 	/* The profile's ids by the segment's; 0 until first needed. */
 	GArray *modules;
 	GArray *frames;
+	GArray *sources;      /* FrameIds too */
 	GArray *stacks[2];    /* of StkStack: whole, and truncated */
 	GArray *path;         /* scratch */
-	size_t inlined_count; /* of the nodes that JIT names were split into */
+	size_t inlined_count; /* of the nodes that frames were split into */
 };
 
 StkStacks *stk_stacks_new(Profile *profile, const TraceSegment *segment, StkUnknowns *unknowns)
@@ -26,6 +27,7 @@ StkStacks *stk_stacks_new(Profile *profile, const TraceSegment *segment, StkUnkn
 		.unknowns = unknowns,
 		.modules = g_array_new(FALSE, TRUE, sizeof(ModuleId)),
 		.frames = g_array_new(FALSE, TRUE, sizeof(FrameId)),
+		.sources = g_array_new(FALSE, TRUE, sizeof(FrameId)),
 		.stacks = { g_array_new(FALSE, TRUE, sizeof(StkStack)),
 		            g_array_new(FALSE, TRUE, sizeof(StkStack)) },
 		.path = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
@@ -39,6 +41,7 @@ void stk_stacks_free(StkStacks *stacks)
 		return;
 	g_array_unref(stacks->modules);
 	g_array_unref(stacks->frames);
+	g_array_unref(stacks->sources);
 	g_array_unref(stacks->stacks[0]);
 	g_array_unref(stacks->stacks[1]);
 	g_array_unref(stacks->path);
@@ -147,6 +150,34 @@ static FrameId add_named_frame(StkStacks *stacks, const StoredFrame *stored_fram
 	return profile_add_frame(profile, frame);
 }
 
+/* Gives the outermost. They stay FRAME_UNSYMBOLIZED, since debug information can add to them. */
+static FrameId import_sources(StkStacks *stacks, const StoredFrame *stored, FrameId native)
+{
+	const TraceSegment *segment = stacks->segment;
+	Frame frame = profile_frame(stacks->profile, native);
+
+	for (uint32_t i = 0; i < stored->source_count; i++) {
+		uint32_t index = stored->first_source + i;
+		StoredSource source = g_array_index(segment->sources, StoredSource, index);
+		TraceFunction function = g_array_index(segment->functions, StoredFunction,
+		                                       source.function ?: stored->function)
+		                                 .function;
+		SourcePlace place = { *function.name ? function.name : UNKNOWN_FRAME_NAME,
+			              function.file, function.line, source.line,
+			              *source.file ? source.file : function.file };
+
+		*id_slot(stacks->sources, index) =
+			profile_add_source_frame(stacks->profile, frame, &place);
+		frame.flags |= FRAME_INLINED;
+	}
+	return stored->source_count ? *id_slot(stacks->sources, stored->first_source) : native;
+}
+
+static bool is_native(const StoredFrame *frame)
+{
+	return frame->kind <= TRACE_FRAME_RETURN || frame->kind == TRACE_FRAME_ENTRY;
+}
+
 static FrameId import_frame(StkStacks *stacks, uint32_t index)
 {
 	const TraceSegment *segment = stacks->segment;
@@ -158,8 +189,8 @@ static FrameId import_frame(StkStacks *stacks, uint32_t index)
 	if (*id)
 		return *id;
 	stacks->unknowns->frames += frame->kind > TRACE_FRAME_INLINED;
-	*id = frame->kind <= TRACE_FRAME_RETURN || frame->kind == TRACE_FRAME_ENTRY
-	              ? add_native_frame(stacks, frame, function)
+	*id = is_native(frame)
+	              ? import_sources(stacks, frame, add_native_frame(stacks, frame, function))
 	              : add_named_frame(stacks, frame, function);
 	return *id;
 }
@@ -182,20 +213,29 @@ static ModuleId user_module(const Profile *profile, FrameId id)
 	return frame.kind == FRAME_KERNEL ? 0 : profile_function(profile, frame.function).module;
 }
 
-/* Names stay whole once they have added as many nodes as a segment may have. */
-static StackId descend(StkStacks *stacks, StackId stack, FrameId frame)
+static StackId descend_inlined(StkStacks *stacks, StackId stack, const FrameId *frames,
+                               size_t count)
 {
-	g_autoptr(GArray) frames = stacks->inlined_count < TRACE_MAX_ROWS
-	                                   ? jit_frame_split(stacks->profile, frame)
-	                                   : NULL;
-
-	if (!frames)
-		return profile_add_stack(stacks->profile, stack, frame);
-	for (guint i = 0; i < frames->len; i++)
-		stack = profile_add_stack(stacks->profile, stack,
-		                          g_array_index(frames, FrameId, i));
-	stacks->inlined_count += frames->len;
+	for (size_t i = 0; i < count; i++)
+		stack = profile_add_stack(stacks->profile, stack, frames[i]);
+	stacks->inlined_count += count - 1;
 	return stack;
+}
+
+/* Frames stay whole once they have added as many nodes as a segment may have. */
+static StackId descend(StkStacks *stacks, StackId stack, uint32_t index, FrameId frame)
+{
+	const StoredFrame *stored = &g_array_index(stacks->segment->frames, StoredFrame, index);
+	bool may_split = stacks->inlined_count < TRACE_MAX_ROWS;
+
+	if (may_split && stored->source_count && stored->kind <= TRACE_FRAME_RETURN)
+		return descend_inlined(stacks, stack,
+		                       id_slot(stacks->sources, stored->first_source),
+		                       stored->source_count);
+	g_autoptr(GArray) frames = may_split ? jit_frame_split(stacks->profile, frame) : NULL;
+
+	return frames ? descend_inlined(stacks, stack, (const FrameId *)frames->data, frames->len)
+	              : profile_add_stack(stacks->profile, stack, frame);
 }
 
 StkStack stk_stacks_stack(StkStacks *stacks, uint32_t node, bool truncated)
@@ -223,7 +263,7 @@ StkStack stk_stacks_stack(StkStacks *stacks, uint32_t node, bool truncated)
 		StoredNode stored = g_array_index(nodes, StoredNode, at);
 		FrameId frame = import_frame(stacks, stored.frame);
 
-		known[at].stack = descend(stacks, known[stored.parent].stack, frame);
+		known[at].stack = descend(stacks, known[stored.parent].stack, stored.frame, frame);
 		ModuleId above = known[stored.parent].outermost;
 		known[at].outermost = stored.parent && !is_interpreted(profile, above)
 		                              ? above

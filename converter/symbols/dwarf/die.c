@@ -158,6 +158,13 @@ unsigned unit_language(Unit *unit)
 	return die_read_root(unit, &root) ? die_number(&root, DW_AT_language) : 0;
 }
 
+const char *unit_producer(Unit *unit)
+{
+	Die root;
+
+	return die_read_root(unit, &root) ? die_string(&root, DW_AT_producer) : NULL;
+}
+
 const char *unit_comp_dir(Unit *unit)
 {
 	Die root;

@@ -45,6 +45,7 @@ const char *die_linkage_name(const Die *die);
 
 /* Of the unit's root. */
 unsigned unit_language(Unit *unit);
+const char *unit_producer(Unit *unit);
 const char *unit_comp_dir(Unit *unit);
 const char *unit_dwo_name(Unit *unit);
 bool language_is_cxx(unsigned language);

@@ -1,5 +1,6 @@
 #include "converter/symbols/dwarf/functions.h"
 
+#include "common/runtime/go/names.h"
 #include "converter/symbols/demangle/demangle.h"
 #include "converter/symbols/dwarf/cxx_name.h"
 
@@ -87,12 +88,16 @@ static bool is_sound(const char *name)
 	return g_utf8_validate(name, -1, NULL);
 }
 
-static char *spell(const Declaration *declared, const char *linkage_name, bool in_cxx)
+static char *spell(const Declaration *declared, const char *linkage_name, unsigned language)
 {
 	if (is_mangled(linkage_name) || !declared->name)
 		return demangle(linkage_name);
+	if (language == DW_LANG_Go)
+		return go_name_as_in_table(
+			declared->name, go_minor_version(unit_producer(declared->definition.unit)));
 	/* In C, a linkage name is an alias such as glibc's __GI_memcpy. */
-	return in_cxx && !linkage_name ? cxx_name_of(declared) : g_strdup(declared->name);
+	return language_is_cxx(language) && !linkage_name ? cxx_name_of(declared)
+	                                                  : g_strdup(declared->name);
 }
 
 static SourceFunction *describe(FunctionSet *set, Declaration *declared, unsigned language)
@@ -107,7 +112,7 @@ static SourceFunction *describe(FunctionSet *set, Declaration *declared, unsigne
 		linkage_name = symbol_of_body(set, declared);
 	if (in_cxx)
 		cxx_place_by_class(declared);
-	g_autofree char *name = spell(declared, linkage_name, in_cxx);
+	g_autofree char *name = spell(declared, linkage_name, language);
 
 	unit_expect(declared->first.unit, is_sound(name));
 	function->name = source_map_keep(set->map, name);

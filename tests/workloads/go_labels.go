@@ -1,0 +1,154 @@
+// Does each named job in a goroutine of its own, under labels that tell what the stack must be.
+// usage: go_labels MILLISECONDS JOB...
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand"
+	"os"
+	"runtime"
+	"runtime/pprof"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+	"unsafe"
+)
+
+// Libraries for goroutine-local storage put their own objects there.
+//
+//go:linkname setLabels runtime/pprof.runtime_setProfLabel
+func setLabels(labels unsafe.Pointer)
+
+var sink uint64
+
+//go:noinline
+func spin() {
+	value := sink
+	for i := 0; i < 20000; i++ {
+		value = value*31 + 7
+	}
+	sink = value
+}
+
+func label(pairs ...string) {
+	pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels(pairs...)))
+}
+
+//go:noinline
+func even() { spin() }
+
+//go:noinline
+func odd() { spin() }
+
+// Each set is garbage a moment later, and the next ones get its memory.
+func requests() {
+	for id := 0; ; id++ {
+		label("id", strconv.Itoa(id), "again", strconv.Itoa(id))
+		if id%2 == 0 {
+			even()
+		} else {
+			odd()
+		}
+		if id%101 == 0 {
+			runtime.GC()
+		}
+	}
+}
+
+func unlabelled() {
+	for {
+		spin()
+	}
+}
+
+// A buffer of this size is filled on the thread's own stack.
+func systemStack() {
+	label("job", "systemStack")
+	for buffer := make([]byte, 4096); ; {
+		runtime.Stack(buffer, false)
+	}
+}
+
+func systemCalls() {
+	label("job", "systemCalls")
+	zeros, _ := syscall.Open("/dev/zero", syscall.O_RDONLY, 0)
+	for buffer := make([]byte, 1<<20); ; {
+		syscall.Read(zeros, buffer)
+	}
+}
+
+func blocked() {
+	label("job", "blocked")
+	var pipe [2]int
+	syscall.Pipe(pipe[:])
+	syscall.Read(pipe[0], make([]byte, 1))
+}
+
+func naps() {
+	label("job", "naps")
+	for {
+		syscall.Nanosleep(&syscall.Timespec{Nsec: 20e6}, nil)
+	}
+}
+
+// At 9, 14 and 27 a map grows, and it can stay half moved.
+func counts() {
+	for {
+		for _, count := range []int{1, 8, 9, 14, 27, 28, 32, 33} {
+			var pairs []string
+			for i := 0; i < count; i++ {
+				pairs = append(pairs, fmt.Sprint("k", i), fmt.Sprint(count, "/", i))
+			}
+			label(pairs...)
+			even()
+		}
+	}
+}
+
+func texts() {
+	var large []string
+	for i := 0; i < 20; i++ {
+		large = append(large, fmt.Sprint("large", i), strings.Repeat("x", 200))
+	}
+	for {
+		label("fits", strings.Repeat("f", 256), "long", "x"+strings.Repeat("é", 1000),
+			strings.Repeat("k", 300), "v", "bytes", "a\x00b\xffc", "empty", "", "", "nameless")
+		even()
+		label(large...)
+		odd()
+	}
+}
+
+// Words that point at each other, at texts and at nothing, and small numbers.
+func impostor() {
+	random := rand.New(rand.NewSource(1))
+	words := make([]uintptr, 4096)
+	for {
+		for i := range words {
+			near := uintptr(unsafe.Pointer(&words[random.Intn(len(words))]))
+			choices := [...]uintptr{near, near, uintptr(random.Intn(5)), 0, uintptr(random.Uint64())}
+			words[i] = choices[random.Intn(len(choices))]
+		}
+		for i := 0; i < 100; i++ {
+			setLabels(unsafe.Pointer(&words[random.Intn(len(words))]))
+			spin()
+		}
+	}
+}
+
+func main() {
+	jobs := map[string]func(){
+		"requests": requests, "unlabelled": unlabelled, "systemStack": systemStack,
+		"systemCalls": systemCalls, "blocked": blocked, "naps": naps, "counts": counts,
+		"texts": texts, "impostor": impostor,
+	}
+	ms, _ := strconv.Atoi(os.Args[1])
+	for _, name := range os.Args[2:] {
+		go jobs[name]()
+	}
+	time.Sleep(10 * time.Millisecond)
+	fmt.Println("ready")
+	time.Sleep(time.Duration(ms) * time.Millisecond)
+}
