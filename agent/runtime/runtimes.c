@@ -1,7 +1,9 @@
 #include "agent/runtime/runtime.h"
 
-extern const Runtime beam_runtime, jvm_runtime, perf_map_runtime, python_runtime, v8_runtime;
+extern const Runtime beam_runtime, go_runtime, jvm_runtime, perf_map_runtime, python_runtime,
+	v8_runtime;
 
 const Runtime *const RUNTIMES[] = {
-	&python_runtime, &beam_runtime, &jvm_runtime, &v8_runtime, &perf_map_runtime, NULL,
+	&python_runtime, &beam_runtime,     &jvm_runtime, &v8_runtime,
+	&go_runtime,     &perf_map_runtime, NULL,
 };

@@ -51,7 +51,7 @@ static void take_kernel_walk(UserStack *stack, const RawSample *raw)
 	for (size_t i = 0; i < raw->header->user_count; i++)
 		user_stack_add(stack, raw->user_frames[i] & ~FRAME_IS_EXACT,
 		               raw->user_frames[i] & FRAME_IS_EXACT,
-		               raw->header->runtime_count ? raw->stack_pointers[i] : 0);
+		               raw->header->stack_pointer_words ? raw->stack_pointers[i] : 0);
 }
 
 /* Drops what the kernel derived from the rules of code that was no longer there. */

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "bpf/runtime/beam/step.h"
+#include "bpf/runtime/go/step.h"
 #include "bpf/runtime/ids.h"
 #include "bpf/runtime/python/step.h"
 
@@ -21,6 +22,9 @@ static __always_inline void take_runtime_step(const struct walker *walker)
 	switch (walker->walk->sample.runtime) {
 	case KERNEL_RUNTIME_PYTHON:
 		add_python_frames(walker);
+		break;
+	case KERNEL_RUNTIME_GO:
+		add_go_labels(walker);
 		break;
 	case KERNEL_RUNTIME_BEAM:
 		find_beam_stack(walker);

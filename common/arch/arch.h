@@ -9,6 +9,7 @@
 #pragma once
 
 #include "common/arch/code.h"
+#include "common/arch/go_offsets.h"
 #include "common/arch/leaf.h"
 #include "common/arch/rule.h"
 #include "common/base/cursor.h"
@@ -61,6 +62,12 @@ typedef struct {
 	const char *const *go_entry_names; /* where a Go program starts; NULL ends them */
 	/* In a Go function whose stack pointer is `depth` bytes below where it began. */
 	UnwindRule (*go_rule)(int32_t depth);
+	/*
+	 * From the starts of runtime.systemstack, which is loaded at `address`, and of the function
+	 * that sets pprof labels. False if they are not as expected.
+	 */
+	bool (*go_offsets)(Cursor system_stack, uint64_t address, Cursor set_labels,
+	                   GoOffsets *offsets);
 } Arch;
 
 /* These give NULL for a processor that has no row. */

@@ -188,18 +188,16 @@ def test_rust(mangling, tmp_path):
 
 
 def test_go(tmp_path):
-    program = tmp_path / "names"
+    """The program itself would be named from its runtime's table; test_go_source.py has that."""
+    program, debug_file = tmp_path / "names", tmp_path / "names.debug"
     run("go", "build", "-o", program, WORKLOADS / "names.go")
-    answer = symbolize(code_addresses(program, r"^main\.") + code_addresses(program), program)
+    run("objcopy", "--only-keep-debug", program, debug_file)
+    answer = symbolize(code_addresses(program, r"^main\.") + code_addresses(program), debug_file)
     assert answer.warnings == [] and differences(answer, program) == []
     chains = {tuple(frame.name for frame in stack) for stack in answer.stacks.values()}
     assert ("main.(*counter).spin", "main.mix") in chains
     files = {frame.function_file for frame in answer.frames if frame.name.startswith("main.")}
     assert files == {str(WORKLOADS / "names.go")}
-
-    run("strip", "-o", tmp_path / "stripped", program)
-    answer = symbolize(code_addresses(program, r"^main\..*spin"), tmp_path / "stripped")
-    assert (answer.names, answer.module.names) == ({"main.(*counter).spin"}, "symbols")
 
 
 def test_folded_functions_keep_name_and_line_together(build):

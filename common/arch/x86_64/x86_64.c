@@ -4,6 +4,7 @@
 #include "common/arch/x86_64/decode.h"
 #include "common/arch/x86_64/flow.h"
 #include "common/arch/x86_64/frameless.h"
+#include "common/arch/x86_64/go.h"
 #include "common/arch/x86_64/prologues.h"
 #include "common/arch/x86_64/registers.h"
 #include "common/arch/x86_64/rules.h"
@@ -165,4 +166,5 @@ const Arch arch_x86_64 = {
 	.go_quantum = 1,
 	.go_entry_names = go_entry_names,
 	.go_rule = x86_64_go_rule,
+	.go_offsets = x86_64_go_offsets,
 };

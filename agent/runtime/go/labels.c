@@ -1,0 +1,85 @@
+#include "agent/runtime/go/labels.h"
+
+#include <elf.h>
+
+#include "bpf/runtime/go/shared.h"
+
+#define CUT_MARK "…"
+
+G_STATIC_ASSERT(sizeof(struct go_text) == sizeof(struct runtime_frame));
+
+typedef struct {
+	char *key;
+	char *value;
+} Label;
+
+/* Any other memory may have changed since the sample. */
+static bool read_constant(const GoConstants *constants, uint64_t address, char *to, size_t size)
+{
+	const ElfImage *image = constants->image;
+
+	address -= constants->bias;
+	for (size_t i = 0; i < image->section_count; i++) {
+		const ElfSection *section = &image->sections[i];
+
+		if ((section->flags & (SHF_ALLOC | SHF_WRITE)) == SHF_ALLOC &&
+		    size <= section->size && address - section->address <= section->size - size)
+			return elf_image_read_loaded(image, address, to, size) == size;
+	}
+	return false;
+}
+
+static char *make_text(const char *bytes, size_t size, bool is_cut)
+{
+	if (!is_cut)
+		return g_utf8_make_valid(bytes, (gssize)size);
+	/* The last character may have lost its end. */
+	const char *last = g_utf8_find_prev_char(bytes, bytes + size) ?: bytes;
+	g_autofree char *text = g_utf8_make_valid(bytes, last - bytes);
+
+	return g_strconcat(text, CUT_MARK, NULL);
+}
+
+static char *read_text(Cursor *texts, const GoConstants *constants)
+{
+	const struct go_text *text = cursor_bytes(texts, sizeof *text);
+	char buffer[GO_MAX_TEXT_SIZE];
+	const char *bytes = NULL;
+
+	if (!text)
+		return NULL;
+	size_t size = go_text_kept_size(text);
+
+	if (!text->address)
+		bytes = cursor_bytes(texts, go_text_frames(size) * sizeof(struct runtime_frame));
+	else if (read_constant(constants, text->address, buffer, size))
+		bytes = buffer;
+	return bytes ? make_text(bytes, size, size < text->size) : NULL;
+}
+
+static int compare_labels(const void *left, const void *right)
+{
+	return strcmp(((const Label *)left)->key, ((const Label *)right)->key);
+}
+
+void go_labels_read(const RawSample *raw, const GoConstants *constants, GPtrArray *labels)
+{
+	Cursor texts = cursor_over(raw->runtime_frames,
+	                           raw->header->runtime_count * sizeof *raw->runtime_frames);
+
+	g_ptr_array_set_size(labels, 0);
+	while (cursor_remaining(&texts)) {
+		g_autofree char *key = read_text(&texts, constants);
+		g_autofree char *value = read_text(&texts, constants);
+
+		/* pprof takes an empty one for none as well. */
+		if (!key || !*key || !value || !*value)
+			continue;
+		g_ptr_array_add(labels, g_steal_pointer(&key));
+		g_ptr_array_add(labels, g_steal_pointer(&value));
+	}
+	/* Each map has its own order, and equal sets are to be one record of the trace. */
+	if (labels->len)
+		qsort(labels->pdata, labels->len / 2, sizeof(Label), compare_labels);
+	g_ptr_array_add(labels, NULL);
+}

@@ -1,0 +1,14 @@
+/* Turns what the kernel has copied of a goroutine's labels into those of a sample. */
+#pragma once
+
+#include "agent/capture/sampler.h"
+#include "common/elf/image.h"
+
+/* The program, for the texts that were in a page which it had never read itself. */
+typedef struct {
+	const ElfImage *image;
+	uint64_t bias;
+} GoConstants;
+
+/* Replaces `labels`, which frees its elements, by keys and values in turn, and then NULL. */
+void go_labels_read(const RawSample *raw, const GoConstants *constants, GPtrArray *labels);
