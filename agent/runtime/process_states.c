@@ -36,16 +36,24 @@ void process_states_free(ProcessStates *states)
 	g_free(states);
 }
 
-void *process_states_get(ProcessStates *states, const Process *process)
+void *process_states_find(const ProcessStates *states, const Process *process)
 {
 	Entry *entry = g_hash_table_lookup(states->entries, GINT_TO_POINTER(process->pid));
 
-	if (!entry || entry->image != process->image) {
-		entry = g_malloc0(sizeof *entry + states->size);
-		entry->image = process->image;
-		entry->clear = states->clear;
-		g_hash_table_insert(states->entries, GINT_TO_POINTER(process->pid), entry);
-	}
+	return entry && entry->image == process->image ? entry->state : NULL;
+}
+
+void *process_states_get(ProcessStates *states, const Process *process)
+{
+	void *state = process_states_find(states, process);
+
+	if (state)
+		return state;
+	Entry *entry = g_malloc0(sizeof *entry + states->size);
+
+	entry->image = process->image;
+	entry->clear = states->clear;
+	g_hash_table_insert(states->entries, GINT_TO_POINTER(process->pid), entry);
 	return entry->state;
 }
 

@@ -12,5 +12,8 @@ void process_states_free(ProcessStates *states);
 /* It is all zeros at first. */
 void *process_states_get(ProcessStates *states, const Process *process);
 
+/* NULL if it has none yet. */
+void *process_states_find(const ProcessStates *states, const Process *process);
+
 /* Forgets the processes that the table has forgotten. */
 void process_states_sweep(ProcessStates *states, const ProcessTable *processes);

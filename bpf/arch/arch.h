@@ -15,6 +15,9 @@
  *   return_address_depth       where a plain frame has its return address
  *   frameless_cfa                                      for an interrupted frame with no rule
  *
+ * Runtimes
+ *   beam_reload_at             how Erlang's code returns from C to its process's stack
+ *
  * It includes nothing else of bpf/.
  */
 #pragma once

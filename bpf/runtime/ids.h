@@ -16,6 +16,8 @@ enum kernel_runtime {
 static inline bool runtime_walks_own_code(unsigned runtime)
 {
 	switch (runtime) {
+	case KERNEL_RUNTIME_BEAM:
+		return true;
 	default:
 		return false;
 	}

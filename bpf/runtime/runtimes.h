@@ -27,7 +27,7 @@ static __always_inline void take_runtime_step(const struct walker *walker)
 		add_go_labels(walker);
 		break;
 	case KERNEL_RUNTIME_BEAM:
-		find_beam_stack(walker);
+		add_beam_frames(walker);
 		break;
 	}
 }

@@ -68,6 +68,8 @@ typedef struct {
 	 */
 	bool (*go_offsets)(Cursor system_stack, uint64_t address, Cursor set_labels,
 	                   GoOffsets *offsets);
+
+	const struct BeamArch *beam; /* see beam.h */
 } Arch;
 
 /* These give NULL for a processor that has no row. */

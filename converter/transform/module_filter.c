@@ -3,22 +3,11 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "common/runtime/beam/names.h"
 #include "converter/transform/stack_edits.h"
 #include "converter/transform/transform.h"
 
 enum { MOST_CHOICES = 8 };
-
-/* The module of "module:function/arity", to be freed, or NULL. */
-static char *erlang_module_of(const char *name)
-{
-	const char *colon = strchr(name, ':'), *slash = strrchr(name, '/');
-
-	if (!colon || !slash || slash < colon || colon[1] == ':' ||
-	    !g_ascii_string_to_unsigned(slash + 1, 10, 0, UINT8_MAX, NULL, NULL))
-		return NULL;
-	size_t quoted = name[0] == '\'' && colon - name >= 2 && colon[-1] == '\'';
-	return g_strndup(name + quoted, colon - name - 2 * quoted);
-}
 
 /* A name such as "[vdso]" is not a glob for itself. */
 static bool matches_any(char *const *globs, const char *name)
@@ -56,13 +45,15 @@ static bool select_modules(Profile *profile, char *const *globs, GError **error)
 		Function function = profile_function(profile, id);
 		const char *name = profile_string(profile, function.name);
 		const char *file = profile_module_name(profile, function.module);
-		g_autofree char *erlang = erlang_module_of(name);
-		const char *choice = erlang ?: file;
+		g_autofree char *erlang = beam_name_module(name);
+		const char *alias = erlang ? beam_name_alias(erlang) : NULL;
+		const char *choice = alias ?: erlang ?: file;
 
 		if (!used[id])
 			continue;
 		is_chosen[id] =
-			matches_any(globs, erlang) || matches_any(globs, file) ||
+			matches_any(globs, erlang) || matches_any(globs, alias) ||
+			matches_any(globs, file) ||
 			matches_any(globs,
 		                    profile_string(profile,
 		                                   profile_module(profile, function.module)->path));

@@ -1,4 +1,4 @@
-/* Which pages a sample takes along when its walk misses, and how Erlang's step changes that. */
+/* Which pages a sample takes along when its walk misses. */
 #include "tests/unit/unit.h"
 
 #include "common/base/clock.h"
@@ -11,12 +11,11 @@
 #define GENERATED_CODE UINT64_C(0x10000)
 
 /* The kernel knows the process, and none of its code. */
-static Scene *scene_that_misses(enum kernel_runtime runtime, uint64_t depth)
+static Scene *scene_that_misses(uint64_t depth)
 {
 	Scene *scene = scene_new();
 	struct kernel_space *space = replay_publish(&scene->replay);
 
-	space->runtime = runtime;
 	space->first = MAPPING_SLOTS;
 	scene->snapshot.registers.rsp = SCENE_STACK_TOP - depth;
 	return scene;
@@ -41,7 +40,7 @@ static StackCopy copy_of(Scene *scene)
 
 TEST(a_copy_reaches_from_the_red_zone_to_the_top_or_the_limit)
 {
-	g_autoptr(Scene) scene = scene_that_misses(NO_KERNEL_RUNTIME, 0);
+	g_autoptr(Scene) scene = scene_that_misses(0);
 	struct user_regs_struct *registers = &scene->snapshot.registers;
 
 	for (uint64_t pages = 1; pages < MAX_COPIED_PAGES + 3; pages++) {
@@ -56,7 +55,7 @@ TEST(a_copy_reaches_from_the_red_zone_to_the_top_or_the_limit)
 
 TEST(a_threads_top_is_its_control_block_and_an_unknown_one_gets_eight_pages)
 {
-	g_autoptr(Scene) scene = scene_that_misses(NO_KERNEL_RUNTIME, 20 * PAGE - RED_ZONE);
+	g_autoptr(Scene) scene = scene_that_misses(20 * PAGE - RED_ZONE);
 	uint64_t from = SCENE_STACK_TOP - 20 * PAGE;
 
 	scene->snapshot.registers.fs_base = from + 2 * PAGE + WORD;
@@ -73,7 +72,7 @@ TEST(a_threads_top_is_its_control_block_and_an_unknown_one_gets_eight_pages)
 
 TEST(the_other_stack_is_where_frame_pointers_leave_the_copy)
 {
-	g_autoptr(Scene) scene = scene_that_misses(NO_KERNEL_RUNTIME, 2 * PAGE);
+	g_autoptr(Scene) scene = scene_that_misses(2 * PAGE);
 	uint64_t first = SCENE_STACK_TOP - 2 * PAGE, last = first;
 
 	scene->snapshot.registers.rbp = HEAP;
@@ -131,66 +130,14 @@ TEST(frame_pointers_into_no_code_get_a_burst_of_copies_and_then_ten_a_second)
 
 TEST(a_spent_budget_gets_no_copy)
 {
-	g_autoptr(Scene) scene = scene_that_misses(KERNEL_RUNTIME_BEAM, PAGE);
+	g_autoptr(Scene) scene = scene_that_misses(PAGE);
 
 	assert_int_equal(scene_sample(scene, (KernelRun){ .is_frugal = true }).header->end,
 	                 WALK_MISSED_NO_BUDGET);
-}
-
-#define AFTER_DIRECT_CALL UINT64_C(0x11223344e8909090)
-#define AFTER_CALL_BY_TABLE UINT64_C(0xe014ff4290909090)
-
-/* A frame in that page of the heap, which returns to after these eight bytes of code. */
-static uint64_t erlang_frame(Scene *scene, uint64_t page, uint64_t code)
-{
-	uint64_t frame = HEAP + page * PAGE + 8 * WORD;
-
-	scene_store(scene, frame, frame + 2 * WORD);
-	scene_store(scene, frame + WORD, frame - WORD);
-	scene_store(scene, frame - 2 * WORD, code);
-	return frame;
-}
-
-TEST(erlangs_way_back_is_the_frame_pointer_or_else_the_outermost_saved_word)
-{
-	g_autoptr(Scene) scene = scene_that_misses(KERNEL_RUNTIME_BEAM, 20 * PAGE - RED_ZONE);
-	struct user_regs_struct *registers = &scene->snapshot.registers;
-
-	assert_copy(scene, SCENE_STACK_TOP - 20 * PAGE, 8);
-	scene_store(scene, registers->rsp, erlang_frame(scene, 1, AFTER_DIRECT_CALL));
-	assert_other_stack(scene, HEAP + PAGE);
-	scene_store(scene, registers->rsp + 255 * WORD,
-	            erlang_frame(scene, 2, AFTER_CALL_BY_TABLE));
-	scene_store(scene, registers->rsp + 256 * WORD, erlang_frame(scene, 3, AFTER_DIRECT_CALL));
-	assert_other_stack(scene, HEAP + 2 * PAGE);
-	registers->rbp = erlang_frame(scene, 4, AFTER_DIRECT_CALL);
-	assert_other_stack(scene, HEAP + 4 * PAGE);
-	assert_memory_equal(copy_of(scene).other.bytes, scene->stack + 4 * PAGE,
-	                    OTHER_STACK_PAGES * PAGE);
-}
-
-TEST(what_only_resembles_an_erlang_frame_is_no_way_back)
-{
-	g_autoptr(Scene) scene = scene_that_misses(KERNEL_RUNTIME_BEAM, 2 * PAGE);
-	struct user_regs_struct *registers = &scene->snapshot.registers;
-
-	registers->rbp = erlang_frame(scene, 1, 0);
-	assert_other_stack(scene, 0);
-	registers->rbp = erlang_frame(scene, 1, AFTER_DIRECT_CALL);
-	scene_store(scene, registers->rbp, registers->rbp);
-	assert_other_stack(scene, 0);
-	scene_store(scene, registers->rbp, registers->rbp + 2 * WORD + PAGE);
-	assert_other_stack(scene, 0);
-	scene->hole = registers->rbp = erlang_frame(scene, 1, AFTER_DIRECT_CALL);
-	assert_other_stack(scene, 0);
-	registers->rbp = erlang_frame(scene, SCENE_STACK_SIZE / PAGE - 1, AFTER_DIRECT_CALL);
-	assert_other_stack(scene, 0); /* it is in the copy already */
 }
 
 RUN_TESTS(cmocka_unit_test(a_copy_reaches_from_the_red_zone_to_the_top_or_the_limit),
           cmocka_unit_test(a_threads_top_is_its_control_block_and_an_unknown_one_gets_eight_pages),
           cmocka_unit_test(the_other_stack_is_where_frame_pointers_leave_the_copy),
           cmocka_unit_test(frame_pointers_into_no_code_get_a_burst_of_copies_and_then_ten_a_second),
-          cmocka_unit_test(a_spent_budget_gets_no_copy),
-          cmocka_unit_test(erlangs_way_back_is_the_frame_pointer_or_else_the_outermost_saved_word),
-          cmocka_unit_test(what_only_resembles_an_erlang_frame_is_no_way_back))
+          cmocka_unit_test(a_spent_budget_gets_no_copy))

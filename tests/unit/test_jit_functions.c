@@ -11,7 +11,7 @@ TEST(names_are_shown_without_tiers_and_with_their_source)
 	} cases[] = {
 		{ "$lists:map/2", "lists:map/2", "", "lists", 0 },
 		{ "lists:map/2-CodeInfoPrologue", "lists:map/2", "", "lists", 0 },
-		{ "$'Elixir.A':b/0", "'Elixir.A':b/0", "", "Elixir.A", 0 },
+		{ "$'Elixir.A':b/0", "A.b/0", "", "Elixir.A", 0 },
 		{ "$global:sync/0", "global:sync/0", "", "global", 0 },
 		{ "$global::catch_end", "global::catch_end", "", NULL, 0 },
 		{ "lists::codeHeader", "lists::codeHeader", "", "lists", 0 },

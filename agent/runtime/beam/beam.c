@@ -1,71 +1,151 @@
-/* Erlang's emulator. Its names come from its perf map, and the kernel finds its processes' stacks.
+/* Erlang's emulator: the kernel scans its processes' stacks, and the agent reads atoms and lines.
  */
 #include <fnmatch.h>
 
-#include "agent/runtime/perf_map/dialect.h"
+#include "agent/process/procfs.h"
+#include "agent/runtime/beam/frames.h"
+#include "agent/runtime/process_states.h"
 #include "bpf/beam.skel.h"
+#include "common/base/clock.h"
+#include "common/runtime/beam/names.h"
 
-#define NORMAL_EXIT "erts_beamasm:normal_exit/0"
+G_STATIC_ASSERT(sizeof(struct beam_layout) <= sizeof(struct runtime_layout));
+G_STATIC_ASSERT(sizeof(struct beam_frame) == sizeof(struct runtime_frame));
+
+/* An emulator that is starting is soon tried again, and then ever more seldom. */
+#define FIRST_REST_NS (4 * NS_PER_MS)
+#define LONGEST_START_NS (5 * NS_PER_SECOND)
+
+extern const Runtime beam_runtime;
+
+typedef struct {
+	BeamEmulator emulator;
+	bool is_found;
+	int64_t first_try_ns;
+	int64_t next_try_ns;
+} BeamProcess;
+
+typedef struct {
+	const RuntimeHost *host;
+	ProcessStates *processes;
+	char *task;
+	const char *labels[3];
+} Beam;
 
 static bool recognize(HostModule *module)
 {
-	return fnmatch("*/beam.*smp", module->path, 0) == 0;
+	return module->image && fnmatch("*/beam.*smp", module->path, 0) == 0;
 }
 
-static bool attach(G_GNUC_UNUSED void *state, const Process *process,
-                   G_GNUC_UNUSED struct runtime_layout *layout)
+static void *start(const RuntimeHost *host)
 {
-	const GArray *mappings = process->space.mappings;
+	Beam beam = { .host = host, .processes = process_states_new(sizeof(BeamProcess), NULL) };
 
-	for (guint i = 0; i < mappings->len; i++) {
-		const Runtime *runtime = g_array_index(mappings, Mapping, i).module->runtime;
-
-		if (runtime && runtime->kernel_id == KERNEL_RUNTIME_BEAM)
-			return true;
-	}
-	return false;
+	return g_memdup2(&beam, sizeof beam);
 }
 
-/* Stacks begin at an address that a process never returns to, or in a scheduler's loop. */
-static void end_at_root(const JitCode *outermost, MixedStack *stack)
+static void free_beam(void *state)
 {
-	/* In a perf map, but not in a jitdump, it begins with a dollar sign. */
-	const char *name = outermost->name + (*outermost->name == '$');
+	Beam *beam = state;
 
-	if (!g_str_has_prefix(name, NORMAL_EXIT) &&
-	    !g_str_has_prefix(name, "erts_beamasm:continue_exit/0") &&
-	    !g_str_equal(name, "global::process_main"))
+	process_states_free(beam->processes);
+	g_free(beam->task);
+	g_free(beam);
+}
+
+static void try_to_find(const Beam *beam, BeamProcess *state, const Process *process,
+                        const Mapping *code)
+{
+	ProcessMemory memory = process_memory_of(process->pid);
+	int64_t now_ns = monotonic_ns();
+
+	if (state->is_found || now_ns < state->next_try_ns)
 		return;
-	stack->end = STACK_WHOLE;
-	/* A process's base is normal_exit's first address, which is looked up one byte earlier. */
-	stack->key_count -=
-		stack->key_count > 1 && g_str_equal(name, NORMAL_EXIT "-CodeInfoPrologue");
+	state->is_found = beam_emulator_find(&state->emulator, &memory, process, code);
+	state->first_try_ns = state->first_try_ns ?: now_ns;
+	state->next_try_ns = now_ns + FIRST_REST_NS + (now_ns - state->first_try_ns) / 8;
+	if (memory.is_denied)
+		runtime_advise_denied(beam->host, &beam_runtime);
+	else if (!state->is_found && memory.thread &&
+	         procfs_started_before(process->pid, now_ns - LONGEST_START_NS))
+		runtime_advise(
+			beam->host,
+			"%s is not laid out like Erlang/OTP 25 to 29 with the JIT, so its stacks "
+			"have native frames only",
+			code->module->path);
 }
 
-static void advise(JitAdvisor *advisor, const JitFacts *facts)
+static bool attach(void *context, const Process *process, struct runtime_layout *layout)
 {
-	if (jit_facts_lack_map(facts))
-		jit_advise(
-			advisor, "Erlang's flag",
-			"the functions of Erlang process %d have no names and no callers; restart "
-			"it with +JPperf map",
-			facts->pid);
-	if (!facts->has_perf_map && jit_facts_is_usual(facts, facts->truncated_samples))
-		jit_advise(advisor, "Erlang's flag",
-		           "the stacks of Erlang process %d end early; restart it with +JPperf map",
-		           facts->pid);
+	const Beam *beam = context;
+	const Mapping *code = runtime_find_mapping(&beam_runtime, process);
+
+	if (!code)
+		return false;
+	BeamProcess *state = process_states_get(beam->processes, process);
+
+	try_to_find(beam, state, process, code);
+	if (state->is_found)
+		memcpy(layout, &state->emulator.layout, sizeof state->emulator.layout);
+	return state->is_found;
 }
 
-static const JitDialect dialect = {
-	.end_at_root = end_at_root,
-	.advise = advise,
-};
+static void label_with_task(Beam *beam, BeamReader *reader, MixedStack *stack)
+{
+	const struct beam_head *head = (const void *)stack->raw->runtime_frames;
+	g_autofree char *pid = beam_terms_pid(&reader->emulator->terms, head->pid);
+	const char *name = head->name ? beam_code_find_atom(reader, head->name) : NULL;
+	g_autofree char *shown = name ? beam_name_of_atom(name) : NULL;
+
+	if (!pid)
+		return;
+	g_free(beam->task);
+	beam->task = g_strjoin(" ", pid, shown, NULL);
+	beam->labels[0] = TASK_LABEL;
+	beam->labels[1] = beam->task;
+	stack->labels = beam->labels;
+}
+
+static void merge_frames(void *context, MixedStack *stack)
+{
+	Beam *beam = context;
+	const struct raw_sample *header = stack->raw->header;
+	BeamProcess *state = process_states_find(beam->processes, stack->process);
+
+	if (!state)
+		return;
+	const Mapping *code = runtime_find_mapping(&beam_runtime, stack->process);
+
+	if (code && !state->is_found) {
+		try_to_find(beam, state, stack->process, code);
+		stack->wants_attach |= state->is_found;
+	}
+	if (!code || !state->is_found || header->runtime != KERNEL_RUNTIME_BEAM)
+		return;
+	BeamReader reader = { stack, &state->emulator, code->module, beam->host->functions,
+		              .memory = process_memory_of(stack->process->pid) };
+
+	if (header->runtime_count >= BEAM_HEAD_FRAMES) {
+		label_with_task(beam, &reader, stack);
+		beam_frames_merge(&reader, stack);
+	} else if (header->runtime_facts & BEAM_IN_LOOP) {
+		beam_frames_end_at_loop(&reader, stack);
+	}
+}
+
+static void sweep(void *state, const ProcessTable *processes, G_GNUC_UNUSED int64_t now_ns)
+{
+	process_states_sweep(((Beam *)state)->processes, processes);
+}
 
 const Runtime beam_runtime = {
 	.name = "Erlang",
 	.recognize = recognize,
 	.kernel_id = KERNEL_RUNTIME_BEAM,
 	.program = beam_bpf__elf_bytes,
+	.start = start,
+	.free = free_beam,
 	.attach = attach,
-	.dialect = &dialect,
+	.merge_frames = merge_frames,
+	.sweep = sweep,
 };

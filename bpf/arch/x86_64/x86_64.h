@@ -85,10 +85,17 @@ static __always_inline __u32 return_address_depth(__attribute__((unused)) __u32 
 	return 1;
 }
 
-/* Whether these eight bytes end in a direct call, or in call *(%rax,%r12,8). */
-static __always_inline bool ends_in_erlang_call(__u64 code)
+enum beam_reload { NO_RELOAD, RELOADS_FROM_FP, RELOADS_FROM_PROCESS };
+
+/* Whether Erlang's generated code returns to its process's stack with these bytes, and how. */
+static __always_inline enum beam_reload beam_reload_at(const __u8 *code)
 {
-	return (code >> 24 & 0xff) == 0xe8 || code >> 32 == 0xe014ff42;
+	__u32 bytes = code[0] << 16 | code[1] << 8 | code[2];
+
+	/* mov %rbp, %rsp; and mov OFFSET(%r13), %rsp */
+	return bytes == 0x4889ec   ? RELOADS_FROM_FP
+	       : bytes == 0x498b65 ? RELOADS_FROM_PROCESS
+	                           : NO_RELOAD;
 }
 
 static __always_inline bool is_child_in_clone(const struct user_state *user)

@@ -1,4 +1,4 @@
 #include "bpf/runtime/beam/step.h"
 #include "bpf/walk/stages.h"
 
-RUNTIME_STAGE(find_beam_stack)
+RUNTIME_STAGE(add_beam_frames)

@@ -1,6 +1,7 @@
 /* The Arch of x86-64. */
 #include <elf.h>
 
+#include "common/arch/x86_64/beam.h"
 #include "common/arch/x86_64/decode.h"
 #include "common/arch/x86_64/flow.h"
 #include "common/arch/x86_64/frameless.h"
@@ -165,6 +166,7 @@ const Arch arch_x86_64 = {
 
 	.go_quantum = 1,
 	.go_entry_names = go_entry_names,
+	.beam = &x86_64_beam,
 	.go_rule = x86_64_go_rule,
 	.go_offsets = x86_64_go_offsets,
 };

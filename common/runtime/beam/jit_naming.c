@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/jit/naming.h"
+#include "common/runtime/beam/names.h"
 
 #define PROLOGUE "-CodeInfoPrologue"
 #define SHARED_CODE "global::"
@@ -40,8 +41,10 @@ static bool take(const char *written, JitFunction *function)
 
 	if (!colon || (name == written && !is_part_of_module(colon + 1)))
 		return false;
-	function->name = g_strndup(
+	g_autofree char *printed = g_strndup(
 		name, strlen(name) - (g_str_has_suffix(name, PROLOGUE) ? strlen(PROLOGUE) : 0));
+
+	function->name = beam_name_respell(printed);
 	if (!g_str_has_prefix(name, SHARED_CODE))
 		function->module = g_strndup(name + quote, colon - name - 2 * quote);
 	/* A prologue has no source, and with one the rest would be a function of its own. */

@@ -1,0 +1,158 @@
+#include "agent/runtime/beam/code.h"
+
+#include "agent/runtime/beam/modules.h"
+#include "common/arch/arch.h"
+#include "common/arch/beam.h"
+#include "common/base/clock.h"
+
+/* A module that is loaded again in the same place may differ in nothing but its lines. */
+#define REREADING_INTERVAL_NS NS_PER_SECOND
+
+/* The tags of code keys that are no functions. A packed function is never so small. */
+enum { TAG_ATOM, TAG_EXPORT, TAG_NAME };
+
+typedef struct {
+	RuntimeFunction *function;
+	uint64_t code_stamp;
+	int64_t read_ns;
+	GArray *lines; /* these two are NULL if its code could not be read */
+	GArray *steps;
+} Code;
+
+static void code_free(void *pointer)
+{
+	Code *code = pointer;
+
+	g_clear_pointer(&code->lines, g_array_unref);
+	g_clear_pointer(&code->steps, g_array_unref);
+	g_free(code);
+}
+
+static void *find(const BeamReader *reader, uint64_t address, uint64_t tag)
+{
+	CodeKey key = mixed_stack_code_key(reader->stack, address, tag);
+
+	return runtime_functions_find_code(reader->functions, &key);
+}
+
+static void *keep(const BeamReader *reader, uint64_t address, uint64_t tag, void *code, size_t size,
+                  GDestroyNotify free_code)
+{
+	CodeKey key = mixed_stack_code_key(reader->stack, address, tag);
+
+	if (code)
+		runtime_functions_keep_code(reader->functions, &key, code, size, free_code);
+	return code;
+}
+
+static const char *keep_text(const BeamReader *reader, uint64_t address, uint64_t tag, char *text)
+{
+	return keep(reader, address, tag, text, text ? strlen(text) : 0, g_free);
+}
+
+const char *beam_code_find_atom(BeamReader *reader, uint64_t term)
+{
+	return find(reader, term, TAG_ATOM)
+	               ?: keep_text(
+				  reader, term, TAG_ATOM,
+				  beam_terms_atom(&reader->emulator->terms, &reader->memory, term));
+}
+
+static RuntimeFunction *add_function(BeamReader *reader, uint64_t mfa, const char *file,
+                                     uint32_t first_line)
+{
+	g_autofree char *name =
+		mfa ? beam_terms_function(&reader->emulator->terms, &reader->memory, mfa) : NULL;
+
+	return runtime_functions_add(reader->functions, reader->file, name ?: "", file, first_line);
+}
+
+static RuntimeFunction *find_by_name(BeamReader *reader, uint64_t mfa)
+{
+	return find(reader, mfa, TAG_NAME)
+	               ?: keep(reader, mfa, TAG_NAME, add_function(reader, mfa, "", 0), 0, NULL);
+}
+
+static RuntimeFunction *find_by_export(BeamReader *reader, uint64_t export)
+{
+	return find(reader, export, TAG_EXPORT)
+	               ?: keep(reader, export, TAG_EXPORT,
+	                       find_by_name(reader, beam_export_read(&reader->memory, export)), 0,
+	                       NULL);
+}
+
+static GArray *follow_code(BeamReader *reader, uint64_t start, uint64_t size)
+{
+	g_autofree void *bytes = process_memory_copy(&reader->memory, start, size);
+	Cursor code = cursor_over(bytes, bytes ? size : 0);
+
+	cursor_seek(&code, sizeof(struct beam_function_head));
+	return arch_host()->beam->follow_function(code, start);
+}
+
+static size_t array_size(GArray *array)
+{
+	return array ? (size_t)array->len * g_array_get_element_size(array) : 0;
+}
+
+static Code *read_code(BeamReader *reader, uint64_t start, uint64_t mfa)
+{
+	g_auto(BeamSource) source = { 0 };
+	Code *code = g_new0(Code, 1);
+
+	code->code_stamp = reader->code_stamp;
+	code->read_ns = (int64_t)reader->stack->raw->header->time_ns;
+	if (beam_source_read(&source, &reader->memory, &reader->emulator->layout, start, mfa)) {
+		g_autofree char *file = beam_terms_string(&reader->memory, source.file_term);
+
+		code->function = add_function(reader, mfa, file ?: "", source.first_line);
+		code->lines = g_steal_pointer(&source.lines);
+		code->steps = follow_code(reader, start, MIN(source.size, BEAM_MAX_OFFSET));
+	} else {
+		code->function = find_by_name(reader, mfa);
+	}
+	return keep(reader, start, mfa, code,
+	            sizeof *code + 2 * sizeof(GArray) + array_size(code->lines) +
+	                    array_size(code->steps),
+	            code_free);
+}
+
+static const Code *find_code(BeamReader *reader, uint64_t start, uint64_t mfa)
+{
+	const Code *code = find(reader, start, mfa);
+	int64_t now_ns = (int64_t)reader->stack->raw->header->time_ns;
+
+	return code && (code->code_stamp == reader->code_stamp ||
+	                now_ns - code->read_ns < REREADING_INTERVAL_NS)
+	               ? code
+	               : read_code(reader, start, mfa);
+}
+
+/* The last of the elements, which begin with their offsets, that is not past `offset`; or NULL. */
+static const void *element_at(GArray *array, uint32_t offset)
+{
+	size_t size = array ? g_array_get_element_size(array) : 0;
+	guint low = 0, high = array ? array->len : 0;
+
+	while (low < high) {
+		guint middle = (low + high) / 2;
+
+		if (*(const uint32_t *)(array->data + middle * size) <= offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && offset != BEAM_MAX_OFFSET ? array->data + (low - 1) * size : NULL;
+}
+
+BeamSite beam_code_find_site(BeamReader *reader, const struct beam_frame *frame)
+{
+	if (!frame->place)
+		return (BeamSite){ .function = find_by_name(reader, frame->mfa) };
+	const Code *code = find_code(reader, beam_place_start(frame->place), frame->mfa);
+	const BeamLine *line = element_at(code->lines, frame->place & BEAM_MAX_OFFSET);
+	const BeamCodeStep *step = element_at(code->steps, frame->place & BEAM_MAX_OFFSET);
+
+	return (BeamSite){ code->function, line ? line->line : 0, step ? step->slots : 0,
+		           step && step->export ? find_by_export(reader, step->export) : NULL };
+}

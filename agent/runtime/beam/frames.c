@@ -1,0 +1,117 @@
+/*
+ * Erlang code is never called from C, so a stack is the process's frames, and then whatever C they
+ * have called. The frame of generated code at which the native walk ended is not shown as such.
+ */
+#include "agent/runtime/beam/frames.h"
+
+#include "common/arch/arch.h"
+#include "common/runtime/beam/names.h"
+#include "common/trace/special_frames.h"
+
+/* A thread's wrapper, and the function that prepares a scheduler. */
+enum { THREAD_START_FRAMES = 2 };
+
+static void add_function(MixedStack *stack, RuntimeFunction *function, uint32_t line)
+{
+	mixed_stack_insert(stack, stack->key_count,
+	                   runtime_function_key(function, TRACE_FRAME_JIT, line, stack->is_kept));
+}
+
+static void add_mark(const BeamReader *reader, MixedStack *stack, const char *name)
+{
+	add_function(stack, runtime_functions_add(reader->functions, reader->file, name, "", 0), 0);
+}
+
+/* False if the native walk has not got that far. */
+static bool drop_generated_frame(MixedStack *stack)
+{
+	if (!stack->key_count || stack->keys[stack->key_count - 1].kind != TRACE_FRAME_JIT)
+		return false;
+	stack->key_count--;
+	stack->end = STACK_WHOLE;
+	return true;
+}
+
+/* So a process has one root, whichever kind of scheduler runs it. */
+static void drop_thread_start(const BeamReader *reader, MixedStack *stack)
+{
+	size_t count = stack->key_count;
+
+	while (count && stack->keys[count - 1].module != reader->file->id)
+		count--;
+	if (stack->end == STACK_WHOLE && count > THREAD_START_FRAMES)
+		stack->key_count = count - THREAD_START_FRAMES;
+}
+
+/* The innermost function's frame begins at the top of the stack, or after its return address. */
+static size_t count_leftovers(uint64_t slots, bool is_on_stack, uint32_t frame_size)
+{
+	if (is_on_stack)
+		slots = slots ? slots >> __builtin_ctzll(slots) >> 1 : 0;
+	return __builtin_popcountll(
+		frame_size < BEAM_MAPPED_SLOTS ? slots & ((1ULL << frame_size) - 1) : slots);
+}
+
+static void add_process_frames(BeamReader *reader, MixedStack *stack, const struct beam_head *head)
+{
+	const struct beam_frame *frames = (const void *)(head + 1);
+	size_t count = stack->raw->header->runtime_count - BEAM_HEAD_FRAMES;
+	const RuntimeFunction *callee = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!frames[i].mfa) {
+			add_mark(reader, stack, BEAM_GAP_FRAME_NAME);
+			continue;
+		}
+		BeamSite site = beam_code_find_site(reader, &frames[i]);
+		bool is_on_stack = i >= head->frames_in_hand;
+
+		/* One that is traced is called through its stub in Erlang. */
+		if (site.builtin && is_on_stack &&
+		    !(callee && g_str_equal(callee->name, site.builtin->name)))
+			add_function(stack, site.builtin, 0);
+		add_function(stack, site.function, site.line);
+		if (!callee)
+			i += count_leftovers(head->slots, is_on_stack, site.slots);
+		callee = site.function;
+	}
+}
+
+static bool has_true_top(const MixedStack *stack, const struct beam_head *head)
+{
+	uint8_t fp = arch_host()->fp;
+
+	return !head->guessed_top || (stack->registers && stack->registers->known & 1ULL << fp &&
+	                              stack->registers->values[fp] == head->guessed_top);
+}
+
+void beam_frames_merge(BeamReader *reader, MixedStack *stack)
+{
+	const struct raw_sample *header = stack->raw->header;
+	const struct beam_head *head = (const void *)stack->raw->runtime_frames;
+	bool is_joined = drop_generated_frame(stack);
+
+	if (header->runtime_facts & BEAM_ON_DIRTY)
+		drop_thread_start(reader, stack);
+	if (!has_true_top(stack, head)) {
+		stack->end = is_joined ? STACK_UNREADABLE : stack->end;
+		return;
+	}
+	reader->code_stamp = head->code_stamp;
+	if (header->runtime_facts & BEAM_COLLECTING)
+		add_mark(reader, stack, GC_FRAME_NAME);
+	else if (header->runtime_facts & BEAM_IN_LOOP && header->runtime_count > BEAM_HEAD_FRAMES)
+		add_mark(reader, stack, BEAM_SCHEDULER_FRAME_NAME);
+	add_process_frames(reader, stack, head);
+	if (!stack->key_count)
+		add_mark(reader, stack, BEAM_SCHEDULER_FRAME_NAME);
+	if (header->runtime_end != WALK_AT_ENTRY)
+		stack->end =
+			header->runtime_end == WALK_TOO_DEEP ? STACK_TOO_DEEP : STACK_UNREADABLE;
+}
+
+void beam_frames_end_at_loop(BeamReader *reader, MixedStack *stack)
+{
+	if (drop_generated_frame(stack) && !stack->key_count)
+		add_mark(reader, stack, BEAM_SCHEDULER_FRAME_NAME);
+}
