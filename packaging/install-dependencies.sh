@@ -24,7 +24,7 @@ test_packages=(
 	redis-tools rustc:rustc file groff-base libpython3-dev valgrind zstd
 	busybox-static cpio musl-tools openssl qemu-system-x86
 	default-jdk-headless:javac erlang-base:erlc gunicorn luajit perl php-cli:php ruby:ruby sudo wrk
-	erlang-runtime-tools strace
+	elixir:elixir erlang-dev erlang-runtime-tools strace
 )
 lint_packages=(
 	black clang-format clang-tidy flake8 git libcmocka-dev mypy nodejs:node npm:npm shellcheck

@@ -17,6 +17,7 @@
  *
  * Runtimes
  *   beam_reload_at             how Erlang's code returns from C to its process's stack
+ *   is_beam_far_jump           how it reaches the code that its modules share
  *
  * It includes nothing else of bpf/.
  */

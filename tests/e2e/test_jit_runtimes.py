@@ -1,4 +1,4 @@
-"""Erlang, Node and Java: known call chains by name, and advice when a flag is missing."""
+"""Node and Java: known call chains by name, and advice when a flag is missing."""
 
 import contextlib
 import os
@@ -9,19 +9,17 @@ from pathlib import Path
 
 import pytest
 from chance import expect_share
-from harness import WORKLOADS, Share, info, run, running, share
+from harness import WORKLOADS, info, run, running, share
 from recording import chain_share, recording, rooted_share, user_stacks, wait_until
 
 pytestmark = pytest.mark.sampled
 NODE_FLAGS = ["--perf-basic-prof", "--interpreted-frames-native-stack"]
-ERLANG_CHAIN = ("chain:repeat/1", "chain:outer/1", "chain:middle/1", "chain:inner/2")
 JAVA_CHAIN = tuple(f"long Chain.{name}(long)" for name in ("outer", "middle", "inner"))
 
 
 @pytest.fixture(scope="module")
 def compiled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runtimes")
-    run("erlc", "-o", folder, WORKLOADS / "chain.erl")
     run("javac", "-J-XX:TieredStopAtLevel=1", "-d", folder, WORKLOADS / "Chain.java")
     return folder
 
@@ -44,10 +42,6 @@ def runtime(folder, *command):
             process.wait()
             for name in (f"perf-{process.pid}.map", f"jit-{process.pid}.dump"):
                 Path("/tmp", name).unlink(missing_ok=True)
-
-
-def erlang(folder, *flags):
-    return runtime(folder, "erl", *flags, "+sbwt", "none", "-noshell", "-run", "chain", "main")
 
 
 def node(folder, *flags, wasm=()):
@@ -80,24 +74,6 @@ def attach(trace, pid, seconds=0.4):
 def adjacent_share(stacks, *chain):
     """As chain_share, with nothing between the functions."""
     return share(stacks, lambda stack: f";{';'.join(chain)};" in f";{';'.join(stack)};")
-
-
-@pytest.mark.parametrize("flag", ["map", "true"], ids=["perf_map", "jitdump"])
-def test_erlang(compiled, trace, flag):
-    with erlang(compiled, "+JPperf", flag) as pid:
-        if flag == "true":
-            os.unlink(f"/tmp/perf-{pid}.map")
-        assert attach(trace, pid, 0.7) == []
-    stacks = user_stacks(trace)
-
-    expect_share(adjacent_share(stacks, *ERLANG_CHAIN)).at_least(0.95)
-    expect_share(rooted_share(stacks, {"chain:repeat/1"})).at_least(0.9)
-    expect_share(chain_share(stacks, *ERLANG_CHAIN, "phash2_1")).at_least(0.05)
-    facts = info(trace)
-    expect_share(Share(facts["unwound_in_kernel"], facts["samples"])).at_least(0.75)
-    selected = user_stacks(trace, "--module", "chain")
-    expect_share(adjacent_share(selected, *ERLANG_CHAIN[:2])).at_least(0.99)
-    expect_share(Share(sum(selected.values()), facts["user_stacks"])).at_least(0.95)
 
 
 @pytest.mark.parametrize("flags", [[], ["--no-opt", "--no-sparkplug"]], ids=["jit", "interpreted"])
@@ -175,8 +151,6 @@ def test_java_with_a_map_written_after_attach(compiled, trace):
 @pytest.mark.parametrize(
     "start, flags, cures",
     [
-        (erlang, [], ["with +JPperf map"]),
-        (erlang, ["+JPperf", "dump"], ["with +JPperf map"]),
         (node, [], ["with --perf-basic-prof --interpreted-frames-native-stack"]),
         (node, ["--perf-basic-prof"], ["with --interpreted-frames-native-stack"]),
         (java, [], ["with -XX:+PreserveFramePointer", "Compiler.perfmap"]),

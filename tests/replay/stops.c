@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "common/base/error.h"
@@ -30,17 +31,26 @@ static bool has_stepped(pid_t tid)
 	       WIFSTOPPED(status) && WSTOPSIG(status) == SIGTRAP;
 }
 
+static bool has_sent_signal(const Snapshot *snapshot)
+{
+	return snapshot->registers.orig_rax == SYS_kill ||
+	       snapshot->registers.orig_rax == SYS_tgkill;
+}
+
 static bool visit_thread(const StopsConfig *config, LiveProcess *live, pid_t pid, pid_t tid)
 {
 	int status;
 
 	if (ptrace(PTRACE_SEIZE, tid, 0, 0) || waitpid(tid, &status, __WALL) != tid)
 		return false;
-	do {
-		Snapshot now = live_process_snapshot(live, pid, tid);
+	Snapshot now = live_process_snapshot(live, pid, tid);
 
-		config->visit(config->context, tid, &now);
-	} while (config->steps && has_stepped(tid));
+	if (!config->steps || has_sent_signal(&now)) {
+		do {
+			now = live_process_snapshot(live, pid, tid);
+			config->visit(config->context, tid, &now);
+		} while (config->steps && has_stepped(tid));
+	}
 	return ptrace(PTRACE_DETACH, tid, 0, 0) == 0;
 }
 

@@ -8,7 +8,7 @@
 
 typedef struct {
 	char **command;
-	/* Then it has one thread, which is shown at each instruction from one stop to the next. */
+	/* Then the thread that stopped it is shown at each instruction, up to its next stop. */
 	bool steps;
 
 	void (*stop)(void *context, pid_t pid);

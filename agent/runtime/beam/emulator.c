@@ -21,6 +21,7 @@ enum {
 	MAX_CANDIDATES = 8192, /* that are worth a read, of all kinds */
 	MAX_SHARED_CODE_SIZE = 1 << 20,
 	MAX_SCHEDULER_SIZE = 128 << 10,
+	MAX_REGISTERS_DEPTH = 1 << 20,
 	PROCESS_WORDS = 64,
 	FIRST_PID = 3,
 	MIN_TABLE_SIZE = 1024,
@@ -113,8 +114,11 @@ static void try_schedulers(Search *search, Cursor at)
 	uint64_t array = cursor_u64(&at);
 	struct beam_scheduler first;
 
-	if (is_pointer(array) && array % CACHE_LINE == 0 && may_try(search) &&
-	    read_scheduler(search, array, &first))
+	if (!is_pointer(array) || array % CACHE_LINE || !may_try(search) ||
+	    !read_scheduler(search, array, &first))
+		return;
+	/* Before OTP 25, the registers are not near the top of the thread's stack. */
+	if (first.kind != BEAM_NORMAL || first.thread - first.registers < MAX_REGISTERS_DEPTH)
 		search->emulator->layout.schedulers[first.kind] = array;
 }
 

@@ -52,13 +52,14 @@ static size_t count_leftovers(uint64_t slots, bool is_on_stack, uint32_t frame_s
 		frame_size < BEAM_MAPPED_SLOTS ? slots & ((1ULL << frame_size) - 1) : slots);
 }
 
-static void add_process_frames(BeamReader *reader, MixedStack *stack, const struct beam_head *head)
+static void add_process_frames(BeamReader *reader, MixedStack *stack, const struct beam_head *head,
+                               size_t first)
 {
 	const struct beam_frame *frames = (const void *)(head + 1);
 	size_t count = stack->raw->header->runtime_count - BEAM_HEAD_FRAMES;
 	const RuntimeFunction *callee = NULL;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = first; i < count; i++) {
 		if (!frames[i].mfa) {
 			add_mark(reader, stack, BEAM_GAP_FRAME_NAME);
 			continue;
@@ -90,6 +91,9 @@ void beam_frames_merge(BeamReader *reader, MixedStack *stack)
 	const struct raw_sample *header = stack->raw->header;
 	const struct beam_head *head = (const void *)stack->raw->runtime_frames;
 	bool is_joined = drop_generated_frame(stack);
+	/* It is the function that calls NIFs which notes their name, after a few instructions. */
+	bool has_stale_nif =
+		header->runtime_facts & BEAM_CALLS_NIF && is_joined && stack->key_count <= 1;
 
 	if (header->runtime_facts & BEAM_ON_DIRTY)
 		drop_thread_start(reader, stack);
@@ -102,7 +106,7 @@ void beam_frames_merge(BeamReader *reader, MixedStack *stack)
 		add_mark(reader, stack, GC_FRAME_NAME);
 	else if (header->runtime_facts & BEAM_IN_LOOP && header->runtime_count > BEAM_HEAD_FRAMES)
 		add_mark(reader, stack, BEAM_SCHEDULER_FRAME_NAME);
-	add_process_frames(reader, stack, head);
+	add_process_frames(reader, stack, head, has_stale_nif);
 	if (!stack->key_count)
 		add_mark(reader, stack, BEAM_SCHEDULER_FRAME_NAME);
 	if (header->runtime_end != WALK_AT_ENTRY)

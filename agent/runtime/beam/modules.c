@@ -123,9 +123,9 @@ static void read_lines(BeamSource *source, ProcessMemory *memory, const Place *p
 	Cursor locations = cursor_over(location_bytes, count * size);
 
 	while (address_bytes && location_bytes && cursor_remaining(&addresses)) {
-		uint64_t from = MAX(cursor_u64(&addresses), place->code.start);
+		uint64_t from = cursor_u64(&addresses), start = place->code.start;
 		uint32_t location = cursor_uint(&locations, size);
-		BeamLine line = { from - place->code.start, location % (1 << LINE_BITS) };
+		BeamLine line = { MAX(from, start) - start, location % (1 << LINE_BITS) };
 
 		if (!source->first_line) {
 			source->first_line = line.line;

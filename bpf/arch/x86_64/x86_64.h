@@ -98,6 +98,12 @@ static __always_inline enum beam_reload beam_reload_at(const __u8 *code)
 	                           : NO_RELOAD;
 }
 
+/* Whether these bytes begin a jump that Erlang has generated to reach any address. */
+static __always_inline bool is_beam_far_jump(__u16 code)
+{
+	return code == 0xe940 || code == 0x25ff;
+}
+
 static __always_inline bool is_child_in_clone(const struct user_state *user)
 {
 	return !user->saved.rax &&

@@ -9,7 +9,6 @@
 #pragma once
 
 #include "bpf/runtime/beam/state.h"
-#include "bpf/walk/tables.h"
 
 /* Sets the walk's frame, if this entry of a table of functions is the one for its address. */
 static __always_inline bool take_beam_function(const struct walker *walker, __u64 entry)
@@ -90,8 +89,7 @@ static __always_inline bool find_beam_function(struct runtime_walker *context, _
 		return walk->frame.mfa;
 	walk->address = address;
 	walk->frame.mfa = 0;
-	if (address - layout->shared_code < layout->shared_size ||
-	    !find_mapping(walker->walk, address) || !is_in_runtime_code(walker->walk))
+	if (address < STACK_PAGE_SIZE || address - layout->shared_code < layout->shared_size)
 		return false;
 	struct thread_hint *hint = thread_hint_of(context, address, &key);
 

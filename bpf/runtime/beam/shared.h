@@ -153,4 +153,5 @@ enum beam_facts {
 	BEAM_IN_LOOP = 1 << 0, /* the scheduler's loop has called the native frames */
 	BEAM_ON_DIRTY = 1 << 1,
 	BEAM_COLLECTING = 1 << 2,
+	BEAM_CALLS_NIF = 1 << 3, /* and that is the first frame */
 };

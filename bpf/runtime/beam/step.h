@@ -104,6 +104,10 @@ static __always_inline void add_beam_leaf(struct runtime_walker *context, __u64 
 	                             : position.address - !position.is_exact;
 	__u64 builtin = 0;
 
+	/* A module's jumps to shared code count as part of its last function. */
+	if (position.is_exact && is_beam_far_jump(read_word(walker, position.address)) &&
+	    !is_suspended)
+		address = 0;
 	if (place == layout->places.bif_return || place == layout->places.nif_return)
 		builtin = read_word(walker, process + layout->process.current);
 	else if (!add_beam_function_at(context, address) && is_suspended)
@@ -113,6 +117,8 @@ static __always_inline void add_beam_leaf(struct runtime_walker *context, __u64 
 		add_beam_builtin(context, builtin);
 	walk->head.frames_in_hand = walker->walk->sample.runtime_count - BEAM_HEAD_FRAMES;
 	walk->lacks_leaf = !walk->head.frames_in_hand;
+	if (place == layout->places.nif_return && walk->head.frames_in_hand)
+		walker->walk->sample.runtime_facts |= BEAM_CALLS_NIF;
 }
 
 static __always_inline void read_beam_task(const struct walker *walker, __u64 process)
