@@ -141,6 +141,7 @@ static bool attach(Recorder *recorder, const TargetOptions *target, GError **err
 		if (process)
 			process->is_launcher = target->kind == TARGET_COMMAND;
 	}
+	source_set_prepare(recorder->sources);
 	/* Only now, so that the first samples do not wait for files and for runtimes' programs. */
 	recorder->start_ns = recorder->block_start_ns = monotonic_ns();
 	trace_writer_delay_start(recorder->tally.writer, recorder->start_ns);

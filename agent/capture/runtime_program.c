@@ -19,7 +19,7 @@ static bool share_maps(struct bpf_object *object, const struct bpf_object *owner
 	return true;
 }
 
-struct bpf_object *runtime_program_load(const Sampler *sampler, uint32_t runtime, const void *bytes,
+struct bpf_object *runtime_program_load(Sampler *sampler, uint32_t runtime, const void *bytes,
                                         size_t size)
 {
 	const struct sampler_bpf *bpf = sampler_programs(sampler);

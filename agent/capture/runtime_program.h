@@ -7,6 +7,6 @@ struct bpf_object;
 
 /* `bytes` are a BPF object with one program. Its maps are the sampler's. NULL and errno if it
  * fails. */
-struct bpf_object *runtime_program_load(const Sampler *sampler, uint32_t runtime, const void *bytes,
+struct bpf_object *runtime_program_load(Sampler *sampler, uint32_t runtime, const void *bytes,
                                         size_t size);
 void runtime_program_free(struct bpf_object *object);

@@ -35,6 +35,7 @@ struct Sampler {
 	CgroupNames *cgroups;
 	GArray *arrays; /* of SharedArray */
 	int64_t drain_until_ns;
+	uint32_t stages;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sampler, sampler_free)
@@ -244,12 +245,19 @@ void sampler_set_cgroup(Sampler *sampler, uint64_t id)
 	sampler->bpf->bss->target_cgroup_id = id;
 }
 
-bool sampler_set_stage(const Sampler *sampler, uint32_t stage, const struct bpf_program *program)
+bool sampler_set_stage(Sampler *sampler, uint32_t stage, const struct bpf_program *program)
 {
 	int fd = bpf_program__fd(program);
 
-	return bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.stages), &stage, &fd, BPF_ANY) ==
-	       0;
+	if (bpf_map_update_elem(bpf_map__fd(sampler->bpf->maps.stages), &stage, &fd, BPF_ANY))
+		return false;
+	sampler->stages |= 1U << stage;
+	return true;
+}
+
+uint32_t sampler_runtimes(const Sampler *sampler)
+{
+	return sampler->stages & ~(1U << LAST_STAGE);
 }
 
 void sampler_iterate(const struct bpf_link *link)

@@ -65,7 +65,10 @@ struct sampler_bpf *sampler_programs(const Sampler *sampler);
 void *sampler_share_array(Sampler *sampler, const struct bpf_map *map);
 
 /* Makes the program a stage of bpf/walk/stages.h. Sets errno if it fails. */
-bool sampler_set_stage(const Sampler *sampler, uint32_t stage, const struct bpf_program *program);
+bool sampler_set_stage(Sampler *sampler, uint32_t stage, const struct bpf_program *program);
+
+/* A bit for each stage that is a runtime's. */
+uint32_t sampler_runtimes(const Sampler *sampler);
 
 /* Runs an iterator's program over all that it goes through. */
 void sampler_iterate(const struct bpf_link *link);

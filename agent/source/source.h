@@ -60,6 +60,8 @@ typedef struct {
 	void *(*start)(const SourceHost *host, GError **error);
 	void (*free)(void *state);
 
+	/* When the first targets have been read, and before the recording's time begins. */
+	void (*prepare)(void *state);
 	/* Begins to sample. These processes are the target now, and have been read. */
 	bool (*attach)(void *state, GArray *pids, GError **error);
 	/* After a target has mapped code. */

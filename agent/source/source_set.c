@@ -95,6 +95,13 @@ void source_set_release(SourceSet *set)
 		g_clear_pointer(&member->state, member->source->free);
 }
 
+void source_set_prepare(SourceSet *set)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (member->source->prepare)
+			member->source->prepare(member->state);
+}
+
 bool source_set_attach(SourceSet *set, GArray *pids, GError **error)
 {
 	FOR_EACH_MEMBER (set, member)

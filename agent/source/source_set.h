@@ -19,6 +19,7 @@ bool source_set_start(SourceSet *set, const SourceHost *host, GError **error);
 /* Frees their states, which must go before the host does. */
 void source_set_release(SourceSet *set);
 
+void source_set_prepare(SourceSet *set);
 bool source_set_attach(SourceSet *set, GArray *pids, GError **error);
 void source_set_follow_new_code(SourceSet *set);
 

@@ -15,19 +15,19 @@
 
 /*
  * For the programs that cannot reach a stage. Kernels refuse a tail call from one that may sleep,
- * and any between programs of different types.
+ * and any between programs of different types. `loaded` has a bit for each runtime that a target
+ * has used. It is a constant, so the verifier passes over the others.
  */
-static __always_inline void take_runtime_step(const struct walker *walker)
+static __always_inline void take_runtime_step(const struct walker *walker, __u32 loaded)
 {
-	switch (walker->walk->sample.runtime) {
-	case KERNEL_RUNTIME_PYTHON:
+	__u32 runtime = walker->walk->sample.runtime;
+
+#define IS_DUE(id) (loaded & 1 << (id) && runtime == (id))
+	if (IS_DUE(KERNEL_RUNTIME_PYTHON))
 		add_python_frames(walker);
-		break;
-	case KERNEL_RUNTIME_GO:
+	else if (IS_DUE(KERNEL_RUNTIME_GO))
 		add_go_labels(walker);
-		break;
-	case KERNEL_RUNTIME_BEAM:
+	else if (IS_DUE(KERNEL_RUNTIME_BEAM))
 		add_beam_frames(walker);
-		break;
-	}
+#undef IS_DUE
 }

@@ -57,7 +57,7 @@ const KernelTables *kernel_side_tables(const KernelSide *kernel)
 }
 
 /* These two take the place of the agent's at link time. Every step is here already. */
-struct bpf_object *runtime_program_load(G_GNUC_UNUSED const Sampler *sampler,
+struct bpf_object *runtime_program_load(G_GNUC_UNUSED Sampler *sampler,
                                         G_GNUC_UNUSED uint32_t runtime, const void *bytes,
                                         G_GNUC_UNUSED size_t size)
 {
@@ -138,7 +138,7 @@ RawSample kernel_side_walk(KernelSide *kernel, const Snapshot *snapshot, const K
 	unwind_user_stack(&walker, &task);
 	plan_copy(walk, &task);
 	prepare_runtime_step(walk, &task);
-	take_runtime_step(&walker);
+	take_runtime_step(&walker, ~0U);
 	RawSample raw = hand_over(kernel, &walker);
 
 	shim = (Shim){ 0 };

@@ -34,6 +34,7 @@ struct {
 } visit_walk SEC(".maps");
 
 struct wait_control wait_control;
+const volatile __u32 loaded_runtimes;
 
 static __always_inline bool has_waits(struct task_struct *task)
 {
@@ -72,7 +73,7 @@ static __always_inline bool send_wait(struct walker *walker, struct task_struct 
 {
 	begin_sample(walker, task, kind,
 	             bpf_get_task_stack(task, walker->walk->frames, KERNEL_STACK_SIZE, 0));
-	take_runtime_step(walker);
+	take_runtime_step(walker, loaded_runtimes);
 	return send_sample(walker, true);
 }
 
