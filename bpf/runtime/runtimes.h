@@ -26,7 +26,7 @@ static __always_inline void take_runtime_step(const struct walker *walker, __u32
 	if (IS_DUE(KERNEL_RUNTIME_PYTHON))
 		add_python_frames(walker);
 	else if (IS_DUE(KERNEL_RUNTIME_GO))
-		add_go_labels(walker);
+		read_goroutine(walker);
 	else if (IS_DUE(KERNEL_RUNTIME_BEAM))
 		add_beam_frames(walker);
 #undef IS_DUE

@@ -64,7 +64,7 @@ typedef struct {
 	UnwindRule (*go_rule)(int32_t depth);
 	/*
 	 * From the starts of runtime.systemstack, which is loaded at `address`, and of the function
-	 * that sets pprof labels. False if they are not as expected.
+	 * that sets pprof labels, which may be empty. False if they are not as expected.
 	 */
 	bool (*go_offsets)(Cursor system_stack, uint64_t address, Cursor set_labels,
 	                   GoOffsets *offsets);

@@ -71,6 +71,22 @@ func systemStack() {
 	}
 }
 
+//go:noinline
+func descend(levels int) int {
+	if levels == 0 {
+		return 0
+	}
+	return descend(levels-1) + 1
+}
+
+// Each goroutine starts with a small stack, which the runtime moves several times.
+func growth() {
+	label("job", "growth")
+	for done := make(chan int); ; <-done {
+		go func() { done <- descend(500) }()
+	}
+}
+
 func systemCalls() {
 	label("job", "systemCalls")
 	zeros, _ := syscall.Open("/dev/zero", syscall.O_RDONLY, 0)
@@ -142,7 +158,7 @@ func main() {
 	jobs := map[string]func(){
 		"requests": requests, "unlabelled": unlabelled, "systemStack": systemStack,
 		"systemCalls": systemCalls, "blocked": blocked, "naps": naps, "counts": counts,
-		"texts": texts, "impostor": impostor,
+		"texts": texts, "growth": growth, "impostor": impostor,
 	}
 	ms, _ := strconv.Atoi(os.Args[1])
 	for _, name := range os.Args[2:] {

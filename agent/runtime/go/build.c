@@ -7,17 +7,20 @@
 enum {
 	VERSION_OFFSET = 32,
 	MAX_VERSION_SIZE = 128,
-	FIRST_MINOR_WITH_LABEL_SLICE = 24,
 	/* The runtime comes first but for the few packages that it uses, and has about 2,000. */
 	MAX_RUNTIME_FUNCTIONS = 8192,
 	MAX_CODE_SIZE = 256,
 };
 
-typedef struct {
-	uint64_t address; /* 0 if the program lacks it */
-	size_t size;
-	uint8_t bytes[MAX_CODE_SIZE];
-} Code;
+static const char *const NAMES[GO_CODE_COUNT] = {
+	[GO_SYSTEM_STACK] = "runtime.systemstack",
+	[GO_SWITCH_MARK] = "runtime.systemstack_switch",
+	[GO_CALL_C] = "runtime.asmcgocall",
+	[GO_MORE_STACK] = "runtime.morestack",
+	[GO_SCHEDULE] = "runtime.schedule",
+	[GO_EXIT] = "runtime.goexit",
+	[GO_SET_LABELS] = "runtime/pprof.runtime_setProfLabel",
+};
 
 static unsigned read_minor_version(const ElfImage *image, const ElfSection *section)
 {
@@ -30,52 +33,50 @@ static unsigned read_minor_version(const ElfImage *image, const ElfSection *sect
 	return go_minor_version(version);
 }
 
-/* A wrapper between calling conventions has the same name, and comes later. */
-static void take_code(const GoTable *table, const GoFunction *function, Code *code)
-{
-	if (code->address)
-		return;
-	code->address = function->start;
-	code->size = elf_image_read_loaded(table->image, function->start, code->bytes,
-	                                   MIN(function->end - function->start, MAX_CODE_SIZE));
-}
-
-static void find_code(const GoTable *table, Code *system_stack, Code *set_labels)
+/* A wrapper between calling conventions has the name of its function, and comes later. */
+static void find_code(const GoTable *table, GoCode *code)
 {
 	GoWindow records = { .image = table->image }, names = { .image = table->image };
 	GoFunction function;
 
-	for (size_t i = 0; i < MIN(table->count, MAX_RUNTIME_FUNCTIONS) &&
-	                   !(system_stack->address && set_labels->address);
-	     i++) {
+	for (size_t i = 0; i < MIN(table->count, MAX_RUNTIME_FUNCTIONS); i++) {
 		if (!go_table_function(table, &records, i, &function))
 			continue;
 		g_autofree char *name = go_table_name(table, &names, function.name);
 
-		if (g_strcmp0(name, "runtime.systemstack") == 0)
-			take_code(table, &function, system_stack);
-		else if (g_strcmp0(name, "runtime/pprof.runtime_setProfLabel") == 0)
-			take_code(table, &function, set_labels);
+		for (GoCodeKind kind = 0; kind < GO_CODE_COUNT; kind++)
+			if (!code[kind].size && g_strcmp0(name, NAMES[kind]) == 0)
+				code[kind] =
+					(GoCode){ function.start, function.end - function.start };
+		/* The assembly comes after all of the runtime's Go, and this near its end. */
+		if (code[GO_EXIT].size)
+			return;
 	}
 }
 
-/* The code tells where a set of labels is, but only the version tells what is in one. */
-static GoSupport find_labels(const Arch *arch, const GoTable *table, unsigned minor, GoBuild *build)
+static Cursor read_code(const ElfImage *image, GoCode code, uint8_t bytes[MAX_CODE_SIZE])
 {
-	Code system_stack = { 0 }, set_labels = { 0 };
+	return cursor_over(bytes, elf_image_read_loaded(image, code.start, bytes,
+	                                                MIN(code.size, MAX_CODE_SIZE)));
+}
 
-	find_code(table, &system_stack, &set_labels);
-	if (!set_labels.address)
-		return GO_SETS_NO_LABELS;
-	if (minor < GO_OLDEST_MINOR || minor > GO_NEWEST_MINOR ||
-	    !arch->go_offsets(cursor_over(system_stack.bytes, system_stack.size),
-	                      system_stack.address, cursor_over(set_labels.bytes, set_labels.size),
-	                      &build->offsets))
-		return GO_UNKNOWN_LABELS;
-	build->has_label_map = minor < FIRST_MINOR_WITH_LABEL_SLICE;
-	build->code_start = table->text + table->index[0].start;
-	build->code_end = table->text + table->index[table->count].start;
-	return GO_SETS_LABELS;
+/* The code tells where things are, but only the version tells what is in them. */
+static bool read_runtime(const Arch *arch, const GoTable *table, GoBuild *build)
+{
+	uint8_t system_stack[MAX_CODE_SIZE], set_labels[MAX_CODE_SIZE];
+	const GoCode *code = build->code;
+
+	find_code(table, build->code);
+	build->all_code = (GoCode){ table->text + table->index[0].start,
+		                    table->index[table->count].start - table->index[0].start };
+	for (GoCodeKind kind = 0; kind < GO_SET_LABELS; kind++)
+		if (!code[kind].size)
+			return false;
+	return build->minor_version >= GO_OLDEST_MINOR && build->minor_version <= GO_NEWEST_MINOR &&
+	       arch->go_offsets(read_code(table->image, code[GO_SYSTEM_STACK], system_stack),
+	                        code[GO_SYSTEM_STACK].start,
+	                        read_code(table->image, code[GO_SET_LABELS], set_labels),
+	                        &build->offsets);
 }
 
 GoBuild *go_build_read(const ElfImage *image)
@@ -88,9 +89,10 @@ GoBuild *go_build_read(const ElfImage *image)
 	g_autoptr(GoTable) table = go_table_new(image);
 	GoBuild *build = g_new0(GoBuild, 1);
 
-	build->support =
-		table && go_source_is_readable(table)
-			? find_labels(arch, table, read_minor_version(image, section), build)
-			: GO_UNKNOWN_TABLE;
+	build->minor_version = read_minor_version(image, section);
+	if (!table || !go_source_is_readable(table))
+		build->support = GO_UNKNOWN_TABLE;
+	else if (!read_runtime(arch, table, build))
+		build->support = GO_UNKNOWN_RUNTIME;
 	return build;
 }

@@ -7,18 +7,34 @@
 enum { GO_OLDEST_MINOR = 18, GO_NEWEST_MINOR = 26 };
 
 typedef enum {
-	GO_SETS_NO_LABELS, /* the linker has dropped the function that would */
-	GO_SETS_LABELS,
-	GO_UNKNOWN_LABELS,
+	GO_KNOWN,
+	GO_UNKNOWN_RUNTIME,
 	GO_UNKNOWN_TABLE,
 } GoSupport;
 
+/* Functions of the runtime. */
+typedef enum {
+	GO_SYSTEM_STACK,
+	GO_SWITCH_MARK,
+	GO_CALL_C,
+	GO_MORE_STACK,
+	GO_SCHEDULE,
+	GO_EXIT,
+	GO_SET_LABELS, /* the linker drops it from a program that sets none */
+	GO_CODE_COUNT,
+} GoCodeKind;
+
+typedef struct {
+	uint64_t start;
+	uint64_t size; /* 0 if the program lacks it */
+} GoCode;
+
 typedef struct {
 	GoSupport support;
+	unsigned minor_version;
 	GoOffsets offsets;
-	bool has_label_map;
-	uint64_t code_start; /* of its Go functions */
-	uint64_t code_end;
+	GoCode code[GO_CODE_COUNT];
+	GoCode all_code;
 } GoBuild;
 
 /* A new one, or NULL if the file is not Go's. */

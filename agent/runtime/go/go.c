@@ -1,7 +1,8 @@
 /*
- * Go's pprof labels. Its frames are native ones, which its table unwinds and names (common/elf/).
+ * Go's frames are native ones, which its table unwinds and names (common/elf/). This adds what only
+ * the goroutine knows: its pprof labels, and the callers that a switch of stacks hides.
  */
-#include "agent/runtime/go/build.h"
+#include "agent/runtime/go/callers.h"
 #include "agent/runtime/go/labels.h"
 #include "agent/runtime/runtime.h"
 #include "bpf/go.skel.h"
@@ -11,21 +12,20 @@ G_STATIC_ASSERT(sizeof(struct go_layout) <= sizeof(struct runtime_layout));
 
 extern const Runtime go_runtime;
 
+/* The first releases with each change. */
+enum { FRAMED_SWITCH_MINOR = 21, LABEL_SLICE_MINOR = 24, SHORTER_SAVED_STATE_MINOR = 25 };
+enum { OLD_SAVED_FP = 104, SAVED_FP = 96 };
+
 typedef struct {
 	const RuntimeHost *host;
 	GPtrArray *labels; /* of the last stack */
 	bool has_told_limits;
 } Go;
 
-/* Most programs can set no labels, and then need no step. */
 static bool recognize(HostModule *module)
 {
-	g_autofree GoBuild *build = module->image ? go_build_read(module->image) : NULL;
-
-	if (!build || build->support == GO_SETS_NO_LABELS)
-		return false;
-	module->build = g_steal_pointer(&build);
-	return true;
+	module->build = module->image ? go_build_read(module->image) : NULL;
+	return module->build;
 }
 
 static void *start(const RuntimeHost *host)
@@ -41,55 +41,61 @@ static void free_go(void *state)
 	g_free(state);
 }
 
-static void explain_absence(const Go *go, const HostModule *module)
+static bool find_program(const Process *process, GoProgram *program)
 {
-	bool has_table = ((const GoBuild *)module->build)->support == GO_UNKNOWN_LABELS;
+	program->mapping = runtime_find_mapping(&go_runtime, process);
+	program->build = program->mapping ? program->mapping->module->build : NULL;
+	return program->mapping && mapping_load_bias(program->mapping, &program->bias);
+}
 
-	runtime_advise(
-		go->host,
-		"the runtime in %s is not that of Go 1.%d to 1.%d, so its samples lack pprof "
-		"labels%s",
-		module->path, GO_OLDEST_MINOR, GO_NEWEST_MINOR,
-		has_table ? "" : ", and without DWARF also lines and inlined functions");
+static void explain_absence(const Go *go, const GoProgram *program)
+{
+	bool has_table = program->build->support == GO_UNKNOWN_RUNTIME;
+
+	if (!has_table || program->build->code[GO_SET_LABELS].size)
+		runtime_advise(
+			go->host,
+			"the runtime in %s is not that of Go 1.%d to 1.%d, so its samples lack "
+			"pprof labels%s",
+			program->mapping->module->path, GO_OLDEST_MINOR, GO_NEWEST_MINOR,
+			has_table ? "" : ", and without DWARF also lines and inlined functions");
+}
+
+static struct go_code code_in_memory(const GoProgram *program, GoCodeKind kind)
+{
+	GoCode code = program->build->code[kind];
+
+	return (struct go_code){ code.start + program->bias, code.size };
 }
 
 static bool attach(void *state, const Process *process, struct runtime_layout *layout)
 {
-	const Mapping *mapping = runtime_find_mapping(&go_runtime, process);
-	uint64_t bias;
+	GoProgram program;
 
-	if (!mapping || !mapping_load_bias(mapping, &bias))
+	if (!find_program(process, &program))
 		return false;
-	const GoBuild *build = mapping->module->build;
-	const GoOffsets *offsets = &build->offsets;
-
-	if (build->support != GO_SETS_LABELS) {
-		explain_absence(state, mapping->module);
+	if (program.build->support != GO_KNOWN) {
+		explain_absence(state, &program);
 		return false;
 	}
+	const GoOffsets *offsets = &program.build->offsets;
+	unsigned minor = program.build->minor_version;
 	struct go_layout own = {
 		.goroutine = offsets->goroutine,
-		.goroutine_slot = offsets->goroutine_slot ? offsets->goroutine_slot + bias : 0,
+		.goroutine_slot =
+			offsets->goroutine_slot ? offsets->goroutine_slot + program.bias : 0,
 		.goroutine_thread = offsets->goroutine_thread,
 		.goroutine_labels = offsets->goroutine_labels,
+		.goroutine_saved_fp = minor < SHORTER_SAVED_STATE_MINOR ? OLD_SAVED_FP : SAVED_FP,
 		.thread_goroutine = offsets->thread_goroutine,
-		.has_label_map = build->has_label_map,
+		.morestack = code_in_memory(&program, GO_MORE_STACK),
+		.switch_mark = code_in_memory(&program, GO_SWITCH_MARK),
+		.switches_without_frame = minor < FRAMED_SWITCH_MINOR,
+		.has_label_map = minor < LABEL_SLICE_MINOR,
 	};
 
 	memcpy(layout, &own, sizeof own);
 	return true;
-}
-
-/* A thread of C's own keeps its goroutine, labels and all, after its call of Go has returned. */
-static bool has_left_go(const MixedStack *stack, const GoBuild *build, uint64_t bias)
-{
-	for (size_t i = 0; i < stack->native->count; i++) {
-		uint64_t address = user_frame_lookup_address(stack->native->frames[i]) - bias;
-
-		if (address >= build->code_start && address < build->code_end)
-			return false;
-	}
-	return stack->end == STACK_WHOLE;
 }
 
 static void tell_limits(Go *go)
@@ -103,24 +109,34 @@ static void tell_limits(Go *go)
 	go->has_told_limits = true;
 }
 
-static void add_labels(void *state, MixedStack *stack)
+static void add_labels(Go *go, MixedStack *stack, const GoProgram *program, Cursor texts)
 {
-	const struct raw_sample *header = stack->raw->header;
-	Go *go = state;
-
-	if (header->runtime != KERNEL_RUNTIME_GO || !header->runtime_count)
+	/* A thread of C's own keeps its goroutine, labels and all, after its call of Go is over. */
+	if (stack->end == STACK_WHOLE && !go_stack_passes(stack, program, program->build->all_code))
 		return;
-	const Mapping *mapping = runtime_find_mapping(&go_runtime, stack->process);
-	GoConstants constants = { .image = mapping ? mapping->module->image : NULL };
-
-	if (!mapping || !mapping_load_bias(mapping, &constants.bias) ||
-	    has_left_go(stack, mapping->module->build, constants.bias))
-		return;
-	go_labels_read(stack->raw, &constants, go->labels);
+	go_labels_read(texts, &(GoConstants){ program->mapping->module->image, program->bias },
+	               go->labels);
 	if (go->labels->pdata[0])
 		stack->labels = (const char *const *)go->labels->pdata;
-	if (header->runtime_facts & GO_HAS_MORE_LABELS)
+	if (stack->raw->header->runtime_facts & GO_HAS_MORE_LABELS)
 		tell_limits(go);
+}
+
+static void merge_frames(void *state, MixedStack *stack)
+{
+	const RawSample *raw = stack->raw;
+	size_t count = raw->header->runtime_count;
+	GoProgram program;
+
+	if (raw->header->runtime != KERNEL_RUNTIME_GO || !count ||
+	    !find_program(stack->process, &program))
+		return;
+	size_t callers = go_callers_add(stack, &program);
+
+	if (callers < count)
+		add_labels(state, stack, &program,
+		           cursor_over(raw->runtime_frames + callers,
+		                       (count - callers) * sizeof *raw->runtime_frames));
 }
 
 const Runtime go_runtime = {
@@ -131,5 +147,5 @@ const Runtime go_runtime = {
 	.start = start,
 	.free = free_go,
 	.attach = attach,
-	.merge_frames = add_labels,
+	.merge_frames = merge_frames,
 };

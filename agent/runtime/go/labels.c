@@ -62,11 +62,8 @@ static int compare_labels(const void *left, const void *right)
 	return strcmp(((const Label *)left)->key, ((const Label *)right)->key);
 }
 
-void go_labels_read(const RawSample *raw, const GoConstants *constants, GPtrArray *labels)
+void go_labels_read(Cursor texts, const GoConstants *constants, GPtrArray *labels)
 {
-	Cursor texts = cursor_over(raw->runtime_frames,
-	                           raw->header->runtime_count * sizeof *raw->runtime_frames);
-
 	g_ptr_array_set_size(labels, 0);
 	while (cursor_remaining(&texts)) {
 		g_autofree char *key = read_text(&texts, constants);

@@ -1,7 +1,7 @@
 /* Turns what the kernel has copied of a goroutine's labels into those of a sample. */
 #pragma once
 
-#include "agent/capture/sampler.h"
+#include "common/base/cursor.h"
 #include "common/elf/image.h"
 
 /* The program, for the texts that were in a page which it had never read itself. */
@@ -11,4 +11,4 @@ typedef struct {
 } GoConstants;
 
 /* Replaces `labels`, which frees its elements, by keys and values in turn, and then NULL. */
-void go_labels_read(const RawSample *raw, const GoConstants *constants, GPtrArray *labels);
+void go_labels_read(Cursor texts, const GoConstants *constants, GPtrArray *labels);

@@ -1,4 +1,4 @@
 #include "bpf/runtime/go/step.h"
 #include "bpf/walk/stages.h"
 
-RUNTIME_STAGE(add_go_labels)
+RUNTIME_STAGE(read_goroutine)

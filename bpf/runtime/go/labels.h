@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "bpf/runtime/go/shared.h"
-#include "bpf/walk/walk.h"
+#include "bpf/runtime/go/layout.h"
 
 /* A map[string]string up to Go 1.23: hashes, keys, values, and the next bucket of its chain. */
 enum {
@@ -64,11 +63,6 @@ struct go_label_walk {
 	struct go_text text;
 	bool is_full;
 };
-
-static __always_inline const struct go_layout *go_layout_of(const struct walker *walker)
-{
-	return (const struct go_layout *)&walker->walk->space.layout;
-}
 
 static __always_inline struct go_label_walk *go_label_walk_of(const struct walker *walker)
 {
@@ -195,6 +189,7 @@ static __always_inline void copy_go_labels(const struct walker *walker, __u64 se
 	struct go_label_walk *labels = go_label_walk_of(walker);
 	struct raw_sample *sample = &walker->walk->sample;
 	struct walker context = *walker;
+	__u16 callers = sample->runtime_count;
 
 	__builtin_memset(labels, 0, sizeof *labels);
 	if (go_layout_of(walker)->has_label_map ? !open_go_label_map(walker, set)
@@ -205,7 +200,7 @@ static __always_inline void copy_go_labels(const struct walker *walker, __u64 se
 	if (labels->copied == labels->count)
 		return;
 	if (labels->is_full)
-		sample->runtime_facts = GO_HAS_MORE_LABELS;
+		sample->runtime_facts |= GO_HAS_MORE_LABELS;
 	else
-		sample->runtime_count = 0;
+		sample->runtime_count = callers;
 }

@@ -68,5 +68,5 @@ bool x86_64_go_offsets(Cursor system_stack, uint64_t address, Cursor set_labels,
 {
 	*offsets = (GoOffsets){ 0 };
 	return read_system_stack(system_stack, address, offsets) &&
-	       read_set_labels(set_labels, offsets);
+	       (!set_labels.size || read_set_labels(set_labels, offsets));
 }
