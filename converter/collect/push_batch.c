@@ -38,7 +38,7 @@ typedef struct {
 	GHashTable *threads;   /* by the identity of the labels */
 } Sorter;
 
-PushBatch *push_batch_new(PushHistory *history)
+PushBatch *push_batch_new(PushHistory *history, PushQuota *quota)
 {
 	PushBatch *batch = g_new(PushBatch, 1);
 
@@ -47,6 +47,8 @@ PushBatch *push_batch_new(PushHistory *history)
 		              .series = g_array_new(FALSE, FALSE, sizeof(PushSeries)),
 		              .values = g_array_new(FALSE, FALSE, sizeof(Value)),
 		              .has_all_labels = true };
+	batch->profile->selection.limit_labels = push_quota_limit_labels;
+	batch->profile->selection.context = quota;
 	g_array_set_clear_func(batch->series, (GDestroyNotify)push_series_clear);
 	return batch;
 }

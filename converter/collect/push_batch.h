@@ -3,12 +3,13 @@
 
 #include "converter/collect/push_history.h"
 #include "converter/collect/push_job.h"
+#include "converter/collect/push_quota.h"
 #include "converter/collect/push_sender.h"
 #include "converter/symbols/symbolize.h"
 
 typedef struct PushBatch PushBatch;
 
-PushBatch *push_batch_new(PushHistory *history);
+PushBatch *push_batch_new(PushHistory *history, PushQuota *quota);
 void push_batch_free(PushBatch *batch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PushBatch, push_batch_free)
 

@@ -24,6 +24,7 @@ struct Pusher {
 
 	/* The thread's. */
 	PushHistory *history;
+	PushQuota *quota;
 	bool has_warned_of_labels;
 	uint64_t abandoned; /* jobs and series */
 
@@ -76,10 +77,11 @@ static void *run(void *data)
 	void *job = NULL;
 
 	while (job != pusher) {
-		g_autoptr(PushBatch) batch = push_batch_new(pusher->history);
+		g_autoptr(PushBatch) batch = push_batch_new(pusher->history, pusher->quota);
 
 		pusher->batch_ns = 0;
 		job = g_async_queue_pop(pusher->jobs);
+		push_quota_age(pusher->quota, monotonic_ns());
 		while (job && job != pusher) {
 			add_to_batch(pusher, batch, job);
 			free_job(job);
@@ -103,7 +105,8 @@ Pusher *pusher_new(const PusherConfig *config, unsigned max_requests, GError **e
 		            .sender = sender,
 		            .debug_server = debug_server_new(config->symbols.debuginfod_url),
 		            .jobs = g_async_queue_new(),
-		            .history = push_history_new() };
+		            .history = push_history_new(),
+		            .quota = push_quota_new() };
 	pusher->thread = g_thread_new("push", run, pusher);
 	return pusher;
 }
@@ -125,6 +128,7 @@ void pusher_free(Pusher *pusher)
 	g_async_queue_unref(pusher->jobs);
 	debug_server_free(pusher->debug_server);
 	push_history_free(pusher->history);
+	push_quota_free(pusher->quota);
 	g_free(pusher);
 }
 

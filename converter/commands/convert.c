@@ -9,6 +9,7 @@ bool convert(char *const *inputs, const ProfileOptions *options, Outputs *output
 	ProfileOptions loading = *options;
 
 	loading.needs_timeline = outputs_need_timeline(outputs);
+	loading.needs_all_labels = outputs_need_all_labels(outputs);
 	g_autoptr(Profile) profile = pipeline_load(inputs, &loading, error);
 	if (!profile)
 		return false;

@@ -126,6 +126,7 @@ static bool run_diff(Invocation *call, GError **error)
 	    !parse_diff_options(limit, normalize, &own, error) ||
 	    !plan_outputs(&outputs, call->operands, &own, error))
 		return false;
+	options.needs_all_labels = outputs_need_all_labels(&outputs);
 
 	g_auto(Difference) difference = { .before.name = call->operands[0],
 		                          .after.name = call->operands[1] };

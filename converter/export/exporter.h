@@ -25,6 +25,7 @@ typedef struct {
 	bool is_binary;              /* not for a terminal */
 	bool shows_difference;       /* `stacktap diff` can write it */
 	bool needs_timeline;
+	bool writes_all_labels;
 
 	/* The caller checks the stream for write errors. */
 	bool (*write)(const Profile *profile, const ExportOptions *options, FILE *out,

@@ -174,6 +174,12 @@ typedef struct {
 	 */
 	bool (*may_accept)(const Profile *profile, LabelSetId labels, const char *const *open_keys,
 	                   void *context);
+	/*
+	 * May replace the values of a runtime's labels, which are as in a TraceThread. An empty one
+	 * leaves its label out. May be NULL.
+	 */
+	void (*limit_labels)(const Profile *profile, Thread thread, const char **labels,
+	                     void *context);
 	void *context;
 	bool is_outline; /* only the profile's start and end are wanted */
 } Selection;

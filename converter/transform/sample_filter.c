@@ -4,8 +4,9 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "converter/profile/label_quota.h"
 
-enum { MOST_CHOICES = 8 };
+enum { MOST_CHOICES = 8, MOST_RUNTIME_KEYS = 256, MOST_RUNTIME_VALUES = 256 };
 
 typedef enum { UNSEEN, ACCEPTED, REFUSED } Answer;
 
@@ -14,6 +15,8 @@ struct SampleFilter {
 	GHashTable *pids;
 	GArray *thread_answers; /* of uint8_t, by ThreadId */
 	GArray *label_answers;  /* of uint8_t, by LabelSetId */
+	LabelQuota *quota;
+	const char *spared_key; /* or NULL */
 };
 
 /* Spaces and line ends also part PIDs, as in the output of pidof and pgrep. */
@@ -46,6 +49,7 @@ SampleFilter *sample_filter_new(const SampleFilterOptions *options, GError **err
 		.pids = g_hash_table_new(NULL, NULL),
 		.thread_answers = g_array_new(FALSE, TRUE, 1),
 		.label_answers = g_array_new(FALSE, TRUE, 1),
+		.quota = label_quota_new(),
 	};
 	for (char **list = options->pids; list && *list; list++)
 		if (!add_pids(filter, *list, error))
@@ -67,6 +71,7 @@ void sample_filter_free(SampleFilter *filter)
 	g_hash_table_unref(filter->pids);
 	g_array_unref(filter->thread_answers);
 	g_array_unref(filter->label_answers);
+	label_quota_free(filter->quota);
 	g_free(filter);
 }
 
@@ -141,6 +146,41 @@ bool sample_filter_may_accept(const Profile *profile, LabelSetId labels,
 	return matches_labels(context, profile, labels, open_keys);
 }
 
+/* Whether --where has that key with that value, or with any if it is NULL. */
+static bool is_wanted(const SampleFilter *filter, const char *key, const char *value)
+{
+	size_t length = strlen(key);
+
+	for (char **label = filter->options->labels; label && *label; label++)
+		if (g_str_has_prefix(*label, key) && (*label)[length] == '=' &&
+		    (!value || g_str_equal(*label + length + 1, value)))
+			return true;
+	return false;
+}
+
+void sample_filter_limit_labels(G_GNUC_UNUSED const Profile *profile, G_GNUC_UNUSED Thread thread,
+                                const char **labels, void *context)
+{
+	const SampleFilter *filter = context;
+
+	for (const char **label = labels; *label; label += 2) {
+		if (g_strcmp0(label[0], filter->spared_key) == 0 ||
+		    is_wanted(filter, label[0], label[1]))
+			continue;
+		/* `--where KEY=` selects the samples that lack the key. */
+		unsigned most_keys =
+			is_wanted(filter, label[0], NULL) ? UINT_MAX : MOST_RUNTIME_KEYS;
+
+		label[1] = label_quota_value(filter->quota, 0, label[0], label[1], most_keys,
+		                             MOST_RUNTIME_VALUES);
+	}
+}
+
+void sample_filter_spare_key(SampleFilter *filter, const char *key)
+{
+	filter->spared_key = key;
+}
+
 static bool any_answer(const GArray *answers, Answer answer)
 {
 	return answers->len && memchr(answers->data, answer, answers->len);
@@ -193,14 +233,6 @@ static bool refuse_threads(const SampleFilter *filter, const Profile *profile, G
 	                 : refuse("--pid", "processes", processes, error);
 }
 
-static bool is_wanted_key(const SampleFilter *filter, const char *key)
-{
-	for (char **label = filter->options->labels; *label; label++)
-		if (g_str_has_prefix(*label, key) && (*label)[strlen(key)] == '=')
-			return true;
-	return false;
-}
-
 /* Lists the values of the keys that were asked for or, if there are none, all labels. */
 static bool refuse_labels(const SampleFilter *filter, const Profile *profile, GError **error)
 {
@@ -215,7 +247,7 @@ static bool refuse_labels(const SampleFilter *filter, const Profile *profile, GE
 			const char *key = profile_string(profile, label.key);
 
 			add_choice(
-				is_wanted_key(filter, key) ? wanted : all,
+				is_wanted(filter, key, NULL) ? wanted : all,
 				g_strconcat(key, "=", profile_string(profile, label.value), NULL));
 		}
 	}

@@ -26,6 +26,15 @@ bool sample_filter_accepts(const Profile *profile, Sample sample, void *filter);
 bool sample_filter_may_accept(const Profile *profile, LabelSetId labels,
                               const char *const *open_keys, void *context);
 
+/*
+ * For Selection.limit_labels. It keeps the first 256 values of each of the first 256 keys, those
+ * that
+ * --where names, and all of the key that is spared, which must outlive the filter.
+ */
+void sample_filter_limit_labels(const Profile *profile, Thread thread, const char **labels,
+                                void *context);
+void sample_filter_spare_key(SampleFilter *filter, const char *key);
+
 /* For a profile that came out empty: fails, with what there was to choose from, if it is why. */
 bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *profile,
                                  GError **error);

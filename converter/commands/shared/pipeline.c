@@ -117,6 +117,7 @@ static bool find_recorded_span(Pipeline *pipeline, GError **error)
 			return false;
 	outline->selection.accepts = accept_nothing;
 	outline->selection.may_accept = sample_filter_may_accept;
+	outline->selection.limit_labels = sample_filter_limit_labels;
 	outline->selection.context = filter;
 	outline->selection.is_outline = true;
 	if (!import_all(pipeline, outline, error) ||
@@ -154,9 +155,13 @@ static bool import_selection(Pipeline *pipeline, Profile *profile, GError **erro
 		                          .accepts = sample_filter_accepts,
 		                          .may_accept = sample_filter_may_accept,
 		                          .context = filter };
+	sample_filter_spare_key(filter, pipeline->options->grouping.label);
+	if (!pipeline->options->needs_all_labels)
+		profile->selection.limit_labels = sample_filter_limit_labels;
 	bool imported = import_all(pipeline, profile, error);
 	profile->selection.accepts = NULL;
 	profile->selection.may_accept = NULL;
+	profile->selection.limit_labels = NULL;
 	if (!imported || profile->samples.count)
 		return imported;
 	if (!sample_filter_check_outcome(filter, profile, error))

@@ -36,6 +36,7 @@ typedef struct {
 
 	/* Set by the verb. */
 	bool needs_timeline;   /* for an output */
+	bool needs_all_labels; /* likewise */
 	const int *open_input; /* a descriptor of the only input, or NULL */
 } ProfileOptions;
 

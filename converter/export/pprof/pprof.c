@@ -265,5 +265,6 @@ const Exporter pprof_exporter = {
 	.patterns = (const char *const[]){ "*.pb.gz", "*.pprof", NULL },
 	.is_binary = true,
 	.shows_difference = true,
+	.writes_all_labels = true,
 	.write = write_pprof,
 };

@@ -77,6 +77,21 @@ static void note_new_threads(StkOwners *owners)
 	g_array_set_size(owners->known, threads->len);
 }
 
+static LabelSetId add_runtime_labels(Profile *profile, LabelSetId set, Thread thread,
+                                     const char *const *stored)
+{
+	const Selection *selection = &profile->selection;
+	g_autofree const char **labels =
+		g_memdup2(stored, (g_strv_length((char **)stored) + 1) * sizeof *stored);
+
+	if (selection->limit_labels)
+		selection->limit_labels(profile, thread, labels, selection->context);
+	for (const char **label = labels; *label; label += 2)
+		if (**label)
+			set = add_if_known(profile, set, label[0], label[1]);
+	return set;
+}
+
 Sample stk_owners_find(StkOwners *owners, uint32_t thread)
 {
 	const TraceThread *stored = &g_array_index(owners->segment->threads, TraceThread, thread);
@@ -92,8 +107,9 @@ Sample stk_owners_find(StkOwners *owners, uint32_t thread)
 		sample->labels = add_if_known(profile, owners->labels, UNIT_LABEL, stored->unit);
 		sample->labels =
 			add_if_known(profile, sample->labels, CONTAINER_LABEL, stored->container);
-		for (const char *const *label = stored->labels; label && *label; label += 2)
-			sample->labels = add_if_known(profile, sample->labels, label[0], label[1]);
+		if (stored->labels)
+			sample->labels = add_runtime_labels(profile, sample->labels, owner->thread,
+			                                    stored->labels);
 	}
 	bool is_renamed = !stored->is_named_by_runtime &&
 	                  stk_thread_names_apply(owners->names, &owner->thread);
