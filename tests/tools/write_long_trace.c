@@ -13,7 +13,7 @@ static void describe_frame(void *name, const FrameKey *key, FrameDescription *ou
 {
 	g_string_printf(name, "function_%u", (unsigned)key->address);
 	*out = (FrameDescription){
-		0, { 0x1000 + 0x100 * key->address, 0x100, ((GString *)name)->str, "", 0 }, 4
+		0, { 0x1000 + 0x100 * key->address, 0x100, ((GString *)name)->str, "", 0 }, 4, NULL
 	};
 }
 

@@ -11,14 +11,14 @@ static const struct {
 	TraceFrameKind kind;
 	FrameDescription description;
 } FRAMES[] = {
-	[START] = { TRACE_FRAME_RETURN, { 0, { 0x1000, 0x20, "_start", "", 0 }, 0x20 } },
-	[MAIN] = { TRACE_FRAME_RETURN, { 0, { 0x1100, 0x80, "main", "", 0 }, 0x15 } },
-	[WORK] = { TRACE_FRAME_EXACT, { 0, { 0x1200, 0x400, "_Z4worki", "", 0 }, 0x4 } },
-	[LOOP] = { TRACE_FRAME_EXACT, { 0, { 0x1200, 0x400, "_Z4worki", "", 0 }, 0x3f0 } },
-	[NAMELESS] = { TRACE_FRAME_EXACT, { 0, { 0x1800, 0x40, "", "", 0 }, 0x8 } },
-	[SYSCALL] = { TRACE_FRAME_KERNEL, { 1, { 0, 0x100, "do_syscall_64", "", 0 }, 0x31 } },
-	[COMPILED] = { TRACE_FRAME_JIT, { 2, { 0, 0, "render", "page.js", 10 }, 12 } },
-	[SCRIPT] = { TRACE_FRAME_INTERPRETED, { 3, { 0, 0, "handle", "app.py", 3 }, 7 } },
+	[START] = { TRACE_FRAME_RETURN, { 0, { 0x1000, 0x20, "_start", "", 0 }, 0x20, NULL } },
+	[MAIN] = { TRACE_FRAME_RETURN, { 0, { 0x1100, 0x80, "main", "", 0 }, 0x15, NULL } },
+	[WORK] = { TRACE_FRAME_EXACT, { 0, { 0x1200, 0x400, "_Z4worki", "", 0 }, 0x4, NULL } },
+	[LOOP] = { TRACE_FRAME_EXACT, { 0, { 0x1200, 0x400, "_Z4worki", "", 0 }, 0x3f0, NULL } },
+	[NAMELESS] = { TRACE_FRAME_EXACT, { 0, { 0x1800, 0x40, "", "", 0 }, 0x8, NULL } },
+	[SYSCALL] = { TRACE_FRAME_KERNEL, { 1, { 0, 0x100, "do_syscall_64", "", 0 }, 0x31, NULL } },
+	[COMPILED] = { TRACE_FRAME_JIT, { 2, { 0, 0, "render", "page.js", 10 }, 12, NULL } },
+	[SCRIPT] = { TRACE_FRAME_INTERPRETED, { 3, { 0, 0, "handle", "app.py", 3 }, 7, NULL } },
 };
 
 static const struct {
