@@ -98,6 +98,25 @@ static bool allow_for_frameless(const Walk *walk, const Mapping *mapping, bool i
 	return sign != FRAME_UNTOLD;
 }
 
+/* Points the frame pointer to where the runtime's own code ends, if the kernel has found that. */
+static bool cross_bridge(Walk *walk)
+{
+	const RawSample *raw = walk->code->raw;
+	const Arch *arch = rule_cache_arch(walk->code->rules);
+
+	for (size_t i = 0; i < raw->header->runtime_count; i++) {
+		const struct runtime_frame *frame = &raw->runtime_frames[i];
+
+		if (frame->position == RUNTIME_BRIDGE &&
+		    frame->address >= walk->registers.values[arch->sp]) {
+			walk->registers.values[arch->fp] = frame->address;
+			walk->registers.known |= 1ULL << arch->fp;
+			return true;
+		}
+	}
+	return false;
+}
+
 static bool find_rule(void *context, uint64_t address, UnwindRule *rule)
 {
 	Walk *walk = context;
@@ -108,7 +127,9 @@ static bool find_rule(void *context, uint64_t address, UnwindRule *rule)
 		return false;
 	if (mapping->module->kind == MODULE_JIT &&
 	    runtime_walks_own_code(walk->code->raw->header->runtime)) {
-		rule->kind = RULE_UNUSABLE;
+		*rule = rule_cache_arch(walk->code->rules)->frame_pointer_rule();
+		if (!cross_bridge(walk))
+			rule->kind = RULE_UNUSABLE;
 		return true;
 	}
 	bool is_presumed = rule_in(walk->code, mapping, address, rule);

@@ -238,6 +238,12 @@ struct runtime_frame {
 
 enum { RUNTIME_ENTRY = -0x7fffffff };
 
+/*
+ * In place of a position: the runtime's own code ends here, and the native stack goes on from the
+ * frame record at this address. A native walk that comes to generated code takes the next one up.
+ */
+enum { RUNTIME_BRIDGE = RUNTIME_ENTRY + 1 };
+
 /* The programs that a tail call can reach: a runtime's has the runtime's number. */
 enum { LAST_STAGE = 0, STAGE_COUNT = 16 };
 

@@ -1,7 +1,7 @@
 /*
  * The table of the runtimes' steps. A step comes after the native walk of a process that the agent
- * has attached its runtime to. It may add frames (bpf/walk/runtime_frames.h), and change the plan
- * for a copy of the stack. It reads the target only through its walker, and no kernel type.
+ * has attached its runtime to. It may add frames (bpf/walk/runtime_frames.h), and go on with
+ * the native walk. It reads the target only through its walker, and no kernel type.
  *
  * A new one is a folder here, with NAME.bpf.c for its stage (bpf/walk/stages.h), a number in ids.h
  * and a row below.

@@ -12,10 +12,10 @@ enum {
 
 bool is_frugal; /* the agent's budget is spent */
 
-static __always_inline __u64 pages_to_copy(struct task_struct *task, __u64 from)
+static __always_inline __u64 pages_to_copy(const struct walk *walk, __u64 from)
 {
-	__u64 to_main_top = task->mm->start_stack - from,
-	      to_thread_top = thread_pointer(task) - from;
+	__u64 to_main_top = walk->main_stack_top - from,
+	      to_thread_top = walk->thread_pointer - from;
 	__u64 size = to_main_top < to_thread_top ? to_main_top : to_thread_top;
 
 	if (size > MAX_STACK_SIZE)
@@ -42,8 +42,8 @@ static __always_inline void ration_doubtful_copies(struct walk *walk)
 		walk->sample.end = WALK_UNMAPPED;
 }
 
-/* Comes right after the native walk. The process's runtime may then know better. */
-static __always_inline void plan_copy(struct walk *walk, struct task_struct *task)
+/* Comes after the runtime's step, which may have gone on with the native walk. */
+static __always_inline void plan_copy(struct walk *walk)
 {
 	if (is_frugal && walk->sample.end == WALK_MISSED)
 		walk->sample.end = WALK_MISSED_NO_BUDGET;
@@ -52,8 +52,7 @@ static __always_inline void plan_copy(struct walk *walk, struct task_struct *tas
 		return;
 	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE;
 
-	walk->copy =
-		(struct copy_plan){ from, pages_to_copy(task, from) * STACK_PAGE_SIZE, 0, false };
+	walk->copy = (struct copy_plan){ from, pages_to_copy(walk, from) * STACK_PAGE_SIZE };
 }
 
 static __always_inline bool is_in_copy(const struct walk *walk, __u64 address)
@@ -77,8 +76,6 @@ static __always_inline __u64 find_other_stack(const struct walker *walker)
 	struct walker search = *walker;
 	struct walk *walk = walker->walk;
 
-	if (walk->copy.has_sought_other)
-		return walk->copy.other;
 	walk->link = walk->tracked[TRACKED_FP];
 	if (!is_in_copy(walk, walk->link))
 		return 0;

@@ -67,6 +67,7 @@ static __always_inline bool send_sample(const struct walker *walker, bool can_be
 
 	if (can_be_retaken && (waiting > records_size / 2 || has_moved(walker)))
 		return false;
+	plan_copy(walk);
 	if (walk->sample.end == WALK_MISSED) {
 		/* Copies leave the last quarter to samples, which are a hundred times smaller. */
 		if (waiting < records_size / 4 * 3 && send_with_stack(walker))

@@ -35,6 +35,5 @@ static __always_inline void begin_sample(struct walker *walker, struct task_stru
 	describe_task(sample, task, kind, &walker->walk->cgroups);
 	sample->kernel_count = kernel_size > 0 ? (__u64)kernel_size / sizeof(__u64) : 0;
 	unwind_user_stack(walker, task);
-	plan_copy(walker->walk, task);
-	prepare_runtime_step(walker->walk, task);
+	prepare_runtime_step(walker->walk);
 }

@@ -4,7 +4,7 @@
 #include "bpf/walk/walk.h"
 
 /* A process keeps its runtime while its table of mappings is being replaced. */
-static __always_inline void prepare_runtime_step(struct walk *walk, struct task_struct *task)
+static __always_inline void prepare_runtime_step(struct walk *walk)
 {
 	struct raw_sample *sample = &walk->sample;
 	bool is_known = walk->space.pid == sample->pid && walk->space.image == sample->image;
@@ -13,8 +13,6 @@ static __always_inline void prepare_runtime_step(struct walk *walk, struct task_
 	sample->runtime_count = sample->stack_pointer_words = sample->runtime_facts = 0;
 	sample->runtime_end = WALK_AT_ENTRY;
 	walk->wakes_agent = 0;
-	if (sample->runtime)
-		walk->thread_pointer = thread_pointer(task);
 }
 
 /* Adds the native frames' stack pointers, by which the agent places the frames that follow. */

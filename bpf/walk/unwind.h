@@ -133,6 +133,15 @@ static __always_inline bool presumption_failed(const struct walk *walk)
 	        (walk->sample.end == WALK_MISSED && !walk->mapping.end));
 }
 
+/* Ends any walk, also one that a runtime's step has gone on with above its own code. */
+static __always_inline void doubt_failed_presumption(struct walk *walk)
+{
+	if (presumption_failed(walk)) {
+		begin_at_leaf(walk);
+		walk->sample.end = WALK_MISSED;
+	}
+}
+
 /* Fills in the sample's user frames, after its kernel frames, and why they end. */
 static __always_inline void unwind_user_stack(struct walker *walker, struct task_struct *task)
 {
@@ -157,14 +166,13 @@ static __always_inline void unwind_user_stack(struct walker *walker, struct task
 	if (is_being_born(task, &walk->leaf))
 		return;
 	select_space(walk);
+	walk->main_stack_top = task->mm->start_stack;
+	walk->thread_pointer = thread_pointer(task);
 	walk->window_address = NO_WINDOW;
 	walk->needs_other_registers = false;
 	walk->has_guessed = walk->has_presumed = false;
 	bpf_loop(MAX_USER_FRAMES, unwind_frame, walker, 0);
-	if (presumption_failed(walk)) {
-		begin_at_leaf(walk);
-		walk->sample.end = WALK_MISSED;
-	}
+	doubt_failed_presumption(walk);
 	/* Only from the leaf can the agent follow every register. */
 	if (walk->needs_other_registers &&
 	    walk->sp - walk->leaf.registers[REGISTER_SP] < MAX_RESTART_DISTANCE)

@@ -30,8 +30,6 @@ enum { WALK_ON, WALK_STOP };
 struct copy_plan {
 	__u64 from;
 	__u64 size;
-	__u64 other; /* the first page of a stack that the thread switched from, or 0 */
-	bool has_sought_other;
 };
 
 /* The cgroups of the last sample's process. */
@@ -65,8 +63,9 @@ struct walk {
 	struct cgroup_memo cgroups;
 	struct copy_plan copy;
 	__u64 word;
-	__u64 thread_pointer; /* these three are for the process's runtime, if it has one */
-	__u64 runtime_state[RUNTIME_STATE_WORDS];
+	__u64 main_stack_top;
+	__u64 thread_pointer;
+	__u64 runtime_state[RUNTIME_STATE_WORDS]; /* these two are for the process's runtime */
 	__u64 wakes_agent; /* it has met code whose names must be read while they exist */
 	__u32 stack_pointers[MAX_USER_FRAMES];
 

@@ -136,9 +136,9 @@ RawSample kernel_side_walk(KernelSide *kernel, const Snapshot *snapshot, const K
 	shim = (Shim){ snapshot, walker.sleeper, run->meddler };
 	is_frugal = run->is_frugal;
 	unwind_user_stack(&walker, &task);
-	plan_copy(walk, &task);
-	prepare_runtime_step(walk, &task);
+	prepare_runtime_step(walk);
 	take_runtime_step(&walker, ~0U);
+	plan_copy(walk);
 	RawSample raw = hand_over(kernel, &walker);
 
 	shim = (Shim){ 0 };
