@@ -37,6 +37,7 @@ typedef struct {
 	/* A runtime may set these. What they point to must last until it gets the next stack. */
 	const char *thread_name;
 	const char *const *labels; /* as in a TraceThread */
+	bool names_own_code;       /* so no perf map is read, whose names may be out of date */
 	bool wants_attach;         /* attach() would now say something else */
 } MixedStack;
 

@@ -14,6 +14,8 @@
  *   RED_ZONE_SIZE, MAX_INSTRUCTION_SIZE
  *   return_address_depth       where a plain frame has its return address
  *   frameless_cfa                                      for an interrupted frame with no rule
+ *   decode_instruction, called_address                 see common/arch/instruction.h
+ *   all of x86_64/jvm.h                                for HotSpot's step
  *
  * Runtimes
  *   beam_reload_at             how Erlang's code returns from C to its process's stack
@@ -24,6 +26,8 @@
 #pragma once
 
 #if defined(__TARGET_ARCH_x86)
+#include "bpf/arch/x86_64/instruction.h"
+#include "bpf/arch/x86_64/jvm.h"
 #include "bpf/arch/x86_64/x86_64.h"
 #else
 #error "bpf/arch/ has no folder for this processor"

@@ -17,6 +17,7 @@ static inline bool runtime_walks_own_code(unsigned runtime)
 {
 	switch (runtime) {
 	case KERNEL_RUNTIME_BEAM:
+	case KERNEL_RUNTIME_JVM:
 		return true;
 	default:
 		return false;

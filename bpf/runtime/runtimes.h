@@ -11,6 +11,7 @@
 #include "bpf/runtime/beam/step.h"
 #include "bpf/runtime/go/step.h"
 #include "bpf/runtime/ids.h"
+#include "bpf/runtime/jvm/step.h"
 #include "bpf/runtime/python/step.h"
 
 /*
@@ -29,5 +30,7 @@ static __always_inline void take_runtime_step(const struct walker *walker, __u32
 		read_goroutine(walker);
 	else if (IS_DUE(KERNEL_RUNTIME_BEAM))
 		add_beam_frames(walker);
+	else if (IS_DUE(KERNEL_RUNTIME_JVM))
+		add_jvm_frames(walker);
 #undef IS_DUE
 }

@@ -161,6 +161,10 @@ static void excuse_files_of(const Assessment *assessment, const KnownRuntime *ru
 
 static void explain_jit_truncations(Assessment *assessment)
 {
+	static const Explanation between_frames = {
+		"no_unwind_info", "the runtime's own stack did not lead to a caller",
+		"nothing; this happens while it rebuilds frames, as for an exception"
+	};
 	const UnreadCode *most =
 		assessment->unread->len ? &g_array_index(assessment->unread, UnreadCode, 0) : NULL;
 
@@ -172,9 +176,14 @@ static void explain_jit_truncations(Assessment *assessment)
 	for (guint i = 0; i < assessment->truncations->len; i++) {
 		Truncation *cut = &g_array_index(assessment->truncations, Truncation, i);
 
-		if (!cut->why && cut->end == STACK_NO_UNWIND_INFO && cut->module &&
-		    profile_module(assessment->profile, cut->module)->kind == MODULE_JIT)
+		if (cut->why || cut->end != STACK_NO_UNWIND_INFO || !cut->module)
+			continue;
+		ModuleKind kind = profile_module(assessment->profile, cut->module)->kind;
+
+		if (kind == MODULE_JIT)
 			cut->why = &assessment->in_jit_code;
+		else if (kind == MODULE_INTERPRETED)
+			cut->why = &between_frames;
 	}
 }
 

@@ -3,19 +3,19 @@
 #include <glib.h>
 #include <string.h>
 
-extern const KnownRuntime known_dotnet, known_lua, known_luajit, known_perl, known_php,
+extern const KnownRuntime known_dotnet, known_jvm, known_lua, known_luajit, known_perl, known_php,
 	known_python, known_ruby;
 
 static const KnownRuntime any_generated_code = {
 	.what = "generated code that has no names",
 	.cure = "have its runtime write a perf map: Erlang with +JPperf map, Node with "
-		"--perf-basic-prof, Java with jcmd PID Compiler.perfmap",
+		"--perf-basic-prof",
 	.compiles = true,
 };
 
 const KnownRuntime *const known_runtimes[] = {
-	&known_ruby, &known_php,    &known_perl,   &known_luajit,
-	&known_lua,  &known_dotnet, &known_python, &any_generated_code,
+	&known_ruby,   &known_php,    &known_perl, &known_luajit,       &known_lua,
+	&known_dotnet, &known_python, &known_jvm,  &any_generated_code,
 };
 
 const size_t known_runtime_count = G_N_ELEMENTS(known_runtimes);
@@ -23,9 +23,7 @@ const size_t known_runtime_count = G_N_ELEMENTS(known_runtimes);
 G_STATIC_ASSERT(G_N_ELEMENTS(known_runtimes) <= MAX_KNOWN_RUNTIMES);
 
 const char INTERPRETER_FRAMES_HELP[] = "keep Python's own native frames";
-const char JIT_FRAME_POINTER_CURE[] =
-	"if this is common, start Erlang with +JPperf map, or Java with "
-	"-XX:+PreserveFramePointer";
+const char JIT_FRAME_POINTER_CURE[] = "if this is common, start Erlang with +JPperf map";
 
 const Chore *runtimes_chore_marked_by(const char *name)
 {

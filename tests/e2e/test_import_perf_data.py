@@ -134,5 +134,5 @@ def test_inlined_java_methods(tmp_path):
     (tmp_path / "perf-7.map").write_text("1000 10 p.A::run->p.B::step\n")
     path.write_bytes(piped(mapping(0x1000, b"//anon", 1), sample(15, USER, 0x1001)))
 
-    assert folded(path) == {("[truncated]", "p.A::run", "p.B::step"): 1}
-    assert folded(path, "--no-inline") == {("[truncated]", "p.A::run"): 1}
+    assert folded(path) == {("[truncated]", "p.A.run", "p.B.step"): 1}
+    assert folded(path, "--no-inline") == {("[truncated]", "p.A.run"): 1}

@@ -148,8 +148,8 @@ def test_inlined_java_methods():
         [stack] = folded_from_text(text, *options)
         return stack[1:]
 
-    assert frames("p.A::run->p.B::mid->p.C::leaf") == ("p.A::run", "p.B::mid", "p.C::leaf")
-    assert frames("p.A::run->p.B::mid->p.C::leaf", "--no-inline") == ("p.A::run",)
+    assert frames("p.A::run->p.B::mid->p.C::leaf") == ("p.A.run", "p.B.mid", "p.C.leaf")
+    assert frames("p.A::run->p.B::mid->p.C::leaf", "--no-inline") == ("p.A.run",)
     assert frames("a::P::operator->()::b") == ("a::P::operator->()::b",)
 
 

@@ -12,8 +12,8 @@ SHOWN = {
     "JS:*parse /app.js:12:3": ("parse",),
     "JS:~ /app.js:2:9": ("(anonymous app.js:2)",),
     "JS:wasm-function[3]-3-liftoff": ("wasm-function[3]",),
-    "p.A::run->p.B::step": ("p.A::run", "p.B::step"),
-    "int A.b(int, int)": ("int A.b(int, int)",),
+    "p.A::run->p.B::step": ("p.A.run", "p.B.step"),
+    "int A.b(int, int)": ("A.b",),
 }
 
 

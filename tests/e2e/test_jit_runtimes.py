@@ -1,27 +1,18 @@
-"""Node and Java: known call chains by name, and advice when a flag is missing."""
+"""Node: known call chains by name, and advice when a flag is missing."""
 
 import contextlib
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 from chance import expect_share
-from harness import WORKLOADS, info, run, running, share
+from harness import WORKLOADS, info, running, share
 from recording import chain_share, recording, rooted_share, user_stacks, wait_until
 
 pytestmark = pytest.mark.sampled
 NODE_FLAGS = ["--perf-basic-prof", "--interpreted-frames-native-stack"]
-JAVA_CHAIN = tuple(f"long Chain.{name}(long)" for name in ("outer", "middle", "inner"))
-
-
-@pytest.fixture(scope="module")
-def compiled(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("runtimes")
-    run("javac", "-J-XX:TieredStopAtLevel=1", "-d", folder, WORKLOADS / "Chain.java")
-    return folder
 
 
 @pytest.fixture
@@ -47,10 +38,6 @@ def runtime(folder, *command):
 def node(folder, *flags, wasm=()):
     # A function that is inlined has no frame, and a perf map does not tell of it.
     return runtime(folder, "node", "--no-turbo-inlining", *flags, WORKLOADS / "chain.mjs", *wasm)
-
-
-def java(folder, *flags):
-    return runtime(folder, "java", "-XX:-Inline", "-XX:-UsePerfData", "-Xbatch", *flags, "Chain")
 
 
 def let_run(pid, seconds):
@@ -129,35 +116,15 @@ def test_wasm(tmp_path, trace):
     expect_share(adjacent_share(stacks, "entry", "spin")).at_least(0.95)
 
 
-def test_java_with_a_map_written_after_attach(compiled, trace):
-    # Otherwise the JVM compiles the outermost loop later, and the map rightly gets a second note.
-    with java(compiled, "-XX:+PreserveFramePointer", "-XX:-UseOnStackReplacement") as pid:
-        with recording(trace, "-p", pid):
-            let_run(pid, 0.1)
-            run("jcmd", "-J-XX:TieredStopAtLevel=1", pid, "Compiler.perfmap")
-            named_from = time.monotonic()
-            run("jcmd", "-J-XX:TieredStopAtLevel=1", pid, "Compiler.perfmap")
-            let_run(pid, 0.3)
-            named_ms = int((time.monotonic() - named_from) * 1000)
-    stacks = user_stacks(trace, "--thread", "busy", "--last", f"{named_ms}ms")
-
-    expect_share(adjacent_share(stacks, *JAVA_CHAIN)).at_least(0.95)
-    expect_share(chain_share(stacks, "start_thread", "Interpreter", *JAVA_CHAIN)).at_least(0.95)
-    expect_share(rooted_share(user_stacks(trace, "--thread", "busy"))).at_least(0.99)
-    (note,) = info(trace)["notes"]
-    assert note.endswith(f"jcmd {pid} Compiler.perfmap")
-
-
 @pytest.mark.parametrize(
     "start, flags, cures",
     [
         (node, [], ["with --perf-basic-prof --interpreted-frames-native-stack"]),
         (node, ["--perf-basic-prof"], ["with --interpreted-frames-native-stack"]),
-        (java, [], ["with -XX:+PreserveFramePointer", "Compiler.perfmap"]),
     ],
 )
-def test_a_missing_flag_is_named_once(compiled, trace, start, flags, cures):
-    with start(compiled, *flags) as pid:
+def test_a_missing_flag_is_named_once(tmp_path, trace, start, flags, cures):
+    with start(tmp_path, *flags) as pid:
         warnings = attach(trace, pid, 0.15)
 
     assert warnings == info(trace)["notes"]

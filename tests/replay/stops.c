@@ -23,12 +23,41 @@ static uint64_t read_main_stack_top(pid_t pid)
 	return g_ascii_strtoull(fields[START_STACK_FIELD - NAME_FIELD], NULL, 10);
 }
 
+/* A signal that is the program's own business is passed on, so the step may enter its handler. */
 static bool has_stepped(pid_t tid)
 {
-	int status;
+	int status, passed = 0;
 
-	return ptrace(PTRACE_SINGLESTEP, tid, 0, 0) == 0 && waitpid(tid, &status, __WALL) == tid &&
-	       WIFSTOPPED(status) && WSTOPSIG(status) == SIGTRAP;
+	while (ptrace(PTRACE_SINGLESTEP, tid, 0, passed) == 0 &&
+	       waitpid(tid, &status, __WALL) == tid && WIFSTOPPED(status) &&
+	       WSTOPSIG(status) != SIGSTOP) {
+		bool is_event = status >> 16;
+
+		if (WSTOPSIG(status) == SIGTRAP && !is_event)
+			return true;
+		passed = is_event ? 0 : WSTOPSIG(status);
+	}
+	return false;
+}
+
+/* Code that saves and restores its flags makes the tracer's flag its own. */
+static void clear_trap_flag(pid_t tid)
+{
+	enum { TRAP_FLAG = 0x100 };
+	struct user_regs_struct registers;
+
+	if (ptrace(PTRACE_GETREGS, tid, 0, &registers))
+		return;
+	registers.eflags &= ~TRAP_FLAG;
+	ptrace(PTRACE_SETREGS, tid, 0, &registers);
+}
+
+static bool is_chosen(const StopsConfig *config, pid_t tid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/comm", tid), *name = NULL;
+
+	return !config->thread || (g_file_get_contents(path, &name, NULL, NULL) &&
+	                           g_str_equal(g_strchomp(name), config->thread));
 }
 
 static bool has_sent_signal(const Snapshot *snapshot)
@@ -41,15 +70,20 @@ static bool visit_thread(const StopsConfig *config, LiveProcess *live, pid_t pid
 {
 	int status;
 
+	if (!is_chosen(config, tid))
+		return true;
 	if (ptrace(PTRACE_SEIZE, tid, 0, 0) || waitpid(tid, &status, __WALL) != tid)
 		return false;
 	Snapshot now = live_process_snapshot(live, pid, tid);
 
+	if (config->steps && config->thread)
+		kill(pid, SIGCONT);
 	if (!config->steps || has_sent_signal(&now)) {
 		do {
 			now = live_process_snapshot(live, pid, tid);
 			config->visit(config->context, tid, &now);
 		} while (config->steps && has_stepped(tid));
+		clear_trap_flag(tid);
 	}
 	return ptrace(PTRACE_DETACH, tid, 0, 0) == 0;
 }

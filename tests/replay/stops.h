@@ -10,6 +10,8 @@ typedef struct {
 	char **command;
 	/* Then the thread that stopped it is shown at each instruction, up to its next stop. */
 	bool steps;
+	const char *thread; /* if not NULL, only the one of this name counts. Others run while it
+	                       steps */
 
 	void (*stop)(void *context, pid_t pid);
 	void (*visit)(void *context, pid_t tid, const Snapshot *snapshot); /* each thread */

@@ -1,7 +1,7 @@
 /*
  * Runs a program, and whenever it sends itself SIGSTOP, takes each thread all the way that a sample
  * goes: the BPF walker, the runtime's step, and the agent's builder and names.
- * usage: replay_stops [--step | --late] PROGRAM [ARGUMENT...]
+ * usage: replay_stops [--step | --late] [--thread NAME] PROGRAM [ARGUMENT...]
  * Prints lines of MOMENT TID WAY END FRAME..., between tabs and root first. The moment counts
  * stops, or with --step instructions, and then a way has a line only if its stack has changed. A
  * frame is a native function's name, or NAME|FILE|LINE.
@@ -30,6 +30,7 @@ enum { STEPPED_WAYS = 2 };
 typedef struct {
 	gboolean steps;
 	gboolean is_late;
+	char *thread;
 	Replay replay;
 	FrameNames *names;
 	StackBuilder *builder;
@@ -86,7 +87,8 @@ static RawSample walk(Replay *replay, const Snapshot *snapshot, size_t way)
 	RawSample raw = kernel_side_walk(replay->kernel, snapshot, &run);
 
 	*space = published;
-	g_assert(raw.header->end == WALK_MISSED || !ways[way].misses);
+	g_assert(raw.header->end == WALK_MISSED || raw.header->end == WALK_AT_RUNTIME_CODE ||
+	         !ways[way].misses);
 	return raw;
 }
 
@@ -129,6 +131,7 @@ static void viewer_clear(Viewer *viewer)
 {
 	for (size_t way = 0; way < G_N_ELEMENTS(ways); way++)
 		g_free(viewer->last[way]);
+	g_free(viewer->thread);
 	g_hash_table_unref(viewer->texts);
 	if (!viewer->builder)
 		return;
@@ -149,6 +152,8 @@ int main(int argc, char **argv)
 		  NULL },
 		{ "late", 0, 0, G_OPTION_ARG_NONE, &viewer.is_late,
 		  "the agent gets the one thread's sample at the next stop", NULL },
+		{ "thread", 0, 0, G_OPTION_ARG_STRING, &viewer.thread, "look at this one alone",
+		  "NAME" },
 		{ 0 },
 	};
 	g_autoptr(GOptionContext) parser = g_option_context_new("PROGRAM [ARGUMENT...]");
@@ -157,7 +162,9 @@ int main(int argc, char **argv)
 	g_option_context_set_strict_posix(parser, TRUE);
 	if (!g_option_context_parse(parser, &argc, &argv, NULL) || argc < 2)
 		return EXIT_USAGE;
-	return stops_run(&(StopsConfig){ argv + 1, viewer.steps, stop, visit, &viewer }, &error)
+	return stops_run(&(StopsConfig){ argv + 1, viewer.steps, viewer.thread, stop, visit,
+	                                 &viewer },
+	                 &error)
 	               ? EXIT_DONE
 	               : error_report(error);
 }

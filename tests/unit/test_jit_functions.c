@@ -28,7 +28,16 @@ TEST(names_are_shown_without_tiers_and_with_their_source)
 		{ "JS:", "JS:", "", NULL, 0 },
 		{ "RegExp:a b:1", "RegExp:a b:1", "", NULL, 0 },
 		{ "Function::call a", "Function::call a", "", NULL, 0 },
-		{ "int A.b(int, int)", "int A.b(int, int)", "", NULL, 0 },
+		{ "int A.b(int, int)", "A.b", "", NULL, 0 },
+		{ "p.B[] p.A$I.<init>(p.C[])", "p.A$I.<init>", "", NULL, 0 },
+		{ "void A$$Lambda$14/0x0000000800c01000.run()", "A$$Lambda.run", "", NULL, 0 },
+		{ "void A$$Lambda.0x00007f0c000a08.run()", "A$$Lambda.run", "", NULL, 0 },
+		{ "Lp/A;::run", "p.A.run", "", NULL, 0 },
+		{ "Lp/A$$Lambda$3/1406718218;get(Lp/B;)[I", "p.A$$Lambda.get", "", NULL, 0 },
+		{ "A::run", "A::run", "", NULL, 0 },
+		{ "void a::b<c>(int)", "void a::b<c>(int)", "", NULL, 0 },
+		{ "int32 [app] A.B::C(int32)", "int32 [app] A.B::C(int32)", "", NULL, 0 },
+		{ "StubRoutines (2)", "StubRoutines (2)", "", NULL, 0 },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -308,7 +308,8 @@ static void name_frames(void *context, MixedStack *stack)
 	Jit *jit = context;
 	const Process *process = stack->process;
 	int64_t time_ns = (int64_t)stack->raw->header->time_ns;
-	bool is_wanted = stack->key_count && !runtime_walks_own_code(stack->raw->header->runtime);
+	bool is_wanted = stack->key_count && !stack->names_own_code &&
+	                 !runtime_walks_own_code(stack->raw->header->runtime);
 	JitProcess *state = is_wanted ? state_of(jit, process) : NULL;
 
 	if (!state)

@@ -1,0 +1,18 @@
+#include "common/trace/special_frames.h"
+#include "converter/runtime/runtime.h"
+
+/* Where a Java thread has the collector run, and waits for it. */
+static const Chore chores[] = {
+	{ "JVM_GC", CHORE_GC, GC_FRAME_NAME },
+	{ 0 },
+};
+
+const KnownRuntime known_jvm = {
+	.name = "Java",
+	.what = "Java whose methods were not recorded",
+	.cure = "record HotSpot of JDK 8 to 25 with the agent, as root; "
+		"a new process has them after its first samples",
+	.compiles = true,
+	.files = { "java", "libjvm.so" },
+	.chores = chores,
+};

@@ -1,0 +1,52 @@
+"""Builds and replays the Java workloads, for each JDK that is tested."""
+
+import re
+from collections import namedtuple
+from pathlib import Path
+
+from harness import TOOLS, WORKLOADS, compile_workload, run
+from runtimes import programs
+
+JAVAS = programs("java", "java")
+SOURCES = WORKLOADS / "java"
+WHOLE = 0
+Frame = namedtuple("Frame", "name file line")
+Stack = namedtuple("Stack", "moment tid way end frames")
+
+
+class Jdk:
+    def __init__(self, java, folder):
+        self.java, self.folder = Path(java).resolve(), folder
+        self.home = self.java.parents[1]
+        self.version = int(re.search(r'version "(?:1\.)?(\d+)', run(java, "-version").stderr)[1])
+        include = self.home / "include"
+        flags = ["-shared", "-fPIC", f"-I{include}", f"-I{include}/linux"]
+        compile_workload("java/native.c", folder / "libnative.so", *flags)
+        sources = ["-encoding", "UTF-8", *SOURCES.glob("*.java")]
+        run(self.java.with_name("javac"), "-J-XX:TieredStopAtLevel=1", "-d", folder, *sources)
+
+    def command(self, *arguments):
+        # Otherwise a JVM that is killed leaves a file behind.
+        return [self.java, "-XX:-UsePerfData", "-cp", self.folder, *arguments]
+
+    def replay(self, options, *arguments):
+        """The stacks of replay_stops. A native frame has no file and no line."""
+        result = run(TOOLS / "replay_stops", *options, *self.command(*arguments))
+        stacks = []
+        for line in re.findall(r"^\d+\t.*", result.stdout, re.MULTILINE):
+            moment, tid, way, end, *texts = line.split("\t")
+            stacks.append(Stack(int(moment), int(tid), way, int(end), list(map(parse, texts))))
+        return stacks
+
+
+def parse(text):
+    if text.count("|") != 2:
+        return Frame(text, None, None)
+    name, file, line = text.split("|")
+    return Frame(name, file, int(line))
+
+
+def methods(stack):
+    """Without stubs, and without what the JVM makes up and hides from its own stack traces."""
+    hidden = "java.lang.invoke."
+    return [frame for frame in stack.frames if frame.file and not frame.name.startswith(hidden)]
