@@ -131,7 +131,19 @@ def test_recursion_20000_deep_keeps_its_root_and_its_middle(erlang, trace):
     expect_share(whole_share(trace)).at_least(0.99)
     expect_share(share(stacks, lambda stack: stack[1] == "cases:repeat/1")).at_least(0.99)
     expect_share(chain_share(stacks, *chain)).at_least(0.99)
-    assert max(map(len, stacks)) < 300
+    assert max(map(len, stacks)) < 15
+
+
+def test_two_functions_that_call_each_other_reach_the_root_too(erlang, trace):
+    watch(trace, erlang.start("mutual", *QUIET), "0.4s")
+    stacks = stacks_of_tasks(trace, "--focus", "cases:burn/2")
+    pair = ("cases:ping/1", "cases:pong/1")
+
+    expect_share(share(stacks, lambda s: (s[1], s[3]) == ("cases:repeat/1", pair[0]))).at_least(
+        0.99
+    )
+    expect_share(chain_share(stacks, *pair * 100, "cases:burn/2")).at_least(0.99)
+    assert not any("[frames left out]" in stack for stack in stacks)
 
 
 def test_a_deeper_stack_says_where_frames_are_left_out(erlang, trace):
@@ -209,4 +221,4 @@ def test_what_does_not_check_out_has_native_frames_and_one_message(impostor, tra
 
     (note,) = info(trace)["notes"]
     assert "beam.smp is not laid out like Erlang/OTP" in note
-    expect_share(chain_share(user_stacks(trace), "_start", "main")).at_least(0.99)
+    expect_share(chain_share(user_stacks(trace, *SETTLED), "_start", "main")).at_least(0.99)

@@ -14,12 +14,11 @@ CALLS = {
         *(SAME, "cases:litters/1", "cases:unset_slots/2", "cases:catches/1", "cases:yields/0"),
         *("cases:collects/1", "cases:hashes/1"),
     },
-    "cases:litters/1": {"cases:litters/1", SAME},
+    "cases:litters/1": {SAME},
     "cases:unset_slots/2": {SAME},
     "cases:catches/1": {"cases:throws/1"},
     "cases:throws/1": THROWS,
     "cases:yields/0": {"erlang:bump_reductions/1", SAME},
-    "cases:collects/1": {"cases:collects/1"},
     "cases:hashes/1": {"erlang:phash2/1"},
 }
 MARKS = {"[gc]", "[scheduler]"}

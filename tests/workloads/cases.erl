@@ -24,6 +24,8 @@ prepare(naps) ->
 prepare(deep) ->
     List = lists:seq(1, 20000),
     {fun() -> deep(List) end, []};
+prepare(mutual) ->
+    {fun() -> ping(10000) + 1 end, []};
 prepare(bottomless) ->
     {fun() -> descend(400000) + 1 end, []};
 prepare(reloads) ->
@@ -76,6 +78,11 @@ between(_, _) -> 0.
 
 at_bottom(20000) -> burn(5000000, 0) + 1;
 at_bottom(_) -> 0.
+
+ping(0) -> burn(20000000, 0) + 1;
+ping(Depth) -> pong(Depth) + 1.
+
+pong(Depth) -> ping(Depth - 1) + 1.
 
 descend(0) -> burn(20000000, 0) + 1;
 descend(Depth) -> descend(Depth - 1) + 1.

@@ -128,7 +128,7 @@ static void merge_frames(void *context, MixedStack *stack)
 	if (header->runtime_count >= BEAM_HEAD_FRAMES) {
 		label_with_task(beam, &reader, stack);
 		beam_frames_merge(&reader, stack);
-	} else if (header->runtime_facts & BEAM_IN_LOOP) {
+	} else if (header->runtime_facts & BEAM_BETWEEN_PROCESSES) {
 		beam_frames_end_at_loop(&reader, stack);
 	}
 }

@@ -82,22 +82,33 @@ static void try_process_table(Search *search, Cursor at)
 	search->emulator->terms.pid_slot_bits = is_wide ? g_bit_storage(size - 1) : 0;
 }
 
+static bool is_range_list(const struct beam_range_list *list)
+{
+	return is_pointer(list->ranges) && list->count <= list->capacity &&
+	       list->last_found - list->ranges < list->count * sizeof(struct beam_range);
+}
+
+/* The last two are unused until modules are loaded. One that is being replaced is out of shape. */
 static void try_range_lists(Search *search, Cursor at, uint64_t address)
 {
 	struct beam_layout *layout = &search->emulator->layout;
+	const struct beam_range_list *before = cursor_bytes(&at, sizeof *before), unused = { 0 };
 	const struct beam_range_list *lists = cursor_bytes(&at, BEAM_RANGE_LISTS * sizeof *lists);
 	struct beam_range first;
 
-	for (int i = 0; i < BEAM_RANGE_LISTS; i++)
-		if (!lists || !is_pointer(lists[i].ranges) || lists[i].count > lists[i].capacity ||
-		    lists[i].last_found - lists[i].ranges >= lists[i].count * sizeof first)
+	if (!lists || !is_range_list(lists) ||
+	    (is_pointer(before->ranges) && before->count &&
+	     before->count < 1 << BEAM_MAX_SEARCH_STEPS && is_pointer(before->last_found)))
+		return;
+	for (int i = 1; i < BEAM_RANGE_LISTS; i++)
+		if (!is_range_list(&lists[i]) && memcmp(&lists[i], &unused, sizeof unused) != 0)
 			return;
 	if (!may_try(search) ||
 	    !process_memory_read(search->memory, lists->ranges, &first, sizeof first) ||
 	    !find_generated_code(search, first.start))
 		return;
 	layout->module_functions = beam_module_find_table(search->memory, first);
-	layout->range_lists = layout->module_functions ? address : 0;
+	layout->range_lists = layout->module_functions ? address + sizeof *before : 0;
 }
 
 static bool read_scheduler(Search *search, uint64_t address, struct beam_scheduler *scheduler)

@@ -17,9 +17,12 @@ static void add_function(MixedStack *stack, RuntimeFunction *function, uint32_t 
 	                   runtime_function_key(function, TRACE_FRAME_JIT, line, stack->is_kept));
 }
 
-static void add_mark(const BeamReader *reader, MixedStack *stack, const char *name)
+static RuntimeFunction *add_mark(const BeamReader *reader, MixedStack *stack, const char *name)
 {
-	add_function(stack, runtime_functions_add(reader->functions, reader->file, name, "", 0), 0);
+	RuntimeFunction *mark = runtime_functions_add(reader->functions, reader->file, name, "", 0);
+
+	add_function(stack, mark, 0);
+	return mark;
 }
 
 /* False if the native walk has not got that far. */
@@ -61,7 +64,7 @@ static void add_process_frames(BeamReader *reader, MixedStack *stack, const stru
 
 	for (size_t i = first; i < count; i++) {
 		if (!frames[i].mfa) {
-			add_mark(reader, stack, BEAM_GAP_FRAME_NAME);
+			callee = add_mark(reader, stack, BEAM_GAP_FRAME_NAME);
 			continue;
 		}
 		BeamSite site = beam_code_find_site(reader, &frames[i]);
@@ -71,7 +74,9 @@ static void add_process_frames(BeamReader *reader, MixedStack *stack, const stru
 		if (site.builtin && is_on_stack &&
 		    !(callee && g_str_equal(callee->name, site.builtin->name)))
 			add_function(stack, site.builtin, 0);
-		add_function(stack, site.function, site.line);
+		/* As in Erlang's own stack traces, a function that calls itself is shown once. */
+		if (site.function != callee || site.builtin)
+			add_function(stack, site.function, site.line);
 		if (!callee)
 			i += count_leftovers(head->slots, is_on_stack, site.slots);
 		callee = site.function;

@@ -154,4 +154,5 @@ enum beam_facts {
 	BEAM_ON_DIRTY = 1 << 1,
 	BEAM_COLLECTING = 1 << 2,
 	BEAM_CALLS_NIF = 1 << 3, /* and that is the first frame */
+	BEAM_BETWEEN_PROCESSES = 1 << 4,
 };

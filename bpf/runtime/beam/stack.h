@@ -4,9 +4,9 @@
  *
  * The invariant: the scan is whole only if it meets the address at the base of every stack. Only
  * the innermost function can have slots that are not yet set, and so may hold an old return
- * address; the agent drops those, by the map of slots. Body recursion is the rule in Erlang, so
- * past BEAM_EXACT_FRAMES a return address that has been shown is left out, and a stack that is
- * still too long has one gap, before its outermost words.
+ * address; the agent drops those, by the map of slots. Body recursion is how Erlang loops, so past
+ * that map a return address that repeats the one before is left out, as is after BEAM_EXACT_FRAMES
+ * any that has been shown. A stack that is still too long has one gap, before its outermost words.
  */
 #pragma once
 
@@ -53,12 +53,13 @@ static __always_inline __u64 next_return_address(const struct walker *walker)
 	for (int i = 0; i < BEAM_WORDS_AT_ONCE; i++) {
 		word = walker->walk->window[at / sizeof word % WINDOW_WORDS];
 		at += sizeof word;
-		if (word % 4 == 0 && word - walk->top > walk->end - walk->top) {
+		if (word % 4 == 0 && word != walk->last &&
+		    word - walk->top > walk->end - walk->top) {
 			const __u32 *shown = shown_places(walk, word);
 
 			if (shown[0] != (__u32)word && shown[1] != (__u32)word)
 				break;
-			walk->passed = word;
+			walk->passed = walk->last = word;
 		}
 		word = 0;
 		if (at % WINDOW_SIZE == 0)
@@ -79,7 +80,7 @@ static __always_inline void leave_gap_if_long(struct runtime_walker *context)
 		return;
 	walk->has_gap = true;
 	walk->at = after;
-	walk->passed = 0;
+	walk->passed = walk->last = 0;
 	add_runtime_frame(context->walker.walk, (struct runtime_frame){ 0 });
 }
 
@@ -117,6 +118,8 @@ static long scan_beam_stack(__attribute__((unused)) __u32 round, struct runtime_
 	walk->lacks_leaf = false;
 	if (slot < BEAM_MAPPED_SLOTS)
 		walk->head.slots |= 1ULL << slot;
+	else
+		walk->last = word;
 	if (sample->runtime_count > BEAM_EXACT_FRAMES) {
 		__u32 *shown = shown_places(walk, word);
 
@@ -133,7 +136,7 @@ static __always_inline void add_beam_stack(struct runtime_walker *context, __u64
 
 	walk->top = walk->at = top;
 	walk->end = walk->heap.end;
-	walk->has_gap = walk->passed = 0;
+	walk->has_gap = walk->passed = walk->last = 0;
 	__builtin_memset(walk->shown, 0, sizeof walk->shown);
 	/* The collector moves the stack first, and says only later where the heap now is. */
 	if (top < walk->heap.start || top > walk->heap.end) {

@@ -40,20 +40,26 @@ static __always_inline struct beam_position find_beam_position(const struct walk
 	return (struct beam_position){ read_word(walker, registers - sizeof(__u64)), false, true };
 }
 
-/* If the native walk has not got there, the outermost C function has pushed it, or nobody has. */
+/*
+ * If the native walk has not got there, the outermost C function has pushed it, or nobody has.
+ * Other pointers into the heap are lower.
+ */
 static __always_inline __u64 guess_saved_top(const struct walker *walker, __u64 registers)
 {
+	const struct walk *native = walker->walk;
 	struct beam_walk *walk = beam_walk_of(walker);
 	volatile __u64 *guess = &walk->head.guessed_top;
 
+	*guess = is_in_beam_heap(walk, native->tracked[TRACKED_FP]) ? native->tracked[TRACKED_FP]
+	                                                            : 0;
 	for (int i = 0; i < BEAM_SAVED_REGISTERS; i++) {
-		__u64 word = read_word(walker, registers - (i + 2) * sizeof word);
+		__u64 address = registers - (i + 2) * sizeof address;
+		__u64 word = read_word(walker, address);
 
-		if (word <= walk->heap.end && word > *guess)
+		if (address >= native->leaf.registers[REGISTER_SP] && word <= walk->heap.end &&
+		    word > *guess)
 			*guess = word;
 	}
-	if (*guess < walk->heap.start)
-		*guess = walker->walk->tracked[TRACKED_FP];
 	return *guess;
 }
 
@@ -182,8 +188,10 @@ static __always_inline void add_beam_frames(const struct walker *walker)
 	if (position.address - layout->shared_code - layout->places.loop_start <
 	    layout->places.loop_end - layout->places.loop_start)
 		sample->runtime_facts = BEAM_IN_LOOP;
-	if (!process)
+	if (!process) {
+		sample->runtime_facts |= BEAM_BETWEEN_PROCESSES;
 		return;
+	}
 
 	begin_runtime_frames(walker->walk);
 	__u64 at = at_most(sample_word_count(sample), MAX_SAMPLE_WORDS - MAX_RUNTIME_FRAMES);
