@@ -11,8 +11,8 @@ typedef struct {
 } DroppedBlocks;
 
 /*
- * `opening` is any block of the run that begins a segment; it lends its host and labels. NULL if
- * that is malformed, as only one from the network can be.
+ * `opening` begins a segment of the run, and none before the last that is dropped; it lends its
+ * host and labels. NULL if that is malformed, as only one from the network can be.
  */
 GBytes *stand_in_make(GBytes *opening, const DroppedBlocks *dropped, LossCause cause);
 

@@ -3,6 +3,7 @@
 
 #include "agent/sink/backlog.h"
 #include "common/base/clock.h"
+#include "common/trace/decoder.h"
 #include "common/trace/writer.h"
 #include "converter/collect/block_checker.h"
 
@@ -120,4 +121,46 @@ TEST(every_sample_is_stored_or_counted_once)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(every_sample_is_stored_or_counted_once))
+static void note_labelling(void *labels_threads, const TraceSegment *segment)
+{
+	*(bool *)labels_threads = segment->labels_threads;
+}
+
+/* Else a reader that selects by such a label would pass over the loss. */
+TEST(a_stand_in_for_labelled_threads_says_so)
+{
+	const TraceOrigin origin = { "host", "", "", "", "", .frequency = 1, .period_ns = 1000 };
+	World world = { .backlog = backlog_new(BACKLOG_SIZE) };
+	const TraceWriterConfig config = { .origin = &origin,
+		                           .emit = emit,
+		                           .emit_context = &world };
+	g_autoptr(TraceWriter) writer = trace_writer_new(&config, 0);
+	const char *const labels[] = { "route", "/cart", NULL };
+	TraceDecoder *decoder = trace_decoder_new();
+	bool labels_threads = false;
+	BlockHeader header;
+	int64_t start_ns;
+
+	for (int64_t step = 1; step <= 100; step++) {
+		TraceThread thread = { .process_name = "",
+			               .name = "",
+			               .labels = step > 1 ? labels : NULL };
+
+		trace_writer_add_sample(writer, &(SampleToWrite){ .weight = 1, .thread = thread });
+		trace_writer_end_segment(writer, step * NS_PER_SECOND);
+	}
+	g_autoptr(GBytes) block = backlog_take(world.backlog);
+	const uint8_t *bytes = g_bytes_get_data(block, NULL);
+
+	block_header_parse(bytes, &header);
+	assert_true(header.flags & BLOCK_STAND_IN && header.lost > 1);
+	assert_true(trace_decoder_open(decoder, &header, bytes + BLOCK_HEADER_SIZE, &start_ns));
+	assert_true(trace_decoder_visit(
+		decoder, &(RecordVisitor){ &labels_threads, .segment = note_labelling }));
+	assert_true(labels_threads);
+	trace_decoder_free(decoder);
+	backlog_free(world.backlog);
+}
+
+RUN_TESTS(cmocka_unit_test(every_sample_is_stored_or_counted_once),
+          cmocka_unit_test(a_stand_in_for_labelled_threads_says_so))

@@ -137,6 +137,23 @@ func texts() {
 	}
 }
 
+const dots64 = "................................................................"
+const dots1k = dots64 + dots64 + dots64 + dots64 + dots64 + dots64 + dots64 + dots64 +
+	dots64 + dots64 + dots64 + dots64 + dots64 + dots64 + dots64 + dots64
+const padding = dots1k + dots1k + dots1k + dots1k
+
+// The runtime copies only a constant's address, so its page need not be in memory.
+func constant() {
+	const text = padding + "unread" + padding
+	value := text[len(padding):][:len("unread")]
+	label("job", value)
+	page := *(*uintptr)(unsafe.Pointer(&value)) &^ 4095
+	for {
+		syscall.RawSyscall(syscall.SYS_MADVISE, page, 4096, syscall.MADV_DONTNEED)
+		spin()
+	}
+}
+
 // Words that point at each other, at texts and at nothing, and small numbers.
 func impostor() {
 	random := rand.New(rand.NewSource(1))
@@ -158,7 +175,7 @@ func main() {
 	jobs := map[string]func(){
 		"requests": requests, "unlabelled": unlabelled, "systemStack": systemStack,
 		"systemCalls": systemCalls, "blocked": blocked, "naps": naps, "counts": counts,
-		"texts": texts, "growth": growth, "impostor": impostor,
+		"texts": texts, "constant": constant, "growth": growth, "impostor": impostor,
 	}
 	ms, _ := strconv.Atoi(os.Args[1])
 	for _, name := range os.Args[2:] {
