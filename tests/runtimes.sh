@@ -5,7 +5,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# A folder's name, and its packages. The oldest Erlang and Go are Debian's, which run.sh takes.
+# A folder's name, and its packages. The oldest Erlang is Debian's, which run.sh takes.
 ends=(
 	"erlang-29 erlang=29"
 
@@ -18,6 +18,7 @@ ends=(
 	"python-3.12 python=3.12"
 	"python-3.14 python=3.14"
 
+	"go-1.18 go-nocgo=1.18"
 	"go-1.26 go-nocgo=1.26"
 )
 between=(
@@ -32,6 +33,13 @@ between=(
 	"node-24 nodejs=24"
 
 	"python-3.13 python=3.13"
+
+	"go-1.20 go-nocgo=1.20"
+	"go-1.21 go-nocgo=1.21"
+	"go-1.22 go-nocgo=1.22"
+	"go-1.23 go-nocgo=1.23"
+	"go-1.24 go-nocgo=1.24"
+	"go-1.25 go-nocgo=1.25"
 )
 
 chosen=("${ends[@]}")

@@ -27,10 +27,25 @@ GO_PROGRAM = """
 .globl _start
 _start: push %rbp; sub $16, %rsp; call _start; add $16, %rsp; pop %rbp; ret
 .section .gopclntab, "a"
-head: .quad 0x08010000fffffff1, 1, 0, _start, names - head, 0, 0, depths - head, index - head
-names: .asciz "runtime.goexit"
+.balign 8
+head: .quad 0x08010000fffffff1, 1, 1, _start, names - head, units - head, files - head
+.quad depths - head, index - head
+names: .asciz "runtime.systemstack"
+inlined: .asciz "main.inner"
+units: .long 0
+files: .asciz "a.go"
 depths: .byte 0, 2, 1, 16, 4, 32, 9, 31, 1, 15, 1, 0
-index: .long 0, 12, 16, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0
+in_file: .byte 2, 16, 0
+lines: .byte 20, 5, 8, 11, 0
+calls: .byte 0, 5, 2, 11, 0
+index: .long 0, 12, 16, 0, 0, 0, 0, 1, in_file - depths, lines - depths, 3, 0, 9, 4 << 24
+.long 0, 0, calls - depths, -1, -1, -1, 0
+trees: .long 0, inlined - names, 1, 12
+.section .go.module, "aw"
+.balign 8
+.quad head, names; .fill 38, 8, 0; .quad trees; .fill 7, 8, 0
+.section .go.buildinfo, "aw"
+.fill 32, 1, 0; .ascii "\\6go1.26"
 """
 
 

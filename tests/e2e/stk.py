@@ -17,7 +17,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 FILE_MAGIC, BLOCK_MAGIC = b"\x89STK\r\n\x1a\n", b"\xb7stk"
 FILE_HEADER_SIZE, BLOCK_HEADER_SIZE = 12, 56
 HEADER = struct.Struct("<4sHHIIQQqIII")
-FIRST_OF_SEGMENT, LAST_OF_RUN = 1, 2
+FIRST_OF_SEGMENT, LAST_OF_RUN, STAND_IN = 1, 2, 4
 SEGMENT, MODULE, THREAD, LOSS, FUNCTIONS, FRAMES, NODES, SAMPLES, NOTE, COMMAND_END = range(1, 11)
 SOURCES = 11
 MODULE_FILE, MODULE_VDSO, MODULE_KERNEL, MODULE_JIT, MODULE_INTERPRETED = range(5)
@@ -222,9 +222,9 @@ class Writer:
         self.blocks: list[Block] = []
         self._whole_run = whole_run
         pairs = [{"key": _raw(k), "value": _raw(v)} for k, v in (labels or {}).items()]
-        self._origin = dict(host="example", architecture="x86_64", labels=pairs, time_unit_ns=1)
-        self._origin.update(frequency=frequency, period_ns=self.period_ns, **origin)
-        self._origin["metrics"] = [
+        self.origin = dict(host="example", architecture="x86_64", labels=pairs, time_unit_ns=1)
+        self.origin.update(frequency=frequency, period_ns=self.period_ns, **origin)
+        self.origin["metrics"] = [
             m._replace(name=_raw(m.name), unit=_raw(m.unit))._asdict() for m in metrics
         ]
         self._begin_segment()
@@ -235,7 +235,7 @@ class Writer:
         self._ids: dict[int, dict[Any, int]] = collections.defaultdict(dict)
         self._times: dict[int, int] = collections.defaultdict(int)
         self._rows: dict[int, list[tuple[Any, ...]]] = collections.defaultdict(list)
-        opening = _message(SEGMENT, "Segment", start_unix_ns=self.now_ns, **self._origin)
+        opening = _message(SEGMENT, "Segment", start_unix_ns=self.now_ns, **self.origin)
         self._block = Block(opening, FIRST_OF_SEGMENT)
 
     def _row(self, kind: int, *row: Any) -> int:
@@ -278,7 +278,7 @@ class Writer:
         node = 0
         for frame in sample.stack:
             node = self._row(NODES, node + 1, self._frame(frame))
-        thread, unit = self._described(THREAD, sample.thread), self._origin["time_unit_ns"]
+        thread, unit = self._described(THREAD, sample.thread), self.origin["time_unit_ns"]
         time_ns = self.now_ns + self.period_ns if sample.time_ns is None else sample.time_ns
         time = (time_ns - self._start_ns) // unit
         error = time - self._times[thread] - self.period_ns // unit

@@ -152,6 +152,14 @@ def test_a_new_label_for_each_request_is_never_stale(go, tmp_path):
     assert (tmp_path / "a.stk").stat().st_size < 20_000 + 60 * len(samples)
 
 
+def test_a_ring_keeps_labels_and_lines(go, tmp_path):
+    ring = tmp_path / "a.ring"
+    attach(ring, [go.build("go_chains", STRIPPED), 60_000], "200ms", "--ring", "1M")
+    stacks = user_stacks(ring, "--where", "route=parse", "--last", "1m")
+
+    expect_share(chain_share(stacks, "main.parse", "main.outer", SPIN)).at_least(0.9)
+
+
 def test_the_limits_on_labels(go, tmp_path):
     samples, said = jobs(go, tmp_path, "400ms", "counts", "texts")
     counts = set()

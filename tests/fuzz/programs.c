@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "agent/capture/kernel_rule.h"
+#include "agent/runtime/go/build.h"
 #include "agent/runtime/python/build.h"
 #include "agent/runtime/python/code.h"
 #include "common/base/fd.h"
@@ -68,10 +69,12 @@ void fuzz_elf(const FuzzInput *input)
 
 		g_free(symbol ? symbol_table_name(symbols, symbol) : NULL);
 		g_free(unwind_table_function_name(table, address));
+		g_free(unwind_table_source(table, address + ADDRESS_STEP / 2));
 		unwind_table_function(table, address, &start, &end);
 		walk_from(table, address, input);
 	}
 	g_free(python_build_read(file->image, "python3"));
+	g_free(go_build_read(file->image));
 	elf_image_free(mini_debug_info_open(file, NULL));
 }
 
