@@ -52,6 +52,7 @@ static __always_inline __u64 guess_saved_top(const struct walker *walker, __u64 
 
 	*guess = is_in_beam_heap(walk, native->tracked[TRACKED_FP]) ? native->tracked[TRACKED_FP]
 	                                                            : 0;
+#pragma unroll
 	for (int i = 0; i < BEAM_SAVED_REGISTERS; i++) {
 		__u64 address = registers - (i + 2) * sizeof address;
 		__u64 word = read_word(walker, address);
