@@ -75,7 +75,7 @@ static __always_inline long apply_rule(const struct walker *walker, const struct
 }
 
 /* Adds the caller of the last frame. */
-static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *walker)
+static __always_inline long add_caller(const struct walker *walker)
 {
 	struct walk *walk = walker->walk;
 	__u64 last = walk->sample.kernel_count + walk->sample.user_count - 1;
@@ -110,6 +110,11 @@ static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *wal
 	frame[0] |= exact;
 	add_user_frame(walk, frame + 1, walk->sp, exact);
 	return WALK_ON;
+}
+
+static long unwind_frame(__attribute__((unused)) __u32 round, struct walker *walker)
+{
+	return add_caller(walker);
 }
 
 /* Puts the walk at the interrupted instruction. */

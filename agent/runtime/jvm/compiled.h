@@ -15,5 +15,5 @@ typedef struct {
 	JavaScope scopes[]; /* the innermost first */
 } JavaPlace;
 
-/* For a frame that is JVM_COMPILED or JVM_COMPILED_CALL. */
+/* For a frame of one of the JVM_COMPILED kinds. */
 const JavaPlace *java_place_find(JvmReader *reader, const struct runtime_frame *frame);

@@ -82,7 +82,7 @@ static void add_stub(Merge *merge, const struct runtime_frame *frame)
 {
 	JvmReader *reader = merge->reader;
 	uint64_t address = frame->address >> JVM_KIND_BITS;
-	CodeKey key = jvm_reader_key(reader, KEPT_STUB, address, frame->tag);
+	CodeKey key = jvm_reader_key(reader, JVM_STUB, address, frame->tag);
 	RuntimeFunction *function = runtime_functions_find_code(reader->functions, &key);
 
 	if (!function) {
@@ -115,6 +115,7 @@ static bool add_run(Merge *merge)
 			break;
 		case JVM_COMPILED:
 		case JVM_COMPILED_CALL:
+		case JVM_COMPILED_HELP:
 			add_compiled(merge, frame);
 			break;
 		case JVM_STUB:

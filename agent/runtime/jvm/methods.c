@@ -161,7 +161,7 @@ static const JavaMethod *read_method(JvmReader *reader, const CodeKey *key, Foun
 
 const JavaMethod *java_method_find(JvmReader *reader, uint64_t address, uint32_t tag)
 {
-	CodeKey key = jvm_reader_key(reader, KEPT_METHOD, address, tag);
+	CodeKey key = jvm_reader_key(reader, JVM_INTERPRETED, address, tag);
 	const JavaMethod *method = runtime_functions_find_code(reader->functions, &key);
 	Found found;
 
@@ -176,7 +176,7 @@ const JavaMethod *java_method_at(JvmReader *reader, uint64_t address)
 
 	if (!read_marks(reader, address, &found))
 		return NULL;
-	CodeKey key = jvm_reader_key(reader, KEPT_METHOD, address,
+	CodeKey key = jvm_reader_key(reader, JVM_INTERPRETED, address,
 	                             jvm_method_tag(&reader->layout->kernel, &found.marks));
 
 	return runtime_functions_find_code(reader->functions, &key)

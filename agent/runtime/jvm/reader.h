@@ -13,9 +13,10 @@ typedef struct {
 	ProcessMemory memory;
 } JvmReader;
 
-typedef enum { KEPT_METHOD, KEPT_NMETHOD, KEPT_CALL, KEPT_PLACE, KEPT_STUB } JvmKeptKind;
+/* What is read about a frame is kept under its jvm_frame_kind, and an nmethod itself under this. */
+enum { JVM_KEPT_NMETHOD = JVM_KIND_MASK + 1 };
 
-static inline CodeKey jvm_reader_key(const JvmReader *reader, JvmKeptKind kind, uint64_t address,
+static inline CodeKey jvm_reader_key(const JvmReader *reader, unsigned kind, uint64_t address,
                                      uint32_t tag)
 {
 	return mixed_stack_code_key(reader->stack, address, (uint64_t)kind << 32 | tag);

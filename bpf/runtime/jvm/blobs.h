@@ -47,12 +47,13 @@ static __always_inline void add_compiled_frame(const struct runtime_walker *cont
 	const struct walker *walker = &context->walker;
 	const struct jvm_walk *jvm = jvm_walk_of(walker);
 	__u32 id = jvm_blob_field(jvm, jvm_layout_of(walker)->nmethod_compile_id);
-	bool is_call = jvm->arrival == JVM_FROM_JAVA;
+	enum jvm_frame_kind kind = jvm->arrival == JVM_FROM_JAVA  ? JVM_COMPILED_CALL
+	                           : jvm->arrival > JVM_AT_SIGNAL ? JVM_COMPILED_HELP
+	                                                          : JVM_COMPILED;
 
 	/* What is inlined at a call must be known. At any other place it is only a nicety. */
-	note_code(context, jvm->blob + (is_call ? offset : 0), id);
-	jvm_add_frame(walker, jvm->blob | (is_call ? JVM_COMPILED_CALL : JVM_COMPILED), id,
-	              (__s32)offset);
+	note_code(context, jvm->blob + (kind == JVM_COMPILED ? 0 : offset), id);
+	jvm_add_frame(walker, jvm->blob | kind, id, (__s32)offset);
 }
 
 /* An nmethod ends in stubs: ways to its callees, and its handlers. */

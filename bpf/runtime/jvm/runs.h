@@ -202,13 +202,14 @@ static __always_inline bool has_call_stub_frame(const struct walker *walker)
 	return true;
 }
 
-static __always_inline long walk_between_jvm_runs(struct walker *walker)
+static __always_inline long walk_between_jvm_runs(const struct walker *walker)
 {
 	struct walk *walk = walker->walk;
 
 	if (walk->sample.user_count >= JVM_MAX_NATIVE_FRAMES)
 		return stop(walk, WALK_TOO_DEEP);
-	if (unwind_frame(0, walker) == WALK_ON)
+	/* With no shortcuts, which add several frames at once and could reach those that wait. */
+	if (add_caller(&(struct walker){ walk, walker->sleeper, NULL }) == WALK_ON)
 		return WALK_ON;
 	if (walk->sample.end == WALK_AT_ENTRY)
 		return WALK_STOP;

@@ -54,6 +54,8 @@ enum jvm_frame_kind {
 	JVM_INTERPRETED,
 	/* An nmethod, its compile ID, and the offset of the return address of a call to Java. */
 	JVM_COMPILED_CALL,
+	/* The same for a call to a stub or to native code, which the JVM may have no record of. */
+	JVM_COMPILED_HELP,
 	/* The same with the offset of any instruction's end, or 0 if it has no frame. */
 	JVM_COMPILED,
 	/* The address of another blob's name, shifted up. */

@@ -25,7 +25,7 @@ static __always_inline long take_jvm_frame(const struct runtime_walker *context)
 
 static long walk_jvm_stack(__attribute__((unused)) __u32 round, struct runtime_walker *context)
 {
-	struct walker *walker = &context->walker;
+	const struct walker *walker = &context->walker;
 
 	if (jvm_walk_of(walker)->count > MAX_RUNTIME_FRAMES - JVM_MAX_FRAMES_A_ROUND) {
 		walker->walk->sample.runtime_end = WALK_TOO_DEEP;
@@ -78,8 +78,6 @@ static __always_inline void add_jvm_frames(const struct walker *walker)
 	}
 	jvm->count = jvm->anchor = jvm->has_sought_thread = jvm->has_native_failed = 0;
 	jvm_go_to(jvm, JVM_FIND_RUN);
-	/* A shortcut adds several frames at once, which could reach those that wait. */
-	context.walker.shortcuts = NULL;
 	if (sample->end != WALK_AT_ENTRY)
 		bpf_loop(JVM_MAX_ROUNDS, walk_jvm_stack, &context, 0);
 	if (!jvm->count) {
