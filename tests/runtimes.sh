@@ -2,7 +2,7 @@
 # Installs other versions of the runtimes than Debian's from conda-forge, and runs on them the tests
 # that depend on the version: on the oldest and the newest of each, or on all.
 # usage: tests/runtimes.sh [--all] [--sanitize] [PYTEST_ARGUMENT...]
-set -euo pipefail
+set -efuo pipefail
 cd "$(dirname "$0")/.."
 
 # A folder's name, and its packages. The oldest Erlang is Debian's, which run.sh takes.
@@ -15,8 +15,10 @@ ends=(
 	"node-18 nodejs=18"
 	"node-26 nodejs=26"
 
-	"python-3.12 python=3.12"
-	"python-3.14 python=3.14"
+	"python-3.9 python=3.9"
+	"python-3.12 python=3.12" # it links its frames in a way of its own
+	"python-3.15 python=3.15.*=*_cp315"
+	"python-3.14t python=3.14.*=*_cp314t"
 
 	"go-1.18 go-nocgo=1.18"
 	"go-1.26 go-nocgo=1.26"
@@ -32,7 +34,10 @@ between=(
 	"node-22 nodejs=22"
 	"node-24 nodejs=24"
 
-	"python-3.13 python=3.13"
+	"python-3.10 python=3.10"
+	"python-3.13 python=3.13.*=*_cp313"
+	"python-3.13t python=3.13.*=*_cp313t"
+	"python-3.14 python=3.14.*=*_cp314"
 
 	"go-1.20 go-nocgo=1.20"
 	"go-1.21 go-nocgo=1.21"

@@ -39,7 +39,8 @@ class Stack:
 def replay(python, folder, workload, *cases, options=()):
     """Gives the stacks, and the lines of JSON in which the workload has told the truth."""
     truth = folder / "truth.json"
-    command = [python, "-I", "-S", WORKLOADS / workload, truth, *cases]
+    # The workloads count on the GIL to keep other threads still.
+    command = [python, "-I", "-S", "-Xgil=1", WORKLOADS / workload, truth, *cases]
     result = run(TOOLS / "replay_stops", *options, *command)
     assert result.stderr == ""
     stacks = [Stack(line) for line in result.stdout.splitlines()]

@@ -9,13 +9,13 @@ import subprocess
 import pytest
 from chance import expect_count, expect_share
 from harness import WORKLOADS, Share, agent, compile_workload, run, running, stacktap
+from pythons import PYTHONS, facts_of, pythons_where, spelled
 from recording import chain_share, record, recording, user_stacks
-from runtimes import programs
 
 pytestmark = pytest.mark.sampled
-PYTHONS = programs("python", "python3")
 CHAINS = WORKLOADS / "python_chains.py"
 CORNERS = ["reused_code", "deep", "too_deep", "calls_from_c", "far_lines", "forked", "crowd"]
+CORNERS += ["subinterpreter"]
 
 
 @pytest.fixture(scope="module", params=PYTHONS)
@@ -23,11 +23,11 @@ def python(request):
     return request.param
 
 
-def record_to_its_end(trace, *command):
+def record_to_its_end(trace, *command, options=()):
     """Attaches to a workload that has said it is ready."""
     with running(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as target:
         target.stdout.readline()
-        with recording(trace, "-p", target.pid):
+        with recording(trace, *options, "-p", target.pid):
             target.communicate(b"\n")
     assert target.returncode == 0
     return trace
@@ -59,8 +59,7 @@ def corners(python, tmp_path_factory):
     return record_to_its_end(trace, python, WORKLOADS / "python_corners.py", *CORNERS)
 
 
-def test_known_chains(chains):
-    stacks = stacks_of(chains)
+def check_chains(python, stacks):
     main, thread = ("_start", "<module>", "main"), ("Thread._bootstrap", "Thread.run", "in_thread")
     expected = {
         (*main, "Plain.__init__", "Plain.método", "burn"): 0.3,
@@ -71,23 +70,30 @@ def test_known_chains(chains):
         (*thread, "without_the_lock"): 0.1,
     }
 
-    shares = {chain: chain_share(stacks, *chain) for chain in expected}
+    shares = {chain: chain_share(stacks, *spelled(python, *chain)) for chain in expected}
     for chain, due in expected.items():
         expect_share(shares[chain]).about(due, within=0.05)
     known = sum(found.part for found in shares.values())
     expect_share(Share(known, sum(stacks.values()))).at_least(0.95)
+
+
+def test_known_chains(python, chains):
+    stacks = stacks_of(chains)
+
+    check_chains(python, stacks)
     found = chain_share(having(stacks, "without_the_lock"), "in_thread", "SHA256_Update")
     expect_share(found).at_least(0.7)
 
 
-def test_the_interpreter_is_folded_away(chains):
-    stacks = having(stacks_of(chains), "Plain.método")
+def test_the_interpreter_is_folded_away(python, chains):
+    chain = spelled(python, "<module>", "main", "Plain.__init__", "Plain.método")
+    stacks = having(stacks_of(chains), chain[-1])
 
     expect_share(chain_share(stacks, "_start", "<module>")).at_least(0.95)
     for stack in stacks:
         start = stack.index("<module>")
 
-        assert stack[start:][:4] == ("<module>", "main", "Plain.__init__", "Plain.método")
+        assert stack[start:][:4] == chain
         assert not any(re.match("_?Py|python", name) for name in stack[1:])
 
 
@@ -101,10 +107,11 @@ def test_functions_follow_the_native_frame_that_runs_them(chains):
     expect_share(chain_share(stacks, "Py_RunMain", "main")).at_least(0.7)
 
 
-def test_files_and_lines(chains, corners):
+def test_files_and_lines(python, chains, corners):
     lines = CHAINS.read_text().splitlines()
     calls = [f"main ({CHAINS.name}:{lines.index('        Plain()') + 1})"]
-    calls.append(f"Plain.método ({CHAINS.name}:{lines.index('        burn(3)') + 1})")
+    (method,) = spelled(python, "Plain.método")
+    calls.append(f"{method} ({CHAINS.name}:{lines.index('        burn(3)') + 1})")
     expect_share(chain_share(stacks_of(chains, "--lines"), *calls)).about(0.3, within=0.05)
 
     stacks = stacks_of(corners, "--lines")
@@ -124,15 +131,17 @@ def test_a_reused_code_object_never_gives_a_wrong_name(corners):
     expect_count(len(jobs)).at_least(10)
 
 
-def test_deep_stacks(corners):
+def test_deep_stacks(python, corners):
     stacks = having(having(stacks_of(corners), "descend"), "burn")
     whole = having(stacks, "deep")
+    # Before 3.11 each call has native frames too, which reach their limit first.
+    depth, least_kept = (901, 1000) if facts_of(python).minor >= 11 else (151, 700)
 
-    assert all(stack.count("descend") == 901 for stack in whole)
+    assert all(stack.count("descend") == depth for stack in whole)
     expect_share(chain_share(whole, "_start", "<module>", "deep")).above(0.9)
     assert len(whole) < len(stacks)
     for stack in stacks.keys() - whole.keys():
-        assert stack[1] == "[truncated]" and stack.count("descend") > 1000
+        assert stack[1] == "[truncated]" and stack.count("descend") > least_kept
 
 
 def test_a_half_linked_call_from_c_is_left_out(corners):
@@ -142,21 +151,34 @@ def test_a_half_linked_call_from_c_is_left_out(corners):
     assert chain_share(stacks, "key", "key") == 0
 
 
-def test_a_forked_child_and_a_thread_among_hundreds(corners):
+def test_a_forked_child_and_a_thread_among_hundreds(python, corners):
     stacks = stacks_of(corners)
 
     for chain in [("forked", "in_child", "burn"), ("Thread.run", "oldest_thread", "burn")]:
-        expect_count(chain_share(stacks, *chain).part).above(120)
+        expect_count(chain_share(stacks, *spelled(python, *chain)).part).above(120)
 
 
+def test_a_subinterpreter_and_the_way_back(corners):
+    stacks = stacks_of(corners)
+    inside = having(stacks, "in_subinterpreter")
+
+    expect_count(chain_share(inside, "_start", "<module>", "in_subinterpreter").part).above(60)
+    assert chain_share(inside, "subinterpreter") == 0
+    expect_count(chain_share(stacks, "subinterpreter", "back_outside", "burn").part).above(60)
+
+
+# Some packages have only the static program.
+@pytest.mark.parametrize("python", pythons_where(lambda facts: os.path.exists(facts.library)))
 def test_libpython_that_is_loaded_later(python, tmp_path):
-    question = "import sysconfig as s; print(*s.get_config_vars('prefix', 'LIBDIR', 'VERSION'))"
-    home, folder, version = run(python, "-c", question).stdout.split()
+    library = tmp_path / os.path.basename(facts_of(python).library)
+    run("strip", "-o", library, facts_of(python).library)
     host = compile_workload("python_embedded.c", tmp_path / "host")
     script = "def work(): sum(range(10**4))\nfor _ in range(4000): work()"
-    command = [host, f"{folder}/libpython{version}.so", "-S", "-c", script]
+    command = [host, library, "-S", "-c", script]
+    home = facts_of(python).home
+    env = {**os.environ, "PYTHONHOME": home, "LD_LIBRARY_PATH": f"{home}/lib"}
 
-    trace = record(tmp_path / "a.stk", "--", *command, env={**os.environ, "PYTHONHOME": home})
+    trace = record(tmp_path / "a.stk", "--", *command, env=env)
 
     stacks = having(stacks_of(trace), "work")
     expect_share(chain_share(stacks, "_start", "main", "<module>", "work")).above(0.9)
@@ -180,9 +202,9 @@ def impostor(folder, version):
     "version, words",
     [
         ("0x036300f0", "is Python 3.99"),
-        ("0x030e00a1", "is a preview of Python 3.14"),
-        ("0x030d00f0", "is free-threaded Python 3.13"),
-        ("0", "is a Python older than 3.11"),
+        ("0x030c00a1", "is a preview of Python 3.12"),
+        ("0x030b00f0", "is Python 3.11"),  # but its code objects have the size of 3.12's
+        ("0", "is a Python older than 3.9"),
     ],
 )
 def test_other_versions_get_native_frames_and_one_message(tmp_path, version, words):
@@ -190,7 +212,7 @@ def test_other_versions_get_native_frames_and_one_message(tmp_path, version, wor
 
     result = agent("-F", 999, "-o", trace, "--", "sh", "-c", f"{program}; {program}")
 
-    assert result.stderr.count(f"{program} {words}, so its stacks have native frames only") == 1
+    assert result.stderr.count(f"{program} {words}, whose frames cannot be read") == 1
     assert words in stacktap("info", trace).stdout
     expect_share(chain_share(stacks_of(trace), "_start", "main", "spin")).above(0.9)
 

@@ -3,10 +3,11 @@
 import pytest
 import stk
 from chance import expect_share, expect_time
-from harness import WORKLOADS, agent, folded, share
+from harness import WORKLOADS, agent, folded, run, share
+from pythons import PYTHONS, copy_of, spelled
 from recording import chain_share
 from stk import Frame, Module
-from test_python import PYTHONS, having, stacks_of
+from test_python import having, stacks_of
 
 GC, GIL = "[gc]", "[waiting for the GIL]"
 NATIVE, SCRIPT = Module("/opt/python3"), Module("/opt/python3", stk.MODULE_INTERPRETED)
@@ -15,10 +16,17 @@ PERIOD_NS = 1e9 / 999
 
 
 @pytest.fixture(scope="module", params=PYTHONS)
-def recorded(request, tmp_path_factory):
-    """The trace, and the collector's share as the program measured it."""
-    trace = tmp_path_factory.mktemp("chores") / "a.stk"
-    command = request.param, WORKLOADS / "python_chores.py"
+def python(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def recorded(python, tmp_path_factory):
+    """The trace of a stripped program, and the collector's share as the program measured it."""
+    folder = tmp_path_factory.mktemp("chores")
+    trace, program = folder / "a.stk", copy_of(python, folder)
+    run("strip", program)
+    command = program, "-Xgil=1", WORKLOADS / "python_chores.py"
     return trace, float(agent("-F", 999, "--off-cpu", "-o", trace, "--", *command).stdout)
 
 
@@ -39,10 +47,11 @@ def test_the_collector_has_the_share_that_it_measures(recorded, options):
 
 @pytest.mark.sampled
 @BOTH_WAYS
-def test_only_the_thread_that_collects_is_marked(recorded, options):
+def test_only_the_thread_that_collects_is_marked(python, recorded, options):
+    (finalizer,) = spelled(python, "Cycle.__del__")
     stacks = stacks_of(recorded[0], "--metric", "cpu", *options)
 
-    marked = chain_share(having(stacks, "Cycle.__del__"), "finalize", GC, "Cycle.__del__")
+    marked = chain_share(having(stacks, finalizer), "finalize", GC, finalizer)
     expect_share(marked, PERIOD_NS).above(0.95)
     assert chain_share(having(stacks, "bystander"), GC) == 0
 

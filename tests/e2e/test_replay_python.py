@@ -8,11 +8,11 @@ import collections
 
 import pytest
 from python_replay import COPY_TOO_SHORT, INTERPRETER, TOO_DEEP, WAYS, WHOLE, Frame, replay
-from test_python import PYTHONS
+from pythons import PYTHONS, facts_of, spelled
 
 # How many stacks each has, over all its stops and threads.
-EXACT = dict(plain=2, from_c=6, generators=6, deepest=1, reused_code=8)
-CASES = [*EXACT, "too_deep", "too_deep_in_c", "collection", "gil", "threads"]
+EXACT = dict(plain=2, from_c=6, generators=6, reused_code=8)
+CASES = [*EXACT, "deepest", "too_deep", "too_deep_in_c", "collection", "gil", "threads"]
 GC, GIL = "[gc]", "[waiting for the GIL]"
 
 
@@ -45,10 +45,10 @@ def test_names_lines_and_places(stops, case):
     assert not any(stack.marks for stack, _ in stops[case])
 
 
-def test_threads_and_one_that_runs_no_python(stops):
+def test_threads_and_one_that_runs_no_python(python, stops):
     assert_exact(stops["threads"], 4)
     leaves = {truth[-1].name if truth else None for _, truth in stops["threads"]}
-    assert leaves == {"stop", "threads.<locals>.wait", None}
+    assert leaves == {*spelled(python, "stop", "threads.<locals>.wait"), None}
     assert not any(stack.marks for stack, _ in stops["threads"])
 
 
@@ -63,19 +63,33 @@ def test_a_wait_for_the_gil(stops):
         assert frames == len(truth) and "pthread_cond_" in stack.native[native]
 
 
-def test_a_collection(stops):
+def test_a_collection(python, stops):
     assert_exact(stops["collection"], 1)
     for stack, truth in stops["collection"]:
         assert list(stack.marks) == [GC]
         frames, native = stack.marks[GC]
         caller, finalizer = truth[frames - 1 : frames + 1]
-        assert (caller.name, finalizer.name) == ("collection", "Garbage.__del__")
+        assert (caller.name, finalizer.name) == spelled(python, "collection", "Garbage.__del__")
         assert caller.place < native < finalizer.place
 
 
-def test_past_the_limit_the_innermost_frames_are_kept(stops):
+def assert_paired_as_far_as_they_go(pairs):
+    """Before 3.11 the native frames reach their limit first, and leave less room for Python's."""
+    for stack, truth in pairs:
+        lost = truth[-1].place - stack.frames[-1].place
+        kept = [f._replace(place=f.place - lost if f.place > lost + 1 else 0) for f in truth]
+
+        assert stack.end != WHOLE and len(stack.frames) > 700
+        assert stack.frames == kept[-len(stack.frames) :]
+
+
+def test_past_the_limit_the_innermost_frames_are_kept(python, stops):
     assert len(stops["deepest"][0][1]) == 1023
     assert [len(truth) for _, truth in stops["too_deep"]] == [1024] * 4 + [1504] * 4
+    if facts_of(python).minor < 11:
+        assert_paired_as_far_as_they_go(stops["deepest"] + stops["too_deep"])
+        return
+    assert_exact(stops["deepest"], 1)
     for stack, truth in stops["too_deep"]:
         # With no entry to go by, they come right before the interpreter's innermost native frame.
         assert stack.end == TOO_DEEP

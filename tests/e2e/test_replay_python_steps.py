@@ -9,9 +9,9 @@ import itertools
 
 import pytest
 from python_replay import INTERPRETER, UNREADABLE, WHOLE, replay
-from test_python import PYTHONS
+from pythons import PYTHONS
 
-# Before 3.13, the stores that link a frame come this soon after the one that publishes it.
+# In 3.11 and 3.12, the stores that link a frame come this soon after the one that publishes it.
 MOST_UNLINKED_INSTRUCTIONS = 20
 
 
@@ -32,13 +32,14 @@ def assert_series(stacks, truth):
 
 
 def assert_places(stacks):
-    """From its call to its return a function has one place, and is seen to run there."""
+    """From its call to its return a function has one place, and all but <module> run there."""
     for depth in range(max(len(stack.frames) for stack in stacks)):
         calls = itertools.groupby(stacks, lambda s: [f.name for f in s.frames[depth:][:1]])
         for call in (list(call) for name, call in calls if name):
             place = call[0].frames[depth].place
             assert [s.moment for s in call if s.frames[depth].place != place] == []
-            assert any(s.native[place - 1 :] == [INTERPRETER] for s in call), call[0].moment
+            assert all(s.native[place - 1] == INTERPRETER for s in call), call[0].moment
+            assert not depth or any(len(s.native) == place for s in call), call[0].moment
 
 
 def step_through(python, folder, case):
@@ -64,7 +65,7 @@ def test_every_instruction(python, case, tmp_path):
     version, truncated = step_through(python, tmp_path, case)
 
     for stack, instructions in truncated:
-        assert version < [3, 13] and instructions <= MOST_UNLINKED_INSTRUCTIONS
+        assert version in ([3, 11], [3, 12]) and instructions <= MOST_UNLINKED_INSTRUCTIONS
         assert (stack.end, stack.native, stack.frames) == (UNREADABLE, [INTERPRETER], [])
 
 

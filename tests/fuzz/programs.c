@@ -134,9 +134,7 @@ void fuzz_name_lists(const FuzzInput *input)
 /* The input is memory at a known address, and begins with a code object of Python 3.12. */
 void fuzz_python_code(const FuzzInput *input)
 {
-	const struct python_layout layout = {
-		.code_first_line = 68, .code_version = 92, .ascii_text = 40, .other_text = 56
-	};
+	struct python_layout layout;
 	auto_fd int fd = fd_open_regular(input->path);
 	void *memory = mmap((void *)0x500000000000, input->size, PROT_READ,
 	                    MAP_PRIVATE | MAP_FIXED_NOREPLACE, fd, 0);
@@ -144,8 +142,14 @@ void fuzz_python_code(const FuzzInput *input)
 
 	if (memory == MAP_FAILED)
 		return;
-	struct runtime_frame frame = { (uint64_t)memory, python_code_tag(&layout, memory), 0 };
-	if (python_code_read(&code, &(ProcessMemory){ .thread = getpid() }, &layout, &frame)) {
+	PythonReader reader = { &(ProcessMemory){ .thread = getpid() }, &layout };
+	uint32_t tag;
+
+	python_layout_of_old_version(12, &layout);
+	/* Each older version has a table of lines of its own. */
+	layout.minor_version -= input->size % 4;
+	if (python_code_read_tag(&reader, (uint64_t)memory, &tag) &&
+	    python_code_read(&code, &reader, (uint64_t)memory, tag)) {
 		g_assert(g_utf8_validate(code.name, -1, NULL));
 		python_line_at(code.lines, (int32_t)input->size);
 	}

@@ -3,7 +3,7 @@
 
 #include "tests/unit/unit.h"
 
-#include "bpf/runtime/python/shared.h"
+#include "agent/runtime/python/layouts.h"
 #include "tests/replay/scene.h"
 
 enum {
@@ -36,6 +36,7 @@ typedef struct {
 	uint64_t top;   /* where the next one goes */
 	bool is_entering;
 	RawSample raw;
+	size_t frame_count; /* of that sample, without its thread's ID */
 	char text[MAX_RUNTIME_FRAMES + 2];
 } Python;
 
@@ -58,8 +59,8 @@ static inline void make_thread(Python *python, uint64_t state, uint64_t id, uint
 {
 	bool has_c_frames = python->layout.linkage != PYTHON_ENTRY_FRAMES;
 
-	store(python, state + PYTHON_THREAD_NEXT, next);
-	store(python, state + PYTHON_THREAD_INTERPRETER, INTERPRETER);
+	store(python, state + python->layout.thread_next, next);
+	store(python, state + python->layout.thread_interpreter, INTERPRETER);
 	store(python, state + python->layout.thread_id, id);
 	store(python, state + python->layout.thread_frame, has_c_frames ? ROOT_C_FRAME : 0);
 }
@@ -113,7 +114,7 @@ static inline uint64_t run_at(Python *python, uint64_t frame, char name, int pos
 	store(python, code + 64, 1ULL << 32); /* the sizes in 3.11 */
 	store(python, code + 72, 1ULL << 32);
 	store(python, frame + python->layout.frame_code, code);
-	store(python, frame + PYTHON_FRAME_INSTRUCTION,
+	store(python, frame + python->layout.frame_instruction,
 	      code + python->layout.code_bytecode + position);
 	store_byte(python, frame + 68, is_old(python) && python->is_entering);
 	python->is_entering = false;
@@ -159,15 +160,25 @@ static inline Python *python_new(enum python_linkage linkage)
 		.interpreter_collecting = 16,
 		.interpreter_gil = 24,
 		.linkage = linkage,
+		.object_head = 16,
+		.ascii_text = 48,
+		.other_text = 72,
+		.thread_next = 8,
+		.thread_interpreter = 16,
 		.thread_id = 152,
 		.thread_frame = 56,
 		.frame_code = 32,
 		.frame_previous = 48,
+		.frame_instruction = 56,
 		.frame_owner = 70,
+		.code_file = 112,
+		.code_name = 128,
+		.code_line_table = 136,
 		.code_first_line = 72,
 		.code_version = linkage == PYTHON_C_FRAMES ? 0 : 92,
 		.code_bytecode = 184,
 	};
+	python_layout_measure(&python->layout);
 	python->c_frame = ROOT_C_FRAME;
 	python->top = FRAMES;
 	store(python, HEAP, INTERPRETER);
@@ -193,7 +204,9 @@ static inline const char *sample_in(Python *python, KernelRun run)
 	char *next = python->text;
 
 	python->raw = scene_sample(python->scene, run);
-	for (size_t i = 0; i < raw->header->runtime_count; i++) {
+	python->frame_count =
+		raw->header->runtime_count - !!(raw->header->runtime_facts & PYTHON_HAS_THREAD_ID);
+	for (size_t i = 0; i < python->frame_count; i++) {
 		const struct runtime_frame *frame = &raw->runtime_frames[i];
 
 		*next++ = (char)(frame->position == RUNTIME_ENTRY

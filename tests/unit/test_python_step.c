@@ -28,7 +28,7 @@ TEST(a_circle_of_frames_ends_within_three_turns)
 			call(python, 'b', 0);
 			scene_call(python->scene, &library, 0);
 			assert_true(g_str_has_suffix(sample_in(python, (KernelRun){ 0 }), "a?"));
-			assert_in_range(python->raw.header->runtime_count, size + 1, 3 * size + 1);
+			assert_in_range(python->frame_count, size + 1, 3 * size + 1);
 		}
 	}
 }
@@ -113,7 +113,7 @@ TEST(frames_end_where_the_sample_is_full)
 
 	assert_true(g_str_has_suffix(
 		sample_in(python, (KernelRun){ .kernel_count = MAX_KERNEL_FRAMES }), "b+"));
-	assert_int_equal(python->raw.header->runtime_count, LEFT / 2);
+	assert_int_equal(python->frame_count, LEFT / 2);
 	for (int i = 0; i < LEFT / 2; i++)
 		assert_int_equal(python->raw.runtime_frames[i].position,
 		                 MAX_RUNTIME_FRAMES - 1 - i);

@@ -38,7 +38,7 @@ def descend(depth):
 
 
 def deep():
-    descend(900)
+    descend(900 if sys.version_info >= (3, 11) else 150)
 
 
 def too_deep():
@@ -91,6 +91,26 @@ def crowd():
         threading.Thread(target=time.sleep, args=(600,), daemon=True).start()
     go.set()
     busy.join()
+
+
+def back_outside():
+    burn(0.1)
+
+
+def subinterpreter():
+    """It stays, and with it a state of this thread that has no frames."""
+    module = __import__("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+    text = """
+import time
+def in_subinterpreter(end):
+    while time.thread_time() < end:
+        sum(range(2000))
+in_subinterpreter(time.thread_time() + 0.1)
+"""
+    global kept
+    kept = module.create()
+    module.run_string(kept, text)
+    back_outside()
 
 
 print("ready", flush=True)

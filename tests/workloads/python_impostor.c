@@ -12,8 +12,8 @@
 
 /* NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): CPython's names */
 const unsigned long Py_Version = VERSION;
-/* In the table that 3.13 has here, the 1 says that the build is free-threaded. */
-volatile uintptr_t _PyRuntime[32] __attribute__((section(".PyRuntime"))) = { [2] = 1 };
+volatile uintptr_t _PyRuntime[32] __attribute__((section(".PyRuntime"))) = { 1 };
+const uintptr_t PyCode_Type[8] = { [4] = 192 }; /* the size of its objects */
 
 void Py_GetVersion(void)
 {

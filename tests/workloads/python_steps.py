@@ -5,6 +5,8 @@ It first runs them under sys.settrace, and writes to TRUTH, as JSON, each stack 
 through. A stack is root first, and a frame is its name, file and line.
 """
 
+from __future__ import annotations
+
 import ctypes
 import json
 import mmap
@@ -92,7 +94,8 @@ def chain(frame: types.FrameType | None) -> list[list[object]]:
     if not frame:
         return []
     code = frame.f_code
-    return chain(frame.f_back) + [[code.co_qualname, code.co_filename, frame.f_lineno]]
+    name = getattr(code, "co_qualname", code.co_name)
+    return chain(frame.f_back) + [[name, code.co_filename, frame.f_lineno]]
 
 
 def note(frame: types.FrameType, event: str, _: object) -> Any:
@@ -101,7 +104,8 @@ def note(frame: types.FrameType, event: str, _: object) -> Any:
     if event == "return":
         stacks.append(stack[:-1])
     # No event tells of the moment in which a function runs only to make its generator.
-    if event == "line" and (name := LINES[frame.f_lineno - 1].partition("# makes ")[2]):
+    name = LINES[frame.f_lineno - 1].partition("# makes ")[2]
+    if event == "line" and name and sys.version_info >= (3, 11):
         line = globals()[name].__code__.co_firstlineno
         stacks.extend([stack + [[name, __file__, line]], stack])
     return note

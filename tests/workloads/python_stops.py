@@ -6,6 +6,8 @@ first. A frame is its name, file and line as the interpreter gives them, and its
 of native frames up to the one that runs it, as glibc's backtrace() gives them.
 """
 
+from __future__ import annotations
+
 import _thread
 import ctypes
 import gc
@@ -22,33 +24,39 @@ addresses = (ctypes.c_void_p * 8192)()
 places: dict[int, int] = {}  # by the frame's id
 thread_ids = {_thread.get_ident(): os.getpid()}
 native_threads: list[int] = []
+NAME = "co_qualname" if sys.version_info >= (3, 11) else "co_name"
 
 
 def native_depth() -> int:
     return int(libc.backtrace(addresses, len(addresses)))
 
 
-def count_frames_of_ctypes() -> int:
+def like_here() -> int:
+    return native_depth()
+
+
+def count_frames_of_here() -> int:
+    """Those of ctypes and, before 3.11, of the two calls that lead there."""
     for _ in range(100):  # until the call has its final form
-        depth = native_depth()
-    found = (ctypes.c_char_p * 4)()
+        depth = like_here()
+    found, evaluators = (ctypes.c_char_p * 4)(), []
     for index in range(depth):
         libc.dladdr(ctypes.c_void_p(addresses[index]), found)
         if found[2] == b"_PyEval_EvalFrameDefault":
-            return index
-    raise LookupError("no frame of the interpreter")
+            evaluators.append(index)
+    return evaluators[0 if sys.version_info >= (3, 11) else 2]
 
 
 def here() -> None:
-    """Notes the caller's place. A plain call stays in the caller's native frame."""
-    places[id(sys._getframe(1))] = native_depth() - FRAMES_OF_CTYPES
+    """Notes the caller's place."""
+    places[id(sys._getframe(1))] = native_depth() - FRAMES_OF_HERE
 
 
 def chain(frame: types.FrameType | None) -> list[list[object]]:
     frames: list[list[object]] = []
     while frame:
         code = frame.f_code
-        frames.append([code.co_qualname, code.co_filename, frame.f_lineno, places[id(frame)]])
+        frames.append([getattr(code, NAME), code.co_filename, frame.f_lineno, places[id(frame)]])
         frame = frame.f_back
     return frames[::-1]
 
@@ -238,12 +246,13 @@ def reused_code() -> None:
     address = 0
     for name, file, line in [("a", "a", 1), ("b", "a", 1), ("b", "b", 1), ("b", "b", 7)] * 2:
         del made[-1:]
+        if "t" in sys.abiflags:
+            gc.collect()  # in a free-threaded build, only this frees code
         count = len(made)
         while len(made) == count or address not in (0, id(made[-1])):
             assert len(made) < 10000
-            made.append(
-                template.replace(co_qualname=name * 9, co_filename=file * 9, co_firstlineno=line)
-            )
+            fields: dict[str, Any] = {NAME: name * 9, "co_filename": file * 9}
+            made.append(template.replace(co_firstlineno=line, **fields))
         address = id(made[-1])
         exec(made[-1])
 
@@ -264,7 +273,7 @@ def collection() -> None:
 
 sys.setrecursionlimit(10000)
 sys.setswitchinterval(1000)
-FRAMES_OF_CTYPES = count_frames_of_ctypes()
+FRAMES_OF_HERE = count_frames_of_here()
 truth = os.open(sys.argv[1], os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
 here()
 for case in sys.argv[2:]:

@@ -2,13 +2,27 @@
 #pragma once
 
 #include "agent/runtime/python/collector.h"
-#include "bpf/runtime/python/shared.h"
-#include "common/elf/image.h"
+#include "agent/runtime/python/evaluator.h"
+#include "agent/runtime/python/layouts.h"
 
+typedef enum {
+	PYTHON_READABLE,
+	PYTHON_UNPROVEN, /* it has a table that we do not know, and a process must confirm it */
+	PYTHON_UNREADABLE,
+} PythonStanding;
+
+/* Addresses are the file's own. */
 typedef struct {
-	struct python_layout layout; /* with addresses as in the file */
-	char unsupported[48];        /* what it is, if its frames cannot be read; else empty */
+	PythonStanding standing;
+	char version[32]; /* in words */
+	struct python_layout layout;
+	uint64_t runtime;   /* _PyRuntime */
+	uint64_t code_type; /* PyCode_Type */
+	PythonTable table;
+	unsigned failed_proofs;
+	int64_t next_proof_ns;
 	PythonCollector collector;
+	PythonEvaluator evaluator;
 } PythonBuild;
 
 /* NULL for any other file, which costs no read. Release it with g_free(). */

@@ -11,29 +11,14 @@ static FrameKey mark_key(RuntimeFunctions *functions, const HostModule *interpre
 	                            TRACE_FRAME_INTERPRETED, 0, true);
 }
 
-static PythonCollector *collector_of(const HostModule *interpreter)
-{
-	return &((PythonBuild *)interpreter->build)->collector;
-}
-
-static bool is_in_collector(const HostModule *interpreter, const FrameKey *key)
-{
-	uint64_t past_call = key->kind == TRACE_FRAME_RETURN, address;
-
-	return key->module == interpreter->id &&
-	       module_address_of(interpreter, key->address - past_call, &address) &&
-	       python_collector_holds(collector_of(interpreter), address);
-}
-
 /* As the caller of the collector's outermost frame, if this is the thread that has one. */
-static void mark_collector(MixedStack *stack, HostModule *interpreter, FrameKey mark)
+static void mark_collector(MixedStack *stack, const PythonInterpreter *interpreter, FrameKey mark)
 {
-	if (!module_is_open(interpreter))
-		return;
-	python_collector_seek(collector_of(interpreter), interpreter->image,
-	                      module_unwind_table(interpreter));
-	for (size_t i = stack->key_count; i > 0; i--) {
-		if (is_in_collector(interpreter, &stack->keys[i - 1])) {
+	const PythonCollector *collector = python_interpreter_collector(interpreter);
+
+	for (size_t i = stack->key_count; collector && i > 0; i--) {
+		if (python_interpreter_is_in(interpreter, &stack->keys[i - 1], collector->parts,
+		                             collector->count)) {
 			mixed_stack_insert(stack, i, mark);
 			return;
 		}
@@ -54,13 +39,14 @@ static void mark_wait(MixedStack *stack, const HostModule *interpreter, FrameKey
 void python_chores_mark(MixedStack *stack, RuntimeFunctions *functions)
 {
 	enum python_facts facts = stack->raw->header->runtime_facts;
-	HostModule *interpreter =
-		facts ? python_interpreter_find(&stack->process->space).module : NULL;
 
-	if (!interpreter)
+	if (!(facts & (PYTHON_COLLECTING | PYTHON_AWAITS_GIL)))
 		return;
-	if (facts & PYTHON_COLLECTING)
-		mark_collector(stack, interpreter, mark_key(functions, interpreter, GC_FRAME_NAME));
-	if (facts & PYTHON_AWAITS_GIL)
-		mark_wait(stack, interpreter, mark_key(functions, interpreter, GIL_FRAME_NAME));
+	PythonInterpreter interpreter = python_interpreter_find(&stack->process->space);
+	const HostModule *module = interpreter.module;
+
+	if (module && facts & PYTHON_COLLECTING)
+		mark_collector(stack, &interpreter, mark_key(functions, module, GC_FRAME_NAME));
+	if (module && facts & PYTHON_AWAITS_GIL)
+		mark_wait(stack, module, mark_key(functions, module, GIL_FRAME_NAME));
 }

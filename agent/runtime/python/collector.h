@@ -6,23 +6,13 @@
  */
 #pragma once
 
-#include "common/unwind/table.h"
-
-enum { MAX_COLLECTOR_PARTS = 16 };
-
-/* Addresses are the file's own. */
-typedef struct {
-	uint64_t start;
-	uint64_t end;
-} CodePart;
+#include "agent/runtime/python/routine.h"
 
 typedef struct {
-	CodePart parts[MAX_COLLECTOR_PARTS];
+	CodePart parts[2 * MAX_ROUTINE_PARTS];
 	size_t count;
 	bool was_sought;
 } PythonCollector;
 
 /* Finds the functions that a whole collection runs under, unless that has been tried. */
-void python_collector_seek(PythonCollector *collector, const ElfImage *image, UnwindTable *table);
-
-bool python_collector_holds(const PythonCollector *collector, uint64_t address);
+void python_collector_seek(PythonCollector *collector, const CodeFile *file);

@@ -19,7 +19,8 @@ static Code *add_code(RuntimeFunctions *functions, const CodeKey *key, ProcessMe
 {
 	g_auto(PythonCode) read = { 0 };
 
-	if (!python_code_read(&read, memory, &interpreter->layout, frame))
+	if (!python_code_read(&read, &(PythonReader){ memory, &interpreter->layout },
+	                      frame->address, frame->tag))
 		return NULL;
 	Code *code = g_new(Code, 1);
 
@@ -56,8 +57,7 @@ RuntimeFrameOutcome python_functions_key(void *context, const MixedStack *stack,
 			return RUNTIME_FRAME_KEYED;
 		}
 	}
-	/* From 3.13 on, a stub with this for its file checks what each __init__ returns. */
-	if (g_str_equal(code->function->file, "__init__"))
+	if (python_file_is_of_stub(code->function->file))
 		return RUNTIME_FRAME_HIDDEN;
 	*key = runtime_function_key(code->function, TRACE_FRAME_INTERPRETED,
 	                            python_line_at(code->lines, frame->position), stack->is_kept);

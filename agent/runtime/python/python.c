@@ -1,12 +1,20 @@
 /* CPython: the kernel reads its frames, and the agent the names of their code objects. */
 #include "agent/runtime/python/chores.h"
 #include "agent/runtime/python/functions.h"
-#include "agent/runtime/python/interpreter.h"
+#include "agent/runtime/python/pairing.h"
+#include "agent/runtime/python/proof.h"
+#include "agent/runtime/python/thread_names.h"
 #include "bpf/python.skel.h"
 
 G_STATIC_ASSERT(sizeof(struct python_layout) <= sizeof(struct runtime_layout));
 
 extern const Runtime python_runtime;
+
+typedef struct {
+	const RuntimeHost *host;
+	GHashTable *waiting; /* the PIDs of processes whose build is unproven */
+	struct runtime_frame paired[MAX_PAIRED_FRAMES];
+} Python;
 
 static bool recognize(HostModule *module)
 {
@@ -14,29 +22,53 @@ static bool recognize(HostModule *module)
 	return module->build != NULL;
 }
 
-static bool attach(G_GNUC_UNUSED void *host, const Process *process, struct runtime_layout *layout)
+static void *start(const RuntimeHost *host)
 {
+	Python *python = g_malloc(sizeof *python);
+
+	python->host = host;
+	python->waiting = g_hash_table_new(NULL, NULL);
+	return python;
+}
+
+static void free_python(void *state)
+{
+	g_hash_table_unref(((Python *)state)->waiting);
+	g_free(state);
+}
+
+static bool attach(void *state, const Process *process, struct runtime_layout *layout)
+{
+	Python *python = state;
 	PythonInterpreter interpreter = python_interpreter_find(&process->space);
 
+	if (interpreter.build && interpreter.build->standing == PYTHON_UNPROVEN)
+		g_hash_table_add(python->waiting, GINT_TO_POINTER(process->pid));
 	if (interpreter.layout.interpreters)
 		memcpy(layout, &interpreter.layout, sizeof interpreter.layout);
 	return interpreter.layout.interpreters;
 }
 
-static void *start(const RuntimeHost *host)
+static void take_unattached(Python *python, MixedStack *stack)
 {
-	return (void *)host;
-}
+	void *pid = GINT_TO_POINTER(stack->process->pid);
 
-static void explain_absence(const RuntimeHost *host, const Process *process)
-{
-	PythonInterpreter interpreter = python_interpreter_find(&process->space);
+	/* Every process begins with a miss. */
+	if (stack->raw->header->end != WALK_MISSED && !g_hash_table_contains(python->waiting, pid))
+		return;
+	PythonInterpreter interpreter = python_interpreter_find(&stack->process->space);
+	const PythonBuild *build = interpreter.build;
 
-	if (interpreter.module && !interpreter.layout.interpreters)
-		runtime_advise(host,
-		               "%s is %s, so its stacks have native frames only; for Python's own, "
-		               "use a regular build of CPython 3.11 to 3.14",
-		               interpreter.module->path, interpreter.build->unsupported);
+	if (build && build->standing == PYTHON_UNPROVEN)
+		python_proof_try(python->host, &interpreter, stack);
+	else if (build && build->standing == PYTHON_UNREADABLE)
+		runtime_advise(python->host,
+		               "%s is %s, whose frames cannot be read, so its stacks have native "
+		               "frames only; "
+		               "use a regular release of CPython 3.9 or later",
+		               interpreter.module->path, build->version);
+	if (!build || build->standing != PYTHON_UNPROVEN)
+		stack->wants_attach |= g_hash_table_remove(python->waiting, pid);
 }
 
 static uint32_t interpreter_of(const Process *process)
@@ -46,30 +78,71 @@ static uint32_t interpreter_of(const Process *process)
 	return module ? module->id : 0;
 }
 
-static bool add_frames(const RuntimeHost *host, MixedStack *stack)
+/* Only frame objects come without entries, and still reach the end. */
+static bool may_need_pairing(const RawSample *raw)
 {
-	FrameMerger merger = { python_functions_key, interpreter_of, host->functions };
+	return raw->header->runtime_count &&
+	       raw->runtime_frames[raw->header->runtime_count - 1].position != RUNTIME_ENTRY;
+}
 
-	if (!stack->raw->header->runtime_count && stack->raw->header->runtime_end == WALK_AT_ENTRY)
-		return true;
-	if (runtime_frames_merge(stack, &merger))
-		return true;
-	runtime_advise_denied(host, &python_runtime);
-	return false;
+/* The merge gets a copy of the sample: without the thread's ID, and with every entry. */
+static bool add_frames(Python *python, MixedStack *stack, size_t frame_count)
+{
+	FrameMerger merger = { python_functions_key, interpreter_of, python->host->functions };
+	const RawSample *original = stack->raw;
+	struct raw_sample header = *original->header;
+	RawSample raw = *original;
+
+	header.runtime_count = frame_count;
+	raw.header = &header;
+	stack->raw = &raw;
+	if (may_need_pairing(&raw)) {
+		PythonInterpreter interpreter = python_interpreter_find(&stack->process->space);
+
+		if (interpreter.layout.interpreters &&
+		    interpreter.layout.linkage == PYTHON_FRAME_OBJECTS) {
+			header.runtime_count =
+				python_frames_pair(stack, &interpreter, python->paired);
+			raw.runtime_frames = python->paired;
+		}
+	}
+	bool is_readable = runtime_frames_merge(stack, &merger);
+
+	stack->raw = original;
+	return is_readable;
 }
 
 static void merge_frames(void *state, MixedStack *stack)
 {
-	const RuntimeHost *host = state;
+	Python *python = state;
 	const struct raw_sample *header = stack->raw->header;
 
 	if (header->runtime != KERNEL_RUNTIME_PYTHON) {
-		/* Every process begins with a miss. */
-		if (header->end == WALK_MISSED)
-			explain_absence(host, stack->process);
-	} else if (add_frames(host, stack)) {
-		python_chores_mark(stack, host->functions);
+		take_unattached(python, stack);
+		return;
 	}
+	bool has_thread_id = header->runtime_facts & PYTHON_HAS_THREAD_ID && header->runtime_count;
+	size_t frame_count = header->runtime_count - has_thread_id;
+
+	if ((frame_count || header->runtime_end != WALK_AT_ENTRY) &&
+	    !add_frames(python, stack, frame_count)) {
+		runtime_advise_denied(python->host, &python_runtime);
+		return;
+	}
+	python_chores_mark(stack, python->host->functions);
+	if (has_thread_id)
+		python_thread_name(stack, python->host->functions,
+		                   stack->raw->runtime_frames[frame_count].address);
+}
+
+static gboolean is_forgotten(void *pid, G_GNUC_UNUSED void *value, void *processes)
+{
+	return !process_table_find(processes, GPOINTER_TO_INT(pid));
+}
+
+static void sweep(void *state, const ProcessTable *processes, G_GNUC_UNUSED int64_t now_ns)
+{
+	g_hash_table_foreach_remove(((Python *)state)->waiting, is_forgotten, (void *)processes);
 }
 
 const Runtime python_runtime = {
@@ -79,5 +152,7 @@ const Runtime python_runtime = {
 	.program = python_bpf__elf_bytes,
 	.attach = attach,
 	.start = start,
+	.free = free_python,
 	.merge_frames = merge_frames,
+	.sweep = sweep,
 };

@@ -1,6 +1,6 @@
 /*
- * Before 3.13, the interpreter publishes a frame a few instructions before it has linked it, and
- * meanwhile the chain goes on with whatever that memory held before. So while a thread is in or
+ * In 3.11 and 3.12, the interpreter publishes a frame a few instructions before it has linked it,
+ * and meanwhile the chain goes on with whatever that memory held before. So while a thread is in or
  * near the interpreter's own native frame, its innermost run of frames is in doubt.
  *
  * The invariant: a run in doubt is kept only if all its links hold, up to its entry from C. If one
@@ -22,7 +22,7 @@ enum {
 	MAX_FRAME_VALUES = 4096,
 };
 
-/* Offsets and sizes before 3.13. The old ones are only in 3.11. */
+/* Offsets and sizes in those versions. The old ones are only in 3.11. */
 enum {
 	FRAME_VALUE_COUNT = 64,
 	FRAME_HEAD_SIZE = 72,
@@ -67,9 +67,10 @@ static __always_inline void start_at_innermost(const struct walker *walker, __u6
 {
 	struct python_walk *walk = python_walk_of(walker);
 
-	walk->frame = innermost;
+	walk->frame = innermost == walk->base_frame ? 0 : innermost;
 	walk->landmark = walk->fallback = walk->is_in_doubt = 0;
-	if (python_layout_of(walker)->linkage == PYTHON_ENTRY_FRAMES)
+	if (python_layout_of(walker)->linkage == PYTHON_ENTRY_FRAMES ||
+	    python_layout_of(walker)->linkage == PYTHON_FRAME_OBJECTS)
 		return;
 	__u64 previous = start_at_c_frame(walker, innermost);
 

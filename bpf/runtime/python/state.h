@@ -14,16 +14,25 @@ struct python_walk {
 	__u64 searched;
 
 	__u64 frame;
+	__u64 base_frame;  /* where the chain ends, besides at 0 */
 	__u64 landmark;    /* the frame of round 1, 2, 4...: meeting it again is a circle */
 	__u64 fallback;    /* the _PyCFrame before one that may be half made, or 0 */
 	__u64 is_in_doubt; /* see links.h */
 	__u64 callee;      /* the last frame, if this one must end there; or 0 */
 
-	/* The last frame's tags, which serve again if the next has the same code or file. */
+	/* Of the last frame, since reading its code overwrites `object`. */
+	__u64 instruction;
+	__u64 copy;
+	__u64 owner;
+
+	/* What is known of the last frame's code, which serves again if the next has the same code
+	 * or file. */
 	struct runtime_frame last;
 	__u64 file;
 	__u64 file_tag;
 	__u64 frame_size;
+	__u64 bytecode;
+	__u64 bytecode_size;
 
 	/* In 3.11, a _PyCFrame's frames end where those of the one before it begin. */
 	__u64 c_frame;

@@ -10,7 +10,7 @@ static __always_inline bool awaits_gil(const struct walker *walker, __u64 interp
 	__u64 futex = awaited_futex(&walker->walk->leaf);
 	__u64 gil = layout->interpreters + layout->only_gil;
 
-	if (!futex)
+	if (!futex || !(layout->only_gil | layout->interpreter_gil))
 		return false;
 	if (!layout->only_gil) {
 		/* A thread that is yet to run any Python. */
@@ -24,16 +24,27 @@ static __always_inline bool awaits_gil(const struct walker *walker, __u64 interp
 /* Comes right after the search, while the thread's state is the last object that was read. */
 static __always_inline void add_python_facts(const struct walker *walker)
 {
+	const struct python_layout *layout = python_layout_of(walker);
 	const struct python_walk *walk = python_walk_of(walker);
 	struct raw_sample *sample = &walker->walk->sample;
-	__u64 interpreter = walk->frame ? python_word(&walk->object, PYTHON_THREAD_INTERPRETER) : 0;
+	__u64 interpreter =
+		walk->frame ? python_word(&walk->object, layout->thread_interpreter) : 0;
 
 	if (awaits_gil(walker, interpreter))
 		sample->runtime_facts = PYTHON_AWAITS_GIL;
-	if (interpreter &&
-	    (__u32)read_word(walker,
-	                     interpreter + python_layout_of(walker)->interpreter_collecting))
+	if (interpreter && layout->interpreter_collecting &&
+	    (__u32)read_word(walker, interpreter + layout->interpreter_collecting))
 		sample->runtime_facts |= PYTHON_COLLECTING;
+}
+
+/* By this the agent finds the thread's name. A new thread wakes it, since many do not live long. */
+static __always_inline void add_python_thread_id(const struct runtime_walker *context)
+{
+	struct walk *walk = context->walker.walk;
+
+	if (add_runtime_frame(walk, (struct runtime_frame){ walk->thread_pointer, 0, 0 }))
+		walk->sample.runtime_facts |= PYTHON_HAS_THREAD_ID;
+	note_code(context, walk->thread_pointer, walk->sample.tid);
 }
 
 static __always_inline void add_python_frames(const struct walker *walker)
@@ -51,4 +62,5 @@ static __always_inline void add_python_frames(const struct walker *walker)
 	begin_runtime_frames(walker->walk);
 	walk->file = walk->last.address = 0;
 	bpf_loop(MAX_RUNTIME_FRAMES, walk_python_frame, &context, 0);
+	add_python_thread_id(&context);
 }

@@ -29,12 +29,12 @@ static long search_thread(__u32 round, struct runtime_walker *context)
 		walk->interpreter = read_word(walker, walk->interpreter + layout->interpreter_next);
 		return WALK_ON;
 	}
-	read_user(walker, &walk->object, PYTHON_THREAD_SIZE, state);
+	read_user(walker, &walk->object, layout->thread_size, state);
 	__u64 thread_id = python_word(&walk->object, layout->thread_id);
 	struct thread_hint *hint = thread_hint_of(context, thread_id, &key);
 
 	/* The list's other threads are spared a search of their own. A hint leads to no list. */
-	walk->state = round ? python_word(&walk->object, PYTHON_THREAD_NEXT) : 0;
+	walk->state = round ? python_word(&walk->object, layout->thread_next) : 0;
 	if (round) {
 		hint->key = key;
 		hint->state = state;
@@ -42,10 +42,13 @@ static long search_thread(__u32 round, struct runtime_walker *context)
 	if (thread_id != walk->thread_id)
 		return WALK_ON;
 	/* A thread can be in several interpreters, and is taken to run in the newest. */
-	if (!round && python_word(&walk->object, PYTHON_THREAD_INTERPRETER) != walk->interpreter &&
+	if (!round && python_word(&walk->object, layout->thread_interpreter) != walk->interpreter &&
 	    walker->walk->sample.time_ns > hint->next_search_ns)
 		return WALK_ON;
 
+	walk->base_frame = layout->thread_base_frame
+	                           ? python_word(&walk->object, layout->thread_base_frame)
+	                           : 0;
 	start_at_innermost(walker, python_word(&walk->object, layout->thread_frame));
 	return walk->frame ? WALK_STOP : WALK_ON;
 }

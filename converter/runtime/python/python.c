@@ -13,7 +13,7 @@ static const Chore chores[] = {
 const KnownRuntime known_python = {
 	.name = "Python",
 	.what = "Python whose frames were not recorded",
-	.cure = "record a regular build of CPython 3.11 to 3.14 with the agent, as root; "
+	.cure = "record CPython 3.9 or later with the agent, as root; "
 		"a new process has them after its first samples",
 	.interprets = true,
 	.functions = { "_PyEval_EvalFrameDefault" },
