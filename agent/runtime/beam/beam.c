@@ -129,7 +129,7 @@ static void merge_frames(void *context, MixedStack *stack)
 		label_with_task(beam, &reader, stack);
 		beam_frames_merge(&reader, stack);
 	} else if (header->runtime_facts & BEAM_BETWEEN_PROCESSES) {
-		beam_frames_end_at_loop(&reader, stack);
+		beam_frames_mark_scheduler(&reader, stack);
 	}
 }
 

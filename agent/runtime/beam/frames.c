@@ -25,16 +25,6 @@ static RuntimeFunction *add_mark(const BeamReader *reader, MixedStack *stack, co
 	return mark;
 }
 
-/* False if the native walk has not got that far. */
-static bool drop_generated_frame(MixedStack *stack)
-{
-	if (!stack->key_count || stack->keys[stack->key_count - 1].kind != TRACE_FRAME_JIT)
-		return false;
-	stack->key_count--;
-	stack->end = STACK_WHOLE;
-	return true;
-}
-
 /* So a process has one root, whichever kind of scheduler runs it. */
 static void drop_thread_start(const BeamReader *reader, MixedStack *stack)
 {
@@ -44,6 +34,17 @@ static void drop_thread_start(const BeamReader *reader, MixedStack *stack)
 		count--;
 	if (stack->end == STACK_WHOLE && count > THREAD_START_FRAMES)
 		stack->key_count = count - THREAD_START_FRAMES;
+}
+
+/* Leaves what the scheduler has called. The stack is then whole if the native walk got that far. */
+static void drop_outer_frames(const BeamReader *reader, MixedStack *stack)
+{
+	if (stack->raw->header->runtime_facts & BEAM_ON_DIRTY) {
+		drop_thread_start(reader, stack);
+	} else if (stack->key_count && stack->keys[stack->key_count - 1].kind == TRACE_FRAME_JIT) {
+		stack->key_count--;
+		stack->end = STACK_WHOLE;
+	}
 }
 
 /* The innermost function's frame begins at the top of the stack, or after its return address. */
@@ -95,13 +96,15 @@ void beam_frames_merge(BeamReader *reader, MixedStack *stack)
 {
 	const struct raw_sample *header = stack->raw->header;
 	const struct beam_head *head = (const void *)stack->raw->runtime_frames;
-	bool is_joined = drop_generated_frame(stack);
+
+	drop_outer_frames(reader, stack);
+	bool is_ending =
+		header->runtime_count == BEAM_HEAD_FRAMES && header->runtime_end == WALK_AT_ENTRY;
+	bool is_joined = stack->end == STACK_WHOLE;
 	/* It is the function that calls NIFs which notes their name, after a few instructions. */
 	bool has_stale_nif =
 		header->runtime_facts & BEAM_CALLS_NIF && is_joined && stack->key_count <= 1;
 
-	if (header->runtime_facts & BEAM_ON_DIRTY)
-		drop_thread_start(reader, stack);
 	if (!has_true_top(stack, head)) {
 		stack->end = is_joined ? STACK_UNREADABLE : stack->end;
 		return;
@@ -109,18 +112,17 @@ void beam_frames_merge(BeamReader *reader, MixedStack *stack)
 	reader->code_stamp = head->code_stamp;
 	if (header->runtime_facts & BEAM_COLLECTING)
 		add_mark(reader, stack, GC_FRAME_NAME);
-	else if (header->runtime_facts & BEAM_IN_LOOP && header->runtime_count > BEAM_HEAD_FRAMES)
+	else if (header->runtime_facts & BEAM_IN_LOOP || is_ending)
 		add_mark(reader, stack, BEAM_SCHEDULER_FRAME_NAME);
 	add_process_frames(reader, stack, head, has_stale_nif);
-	if (!stack->key_count)
-		add_mark(reader, stack, BEAM_SCHEDULER_FRAME_NAME);
 	if (header->runtime_end != WALK_AT_ENTRY)
 		stack->end =
 			header->runtime_end == WALK_TOO_DEEP ? STACK_TOO_DEEP : STACK_UNREADABLE;
 }
 
-void beam_frames_end_at_loop(BeamReader *reader, MixedStack *stack)
+void beam_frames_mark_scheduler(const BeamReader *reader, MixedStack *stack)
 {
-	if (drop_generated_frame(stack) && !stack->key_count)
+	drop_outer_frames(reader, stack);
+	if (stack->end == STACK_WHOLE)
 		add_mark(reader, stack, BEAM_SCHEDULER_FRAME_NAME);
 }

@@ -7,4 +7,4 @@
 void beam_frames_merge(BeamReader *reader, MixedStack *stack);
 
 /* For one of a scheduler that is between processes. */
-void beam_frames_end_at_loop(BeamReader *reader, MixedStack *stack);
+void beam_frames_mark_scheduler(const BeamReader *reader, MixedStack *stack);
