@@ -181,6 +181,25 @@ def python_code():
     return head.ljust(256, b"\0") + file.ljust(64, b"\0") + name.ljust(96, b"\0") + lines
 
 
+def beam_memory():
+    """A module with the function m:m/1, its line and its file, at the address that the target uses."""
+    base, memory = 0x500000000000, bytearray(1024)
+    words = {
+        0: [base + 112, 1, 1, base + 112],  # a list of ranges
+        96: [base + 104, base + 128, base + 256, base + 1024],  # the atoms, and that range
+        152: [1, base + 168, ord("m")],  # the atom
+        256: [1],
+        328: [base + 400, 0, 0, base + 512, base + 600],  # the lines and the functions
+        400: [base + 456, 2, base + 464, base + 440, base + 448, base + 552, base + 600],
+        456: [base + 473, 7, ord("f") << 4 | 15, 0x3B],  # the file, and the line
+        528: [0x0B, 0x0B, 1],
+    }
+    for offset, values in words.items():
+        struct.pack_into(f"<{len(values)}Q", memory, offset, *values)
+    memory[552:565] = bytes.fromhex("4883ec10 7402 ffe0 4883c410 c3")
+    return bytes(memory)
+
+
 def jitdump():
     def record(kind, body):
         return struct.pack("<IIQ", kind, 16 + len(body), 5) + body
@@ -194,6 +213,8 @@ def jitdump():
 def small_seeds():
     yield "appdash", (DATA / "deploy.trace").read_bytes()
     yield "erlang", gzip.decompress((DATA / "calls.trace.gz").read_bytes())[:3000]
+    yield "beam_memory", beam_memory()
+    yield "beam_memory", b"'Elixir.A':'-f/1-fun-0-'/2"
     yield "python_code", python_code()
     yield "name_lists", jitdump()
     yield "name_lists", b"1000 20 first\n0x1010 0x40 LazyCompile:*f a.js:3\r\n"

@@ -31,6 +31,7 @@ static const Target targets[] = {
 	{ "elf", .run = fuzz_elf },
 	{ "dwarf", .run = fuzz_dwarf },
 	{ "name_lists", .run = fuzz_name_lists },
+	{ "beam_memory", .run = fuzz_beam_memory },
 	{ "python_code", .run = fuzz_python_code },
 	{ "edit_files", .run = fuzz_edit_files },
 	{ "words", .run = fuzz_words },

@@ -20,6 +20,9 @@ void fuzz_dwarf(const FuzzInput *input);
 void fuzz_name_lists(const FuzzInput *input);
 void fuzz_python_code(const FuzzInput *input);
 
+/* beam.c */
+void fuzz_beam_memory(const FuzzInput *input);
+
 /* options.c */
 void fuzz_edit_files(const FuzzInput *input);
 void fuzz_words(const FuzzInput *input);
