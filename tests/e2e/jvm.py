@@ -4,12 +4,12 @@ import re
 from collections import namedtuple
 from pathlib import Path
 
+import pytest
 from harness import TOOLS, WORKLOADS, compile_workload, run
 from runtimes import programs
 
-JAVAS = programs("java", "java")
 SOURCES = WORKLOADS / "java"
-WHOLE = 0
+WHOLE, TOO_DEEP = 0, 2
 Frame = namedtuple("Frame", "name file line")
 Stack = namedtuple("Stack", "moment tid way end frames")
 
@@ -37,6 +37,16 @@ class Jdk:
             moment, tid, way, end, *texts = line.split("\t")
             stacks.append(Stack(int(moment), int(tid), way, int(end), list(map(parse, texts))))
         return stacks
+
+
+BUILT = {}
+
+
+@pytest.fixture(name="jdk", scope="module", params=programs("java", "java"))
+def each_jdk(request, tmp_path_factory):
+    if request.param not in BUILT:
+        BUILT[request.param] = Jdk(request.param, tmp_path_factory.mktemp("java"))
+    return BUILT[request.param]
 
 
 def parse(text):

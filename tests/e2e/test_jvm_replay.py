@@ -1,0 +1,125 @@
+"""Java's frames, from the kernel's step to their names, at chosen moments and at every instruction.
+
+At a stop the truth is the JVM's own stack trace, and nothing is allowed for.
+"""
+
+import collections
+import re
+
+import pytest
+from jvm import SOURCES, TOO_DEEP, WHOLE, each_jdk, methods, parse  # noqa: F401
+
+WAYS = ["as_it_comes", "agent", "kernel", "sleeper"]
+# The compilers then do the same in each run, and before the program goes on.
+STEADY = [
+    "-Xbatch",
+    "-XX:CompileCommand=quiet",
+    "-XX:CompileCommand=exclude,*::slow*",
+    "-XX:CompileCommand=dontinline,*::apart*",
+]
+
+
+def plain(frames):
+    """A stack trace has a file's bare name, and hides the methods that lambdas are called by."""
+    shown = (frame for frame in frames if "$$Lambda" not in frame.name)
+    return [frame._replace(file=frame.file.rpartition("/")[2]) for frame in shown]
+
+
+def own(frames):
+    return [frame for frame in plain(frames) if frame.name.startswith(("Stops", "Native"))]
+
+
+def stops(jdk, folder, method, *options, flags=()):
+    """The stacks by case, each with its true frames."""
+    truth = folder / "truth"
+    flags = [*STEADY, "-XX:MaxJavaStackTraceDepth=9000", *flags]
+    stacks = jdk.replay(options, *flags, "Stops", truth, method)
+    truths = [line.split("\t") for line in truth.read_text(encoding="utf-8").splitlines()]
+    cases = collections.defaultdict(list)
+    for stack in stacks:
+        case, *frames = truths[stack.moment - 1]
+        cases[case].append((stack, [*map(parse, frames), parse("Native.stop|Native.java|0")]))
+    return cases
+
+
+@pytest.fixture(name="cases", scope="module")
+def stops_by_case(jdk, tmp_path_factory):
+    return stops(jdk, tmp_path_factory.mktemp("stops"), "cases", "--thread", "stopped")
+
+
+EXACT = dict(
+    interpreted=1,
+    compiled=2,
+    through_native=2,
+    initialiser=1,
+    reflection=1,
+    deep=1,
+    in_a_loop=1,
+    deoptimised=1,
+)
+
+
+@pytest.mark.parametrize("case", EXACT)
+def test_names_and_lines(cases, case):
+    assert [stack.way for stack, _ in cases[case]] == WAYS * EXACT[case]
+    for stack, truth in cases[case]:
+        assert (stack.end, own(methods(stack))) == (WHOLE, own(truth))
+        assert methods(stack)[0][:2] == ("java.lang.Thread.run", "java/lang/Thread.java")
+        assert set(plain(truth)) <= set(plain(methods(stack)))
+
+
+def test_native_frames_stand_between_javas(cases):
+    for stack, _ in cases["through_native"]:
+        names = " ".join(frame.name for frame in stack.frames)
+        call = r"Native.callBack Java_Native_callBack native_middle [^.]+ Stops.calledBack "
+        assert re.search(f"({call}){{3}}.* Native.stop ", names)
+
+
+def test_a_stack_that_is_too_deep_keeps_its_leaf_end(cases):
+    for stack, truth in cases["too_deep"]:
+        frames = plain(methods(stack))
+        assert stack.end == TOO_DEEP and len(frames) > 1000
+        assert frames == truth[-len(frames) :]
+
+
+def test_methods_at_the_addresses_of_unloaded_ones(jdk, tmp_path):
+    pairs = stops(jdk, tmp_path, "unloading", "--thread", "stopped")["unloading"]
+
+    assert len({truth[-3].name for _, truth in pairs}) == 12
+    for stack, truth in pairs:
+        assert (stack.end, own(methods(stack))) == (WHOLE, own(truth))
+
+
+def test_a_late_agent_gives_no_name_rather_than_the_next_methods(jdk, tmp_path):
+    truth = tmp_path / "truth"
+    stacks = jdk.replay(["--late", "--thread", "stopped"], *STEADY, "Stops", truth, "unloading")
+
+    assert len(stacks) == 11
+    for number, stack in enumerate(stacks):
+        short = {frame.name for frame in stack.frames if "$Short.name" in frame.name}
+        assert short <= {f"Stops$Short.name{1000 + number}"}
+        assert "Stops.runShort" in {frame.name for frame in stack.frames}
+
+
+def is_possible(frames, source):
+    """Each of ours has its callee's name on its line."""
+    for caller, callee in zip(frames, frames[1:]):
+        if caller.file == "Steps.java" and callee.file in ("Steps.java", "Native.java"):
+            if callee.name.rpartition(".")[2] + "(" not in source[caller.line - 1]:
+                return False
+    return True
+
+
+@pytest.mark.parametrize("flags", [[], ["-XX:TieredStopAtLevel=1"]], ids=["c2", "c1"])
+def test_every_instruction(jdk, flags):
+    options = ["--step", "--thread", "stepped"]
+    stacks = jdk.replay(options, *STEADY, *flags, "-Drounds=20000", "Steps")
+    source = (SOURCES / "Steps.java").read_text().splitlines()
+    names = {frame.name for stack in stacks for frame in stack.frames}
+    in_kernel = [stack for stack in stacks if stack.way == WAYS[0]]
+    cut = sum(b.moment - a.moment for a, b in zip(in_kernel, in_kernel[1:]) if a.end != WHOLE)
+
+    assert {"vtable chunks", "I2C/C2I adapters", "Steps.inlined", "Steps.calledBack"} <= names
+    assert [stack for stack in stacks if not is_possible(methods(stack), source)] == []
+    assert {methods(stack)[0].name for stack in stacks if stack.end == WHOLE} == {"Steps.run"}
+    assert cut <= 0.01 * in_kernel[-1].moment
