@@ -29,9 +29,9 @@ class Jdk:
         # Otherwise a JVM that is killed leaves a file behind.
         return [self.java, "-XX:-UsePerfData", "-cp", self.folder, *arguments]
 
-    def replay(self, options, *arguments):
+    def replay(self, options, *arguments, env=None):
         """The stacks of replay_stops. A native frame has no file and no line."""
-        result = run(TOOLS / "replay_stops", *options, *self.command(*arguments))
+        result = run(TOOLS / "replay_stops", *options, *self.command(*arguments), env=env)
         stacks = []
         for line in re.findall(r"^\d+\t.*", result.stdout, re.MULTILINE):
             moment, tid, way, end, *texts = line.split("\t")

@@ -4,9 +4,11 @@ At a stop the truth is the JVM's own stack trace, and nothing is allowed for.
 """
 
 import collections
+import os
 import re
 
 import pytest
+from harness import compile_workload
 from jvm import SOURCES, TOO_DEEP, WHOLE, each_jdk, methods, parse  # noqa: F401
 
 WAYS = ["as_it_comes", "agent", "kernel", "sleeper"]
@@ -29,22 +31,23 @@ def own(frames):
     return [frame for frame in plain(frames) if frame.name.startswith(("Stops", "Native"))]
 
 
-def stops(jdk, folder, method, *options, flags=()):
-    """The stacks by case, each with its true frames."""
+def stops(jdk, folder, method, *options):
+    """The stacks by case, each with its true frames. Other threads have the case None."""
     truth = folder / "truth"
-    flags = [*STEADY, "-XX:MaxJavaStackTraceDepth=9000", *flags]
+    flags = [*STEADY, "-XX:MaxJavaStackTraceDepth=9000"]
     stacks = jdk.replay(options, *flags, "Stops", truth, method)
     truths = [line.split("\t") for line in truth.read_text(encoding="utf-8").splitlines()]
     cases = collections.defaultdict(list)
     for stack in stacks:
         case, *frames = truths[stack.moment - 1]
+        case = case if any(frame.name == "Native.stop" for frame in stack.frames) else None
         cases[case].append((stack, [*map(parse, frames), parse("Native.stop|Native.java|0")]))
     return cases
 
 
 @pytest.fixture(name="cases", scope="module")
 def stops_by_case(jdk, tmp_path_factory):
-    return stops(jdk, tmp_path_factory.mktemp("stops"), "cases", "--thread", "stopped")
+    return stops(jdk, tmp_path_factory.mktemp("stops"), "cases")
 
 
 EXACT = dict(
@@ -71,8 +74,28 @@ def test_names_and_lines(cases, case):
 def test_native_frames_stand_between_javas(cases):
     for stack, _ in cases["through_native"]:
         names = " ".join(frame.name for frame in stack.frames)
-        call = r"Native.callBack Java_Native_callBack native_middle [^.]+ Stops.calledBack "
+        call = r"Native.callBack Java_Native_callBack native_middle \S*( \S*)+? Stops.calledBack "
         assert re.search(f"({call}){{3}}.* Native.stop ", names)
+
+
+def test_all_other_threads_are_whole(cases):
+    assert len({stack.tid for stack, _ in cases[None]}) > 8
+    assert [stack for stack, _ in cases[None] if stack.end != WHOLE] == []
+
+
+def test_virtual_threads(jdk, cases):
+    count = len(WAYS) * (jdk.version >= 21)
+
+    assert len(cases["virtual"]) == len(cases["virtual_resumed"]) == count
+    for stack, truth in cases["virtual"]:
+        assert (stack.end, own(methods(stack))) == (WHOLE, own(truth))
+    for stack, truth in cases["virtual_resumed"]:
+        names = [frame.name for frame in stack.frames]
+        gap = names.index("[frames in the heap]")
+        frames = own(methods(stack))
+
+        assert (stack.end, names[gap - 1]) == (WHOLE, "jdk.internal.vm.Continuation.run")
+        assert len(frames) > 4 and frames == own(truth)[-len(frames) :]
 
 
 def test_a_stack_that_is_too_deep_keeps_its_leaf_end(cases):
@@ -123,3 +146,15 @@ def test_every_instruction(jdk, flags):
     assert [stack for stack in stacks if not is_possible(methods(stack), source)] == []
     assert {methods(stack)[0].name for stack in stacks if stack.end == WHOLE} == {"Steps.run"}
     assert cut <= 0.01 * in_kernel[-1].moment
+
+
+def test_damaged_memory_cuts_stacks_and_loses_names(jdk, tmp_path):
+    library = compile_workload("damaging_reads.c", tmp_path / "damage.so", "-shared", "-fPIC")
+    asan = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    environment = {**os.environ, "LD_PRELOAD": library, "DAMAGE_SEED": "1", "ASAN_OPTIONS": asan}
+    options = ["--step", "--thread", "stepped"]
+    stacks = jdk.replay(options, *STEADY, "-Drounds=20000", "Steps", env=environment)
+    frames = {frame for stack in stacks for frame in stack.frames}
+
+    assert {stack.end == WHOLE for stack in stacks} == {True, False}
+    assert parse("||0") in frames and any(frame.name == "Steps.run" for frame in frames)

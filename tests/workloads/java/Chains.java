@@ -5,6 +5,7 @@ import java.util.zip.CRC32;
 
 /**
  * The thread "busy" spends its time in known chains of calls, and others wait, until the input ends.
+ * Chains.json has the calls that there are.
  * With the argument "java", it keeps to what a profiler inside the JVM can sample.
  */
 public class Chains implements Native.Callee {

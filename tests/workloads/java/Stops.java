@@ -146,6 +146,7 @@ public class Stops implements Native.Callee {
         name = "too_deep";
         deep(5000);
         loop();
+        virtual();
 
         // Code that took Only.value() for the only one is thrown away, with its frames on the stack.
         name = "deoptimised";
@@ -178,8 +179,9 @@ public class Stops implements Native.Callee {
     }
 
     static void virtual() throws Exception {
-        Method start = Thread.class.getMethod("startVirtualThread", Runnable.class);
-        ((Thread) start.invoke(null, (Runnable) Stops::inVirtualThread)).join();
+        for (Method start : Thread.class.getMethods())
+            if (start.getName().equals("startVirtualThread"))
+                ((Thread) start.invoke(null, (Runnable) Stops::inVirtualThread)).join();
     }
 
     public static void main(String[] arguments) throws Exception {
