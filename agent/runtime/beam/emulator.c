@@ -19,7 +19,7 @@ enum {
 	CACHE_LINE = 64,
 	MAX_VARIABLES_SIZE = 8 << 20,
 	MAX_CANDIDATES = 8192, /* that are worth a read, of all kinds */
-	MAX_SHARED_CODE_SIZE = 1 << 20,
+	MAX_SHARED_CODE_SIZE = 64 << 10,
 	MAX_SCHEDULER_SIZE = 128 << 10,
 	MAX_REGISTERS_DEPTH = 1 << 20,
 	PROCESS_WORDS = 64,
@@ -213,25 +213,29 @@ static void search_first_process(Search *search, const uint64_t *words)
 	}
 }
 
-/* It is generated first, and ends with the place that every process returns to. */
+/*
+ * It is generated first, and ends with the place that every process returns to. Its mapping may have
+ * been joined to a later one.
+ */
 static bool read_shared_code(Search *search)
 {
 	struct beam_layout *layout = &search->emulator->layout;
 	const Mapping *mapping = find_generated_code(search, layout->stack_base);
-	uint64_t size = layout->stack_base - mapping->start;
+	uint64_t start = MAX(mapping->start, (layout->stack_base - MAX_SHARED_CODE_SIZE) & -STACK_PAGE_SIZE);
+	uint64_t size = layout->stack_base - start;
+	g_autofree void *bytes = process_memory_copy(search->memory, start, size);
 	BeamSharedCode found;
-
-	if (size > MAX_SHARED_CODE_SIZE)
-		return false;
-	g_autofree void *bytes = process_memory_copy(search->memory, mapping->start, size);
 
 	if (!bytes || !arch_host()->beam->read_shared_code(cursor_over(bytes, size), &found))
 		return false;
-	layout->shared_code = mapping->start;
-	layout->shared_size = size;
-	layout->places =
-		(struct beam_shared_places){ found.loop_start, found.loop_saved, found.loop_end,
-		                             found.bif_return, found.nif_return };
+	uint32_t skipped = MIN(MIN(found.bif_return, found.nif_return), found.loop_start) & -STACK_PAGE_SIZE;
+
+	layout->shared_code = start + skipped;
+	layout->shared_size = size - skipped;
+	layout->places = (struct beam_shared_places){
+		found.loop_start - skipped, found.loop_saved - skipped, found.loop_end - skipped,
+		found.bif_return - skipped, found.nif_return - skipped,
+	};
 	layout->process.stack_top = found.stack_top;
 	layout->process.current = found.current;
 	layout->process.resume = found.resume;
