@@ -10,8 +10,13 @@ static const char *const roots[] = {
 	"runtime.mcall",
 	"runtime.morestack",
 	"runtime.sigtramp",
+	"runtime.sigreturn", /* where that returns to, under its older and its newer name */
+	"runtime.sigreturn__sigaction",
 	NULL,
 };
+
+/* A signal handler makes it look as if these were called, from any instruction: also the first. */
+static const char *const injected[] = { "runtime.asyncPreempt", "runtime.sigpanic", NULL };
 
 static UnwindRule rule_at_depth(const Arch *arch, const GoFunction *function, int32_t depth)
 {
@@ -29,6 +34,7 @@ void go_visit_rules(const Arch *arch, const GoTable *table, const GoFunction *fu
 {
 	GoWindow window = { .image = table->image };
 	g_autofree char *name = go_table_name(table, &window, function->name);
+	bool is_injected = name && g_strv_contains(injected, name);
 	bool is_root = name && (g_strv_contains(roots, name) ||
 	                        g_strv_contains(arch->go_entry_names, name));
 	GoValues depths = go_values_of(table, &window, function, function->depths);
@@ -36,6 +42,8 @@ void go_visit_rules(const Arch *arch, const GoTable *table, const GoFunction *fu
 	while (!is_root && from < to && go_values_next(&depths)) {
 		UnwindRule rule = rule_at_depth(arch, function, depths.value);
 
+		if (is_injected && rule.kind == RULE_CALL)
+			rule.kind = RULE_SIGNAL;
 		if (depths.end > from) {
 			visit(context, from, MIN(depths.end, to), &rule);
 			from = depths.end;

@@ -7,6 +7,7 @@
 #include "common/base/parallel.h"
 #include "converter/profile/rewrite.h"
 #include "converter/symbols/frames.h"
+#include "converter/symbols/go_wrappers.h"
 
 /* Each holds its inflated sections in memory while it is worked on. */
 enum { MAX_MODULES_AT_ONCE = 4 };
@@ -152,5 +153,6 @@ bool symbolize(Profile *profile, const SymbolOptions *options, GError **error)
 		report(profile, id, names->pdata[id]);
 	}
 	profile_rewrite_frames(profile, replace_frame, names);
+	go_wrappers_merge(profile);
 	return true;
 }

@@ -123,8 +123,8 @@ def expect_job(samples, job, *chain):
 
 
 def test_labels_and_callers_on_other_stacks(go, tmp_path):
-    names = "systemStack", "systemCalls", "growth", "unlabelled", "constant"
-    samples, said = jobs(go, tmp_path, "700ms", *names)
+    names = "systemStack", "systemCalls", "growth", "unlabelled", "constant", "faults"
+    samples, said = jobs(go, tmp_path, "800ms", *names)
     growing = [names_of(s) for s in samples if "runtime.copystack" in names_of(s)]
     joined = [stack for stack in growing if stack[0] == "runtime.goexit"]
 
@@ -133,6 +133,7 @@ def test_labels_and_callers_on_other_stacks(go, tmp_path):
     expect_job(samples, "systemCalls", "main.systemCalls", "syscall.Read")
     expect_job(samples, "growth", "main.descend", "runtime.morestack", "runtime.newstack")
     expect_job(samples, "unread", "main.constant")
+    expect_job(samples, "faults", "runtime.goexit", "main.faults", "main.fetch", "runtime.sigpanic")
     assert set(labels_in(samples, "main.unlabelled")) == {()}
     assert set(labels_in(samples, "runtime.sysmon")) <= {()}
     expect_share(Share(len(joined), len(growing))).at_least(0.8)
@@ -209,6 +210,8 @@ def test_cgo(go, tmp_path):
     expect_job(samples, "cgo", "main.Run", "runtime.cgocall", "runtime.asmcgocall")
     expect_job(samples, "cgo", "main.Run", "runtime.cgocallback", "main.backInGo", "main.mix")
     assert {sample.thread.labels for sample in strangers} == {()}
+    # This one has a wrapper of the same name.
+    assert chain_share(user_stacks(tmp_path / "a.stk"), "runtime.cgocallbackg") > 0
 
 
 def newer_version(data, program):

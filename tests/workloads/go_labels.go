@@ -87,6 +87,20 @@ func growth() {
 	}
 }
 
+//go:noinline
+func fetch(pointer *int) int { return *pointer }
+
+// The fault is at a function's first instruction, so the byte before it is another function's.
+func faults() {
+	defer func() {
+		label("job", "faults")
+		for {
+			spin()
+		}
+	}()
+	fetch(nil)
+}
+
 func systemCalls() {
 	label("job", "systemCalls")
 	zeros, _ := syscall.Open("/dev/zero", syscall.O_RDONLY, 0)
@@ -175,7 +189,7 @@ func main() {
 	jobs := map[string]func(){
 		"requests": requests, "unlabelled": unlabelled, "systemStack": systemStack,
 		"systemCalls": systemCalls, "blocked": blocked, "naps": naps, "counts": counts,
-		"texts": texts, "constant": constant, "growth": growth, "impostor": impostor,
+		"texts": texts, "faults": faults, "constant": constant, "growth": growth, "impostor": impostor,
 	}
 	ms, _ := strconv.Atoi(os.Args[1])
 	for _, name := range os.Args[2:] {
