@@ -47,7 +47,9 @@ def guest(kernel, tmp_path_factory, programs):
     library = tmp_path_factory.mktemp("python") / "library.zip"
     with zipfile.PyZipFile(library, "w") as archive:
         archive.writepy(encodings.__path__[0])
-    boot(kernel, results, "host_settings.sh", [*programs, "/usr/bin/python3", library])
+    go = library.parent / "go_labels"
+    run("go", "build", "-ldflags=-s -w", "-o", go, ROOT / "tests" / "workloads" / "go_labels.go")
+    boot(kernel, results, "host_settings.sh", [*programs, go, "/usr/bin/python3", library])
     assert (results / "release").read_text().startswith(kernel + ".")
     return results
 
@@ -103,6 +105,12 @@ def test_the_runtimes_programs_load_and_pass_samples_on(guest, programs):
     assert "refused" not in stacktap("dump", python).stdout + stacktap("dump", beam).stdout
     expect_count(chain_share(user_stacks(python), "_start", "spin").part).above(5)
     expect_count(chain_share(stacks_of(beam, programs), "_start", "main", "first").part).above(5)
+
+
+def test_gos_labels(guest):
+    stacks = user_stacks(guest / "go.stk", "--where", "job=systemCalls")
+
+    expect_count(chain_share(stacks, "main.systemCalls").part).above(5)
 
 
 def test_all(guest, programs):

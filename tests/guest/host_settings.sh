@@ -37,6 +37,7 @@ def spin(until):
 spin(time.process_time() + 1)'
 cp /bin/first /bin/beam.smp
 stacktap-agent -F 199 -o beam.stk -- beam.smp 300
+stacktap-agent -F 199 --budget 100 -o go.stk -- go_labels 1500 systemCalls
 
 begin all --all
 sleep 1
