@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 from chance import expect_count, expect_share
-from harness import WORKLOADS, Share, agent, compile_workload, run, running, stacktap
+from harness import WORKLOADS, Share, agent, compile_workload, run, running, share, stacktap
 from pythons import PYTHONS, facts_of, pythons_where, spelled
 from recording import chain_share, record, recording, user_stacks
 
@@ -183,6 +183,23 @@ def test_libpython_that_is_loaded_later(python, tmp_path):
     stacks = having(stacks_of(trace), "work")
     expect_share(chain_share(stacks, "_start", "main", "<module>", "work")).above(0.9)
     assert not any(name.startswith("_PyEval") for stack in stacks for name in stack)
+
+
+# Debian's own Python is older.
+if WITH_TRAMPOLINES := pythons_where(lambda facts: facts.minor >= 12):
+
+    @pytest.mark.parametrize("python", WITH_TRAMPOLINES)
+    def test_a_function_is_shown_once_under_x_perf(python, tmp_path):
+        command = [python, "-Xperf", CHAINS, 0.2]
+        with running(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as target:
+            target.stdout.readline()
+            with recording(tmp_path / "a.stk", "-p", target.pid):
+                target.communicate(b"\n")
+        os.remove(f"/tmp/perf-{target.pid}.map")
+        stacks = having(stacks_of(tmp_path / "a.stk"), "Plain.método")
+
+        chain = ("main", "Plain.__init__", "Plain.método", "burn")
+        expect_share(share(stacks, lambda stack: ";".join(chain) in ";".join(stack))).above(0.9)
 
 
 def test_a_thread_that_was_blocked_before(python, tmp_path):

@@ -9,10 +9,11 @@ import itertools
 
 import pytest
 from python_replay import INTERPRETER, UNREADABLE, WHOLE, replay
-from pythons import PYTHONS
+from pythons import PYTHONS, pythons_where
 
 # In 3.11 and 3.12, the stores that link a frame come this soon after the one that publishes it.
 MOST_UNLINKED_INSTRUCTIONS = 20
+WITH_FRAME_OBJECTS = pythons_where(lambda facts: facts.minor < 11)
 
 
 def without_repeats(items):
@@ -67,6 +68,34 @@ def test_every_instruction(python, case, tmp_path):
     for stack, instructions in truncated:
         assert version in ([3, 11], [3, 12]) and instructions <= MOST_UNLINKED_INSTRUCTIONS
         assert (stack.end, stack.native, stack.frames) == (UNREADABLE, [INTERPRETER], [])
+
+
+def stepped(python, folder, case):
+    stacks, _ = replay(python, folder, "python_steps.py", case, options=["--step"])
+    return [stack for stack in stacks if stack.way == "as_it_comes"]
+
+
+# Debian's own Python is newer.
+if WITH_FRAME_OBJECTS:
+
+    @pytest.mark.parametrize("python", WITH_FRAME_OBJECTS)
+    def test_evaluators_that_cannot_be_counted_are_never_out_by_one(python, tmp_path):
+        stacks = stepped(python, tmp_path, "like_a_greenlet")
+        inside = [stack for stack in stacks if stack.frames[0].name == "like_a_greenlet"]
+        cut = [stack for stack in inside if stack.end != WHOLE]
+
+        assert_places([stack for stack in inside if stack.end == WHOLE])
+        assert 0 < len(cut) < len(inside) / 4
+        assert all(stack.native.count(INTERPRETER) == 1 for stack in cut)
+
+    @pytest.mark.parametrize("python", WITH_FRAME_OBJECTS)
+    def test_below_throw_a_frame_has_no_evaluator_and_the_stack_is_not_whole(python, tmp_path):
+        stacks = stepped(python, tmp_path, "thrown")
+        whole = [stack for stack in stacks if stack.end == WHOLE]
+
+        assert_places(whole)
+        assert {stack.frames[0].name for stack in whole} == {"<module>"}
+        assert {stack.end for stack in stacks if stack.frames[-1].name == "leaf"} == {UNREADABLE}
 
 
 def test_above_generated_code_whose_leaf_has_no_frame(tmp_path):

@@ -75,6 +75,31 @@ def generators() -> None:
     next(task.__await__(), None)
 
 
+def like_a_greenlet() -> None:
+    """Before 3.11. For a while its frame has no caller, though the native stack goes on."""
+    link = ctypes.c_void_p.from_address(id(sys._getframe()) + 24)
+    caller, link.value = link.value, None
+    from_c()
+    link.value = caller
+
+
+def delegating() -> Iterator[int]:
+    yield from catching()
+
+
+def catching() -> Iterator[int]:
+    try:
+        yield 1
+    except KeyError:
+        yield leaf(2)
+
+
+def thrown() -> None:
+    made: Any = delegating()
+    next(made)
+    made.throw(KeyError)
+
+
 def generated() -> None:
     GENERATED()
 

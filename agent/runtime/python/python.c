@@ -4,6 +4,7 @@
 #include "agent/runtime/python/pairing.h"
 #include "agent/runtime/python/proof.h"
 #include "agent/runtime/python/thread_names.h"
+#include "agent/runtime/python/trampolines.h"
 #include "bpf/python.skel.h"
 
 G_STATIC_ASSERT(sizeof(struct python_layout) <= sizeof(struct runtime_layout));
@@ -129,6 +130,8 @@ static void merge_frames(void *state, MixedStack *stack)
 		runtime_advise_denied(python->host, &python_runtime);
 		return;
 	}
+	if (frame_count)
+		python_trampolines_drop(stack);
 	python_chores_mark(stack, python->host->functions);
 	if (has_thread_id)
 		python_thread_name(stack, python->host->functions,
