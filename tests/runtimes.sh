@@ -33,6 +33,7 @@ between=(
 
 	"node-22 nodejs=22"
 	"node-24 nodejs=24"
+	"node-25 nodejs=25"
 
 	"python-3.10 python=3.10"
 	"python-3.13 python=3.13.*=*_cp313"

@@ -3,7 +3,7 @@
  *
  * A new one is a folder here and a row in runtimes.c. If the kernel must read its frames, it also
  * has a folder in bpf/runtime/ (see runtimes.h there). It must provide `name`, and at least one way
- * to name or merge frames. Any function may be NULL, but `program`, `attach` and `dialect`
+ * to name or merge frames. Any function may be NULL, but `program` and `attach`
  * need `recognize`. The target's memory is not trusted: bound every walk and
  * string, and rather give no name than a wrong one. Memory for names has a cap.
  */
@@ -30,15 +30,20 @@ typedef struct {
 	const Registers *registers; /* of the last native frame if the agent found it, or NULL */
 	bool is_kept;               /* its keys are described again long after */
 
-	FrameKey *keys; /* leaf first, with room for MAX_MIXED_KEYS */
+	/*
+	 * Leaf first, with room for MAX_MIXED_KEYS. Generated code has a key with its address. If
+	 * no runtime replaces that or clears the address, the perf map, which comes last, is asked.
+	 */
+	FrameKey *keys;
 	size_t key_count;
 	StackEnd end;
 
 	/* A runtime may set these. What they point to must last until it gets the next stack. */
 	const char *thread_name;
-	const char *const *labels; /* as in a TraceThread */
-	bool names_own_code;       /* so no perf map is read, whose names may be out of date */
-	bool wants_attach;         /* attach() would now say something else */
+	const char *const *labels;   /* as in a TraceThread */
+	const char *perf_map_advice; /* for generated code that lacks a name for want of one */
+	bool names_own_code;         /* so no perf map is read, whose names may be out of date */
+	bool wants_attach;           /* attach() would now say something else */
 } MixedStack;
 
 /* Does nothing to a stack that is full. */
@@ -67,6 +72,8 @@ typedef struct {
 
 typedef struct Runtime {
 	const char *name; /* as users know it */
+	bool compiles; /* and names that code itself, so its perf map is read only if some is left
+	                */
 
 	/*
 	 * Whether a file that has just been mapped is the runtime's. What is true of that build may
@@ -105,9 +112,6 @@ typedef struct Runtime {
 	void (*catch_up)(void *state);
 	/* After each block: forgets the processes that the table has forgotten. */
 	void (*sweep)(void *state, const ProcessTable *processes, int64_t now_ns);
-
-	/* If it can write a perf map or a jitdump: what is particular to that. */
-	const struct JitDialect *dialect;
 } Runtime;
 
 /* The first mapping of a file that this runtime has recognized, or NULL. */

@@ -140,7 +140,8 @@ static FrameKey user_frame_key(const StackBuilder *builder, size_t index)
 	if (!mapping)
 		return frame_names_unknown_key(builder->config.names);
 	if (mapping->module->kind == MODULE_JIT)
-		return (FrameKey){ mapping->module->id, TRACE_FRAME_JIT, 0 };
+		return (FrameKey){ mapping->module->id, TRACE_FRAME_JIT,
+			           user_frame_lookup_address(frame) };
 	return (FrameKey){ mapping->module->id,
 		           frame.is_exact ? TRACE_FRAME_EXACT : TRACE_FRAME_RETURN,
 		           mapping_offset_of(mapping, frame.address) };

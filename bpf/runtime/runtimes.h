@@ -13,6 +13,7 @@
 #include "bpf/runtime/ids.h"
 #include "bpf/runtime/jvm/step.h"
 #include "bpf/runtime/python/step.h"
+#include "bpf/runtime/v8/step.h"
 
 /*
  * For the programs that cannot reach a stage. Kernels refuse a tail call from one that may sleep,
@@ -32,5 +33,7 @@ static __always_inline void take_runtime_step(const struct walker *walker, __u32
 		add_beam_frames(walker);
 	else if (IS_DUE(KERNEL_RUNTIME_JVM))
 		add_jvm_frames(walker);
+	else if (IS_DUE(KERNEL_RUNTIME_V8))
+		add_v8_frames(walker);
 #undef IS_DUE
 }

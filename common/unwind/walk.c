@@ -74,7 +74,8 @@ static StackEnd apply_rule(const Arch *arch, const UnwindRule *rule, const Stack
 	if (!evaluate(&step, &rule->cfa, &step.cfa))
 		return step.failure;
 	/* Stacks grow down, which also keeps a walk from going in circles. */
-	if (step.cfa < sp && !may_switch_stacks(rule, sp - step.cfa))
+	if ((step.cfa < sp || (step.cfa == sp && rule->kind == RULE_FRAME_POINTER)) &&
+	    !may_switch_stacks(rule, sp - step.cfa))
 		return STACK_BAD_UNWIND_INFO;
 	for (unsigned number = 0; number < arch->register_count; number++) {
 		if (evaluate(&step, &rule->registers[number], &caller.values[number]))

@@ -4,18 +4,17 @@
 #include <string.h>
 
 extern const KnownRuntime known_dotnet, known_jvm, known_lua, known_luajit, known_perl, known_php,
-	known_python, known_ruby;
+	known_python, known_ruby, known_v8;
 
 static const KnownRuntime any_generated_code = {
 	.what = "generated code that has no names",
-	.cure = "have its runtime write a perf map: Erlang with +JPperf map, Node with "
-		"--perf-basic-prof",
+	.cure = "have its runtime write a perf map: Erlang with +JPperf map",
 	.compiles = true,
 };
 
 const KnownRuntime *const known_runtimes[] = {
-	&known_ruby,   &known_php,    &known_perl, &known_luajit,       &known_lua,
-	&known_dotnet, &known_python, &known_jvm,  &any_generated_code,
+	&known_ruby,   &known_php,    &known_perl, &known_luajit, &known_lua,
+	&known_dotnet, &known_python, &known_jvm,  &known_v8,     &any_generated_code,
 };
 
 const size_t known_runtime_count = G_N_ELEMENTS(known_runtimes);

@@ -8,7 +8,7 @@ from test_jit_maps import generator
 
 SHOWN = {
     "$lists:map/2": ("lists:map/2",),
-    "$'Elixir.A':b/0-CodeInfoPrologue": ("'Elixir.A':b/0",),
+    "$'Elixir.A':b/0-CodeInfoPrologue": ("A.b/0",),
     "JS:*parse /app.js:12:3": ("parse",),
     "JS:~ /app.js:2:9": ("(anonymous app.js:2)",),
     "JS:wasm-function[3]-3-liftoff": ("wasm-function[3]",),

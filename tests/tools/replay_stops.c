@@ -1,7 +1,7 @@
 /*
  * Runs a program, and whenever it sends itself SIGSTOP, takes each thread all the way that a sample
  * goes: the BPF walker, the runtime's step, and the agent's builder and names.
- * usage: replay_stops [--step | --late] [--thread NAME] PROGRAM [ARGUMENT...]
+ * usage: replay_stops [--step | --late] [--first-lines] [--thread NAME] PROGRAM [ARGUMENT...]
  * Prints lines of MOMENT TID WAY END FRAME..., between tabs and root first. The moment counts
  * stops, or with --step instructions, and then a way has a line only if its stack has changed. A
  * frame is a native function's name, or NAME|FILE|LINE.
@@ -30,6 +30,7 @@ enum { STEPPED_WAYS = 2 };
 typedef struct {
 	gboolean steps;
 	gboolean is_late;
+	gboolean has_first_lines;
 	char *thread;
 	Replay replay;
 	FrameNames *names;
@@ -51,7 +52,8 @@ static const char *frame_text(Viewer *viewer, const FrameKey *key)
 	frame_names_describe_frame(viewer->names, key, &frame);
 	text = key->kind != TRACE_FRAME_EXACT && key->kind != TRACE_FRAME_RETURN
 	               ? g_strdup_printf("%s|%s|%u", frame.function.name, frame.function.file,
-	                                 (unsigned)frame.position)
+	                                 (unsigned)(viewer->has_first_lines ? frame.function.line
+	                                                                    : frame.position))
 	               : g_strdup(frame.function.name);
 	g_hash_table_insert(viewer->texts, g_steal_pointer(&bytes), text);
 	return text;
@@ -154,6 +156,8 @@ int main(int argc, char **argv)
 		  "the agent gets the one thread's sample at the next stop", NULL },
 		{ "thread", 0, 0, G_OPTION_ARG_STRING, &viewer.thread, "look at this one alone",
 		  "NAME" },
+		{ "first-lines", 0, 0, G_OPTION_ARG_NONE, &viewer.has_first_lines,
+		  "a line is that of the function's definition", NULL },
 		{ 0 },
 	};
 	g_autoptr(GOptionContext) parser = g_option_context_new("PROGRAM [ARGUMENT...]");

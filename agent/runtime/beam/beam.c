@@ -140,6 +140,7 @@ static void sweep(void *state, const ProcessTable *processes, G_GNUC_UNUSED int6
 
 const Runtime beam_runtime = {
 	.name = "Erlang",
+	.compiles = true,
 	.recognize = recognize,
 	.kernel_id = KERNEL_RUNTIME_BEAM,
 	.program = beam_bpf__elf_bytes,

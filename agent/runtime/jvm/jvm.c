@@ -190,6 +190,7 @@ static void sweep(void *jvm, const ProcessTable *processes, G_GNUC_UNUSED int64_
 
 const Runtime jvm_runtime = {
 	.name = "Java",
+	.compiles = true,
 	.recognize = recognize,
 	.kernel_id = KERNEL_RUNTIME_JVM,
 	.program = jvm_bpf__elf_bytes,

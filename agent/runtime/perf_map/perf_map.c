@@ -4,23 +4,23 @@
 #include <unistd.h>
 
 #include "agent/process/procfs.h"
-#include "agent/runtime/perf_map/dialect.h"
+#include "agent/runtime/perf_map/jit_advice.h"
 #include "agent/runtime/perf_map/jit_frames.h"
 #include "common/base/clock.h"
 #include "common/base/fd.h"
 
 #define IDLE_TIME_NS (600 * NS_PER_SECOND)
 
-enum { MAX_FOLLOWED = 512, MAX_MEMORY = 256 << 20, FACTS_WINDOW = 1000 };
+enum { MAX_FOLLOWED = 512, MAX_MEMORY = 256 << 20 };
 
 typedef struct {
 	uint64_t image;
 	uint32_t space_version;
 	bool has_generated_code;
+	bool names_itself;
 	int64_t sampled_ns;
 
 	bool is_followed; /* then the search and the files are in use */
-	const JitDialect *dialect;
 	int64_t searched_ns;
 	bool may_be_replaced; /* its map has been removed or renamed */
 	JitSearch search;
@@ -30,12 +30,12 @@ typedef struct {
 } JitProcess;
 
 typedef struct {
+	const ModuleTable *modules;
 	int inotify_fd;
 	GHashTable *processes; /* by PID */
 	GPtrArray *followed;
 	JitFrames *frames;
 	JitAdvisor advisor;
-	FrameKey keys[TRACE_MAX_USER_FRAMES];
 } Jit;
 
 static void unfollow(Jit *jit, JitProcess *state)
@@ -61,6 +61,7 @@ static void *start(const RuntimeHost *host)
 {
 	Jit *jit = g_new0(Jit, 1);
 
+	jit->modules = host->modules;
 	jit->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 	/* Names have no times, so they should not wait. */
 	epoll_ctl(host->names_poll, EPOLL_CTL_ADD, jit->inotify_fd,
@@ -168,18 +169,20 @@ static void sweep(void *context, const ProcessTable *processes, int64_t now_ns)
 	}
 }
 
-/* The kernel's own [vsyscall] page has no file either. */
-static bool has_generated_code(const Process *process)
+static void look_at_mappings(JitProcess *state, const Process *process)
 {
 	const GArray *mappings = process->space.mappings;
 
+	state->space_version = process->space.version;
 	for (guint i = 0; i < mappings->len; i++) {
 		const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+		const HostModule *module = mapping->module;
 
-		if (mapping->module->kind == MODULE_JIT && mapping->start < INT64_MAX)
-			return true;
+		/* The kernel's own [vsyscall] page has no file either. */
+		state->has_generated_code |=
+			module->kind == MODULE_JIT && mapping->start < INT64_MAX;
+		state->names_itself |= module->runtime && module->runtime->compiles;
 	}
-	return false;
 }
 
 static JitProcess *state_of(Jit *jit, const Process *process)
@@ -194,10 +197,8 @@ static JitProcess *state_of(Jit *jit, const Process *process)
 		state->facts.pid = process->pid;
 		g_hash_table_insert(jit->processes, GINT_TO_POINTER(process->pid), state);
 	}
-	if (!state->has_generated_code && state->space_version != process->space.version) {
-		state->space_version = process->space.version;
-		state->has_generated_code = has_generated_code(process);
-	}
+	if (!state->has_generated_code && state->space_version != process->space.version)
+		look_at_mappings(state, process);
 	return state;
 }
 
@@ -215,8 +216,6 @@ static void follow(Jit *jit, JitProcess *state, const Process *process)
 	g_ptr_array_add(jit->followed, state);
 	jit_search_init(&state->search, process->pid);
 	state->facts.own_pid = state->search.own_pid;
-	state->dialect = jit_dialect_of(process);
-	state->facts.lacks_stack_flag = jit_dialect_lacks_stack_flag(state->dialect, process->pid);
 }
 
 /*
@@ -248,100 +247,81 @@ static const JitCode *find_code(const JitProcess *state, uint64_t address, int64
 	return code ? code : jit_file_find(state->dump, address, time_ns);
 }
 
-static const JitCode *find_file_code(JitProcess *state, HostModule *module, uint64_t address,
-                                     int64_t time_ns)
+static bool awaits_name(const Jit *jit, const FrameKey *key)
 {
-	const JitDialect *dialect = state->dialect;
-	const JitCode *code = dialect->names_file_code ? find_code(state, address, time_ns) : NULL;
+	const HostModule *module = key->kind == TRACE_FRAME_JIT && key->address
+	                                   ? module_table_find(jit->modules, key->module)
+	                                   : NULL;
 
-	if (!code || !dialect->names_file_code(code, &state->facts))
-		return NULL;
-	return module_is_open(module) && symbol_table_is_full(module_symbols(module)) ? NULL : code;
+	return module && module->kind == MODULE_JIT;
 }
 
-typedef struct {
-	unsigned generated;
-	unsigned nameless;
-} FrameCounts;
-
-/* Fills in `keys`, with zeros for a frame that has no name. */
-static FrameCounts look_up_frames(Jit *jit, JitProcess *state, MixedStack *stack, int64_t time_ns)
+static size_t count_nameless(const Jit *jit, const MixedStack *stack)
 {
-	const JitDialect *dialect = state->dialect;
-	FrameCounts counts = { 0 };
-	const JitCode *code = NULL;
+	size_t count = 0;
 
-	for (size_t i = 0; i < stack->key_count; i++) {
-		uint64_t address = user_frame_lookup_address(stack->native->frames[i]);
-		const Mapping *mapping = address_space_find(&stack->process->space, address);
+	for (size_t i = 0; i < stack->key_count; i++)
+		count += awaits_name(jit, &stack->keys[i]);
+	return count;
+}
 
-		if (mapping && mapping->module->kind == MODULE_JIT) {
-			code = find_code(state, address, time_ns);
-			counts.generated++;
-			counts.nameless += !code;
-		} else {
-			code = mapping ? find_file_code(state, mapping->module, address, time_ns)
-			               : NULL;
-		}
-		jit->keys[i] = code ? jit_frames_key(jit->frames, code) : (FrameKey){ 0 };
+static void look_up_frames(Jit *jit, const JitProcess *state, MixedStack *stack, int64_t time_ns)
+{
+	for (FrameKey *key = stack->keys; key < stack->keys + stack->key_count; key++) {
+		const JitCode *code =
+			awaits_name(jit, key) ? find_code(state, key->address, time_ns) : NULL;
+
+		if (code)
+			*key = jit_frames_key(jit->frames, code);
 	}
-	if (code && dialect->end_at_root)
-		dialect->end_at_root(code, stack);
-	return counts;
 }
 
-static void count_sample(JitProcess *state, FrameCounts counts, StackEnd end)
+static void name_frames(Jit *jit, JitProcess *state, MixedStack *stack)
 {
-	JitFacts *facts = &state->facts;
-
-	if (facts->samples == FACTS_WINDOW)
-		facts->samples = facts->nameless_samples = facts->truncated_samples = 0;
-	facts->has_perf_map = jit_file_is_open(state->map);
-	facts->samples++;
-	facts->nameless_samples += counts.nameless && facts->finding == JIT_FOUND;
-	facts->truncated_samples += end == STACK_NO_UNWIND_INFO;
-	facts->state = MAX(jit_file_state(state->map), jit_file_state(state->dump));
-}
-
-static void name_frames(void *context, MixedStack *stack)
-{
-	Jit *jit = context;
 	const Process *process = stack->process;
 	int64_t time_ns = (int64_t)stack->raw->header->time_ns;
-	bool is_wanted = stack->key_count && !stack->names_own_code &&
-	                 !runtime_walks_own_code(stack->raw->header->runtime);
-	JitProcess *state = is_wanted ? state_of(jit, process) : NULL;
+	bool has_generated_frames = count_nameless(jit, stack);
 
-	if (!state)
+	/*
+	 * The files are opened early, since they may go with the process. But a runtime that names
+	 * its own code, from when the kernel knows the process, seldom needs them.
+	 */
+	if (state->names_itself && (!has_generated_frames || !stack->raw->header->table))
 		return;
 	state->sampled_ns = time_ns;
-	if (!state->has_generated_code)
-		return;
 	if (!state->is_followed)
 		follow(jit, state, process);
 	if (!state->searched_ns || (state->may_be_replaced && time_ns > state->searched_ns))
 		search(jit, state, process, false);
-
-	FrameCounts counts = look_up_frames(jit, state, stack, time_ns);
+	if (!has_generated_frames)
+		return;
+	look_up_frames(jit, state, stack, time_ns);
 	/* One search serves all the samples that were taken before it. */
-	if (counts.nameless && time_ns > state->searched_ns) {
+	if (count_nameless(jit, stack) && time_ns > state->searched_ns) {
 		search(jit, state, process, true);
-		counts = look_up_frames(jit, state, stack, time_ns);
+		look_up_frames(jit, state, stack, time_ns);
 	}
-	for (size_t i = 0; i < stack->key_count; i++)
-		if (jit->keys[i].module)
-			stack->keys[i] = jit->keys[i];
-	/*
-	 * A process that has ended cannot be searched, and a fork has its parent's flags but no
-	 * map.
+	/* A process that has ended cannot be searched, and a fork has its parent's code but no map.
 	 */
-	if (counts.generated && !process->is_fork &&
-	    (state->search.folder >= 0 || state->search.is_forbidden)) {
-		count_sample(state, counts, stack->end);
-		jit_advise_on_file(&jit->advisor, &state->facts);
-		if (state->dialect->advise)
-			state->dialect->advise(&jit->advisor, &state->facts);
-	}
+	if (process->is_fork || (state->search.folder < 0 && !state->search.is_forbidden))
+		return;
+	state->facts.state = MAX(jit_file_state(state->map), jit_file_state(state->dump));
+	state->facts.has_nameless_code = count_nameless(jit, stack);
+	jit_advise(&jit->advisor, &state->facts, stack->perf_map_advice);
+}
+
+static void merge_frames(void *jit, MixedStack *stack)
+{
+	JitProcess *state = stack->key_count ? state_of(jit, stack->process) : NULL;
+
+	if (!state || !state->has_generated_code)
+		return;
+	if (!stack->names_own_code && !runtime_walks_own_code(stack->raw->header->runtime))
+		name_frames(jit, state, stack);
+	/* All code with no name is one frame. */
+	for (FrameKey *key = stack->keys; key < stack->keys + stack->key_count; key++)
+		if (awaits_name(jit, key))
+			key->address = 0;
 }
 
 static bool describe_frame(void *jit, const FrameKey *key, FrameDescription *out)
@@ -358,7 +338,7 @@ const Runtime perf_map_runtime = {
 	.name = "JIT code",
 	.start = start,
 	.free = free_jit,
-	.name_frames = name_frames,
+	.merge_frames = merge_frames,
 	.describe_frame = describe_frame,
 	.describe_module = describe_module,
 	.catch_up = catch_up,

@@ -1,45 +1,121 @@
-/* Node. Its names come from its perf map. */
-#include <fnmatch.h>
+/* Node: the kernel finds the function of each frame, and the agent reads names from V8's heap. */
+#include "agent/runtime/process_states.h"
+#include "agent/runtime/v8/frames.h"
+#include "bpf/v8.skel.h"
 
-#include "agent/runtime/perf_map/dialect.h"
+G_STATIC_ASSERT(sizeof(struct v8_layout) <= sizeof(struct runtime_layout));
 
-#define STACK_FLAG "--interpreted-frames-native-stack"
+/* So many frames with no name, and not one with a name, are no chance. */
+enum { MOST_UNREAD_FRAMES = 100 };
+
+extern const Runtime v8_runtime;
+
+typedef struct {
+	const RuntimeHost *host;
+	ProcessStates *processes;
+} Node;
+
+typedef struct {
+	V8MapTypes map_types;
+	bool has_names;
+	unsigned unread_frames;
+} NodeProcess;
 
 static bool recognize(HostModule *module)
 {
-	return g_str_has_suffix(module->path, "/node") ||
-	       g_str_has_suffix(module->path, "/nodejs") ||
-	       fnmatch("*/libnode.so*", module->path, 0) == 0;
+	module->build = module->image ? v8_build_read(module->image, module->path) : NULL;
+	return module->build != NULL;
 }
 
-/* The perf map also lists the built-in functions, which a stripped binary has no names for. */
-static bool names_file_code(const JitCode *code, JitFacts *facts)
+static void *start(const RuntimeHost *host)
 {
-	/* This one runs all interpreted functions, unless each is given a copy. */
-	facts->ran_in_shared_interpreter |=
-		g_str_equal(code->name, "Builtin:InterpreterEntryTrampoline");
-	return g_str_has_prefix(code->name, "Builtin:") ||
-	       g_str_has_prefix(code->name, "BytecodeHandler:");
+	Node node = { host, process_states_new(sizeof(NodeProcess), NULL) };
+
+	return g_memdup2(&node, sizeof node);
 }
 
-static void advise(JitAdvisor *advisor, const JitFacts *facts)
+static void free_node(void *node)
 {
-	if (jit_facts_lack_map(facts))
-		jit_advise(advisor, "Node's flags",
-		           "the functions of Node process %d have no names; restart it with "
-		           "--perf-basic-prof " STACK_FLAG,
-		           facts->pid);
-	if (facts->lacks_stack_flag && facts->ran_in_shared_interpreter)
-		jit_advise(advisor, "Node's interpreter",
-		           "the interpreted functions of Node process %d have no names; restart it "
-		           "with " STACK_FLAG,
-		           facts->pid);
+	process_states_free(((Node *)node)->processes);
+	g_free(node);
 }
 
-static const JitDialect dialect = {
-	.stack_flag = "interpreted[-_]frames[-_]native[-_]stack",
-	.names_file_code = names_file_code,
-	.advise = advise,
+static void sweep(void *node, const ProcessTable *processes, G_GNUC_UNUSED int64_t now_ns)
+{
+	process_states_sweep(((Node *)node)->processes, processes);
+}
+
+static bool attach(void *state, const Process *process, struct runtime_layout *layout)
+{
+	const Mapping *mapping = runtime_find_mapping(&v8_runtime, process);
+	const V8Build *build = mapping ? mapping->module->build : NULL;
+
+	if (!build)
+		return false;
+	if (*build->unsupported)
+		runtime_advise(
+			((Node *)state)->host,
+			"%s has %s, so its stacks have native frames only; for JavaScript's, use "
+			"a regular build of Node 18 to 26",
+			mapping->module->path, build->unsupported);
+	else
+		memcpy(layout, &build->layout, sizeof build->layout);
+	return !*build->unsupported;
+}
+
+static void judge_layout(const Node *node, NodeProcess *process, const HostModule *module,
+                         V8FrameCounts counts)
+{
+	process->has_names |= counts.named;
+	if (process->has_names || process->unread_frames > MOST_UNREAD_FRAMES)
+		return;
+	process->unread_frames += counts.unread;
+	if (process->unread_frames > MOST_UNREAD_FRAMES)
+		runtime_advise(
+			node->host,
+			"the heap of a process that runs %s is not as that file describes it, "
+			"so its stacks have native frames only; use a regular build of Node 18 to "
+			"26",
+			module->path);
+}
+
+static void merge_frames(void *state, MixedStack *stack)
+{
+	const Node *node = state;
+	const struct raw_sample *header = stack->raw->header;
+	const Mapping *mapping = header->runtime == KERNEL_RUNTIME_V8 || header->end == WALK_MISSED
+	                                 ? runtime_find_mapping(&v8_runtime, stack->process)
+	                                 : NULL;
+
+	if (!mapping || *((const V8Build *)mapping->module->build)->unsupported)
+		return;
+	NodeProcess *process = process_states_get(node->processes, stack->process);
+	V8Heap heap = { .stack = stack,
+		        .module = mapping->module,
+		        .build = mapping->module->build,
+		        .functions = node->host->functions,
+		        .map_types = &process->map_types,
+		        .memory = process_memory_of(stack->process->pid) };
+	V8FrameCounts counts = v8_frames_merge(stack, &heap, mapping->module, process->has_names);
+
+	if (counts.has_wasm)
+		stack->perf_map_advice = "WebAssembly functions have names only in a perf map; "
+					 "start Node with --perf-basic-prof";
+	if (heap.memory.is_denied)
+		runtime_advise_denied(node->host, &v8_runtime);
+	else if (heap.memory.thread)
+		judge_layout(node, process, mapping->module, counts);
+}
+
+const Runtime v8_runtime = {
+	.name = "Node",
+	.compiles = true,
+	.recognize = recognize,
+	.kernel_id = KERNEL_RUNTIME_V8,
+	.program = v8_bpf__elf_bytes,
+	.start = start,
+	.free = free_node,
+	.attach = attach,
+	.merge_frames = merge_frames,
+	.sweep = sweep,
 };
-
-const Runtime v8_runtime = { .name = "Node", .recognize = recognize, .dialect = &dialect };

@@ -25,6 +25,12 @@ IN_BOTH_WALKERS bool is_at_start_or_return(const struct code_around *code)
 	       code->next[0] == RETURN_AND_POP;
 }
 
+/* mov -N(%rcx), %rbx, with which V8 begins to ask whether a function's code is still good */
+IN_BOTH_WALKERS bool checks_v8_code(__u32 bytes)
+{
+	return (bytes & 0xffffff87) == 0x488b5980;
+}
+
 /* The other places where generated code has no frame. Bytes before may be an operand. */
 IN_BOTH_WALKERS bool seems_frameless(const struct code_around *code)
 {
@@ -35,6 +41,7 @@ IN_BOTH_WALKERS bool seems_frameless(const struct code_around *code)
 
 	return code->before[3] == POP_BP || code->before[3] == LEAVE ||
 	       next == 0x898424 || /* HotSpot probes the stack before it makes a frame */
+	       checks_v8_code(next << 8 | code->next[3]) || checks_v8_code(before) ||
 	       (next >> 8 == 0xeb06 && code->next[3] == CALL) || /* Erlang skips a breakpoint */
 	       before == 0xc949ffce; /* and counts a reduction after `leave` */
 }

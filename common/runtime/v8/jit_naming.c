@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "common/jit/naming.h"
+#include "common/runtime/v8/names.h"
 
 /* Cuts the separator and a number off the end, if they are there. */
 static bool cut_number(char *text, char separator, uint32_t *number)
@@ -50,9 +51,7 @@ static void take_after_tag(JitFunction *function, const char *rest)
 		cut_number(space + 1, ':', &function->line);
 	function->file = g_strdup(space + 1);
 	if (!*name) {
-		g_autofree char *script = g_path_get_basename(function->file);
-
-		function->name = g_strdup_printf("(anonymous %s:%u)", script, function->line);
+		function->name = v8_anonymous_name(function->file, function->line);
 		g_free(name);
 	}
 }

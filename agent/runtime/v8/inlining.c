@@ -1,0 +1,204 @@
+/*
+ * Optimized code has a table from its offsets to positions in the source, which Node has V8 keep
+ * for every instruction. A position includes the number of the inlined call that it is in. A list
+ * has each such call's own position, and its function as an index into the code's literals.
+ */
+#include "agent/runtime/v8/inlining.h"
+
+#include "common/base/cursor.h"
+
+enum {
+	WORD = sizeof(uint64_t),
+	WEAK_BIT = 2,
+	MAX_TABLE_SIZE = 1 << 20,
+	MAX_CALLS = 4096,
+	CALL_SIZE = 16,
+	NO_CALL = -1,
+	OWN_FUNCTION = -1,
+};
+
+typedef struct {
+	RuntimeFunction *function;
+	int32_t caller; /* an earlier call, or NO_CALL */
+} Call;
+
+typedef struct {
+	uint32_t offset; /* from here on */
+	int32_t call;
+} Stretch;
+
+struct V8Inlining {
+	GArray *calls;
+	GArray *stretches;
+};
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(V8Inlining, v8_inlining_free)
+
+static uint32_t array_length(const V8Object *array)
+{
+	uint64_t length = v8_object_word(array, V8_ARRAY_LENGTH);
+
+	return array->type == V8_NO_TYPE || (uint32_t)length ? 0 : v8_integer(length);
+}
+
+static uint64_t data_item(const V8Object *data, uint32_t index)
+{
+	return index < array_length(data) ? v8_object_word(data, V8_ARRAY_ITEMS + index * WORD) : 0;
+}
+
+uint64_t v8_inlining_owner(V8Heap *heap, const V8Object *data)
+{
+	const V8CodeLayout *layout = &heap->build->code;
+	uint64_t owner = data_item(data, layout->data_inlinings - 1);
+
+	if (!layout->wrapper_type)
+		return owner;
+	V8Object wrapper = v8_heap_object(heap, owner);
+
+	return wrapper.type == layout->wrapper_type ? v8_object_word(&wrapper, WORD) : 0;
+}
+
+/* A new copy of an array of bytes, or NULL. */
+static void *copy_bytes(V8Heap *heap, uint64_t address, Cursor *cursor)
+{
+	V8Object array = v8_heap_object(heap, address);
+	const uint16_t *types = heap->build->code.bytes_types;
+	uint32_t size = array_length(&array);
+	void *bytes = (array.type == types[0] || array.type == types[1]) && size <= MAX_TABLE_SIZE
+	                      ? process_memory_copy(&heap->memory,
+	                                            array.address - 1 + V8_ARRAY_ITEMS, size)
+	                      : NULL;
+
+	*cursor = cursor_over(bytes, bytes ? size : 0);
+	return bytes;
+}
+
+static int32_t call_at(uint64_t position)
+{
+	return (int32_t)(position >> 31 & UINT16_MAX) - 1;
+}
+
+static RuntimeFunction *read_callee(V8Heap *heap, const V8Object *data, const V8Object *literals,
+                                    int32_t index)
+{
+	if (index != OWN_FUNCTION && (uint32_t)index >= array_length(literals))
+		return NULL;
+	uint64_t address = index == OWN_FUNCTION
+	                           ? v8_inlining_owner(heap, data)
+	                           : process_memory_word(&heap->memory,
+	                                                 literals->address - 1 + V8_ARRAY_ITEMS +
+	                                                         (uint64_t)index * WORD);
+	const V8Function *function = v8_function_at(heap, address & ~(uint64_t)WEAK_BIT);
+
+	if (!function)
+		return NULL;
+	return function->shown ?: runtime_functions_add(heap->functions, heap->module, "", "", 0);
+}
+
+static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
+{
+	const V8CodeLayout *layout = &heap->build->code;
+	Cursor cursor;
+	g_autofree void *bytes = copy_bytes(heap, data_item(data, layout->data_inlinings), &cursor);
+
+	if (!bytes || cursor.size % CALL_SIZE || cursor.size / CALL_SIZE > MAX_CALLS)
+		return false;
+	if (!cursor.size)
+		return true;
+	V8Object literals = v8_heap_object(heap, data_item(data, layout->data_literals));
+	g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
+
+	while (cursor_remaining(&cursor)) {
+		Call call = { .caller = call_at(cursor_u64(&cursor)) };
+		int32_t index = (int32_t)cursor_u64(&cursor);
+
+		call.function = g_hash_table_lookup(callees, GINT_TO_POINTER(index))
+		                        ?: read_callee(heap, data, &literals, index);
+		if (!call.function || call.caller >= (int32_t)calls->len)
+			return false;
+		g_hash_table_insert(callees, GINT_TO_POINTER(index), call.function);
+		g_array_append_val(calls, call);
+	}
+	return true;
+}
+
+static bool read_stretches(V8Heap *heap, const V8Object *code, uint32_t size, V8Inlining *inlining)
+{
+	const V8CodeLayout *layout = &heap->build->code;
+	Cursor cursor;
+	g_autofree void *bytes =
+		copy_bytes(heap, v8_object_word(code, layout->code_positions), &cursor);
+	uint64_t after_offset = 0, position = 0; /* the offsets begin at -1 */
+	Stretch last = { 0, NO_CALL };
+
+	while (cursor_remaining(&cursor)) {
+		after_offset += (uint32_t)cursor_uleb(&cursor) >> layout->position_flag_bits;
+		uint64_t step = cursor_uleb(&cursor);
+
+		position += step >> 1 ^ -(step & 1);
+		if (after_offset > (uint64_t)size + 1 ||
+		    call_at(position) >= (int32_t)inlining->calls->len)
+			return false;
+		if (call_at(position) != last.call) {
+			last = (Stretch){ MAX(after_offset, 1) - 1, call_at(position) };
+			g_array_append_val(inlining->stretches, last);
+		}
+	}
+	return bytes && !cursor.failed;
+}
+
+V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object *data,
+                             uint32_t size)
+{
+	g_autoptr(V8Inlining) inlining = g_new(V8Inlining, 1);
+
+	inlining->calls = g_array_new(FALSE, FALSE, sizeof(Call));
+	inlining->stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
+	if (!read_calls(heap, data, inlining->calls) ||
+	    (inlining->calls->len && !read_stretches(heap, code, size, inlining)) ||
+	    !v8_heap_is_unchanged(heap, data,
+	                          V8_ARRAY_ITEMS + (heap->build->code.data_inlinings + 1) * WORD))
+		return NULL;
+	return g_steal_pointer(&inlining);
+}
+
+void v8_inlining_free(V8Inlining *inlining)
+{
+	if (!inlining)
+		return;
+	g_array_unref(inlining->calls);
+	g_array_unref(inlining->stretches);
+	g_free(inlining);
+}
+
+/* Arrays double as they grow. */
+size_t v8_inlining_memory(const V8Inlining *inlining)
+{
+	return 2 *
+	       (inlining->calls->len * sizeof(Call) + inlining->stretches->len * sizeof(Stretch));
+}
+
+size_t v8_inlining_at(const V8Inlining *inlining, uint32_t offset,
+                      RuntimeFunction *functions[V8_MAX_INLINED_DEPTH])
+{
+	const Stretch *stretches = (const Stretch *)inlining->stretches->data;
+	size_t passed = 0, end = inlining->stretches->len, count = 0;
+
+	while (passed < end) {
+		size_t middle = (passed + end) / 2;
+
+		if (stretches[middle].offset <= offset)
+			passed = middle + 1;
+		else
+			end = middle;
+	}
+	for (int32_t next = passed ? stretches[passed - 1].call : NO_CALL; next != NO_CALL;) {
+		const Call *call = &g_array_index(inlining->calls, Call, next);
+
+		if (count == V8_MAX_INLINED_DEPTH)
+			return 0;
+		functions[count++] = call->function;
+		next = call->caller;
+	}
+	return count;
+}

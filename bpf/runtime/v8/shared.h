@@ -1,0 +1,111 @@
+/* What V8's step and the agent share. Both work out the same tags from the same bytes. */
+#pragma once
+
+#include "bpf/base/shared.h"
+
+/* Offsets in objects, and numbers of types. The build tells them all. */
+struct v8_layout {
+	__u16 map_type;
+	__u16 closure_function; /* a JSFunction is a closure, and its SharedFunctionInfo a function
+	                         */
+	__u16 function_name;
+	__u16 function_script;
+	__u16 function_number; /* among those of its script. It is the last field that is read */
+	__u16 script_id;
+
+	__u16 function_type;
+	__u16 script_type;
+	__u16 debug_info_type; /* 0 unless it can stand between a function and its script */
+	__u16 builtin_exit_frame;
+};
+
+enum {
+	V8_HEAD_WORDS = 16,
+	V8_DEBUG_INFO_SCRIPT = 24,
+	V8_LINE_SIZE = 64,
+
+	/* From the frame pointer. A frame has either a context and a closure, or a type. */
+	V8_FRAME_CONTEXT_OR_TYPE = -8,
+	V8_FRAME_CLOSURE = -16,
+	V8_FRAME_BYTECODE = -32, /* unless the function is optimized */
+	V8_FRAME_RETURN_ADDRESS = 8,
+	V8_FRAME_TOP = 16,
+	V8_FRAME_BUILTIN_CLOSURE = 24,
+
+	V8_UNTYPED_FRAME = 0, /* a regular expression's, before V8 11 */
+	V8_MAX_FRAME_TYPE = 64,
+};
+
+/* The first words of an object. */
+struct v8_head {
+	__u64 words[V8_HEAD_WORDS];
+};
+
+/* So much of machine code, aligned. */
+struct v8_line {
+	__u64 words[V8_LINE_SIZE / sizeof(__u64)];
+};
+
+/* A pointer into the heap has 1 added. */
+static inline bool v8_is_object(__u64 word)
+{
+	return word % sizeof word == 1 && word >> 16 && !(word >> 47);
+}
+
+/* While the collector moves an object, its first word is its new address, with nothing added. */
+static inline bool v8_is_forwarding(__u64 map)
+{
+	return v8_is_object(map + 1);
+}
+
+static inline __u64 v8_word(const struct v8_head *head, __u32 offset)
+{
+	return head->words[offset / sizeof(__u64) % V8_HEAD_WORDS];
+}
+
+/* A small integer is in the high half of its word. */
+static inline __s32 v8_integer(__u64 word)
+{
+	return (__s32)(word >> 32);
+}
+
+static inline __u32 v8_function_number(const struct v8_layout *layout, const struct v8_head *head)
+{
+	return v8_word(head, layout->function_number) >> layout->function_number % 8 * 8;
+}
+
+/* `script_id` is the whole word, or 0 for a built-in function, whose name then tells it apart. */
+static inline __u32 v8_function_tag(const struct v8_layout *layout, const struct v8_head *head,
+                                    __u64 script_id)
+{
+	return mix_hash(mix_hash(0, script_id ?: v8_word(head, layout->function_name)),
+	                v8_function_number(layout, head));
+}
+
+/*
+ * What the step found in one native frame. In a runtime_frame, the address is a function's with the
+ * frame's place above it, and the position is a line's hash with the kind below it.
+ */
+enum v8_frame_kind {
+	V8_FRAME_OF_FUNCTION, /* whose address is 0 if it could not be read */
+	V8_FRAME_GUESSED,     /* it holds if the code is that function's
+	                       */
+	V8_FRAME_TYPED,       /* the tag is the type */
+};
+
+enum { V8_KIND_BITS = 2, V8_PLACE_SHIFT = 48, V8_NO_LINE_HASH = 0 };
+
+static inline __u32 v8_line_hash(const struct v8_line *line)
+{
+	__u64 hash = 0;
+
+	for (unsigned i = 0; i < sizeof line->words / sizeof *line->words; i++)
+		hash = mix_hash(hash, line->words[i]);
+	return (__u32)hash >> (V8_KIND_BITS + 1) | 1;
+}
+
+/* From the caller's stack pointer. Frames are in order, so its low bits are enough. */
+static inline __u16 v8_place(__u64 frame_top)
+{
+	return frame_top / sizeof frame_top;
+}

@@ -1,0 +1,174 @@
+"""Node's frames at chosen moments, and at every instruction of calls in each of V8's tiers."""
+
+import json
+import re
+from typing import NamedTuple
+
+import pytest
+from harness import TOOLS, WORKLOADS, compile_workload, run
+from nodes import NODES
+
+WHOLE, TOO_DEEP = 0, 2
+WAYS = ["as_it_comes", "agent", "kernel", "sleeper"]
+
+
+class Stack(NamedTuple):
+    """Root first. `frames` are JavaScript's, and `names` has the native ones too."""
+
+    moment: int
+    way: str
+    end: int
+    names: list
+    frames: list
+
+    def after(self, name):
+        names = [frame[0] for frame in self.frames]
+        return tuple(names[names.index(name) + 1 :])
+
+
+@pytest.fixture(scope="module", params=NODES)
+def node(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def addon(tmp_path_factory):
+    path = tmp_path_factory.mktemp("addon") / "addon.node"
+    return compile_workload("node_addon.c", path, "-shared", "-fPIC", "-fno-omit-frame-pointer")
+
+
+def replay(node, *arguments, options=()):
+    """The stacks of the main thread, which is the first."""
+    flags = ["--allow-natives-syntax", "--expose-gc", "--single-threaded", "--v8-pool-size=1"]
+    result = run(TOOLS / "replay_stops", "--first-lines", *options, node, *flags, *arguments)
+    # A damaged name may have a line break.
+    rows = [line.split("\t") for line in re.split(r"\n(?=\d+\t\d+\t)", result.stdout[:-1])]
+    stacks = []
+    for moment, tid, way, end, *texts in rows:
+        parts = [re.split(r"\|(?=(?:[^|]*\|)?\d+$)", text) for text in texts]
+        frames = [[part[0], part[1], int(part[2])] for part in parts if len(part) == 3]
+        if tid == rows[0][1]:
+            stacks.append(Stack(int(moment), way, int(end), [part[0] for part in parts], frames))
+    return stacks
+
+
+def stops(node, addon, case, truth="/dev/null", flags=(), options=()):
+    return replay(node, *flags, WORKLOADS / "node_stops.js", addon, truth, case, options=options)
+
+
+def test_names_scripts_and_lines(node, addon, tmp_path):
+    stacks = stops(node, addon, "names", tmp_path / "truth")
+    truth = [json.loads(line) for line in (tmp_path / "truth").read_text().splitlines()]
+
+    assert len(stacks) == len(truth) * len(WAYS)
+    for stack in stacks:
+        assert stack.end == WHOLE
+        assert stack.frames[-len(stack.after("expect")) :] == truth[stack.moment - 1]
+
+
+def test_a_script_with_no_file(node, addon):
+    leaves = {tuple(stack.frames[-1]) for stack in stops(node, addon, "hiddenSource")}
+
+    assert leaves == {("inUrl", "data:", 1), ("(anonymous <eval>:1)", "", 1)}
+
+
+def test_built_ins_and_an_add_on_are_in_order(node, addon):
+    wanted = [
+        "order",
+        "addon_call",
+        "callback",
+        "map",
+        "mapped",
+        "stringify",
+        "toJSON",
+        "addon_stop",
+    ]
+    stacks = stops(node, addon, "order")
+
+    assert [stack.way for stack in stacks] == WAYS
+    for stack in stacks:
+        assert [name for name in stack.names if name in wanted] == wanted
+        assert stack.after("order") == ("callback", "map", "mapped", "stringify", "toJSON")
+        assert (stack.end, stack.names[0]) == (WHOLE, "_start")
+
+
+def test_a_stack_that_is_too_deep_keeps_its_innermost_frames(node, addon):
+    stacks = stops(node, addon, "deep")
+
+    assert [stack.end for stack in stacks] == 4 * [WHOLE] + 4 * [TOO_DEEP]
+    for stack in stacks[:4]:
+        assert stack.after("deep") == 701 * ("recurse",)
+    for stack in stacks[4:]:
+        assert {frame[0] for frame in stack.frames} == {"recurse"}
+        assert len(stack.frames) > 700
+
+
+@pytest.mark.parametrize("is_late", [False, True], ids=["at_once", "late"])
+def test_the_collector_never_causes_a_wrong_name(node, addon, is_late):
+    flags, options = ["--compact-on-every-full-gc"], ["--late"] * is_late
+    stacks = stops(node, addon, "churn", flags=flags, options=options)
+    calls = [calls for stack in stacks if stack.way == WAYS[0] and (calls := stack.after("churn"))]
+
+    assert len(calls) == 30
+    for number, names in enumerate(calls):
+        right = (f"a{number}", f"b{number}", f"c{number}", "apart")
+        if is_late and number % 3:
+            assert names in (right, (right[0], "apart"), ("", "apart"), (right[0], ""), ("", ""))
+        else:
+            assert names == right
+
+
+def test_a_damaged_heap(node, addon):
+    stacks = [stack for stack in stops(node, addon, "damage") if stack.moment > 1]
+    families = [{name for name in s.names if re.fullmatch(r"[abc]\d+", name)} for s in stacks]
+
+    assert len(stacks) == 60 * len(WAYS)
+    assert {0, 1, 3} <= {len(family) for family in families}
+    assert max(len(name) for stack in stacks for name, _, _ in stack.frames) <= 1100
+
+
+CALLS = [
+    ("middle", "inner", "leaf"),
+    ("middle", "inner", "apart"),
+    ("Point", "apart"),
+    ("get size", "apart"),
+    ("generate",),
+    ("next", "generate", "apart"),
+    ("sort", "compare"),
+]
+POSSIBLE = {("outer", *call)[:size] for call in [*CALLS, ("hypot",)] for size in range(5)}
+
+
+def tiers_of(node):
+    """Maglev is on from Node 24. A deoptimization takes too many steps for the main run."""
+    version = int(node.id.split("-")[-1]) if node.id != "system" else 0
+    return [
+        "interpreter",
+        "baseline",
+        "turbofan",
+        *["maglev"] * (version >= 24),
+        *["deopt"] * (version > 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    "program, tier",
+    [
+        pytest.param(*n.values, tier, id=f"{n.id}-{tier}", marks=n.marks)
+        for n in NODES
+        for tier in tiers_of(n)
+    ],
+)
+def test_every_instruction(program, tier):
+    stacks = replay(program, WORKLOADS / "node_steps.js", tier, options=["--step"])
+
+    for way in WAYS[:2]:
+        series = [stack.after("run") for stack in stacks if stack.way == way and stack.end == WHOLE]
+        leaves = [calls[1:] for calls in series if calls[1:] in CALLS]
+        assert set(series) <= POSSIBLE | ({("",)} if tier == "deopt" else set())
+        assert list(dict.fromkeys(leaves)) == CALLS
+    # When V8 has taken an optimized frame off and not yet put the new ones on, there is no stack.
+    cut = [stack for stack in stacks if stack.end != WHOLE]
+    assert bool(cut) == (tier == "deopt")
+    assert {name for stack in cut for name, _, _ in stack.frames} <= {"", "[jit]"}
+    assert all(len(stack.names) < 100 for stack in cut)
