@@ -1,6 +1,7 @@
 """Stripped Go programs as they run: lines, inlined functions, hidden callers and pprof labels."""
 
 import collections
+import itertools
 import re
 import shutil
 import subprocess
@@ -116,10 +117,11 @@ def labels_in(samples, *chain):
 
 
 def expect_job(samples, job, *chain):
-    """Only the samples before the kernel knows of the process have no label."""
-    found, wanted = labels_in(samples, *chain), (("job", job),)
+    """The samples before the kernel knows of the process have no label."""
+    known = itertools.dropwhile(lambda sample: not sample.thread.labels, samples)
+    found, wanted = labels_in(known, *chain), (("job", job),)
     assert set(found) <= {wanted, ()}
-    expect_share(Share(found[wanted], found.total())).at_least(0.9)
+    expect_share(Share(found[wanted], found.total())).at_least(0.99)
 
 
 def test_labels_and_callers_on_other_stacks(go, tmp_path):
@@ -206,10 +208,11 @@ def test_cgo(go, tmp_path):
     attach(tmp_path / "a.stk", [tmp_path / "a", 60_000], "400ms")
     samples = stk.samples((tmp_path / "a.stk").read_bytes())
     strangers = [s for s in samples if s.end == stk.WHOLE and "runtime" not in str(names_of(s))]
+    all_labels = {sample.thread.labels for sample in samples}
 
     expect_job(samples, "cgo", "main.Run", "runtime.cgocall", "runtime.asmcgocall")
     expect_job(samples, "cgo", "main.Run", "runtime.cgocallback", "main.backInGo", "main.mix")
-    assert {sample.thread.labels for sample in strangers} == {()}
+    assert {sample.thread.labels for sample in strangers} == {()} and len(all_labels) == 2
     # This one has a wrapper of the same name.
     assert chain_share(user_stacks(tmp_path / "a.stk"), "runtime.cgocallbackg") > 0
 

@@ -7,7 +7,7 @@ static bool is_in(const GoProgram *program, GoCode code, uint64_t address)
 	return address - program->bias - code.start < code.size;
 }
 
-bool go_stack_passes(const MixedStack *stack, const GoProgram *program, GoCode code)
+static bool passes(const MixedStack *stack, const GoProgram *program, GoCode code)
 {
 	for (size_t i = 0; i < stack->native->count; i++)
 		if (is_in(program, code, user_frame_lookup_address(stack->native->frames[i])))
@@ -53,7 +53,7 @@ static bool grows_own_stack(const MixedStack *stack, const GoProgram *program)
 	return stack->end == STACK_WHOLE && stack->key_count > 1 &&
 	       is_in(program, code[GO_MORE_STACK],
 	             user_frame_lookup_address(stack->native->frames[stack->key_count - 1])) &&
-	       !go_stack_passes(stack, program, code[GO_SCHEDULE]);
+	       !passes(stack, program, code[GO_SCHEDULE]);
 }
 
 /* Unless they lead to the goroutine's root, the stack stays as it is. */

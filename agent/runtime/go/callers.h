@@ -13,6 +13,3 @@ typedef struct {
 
 /* Gives how many of the sample's runtime frames were callers. */
 size_t go_callers_add(MixedStack *stack, const GoProgram *program);
-
-/* Whether any native frame is in that code of the program. */
-bool go_stack_passes(const MixedStack *stack, const GoProgram *program, GoCode code);

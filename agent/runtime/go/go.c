@@ -88,6 +88,7 @@ static bool attach(void *state, const Process *process, struct runtime_layout *l
 		.goroutine_labels = offsets->goroutine_labels,
 		.goroutine_saved_fp = minor < SHORTER_SAVED_STATE_MINOR ? OLD_SAVED_FP : SAVED_FP,
 		.thread_goroutine = offsets->thread_goroutine,
+		.goexit = code_in_memory(&program, GO_EXIT),
 		.morestack = code_in_memory(&program, GO_MORE_STACK),
 		.switch_mark = code_in_memory(&program, GO_SWITCH_MARK),
 		.switches_without_frame = minor < FRAMED_SWITCH_MINOR,
@@ -111,9 +112,6 @@ static void tell_limits(Go *go)
 
 static void add_labels(Go *go, MixedStack *stack, const GoProgram *program, Cursor texts)
 {
-	/* A thread of C's own keeps its goroutine, labels and all, after its call of Go is over. */
-	if (stack->end == STACK_WHOLE && !go_stack_passes(stack, program, program->build->all_code))
-		return;
 	go_labels_read(texts, &(GoConstants){ program->mapping->module->image, program->bias },
 	               go->labels);
 	if (go->labels->pdata[0])

@@ -39,13 +39,12 @@ static __always_inline bool may_end_in_morestack(const struct walker *walker)
 	       go_code_has(&go_layout_of(walker)->morestack, walk->tracked[TRACKED_IP]);
 }
 
-/* For a goroutine whose own stack is not the one in use. */
-static __always_inline void add_go_callers(const struct walker *walker, __u64 goroutine)
+/* For a goroutine whose own stack is not the one in use, and whose saved address is `ip`. */
+static __always_inline void add_go_callers(const struct walker *walker, __u64 goroutine, __u64 ip)
 {
 	const struct go_layout *layout = go_layout_of(walker);
 	struct walker context = *walker;
 	struct walk *walk = walker->walk;
-	__u64 ip = read_word(walker, goroutine + GO_SAVED_IP);
 	bool has_switched = go_code_has(&layout->switch_mark, ip);
 
 	if (has_switched ? !layout->switches_without_frame : !may_end_in_morestack(walker))

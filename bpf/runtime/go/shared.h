@@ -32,6 +32,7 @@ struct go_layout {
 	__u32 goroutine_labels; /* 0 if the program sets none */
 	__u32 goroutine_saved_fp;
 	__u32 thread_goroutine; /* the program's own, also while the runtime works for it */
+	struct go_code goexit;
 	struct go_code morestack;
 	struct go_code switch_mark; /* a goroutine's saved address, while a call is on the thread's
 	                               stack */

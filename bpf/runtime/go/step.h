@@ -37,8 +37,14 @@ static __always_inline void read_goroutine(const struct walker *walker)
 
 	if (!goroutine)
 		return;
-	if (goroutine != running)
-		add_go_callers(walker, goroutine);
+	if (goroutine != running) {
+		__u64 ip = read_word(walker, goroutine + GO_SAVED_IP);
+
+		/* A thread of C's own keeps its goroutine, labels and all, after a call of Go. */
+		if (go_code_has(&go_layout_of(walker)->goexit, ip))
+			return;
+		add_go_callers(walker, goroutine, ip);
+	}
 	__u64 set = labels ? read_word(walker, goroutine + labels) : 0;
 
 	if (set)
