@@ -58,8 +58,9 @@ typedef struct {
 	uint8_t stub_size;
 	uint64_t (*stub_slot)(Cursor stub, uint64_t address);
 
-	uint8_t go_quantum;                /* the unit of code sizes in Go's table */
-	const char *const *go_entry_names; /* where a Go program starts; NULL ends them */
+	uint8_t go_quantum; /* the unit of code sizes in Go's table */
+	/* Where a Go program starts, and where its signal handler returns to. NULL ends them. */
+	const char *const *go_entry_names;
 	/* In a Go function whose stack pointer is `depth` bytes below where it began. */
 	UnwindRule (*go_rule)(int32_t depth);
 	/*

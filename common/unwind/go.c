@@ -10,8 +10,6 @@ static const char *const roots[] = {
 	"runtime.mcall",
 	"runtime.morestack",
 	"runtime.sigtramp",
-	"runtime.sigreturn", /* where that returns to, under its older and its newer name */
-	"runtime.sigreturn__sigaction",
 	NULL,
 };
 

@@ -17,8 +17,8 @@ FIXTURE = DATA / "version1.stk"
 EXPECTED = json.loads((DATA / "version1.json").read_text())
 
 
-@pytest.fixture
-def save(tmp_path):
+@pytest.fixture(name="save")
+def save_fixture(tmp_path):
     def write(data, name="input.stk"):
         (tmp_path / name).write_bytes(data)
         return tmp_path / name

@@ -7,22 +7,10 @@ import readers
 import stk
 from harness import folded, info, stacktap
 from stk import SECOND, START_NS, Frame, Loss, Sample, Source, Thread
+from test_trace_format import gaps, save_fixture, stacks  # noqa: F401
 
 APP = stk.Module("/opt/example/app", build_id="ab12", segments=((0, 0x1000, 0x9000, True),))
 VM = stk.Module("/opt/example/vm", stk.MODULE_INTERPRETED)
-
-
-@pytest.fixture
-def save(tmp_path):
-    def write(data, name="input.stk"):
-        (tmp_path / name).write_bytes(data)
-        return tmp_path / name
-
-    return write
-
-
-def stacks(*arguments):
-    return folded(*arguments, "--group-by", "none")
 
 
 def labelled(name, weight=1, **labels):
@@ -118,10 +106,9 @@ def test_values_that_are_asked_for_are_all_there(requests, tmp_path):
 
 
 def test_labels_past_their_limit_are_damage(save):
-    for count, gaps in (2048, []), (2049, ["damage"]):
+    for count, expected in (2048, []), (2049, ["damage"]):
         sample = labelled("a", **{f"k{n}": "v" for n in range(count)})
-        report = info(save(stk.trace([sample], labels_threads=True)))
-        assert [gap["kind"] for gap in report["gaps"]] == gaps
+        assert gaps(save(stk.trace([sample], labels_threads=True))) == expected
 
 
 def compiled(name, kind, line):
@@ -172,13 +159,10 @@ def test_a_probe_at_an_entry_has_nothing_inlined(save):
 
 
 def test_sources_that_a_segment_lacks_or_too_many_are_damage(save):
-    def gaps(data):
-        return [gap["kind"] for gap in info(save(data))["gaps"]]
-
     (block,) = stk.parse_blocks(stk.trace([(native(stk.EXACT, Source(11)),)]))
     records = [stk.tagged(*r) for r in stk.split_tagged(block.payload) if r[0] != stk.SOURCES]
     block.payload = b"".join(records)
 
-    assert gaps(stk.join([block])) == ["damage"]
-    assert gaps(stk.trace([(native(stk.EXACT, Source(11), *[INNER] * 127),)])) == []
-    assert gaps(stk.trace([(native(stk.EXACT, Source(11), *[INNER] * 128),)])) == ["damage"]
+    assert gaps(save(stk.join([block]))) == ["damage"]
+    assert gaps(save(stk.trace([(native(stk.EXACT, Source(11), *[INNER] * 127),)]))) == []
+    assert gaps(save(stk.trace([(native(stk.EXACT, Source(11), *[INNER] * 128),)]))) == ["damage"]

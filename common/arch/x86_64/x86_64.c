@@ -136,7 +136,8 @@ static const uint8_t perf_registers[] = {
 };
 /* clang-format on */
 
-static const char *const go_entry_names[] = { "_rt0_amd64", "_rt0_amd64_linux", NULL };
+static const char *const go_entry_names[] = { "_rt0_amd64", "_rt0_amd64_linux", "runtime.sigreturn",
+	                                      "runtime.sigreturn__sigaction", NULL };
 
 const Arch arch_x86_64 = {
 	.name = "x86_64",
