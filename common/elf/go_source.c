@@ -10,12 +10,15 @@
 /* So many trees must make sense before their base is believed, unless the program has fewer. */
 enum { TREES_TRIED = 16 };
 enum { CALL_SIZE = 16, OLD_CALL_SIZE = 20 };
+/* Of one chain, which else counts as damaged. */
+enum { MAX_ROWS_READ = 1 << 20, MAX_TEXTS_SIZE = 16 << 10 };
 
 /* Each part of the table has its window, as a chain comes back to the same few places in each. */
 typedef struct {
 	const GoTable *table;
 	uint64_t funcdata;
 	GoFunction function;
+	size_t rows_read;
 	GoWindow values;
 	GoWindow tree;
 	GoWindow names;
@@ -47,8 +50,9 @@ static bool value_at(Reader *reader, uint32_t list, uint64_t address, int32_t *v
 {
 	GoValues values = go_values_of(reader->table, &reader->values, &reader->function, list);
 
-	while (values.end <= address && go_values_next(&values))
-		continue;
+	while (values.end <= address && reader->rows_read < MAX_ROWS_READ &&
+	       go_values_next(&values))
+		reader->rows_read++;
 	*value = values.value;
 	return !list || values.end > address;
 }
@@ -187,12 +191,14 @@ static const char *copy_text(char **next, const char *text)
 
 static SourceChain *chain_of(const SourcePlace *innermost_first, size_t count)
 {
-	size_t size = sizeof(SourceChain) + count * sizeof(SourcePlace);
+	size_t size = 0;
 
 	for (const SourcePlace *place = innermost_first; place < innermost_first + count; place++)
 		size += strlen(place->function) + strlen(place->function_file) +
 		        strlen(place->file) + 3;
-	SourceChain *chain = g_malloc(size);
+	if (size > MAX_TEXTS_SIZE)
+		return NULL;
+	SourceChain *chain = g_malloc(sizeof *chain + count * sizeof(SourcePlace) + size);
 	char *next = (char *)&chain->places[count];
 
 	chain->count = count;

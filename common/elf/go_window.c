@@ -1,6 +1,6 @@
 #include "common/elf/go_window.h"
 
-enum { MAX_TEXT_SIZE = 16 << 10 };
+enum { MAX_TEXT_SIZE = 4096 };
 
 Cursor go_window_at(GoWindow *window, uint64_t address, size_t least)
 {

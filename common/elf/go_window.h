@@ -20,5 +20,5 @@ Cursor go_window_at(GoWindow *window, uint64_t address, size_t least);
 /* 0 if it cannot be read. */
 uint32_t go_window_u32(GoWindow *window, uint64_t address);
 
-/* A new copy of the text there, cut at 16 KiB; or NULL. */
+/* A new copy of the text there, cut at 4 KiB; or NULL. */
 char *go_window_text(GoWindow *window, uint64_t address);
