@@ -96,7 +96,9 @@ static size_t line_count(uint64_t start, uint32_t size)
 	return (start + size - line_of(start) + V8_LINE_SIZE - 1) / V8_LINE_SIZE;
 }
 
-static V8Code *read_instructions(V8Heap *heap, uint64_t start, uint32_t size)
+/* `data` is NULL unless it is optimized. */
+static V8Code *read_instructions(V8Heap *heap, const V8Object *description, const V8Object *data,
+                                 uint64_t start, uint32_t size)
 {
 	size_t count = line_count(start, size);
 	g_autofree struct v8_line *lines =
@@ -104,12 +106,16 @@ static V8Code *read_instructions(V8Heap *heap, uint64_t start, uint32_t size)
 
 	if (!lines)
 		return NULL;
-	V8Code *code = g_malloc(sizeof *code + count * sizeof *code->line_hashes);
+	g_autoptr(V8Code) code = g_malloc(sizeof *code + count * sizeof *code->line_hashes);
 
 	*code = (V8Code){ .start = start, .size = size };
 	for (size_t i = 0; i < count; i++)
 		code->line_hashes[i] = v8_line_hash(&lines[i]);
-	return code;
+	if (data)
+		code->inlining = v8_inlining_read(
+			heap, description, data,
+			cursor_over((const uint8_t *)lines + start % V8_LINE_SIZE, size));
+	return code->inlining || !data ? g_steal_pointer(&code) : NULL;
 }
 
 static V8Code *read_code(V8Heap *heap, const V8Function *function, uint64_t header,
@@ -129,12 +135,11 @@ static V8Code *read_code(V8Heap *heap, const V8Function *function, uint64_t head
 	if (owner ? owner != function->address
 	          : v8_function_data(heap, function->address) != description.address)
 		return NULL;
-	g_autoptr(V8Code) code = read_instructions(heap, start, size);
+	g_autoptr(V8Code) code =
+		read_instructions(heap, &description, owner ? &data : NULL, start, size);
 
-	if (!code ||
-	    (owner && !(code->inlining = v8_inlining_read(heap, &description, &data, size))))
-		return NULL;
-	return v8_heap_is_unchanged(heap, &description, layout->code_positions + sizeof owner)
+	return code && v8_heap_is_unchanged(heap, &description,
+	                                    layout->code_positions + sizeof owner)
 	               ? g_steal_pointer(&code)
 	               : NULL;
 }

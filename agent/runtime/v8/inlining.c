@@ -5,7 +5,7 @@
  */
 #include "agent/runtime/v8/inlining.h"
 
-#include "common/base/cursor.h"
+#include "agent/runtime/v8/stretches.h"
 
 enum {
 	WORD = sizeof(uint64_t),
@@ -13,19 +13,13 @@ enum {
 	MAX_TABLE_SIZE = 1 << 20,
 	MAX_CALLS = 4096,
 	CALL_SIZE = 16,
-	NO_CALL = -1,
 	OWN_FUNCTION = -1,
 };
 
 typedef struct {
 	RuntimeFunction *function;
-	int32_t caller; /* an earlier call, or NO_CALL */
+	int32_t caller; /* an earlier call, or V8_NO_CALL */
 } Call;
-
-typedef struct {
-	uint32_t offset; /* from here on */
-	int32_t call;
-} Stretch;
 
 struct V8Inlining {
 	GArray *calls;
@@ -73,11 +67,6 @@ static void *copy_bytes(V8Heap *heap, uint64_t address, Cursor *cursor)
 	return bytes;
 }
 
-static int32_t call_at(uint64_t position)
-{
-	return (int32_t)(position >> 31 & UINT16_MAX) - 1;
-}
-
 static RuntimeFunction *read_callee(V8Heap *heap, const V8Object *data, const V8Object *literals,
                                     int32_t index)
 {
@@ -109,7 +98,7 @@ static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
 	g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
 
 	while (cursor_remaining(&cursor)) {
-		Call call = { .caller = call_at(cursor_u64(&cursor)) };
+		Call call = { .caller = v8_call_at(cursor_u64(&cursor)) };
 		int32_t index = (int32_t)cursor_u64(&cursor);
 
 		call.function = g_hash_table_lookup(callees, GINT_TO_POINTER(index))
@@ -122,44 +111,35 @@ static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
 	return true;
 }
 
-static bool read_stretches(V8Heap *heap, const V8Object *code, uint32_t size, V8Inlining *inlining)
+static GArray *read_stretches(V8Heap *heap, const V8Object *code, Cursor instructions,
+                              size_t call_count)
 {
 	const V8CodeLayout *layout = &heap->build->code;
-	Cursor cursor;
+	Cursor table;
+
+	if (!call_count)
+		return g_array_new(FALSE, FALSE, sizeof(V8Stretch));
 	g_autofree void *bytes =
-		copy_bytes(heap, v8_object_word(code, layout->code_positions), &cursor);
-	uint64_t after_offset = 0, position = 0; /* the offsets begin at -1 */
-	Stretch last = { 0, NO_CALL };
+		copy_bytes(heap, v8_object_word(code, layout->code_positions), &table);
 
-	while (cursor_remaining(&cursor)) {
-		after_offset += (uint32_t)cursor_uleb(&cursor) >> layout->position_flag_bits;
-		uint64_t step = cursor_uleb(&cursor);
-
-		position += step >> 1 ^ -(step & 1);
-		if (after_offset > (uint64_t)size + 1 ||
-		    call_at(position) >= (int32_t)inlining->calls->len)
-			return false;
-		if (call_at(position) != last.call) {
-			last = (Stretch){ MAX(after_offset, 1) - 1, call_at(position) };
-			g_array_append_val(inlining->stretches, last);
-		}
-	}
-	return bytes && !cursor.failed;
+	return bytes ? v8_stretches_find(instructions, table, layout->position_flag_bits,
+	                                 call_count)
+	             : NULL;
 }
 
 V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object *data,
-                             uint32_t size)
+                             Cursor instructions)
 {
-	g_autoptr(V8Inlining) inlining = g_new(V8Inlining, 1);
+	g_autoptr(V8Inlining) inlining = g_new0(V8Inlining, 1);
+	size_t used = V8_ARRAY_ITEMS + (heap->build->code.data_inlinings + 1) * WORD;
 
 	inlining->calls = g_array_new(FALSE, FALSE, sizeof(Call));
-	inlining->stretches = g_array_new(FALSE, FALSE, sizeof(Stretch));
-	if (!read_calls(heap, data, inlining->calls) ||
-	    (inlining->calls->len && !read_stretches(heap, code, size, inlining)) ||
-	    !v8_heap_is_unchanged(heap, data,
-	                          V8_ARRAY_ITEMS + (heap->build->code.data_inlinings + 1) * WORD))
-		return NULL;
-	return g_steal_pointer(&inlining);
+	if (read_calls(heap, data, inlining->calls))
+		inlining->stretches =
+			read_stretches(heap, code, instructions, inlining->calls->len);
+	return inlining->stretches && v8_heap_is_unchanged(heap, data, used)
+	               ? g_steal_pointer(&inlining)
+	               : NULL;
 }
 
 void v8_inlining_free(V8Inlining *inlining)
@@ -167,7 +147,7 @@ void v8_inlining_free(V8Inlining *inlining)
 	if (!inlining)
 		return;
 	g_array_unref(inlining->calls);
-	g_array_unref(inlining->stretches);
+	g_clear_pointer(&inlining->stretches, g_array_unref);
 	g_free(inlining);
 }
 
@@ -175,24 +155,16 @@ void v8_inlining_free(V8Inlining *inlining)
 size_t v8_inlining_memory(const V8Inlining *inlining)
 {
 	return 2 *
-	       (inlining->calls->len * sizeof(Call) + inlining->stretches->len * sizeof(Stretch));
+	       (inlining->calls->len * sizeof(Call) + inlining->stretches->len * sizeof(V8Stretch));
 }
 
 size_t v8_inlining_at(const V8Inlining *inlining, uint32_t offset,
                       RuntimeFunction *functions[V8_MAX_INLINED_DEPTH])
 {
-	const Stretch *stretches = (const Stretch *)inlining->stretches->data;
-	size_t passed = 0, end = inlining->stretches->len, count = 0;
+	size_t count = 0;
 
-	while (passed < end) {
-		size_t middle = (passed + end) / 2;
-
-		if (stretches[middle].offset <= offset)
-			passed = middle + 1;
-		else
-			end = middle;
-	}
-	for (int32_t next = passed ? stretches[passed - 1].call : NO_CALL; next != NO_CALL;) {
+	for (int32_t next = v8_stretches_call_at(inlining->stretches, offset);
+	     next != V8_NO_CALL;) {
 		const Call *call = &g_array_index(inlining->calls, Call, next);
 
 		if (count == V8_MAX_INLINED_DEPTH)

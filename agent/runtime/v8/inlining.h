@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/runtime/v8/functions.h"
+#include "common/base/cursor.h"
 
 enum { V8_MAX_INLINED_DEPTH = 64 };
 
@@ -11,9 +12,9 @@ typedef struct V8Inlining V8Inlining;
  */
 uint64_t v8_inlining_owner(V8Heap *heap, const V8Object *data);
 
-/* `code` is a Code with `size` bytes of instructions. NULL if its tables do not check out. */
+/* `code` is a Code. NULL if its tables do not check out. */
 V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object *data,
-                             uint32_t size);
+                             Cursor instructions);
 void v8_inlining_free(V8Inlining *inlining);
 
 size_t v8_inlining_memory(const V8Inlining *inlining);

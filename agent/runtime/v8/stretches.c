@@ -1,0 +1,82 @@
+/*
+ * A row of the table holds until the next. But slow paths, such as write barriers and allocation,
+ * are put after the rest and have no rows, so they would pass for whatever came last. Code that has
+ * no row, and that nothing falls into, therefore belongs where the branch to it does.
+ */
+#include "agent/runtime/v8/stretches.h"
+
+#include "common/arch/arch.h"
+
+static GArray *read_rows(Cursor table, unsigned flag_bits, size_t code_size, size_t call_count)
+{
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(V8Stretch));
+	uint64_t after_offset = 0, position = 0; /* the offsets begin at -1 */
+
+	while (cursor_remaining(&table)) {
+		after_offset += (uint32_t)cursor_uleb(&table) >> flag_bits;
+		uint64_t step = cursor_uleb(&table);
+
+		position += step >> 1 ^ -(step & 1);
+		V8Stretch row = { MAX(after_offset, 1) - 1, v8_call_at(position) };
+
+		if (after_offset > code_size + 1 || row.call >= (int32_t)call_count)
+			return NULL;
+		g_array_append_val(rows, row);
+	}
+	return table.failed ? NULL : g_steal_pointer(&rows);
+}
+
+GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count)
+{
+	g_autoptr(GArray) rows = read_rows(table, flag_bits, instructions.size, call_count);
+
+	if (!rows)
+		return NULL;
+	g_autoptr(GHashTable) branches = g_hash_table_new(NULL, NULL); /* calls, by target */
+	GArray *stretches = g_array_new(FALSE, FALSE, sizeof(V8Stretch));
+	const Arch *arch = arch_host();
+	int32_t listed = V8_NO_CALL, call = V8_NO_CALL;
+	bool falls_in = true;
+
+	for (uint32_t at = 0, next_row = 0; at < instructions.size;) {
+		int32_t before = call;
+		void *found;
+
+		if (!falls_in)
+			call = g_hash_table_lookup_extended(branches, GUINT_TO_POINTER(at), NULL,
+			                                    &found)
+			               ? GPOINTER_TO_INT(found)
+			               : listed;
+		while (next_row < rows->len &&
+		       g_array_index(rows, V8Stretch, next_row).offset <= at)
+			call = listed = g_array_index(rows, V8Stretch, next_row++).call;
+		if (call != before)
+			g_array_append_vals(stretches, &(V8Stretch){ at, call }, 1);
+
+		CodeStep step = arch->decode(
+			cursor_over(instructions.data + at, instructions.size - at), at);
+
+		at += step.size;
+		falls_in = step.kind != STEP_JUMP && step.kind != STEP_AWAY;
+		if ((step.kind == STEP_BRANCH || step.kind == STEP_JUMP) && step.target > at &&
+		    step.target < instructions.size)
+			g_hash_table_insert(branches, GSIZE_TO_POINTER(step.target),
+			                    GINT_TO_POINTER(call));
+	}
+	return stretches;
+}
+
+int32_t v8_stretches_call_at(const GArray *stretches, uint32_t offset)
+{
+	size_t passed = 0, end = stretches->len;
+
+	while (passed < end) {
+		size_t middle = (passed + end) / 2;
+
+		if (g_array_index(stretches, V8Stretch, middle).offset <= offset)
+			passed = middle + 1;
+		else
+			end = middle;
+	}
+	return passed ? g_array_index(stretches, V8Stretch, passed - 1).call : V8_NO_CALL;
+}

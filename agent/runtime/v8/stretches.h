@@ -1,0 +1,26 @@
+/* Which inlined call each instruction of optimized code belongs to. */
+#pragma once
+
+#include <glib.h>
+
+#include "common/base/cursor.h"
+
+enum { V8_NO_CALL = -1 };
+
+typedef struct {
+	uint32_t offset; /* from here on */
+	int32_t call;
+} V8Stretch;
+
+static inline int32_t v8_call_at(uint64_t position)
+{
+	return (int32_t)(position >> 31 & UINT16_MAX) - 1;
+}
+
+/*
+ * A new array from the code's table of positions in the source, where each offset has `flag_bits`
+ * below it. NULL if the table does not fit the instructions, or so many calls.
+ */
+GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count);
+
+int32_t v8_stretches_call_at(const GArray *stretches, uint32_t offset);
