@@ -1,7 +1,9 @@
 #include "agent/runtime/v8/heap.h"
 
 /* The program's own objects have the types from here on, and their maps come and go. */
-enum { FIRST_PROGRAM_TYPE = 1024, SMALLEST_PAGE_SIZE = 4096 };
+enum { FIRST_PROGRAM_TYPE = 1024 };
+
+enum { SMALLEST_PAGE_SIZE = 4096, MAX_BYTES = 1 << 20 };
 
 uint16_t v8_heap_type_by_map(V8Heap *heap, uint64_t map)
 {
@@ -52,4 +54,25 @@ bool v8_heap_is_unchanged(V8Heap *heap, const V8Object *object, size_t size)
 	size = CLAMP(size, sizeof *now.words, sizeof now);
 	return process_memory_read(&heap->memory, object->address - 1, &now, size) &&
 	       memcmp(now.words + 1, object->head.words + 1, size - sizeof *now.words) == 0;
+}
+
+uint32_t v8_array_length(const V8Object *array)
+{
+	uint64_t length = v8_object_word(array, V8_ARRAY_LENGTH);
+
+	return array->type == V8_NO_TYPE || (uint32_t)length ? 0 : v8_integer(length);
+}
+
+void *v8_heap_copy_bytes(V8Heap *heap, uint64_t address, Cursor *cursor)
+{
+	V8Object array = v8_heap_object(heap, address);
+	const uint16_t *types = heap->build->code.bytes_types;
+	uint32_t size = v8_array_length(&array);
+	void *bytes = (array.type == types[0] || array.type == types[1]) && size <= MAX_BYTES
+	                      ? process_memory_copy(&heap->memory,
+	                                            array.address - 1 + V8_ARRAY_ITEMS, size)
+	                      : NULL;
+
+	*cursor = cursor_over(bytes, bytes ? size : 0);
+	return bytes;
 }

@@ -52,6 +52,12 @@ static inline uint32_t v8_object_u32(const V8Object *object, uint32_t offset)
 	return v8_object_word(object, offset) >> offset % 8 * 8;
 }
 
+/* 0 if it has none. */
+uint32_t v8_array_length(const V8Object *array);
+
+/* A new copy of an array of bytes, and a cursor over that; or NULL and an empty one. */
+void *v8_heap_copy_bytes(V8Heap *heap, uint64_t address, Cursor *cursor);
+
 /* Whether its first `size` bytes are as they were, apart from the map. */
 bool v8_heap_is_unchanged(V8Heap *heap, const V8Object *object, size_t size);
 

@@ -5,21 +5,15 @@
  */
 #include "agent/runtime/v8/inlining.h"
 
-#include "agent/runtime/v8/stretches.h"
+#include "agent/runtime/v8/exits.h"
 
 enum {
 	WORD = sizeof(uint64_t),
 	WEAK_BIT = 2,
-	MAX_TABLE_SIZE = 1 << 20,
 	MAX_CALLS = 4096,
 	CALL_SIZE = 16,
 	OWN_FUNCTION = -1,
 };
-
-typedef struct {
-	RuntimeFunction *function;
-	int32_t caller; /* an earlier call, or V8_NO_CALL */
-} Call;
 
 struct V8Inlining {
 	GArray *calls;
@@ -28,16 +22,10 @@ struct V8Inlining {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(V8Inlining, v8_inlining_free)
 
-static uint32_t array_length(const V8Object *array)
-{
-	uint64_t length = v8_object_word(array, V8_ARRAY_LENGTH);
-
-	return array->type == V8_NO_TYPE || (uint32_t)length ? 0 : v8_integer(length);
-}
-
 static uint64_t data_item(const V8Object *data, uint32_t index)
 {
-	return index < array_length(data) ? v8_object_word(data, V8_ARRAY_ITEMS + index * WORD) : 0;
+	return index < v8_array_length(data) ? v8_object_word(data, V8_ARRAY_ITEMS + index * WORD)
+	                                     : 0;
 }
 
 uint64_t v8_inlining_owner(V8Heap *heap, const V8Object *data)
@@ -52,25 +40,10 @@ uint64_t v8_inlining_owner(V8Heap *heap, const V8Object *data)
 	return wrapper.type == layout->wrapper_type ? v8_object_word(&wrapper, WORD) : 0;
 }
 
-/* A new copy of an array of bytes, or NULL. */
-static void *copy_bytes(V8Heap *heap, uint64_t address, Cursor *cursor)
-{
-	V8Object array = v8_heap_object(heap, address);
-	const uint16_t *types = heap->build->code.bytes_types;
-	uint32_t size = array_length(&array);
-	void *bytes = (array.type == types[0] || array.type == types[1]) && size <= MAX_TABLE_SIZE
-	                      ? process_memory_copy(&heap->memory,
-	                                            array.address - 1 + V8_ARRAY_ITEMS, size)
-	                      : NULL;
-
-	*cursor = cursor_over(bytes, bytes ? size : 0);
-	return bytes;
-}
-
 static RuntimeFunction *read_callee(V8Heap *heap, const V8Object *data, const V8Object *literals,
                                     int32_t index)
 {
-	if (index != OWN_FUNCTION && (uint32_t)index >= array_length(literals))
+	if (index != OWN_FUNCTION && (uint32_t)index >= v8_array_length(literals))
 		return NULL;
 	uint64_t address = index == OWN_FUNCTION
 	                           ? v8_inlining_owner(heap, data)
@@ -88,7 +61,8 @@ static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
 {
 	const V8CodeLayout *layout = &heap->build->code;
 	Cursor cursor;
-	g_autofree void *bytes = copy_bytes(heap, data_item(data, layout->data_inlinings), &cursor);
+	g_autofree void *bytes =
+		v8_heap_copy_bytes(heap, data_item(data, layout->data_inlinings), &cursor);
 
 	if (!bytes || cursor.size % CALL_SIZE || cursor.size / CALL_SIZE > MAX_CALLS)
 		return false;
@@ -98,7 +72,7 @@ static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
 	g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
 
 	while (cursor_remaining(&cursor)) {
-		Call call = { .caller = v8_call_at(cursor_u64(&cursor)) };
+		V8Call call = { .caller = v8_call_at(cursor_u64(&cursor)) };
 		int32_t index = (int32_t)cursor_u64(&cursor);
 
 		call.function = g_hash_table_lookup(callees, GINT_TO_POINTER(index))
@@ -111,20 +85,29 @@ static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
 	return true;
 }
 
-static GArray *read_stretches(V8Heap *heap, const V8Object *code, Cursor instructions,
-                              size_t call_count)
+static GArray *read_stretches(V8Heap *heap, const V8Object *code, const V8Object *data,
+                              Cursor instructions, const GArray *calls)
 {
 	const V8CodeLayout *layout = &heap->build->code;
 	Cursor table;
 
-	if (!call_count)
+	if (!calls->len)
 		return g_array_new(FALSE, FALSE, sizeof(V8Stretch));
 	g_autofree void *bytes =
-		copy_bytes(heap, v8_object_word(code, layout->code_positions), &table);
+		v8_heap_copy_bytes(heap, v8_object_word(code, layout->code_positions), &table);
 
-	return bytes ? v8_stretches_find(instructions, table, layout->position_flag_bits,
-	                                 call_count)
-	             : NULL;
+	if (!bytes)
+		return NULL;
+	if (table.size)
+		return v8_stretches_find(instructions, table, layout->position_flag_bits,
+		                         calls->len);
+	g_autoptr(GHashTable) by_offset = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) by_return = g_hash_table_new(NULL, NULL);
+	V8Exits exits = { calls, by_offset, by_return };
+
+	return v8_exits_read(heap, code, data, instructions.size, &exits)
+	               ? v8_stretches_infer(instructions, &exits)
+	               : NULL;
 }
 
 V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object *data,
@@ -133,10 +116,10 @@ V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object 
 	g_autoptr(V8Inlining) inlining = g_new0(V8Inlining, 1);
 	size_t used = V8_ARRAY_ITEMS + (heap->build->code.data_inlinings + 1) * WORD;
 
-	inlining->calls = g_array_new(FALSE, FALSE, sizeof(Call));
+	inlining->calls = g_array_new(FALSE, FALSE, sizeof(V8Call));
 	if (read_calls(heap, data, inlining->calls))
 		inlining->stretches =
-			read_stretches(heap, code, instructions, inlining->calls->len);
+			read_stretches(heap, code, data, instructions, inlining->calls);
 	return inlining->stretches && v8_heap_is_unchanged(heap, data, used)
 	               ? g_steal_pointer(&inlining)
 	               : NULL;
@@ -154,8 +137,8 @@ void v8_inlining_free(V8Inlining *inlining)
 /* Arrays double as they grow. */
 size_t v8_inlining_memory(const V8Inlining *inlining)
 {
-	return 2 *
-	       (inlining->calls->len * sizeof(Call) + inlining->stretches->len * sizeof(V8Stretch));
+	return 2 * (inlining->calls->len * sizeof(V8Call) +
+	            inlining->stretches->len * sizeof(V8Stretch));
 }
 
 size_t v8_inlining_at(const V8Inlining *inlining, uint32_t offset,
@@ -165,7 +148,7 @@ size_t v8_inlining_at(const V8Inlining *inlining, uint32_t offset,
 
 	for (int32_t next = v8_stretches_call_at(inlining->stretches, offset);
 	     next != V8_NO_CALL;) {
-		const Call *call = &g_array_index(inlining->calls, Call, next);
+		const V8Call *call = &g_array_index(inlining->calls, V8Call, next);
 
 		if (count == V8_MAX_INLINED_DEPTH)
 			return 0;

@@ -26,44 +26,97 @@ static GArray *read_rows(Cursor table, unsigned flag_bits, size_t code_size, siz
 	return table.failed ? NULL : g_steal_pointer(&rows);
 }
 
-GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count)
+static bool find_call(GHashTable *table, uint64_t offset, int32_t *call)
 {
-	g_autoptr(GArray) rows = read_rows(table, flag_bits, instructions.size, call_count);
+	void *found;
 
-	if (!rows)
-		return NULL;
+	if (!g_hash_table_lookup_extended(table, GSIZE_TO_POINTER(offset), NULL, &found))
+		return false;
+	*call = GPOINTER_TO_INT(found);
+	return true;
+}
+
+static CodeStep decode_at(Cursor instructions, uint32_t at)
+{
+	return arch_host()->decode(cursor_over(instructions.data + at, instructions.size - at), at);
+}
+
+static bool has_target(CodeStep step)
+{
+	return step.kind == STEP_BRANCH || step.kind == STEP_JUMP;
+}
+
+/* The innermost call that both are in. */
+static int32_t common_call(const GArray *calls, int32_t left, int32_t right)
+{
+	while (left != right) {
+		int32_t *later = left > right ? &left : &right;
+
+		*later = g_array_index(calls, V8Call, *later).caller;
+	}
+	return left;
+}
+
+/* With `calls`, the rows are only inferred, and a branch can lessen what they say but not add to
+ * it. */
+static GArray *follow_branches(Cursor instructions, const GArray *rows, const GArray *calls)
+{
 	g_autoptr(GHashTable) branches = g_hash_table_new(NULL, NULL); /* calls, by target */
 	GArray *stretches = g_array_new(FALSE, FALSE, sizeof(V8Stretch));
-	const Arch *arch = arch_host();
 	int32_t listed = V8_NO_CALL, call = V8_NO_CALL;
 	bool falls_in = true;
 
 	for (uint32_t at = 0, next_row = 0; at < instructions.size;) {
+		CodeStep step = decode_at(instructions, at);
 		int32_t before = call;
-		void *found;
 
-		if (!falls_in)
-			call = g_hash_table_lookup_extended(branches, GUINT_TO_POINTER(at), NULL,
-			                                    &found)
-			               ? GPOINTER_TO_INT(found)
-			               : listed;
+		if (!falls_in && !find_call(branches, at, &call))
+			call = listed;
+		if (!falls_in && calls)
+			call = common_call(calls, call, listed);
 		while (next_row < rows->len &&
 		       g_array_index(rows, V8Stretch, next_row).offset <= at)
 			call = listed = g_array_index(rows, V8Stretch, next_row++).call;
 		if (call != before)
 			g_array_append_vals(stretches, &(V8Stretch){ at, call }, 1);
-
-		CodeStep step = arch->decode(
-			cursor_over(instructions.data + at, instructions.size - at), at);
-
 		at += step.size;
 		falls_in = step.kind != STEP_JUMP && step.kind != STEP_AWAY;
-		if ((step.kind == STEP_BRANCH || step.kind == STEP_JUMP) && step.target > at &&
-		    step.target < instructions.size)
+		if (has_target(step) && step.target > at && step.target < instructions.size)
 			g_hash_table_insert(branches, GSIZE_TO_POINTER(step.target),
 			                    GINT_TO_POINTER(call));
 	}
 	return stretches;
+}
+
+GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count)
+{
+	g_autoptr(GArray) rows = read_rows(table, flag_bits, instructions.size, call_count);
+
+	return rows ? follow_branches(instructions, rows, NULL) : NULL;
+}
+
+/* Maglev keeps the order of the source, so an inlined call has no gaps. */
+GArray *v8_stretches_infer(Cursor instructions, const V8Exits *exits)
+{
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(V8Stretch));
+	V8Stretch last = { 0, V8_NO_CALL }; /* from the end of the last instruction with an exit */
+
+	for (uint32_t at = 0, next; at < instructions.size; at = next) {
+		CodeStep step = decode_at(instructions, at);
+		int32_t call;
+
+		next = at + step.size;
+		if (!(has_target(step) && find_call(exits->by_offset, step.target, &call)) &&
+		    !find_call(exits->by_return, next, &call))
+			continue;
+		V8Stretch both[] = { { last.offset, common_call(exits->calls, last.call, call) },
+			             { at, call } };
+
+		g_array_append_vals(rows, both, G_N_ELEMENTS(both));
+		last = (V8Stretch){ next, call };
+	}
+	g_array_append_vals(rows, &(V8Stretch){ last.offset, V8_NO_CALL }, 1);
+	return follow_branches(instructions, rows, exits->calls);
 }
 
 int32_t v8_stretches_call_at(const GArray *stretches, uint32_t offset)

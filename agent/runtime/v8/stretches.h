@@ -1,11 +1,22 @@
 /* Which inlined call each instruction of optimized code belongs to. */
 #pragma once
 
-#include <glib.h>
-
+#include "agent/runtime/functions.h"
 #include "common/base/cursor.h"
 
 enum { V8_NO_CALL = -1 };
+
+typedef struct {
+	RuntimeFunction *function;
+	int32_t caller; /* an earlier call, or V8_NO_CALL */
+} V8Call;
+
+/* The places where the code can be left for the interpreter. The tables give each one's call. */
+typedef struct {
+	const GArray *calls;
+	GHashTable *by_offset;
+	GHashTable *by_return; /* the offset of a return address that can be turned to the exit */
+} V8Exits;
 
 typedef struct {
 	uint32_t offset; /* from here on */
@@ -22,5 +33,9 @@ static inline int32_t v8_call_at(uint64_t position)
  * below it. NULL if the table does not fit the instructions, or so many calls.
  */
 GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count);
+
+/* The same for code with no such table. Between two exits it has only the calls that both are in.
+ */
+GArray *v8_stretches_infer(Cursor instructions, const V8Exits *exits);
 
 int32_t v8_stretches_call_at(const GArray *stretches, uint32_t offset);
