@@ -169,6 +169,7 @@ def test_every_instruction(program, tier):
         assert list(dict.fromkeys(leaves)) == CALLS
     # When V8 has taken an optimized frame off and not yet put the new ones on, there is no stack.
     cut = [stack for stack in stacks if stack.end != WHOLE]
-    assert bool(cut) == (tier == "deopt")
+    # Elsewhere, an operand that looks like the end of a frame can cut one instruction in both ways.
+    assert cut if tier == "deopt" else len(cut) <= 2
     assert {name for stack in cut for name, _, _ in stack.frames} <= {"", "[jit]"}
     assert all(len(stack.names) < 100 for stack in cut)
