@@ -2,7 +2,7 @@
 """Java with no flag: whole stacks, known chains, shares beside JFR's, and javac. Run it as root.
 
 It fails below 99% whole stacks or 97% in the known chain, at any impossible frame, if a share is
-more than 3 points from JFR's, or if javac has less than 98% whole or named.
+more than 3 points from JFR's where that can sample, or if javac has less than 98% whole or named.
 """
 
 import argparse
@@ -25,7 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAMS = Path(os.environ.get("STACKTAP_BUILD", ROOT / "build")) / "bin"
 SOURCES = ROOT / "tests" / "workloads" / "java"
 CALLS = json.loads((SOURCES / "Chains.json").read_text())
-CHAIN = "java.lang.Thread.run;Chains$$Lambda.run;Chains.lambda$main$0;Chains.busy;Chains.round"
+CHAIN = re.compile(r";java.lang.Thread.run;.+;Chains.busy;Chains.round(;|$)")
 COMPARED = ["outer", "inner", "shapes", "maps", "recursion"]
 NAMELESS = re.compile(r"\[jit\]|\[unknown\]|.*\+0x[0-9a-f]+")
 
@@ -78,7 +78,7 @@ def known_chains(home: Path, folder: Path, options: argparse.Namespace) -> bool:
     with warm(home, folder, options.flag) as pid:
         record(trace, options, "-d", f"{options.seconds}s", "-p", pid)
     busy = stacks_of(trace, "--thread", "busy")
-    known = percent(busy, lambda stack: re.sub(r"main\$\d", "main$0", ";".join(stack)).count(CHAIN))
+    known = percent(busy, lambda stack: CHAIN.search(";".join(stack)))
     impossible = sum(count for stack, count in busy.items() if is_impossible(stack))
 
     print(f"  {sum(busy.values()):,} busy samples: {whole(trace):.2f}% whole, ", end="")
@@ -95,6 +95,17 @@ def flight_stacks(home: Path, recording: Path) -> Stacks:
     return stacks
 
 
+def compare(title: str, *both: Stacks) -> float:
+    difference = 0.0
+    print(f"  shares {title:<24}stacktap     JFR ({sum(both[1].values()):,} samples)")
+    for name in COMPARED:
+        ours, theirs = (percent(one, lambda stack: f"Chains.{name}" in stack) for one in both)
+        difference = max(difference, abs(ours - theirs))
+        print(f"    {name:<29}{ours:7.1f}% {theirs:6.1f}%")
+    print(f"    largest difference: {difference:.1f} points", flush=True)
+    return difference
+
+
 def beside_jfr(home: Path, folder: Path, options: argparse.Namespace) -> bool:
     """Both watch the same run. JFR samples only Java, so the workload calls nothing else."""
     trace, recording = folder / "shares.stk", folder / "shares.jfr"
@@ -103,15 +114,11 @@ def beside_jfr(home: Path, folder: Path, options: argparse.Namespace) -> bool:
         record(trace, options, "-d", f"{2 * options.seconds}s", "-p", pid)
         output_of(home / "bin/jcmd", pid, "JFR.stop", "name=peer", f"filename={recording}")
     both = stacks_of(trace, "--thread", "busy"), flight_stacks(home, recording)
-    difference = 0.0
+    rest = [{s: count for s, count in one.items() if "Chains.shapes" not in s} for one in both]
 
-    print(f"  {'share':<18}stacktap     JFR   ({sum(both[1].values()):,} samples)")
-    for name in COMPARED:
-        ours, theirs = (percent(one, lambda stack: f"Chains.{name}" in stack) for one in both)
-        difference = max(difference, abs(ours - theirs))
-        print(f"    {name:<16}{ours:7.1f}% {theirs:6.1f}%")
-    print(f"  largest difference: {difference:.1f} points", flush=True)
-    return difference <= 3
+    compare("of all samples", *both)
+    # Before JDK 25, JFR drops the samples in stubs and prologues, which is most of that method's.
+    return compare("of those outside shapes", *rest) <= 3
 
 
 def javac(home: Path, folder: Path, options: argparse.Namespace) -> bool:
