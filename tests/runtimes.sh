@@ -30,6 +30,9 @@ between=(
 
 	"java-11 openjdk=11"
 	"java-21 openjdk=21"
+	"java-22 openjdk=22"
+	"java-23 openjdk=23"
+	"java-24 openjdk=24"
 
 	"node-22 nodejs=22"
 	"node-24 nodejs=24"

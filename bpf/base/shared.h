@@ -217,7 +217,7 @@ struct raw_sample {
 	__u8 end;
 	__u16 stack_pointer_words;
 	__u16 runtime_count;
-	__u8 runtime_end;   /* a walk_end */
+	__u8 runtime_end;   /* a walk_end. WALK_MISSED if the runtime is yet to start */
 	__u8 runtime_facts; /* as the runtime likes */
 	__u8 runtime;       /* that of the process, if the kernel knows it */
 	__u8 kind;

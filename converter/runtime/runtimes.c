@@ -33,12 +33,12 @@ const Chore *runtimes_chore_marked_by(const char *name)
 	return NULL;
 }
 
-/* A symbol may have a suffix from the compiler, such as .cold or .lto_priv.0. */
+/* A symbol may have a suffix from the compiler, such as .cold or .lto_priv.0, or parameters. */
 static bool is_copy_of(const char *name, const char *function)
 {
 	size_t length = strlen(function);
 
-	return !strncmp(name, function, length) && (!name[length] || name[length] == '.');
+	return !strncmp(name, function, length) && strchr(".(", name[length]);
 }
 
 const Chore *runtimes_chore_done_by(const char *symbol)

@@ -39,6 +39,8 @@ SHORTENED = {
         "…ava.util.concurrent.Map.get",
         "….Map.get",
     ),
+    "java.util.concurrent.locks.Lock$Node.await": ("…rrent.locks.Lock$Node.await", "…de.await"),
+    "java.util.concurrent.locks.Lock.<init>": ("…l.concurrent.locks.Lock.<…>", "…Lock.<…>"),
     "a_plain_function_with_a_long_name.cold": ("a_plain_function_with_a_lon…", "a_plain_…"),
     "geometry::shapes::circles::größe": ("…try::shapes::circles::größe", "…s::größe"),
     "unpaired::brackets<in::a_long_name": ("unpaired::brackets<in::a_lo…", "unpaired…"),

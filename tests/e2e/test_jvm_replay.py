@@ -6,6 +6,7 @@ At a stop the truth is the JVM's own stack trace, and nothing is allowed for.
 import collections
 import os
 import re
+import zipfile
 
 import pytest
 from harness import compile_workload
@@ -31,10 +32,10 @@ def own(frames):
     return [frame for frame in plain(frames) if frame.name.startswith(("Stops", "Native"))]
 
 
-def stops(jdk, folder, method, *options):
+def stops(jdk, folder, method, *options, flags=()):
     """The stacks by case, each with its true frames. Other threads have the case None."""
     truth = folder / "truth"
-    flags = [*STEADY, "-XX:MaxJavaStackTraceDepth=9000"]
+    flags = [*STEADY, "-XX:MaxJavaStackTraceDepth=9000", *flags]
     stacks = jdk.replay(options, *flags, "Stops", truth, method)
     truths = [line.split("\t") for line in truth.read_text(encoding="utf-8").splitlines()]
     cases = collections.defaultdict(list)
@@ -113,6 +114,19 @@ def test_methods_at_the_addresses_of_unloaded_ones(jdk, tmp_path):
         assert (stack.end, own(methods(stack))) == (WHOLE, own(truth))
 
 
+def test_methods_that_are_redefined(jdk, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.jar", "w") as jar:
+        jar.writestr("META-INF/MANIFEST.MF", "Premain-Class: Stops\nCan-Redefine-Classes: true\n")
+    flags = [f"-javaagent:{tmp_path}/a.jar"]
+    pairs = stops(jdk, tmp_path, "redefinition", "--thread", "stopped", flags=flags)["redefinition"]
+
+    assert len(pairs) == 8 * len(WAYS)
+    for stack, truth in pairs:
+        # The JVM's own stack traces go on with the first file.
+        true = truth[-3]._replace(file=f"File{stack.moment - 1}.java")
+        assert (stack.end, methods(stack)[-3]) == (WHOLE, true)
+
+
 def test_a_late_agent_gives_no_name_rather_than_the_next_methods(jdk, tmp_path):
     truth = tmp_path / "truth"
     stacks = jdk.replay(["--late", "--thread", "stopped"], *STEADY, "Stops", truth, "unloading")
@@ -121,7 +135,7 @@ def test_a_late_agent_gives_no_name_rather_than_the_next_methods(jdk, tmp_path):
     for number, stack in enumerate(stacks):
         short = {frame.name for frame in stack.frames if "$Short.name" in frame.name}
         assert short <= {f"Stops$Short.name{1000 + number}"}
-        assert "Stops.runShort" in {frame.name for frame in stack.frames}
+        assert "Stops.run" in {frame.name for frame in stack.frames}
 
 
 def is_possible(frames, source):

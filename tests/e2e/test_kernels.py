@@ -103,6 +103,8 @@ def test_the_runtimes_programs_load_and_pass_samples_on(guest, programs):
     python, beam = guest / "python.stk", guest / "beam.stk"
 
     assert "refused" not in stacktap("dump", python).stdout + stacktap("dump", beam).stdout
+    (of_jvm,) = info(guest / "jvm.stk")["notes"]
+    assert "does not describe its data" in of_jvm
     expect_count(chain_share(user_stacks(python), "_start", "spin").part).above(5)
     expect_count(chain_share(stacks_of(beam, programs), "_start", "main", "first").part).above(5)
 

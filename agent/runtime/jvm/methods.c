@@ -6,7 +6,6 @@ enum { MAX_SYMBOL_SIZE = 1024, MAX_LINES_SIZE = 64 << 10, HAS_LINES = 1 };
 
 typedef struct {
 	struct jvm_method_marks marks;
-	uint64_t pool;
 	uint64_t class;
 	uint64_t lines_room; /* for the table of lines and what follows it; 0 if there is none */
 } Found;
@@ -38,9 +37,9 @@ static bool read_marks(JvmReader *reader, uint64_t address, Found *found)
 	bool has_lines = jvm_field(&header, reader->layout->const_flags, 1) & HAS_LINES;
 
 	found->lines_room = has_lines && size > code_end ? size - code_end : 0;
-	found->pool = jvm_field(&header, kernel->const_pool, sizeof(uint64_t));
-	found->class = process_memory_word(memory, found->pool + kernel->pool_holder);
-	marks->name = pool_entry(reader, found->pool, marks->sizes >> 16);
+	marks->pool = jvm_field(&header, kernel->const_pool, sizeof(uint64_t));
+	found->class = process_memory_word(memory, marks->pool + kernel->pool_holder);
+	marks->name = pool_entry(reader, marks->pool, marks->sizes >> 16);
 	marks->class_name = process_memory_word(memory, found->class + kernel->class_name);
 	marks->name_head = process_memory_word(memory, marks->name);
 	marks->class_name_head = process_memory_word(memory, marks->class_name);
@@ -69,13 +68,13 @@ static char *read_symbol(JvmReader *reader, uint64_t symbol, __u64 *head)
 static char *read_source_path(JvmReader *reader, const Found *found, const char *class)
 {
 	const JvmLayout *layout = reader->layout;
-	uint64_t owner = layout->is_source_in_pool ? found->pool : found->class;
+	uint64_t owner = layout->is_source_in_pool ? found->marks.pool : found->class;
 	uint16_t index = process_memory_number(&reader->memory, owner + layout->source_file_index,
 	                                       sizeof index);
 
 	if (!index)
 		return g_strdup("");
-	uint64_t symbol = pool_entry(reader, found->pool, index);
+	uint64_t symbol = pool_entry(reader, found->marks.pool, index);
 	__u64 head = process_memory_word(&reader->memory, symbol);
 	g_autofree char *file = read_symbol(reader, symbol, &head);
 	const char *slash = strrchr(class, '/');

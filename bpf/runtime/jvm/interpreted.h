@@ -18,7 +18,7 @@ static __always_inline bool read_jvm_method_marks(const struct walker *walker, _
 		read_word(walker, marks->constants + layout->const_code_size) & JVM_SIZES_MASK;
 	marks->lines =
 		read_word(walker, marks->constants + layout->sizeof_const + (__u16)marks->sizes);
-	__u64 pool = read_word(walker, marks->constants + layout->const_pool);
+	__u64 pool = marks->pool = read_word(walker, marks->constants + layout->const_pool);
 
 	marks->name = read_word(walker, pool + layout->sizeof_pool +
 	                                        (__u16)(marks->sizes >> 16) * sizeof pool);

@@ -73,6 +73,7 @@ struct jvm_method_marks {
 	__u64 constants; /* its ConstMethod */
 	__u64 sizes;     /* from there: the word at the size of its code */
 	__u64 lines;     /* the word after its code */
+	__u64 pool;
 	__u64 class_name;
 	__u64 name;
 	__u64 class_name_head; /* a Symbol begins with a random number, its length and its uses */
@@ -83,7 +84,7 @@ static inline __u32 jvm_method_tag(const struct jvm_layout *layout,
                                    const struct jvm_method_marks *marks)
 {
 	__u64 steady = ~(0xffffULL << (layout->symbol_use_count * 8 & 63));
-	__u64 hash = mix_hash(marks->constants, marks->sizes);
+	__u64 hash = mix_hash(mix_hash(marks->constants, marks->sizes), marks->pool);
 
 	hash = mix_hash(mix_hash(hash, marks->lines), marks->class_name);
 	hash = mix_hash(mix_hash(hash, marks->name), marks->class_name_head & steady);

@@ -73,7 +73,10 @@ static __always_inline void add_jvm_frames(const struct walker *walker)
 		return;
 	/* The agent looks again, for a JVM that runs its code may be ready. */
 	if (!layout->code) {
-		walk->wakes_agent |= sample->end == WALK_AT_RUNTIME_CODE;
+		if (sample->end == WALK_AT_RUNTIME_CODE || sample->end == WALK_MISSED) {
+			sample->runtime_end = WALK_MISSED;
+			walk->wakes_agent = true;
+		}
 		return;
 	}
 	jvm->count = jvm->anchor = jvm->has_sought_thread = jvm->has_native_failed = 0;

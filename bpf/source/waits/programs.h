@@ -89,7 +89,10 @@ static __always_inline void sample_wait(struct task_struct *task, struct visit *
 	walk->switches = visit->switches;
 	if (send_wait(&walker, task, kind)) {
 		/* The agent may find an interpreter at this miss, and a wait can last for ever. */
-		if (!is_first_try || walk->sample.end != WALK_MISSED || walk->sample.runtime_count)
+		bool is_early = is_first_try && walk->sample.end == WALK_MISSED &&
+		                !walk->sample.runtime_count;
+
+		if (!is_early && walk->sample.runtime_end != WALK_MISSED)
 			visit->state = state;
 	} else if (has_moved(&walker)) {
 		visit->wanted_sp = walk->leaf.registers[REGISTER_SP];

@@ -70,11 +70,13 @@ static char *empty_brackets(const char *label)
 /* In bytes. */
 static bool find_method(const char *outline, int *start, int *end)
 {
-	/* The first name with parameters; else the last one after "::" or after Go's "(*T)." */
+	/* The first name with parameters; else the last one after "::" or Go's "(*T).", or Java's
+	 * "p.C." */
 	static const char *const patterns[] = {
 		"(?<!" LETTER ")(" WHOLE_OPERATOR "|" LETTER "+)(?<!decltype)(?:\\[abi:" LETTER
 		"+\\])?(?: ?<(?:…)?>)?\\(",
 		"^.*(?:::|\\)\\.)(" WHOLE_OPERATOR "(?!…)|" LETTER "+)",
+		"\\.[A-Z]" LETTER "*\\.(<…>|" LETTER "+)$",
 	};
 	static GRegex *regexes[G_N_ELEMENTS(patterns)];
 

@@ -4,6 +4,9 @@
 /* Where a Java thread has the collector run, and waits for it. */
 static const Chore chores[] = {
 	{ "JVM_GC", CHORE_GC, GC_FRAME_NAME },
+	{ "ZPageAllocator::alloc_page_stall", CHORE_GC, GC_FRAME_NAME },
+	{ "MemAllocator::allocate", CHORE_LOCK, GC_FRAME_NAME },
+	{ "CollectedHeap::allocate_from_tlab_slow", CHORE_LOCK, GC_FRAME_NAME },
 	{ 0 },
 };
 

@@ -5,10 +5,11 @@ const WIDE_CHARACTER = /[\u1100-\u115f\u2e80-\ud7a3\uf900-\ufaff\uff00-\uff60\u{
 const TOKEN = /operator(?:<=>|<<|>>|->|\(\)|<|>)|->|./gsu;
 const LETTER = String.raw`[\w$~\u0080-\uffff]`;
 const OPERATOR = String.raw`operator(?:\(\)|[-+*/%^&|~!=<>,[\]]+|(?: ${LETTER}+)+(?:\[\])?)`;
-// The first name with parameters; else the last one after "::" or after Go's "(*T)."
+// The first name with parameters; else the last one after "::" or Go's "(*T).", or Java's "p.C."
 const METHOD_PATTERNS = [
   String.raw`(?<!${LETTER})(${OPERATOR}|${LETTER}+)(?<!decltype)(?:\[abi:${LETTER}+\])?(?: ?<…?>)?\(`,
   String.raw`^.*(?:::|\)\.)(${OPERATOR}(?!…)|${LETTER}+)`,
+  String.raw`\.[A-Z]${LETTER}*\.(<…>|${LETTER}+)$`,
 ].map((source) => new RegExp(source, "d"));
 
 /** @param {string} character */

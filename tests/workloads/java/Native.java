@@ -1,7 +1,9 @@
 /** See native.c. */
 class Native {
+    static final String FOLDER = System.getProperty("java.class.path").split(":")[0];
+
     static {
-        System.load(System.getProperty("java.class.path") + "/libnative.so");
+        System.load(FOLDER + "/libnative.so");
     }
 
     interface Callee {

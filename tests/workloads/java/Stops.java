@@ -1,4 +1,6 @@
 import java.io.PrintStream;
+import java.lang.instrument.ClassDefinition;
+import java.lang.instrument.Instrumentation;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Paths;
@@ -11,6 +13,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 public class Stops implements Native.Callee {
     static PrintStream truth;
+    static Instrumentation instrumentation;
     static volatile String name; // of the case; null while it warms up
     static volatile Runnable first;
 
@@ -86,7 +89,7 @@ public class Stops implements Native.Callee {
         static long value = apartOuter(1);
     }
 
-    /** Its method's name is replaced in the class file. */
+    /** Names are replaced in its class file. */
     public static class Short implements Runnable {
         static long nameAAAA() {
             return apartStop();
@@ -98,28 +101,47 @@ public class Stops implements Native.Callee {
         }
     }
 
+    static byte[] shortClass(String text, String replacement) throws Exception {
+        String file = Native.FOLDER + "/Stops$Short.class";
+        return new String(Files.readAllBytes(Paths.get(file)), "ISO-8859-1")
+            .replace(text, replacement).getBytes("ISO-8859-1");
+    }
+
     static Runnable loadShort(int number) throws Exception {
-        String file = System.getProperty("java.class.path") + "/Stops$Short.class";
-        byte[] bytes = new String(Files.readAllBytes(Paths.get(file)), "ISO-8859-1")
-            .replace("nameAAAA", "name" + (1000 + number)).getBytes("ISO-8859-1");
+        byte[] bytes = shortClass("nameAAAA", "name" + (1000 + number));
         return (Runnable) new ClassLoader() {
             Class<?> type = defineClass(null, bytes, 0, bytes.length);
         }.type.getConstructor().newInstance();
     }
 
-    static void runShort(int number) throws Exception {
-        Runnable method = loadShort(number);
+    /** Every other time it is compiled first. */
+    static void run(Runnable method, int number, String why) {
         name = null;
         for (int i = number % 2 * 3000; i > 0; i--)
             method.run();
-        name = "unloading";
+        name = why;
         method.run();
     }
 
     static void unloading() throws Exception {
         for (int number = 0; number < 12; number++) {
-            runShort(number);
+            run(loadShort(number), number, "unloading");
             System.gc();
+        }
+    }
+
+    public static void premain(String options, Instrumentation given) {
+        instrumentation = given;
+    }
+
+    /** The class gets another file's name each time, and its old methods are freed. */
+    static void redefinition() throws Exception {
+        Runnable method = new Short();
+        for (int number = 0; number < 8; number++) {
+            byte[] bytes = shortClass("Stops.java", "File" + number + ".java");
+            instrumentation.redefineClasses(new ClassDefinition(Short.class, bytes));
+            System.gc();
+            run(method, number, "redefinition");
         }
     }
 
