@@ -4,7 +4,7 @@ import pytest
 import stk
 from chance import expect_share, expect_time
 from harness import WORKLOADS, agent, folded, run, share
-from pythons import PYTHONS, copy_of, spelled
+from pythons import PYTHONS, copy_of, pythons_where, spelled
 from recording import chain_share
 from stk import Frame, Module
 from test_python import having, stacks_of
@@ -72,6 +72,22 @@ def test_the_wait_follows_the_function_that_waits(recorded):
     stacks = having(having(stacks_of(recorded[0], "--metric", "wait"), "handler"), GIL)
 
     expect_time(share(stacks, lambda stack: stack[stack.index("handler") + 1] == GIL)).above(0.95)
+
+
+# Debian's own Python has a GIL.
+if FREE_THREADED := pythons_where(lambda facts: facts.is_free_threaded):
+
+    @pytest.mark.sampled
+    @pytest.mark.parametrize("python", FREE_THREADED)
+    def test_without_the_gil_the_threads_that_a_collection_stops_are_marked(python, tmp_path):
+        trace, command = tmp_path / "a.stk", [python, WORKLOADS / "python_stopped.py"]
+        agent("-F", 999, "--off-cpu", "-o", trace, "--", *command)
+        waits, work = (stacks_of(trace, "--metric", metric) for metric in ("wait", "cpu"))
+
+        expect_time(chain_share(having(waits, "spin"), "spin", GC)).above(0.5)
+        assert chain_share(having(waits, "on_a_lock"), GC) == 0
+        assert chain_share(waits, GIL) == 0
+        expect_share(chain_share(having(work, "collect"), "collect", GC), PERIOD_NS).above(0.9)
 
 
 def python_stack(*names):

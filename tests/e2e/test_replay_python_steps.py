@@ -39,7 +39,7 @@ def assert_places(stacks):
         for call in (list(call) for name, call in calls if name):
             place = call[0].frames[depth].place
             assert [s.moment for s in call if s.frames[depth].place != place] == []
-            assert all(s.native[place - 1] == INTERPRETER for s in call), call[0].moment
+            assert all(s.native[place - 1].startswith(INTERPRETER) for s in call), call[0].moment
             assert not depth or any(len(s.native) == place for s in call), call[0].moment
 
 

@@ -81,6 +81,8 @@ def await_sleep(tid: int) -> None:
     text = ctypes.create_string_buffer(256)
     while b") S " not in text.value:
         descriptor = libc.open(f"/proc/self/task/{tid}/stat".encode(), os.O_RDONLY)
+        if descriptor < 0:
+            return
         libc.read(descriptor, text, len(text) - 1)
         libc.close(descriptor)
 
@@ -178,11 +180,15 @@ def start_thread(work: Callable[[], object]) -> tuple[int, Any]:
 
 def gil() -> None:
     here()
-    gate = _thread.allocate_lock()
-    gate.acquire()
-    tid, ended = start_thread(gate.acquire)
-    gate.release()
-    await_sleep(tid)
+    # A free-threaded 3.13 sometimes lets the thread have the GIL, and so run to its end.
+    while True:
+        gate = _thread.allocate_lock()
+        gate.acquire()
+        tid, ended = start_thread(gate.acquire)
+        gate.release()
+        await_sleep(tid)
+        if ended.locked():
+            break
     stop()
     ended.acquire()
     while os.path.exists(f"/proc/self/task/{tid}"):

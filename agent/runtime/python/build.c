@@ -45,7 +45,7 @@ static bool fits_code_objects(const PythonBuild *build, const ElfImage *image)
 	const struct python_layout *layout = &build->layout;
 
 	return read_word(image, build->code_type + layout->object_head + PYTHON_TYPE_SIZE) ==
-	       (layout->code_bytecode ?: OLD_CODE_SIZE);
+	       (uint64_t)(layout->code_bytecode ?: OLD_CODE_SIZE);
 }
 
 static PythonStanding read_layout(PythonBuild *build, const ElfImage *image, uint32_t version)

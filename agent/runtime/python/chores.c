@@ -40,13 +40,15 @@ void python_chores_mark(MixedStack *stack, RuntimeFunctions *functions)
 {
 	enum python_facts facts = stack->raw->header->runtime_facts;
 
-	if (!(facts & (PYTHON_COLLECTING | PYTHON_AWAITS_GIL)))
+	if (!(facts & (PYTHON_COLLECTING | PYTHON_AWAITS_GIL | PYTHON_AWAITS_COLLECTOR)))
 		return;
 	PythonInterpreter interpreter = python_interpreter_find(&stack->process->space);
 	const HostModule *module = interpreter.module;
 
 	if (module && facts & PYTHON_COLLECTING)
 		mark_collector(stack, &interpreter, mark_key(functions, module, GC_FRAME_NAME));
+	if (module && facts & PYTHON_AWAITS_COLLECTOR)
+		mark_wait(stack, module, mark_key(functions, module, GC_FRAME_NAME));
 	if (module && facts & PYTHON_AWAITS_GIL)
 		mark_wait(stack, module, mark_key(functions, module, GIL_FRAME_NAME));
 }

@@ -1,4 +1,4 @@
-/* Marks where a Python thread collects garbage or waits for the GIL. */
+/* Marks where a Python thread collects garbage, or waits for the collector or the GIL. */
 #pragma once
 
 #include "agent/runtime/runtime.h"

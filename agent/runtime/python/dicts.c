@@ -1,7 +1,7 @@
 /*
- * A dictionary's keys are an object of their own: a head, a hash table that we skip, and the entries
- * in the order of their making. The instances of a class share theirs, and have only an array of
- * values, from 3.11 on with no dictionary around it.
+ * A dictionary's keys are an object of their own: a head, a hash table that we skip, and the
+ * entries in the order of their making. The instances of a class share theirs, and have only an
+ * array of values, from 3.11 on with no dictionary around it.
  */
 #include "agent/runtime/python/dicts.h"
 
@@ -57,8 +57,9 @@ static bool read_keys(const PythonReader *reader, uint64_t address, Keys *keys)
 
 	if (reader->layout->minor_version < 11)
 		return read_old_keys(reader, address, keys);
-	if (!process_memory_read(reader->memory, address, &head, sizeof head) || head.log_index_bytes > 32 ||
-	    head.log_size > head.log_index_bytes || head.kind > KEYS_SHARED)
+	if (!process_memory_read(reader->memory, address, &head, sizeof head) ||
+	    head.log_index_bytes > 32 || head.log_size > head.log_index_bytes ||
+	    head.kind > KEYS_SHARED)
 		return false;
 	*keys = (Keys){ address + sizeof head + (1ULL << head.log_index_bytes), head.count,
 		        head.kind == KEYS_GENERAL ? 3 : 2,
@@ -67,10 +68,12 @@ static bool read_keys(const PythonReader *reader, uint64_t address, Keys *keys)
 }
 
 /* `values` is 0 if they are in the entries. */
-static uint64_t find_text(const PythonReader *reader, const Keys *keys, uint64_t values, const char *key)
+static uint64_t find_text(const PythonReader *reader, const Keys *keys, uint64_t values,
+                          const char *key)
 {
 	size_t count = MIN(keys->count, MAX_TEXT_KEYS), words = keys->entry_words;
-	g_autofree uint64_t *entries = process_memory_copy(reader->memory, keys->entries, count * words * WORD);
+	g_autofree uint64_t *entries =
+		process_memory_copy(reader->memory, keys->entries, count * words * WORD);
 
 	for (size_t i = 0; entries && i < count; i++) {
 		const uint64_t *pair = &entries[i * words + words - 2];
@@ -98,7 +101,8 @@ uint64_t python_dict_find_text(const PythonReader *reader, uint64_t dict, const 
 
 	if (!read_keys(reader, python_read_body(reader, dict, DICT_KEYS), &keys))
 		return 0;
-	return find_text(reader, &keys, first_value(reader, python_read_body(reader, dict, DICT_VALUES)), key);
+	return find_text(reader, &keys,
+	                 first_value(reader, python_read_body(reader, dict, DICT_VALUES)), key);
 }
 
 /* Such an integer is its own hash. */
@@ -106,13 +110,16 @@ uint64_t python_dict_find_number(const PythonReader *reader, uint64_t dict, uint
 {
 	struct {
 		uint64_t hash, key, value;
-	} *entry;
+	} * entry;
 	Keys keys;
 
-	if (!read_keys(reader, python_read_body(reader, dict, DICT_KEYS), &keys) || keys.entry_words * WORD != sizeof *entry)
+	if (!read_keys(reader, python_read_body(reader, dict, DICT_KEYS), &keys) ||
+	    keys.entry_words * WORD != sizeof *entry)
 		return 0;
 	size_t count = MIN(keys.count, MAX_ENTRIES);
-	g_autofree void *entries = process_memory_copy(reader->memory, keys.entries + (keys.count - count) * sizeof *entry, count * sizeof *entry);
+	g_autofree void *entries = process_memory_copy(
+		reader->memory, keys.entries + (keys.count - count) * sizeof *entry,
+		count * sizeof *entry);
 
 	for (entry = entries; entries && count--; entry++)
 		if (entry->hash == key && entry->key)
@@ -120,12 +127,14 @@ uint64_t python_dict_find_number(const PythonReader *reader, uint64_t dict, uint
 	return 0;
 }
 
-static uint64_t find_in_values(const PythonReader *reader, uint64_t type, uint64_t values, const char *name)
+static uint64_t find_in_values(const PythonReader *reader, uint64_t type, uint64_t values,
+                               const char *name)
 {
 	uint64_t places[TYPE_KEYS_PLACES];
 	Keys keys;
 
-	process_memory_read(reader->memory, type + reader->layout->object_head + TYPE_EARLIEST_KEYS, places, sizeof places);
+	process_memory_read(reader->memory, type + reader->layout->object_head + TYPE_EARLIEST_KEYS,
+	                    places, sizeof places);
 	for (size_t i = 0; values && i < G_N_ELEMENTS(places); i++)
 		if (places[i] && read_keys(reader, places[i], &keys) && keys.is_shared)
 			return find_text(reader, &keys, first_value(reader, values), name);
@@ -133,7 +142,8 @@ static uint64_t find_in_values(const PythonReader *reader, uint64_t type, uint64
 }
 
 /* A managed dictionary is pointed to from before the object. */
-static uint64_t find_managed(const PythonReader *reader, uint64_t instance, uint64_t type, uint64_t flags, const char *name)
+static uint64_t find_managed(const PythonReader *reader, uint64_t instance, uint64_t type,
+                             uint64_t flags, const char *name)
 {
 	const struct python_layout *layout = reader->layout;
 	uint64_t dict = python_read_word(reader, instance - (layout->is_free_threaded ? 8 : 24));
@@ -146,7 +156,8 @@ static uint64_t find_managed(const PythonReader *reader, uint64_t instance, uint
 		return find_in_values(reader, type, python_read_word(reader, instance - 32), name);
 	if (layout->minor_version == 12 || !(flags & HAS_INLINE_VALUES))
 		return 0;
-	return find_in_values(reader, type, instance + python_read_body(reader, type, PYTHON_TYPE_SIZE), name);
+	return find_in_values(reader, type,
+	                      instance + python_read_body(reader, type, PYTHON_TYPE_SIZE), name);
 }
 
 uint64_t python_attribute_find(const PythonReader *reader, uint64_t instance, const char *name)
@@ -158,5 +169,7 @@ uint64_t python_attribute_find(const PythonReader *reader, uint64_t instance, co
 		return find_managed(reader, instance, type, flags, name);
 	int64_t offset = (int64_t)python_read_body(reader, type, PYTHON_TYPE_DICT_OFFSET);
 
-	return offset > 0 ? python_dict_find_text(reader, python_read_word(reader, instance + offset), name) : 0;
+	return offset > 0 ? python_dict_find_text(reader,
+	                                          python_read_word(reader, instance + offset), name)
+	                  : 0;
 }

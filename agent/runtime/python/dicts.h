@@ -1,4 +1,4 @@
-/* Looks things up in the dictionaries and instances of a running interpreter. Each gives 0 if it fails. */
+/* Looks things up in the dictionaries and instances of an interpreter. Each gives 0 for none. */
 #pragma once
 
 #include "agent/runtime/python/objects.h"

@@ -1,10 +1,8 @@
-/* Only a thread's outermost frames are examined, since they stay while the inner ones come and go.
- */
+/* Only a thread's outermost frames are examined: they stay while the inner ones come and go. */
 #include "agent/runtime/python/discovery_frames.h"
 
-#include <string.h>
-
 #include "agent/runtime/python/code.h"
+#include "agent/runtime/python/discovery_strings.h"
 
 enum {
 	WORD = sizeof(uint64_t),
@@ -14,10 +12,6 @@ enum {
 	MAX_FRAME_OFFSET = 120,
 	MAX_OWNER = 7, /* the low byte of a pointer is no such number */
 	MAX_COPIES = 1 << 16,
-	MAX_KIND_SHIFT = 24,
-	MIN_TEXT_LENGTH = 4,
-	STRING_ENTRIES = 8,
-	STRING_TAIL = 16, /* what a string that is not ASCII has more */
 };
 
 typedef struct {
@@ -47,7 +41,7 @@ static bool is_new_frame_word(const Witness *witness, size_t entry)
 static bool follow(Chain *chain, uint64_t frame, uint64_t previous)
 {
 	ProcessMemory *memory = chain->witness->reader.memory;
-	uint64_t last[OUTER_FRAMES];
+	uint64_t last[OUTER_FRAMES] = { 0 };
 	size_t depth = 0;
 
 	while (frame) {
@@ -185,8 +179,7 @@ static bool find_instruction(const Chain *chain, size_t owner_entry)
 	                        : 0;
 
 	layout->code_copies = copies ? witness->entries[copies] : 0;
-	/* A thread's index is mostly 0, like much else, so this goes back from where it has always
-	 * been. */
+	/* The index is mostly 0, like much else, but has always been a frame's last entry. */
 	for (size_t copy = witness->code_entry; copy-- > owner_entry;) {
 		if (copies && witness->entries[copy] > MAX_FRAME_OFFSET)
 			continue;
@@ -201,48 +194,16 @@ static bool find_instruction(const Chain *chain, size_t owner_entry)
 	return false;
 }
 
-/* Sets the layout so that it reads this string, if that has ASCII text at that offset. */
-static bool take_text_at(const Witness *witness, uint64_t string, uint8_t offset)
-{
-	g_autofree char *text =
-		process_memory_text(witness->reader.memory, string + offset, MAX_NEAR_OFFSET / 2);
-	struct python_layout *layout = witness->layout;
-
-	if (!text || strlen(text) < MIN_TEXT_LENGTH || !g_str_is_ascii(text))
-		return false;
-	layout->ascii_text = offset;
-	layout->other_text = offset + STRING_TAIL;
-	for (layout->string_kind_shift = 0; layout->string_kind_shift <= MAX_KIND_SHIFT;
-	     layout->string_kind_shift++)
-		if (python_string_equals(&witness->reader, string, text))
-			return true;
-	return false;
-}
-
-/* The size of a whole string comes shortly before, and confirms where other text is. */
-static bool find_text(Witness *witness, uint64_t string)
-{
-	for (size_t i = witness->bytecode_entry + STRING_ENTRIES; i < PYTHON_TABLE_ENTRIES; i++) {
-		uint64_t offset = witness->entries[i];
-
-		witness->text_entry = i;
-		if (offset <= MAX_FRAME_OFFSET &&
-		    witness_find(witness, i - STRING_ENTRIES, i, offset + STRING_TAIL + WORD) &&
-		    take_text_at(witness, string, offset))
-			return true;
-	}
-	return false;
-}
-
 static bool find_strings(const Chain *chain)
 {
 	Witness *witness = chain->witness;
 
 	for (size_t i = 0; i < chain->count; i++)
 		if (chain->frames[i].code &&
-		    find_text(witness,
-		              python_read_word(&witness->reader,
-		                               chain->frames[i].code + witness->layout->code_name)))
+		    python_discover_strings(
+			    witness,
+			    python_read_word(&witness->reader,
+		                             chain->frames[i].code + witness->layout->code_name)))
 			return true;
 	return false;
 }

@@ -2,14 +2,15 @@
 
 #include "common/elf/symbols.h"
 
-/* In bytes of code, and about twice the most that was seen. */
-enum { ENTRY_REACH = 320, RETURN_REACH = 128, DETOUR_REACH = 64 };
+/* In bytes of code, and well above the most that was seen. */
+enum { ENTRY_REACH = 320, RETURN_REACH = 128, DETOUR_REACH = 48 };
 
 typedef struct {
 	const CodeFile *file;
 	PythonEvaluator *evaluator;
 	Formula frameless_cfa;
-	size_t straight_count; /* of the edges that are no detours */
+	const CodePart *known; /* the edges that this pass starts from */
+	size_t known_count;
 } Search;
 
 static void add_edge(PythonEvaluator *evaluator, uint64_t start, uint64_t end)
@@ -31,15 +32,38 @@ static void find_return(void *context, uint64_t address, CodeStep step)
 		add_edge(search->evaluator, address - RETURN_REACH, address + 1);
 }
 
+static bool is_known(const Search *search, uint64_t address)
+{
+	return code_parts_hold(search->known, search->known_count, address);
+}
+
 /* Such as the one that an exception takes on its way out. */
 static void find_detour(void *context, uint64_t address, CodeStep step)
 {
 	Search *search = context;
-	const CodePart *edges = search->evaluator->edges;
 
-	if (step.kind == STEP_BRANCH && code_parts_hold(edges, search->straight_count, address) &&
-	    !code_parts_hold(edges, search->straight_count, step.target))
+	if (step.kind == STEP_BRANCH && is_known(search, address) && !is_known(search, step.target))
 		add_edge(search->evaluator, step.target, step.target + DETOUR_REACH);
+}
+
+/* A compiler copies the unlinking to many places, which then join the way out. */
+static void find_approach(void *context, uint64_t address, CodeStep step)
+{
+	Search *search = context;
+
+	if ((step.kind == STEP_BRANCH || step.kind == STEP_JUMP) && !is_known(search, address) &&
+	    is_known(search, step.target))
+		add_edge(search->evaluator, address - DETOUR_REACH, address + 1);
+}
+
+static void make_pass(Search *search, size_t first_known, StepVisitor visit)
+{
+	const PythonEvaluator *evaluator = search->evaluator;
+
+	search->known = &evaluator->edges[first_known];
+	search->known_count = evaluator->edge_count - first_known;
+	for (size_t i = 0; i < evaluator->routine.part_count; i++)
+		code_part_visit(search->file, evaluator->routine.parts[i], visit, search);
 }
 
 void python_evaluator_seek(PythonEvaluator *evaluator, const CodeFile *file)
@@ -49,14 +73,14 @@ void python_evaluator_seek(PythonEvaluator *evaluator, const CodeFile *file)
 	evaluator->was_sought = true;
 
 	uint64_t entry = symbol_address_by_name(file->image, PYTHON_EVALUATOR_NAME);
-	Search search = { file, evaluator, unwind_table_rule(file->table, entry).cfa, 0 };
-	const Routine *routine = &evaluator->routine;
+	Search search = { file, evaluator, unwind_table_rule(file->table, entry).cfa, NULL, 0 };
 
 	evaluator->routine = routine_read(file, entry);
 	add_edge(evaluator, entry, entry + ENTRY_REACH);
-	for (size_t i = 0; i < routine->part_count; i++)
-		code_part_visit(file, routine->parts[i], find_return, &search);
-	search.straight_count = evaluator->edge_count;
-	for (size_t i = 0; i < routine->part_count; i++)
-		code_part_visit(file, routine->parts[i], find_detour, &search);
+	make_pass(&search, 0, find_detour);
+	size_t first_exit = evaluator->edge_count;
+
+	make_pass(&search, first_exit, find_return);
+	make_pass(&search, first_exit, find_detour);
+	make_pass(&search, first_exit, find_approach);
 }

@@ -5,7 +5,7 @@
 
 #define PYTHON_EVALUATOR_NAME "_PyEval_EvalFrameDefault"
 
-enum { MAX_EVALUATOR_EDGES = 32 };
+enum { MAX_EVALUATOR_EDGES = 128 };
 
 typedef struct {
 	Routine routine;

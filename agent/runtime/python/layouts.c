@@ -94,7 +94,7 @@ static const struct {
 	{ FIELD(ascii_text), { 70, 80, 92 } },
 };
 
-/* Two entries each, which add up: the collector in an interpreter, and the flag in the collector. */
+/* Two entries that add up: the collector in an interpreter, and the flag in the collector. */
 static const uint8_t collecting_entries[TABLE_VERSIONS][2] = { { 10, 72 }, { 11, 82 }, { 11, 95 } };
 
 bool python_table_is_present(const PythonTable *table)
@@ -156,7 +156,8 @@ static bool measure(uint8_t *size, const uint8_t *offsets, size_t count)
 	return end <= UINT8_MAX;
 }
 
-#define MEASURE(size, ...) measure(&(size), (uint8_t[]){ __VA_ARGS__ }, sizeof((uint8_t[]){ __VA_ARGS__ }))
+#define MEASURE(size, ...) \
+	measure(&(size), (uint8_t[]){ __VA_ARGS__ }, sizeof((uint8_t[]){ __VA_ARGS__ }))
 
 bool python_layout_measure(struct python_layout *layout)
 {
@@ -164,6 +165,7 @@ bool python_layout_measure(struct python_layout *layout)
 	               layout->thread_id, layout->thread_frame, layout->thread_base_frame) &&
 	       MEASURE(layout->frame_size, layout->frame_code, layout->frame_previous,
 	               layout->frame_instruction, layout->frame_owner, layout->frame_copy) &&
-	       MEASURE(layout->code_size, layout->object_head, layout->code_first_line, layout->code_file,
-	               layout->code_name, layout->code_line_table, layout->code_version);
+	       MEASURE(layout->code_size, layout->object_head, layout->code_first_line,
+	               layout->code_file, layout->code_name, layout->code_line_table,
+	               layout->code_version);
 }

@@ -19,13 +19,15 @@ bool python_type_is_named(const PythonReader *reader, uint64_t type, const char 
 	size_t size = strlen(name) + 1;
 
 	return size <= sizeof found &&
-	       process_memory_read(reader->memory, python_read_body(reader, type, PYTHON_TYPE_NAME), found, size) &&
+	       process_memory_read(reader->memory, python_read_body(reader, type, PYTHON_TYPE_NAME),
+	                           found, size) &&
 	       memcmp(found, name, size) == 0;
 }
 
 static uint32_t state_of(const struct python_layout *layout, const struct python_object *string)
 {
-	return python_field(string, layout->object_head + PYTHON_STRING_STATE) >> layout->string_kind_shift % 32;
+	return python_field(string, layout->object_head + PYTHON_STRING_STATE) >>
+	       layout->string_kind_shift % 32;
 }
 
 static char *to_utf8(Cursor cursor, unsigned width)
@@ -55,7 +57,8 @@ char *python_string_read(const PythonReader *reader, uint64_t string)
 	uint32_t state = state_of(layout, &head), width = state & STRING_WIDTH;
 	size_t size = MIN(python_word(&head, layout->object_head), MAX_TEXT_LENGTH) * width;
 	bool is_compact = state & STRING_IS_COMPACT;
-	uint64_t data = string + (is_compact && state & STRING_IS_ASCII ? layout->ascii_text : layout->other_text);
+	uint64_t data = string + (is_compact && state & STRING_IS_ASCII ? layout->ascii_text
+	                                                                : layout->other_text);
 
 	if ((width != 1 && width != 2 && width != 4) ||
 	    (!is_compact && !process_memory_read(reader->memory, data, &data, sizeof data)) ||
@@ -72,6 +75,7 @@ bool python_string_equals(const PythonReader *reader, uint64_t string, const cha
 
 	return size <= sizeof found && process_memory_read(reader->memory, string, &found, size) &&
 	       python_word(&found, layout->object_head) == length &&
-	       state_of(layout, &found) % (2 * STRING_IS_ASCII) == (1 | STRING_IS_COMPACT | STRING_IS_ASCII) &&
+	       state_of(layout, &found) % (2 * STRING_IS_ASCII) ==
+	               (1 | STRING_IS_COMPACT | STRING_IS_ASCII) &&
 	       memcmp((char *)&found + layout->ascii_text, text, length + 1) == 0;
 }

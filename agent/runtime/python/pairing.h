@@ -10,4 +10,5 @@ enum { MAX_PAIRED_FRAMES = 2 * MAX_RUNTIME_FRAMES };
  * Copies the sample's frames to `paired`, with the entries that merge.h needs, and gives how many
  * there are. Where there is no telling, it cuts the native stack.
  */
-size_t python_frames_pair(MixedStack *stack, const PythonInterpreter *interpreter, struct runtime_frame paired[MAX_PAIRED_FRAMES]);
+size_t python_frames_pair(MixedStack *stack, const PythonInterpreter *interpreter,
+                          struct runtime_frame paired[MAX_PAIRED_FRAMES]);

@@ -1,7 +1,6 @@
 /*
  * A try needs a thread that runs Python, and can fail by bad luck, since the thread runs on. So
- * tries never end, but come twice as far apart each time, and only several failures are worth a
- * word.
+ * tries never end, but come twice as far apart each time, and only several failures are told.
  */
 #include "agent/runtime/python/proof.h"
 

@@ -45,6 +45,8 @@ static bool attach(void *state, const Process *process, struct runtime_layout *l
 
 	if (interpreter.build && interpreter.build->standing == PYTHON_UNPROVEN)
 		g_hash_table_add(python->waiting, GINT_TO_POINTER(process->pid));
+	else
+		g_hash_table_remove(python->waiting, GINT_TO_POINTER(process->pid));
 	if (interpreter.layout.interpreters)
 		memcpy(layout, &interpreter.layout, sizeof interpreter.layout);
 	return interpreter.layout.interpreters;
@@ -52,10 +54,11 @@ static bool attach(void *state, const Process *process, struct runtime_layout *l
 
 static void take_unattached(Python *python, MixedStack *stack)
 {
-	void *pid = GINT_TO_POINTER(stack->process->pid);
+	bool is_waiting =
+		g_hash_table_contains(python->waiting, GINT_TO_POINTER(stack->process->pid));
 
 	/* Every process begins with a miss. */
-	if (stack->raw->header->end != WALK_MISSED && !g_hash_table_contains(python->waiting, pid))
+	if (stack->raw->header->end != WALK_MISSED && !is_waiting)
 		return;
 	PythonInterpreter interpreter = python_interpreter_find(&stack->process->space);
 	const PythonBuild *build = interpreter.build;
@@ -65,11 +68,10 @@ static void take_unattached(Python *python, MixedStack *stack)
 	else if (build && build->standing == PYTHON_UNREADABLE)
 		runtime_advise(python->host,
 		               "%s is %s, whose frames cannot be read, so its stacks have native "
-		               "frames only; "
-		               "use a regular release of CPython 3.9 or later",
+		               "frames only; use a regular release of CPython 3.9 or later",
 		               interpreter.module->path, build->version);
 	if (!build || build->standing != PYTHON_UNPROVEN)
-		stack->wants_attach |= g_hash_table_remove(python->waiting, pid);
+		stack->wants_attach |= is_waiting;
 }
 
 static uint32_t interpreter_of(const Process *process)
@@ -79,7 +81,7 @@ static uint32_t interpreter_of(const Process *process)
 	return module ? module->id : 0;
 }
 
-/* Only frame objects come without entries, and still reach the end. */
+/* In other versions a whole walk ends with an entry, which spares it the search for its build. */
 static bool may_need_pairing(const RawSample *raw)
 {
 	return raw->header->runtime_count &&
@@ -90,27 +92,28 @@ static bool may_need_pairing(const RawSample *raw)
 static bool add_frames(Python *python, MixedStack *stack, size_t frame_count)
 {
 	FrameMerger merger = { python_functions_key, interpreter_of, python->host->functions };
-	const RawSample *original = stack->raw;
-	struct raw_sample header = *original->header;
-	RawSample raw = *original;
+	struct raw_sample header = *stack->raw->header;
+	RawSample raw = *stack->raw;
+	MixedStack copy = *stack;
 
 	header.runtime_count = frame_count;
 	raw.header = &header;
-	stack->raw = &raw;
+	copy.raw = &raw;
 	if (may_need_pairing(&raw)) {
 		PythonInterpreter interpreter = python_interpreter_find(&stack->process->space);
 
 		if (interpreter.layout.interpreters &&
 		    interpreter.layout.linkage == PYTHON_FRAME_OBJECTS) {
 			header.runtime_count =
-				python_frames_pair(stack, &interpreter, python->paired);
+				python_frames_pair(&copy, &interpreter, python->paired);
 			raw.runtime_frames = python->paired;
 		}
 	}
-	bool is_readable = runtime_frames_merge(stack, &merger);
-
-	stack->raw = original;
-	return is_readable;
+	if (!runtime_frames_merge(&copy, &merger))
+		return false;
+	stack->key_count = copy.key_count;
+	stack->end = copy.end;
+	return true;
 }
 
 static void merge_frames(void *state, MixedStack *stack)

@@ -48,7 +48,7 @@ static void add_part(Search *search, uint64_t address)
 		routine->parts[routine->part_count++] = part;
 }
 
-/* A call into the middle of a part goes to the linker's stubs, which pass for one large function. */
+/* A call into the middle of a part goes to the linker's stubs, which pass for one function. */
 static void add_callee(Search *search, uint64_t address)
 {
 	Routine *routine = &search->routine;

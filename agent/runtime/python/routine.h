@@ -18,7 +18,8 @@ typedef struct {
 } CodeFile;
 
 typedef struct {
-	CodePart parts[MAX_ROUTINE_PARTS]; /* the first is the entry's; a compiler moves cold code away */
+	CodePart parts[MAX_ROUTINE_PARTS]; /* the first is the entry's; a compiler moves cold code
+	                                      away */
 	size_t part_count;
 	CodePart callees[MAX_ROUTINE_CALLEES];
 	size_t callee_count;

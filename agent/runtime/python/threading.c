@@ -18,14 +18,17 @@ static size_t list_interpreters(const PythonReader *reader, uint64_t found[MAX_I
 }
 
 /* The search costs a read for each module, so it is repeated only after an import. */
-static uint64_t find_threads(struct ThreadingModule *known, const PythonReader *reader, uint64_t interpreter)
+static uint64_t find_threads(struct ThreadingModule *known, const PythonReader *reader,
+                             uint64_t interpreter)
 {
-	if (known->interpreter != interpreter || (known->threads && !python_is_a(reader, known->threads, "dict")))
+	if (known->interpreter != interpreter ||
+	    (known->threads && !python_is_a(reader, known->threads, "dict")))
 		*known = (struct ThreadingModule){ .interpreter = interpreter };
 	if (known->threads)
 		return known->threads;
 
-	uint64_t modules = python_read_word(reader, interpreter + reader->layout->interpreter_modules);
+	uint64_t modules =
+		python_read_word(reader, interpreter + reader->layout->interpreter_modules);
 	uint64_t count = python_dict_length(reader, modules);
 
 	if (count == known->module_count)
@@ -33,7 +36,8 @@ static uint64_t find_threads(struct ThreadingModule *known, const PythonReader *
 	uint64_t module = python_dict_find_text(reader, modules, "threading");
 
 	if (module)
-		known->threads = python_dict_find_text(reader, python_read_body(reader, module, 0), "_active");
+		known->threads = python_dict_find_text(reader, python_read_body(reader, module, 0),
+		                                       "_active");
 	else
 		known->module_count = count;
 	return known->threads;
@@ -46,18 +50,22 @@ static char *read_name(const PythonReader *reader, uint64_t thread)
 		return NULL;
 	uint64_t name = python_attribute_find(reader, thread, "_name");
 
-	if (!name || !(python_read_body(reader, python_type_of(reader, name), PYTHON_TYPE_FLAGS) & IS_STRING_TYPE))
+	if (!name || !(python_read_body(reader, python_type_of(reader, name), PYTHON_TYPE_FLAGS) &
+	               IS_STRING_TYPE))
 		return NULL;
 	return python_string_read(reader, name);
 }
 
-char *python_threading_read_name(PythonThreading *threading, const PythonReader *reader, uint64_t ident)
+char *python_threading_read_name(PythonThreading *threading, const PythonReader *reader,
+                                 uint64_t ident)
 {
 	uint64_t interpreters[MAX_INTERPRETERS];
-	size_t count = reader->layout->interpreter_modules ? list_interpreters(reader, interpreters) : 0;
+	size_t count =
+		reader->layout->interpreter_modules ? list_interpreters(reader, interpreters) : 0;
 
 	for (size_t i = 0; i < MIN(count, MAX_THREADING_INTERPRETERS); i++) {
-		uint64_t threads = find_threads(&threading->modules[i], reader, interpreters[count - 1 - i]);
+		uint64_t threads =
+			find_threads(&threading->modules[i], reader, interpreters[count - 1 - i]);
 		uint64_t thread = threads ? python_dict_find_number(reader, threads, ident) : 0;
 
 		if (thread) {

@@ -16,4 +16,5 @@ typedef struct {
 } PythonThreading;
 
 /* A new copy of the name of the Thread with that `ident`, or NULL. */
-char *python_threading_read_name(PythonThreading *threading, const PythonReader *reader, uint64_t ident);
+char *python_threading_read_name(PythonThreading *threading, const PythonReader *reader,
+                                 uint64_t ident);

@@ -1,4 +1,4 @@
-/* What the parts of discovery.c share: a table whose entries have no known places, and a process. */
+/* What the parts of discovery.c share: a table with entries in unknown places, and a process. */
 #pragma once
 
 #include "agent/runtime/python/layouts.h"
@@ -7,6 +7,7 @@
 enum {
 	FIRST_TABLE_ENTRY = 3,
 	MAX_NEAR_OFFSET = 240, /* of the fields that the kernel gets with one read */
+	MAX_LARGE_OFFSET = 16 << 20,
 };
 
 typedef struct {

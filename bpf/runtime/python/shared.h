@@ -16,8 +16,7 @@ enum {
 
 /* How a thread leads to its frames, and how the entries from C are found among them. */
 enum python_linkage {
-	PYTHON_FRAME_OBJECTS, /* before 3.11: each frame has a native one, and the agent pairs them
-	                       */
+	PYTHON_FRAME_OBJECTS, /* before 3.11: there are none, and the agent makes them up */
 	PYTHON_C_FRAMES,      /* 3.11: each entry has a _PyCFrame, which points to its last frame */
 	PYTHON_C_FRAME_AT_TOP, /* 3.12: so it has, but it also puts a frame into the chain */
 	PYTHON_ENTRY_FRAMES,   /* later: there is only that frame */
@@ -68,7 +67,8 @@ struct python_layout {
 enum python_facts {
 	PYTHON_COLLECTING = 1 << 0, /* this thread, or another of its interpreter */
 	PYTHON_AWAITS_GIL = 1 << 1,
-	PYTHON_HAS_THREAD_ID = 1 << 2, /* as the address of one more frame, after the last */
+	PYTHON_AWAITS_COLLECTOR = 1 << 2,
+	PYTHON_HAS_THREAD_ID = 1 << 3, /* as the address of one more frame, after the last */
 };
 
 /* The first bytes of any of the interpreter's objects. */

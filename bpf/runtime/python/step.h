@@ -21,6 +21,20 @@ static __always_inline bool awaits_gil(const struct walker *walker, __u64 interp
 	return futex - gil < PYTHON_GIL_SIZE;
 }
 
+/*
+ * Without the GIL, a collection stops the other threads. Each waits on a semaphore, and the word
+ * before that says for what: for a field of its own state.
+ */
+static __always_inline bool is_stopped(const struct walker *walker)
+{
+	const struct python_layout *layout = python_layout_of(walker);
+	__u64 futex = awaited_futex(&walker->walk->leaf);
+
+	return layout->is_free_threaded && futex &&
+	       read_word(walker, futex - sizeof futex) - python_walk_of(walker)->own_state <
+	               layout->thread_size;
+}
+
 /* Comes right after the search, while the thread's state is the last object that was read. */
 static __always_inline void add_python_facts(const struct walker *walker)
 {
@@ -34,7 +48,8 @@ static __always_inline void add_python_facts(const struct walker *walker)
 		sample->runtime_facts = PYTHON_AWAITS_GIL;
 	if (interpreter && layout->interpreter_collecting &&
 	    (__u32)read_word(walker, interpreter + layout->interpreter_collecting))
-		sample->runtime_facts |= PYTHON_COLLECTING;
+		sample->runtime_facts |=
+			is_stopped(walker) ? PYTHON_AWAITS_COLLECTOR : PYTHON_COLLECTING;
 }
 
 /* By this the agent finds the thread's name. A new thread wakes it, since many do not live long. */

@@ -46,6 +46,7 @@ static long search_thread(__u32 round, struct runtime_walker *context)
 	    walker->walk->sample.time_ns > hint->next_search_ns)
 		return WALK_ON;
 
+	walk->own_state = state;
 	walk->base_frame = layout->thread_base_frame
 	                           ? python_word(&walk->object, layout->thread_base_frame)
 	                           : 0;

@@ -62,8 +62,7 @@ static Thread thread_of(const StkOwners *owners, const TraceThread *stored)
 		         profile_add_string(owners->profile, stored->name), owners->host };
 }
 
-/* A block has all its threads before its samples, so a name also reaches back to the block's start.
- */
+/* A block has its threads before its samples, so a name reaches back to the block's start. */
 static void note_new_threads(StkOwners *owners)
 {
 	const GArray *threads = owners->segment->threads;
