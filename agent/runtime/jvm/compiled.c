@@ -57,9 +57,10 @@ static size_t read_scopes(JvmReader *reader, const Nmethod *nmethod, uint32_t sc
 			return 0;
 		uint64_t address = process_memory_word(&reader->memory,
 		                                       nmethod->metadata + index * sizeof address);
-		const JavaMethod *method = address == nmethod->method_address
-		                                   ? nmethod->method
-		                                   : java_method_at(reader, address);
+		const JavaMethod *method =
+			address == nmethod->method_address
+				? nmethod->method
+				: java_method_at(reader, address, nmethod->found_ns);
 
 		if (!method)
 			return 0;

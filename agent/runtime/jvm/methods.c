@@ -1,5 +1,6 @@
 #include "agent/runtime/jvm/methods.h"
 
+#include "common/base/clock.h"
 #include "common/runtime/jvm/names.h"
 
 enum { MAX_SYMBOL_SIZE = 1024, MAX_LINES_SIZE = 64 << 10, HAS_LINES = 1 };
@@ -9,6 +10,12 @@ typedef struct {
 	uint64_t class;
 	uint64_t lines_room; /* for the table of lines and what follows it; 0 if there is none */
 } Found;
+
+/* What was last found at an address. */
+typedef struct {
+	const JavaMethod *method;
+	int64_t time_ns;
+} Sighting;
 
 static uint64_t pool_entry(JvmReader *reader, uint64_t pool, uint16_t index)
 {
@@ -169,7 +176,7 @@ const JavaMethod *java_method_find(JvmReader *reader, uint64_t address, uint32_t
 	return read_method(reader, &key, &found);
 }
 
-const JavaMethod *java_method_at(JvmReader *reader, uint64_t address)
+static const JavaMethod *read_method_at(JvmReader *reader, uint64_t address)
 {
 	Found found;
 
@@ -180,4 +187,20 @@ const JavaMethod *java_method_at(JvmReader *reader, uint64_t address)
 
 	return runtime_functions_find_code(reader->functions, &key)
 	               ?: read_method(reader, &key, &found);
+}
+
+const JavaMethod *java_method_at(JvmReader *reader, uint64_t address, int64_t since_ns)
+{
+	CodeKey key = jvm_reader_key(reader, JVM_KEPT_SIGHTING, address, 0);
+	Sighting *last = runtime_functions_find_code(reader->functions, &key);
+
+	if (!last) {
+		last = g_new0(Sighting, 1);
+		runtime_functions_keep_code(reader->functions, &key, last, sizeof *last, g_free);
+	}
+	if (!last->method || last->time_ns < since_ns) {
+		last->time_ns = monotonic_ns();
+		last->method = read_method_at(reader, address);
+	}
+	return last->method;
 }

@@ -13,8 +13,11 @@ typedef struct {
 /* The one that had that address and tag at a sample. NULL if it is gone. */
 const JavaMethod *java_method_find(JvmReader *reader, uint64_t address, uint32_t tag);
 
-/* The one that is there now, or NULL. The caller must make sure that it is the one meant. */
-const JavaMethod *java_method_at(JvmReader *reader, uint64_t address);
+/*
+ * The one that was there at some moment since that time, or NULL. The caller must make sure that
+ * the one that it means has been there all the while.
+ */
+const JavaMethod *java_method_at(JvmReader *reader, uint64_t address, int64_t since_ns);
 
 /* 0 if it is not known. */
 uint32_t java_method_line(const JvmLayout *layout, const JavaMethod *method, uint32_t bytecode);

@@ -1,5 +1,7 @@
 #include "agent/runtime/jvm/nmethod.h"
 
+#include "common/base/clock.h"
+
 enum { MAX_TABLE_SIZE = 4 << 20, PLACES_AT_ONCE = 256 };
 
 static uint64_t word_field(Cursor *header, size_t offset)
@@ -80,7 +82,8 @@ const Nmethod *nmethod_find(JvmReader *reader, uint64_t blob, uint32_t id)
 
 	if (kept || !read_header(reader, blob, id, &nmethod))
 		return kept;
-	nmethod.method = java_method_at(reader, nmethod.method_address);
+	nmethod.found_ns = monotonic_ns();
+	nmethod.method = java_method_at(reader, nmethod.method_address, nmethod.found_ns);
 	if (!nmethod.method || !nmethod_is_still_there(reader, &nmethod))
 		return NULL;
 	kept = g_memdup2(&nmethod, sizeof nmethod);

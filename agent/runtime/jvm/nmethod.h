@@ -21,6 +21,7 @@ typedef struct {
 	uint64_t metadata;
 	uint32_t place_count;
 	uint32_t scopes_size;
+	int64_t found_ns;
 	const JavaMethod *method;
 } Nmethod;
 

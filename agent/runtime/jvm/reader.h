@@ -13,8 +13,8 @@ typedef struct {
 	ProcessMemory memory;
 } JvmReader;
 
-/* What is read about a frame is kept under its jvm_frame_kind, and an nmethod itself under this. */
-enum { JVM_KEPT_NMETHOD = JVM_KIND_MASK + 1 };
+/* What is read about a frame is kept under its jvm_frame_kind, and the rest under these. */
+enum { JVM_KEPT_NMETHOD = JVM_KIND_MASK + 1, JVM_KEPT_SIGHTING };
 
 static inline CodeKey jvm_reader_key(const JvmReader *reader, unsigned kind, uint64_t address,
                                      uint32_t tag)

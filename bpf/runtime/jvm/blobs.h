@@ -29,6 +29,8 @@ static __always_inline long begin_jvm_blob_search(const struct walker *walker)
 	struct jvm_walk *jvm = jvm_walk_of(walker);
 	__u64 offset = jvm->at.ip - layout->code, start = 0;
 
+	if (jvm->at.ip - jvm->blob < jvm->blob_size)
+		return jvm_go_to(jvm, JVM_TAKE_BLOB);
 	jvm->segment_map = layout->segment_maps[0];
 #pragma unroll
 	for (int i = 1; i < JVM_MAX_HEAPS; i++)
@@ -124,9 +126,8 @@ static __always_inline long take_stub_frame(const struct runtime_walker *context
 }
 
 /* Each byte of a heap's map says how many segments to go back, towards the start of a block. */
-static __always_inline long find_jvm_blob(const struct runtime_walker *context)
+static __always_inline long find_jvm_blob(const struct walker *walker)
 {
-	const struct walker *walker = &context->walker;
 	const struct jvm_layout *layout = jvm_layout_of(walker);
 	struct jvm_walk *jvm = jvm_walk_of(walker);
 	__u8 *hop = (__u8 *)jvm->code;
@@ -148,8 +149,13 @@ static __always_inline long find_jvm_blob(const struct runtime_walker *context)
 	jvm->blob_size = jvm_blob_field(jvm, layout->blob_size);
 	jvm->is_nmethod =
 		(__u16)jvm_blob_field(jvm, layout->blob_header_size) == layout->sizeof_nmethod;
-	if (jvm->at.ip - jvm->blob > jvm->blob_size)
-		return WALK_STOP;
+	return jvm->at.ip - jvm->blob > jvm->blob_size ? WALK_STOP : jvm_go_to(jvm, JVM_TAKE_BLOB);
+}
+
+static __always_inline long take_jvm_blob(const struct runtime_walker *context)
+{
+	struct jvm_walk *jvm = jvm_walk_of(&context->walker);
+
 	if (!jvm->is_nmethod)
 		return take_stub_frame(context);
 	return jvm->arrival < JVM_FROM_ANCHOR ? begin_jvm_look_ahead(jvm)

@@ -74,9 +74,7 @@ static __always_inline long begin_jvm_run(const struct walker *walker, __u64 sp,
 static __always_inline bool take_jvm_anchor(const struct walker *walker, __u64 distance)
 {
 	struct jvm_walk *jvm = jvm_walk_of(walker);
-	struct {
-		__u64 sp, ip, fp;
-	} *anchor = (void *)jvm->header;
+	struct jvm_anchor *anchor = &jvm->anchor_copy;
 
 	if (!jvm->anchor || !read_user(walker, anchor, sizeof *anchor, jvm->anchor) ||
 	    anchor->sp - jvm->at.sp > distance)

@@ -18,6 +18,7 @@ enum jvm_phase {
 	JVM_GUESS_RUN,
 	JVM_TAKE_FRAME,
 	JVM_FIND_BLOB,
+	JVM_TAKE_BLOB,
 	JVM_LOOK_AHEAD,
 	JVM_GUESS_CALLER,
 	JVM_PASS_FROZEN,
@@ -54,13 +55,20 @@ struct jvm_look {
 	__u8 has_stored_fp;
 };
 
+struct jvm_anchor {
+	__u64 sp;
+	__u64 ip;
+	__u64 fp;
+};
+
 struct jvm_walk {
 	struct jvm_registers at;
 	__u64 anchor; /* the address of the one for the next run, or 0 */
+	struct jvm_anchor anchor_copy;
 	__u64 heap;
 	__u64 segment_map;
 	__u64 segment;
-	__u64 blob;
+	__u64 blob; /* the last one found in this walk, whose header is at hand */
 	__u64 blob_size;
 	__u64 frame_size;
 	__u64 code[2];

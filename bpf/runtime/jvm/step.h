@@ -41,7 +41,9 @@ static long walk_jvm_stack(__attribute__((unused)) __u32 round, struct runtime_w
 	case JVM_TAKE_FRAME:
 		return take_jvm_frame(context);
 	case JVM_FIND_BLOB:
-		return find_jvm_blob(context);
+		return find_jvm_blob(walker);
+	case JVM_TAKE_BLOB:
+		return take_jvm_blob(context);
 	case JVM_LOOK_AHEAD:
 		return look_ahead_in_blob(context);
 	case JVM_GUESS_CALLER:
@@ -79,7 +81,8 @@ static __always_inline void add_jvm_frames(const struct walker *walker)
 		}
 		return;
 	}
-	jvm->count = jvm->anchor = jvm->has_sought_thread = jvm->has_native_failed = 0;
+	jvm->count = jvm->anchor = jvm->blob_size = jvm->has_sought_thread =
+		jvm->has_native_failed = 0;
 	jvm_go_to(jvm, JVM_FIND_RUN);
 	if (sample->end != WALK_AT_ENTRY)
 		bpf_loop(JVM_MAX_ROUNDS, walk_jvm_stack, &context, 0);
