@@ -23,6 +23,7 @@ class Jdk:
         flags = ["-shared", "-fPIC", f"-I{include}", f"-I{include}/linux"]
         compile_workload("java/native.c", folder / "libnative.so", *flags)
         sources = ["-encoding", "UTF-8", *SOURCES.glob("*.java")]
+        sources += SOURCES.glob("since22/*.java") if self.version >= 22 else []
         run(self.java.with_name("javac"), "-J-XX:TieredStopAtLevel=1", "-d", folder, *sources)
 
     def command(self, *arguments):

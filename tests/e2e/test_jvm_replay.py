@@ -99,6 +99,15 @@ def test_virtual_threads(jdk, cases):
         assert len(frames) > 4 and frames == own(truth)[-len(frames) :]
 
 
+def test_calls_through_the_foreign_function_interface(jdk, cases):
+    assert len(cases["upcall"]) == len(WAYS) * (jdk.version >= 22)
+    for stack, truth in cases["upcall"]:
+        names = " ".join(frame.name for frame in stack.frames)
+
+        assert (stack.end, own(methods(stack))) == (WHOLE, own(truth))
+        assert re.search("Upcall.sort .* qsort_r .* Upcall.compare", names)
+
+
 def test_a_stack_that_is_too_deep_keeps_its_leaf_end(cases):
     for stack, truth in cases["too_deep"]:
         frames = plain(methods(stack))
@@ -147,16 +156,21 @@ def is_possible(frames, source):
     return True
 
 
-@pytest.mark.parametrize("flags", [[], ["-XX:TieredStopAtLevel=1"]], ids=["c2", "c1"])
-def test_every_instruction(jdk, flags):
+@pytest.mark.parametrize(
+    "flag, stub",
+    [("-Dsafepoint=true", "SafepointBlob"), ("-XX:TieredStopAtLevel=1", "unwind_exception")],
+    ids=["c2", "c1"],
+)
+def test_every_instruction(jdk, flag, stub):
     options = ["--step", "--thread", "stepped"]
-    stacks = jdk.replay(options, *STEADY, *flags, "-Drounds=20000", "Steps")
+    stacks = jdk.replay(options, *STEADY, flag, "-Drounds=20000", "Steps")
     source = (SOURCES / "Steps.java").read_text().splitlines()
     names = {frame.name for stack in stacks for frame in stack.frames}
     in_kernel = [stack for stack in stacks if stack.way == WAYS[0]]
     cut = sum(b.moment - a.moment for a, b in zip(in_kernel, in_kernel[1:]) if a.end != WHOLE)
 
     assert {"vtable chunks", "I2C/C2I adapters", "Steps.inlined", "Steps.calledBack"} <= names
+    assert any(stub in name for name in names)
     assert [stack for stack in stacks if not is_possible(methods(stack), source)] == []
     assert {methods(stack)[0].name for stack in stacks if stack.end == WHOLE} == {"Steps.run"}
     assert cut <= 0.01 * in_kernel[-1].moment

@@ -89,6 +89,14 @@ static void look_up_threads(JvmLayout *layout, Lookup *lookup)
 	expect(lookup, "JavaFrameAnchor::_last_Java_sp", 0);
 	expect(lookup, "JavaFrameAnchor::_last_Java_pc", sizeof(uint64_t));
 	expect(lookup, "JavaFrameAnchor::_last_Java_fp", 2 * sizeof(uint64_t));
+	if (has(lookup, "UpcallStub::FrameData::jfa")) {
+		expect(lookup, "UpcallStub::FrameData::jfa", 0);
+		kernel->upcall_anchor_place = small(lookup, "UpcallStub::_frame_data_offset");
+	} else if (has(lookup, "InstanceStackChunkKlass")) {
+		/* It was in the same place before 24. The step checks the anchor that it leads to.
+		 */
+		kernel->upcall_anchor_place = small(lookup, "RuntimeBlob") + sizeof(uint64_t);
+	}
 	kernel->has_virtual_threads = has(lookup, "InstanceStackChunkKlass");
 }
 

@@ -93,6 +93,17 @@ static __always_inline long begin_jvm_look_ahead(struct jvm_walk *jvm)
 	return jvm_go_to(jvm, JVM_LOOK_AHEAD);
 }
 
+/* While Java runs, its frame has the anchor that was put aside for this call. */
+static __always_inline long leave_upcall_stub(const struct walker *walker)
+{
+	struct jvm_walk *jvm = jvm_walk_of(walker);
+	__u32 field = jvm_layout_of(walker)->upcall_anchor_place;
+
+	jvm->anchor = field ? jvm->at.sp + jvm_blob_field(jvm, field) : 0;
+	jvm->has_sought_thread = true;
+	return leave_jvm_entry_frame(walker);
+}
+
 static __always_inline long take_stub_frame(const struct runtime_walker *context)
 {
 	const struct walker *walker = &context->walker;
@@ -101,9 +112,10 @@ static __always_inline long take_stub_frame(const struct runtime_walker *context
 	__u64 name = jvm_blob_field(jvm, field) | (__u64)jvm_blob_field(jvm, field + 4) << 32;
 	__u32 letters = read_word(walker, name);
 
+	jvm->is_upcall = (letters | ' ') == JVM_UPCALL_NAME;
 	if (jvm->arrival == JVM_FROM_JAVA) {
-		if ((letters | ' ') == JVM_UPCALL_NAME)
-			return leave_jvm_entry_frame(walker);
+		if (jvm->is_upcall)
+			return leave_upcall_stub(walker);
 		if (letters != JVM_STUB_ROUTINES_NAME ||
 		    jvm->at.ip ==
 		            jvm_layout_of(walker)->code + jvm_layout_of(walker)->call_stub_return ||

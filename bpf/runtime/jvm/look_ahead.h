@@ -10,7 +10,7 @@
 
 #include "bpf/runtime/jvm/blobs.h"
 
-enum { JVM_MAX_LOOK_AHEAD = 160, JVM_MAX_STUB_FRAME_WORDS = 128 };
+enum { JVM_MAX_LOOK_AHEAD = 160, JVM_UPCALL_EDGE = 3, JVM_MAX_STUB_FRAME_WORDS = 128 };
 
 /* For an nmethod whose return address is on top of the stack, or below its frame record. */
 static __always_inline long leave_frameless_nmethod(const struct runtime_walker *context, __u64 cfa)
@@ -74,7 +74,7 @@ static __always_inline long leave_stub(const struct walker *walker, __u64 sp, __
 		return jvm_return(walker, sp, JVM_FROM_HELPER);
 	}
 	/* The JVM calls some stubs itself. The native walk will tell if that is no code. */
-	if (jvm->arrival == JVM_AT_LEAF && !jvm->frame_size &&
+	if ((jvm->arrival == JVM_AT_LEAF || jvm->is_upcall) && !jvm->frame_size &&
 	    jvm->look.instruction.effect != EFFECT_JUMPS)
 		return end_jvm_run(walker, sp, fp);
 	return jvm_go_to(jvm, JVM_GUESS_CALLER);
@@ -90,6 +90,9 @@ static __always_inline long look_ahead_in_stub(const struct walker *walker)
 	__u64 fp =
 		look->fp_slot < 0 ? jvm->at.fp : jvm_stack_word(walker, jvm->at.sp + look->fp_slot);
 
+	/* It has a frame pointer everywhere but in its first and last instructions. */
+	if (jvm->is_upcall && jvm->tries > JVM_UPCALL_EDGE)
+		return leave_jvm_entry_frame(walker);
 	switch (look->instruction.effect) {
 	case EFFECT_UNKNOWN:
 		return jvm_go_to(jvm, JVM_GUESS_CALLER);

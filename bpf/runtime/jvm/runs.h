@@ -14,7 +14,8 @@ enum {
 	 */
 	JVM_THREAD_SEARCH_WORDS = 192,
 	JVM_THREAD_SEARCH_PAUSE_NS = 100000000,
-	JVM_MAX_ANCHOR_DISTANCE = 4096,
+	/* Above the caller of native code. One that is further up belongs to an outer run. */
+	JVM_MAX_ANCHOR_DISTANCE = 32,
 	JVM_MAX_GUESSED_LINKS = 32,
 	JVM_MAX_STACK_SIZE = 1 << 30,
 };

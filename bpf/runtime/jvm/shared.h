@@ -30,6 +30,7 @@ struct jvm_layout {
 	__u8 blob_header_size;
 	__u8 blob_frame_size;
 	__u8 wrapper_anchor;
+	__u8 upcall_anchor_place; /* 0 if it is not known */
 	__u8 method_const;
 	__u8 const_pool;
 	__u8 const_code_size;

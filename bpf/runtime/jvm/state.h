@@ -78,6 +78,7 @@ struct jvm_walk {
 	__u8 arrival;
 	__u8 is_nmethod;
 	__u8 is_adapter;
+	__u8 is_upcall; /* a stub by which a foreign function calls Java */
 	__u8 has_sought_thread;
 	__u8 has_native_failed;
 	struct jvm_look look;

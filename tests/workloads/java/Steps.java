@@ -40,7 +40,8 @@ public class Steps extends Thread implements Native.Callee {
     static final Object LOCK = new Object();
     static MethodHandle handle;
     static volatile long sum;
-    static Object kept = LOCK, absent = LOCK;
+    static Object kept;
+    static volatile boolean awaitsSafepoint, isPolling;
 
     static long apartLeaf(long value) {
         return value * 3;
@@ -108,13 +109,14 @@ public class Steps extends Thread implements Native.Callee {
         return (long) handle.invokeExact(value); // apartLeaf()
     }
 
-    /** A null makes it take a signal, and then has its frame deoptimised. */
-    static long apartFault() {
-        try {
-            return absent.getClass() == null ? 1 : 2;
-        } catch (NullPointerException fault) {
-            return 3;
+    /** The main thread asks for a safepoint meanwhile, so that a poll takes a signal. */
+    static long apartPoll() {
+        long count = 0;
+        for (long i = 0; i < 3 | awaitsSafepoint; i++) {
+            isPolling = awaitsSafepoint;
+            count += i;
         }
+        return count;
     }
 
     @Override
@@ -134,7 +136,7 @@ public class Steps extends Thread implements Native.Callee {
 
     /** Its frame pointer is the one that compiled code leaves in place. */
     long slowRound() throws Throwable {
-        return apartAll(sum) + apartFault();
+        return apartAll(sum) + apartPoll();
     }
 
     @Override
@@ -144,8 +146,7 @@ public class Steps extends Thread implements Native.Callee {
                 Steps.class, "apartLeaf", MethodType.methodType(long.class, long.class));
             for (int i = Integer.getInteger("rounds"); i > 0; i--)
                 sum = slowRound();
-            if (Boolean.getBoolean("fault"))
-                absent = null;
+            awaitsSafepoint = Boolean.getBoolean("safepoint");
             Native.stop();
             sum = slowRound();
             Native.stop();
@@ -155,9 +156,13 @@ public class Steps extends Thread implements Native.Callee {
         }
     }
 
-    public static void main(String[] arguments) {
+    public static void main(String[] arguments) throws Exception {
         Thread thread = new Steps();
         thread.setName("stepped");
         thread.start();
+        while (thread.isAlive() && !isPolling)
+            Thread.sleep(5);
+        Thread.getAllStackTraces();
+        awaitsSafepoint = false;
     }
 }

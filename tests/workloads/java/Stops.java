@@ -169,6 +169,9 @@ public class Stops implements Native.Callee {
         deep(5000);
         loop();
         virtual();
+        name = "upcall";
+        if (Files.exists(Paths.get(Native.FOLDER, "Upcall.class")))
+            Class.forName("Upcall").getMethod("sort").invoke(null);
 
         // Code that took Only.value() for the only one is thrown away, with its frames on the stack.
         name = "deoptimised";
