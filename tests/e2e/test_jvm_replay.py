@@ -12,6 +12,7 @@ import pytest
 from harness import compile_workload
 from jvm import SOURCES, TOO_DEEP, WHOLE, each_jdk, methods, parse  # noqa: F401
 
+NAMELESS = parse("||0")
 WAYS = ["as_it_comes", "agent", "kernel", "sleeper"]
 # The compilers then do the same in each run, and before the program goes on.
 STEADY = [
@@ -170,6 +171,7 @@ def test_every_instruction(jdk, flag, stub):
     cut = sum(b.moment - a.moment for a, b in zip(in_kernel, in_kernel[1:]) if a.end != WHOLE)
 
     assert {"vtable chunks", "I2C/C2I adapters", "Steps.inlined", "Steps.calledBack"} <= names
+    assert not any(NAMELESS in stack.frames for stack in stacks)
     assert any(stub in name for name in names)
     assert [stack for stack in stacks if not is_possible(methods(stack), source)] == []
     assert {methods(stack)[0].name for stack in stacks if stack.end == WHOLE} == {"Steps.run"}
@@ -185,4 +187,4 @@ def test_damaged_memory_cuts_stacks_and_loses_names(jdk, tmp_path):
     frames = {frame for stack in stacks for frame in stack.frames}
 
     assert {stack.end == WHOLE for stack in stacks} == {True, False}
-    assert parse("||0") in frames and any(frame.name == "Steps.run" for frame in frames)
+    assert NAMELESS in frames and any(frame.name == "Steps.run" for frame in frames)

@@ -160,6 +160,7 @@ static void look_up_methods(JvmLayout *layout, Lookup *lookup)
 		small(lookup, either(lookup, "ConstMethod::_flags", "ConstMethod::_flags._flags"));
 	kernel->sizeof_pool = small(lookup, "ConstantPool");
 	kernel->pool_holder = small(lookup, "ConstantPool::_pool_holder");
+	layout->pool_length = small(lookup, "ConstantPool::_length");
 	kernel->class_name = small(lookup, "Klass::_name");
 	layout->is_source_in_pool = has(lookup, "ConstantPool::_source_file_name_index");
 	layout->source_file_index =

@@ -55,6 +55,7 @@ typedef struct {
 
 	uint16_t const_size;
 	uint16_t const_flags;
+	uint16_t pool_length;
 	uint16_t source_file_index;
 	bool is_source_in_pool; /* else in the class */
 	uint16_t symbol_length;

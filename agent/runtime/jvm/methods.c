@@ -79,7 +79,10 @@ static char *read_source_path(JvmReader *reader, const Found *found, const char 
 	uint16_t index = process_memory_number(&reader->memory, owner + layout->source_file_index,
 	                                       sizeof index);
 
-	if (!index)
+	/* The JVM's own methods for handles have a tiny pool, with the index of their class's. */
+	if (!index ||
+	    index >= process_memory_number(&reader->memory, found->marks.pool + layout->pool_length,
+	                                   sizeof(int32_t)))
 		return g_strdup("");
 	uint64_t symbol = pool_entry(reader, found->marks.pool, index);
 	__u64 head = process_memory_word(&reader->memory, symbol);
