@@ -159,6 +159,22 @@ static void excuse_files_of(const Assessment *assessment, const KnownRuntime *ru
 	}
 }
 
+/* Whether that is the file of a runtime that makes its own code, and whose frames were read. */
+static bool is_compiling_runtime(const Profile *profile, ModuleId file)
+{
+	bool was_read = false, compiles = false;
+
+	for (ModuleId id = 1; id < profile->modules->len; id++)
+		was_read |=
+			profile_module(profile, id)->kind == MODULE_INTERPRETED &&
+			profile_module(profile, id)->path == profile_module(profile, file)->path;
+	for (size_t i = 0; i < known_runtime_count; i++)
+		compiles |= known_runtimes[i]->compiles &&
+		            unread_runtime_has_file(known_runtimes[i],
+		                                    profile_module_name(profile, file));
+	return was_read && compiles;
+}
+
 static void explain_jit_truncations(Assessment *assessment)
 {
 	static const Explanation between_frames = {
@@ -182,7 +198,8 @@ static void explain_jit_truncations(Assessment *assessment)
 
 		if (kind == MODULE_JIT)
 			cut->why = &assessment->in_jit_code;
-		else if (kind == MODULE_INTERPRETED)
+		else if (kind == MODULE_INTERPRETED ||
+		         is_compiling_runtime(assessment->profile, cut->module))
 			cut->why = &between_frames;
 	}
 }
