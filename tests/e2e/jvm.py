@@ -34,7 +34,7 @@ class Jdk:
         """The stacks of replay_stops. A native frame has no file and no line."""
         result = run(TOOLS / "replay_stops", *options, *self.command(*arguments), env=env)
         stacks = []
-        for line in re.findall(r"^\d+\t.*", result.stdout, re.MULTILINE):
+        for line in re.findall(r"^\d+\t\d+\t\w+\t\d+\t.*", result.stdout, re.MULTILINE):
             moment, tid, way, end, *texts = line.split("\t")
             stacks.append(Stack(int(moment), int(tid), way, int(end), list(map(parse, texts))))
         return stacks
@@ -51,10 +51,8 @@ def each_jdk(request, tmp_path_factory):
 
 
 def parse(text):
-    if text.count("|") != 2:
-        return Frame(text, None, None)
-    name, file, line = text.split("|")
-    return Frame(name, file, int(line))
+    match = re.fullmatch(r"(.*)\|(.*)\|(\d+)", text)
+    return Frame(match[1], match[2], int(match[3])) if match else Frame(text, None, None)
 
 
 def methods(stack):
