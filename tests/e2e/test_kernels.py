@@ -24,6 +24,7 @@ def programs(tmp_path_factory):
         compile_workload("shares.c", folder / "shares"),
         compile_workload("named.c", folder / "first", "-DNAME=first"),
         compile_workload("named.c", folder / "second", "-DNAME=second"),
+        compile_workload("node_impostor.c", folder / "node", "-rdynamic", "-DVERSION=99"),
     ]
 
 
@@ -105,6 +106,8 @@ def test_the_runtimes_programs_load_and_pass_samples_on(guest, programs):
     assert "refused" not in stacktap("dump", python).stdout + stacktap("dump", beam).stdout
     (of_jvm,) = info(guest / "jvm.stk")["notes"]
     assert "does not describe its data" in of_jvm
+    (of_node,) = info(guest / "node.stk")["notes"]
+    assert "has V8 99" in of_node
     expect_count(chain_share(user_stacks(python), "_start", "spin").part).above(5)
     expect_count(chain_share(stacks_of(beam, programs), "_start", "main", "first").part).above(5)
 

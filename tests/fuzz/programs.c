@@ -6,6 +6,7 @@
 #include "agent/runtime/go/build.h"
 #include "agent/runtime/python/build.h"
 #include "agent/runtime/python/code.h"
+#include "agent/runtime/v8/build.h"
 #include "common/base/fd.h"
 #include "common/jit/jitdump.h"
 #include "common/jit/perf_map.h"
@@ -75,6 +76,7 @@ void fuzz_elf(const FuzzInput *input)
 	}
 	g_free(python_build_read(file->image, "python3"));
 	g_free(go_build_read(file->image));
+	g_free(v8_build_read(file->image, "node"));
 	elf_image_free(mini_debug_info_open(file, NULL));
 }
 

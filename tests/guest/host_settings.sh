@@ -39,6 +39,7 @@ cp /bin/first /bin/beam.smp
 stacktap-agent -F 199 -o beam.stk -- beam.smp 300
 cp /bin/first /bin/libjvm.so
 stacktap-agent -F 199 -o jvm.stk -- libjvm.so 300
+stacktap-agent -F 199 -o node.stk -- node 300
 stacktap-agent -F 199 --budget 100 -o go.stk -- go_labels 1500 systemCalls
 
 begin all --all

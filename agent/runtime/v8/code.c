@@ -7,7 +7,13 @@
  */
 #include "agent/runtime/v8/code.h"
 
+#include "common/base/clock.h"
+
+#define FIRST_PAUSE_NS (20ULL * NS_PER_MS)
+#define LONGEST_PAUSE_NS (3600ULL * NS_PER_SECOND)
+
 enum {
+	PAUSE_GROWTH = 64,
 	CODE_ALIGNMENT = 32,
 	SMALLEST_PAGE_SIZE = 4096,
 	MAX_SEARCH_STEP = 64 << 10,
@@ -34,18 +40,31 @@ static bool code_ran(const V8Code *code, uint64_t address, uint32_t line_hash)
 	       code->line_hashes[(address - line_of(code->start)) / V8_LINE_SIZE] == line_hash;
 }
 
+/* A search may have failed only because the collector was at work, so it is tried again, ever more seldom. */
+typedef struct {
+	uint64_t pause_ns;
+	uint64_t until_ns;
+} Absence;
+
 static bool is_known_absent(const V8Heap *heap, uint64_t address, uint32_t tag)
 {
 	CodeKey key = v8_heap_key(heap, V8_KEPT_NO_CODE, address, tag);
+	const Absence *absence = runtime_functions_find_code(heap->functions, &key);
 
-	return runtime_functions_find_code(heap->functions, &key);
+	return absence && heap->stack->raw->header->time_ns < absence->until_ns;
 }
 
 static void keep_absence(const V8Heap *heap, uint64_t address, uint32_t tag)
 {
 	CodeKey key = v8_heap_key(heap, V8_KEPT_NO_CODE, address, tag);
+	Absence *absence = runtime_functions_find_code(heap->functions, &key);
 
-	runtime_functions_keep_code(heap->functions, &key, GINT_TO_POINTER(true), 0, NULL);
+	if (!absence) {
+		absence = g_new0(Absence, 1);
+		runtime_functions_keep_code(heap->functions, &key, absence, sizeof *absence, g_free);
+	}
+	absence->pause_ns = CLAMP(absence->pause_ns * PAUSE_GROWTH, FIRST_PAUSE_NS, LONGEST_PAUSE_NS);
+	absence->until_ns = heap->stack->raw->header->time_ns + absence->pause_ns;
 }
 
 /* The address of the last header before `address`, or 0. */

@@ -38,7 +38,11 @@ static bool identify(V8Heap *heap, uint64_t address, Identity *identity)
 	*function = v8_heap_object(heap, address);
 	if (function->type != layout->function_type)
 		return false;
-	*script = v8_heap_object(heap, v8_object_word(function, layout->function_script));
+	uint64_t script_address = v8_object_word(function, layout->function_script);
+
+	if (script_address != heap->last_script.address)
+		heap->last_script = v8_heap_object(heap, script_address);
+	*script = heap->last_script;
 	if (layout->debug_info_type && script->type == layout->debug_info_type)
 		*script = v8_heap_object(heap, v8_object_word(script, V8_DEBUG_INFO_SCRIPT));
 	identity->tag = v8_function_tag(

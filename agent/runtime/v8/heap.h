@@ -20,6 +20,12 @@ typedef struct {
 	uint16_t types[V8_KNOWN_MAPS];
 } V8MapTypes;
 
+typedef struct {
+	uint64_t address; /* as pointers have it */
+	uint16_t type;
+	struct v8_head head; /* zeros where its page has ended */
+} V8Object;
+
 /* For the reads that one sample needs. */
 typedef struct {
 	const MixedStack *stack;
@@ -28,13 +34,8 @@ typedef struct {
 	RuntimeFunctions *functions;
 	V8MapTypes *map_types;
 	ProcessMemory memory;
+	V8Object last_script; /* the next function is often in it too */
 } V8Heap;
-
-typedef struct {
-	uint64_t address; /* as pointers have it */
-	uint16_t type;
-	struct v8_head head; /* zeros where its page has ended */
-} V8Object;
 
 /* Of the object that has this first word, or V8_NO_TYPE. */
 uint16_t v8_heap_type_by_map(V8Heap *heap, uint64_t map);
