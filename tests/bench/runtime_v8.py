@@ -42,6 +42,8 @@ CALLS = {call for chain in CHAINS.values() for call in zip(chain, chain[1:])}
 CALLS |= {("main", "afterAwait")}
 OWN = {name for call in CALLS for name in call}
 UNNAMED = {"[jit]", "[unknown]", "Builtins_InterpreterEntryTrampoline"}
+# tsc has small functions with these names, and the agent also shows the built-in ones.
+NAMESAKES = {"get", "set", "has"}
 PEER_RATE = 999
 MOST_POINTS = 3
 FIRST_PEER_WITH_INLINED_LEAVES = 24
@@ -140,7 +142,7 @@ def totals(stacks: Stacks) -> dict[str, float]:
     shares: dict[str, float] = collections.defaultdict(float)
     total = stacks.total()
     for stack, count in stacks.items():
-        for name in set(stack):
+        for name in set(stack) - NAMESAKES:
             shares[name] += 100 * count / total
     return shares
 

@@ -24,7 +24,7 @@ def programs(tmp_path_factory):
         compile_workload("shares.c", folder / "shares"),
         compile_workload("named.c", folder / "first", "-DNAME=first"),
         compile_workload("named.c", folder / "second", "-DNAME=second"),
-        compile_workload("node_impostor.c", folder / "node", "-rdynamic", "-DVERSION=99"),
+        compile_workload("node_impostor.c", folder / "node", "-rdynamic"),
     ]
 
 

@@ -256,7 +256,8 @@ def wasm_module(*names):
 
 def record_wasm(trace, node, *flags, names=()):
     script = """
-    const { run } = new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync("a.wasm"))).exports;
+    const compiled = new WebAssembly.Module(fs.readFileSync("a.wasm"));
+    const { run } = new WebAssembly.Instance(compiled).exports;
     function inner() { return run(1e6) + 1 }
     function outer() { return inner() + 1 }
     fs.writeSync(1, "ready\\n");

@@ -1,6 +1,7 @@
 // Spends its time in known chains of calls, which V8 is free to inline. It says when it is warm.
 // usage: node node_chains.js SECONDS [worker]
 // The trace must not hold this text: a secret in the source.
+/* global module, require */
 const { writeSync } = require("node:fs");
 const { argv, cpuUsage, exit } = require("node:process");
 const { Worker, isMainThread } = require("node:worker_threads");
@@ -67,12 +68,13 @@ async function afterAwait() {
 
 function round(shape) {
   makeGarbage();
-  return outer(40000) + throughMethod(shape) + throughCallback() + throughGenerator() + throughBuiltIn();
+  const sum = outer(40000) + throughMethod(shape) + throughCallback();
+  return sum + throughGenerator() + throughBuiltIn();
 }
 
 async function main(seconds) {
   const shape = new Shape();
-  while (cpuUsage().user < seconds * 1e6) {
+  for (let turn = 0; turn % 32 || cpuUsage().user < seconds * 1e6; turn++) {
     for (let i = 0; i < 10; i++) kept[0] = round(shape);
     await afterAwait();
   }

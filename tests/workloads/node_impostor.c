@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+#ifndef VERSION
+#define VERSION 99
+#endif
+
 int major_version __asm__("_ZN2v88internal7Version6major_E") = VERSION;
 int minor_version __asm__("_ZN2v88internal7Version6minor_E") = 4;
 

@@ -1,10 +1,10 @@
 // Stops itself before and after one round of calls, with all functions in the tier that is named.
 // usage: node --allow-natives-syntax node_steps.js interpreter|baseline|maglev|turbofan|deopt
-const { argv, pid } = require("node:process");
+/* global require */
+const { _kill: kill, argv, pid } = require("node:process");
 
 const tier = argv[2];
 const native = (call) => new Function("f", `return %${call}(f)`);
-const { _kill: kill } = require("node:process");
 const SIGSTOP = require("node:os").constants.signals.SIGSTOP;
 const cells = new Int32Array(4);
 

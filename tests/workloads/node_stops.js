@@ -1,7 +1,7 @@
 // Stops itself in the case that is named. For the case `names`, it first adds a line of JSON to a
 // file, with the name, script and line that each frame of the stop should have.
 // usage: node --allow-natives-syntax --expose-gc node_stops.js ADDON.node TRUTH_FILE CASE
-/* global gc */
+/* global gc, require */
 const { appendFileSync } = require("node:fs");
 const { argv } = require("node:process");
 const vm = require("node:vm");
@@ -20,25 +20,31 @@ function expect(frames, source, options = {}) {
 
 function names() {
   const top = ["(anonymous case.js:1)", 1];
-  const locals = (count) => Array.from({ length: count }, (_, i) => `v${i}`);
-  const captured = (count) => `var ${locals(count)}; stop(() => [${locals(count)}])`;
+  const within = (source, ...frames) => expect([top, ...frames], source);
+  const named = (filename, name, line = 1) =>
+    expect([[`(anonymous ${name}:${line})`, line]], "stop()", { filename, lineOffset: line - 1 });
 
-  expect([top, ["größe", 2], ["𠮷", 3]], "\nfunction größe() { 𠮷() }\nfunction 𠮷() { stop() } größe()");
-  expect([top, ["f", 6]], "\r\n\r\u2028\u2029\nfunction f() { stop() } f()");
-  expect([top, ["f", 70001]], `${"/**/\r\n".repeat(70000)}function f() { stop() } f()`);
-  expect([top, ["A", 2], ["get b", 3]], "class A {\nconstructor() { this.b }\nget b() { stop() } } new A()");
-  expect([top, ["a.b.c", 1]], "const a = { b: {} }; a.b.c = function () { stop() }; a.b.c()");
-  expect([top, ["(anonymous case.js:2)", 2]], "\n(() => stop())()");
-  expect([top, ["a\ufffdb\ufffd", 1]], "({ 'a\\ud800b\\0'() { stop() } })['a\\ud800b\\0']()");
-  expect([top, ["x".repeat(1024), 1]], `(function ${"x".repeat(5000)}() { stop() })()`);
-  for (const count of [1, 74, 75, 300]) expect([top, ["f", 2]], `\nfunction f() { ${captured(count)} } f()`);
-  expect([["(anonymous é.js:11)", 11]], "stop()", { filename: ["/a/long/folder", "é.js"].join("/"), lineOffset: 10 });
-  expect([["(anonymous 生.js:1)", 1]], "stop()", { filename: "/a/long/folder/" + argv[4].slice(0, 0) + "生.js" });
-  expect([["(anonymous cut.js:1)", 1]], "stop()", { filename: "not this/a/long/folder/cut.js".slice(8) });
+  within("\nfunction größe() { 𠮷() }\nfunction 𠮷() { stop() } größe()", ["größe", 2], ["𠮷", 3]);
+  within("\r\n\r\u2028\u2029\nfunction f() { stop() } f()", ["f", 6]);
+  within(`${"/**/\r\n".repeat(70000)}function f() { stop() } f()`, ["f", 70001]);
+  within("class A { constructor() { this.b }\nget b() { stop() } } new A", ["A", 1], ["get b", 2]);
+  within("const a = { b: {} }; a.b.c = function () { stop() }; a.b.c()", ["a.b.c", 1]);
+  within("\n(() => stop())()", ["(anonymous case.js:2)", 2]);
+  within("({ 'a\\ud800b\\0'() { stop() } })['a\\ud800b\\0']()", ["a\ufffdb\ufffd", 1]);
+  within(`(function ${"x".repeat(5000)}() { stop() })()`, ["x".repeat(1024), 1]);
+  for (const count of [1, 74, 75, 300]) {
+    const locals = Array.from({ length: count }, (_, i) => `v${i}`);
+    within(`\nfunction f() { var ${locals}; stop(() => [${locals}]) } f()`, ["f", 2]);
+  }
+  // These names are flat, joined and sliced.
+  named(["/a/long/folder", "é.js"].join("/"), "é.js", 11);
+  named("/a/long/folder/" + argv[4].slice(0, 0) + "生.js", "生.js");
+  named("not this/a/long/folder/cut.js".slice(8), "cut.js");
 }
 
 function hiddenSource() {
-  vm.runInThisContext("(function inUrl(stop) { stop() })", { filename: "data:text/javascript,secret" })(addon.stop);
+  const filename = "data:text/javascript,secret";
+  vm.runInThisContext("(function inUrl(stop) { stop() })", { filename })(addon.stop);
   eval("(stop) => stop()")(addon.stop);
 }
 

@@ -1,5 +1,6 @@
 // Checks this project's scripts with TypeScript again and again. It says when it is warm.
 // usage: node node_tsc.js WARM_ROUNDS ROUNDS
+/* global module, require */
 const { writeSync } = require("node:fs");
 const { resolve } = require("node:path");
 const { argv } = require("node:process");

@@ -169,7 +169,6 @@ static void add_other_code(Merge *merge, size_t index, const struct runtime_fram
 		add_key(merge, key_by_name(merge, V8_REGEXP_FRAME_NAME));
 	} else if ((!finding || kind_of(finding) != V8_FRAME_TYPED) && !is_unmade(merge, index)) {
 		/* With no address, so that a function never comes from the perf map as well. */
-		merge->counts.unread++;
 		add_key(merge, (FrameKey){ merge->stack->keys[index].module, TRACE_FRAME_JIT, 0 });
 	}
 }
@@ -216,7 +215,7 @@ V8FrameCounts v8_frames_merge(MixedStack *stack, V8Heap *heap, HostModule *modul
 	for (size_t i = 0; i < stack->key_count && !is_cut; i++) {
 		add_frame(&merge, i);
 		is_cut = merge.count == MAX_MIXED_KEYS ||
-		         (header->runtime_end == WALK_TOO_DEEP &&
+		         (header->runtime_end == WALK_TOO_DEEP && merge.next_finding &&
 		          merge.next_finding == header->runtime_count);
 	}
 	if (heap->memory.is_denied || (!is_proven && !merge.counts.named && merge.counts.unread))

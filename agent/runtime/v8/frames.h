@@ -5,7 +5,7 @@
 
 typedef struct {
 	unsigned named;
-	unsigned unread; /* frames of generated code whose function is not known */
+	unsigned unread; /* frames that have a function, which could not be read */
 	bool has_wasm;
 } V8FrameCounts;
 

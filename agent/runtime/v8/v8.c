@@ -8,6 +8,9 @@ G_STATIC_ASSERT(sizeof(struct v8_layout) <= sizeof(struct runtime_layout));
 /* So many frames with no name, and not one with a name, are no chance. */
 enum { MOST_UNREAD_FRAMES = 100 };
 
+/* Node has a little of its own, as for parsing modules. */
+enum { MOST_IGNORED_WASM_SAMPLES = 50 };
+
 extern const Runtime v8_runtime;
 
 typedef struct {
@@ -19,6 +22,7 @@ typedef struct {
 	V8MapTypes map_types;
 	bool has_names;
 	unsigned unread_frames;
+	uint64_t wasm_samples;
 } NodeProcess;
 
 static bool recognize(HostModule *module)
@@ -83,7 +87,10 @@ static void merge_frames(void *state, MixedStack *stack)
 {
 	const Node *node = state;
 	const struct raw_sample *header = stack->raw->header;
-	const Mapping *mapping = header->runtime == KERNEL_RUNTIME_V8 || header->end == WALK_MISSED
+	/* Every process begins with a miss, when the kernel knows nothing of it. */
+	bool may_be_node =
+		header->runtime ? header->runtime == KERNEL_RUNTIME_V8 : header->end == WALK_MISSED;
+	const Mapping *mapping = may_be_node && stack->key_count == stack->native->count
 	                                 ? runtime_find_mapping(&v8_runtime, stack->process)
 	                                 : NULL;
 
@@ -98,7 +105,8 @@ static void merge_frames(void *state, MixedStack *stack)
 		        .memory = process_memory_of(stack->process->pid) };
 	V8FrameCounts counts = v8_frames_merge(stack, &heap, mapping->module, process->has_names);
 
-	if (counts.has_wasm)
+	process->wasm_samples += counts.has_wasm;
+	if (counts.has_wasm && process->wasm_samples > MOST_IGNORED_WASM_SAMPLES)
 		stack->perf_map_advice = "WebAssembly functions have names only in a perf map; "
 					 "start Node with --perf-basic-prof";
 	if (heap.memory.is_denied)

@@ -38,10 +38,20 @@ static char *space_before_script(char *text)
 	return strrchr(text, ' ');
 }
 
+/* Newer versions add an o for code that took over a running loop, and a ' for one closure's own. */
+static const char *after_tier(const char *text)
+{
+	const char *mark = text + (*text == 'o');
+
+	if (*mark == '+' || *mark == '*')
+		return mark + 1 + (mark[1] == '\'');
+	return text + (*text == '~' || *text == '^');
+}
+
 /* After the tag: a mark for the tier, then NAME SCRIPT:LINE:COLUMN, where NAME may be empty. */
 static void take_after_tag(JitFunction *function, const char *rest)
 {
-	char *name = function->name = g_strdup(rest + (*rest && strchr("~^+*", *rest)));
+	char *name = function->name = g_strdup(after_tier(rest));
 	char *space = cut_wasm_tier(name) ? NULL : space_before_script(name);
 
 	if (!space)
