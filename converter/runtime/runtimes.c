@@ -3,26 +3,26 @@
 #include <glib.h>
 #include <string.h>
 
-extern const KnownRuntime known_dotnet, known_jvm, known_lua, known_luajit, known_perl, known_php,
-	known_python, known_ruby, known_v8;
+extern const KnownRuntime known_beam, known_dotnet, known_jvm, known_lua, known_luajit, known_perl,
+	known_php, known_python, known_ruby, known_v8;
 
 static const KnownRuntime any_generated_code = {
 	.what = "generated code that has no names",
-	.cure = "have its runtime write a perf map: Erlang with +JPperf map",
+	.cure = "have its runtime write a perf map or a jitdump",
 	.compiles = true,
 };
 
 const KnownRuntime *const known_runtimes[] = {
-	&known_ruby,   &known_php,    &known_perl, &known_luajit, &known_lua,
-	&known_dotnet, &known_python, &known_jvm,  &known_v8,     &any_generated_code,
+	&known_ruby,   &known_php,  &known_perl, &known_luajit, &known_lua,          &known_dotnet,
+	&known_python, &known_beam, &known_jvm,  &known_v8,     &any_generated_code,
 };
 
 const size_t known_runtime_count = G_N_ELEMENTS(known_runtimes);
 
 G_STATIC_ASSERT(G_N_ELEMENTS(known_runtimes) <= MAX_KNOWN_RUNTIMES);
 
-const char INTERPRETER_FRAMES_HELP[] = "keep Python's own native frames";
-const char JIT_FRAME_POINTER_CURE[] = "if this is common, start Erlang with +JPperf map";
+const char INTERPRETER_FRAMES_HELP[] = "keep a runtime's own native frames";
+const char JIT_FRAME_POINTER_CURE[] = "if this is common, have its runtime keep frame pointers";
 
 const Chore *runtimes_chore_marked_by(const char *name)
 {

@@ -50,7 +50,8 @@ def guest(kernel, tmp_path_factory, programs):
         archive.writepy(encodings.__path__[0])
     go = library.parent / "go_labels"
     run("go", "build", "-ldflags=-s -w", "-o", go, ROOT / "tests" / "workloads" / "go_labels.go")
-    boot(kernel, results, "host_settings.sh", [*programs, go, "/usr/bin/python3", library])
+    node = compile_workload("node_impostor.c", library.parent / "node", "-rdynamic", "-DVERSION=9")
+    boot(kernel, results, "host_settings.sh", [*programs, go, node, "/usr/bin/python3", library])
     assert (results / "release").read_text().startswith(kernel + ".")
     return results
 
@@ -110,6 +111,20 @@ def test_the_runtimes_programs_load_and_pass_samples_on(guest, programs):
     assert "has V8 99" in of_node
     expect_count(chain_share(user_stacks(python), "_start", "spin").part).above(5)
     expect_count(chain_share(stacks_of(beam, programs), "_start", "main", "first").part).above(5)
+
+
+def test_the_programs_for_waits_load_with_every_runtime(guest):
+    stacks = folded(guest / "every.stk", "--metric", "wait")
+
+    assert {stack[0] for stack in stacks} == {
+        "python3",
+        "beam.smp",
+        "libjvm.so",
+        "node",
+        "go_labels",
+    }
+    assert "refused" not in stacktap("dump", guest / "every.stk").stdout
+    assert any("nap" in stack for stack in stacks)
 
 
 def test_gos_labels(guest):

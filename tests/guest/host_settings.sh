@@ -42,6 +42,27 @@ stacktap-agent -F 199 -o jvm.stk -- libjvm.so 300
 stacktap-agent -F 199 -o node.stk -- node 300
 stacktap-agent -F 199 --budget 100 -o go.stk -- go_labels 1500 systemCalls
 
+# The programs for waits have the steps of all runtimes that are in use compiled in.
+mkfifo ready
+PYTHONHOME=/ PYTHONPATH=/bin/library.zip python3 -S -c '
+import time
+def nap():
+    print(flush=True)
+    time.sleep(600)
+nap()' >ready &
+pids=$!
+read -r _ <ready
+for command in 'beam.smp 600000' 'libjvm.so 600000' 'node 600000' 'go_labels 600000 systemCalls'; do
+	$command >/dev/null &
+	while [ "$(cat /proc/$!/comm)" != "${command%% *}" ]; do sleep 0.05; done
+	kill -STOP $!
+	pids="$pids $!"
+done
+stacktap-agent --off-cpu --budget 100 -p "$(echo "$pids" | tr ' ' ,)" -d 1s -o every.stk
+# shellcheck disable=SC2086 # a list
+kill -KILL $pids
+rm ready
+
 begin all --all
 sleep 1
 first 300
