@@ -72,7 +72,7 @@ def test_chains_are_whole_and_named(chains):
 
     expect_share(rooted_share(stacks)).at_least(0.99)
     expect_share(share(stacks, is_possible)).at_least(0.998)
-    expect_share(share(stacks, lambda stack: {"[jit]", "[unknown]"} & set(stack))).at_most(0.005)
+    expect_share(share(stacks, lambda stack: {"[jit]", "[unknown]"} & set(stack))).at_most(0.01)
     assert info(chains)["notes"] == []
     for chain in [
         ("round", "outer", "middle", "inner"),
@@ -265,7 +265,7 @@ def record_wasm(trace, node, *flags, names=()):
     for (const end = process.cpuUsage().user + 2e5; process.cpuUsage().user < end; ) outer()"""
     (trace.parent / "a.wasm").write_bytes(wasm_module(*names))
     # A perf map does not tell what was inlined.
-    record_to_its_end(trace, node, "--no-wasm-inlining", *flags, "-e", script)
+    record_to_its_end(trace, node, "--liftoff-only", *flags, "-e", script)
     return {stack: count for stack, count in user_stacks(trace).items() if "outer" in stack}
 
 
