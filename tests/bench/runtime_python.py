@@ -4,6 +4,7 @@
 The agent attaches after a warm-up, and the trace is converted when the process is gone. The peer
 watches a run of its own. It is py-spy; where that cannot read a version, the interpreter's
 profiling.sampling; and where there is none, the CPU time that the workload measures out.
+Shares are of the samples in known chains, since py-spy also counts threads that wait for a CPU.
 It fails under 99% whole stacks (98% for the real programs), 97% known chains or 98% named, for a
 frame that the workload cannot have, or if a chain's share differs by more than 3 points.
 """
@@ -112,13 +113,17 @@ def peer_shares(python: str, options: argparse.Namespace, out: Path) -> tuple[st
 def check_workload(python: str, options: argparse.Namespace, folder: Path) -> bool:
     whole, stacks = record([python, WORKLOAD, "inf"], options, folder / "a.stk")
     found, (peer, expected) = shares(stacks), peer_shares(python, options, folder / "peer")
+    known = sum(found)
+    found, expected = ([100 * part / sum(side) for part in side] for side in (found, expected))
     difference = max(abs(ours - theirs) for ours, theirs in zip(found, expected))
     impossible = sum(count for stack, count in stacks.items() if is_impossible(stack))
     print(
-        f"  workload: {stacks.total()} samples, {whole:.1f}% whole, {sum(found):.1f}% in a known",
+        f"  workload: {stacks.total()} samples, {whole:.1f}% whole, {known:.1f}% in a known",
         f"chain, {impossible} impossible; at most {difference:.1f} points from {peer}",
     )
-    return whole >= 99 and sum(found) >= 97 and not impossible and difference <= MAX_DIFFERENCE
+    for chain, ours, theirs in zip(CHAINS, found, expected):
+        print(f"    {' '.join(chain[-2:]):30} {ours:5.1f}% {theirs:5.1f}%, of {CHAINS[chain]}% due")
+    return whole >= 99 and known >= 97 and not impossible and difference <= MAX_DIFFERENCE
 
 
 def check_real_programs(python: str, options: argparse.Namespace, folder: Path) -> bool:
@@ -146,7 +151,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pythons", nargs="*", default=["/usr/bin/python3"])
     parser.add_argument("--py-spy", default="py-spy")
-    parser.add_argument("--seconds", type=int, default=10)
+    parser.add_argument("--seconds", type=int, default=15)
     parser.add_argument("--rate", type=int, default=199)
     options = parser.parse_args()
     passed = True

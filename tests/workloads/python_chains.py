@@ -4,6 +4,7 @@ import asyncio
 import ctypes
 import hashlib
 import os
+import queue
 import sys
 import threading
 import time
@@ -60,13 +61,18 @@ def without_the_lock():
         hashlib.sha256(BLOCK)
 
 
-def in_thread():
-    burn(1)
-    without_the_lock()
+def in_thread(turns, done):
+    """One thread for all turns: before 3.11, py-spy misjudges those that come and go."""
+    while turns.get():
+        burn(1)
+        without_the_lock()
+        done.put(True)
 
 
 def main(seconds):
     loop = asyncio.new_event_loop()
+    turns, done = queue.SimpleQueue(), queue.SimpleQueue()
+    threading.Thread(target=in_thread, args=(turns, done)).start()
     print("ready", flush=True)
     sys.stdin.readline()
     end = time.process_time() + seconds
@@ -75,9 +81,8 @@ def main(seconds):
         list(through_generator())
         loop.run_until_complete(outer_coroutine())
         through_c()
-        thread = threading.Thread(target=in_thread)
-        thread.start()
-        thread.join()
+        turns.put(True)
+        done.get()
 
 
 main(float(sys.argv[1]))
