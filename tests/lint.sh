@@ -37,8 +37,8 @@ check mypy on_files '*.py' ':!tests/e2e' ':!tests/workloads' -- \
 	--allow-untyped-calls # benchmarks call the helpers of the tests, which need no types
 check shellcheck on_files '*.sh' '*.bash' .ci/run -- shellcheck --external-sources
 check "eslint and tsc" npm run --silent lint
-# Some workloads use attributes that only gcc has.
-check clang-tidy tidy '*.c' '*.cc' ':!bpf' -- -n 4 -P "$(nproc)" clang-tidy --quiet -p build \
+# Some workloads use attributes that only gcc has, and Java's need a JDK's headers.
+check clang-tidy tidy '*.c' '*.cc' ':!bpf' ':!tests/workloads/java' -- -n 4 -P "$(nproc)" clang-tidy --quiet -p build \
 	--extra-arg=-Wno-unknown-attributes
 check "clang-tidy on BPF" tidy 'bpf/*.c' -- -I FILE -P "$(nproc)" clang-tidy --quiet FILE -- \
 	-target bpf -std=gnu11 -O2 -I. -D__TARGET_ARCH_x86 -idirafter "/usr/include/$(cc -dumpmachine)"

@@ -4,8 +4,8 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h> /* for struct iovec, without a declaration of the call */
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 enum { GOOD_READS = 400, READS_A_DAMAGED_ONE = 16, BYTES_A_FAULT = 128 };
@@ -28,7 +28,7 @@ ssize_t process_vm_readv(pid_t pid, const struct iovec *here, unsigned long here
 		syscall(SYS_process_vm_readv, pid, here, here_count, there, there_count, flags);
 
 	if (!reads++)
-		seed = strtoul(getenv("DAMAGE_SEED"), NULL, 10);
+		seed = strtoul(getenv("DAMAGE_SEED") ?: "0", NULL, 10);
 	if (size > 0 && reads > GOOD_READS && rand_r(&seed) % READS_A_DAMAGED_ONE == 0)
 		for (size_t done = 0; done < here->iov_len; done += BYTES_A_FAULT)
 			damage(here->iov_base, here->iov_len, &seed);

@@ -6,7 +6,7 @@ static const Chore chores[] = {
 	{ "JVM_GC", CHORE_GC, GC_FRAME_NAME },
 	{ "ZPageAllocator::alloc_page_stall", CHORE_GC, GC_FRAME_NAME },
 	{ "MemAllocator::allocate", CHORE_LOCK, GC_FRAME_NAME },
-	{ "CollectedHeap::allocate_from_tlab_slow", CHORE_LOCK, GC_FRAME_NAME },
+	{ "ParallelScavengeHeap::mem_allocate", CHORE_LOCK, GC_FRAME_NAME }, /* JDK 8 */
 	{ 0 },
 };
 
