@@ -3,10 +3,9 @@
 
 For each node, with no flag: the agent attaches to a warm workload of known chains, and the peer
 watches another run. Then the agent runs tsc on this project. Since tsc's runs differ, its shares
-are compared in one more run that both watch. It fails if a figure misses its bound.
+are compared in more runs that both watch. It fails if a figure misses its bound.
 
-An old peer leaves out what is inlined at the leaf, which is most of the workload, so its own run of
-that has no inlining.
+Where the peer cannot see inlined functions, the run that it watches has that inlining turned off.
 """
 
 import argparse
@@ -46,7 +45,7 @@ UNNAMED = {"[jit]", "[unknown]", "Builtins_InterpreterEntryTrampoline"}
 NAMESAKES = {"get", "set", "has"}
 PEER_RATE = 999
 MOST_POINTS = 3
-FIRST_PEER_WITH_INLINED_LEAVES = 24
+TSC_RUNS = 3  # in one, chance alone moves the worst of its functions by 3 points
 
 
 def percent(stacks: Stacks, holds: Callable[[Stack], object]) -> float:
@@ -88,6 +87,13 @@ def peer_flags(folder: Path) -> list[object]:
     return ["--cpu-prof", f"--cpu-prof-dir={folder}", "--cpu-prof-name=peer.json"]
 
 
+def flags_for_peer(node: str, at_leaves: bool) -> list[str]:
+    """Up to Node 24 it misses what is inlined at a leaf, and in 24 all that Maglev inlines."""
+    version = int(output_of(node, "--version")[1:].split(".")[0])
+    flags = ["--no-maglev-inlining"] if version == 24 else []
+    return [*flags, "--no-turbo-inlining"] if version <= 24 and at_leaves else flags
+
+
 def run_agent(trace: Path, *arguments: object) -> None:
     output_of(PROGRAMS / "stacktap-agent", "--overwrite", "-o", trace, *arguments)
 
@@ -116,8 +122,7 @@ def judge_chains(node: str, folder: Path, seconds: int) -> bool:
     with running(node, WORKLOAD, 100 * seconds, stdout=subprocess.PIPE) as target:
         assert target.stdout and target.stdout.readline()
         run_agent(trace, "-F", PEER_RATE, "-d", f"{seconds}s", "-p", target.pid)
-    is_old = int(output_of(node, "--version")[1:].split(".")[0]) < FIRST_PEER_WITH_INLINED_LEAVES
-    output_of(node, *peer_flags(folder), *["--no-turbo-inlining"] * is_old, WORKLOAD, seconds)
+    output_of(node, *peer_flags(folder), *flags_for_peer(node, at_leaves=True), WORKLOAD, seconds)
     everything, busy = read_trace(trace), read_trace(trace, "--thread", target.pid)
     # The peer shows the collector with no callers.
     ours = only(busy, lambda stack: own_part(stack) and "[gc]" not in stack)
@@ -151,13 +156,16 @@ def judge_tsc(node: str, folder: Path) -> bool:
     trace = folder / "tsc.stk"
     run_agent(trace, "--", node, *TSC)
     alone = read_trace(trace)
-    run_agent(trace, "-F", PEER_RATE, "--", node, *peer_flags(folder), *TSC)
-    # The peer has stopped when it writes its profile, below disableCPUProfiler.
-    ours = only(read_trace(trace), {"[gc]", "disableCPUProfiler"}.isdisjoint)
-    ours = only(ours, lambda stack: "executeCommandLine" in stack)
-    theirs = only(
-        read_peer(folder / "peer.json", "tsc.js"), lambda stack: "executeCommandLine" in stack
-    )
+    command = [node, *peer_flags(folder), *flags_for_peer(node, at_leaves=False), *TSC]
+    ours: Stacks = collections.Counter()
+    theirs: Stacks = collections.Counter()
+    for _ in range(TSC_RUNS):
+        # The default budget is for a tenth of this rate.
+        run_agent(trace, "-F", PEER_RATE, "--budget", 100, "--", *command)
+        # The peer has stopped when it writes its profile, below disableCPUProfiler.
+        ours += only(read_trace(trace), {"[gc]", "disableCPUProfiler"}.isdisjoint)
+        theirs += read_peer(folder / "peer.json", "tsc.js")
+    ours, theirs = (only(s, lambda stack: "executeCommandLine" in stack) for s in (ours, theirs))
     our_totals, their_totals = totals(ours), totals(theirs)
     difference, worst = max((abs(our_totals[name] - n), name) for name, n in their_totals.items())
     results = [
