@@ -109,14 +109,14 @@ def by_module(counts: Counts) -> Counts:
 def shares(erlang: Erlang, folder: Path) -> None:
     source = library(erlang, "stdlib") / "src" / "lists.erl"
     loop = f'(fun Loop() -> {{ok, _, _}} = compile:file("{source}", [binary]), Loop() end)().'
-    found = []
+    found: list[Counts] = []
     for flags, profiler in (([], ours), (["+JPperf", "map"], theirs)):
         with running(erlang.erl, *flags, "-noshell", "-eval", loop) as node:
             time.sleep(3)
             found.append(profiler(node.pid, folder))
 
     print(f"  largest difference from perf, by function: {largest_difference(*found)}")
-    print(f"  by module: {largest_difference(*map(by_module, found))}")
+    print(f"  by module: {largest_difference(*[by_module(c) for c in found])}")
 
 
 def real_programs(erlang: Erlang, folder: Path, traces: Path) -> None:

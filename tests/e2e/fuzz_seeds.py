@@ -182,7 +182,7 @@ def python_code():
 
 
 def beam_memory():
-    """A module with the function m:m/1, its line and its file, at the address that the target uses."""
+    """A module with m:m/1, its line and its file, at the address that the target uses."""
     base, memory = 0x500000000000, bytearray(1024)
     words = {
         0: [base + 112, 1, 1, base + 112],  # a list of ranges

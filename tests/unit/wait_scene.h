@@ -132,8 +132,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scene, scene_free)
 
 static SampleToWrite sample_of(const Scene *scene, uint32_t tid)
 {
-	return (SampleToWrite){ .thread = { 1, tid, "process", "thread", scene->unit, NULL,
-		                            NULL } };
+	return (SampleToWrite){ .thread = { 1, tid, "process", "thread", scene->unit, NULL, NULL,
+		                            false } };
 }
 
 static void find_stack(Scene *scene, uint32_t tid, enum thread_state state, char stack)

@@ -214,21 +214,23 @@ static void search_first_process(Search *search, const uint64_t *words)
 }
 
 /*
- * It is generated first, and ends with the place that every process returns to. Its mapping may have
- * been joined to a later one.
+ * It is generated first, and ends with the place that every process returns to. Its mapping may
+ * have been joined to a later one.
  */
 static bool read_shared_code(Search *search)
 {
 	struct beam_layout *layout = &search->emulator->layout;
 	const Mapping *mapping = find_generated_code(search, layout->stack_base);
-	uint64_t start = MAX(mapping->start, (layout->stack_base - MAX_SHARED_CODE_SIZE) & -STACK_PAGE_SIZE);
+	uint64_t start =
+		MAX(mapping->start, (layout->stack_base - MAX_SHARED_CODE_SIZE) & -STACK_PAGE_SIZE);
 	uint64_t size = layout->stack_base - start;
 	g_autofree void *bytes = process_memory_copy(search->memory, start, size);
 	BeamSharedCode found;
 
 	if (!bytes || !arch_host()->beam->read_shared_code(cursor_over(bytes, size), &found))
 		return false;
-	uint32_t skipped = MIN(MIN(found.bif_return, found.nif_return), found.loop_start) & -STACK_PAGE_SIZE;
+	uint32_t skipped =
+		MIN(MIN(found.bif_return, found.nif_return), found.loop_start) & -STACK_PAGE_SIZE;
 
 	layout->shared_code = start + skipped;
 	layout->shared_size = size - skipped;

@@ -4,7 +4,7 @@ const KnownRuntime known_beam = {
 	.name = "Erlang",
 	.what = "Erlang whose functions were not recorded",
 	.cure = "record Erlang/OTP 25 to 29 with the agent, as root; a new process has them after "
-	        "its "
+		"its "
 		"first samples. perf needs erl +JPperf map",
 	.compiles = true,
 	.files = { "beam.smp", "beam.*.smp" },
