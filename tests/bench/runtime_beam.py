@@ -114,9 +114,10 @@ def shares(erlang: Erlang, folder: Path) -> None:
         with running(erlang.erl, *flags, "-noshell", "-eval", loop) as node:
             time.sleep(3)
             found.append(profiler(node.pid, folder))
+    left, right = found
 
-    print(f"  largest difference from perf, by function: {largest_difference(*found)}")
-    print(f"  by module: {largest_difference(*[by_module(c) for c in found])}")
+    print(f"  largest difference from perf, by function: {largest_difference(left, right)}")
+    print(f"  by module: {largest_difference(by_module(left), by_module(right))}")
 
 
 def real_programs(erlang: Erlang, folder: Path, traces: Path) -> None:
