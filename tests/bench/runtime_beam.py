@@ -124,7 +124,7 @@ def real_programs(erlang: Erlang, folder: Path, traces: Path) -> None:
     stdlib, kernel = library(erlang, "stdlib"), library(erlang, "kernel")
     sources = [stdlib / "src" / f"{name}.erl" for name in SOURCES]
     includes = ["-I", stdlib / "include", "-I", kernel / "include"]
-    commands = {
+    commands: dict[str, list[object]] = {
         "erlc": ["-o", folder, *includes, *sources],
         "dialyzer": ["--build_plt", "--output_plt", folder / "a.plt", "--apps", "erts", "kernel"],
     }
