@@ -110,8 +110,8 @@ def shares(erlang: Erlang, folder: Path) -> None:
     source = library(erlang, "stdlib") / "src" / "lists.erl"
     loop = f'(fun Loop() -> {{ok, _, _}} = compile:file("{source}", [binary]), Loop() end)().'
     found: list[Counts] = []
-    for flags, profiler in (([], ours), (["+JPperf", "map"], theirs)):
-        with running(erlang.erl, *flags, "-noshell", "-eval", loop) as node:
+    for flags, profiler in (("", ours), ("+JPperf map", theirs)):
+        with running(erlang.erl, *flags.split(), "-noshell", "-eval", loop) as node:
             time.sleep(3)
             found.append(profiler(node.pid, folder))
     left, right = found
@@ -124,7 +124,7 @@ def real_programs(erlang: Erlang, folder: Path, traces: Path) -> None:
     stdlib, kernel = library(erlang, "stdlib"), library(erlang, "kernel")
     sources = [stdlib / "src" / f"{name}.erl" for name in SOURCES]
     includes = ["-I", stdlib / "include", "-I", kernel / "include"]
-    commands: dict[str, list[object]] = {
+    commands = {
         "erlc": ["-o", folder, *includes, *sources],
         "dialyzer": ["--build_plt", "--output_plt", folder / "a.plt", "--apps", "erts", "kernel"],
     }
