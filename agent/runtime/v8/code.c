@@ -40,7 +40,8 @@ static bool code_ran(const V8Code *code, uint64_t address, uint32_t line_hash)
 	       code->line_hashes[(address - line_of(code->start)) / V8_LINE_SIZE] == line_hash;
 }
 
-/* A search may have failed only because the collector was at work, so it is tried again, ever more seldom. */
+/* A search may have failed only because the collector was at work, so it is tried again, ever more
+ * seldom. */
 typedef struct {
 	uint64_t pause_ns;
 	uint64_t until_ns;
@@ -61,9 +62,11 @@ static void keep_absence(const V8Heap *heap, uint64_t address, uint32_t tag)
 
 	if (!absence) {
 		absence = g_new0(Absence, 1);
-		runtime_functions_keep_code(heap->functions, &key, absence, sizeof *absence, g_free);
+		runtime_functions_keep_code(heap->functions, &key, absence, sizeof *absence,
+		                            g_free);
 	}
-	absence->pause_ns = CLAMP(absence->pause_ns * PAUSE_GROWTH, FIRST_PAUSE_NS, LONGEST_PAUSE_NS);
+	absence->pause_ns =
+		CLAMP(absence->pause_ns * PAUSE_GROWTH, FIRST_PAUSE_NS, LONGEST_PAUSE_NS);
 	absence->until_ns = heap->stack->raw->header->time_ns + absence->pause_ns;
 }
 
