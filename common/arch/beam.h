@@ -34,4 +34,7 @@ typedef struct BeamArch {
 	/* A new array of BeamCodeSteps, from the cursor's position on. Its first byte is at
 	 * `address`. */
 	GArray *(*follow_function)(Cursor code, uint64_t address);
+	/* Whether the function at the cursor is a NIF's or a built-in function's, and only jumps to
+	 * C. */
+	bool (*is_stub)(Cursor code);
 } BeamArch;

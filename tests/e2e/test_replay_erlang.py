@@ -19,7 +19,7 @@ CALLS = {
     "cases:catches/1": {"cases:throws/1"},
     "cases:throws/1": THROWS,
     "cases:yields/0": {"erlang:bump_reductions/1", SAME},
-    "cases:hashes/1": {"erlang:phash2/1"},
+    "cases:hashes/1": {SAME, "erlang:phash2/1", "erlang:process_info/2"},
 }
 MARKS = {"[gc]", "[scheduler]"}
 
@@ -33,6 +33,9 @@ def test_every_instruction_has_a_stack_that_the_program_can_have(erl, flags, tmp
     seen = set()
 
     assert result.stderr == ""
+    sources = {tuple(frame.split("|")[:2]) for line in lines for frame in line if "|" in frame}
+    assert len(sources) == len(dict(sources)), "a function has two files"
+    assert all(dict(sources)[name].endswith("cases.erl") for name in CALLS)
     for way in ("as_it_comes", "agent"):
         own = [line for line in lines if line[2] == way]
         cut = 0

@@ -46,6 +46,7 @@ void fuzz_beam_memory(const FuzzInput *input)
 
 	read_memory((uint64_t)memory, input->size);
 	arch->read_shared_code(code, &(BeamSharedCode){ 0 });
+	arch->is_stub(code);
 	g_array_unref(arch->follow_function(code, (uint64_t)memory));
 	g_free(beam_name_respell(text));
 	g_free(beam_name_module(text));

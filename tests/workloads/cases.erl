@@ -162,4 +162,7 @@ yields() -> {erlang:bump_reductions(4000), ?MODULE:same(0)}.
 collects(0) -> [];
 collects(Count) -> [{Count, Count, Count, Count, Count, Count, Count, Count} | collects(Count - 1)].
 
-hashes(Term) -> erlang:phash2(Term) + 1.
+%% Through a fun, a built-in function is reached by its stub in Erlang.
+hashes(Term) ->
+    {Light, Heavy} = ?MODULE:same({fun erlang:phash2/1, fun erlang:process_info/2}),
+    {erlang:phash2(Term), Light(Term), Heavy(self(), priority)}.

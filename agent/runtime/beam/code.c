@@ -15,7 +15,7 @@ typedef struct {
 	RuntimeFunction *function;
 	uint64_t code_stamp;
 	int64_t read_ns;
-	GArray *lines; /* these two are NULL if its code could not be read */
+	GArray *lines; /* these two may be NULL */
 	GArray *steps;
 } Code;
 
@@ -81,13 +81,37 @@ static RuntimeFunction *find_by_export(BeamReader *reader, uint64_t export)
 	                       NULL);
 }
 
-static GArray *follow_code(BeamReader *reader, uint64_t start, uint64_t size)
+/* A function in C may have one in Erlang, which is then only the way to it. */
+static bool is_stub(BeamReader *reader, Cursor bytes, const GArray *steps, uint64_t mfa)
 {
-	g_autofree void *bytes = process_memory_copy(&reader->memory, start, size);
-	Cursor code = cursor_over(bytes, bytes ? size : 0);
+	enum { MAX_STUB_STEPS = 4 };
 
-	cursor_seek(&code, sizeof(struct beam_function_head));
-	return arch_host()->beam->follow_function(code, start);
+	for (guint i = 0; steps->len <= MAX_STUB_STEPS && i < steps->len; i++) {
+		uint64_t export = g_array_index(steps, BeamCodeStep, i).export;
+
+		if (export && beam_export_read(&reader->memory, export) == mfa)
+			return true;
+	}
+	return arch_host()->beam->is_stub(bytes);
+}
+
+/* A function that is in C has no file, however it is found, so that it is one function. */
+static void take_source(BeamReader *reader, Code *code, BeamSource *source, uint64_t start,
+                        uint64_t mfa)
+{
+	size_t size = MIN(source->size, BEAM_MAX_OFFSET);
+	g_autofree void *copy = process_memory_copy(&reader->memory, start, size);
+	Cursor bytes = cursor_over(copy, copy ? size : 0);
+
+	cursor_seek(&bytes, sizeof(struct beam_function_head));
+	code->steps = arch_host()->beam->follow_function(bytes, start);
+	g_autofree char *file = beam_terms_string(&reader->memory, source->file_term);
+
+	if (!file || is_stub(reader, bytes, code->steps, mfa))
+		return;
+	code->function = add_function(reader, mfa, file, source->first_line);
+	code->lines = g_steal_pointer(&source->lines);
+	keep(reader, mfa, TAG_NAME, code->function, 0, NULL);
 }
 
 static size_t array_size(GArray *array)
@@ -102,15 +126,10 @@ static Code *read_code(BeamReader *reader, uint64_t start, uint64_t mfa)
 
 	code->code_stamp = reader->code_stamp;
 	code->read_ns = (int64_t)reader->stack->raw->header->time_ns;
-	if (beam_source_read(&source, &reader->memory, &reader->emulator->layout, start, mfa)) {
-		g_autofree char *file = beam_terms_string(&reader->memory, source.file_term);
-
-		code->function = add_function(reader, mfa, file ?: "", source.first_line);
-		code->lines = g_steal_pointer(&source.lines);
-		code->steps = follow_code(reader, start, MIN(source.size, BEAM_MAX_OFFSET));
-	} else {
+	if (beam_source_read(&source, &reader->memory, &reader->emulator->layout, start, mfa))
+		take_source(reader, code, &source, start, mfa);
+	if (!code->function)
 		code->function = find_by_name(reader, mfa);
-	}
 	return keep(reader, start, mfa, code,
 	            sizeof *code + 2 * sizeof(GArray) + array_size(code->lines) +
 	                    array_size(code->steps),

@@ -181,4 +181,17 @@ static GArray *follow_function(Cursor code, uint64_t address)
 	return sweep.steps;
 }
 
-const BeamArch x86_64_beam = { read_shared_code, follow_function };
+/* After the place for a breakpoint, any other function counts a reduction. */
+static bool is_stub(Cursor code)
+{
+	enum { ENTERS_FRAME = 0xe5894855, SHORT_JUMP = 0xeb, LOADS_HEAD = 0x358d48 };
+
+	cursor_u64(&code);
+	uint32_t first = cursor_u32(&code);
+
+	if (first == ENTERS_FRAME)
+		first = cursor_u32(&code);
+	return (first & 0xff) == SHORT_JUMP || (first & 0xffffff) == LOADS_HEAD;
+}
+
+const BeamArch x86_64_beam = { read_shared_code, follow_function, is_stub };
