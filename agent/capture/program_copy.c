@@ -22,8 +22,8 @@ static bool share_state(struct sampler_bpf *copy, const struct sampler_bpf *orig
 }
 
 struct sampler_bpf *program_copy_load(const Sampler *sampler,
-                                      void (*choose)(struct sampler_bpf *copy,
-                                                     const Sampler *sampler))
+                                      void (*choose)(void *context, struct sampler_bpf *copy),
+                                      void *context)
 {
 	const struct sampler_bpf *original = sampler_programs(sampler);
 	g_auto(KernelTypes) types = kernel_types_open();
@@ -37,7 +37,7 @@ struct sampler_bpf *program_copy_load(const Sampler *sampler,
 	*copy->rodata = *original->rodata;
 	bpf_object__for_each_program (program, copy->obj)
 		bpf_program__set_autoload(program, false);
-	choose(copy, sampler);
+	choose(context, copy);
 	if (share_state(copy, original) && sampler_bpf__load(copy) == 0 &&
 	    sampler_bpf__attach(copy) == 0)
 		return copy;

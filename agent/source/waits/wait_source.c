@@ -1,9 +1,7 @@
 /* Where threads wait: it visits them all at the sampling rate, and the ledger keeps the books. */
-#include <errno.h>
-
-#include "agent/capture/program_copy.h"
 #include "agent/source/source.h"
 #include "agent/source/waits/wait_ledger.h"
+#include "agent/source/waits/wait_programs.h"
 #include "bpf/skeleton.h"
 #include "common/base/clock.h"
 #include "common/trace/metrics.h"
@@ -20,8 +18,7 @@ typedef struct {
 	int64_t next_visit_ns;
 	bool has_cut_stacks; /* for want of budget, and those waits may last for ever */
 	uint64_t epoch;
-	uint32_t runtimes;        /* whose steps the programs have been loaded with */
-	struct sampler_bpf *copy; /* those programs, or NULL for the sampler's own */
+	WaitPrograms *programs;
 } Waits;
 
 static void choose_programs(struct sampler_bpf *bpf, bool is_on)
@@ -38,6 +35,7 @@ static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
 	Waits *waits = g_new0(Waits, 1);
 
 	waits->host = host;
+	waits->programs = wait_programs_new(host->sampler, host->tally);
 	waits->interval_ns = host->period_ns;
 	waits->ledger = wait_ledger_new(&(WaitLedgerConfig){
 		.writer = host->tally->writer,
@@ -50,7 +48,7 @@ static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
 
 static void free_waits(void *state)
 {
-	sampler_bpf__destroy(((Waits *)state)->copy);
+	wait_programs_free(((Waits *)state)->programs);
 	wait_ledger_free(((Waits *)state)->ledger);
 	g_free(state);
 }
@@ -60,41 +58,9 @@ static int64_t due_ns(const void *state)
 	return ((const Waits *)state)->next_visit_ns;
 }
 
-static void choose_walking_programs(struct sampler_bpf *copy, const Sampler *sampler)
+static void prepare(void *state)
 {
-	bpf_program__set_autoload(copy->progs.visit_thread, true);
-	bpf_program__set_autoload(copy->progs.catch_short_wait, true);
-	copy->rodata->loaded_runtimes = sampler_runtimes(sampler);
-}
-
-/* The programs have the runtimes' steps compiled in, and so are loaded again for each new one. */
-static void follow_runtimes(void *state)
-{
-	Waits *waits = state;
-	const SourceHost *host = waits->host;
-	struct sampler_bpf *first = sampler_programs(host->sampler);
-
-	if (waits->runtimes == sampler_runtimes(host->sampler))
-		return;
-	waits->runtimes = sampler_runtimes(host->sampler);
-	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	struct sampler_bpf *copy = program_copy_load(host->sampler, choose_walking_programs);
-
-	if (copy) {
-		g_clear_pointer(&first->links.catch_short_wait, bpf_link__destroy);
-		sampler_bpf__destroy(waits->copy);
-		waits->copy = copy;
-	} else {
-		g_autofree char *text =
-			g_strdup_printf("the kernel refused the BPF programs for a runtime's "
-		                        "waits: %s, so such stacks "
-		                        "lack frames; set STACKTAP_BPF_LOG=1 to see why",
-		                        g_strerror(errno));
-
-		tally_advise(host->tally, text);
-	}
-	/* Like a runtime's own program, it is a part of the agent's start. */
-	budget_excuse(host->budget, clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns);
+	wait_programs_follow_runtimes(((Waits *)state)->programs, true);
 }
 
 /* Has the threads that have moved since the last visit, or all, report their times and waits. */
@@ -109,7 +75,7 @@ static void visit_threads(Waits *waits, bool reports_all)
 	bpf->bss->wait_control = (struct wait_control){ .visit_ns = monotonic_ns(),
 		                                        .reports_all = reports_all,
 		                                        .epoch = waits->epoch };
-	sampler_iterate((waits->copy ?: bpf)->links.visit_thread);
+	sampler_iterate(wait_programs_visitor(waits->programs));
 }
 
 static void plan_next_visit(Waits *waits, int64_t cost_ns)
@@ -129,12 +95,20 @@ static void wake(void *state, bool ends_block)
 
 	if (!ends_block && monotonic_ns() < waits->next_visit_ns)
 		return;
-	follow_runtimes(waits);
+	/* Meanwhile its stacks would lack that runtime's frames. The time is paid at the next
+	 * visit. */
+	bool is_ready = wait_programs_follow_runtimes(waits->programs, false);
+
+	if (!is_ready && !ends_block) {
+		plan_next_visit(waits, 0);
+		return;
+	}
 	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
 	visit_threads(waits, ends_block);
 	int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 
+	waits->epoch += !is_ready;
 	plan_next_visit(waits, cost_ns);
 	/* Visits are how waits are sampled, and keep to a limit of their own. */
 	budget_excuse(waits->host->budget, cost_ns + WAKING_NS);
@@ -183,7 +157,7 @@ const Source wait_source = {
 	.choose_programs = choose_programs,
 	.start = start,
 	.free = free_waits,
-	.prepare = follow_runtimes,
+	.prepare = prepare,
 	.due_ns = due_ns,
 	.wake = wake,
 	.records = records,
