@@ -50,8 +50,7 @@ def guest(kernel, tmp_path_factory, programs):
         archive.writepy(encodings.__path__[0])
     go = library.parent / "go_labels"
     run("go", "build", "-ldflags=-s -w", "-o", go, ROOT / "tests" / "workloads" / "go_labels.go")
-    node = compile_workload("node_impostor.c", library.parent / "node", "-rdynamic", "-DVERSION=9")
-    boot(kernel, results, "host_settings.sh", [*programs, go, node, "/usr/bin/python3", library])
+    boot(kernel, results, "host_settings.sh", [*programs, go, "/usr/bin/python3", library])
     assert (results / "release").read_text().startswith(kernel + ".")
     return results
 
