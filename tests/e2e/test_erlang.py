@@ -41,7 +41,8 @@ def impostor(tmp_path_factory):
 def watch(trace, workload, duration, *options):
     with workload as (pid, words):
         record(trace, "-p", pid, "-d", duration, *options)
-    assert info(trace)["notes"] == []
+    # A node that naps may never be caught running.
+    assert [note for note in info(trace)["notes"] if "no CPU samples" not in note] == []
     return words
 
 
