@@ -25,14 +25,8 @@ static inline CodeKey jvm_reader_key(const JvmReader *reader, unsigned kind, uin
 /* A number of `size` bytes in a copy of an object. One that is out of bounds fails the cursor. */
 static inline uint64_t jvm_field(Cursor *object, size_t offset, size_t size)
 {
-	uint64_t number = 0;
-
 	cursor_seek(object, offset);
-	const void *bytes = cursor_bytes(object, size);
-
-	if (bytes)
-		memcpy(&number, bytes, MIN(size, sizeof number));
-	return number;
+	return cursor_uint(object, size);
 }
 
 /* HotSpot's UNSIGNED5: up to five bytes, of which all but the last are 192 or more. */

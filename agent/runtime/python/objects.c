@@ -35,9 +35,7 @@ static char *to_utf8(Cursor cursor, unsigned width)
 	GString *text = g_string_sized_new(cursor_remaining(&cursor));
 
 	while (cursor_remaining(&cursor)) {
-		gunichar character = width == 1   ? cursor_u8(&cursor)
-		                     : width == 2 ? cursor_u16(&cursor)
-		                                  : cursor_u32(&cursor);
+		gunichar character = cursor_uint(&cursor, width);
 
 		g_string_append_unichar(text, character && g_unichar_validate(character) ? character
 		                                                                         : 0xfffd);
