@@ -191,6 +191,16 @@ def test_a_command_line_with_line_breaks_in_the_header():
     assert stacks(header + CLEAN) == {("app", *STACK): 2}
 
 
+@pytest.mark.parametrize("trailer", ["", " ABI:2    AX:0xfe68 "])
+@pytest.mark.parametrize(
+    "header, count", [("app 17790 [000]   cpu-clock: ", 500), ("app 17790 ", 50), ("app ", 50)]
+)
+def test_samples_with_empty_callchains_come_first(header, count, trailer):
+    text = f"{header}\n{trailer}\n" * count + f"{header}\n{FRAMES}{trailer}\n" * 2
+
+    assert folded_from_text(text, "--annotate")[("app", *STACK)] == 2
+
+
 def test_text_with_no_names_says_what_to_print():
     result = stacktap("top", "-", input="app 7 1.000001: 1000 cpu-clock:\n\t            11d3\n\n")
 

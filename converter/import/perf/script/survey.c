@@ -2,7 +2,7 @@
 
 #include "converter/import/perf/script/line.h"
 
-enum { MOST_WARNING_LINES = 8, MOST_SURVEYED_LINES = 4096, WIDEST_TAB = 8 };
+enum { MOST_WARNING_LINES = 8, TELLING_HEADERS = 8, MOST_SURVEYED_LINES = 4096, WIDEST_TAB = 8 };
 
 bool script_is_indented_as_frame(Text line)
 {
@@ -63,7 +63,8 @@ bool script_is_recognized(const uint8_t *start, size_t size)
 	Lines lines = lines_over(start, size);
 	ScriptHeader header;
 	ScriptFrame frame;
-	unsigned strangers = 0; /* perf's warnings may come first */
+	unsigned strangers = 0;    /* perf's warnings may come first */
+	unsigned bare_headers = 0; /* and so may any number of samples with an empty callchain */
 	bool follows_header = false;
 
 	if (memchr(start, '\0', size))
@@ -84,9 +85,10 @@ bool script_is_recognized(const uint8_t *start, size_t size)
 		     header.fields & (HEADER_EVENT | HEADER_TASK)))
 			return true;
 		follows_header = is_sure;
-		strangers += !header.rest.size && !is_frame;
+		bare_headers += is_sure && !header.rest.size;
+		strangers += !header.rest.size && !is_frame && header.command.size >= COLUMN_WIDTH;
 	}
-	return false;
+	return bare_headers >= TELLING_HEADERS && strangers < MOST_WARNING_LINES;
 }
 
 ScriptSurvey script_survey(Text start)
