@@ -19,6 +19,7 @@ enum {
 	BEAM_BYTES_BEFORE_GAP = 768 << 10,
 	BEAM_BYTES_AFTER_GAP = 4 << 10,
 	BEAM_WORDS_AT_ONCE = 16,
+	BEAM_REPEATS_AT_ONCE = 32,
 	/* Shared code that collects no garbage is called from anywhere, and pushes a few words. */
 	BEAM_UNALIGNED_SLOTS = 4,
 };
@@ -43,6 +44,38 @@ static __always_inline __u32 *shown_places(struct beam_walk *walk, __u64 address
 	return &walk->shown[((__u32)address * 0x9e3779b1U >> (32 - BEAM_SHOWN_BITS)) & ~1U];
 }
 
+/* `at` is just past it. */
+static __always_inline void set_last_return(struct beam_walk *walk, __u64 address, __u64 at)
+{
+	walk->last = address;
+	walk->last_at = at;
+	walk->stride = 0;
+}
+
+/*
+ * A call's frame always has the same size. So once the last return address has come twice, only the
+ * word where it would come again needs a look. False if that is another.
+ */
+static __always_inline bool pass_recursion(const struct walker *walker)
+{
+	struct beam_walk *walk = beam_walk_of(walker);
+	__u64 stride = walk->stride, last = walk->last, next = walk->last_at - sizeof last + stride;
+
+	if (next >= walk->end || !move_window(walker, next))
+		return false;
+	__u64 offset = next % WINDOW_SIZE;
+
+#pragma nounroll
+	for (int i = 0; i < BEAM_REPEATS_AT_ONCE; i++) {
+		barrier_var(offset);
+		if (offset >= WINDOW_SIZE || walker->walk->window[offset / sizeof last] != last)
+			break;
+		offset += stride;
+	}
+	walk->at = walk->last_at += offset - next % WINDOW_SIZE;
+	return offset != next % WINDOW_SIZE;
+}
+
 /* Moves over terms, frame pointers and repeats in the window. Gives the next other word, or 0. */
 static __always_inline __u64 next_return_address(const struct walker *walker)
 {
@@ -53,13 +86,19 @@ static __always_inline __u64 next_return_address(const struct walker *walker)
 	for (int i = 0; i < BEAM_WORDS_AT_ONCE; i++) {
 		word = walker->walk->window[at / sizeof word % WINDOW_WORDS];
 		at += sizeof word;
-		if (word % 4 == 0 && word != walk->last &&
-		    word - walk->top > walk->end - walk->top) {
+		if (word == walk->last && word) {
+			walk->stride = at - walk->last_at;
+			walk->last_at = at;
+			word = 0;
+			break;
+		}
+		if (word % 4 == 0 && word - walk->top > walk->end - walk->top) {
 			const __u32 *shown = shown_places(walk, word);
 
 			if (shown[0] != (__u32)word && shown[1] != (__u32)word)
 				break;
-			walk->passed = walk->last = word;
+			walk->passed = word;
+			set_last_return(walk, word, at);
 		}
 		word = 0;
 		if (at % WINDOW_SIZE == 0)
@@ -80,7 +119,8 @@ static __always_inline void leave_gap_if_long(struct runtime_walker *context)
 		return;
 	walk->has_gap = true;
 	walk->at = after;
-	walk->passed = walk->last = 0;
+	walk->passed = 0;
+	set_last_return(walk, 0, 0);
 	add_runtime_frame(context->walker.walk, (struct runtime_frame){ 0 });
 }
 
@@ -92,6 +132,9 @@ static long scan_beam_stack(__attribute__((unused)) __u32 round, struct runtime_
 	__u64 word;
 
 	leave_gap_if_long(context);
+	if (walk->stride && pass_recursion(walker))
+		return WALK_ON;
+	walk->stride = 0;
 	if (walk->at >= walk->end || !move_window(walker, walk->at))
 		return WALK_STOP;
 	if (walk->lacks_leaf && walk->at - walk->top < BEAM_UNALIGNED_SLOTS * sizeof word) {
@@ -119,7 +162,7 @@ static long scan_beam_stack(__attribute__((unused)) __u32 round, struct runtime_
 	if (slot < BEAM_MAPPED_SLOTS)
 		walk->head.slots |= 1ULL << slot;
 	else
-		walk->last = word;
+		set_last_return(walk, word, walk->at);
 	if (sample->runtime_count > BEAM_EXACT_FRAMES) {
 		__u32 *shown = shown_places(walk, word);
 
@@ -136,7 +179,8 @@ static __always_inline void add_beam_stack(struct runtime_walker *context, __u64
 
 	walk->top = walk->at = top;
 	walk->end = walk->heap.end;
-	walk->has_gap = walk->passed = walk->last = 0;
+	walk->has_gap = walk->passed = 0;
+	set_last_return(walk, 0, 0);
 	__builtin_memset(walk->shown, 0, sizeof walk->shown);
 	/* The collector moves the stack first, and says only later where the heap now is. */
 	if (top < walk->heap.start || top > walk->heap.end) {

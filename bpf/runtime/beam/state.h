@@ -35,8 +35,10 @@ struct beam_walk {
 	__u64 end;
 	__u64 lacks_leaf; /* shared code is running, and its caller is yet to be found */
 	__u64 has_gap;
-	__u64 last;
-	__u64 passed; /* the last return address that was left out as a repeat, or 0 */
+	__u64 last;    /* return address */
+	__u64 last_at; /* just past it */
+	__u64 stride;  /* if it has just come twice, how far apart */
+	__u64 passed;  /* the last return address that was left out as a repeat, or 0 */
 	__u32 shown[1 << BEAM_SHOWN_BITS];
 };
 
