@@ -1,7 +1,8 @@
 /* Sends a sample to the agent, with a copy of the stack if the walk could not finish. */
 #pragma once
 
-#include "bpf/sample/copy_plan.h"
+#include "bpf/sample/targets.h"
+#include "bpf/sample/wakeups.h"
 
 const volatile __u64 records_size;
 
@@ -76,9 +77,9 @@ static __always_inline bool send_sample(const struct walker *walker, bool can_be
 			return false;
 		walk->sample.end = WALK_MISSED_NO_ROOM;
 	}
-	/* Waking the agent costs more than a whole sample, so it mostly comes by its own timer. */
-	__u64 flags = waiting > records_size / 4 || (walk->wakes_agent && !is_frugal)
-	                      ? BPF_RB_FORCE_WAKEUP
-	                      : BPF_RB_NO_WAKEUP;
+	bool has_news = is_time_for_news(walk, walk->sample.time_ns - agent_clock_offset_ns);
+	__u64 flags =
+		has_news || waiting > records_size / 4 ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP;
+
 	return bpf_ringbuf_output(&records, &walk->sample, sample_size(walk), flags) == 0;
 }

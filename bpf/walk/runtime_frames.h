@@ -12,7 +12,7 @@ static __always_inline void prepare_runtime_step(struct walk *walk)
 	sample->runtime = is_known ? walk->space.runtime : 0;
 	sample->runtime_count = sample->stack_pointer_words = sample->runtime_facts = 0;
 	sample->runtime_end = WALK_AT_ENTRY;
-	walk->wakes_agent = 0;
+	walk->has_news = walk->has_urgent_news = 0;
 }
 
 /* Adds the native frames' stack pointers, by which the agent places the frames that follow. */

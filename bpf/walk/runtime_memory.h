@@ -37,14 +37,28 @@ static __always_inline struct thread_hint *thread_hint_of(const struct runtime_w
 	return &context->memory->threads[*key % THREAD_HINT_SLOTS];
 }
 
-/* Has the sample wake the agent if this code is new, so that it reads names while they exist. */
+/* Not 0 if this code has not been seen before. */
+static __always_inline __u32 see_code(const struct runtime_walker *context, __u64 address,
+                                      __u64 tag)
+{
+	__u64 hash = mix_hash(context->walker.walk->sample.image + address, tag);
+	__u16 *seen = &context->memory->seen_code[hash % SEEN_CODE_SLOTS];
+	__u32 difference = *seen ^ (__u16)(hash >> 48);
+
+	*seen = hash >> 48;
+	return difference;
+}
+
+/* If this code is new, the agent is woken soon, so that it reads names while they exist. */
 static __always_inline void note_code(const struct runtime_walker *context, __u64 address,
                                       __u64 tag)
 {
-	struct walk *walk = context->walker.walk;
-	__u64 hash = mix_hash(walk->sample.image + address, tag);
-	__u16 *seen = &context->memory->seen_code[hash % SEEN_CODE_SLOTS];
+	context->walker.walk->has_news |= see_code(context, address, tag);
+}
 
-	walk->wakes_agent |= *seen ^ (__u16)(hash >> 48);
-	*seen = hash >> 48;
+/* The same, but at once: for what is freed as soon as it is no longer used. */
+static __always_inline void note_fleeting_code(const struct runtime_walker *context, __u64 address,
+                                               __u64 tag)
+{
+	context->walker.walk->has_urgent_news |= see_code(context, address, tag);
 }

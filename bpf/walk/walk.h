@@ -42,6 +42,9 @@ struct cgroup_memo {
 
 /* It lives in a map: it is too large for the stack, and the verifier need not track its values. */
 struct walk {
+	__u64 window[WINDOW_WORDS]; /* first, since a copy to an aligned place is quicker */
+	__u64 window_address;
+
 	struct user_state leaf;
 	__u64 sp;
 	__u64 tracked[TRACKED_COUNT];
@@ -57,16 +60,14 @@ struct walk {
 	struct kernel_mapping mapping; /* the last one found */
 	volatile __u32 search_position;
 
-	__u64 window_address;
-	__u64 window[WINDOW_WORDS];
-
 	struct cgroup_memo cgroups;
 	struct copy_plan copy;
 	__u64 word;
 	__u64 main_stack_top;
 	__u64 thread_pointer;
 	__u64 runtime_state[RUNTIME_STATE_WORDS]; /* these two are for the process's runtime */
-	__u64 wakes_agent; /* it has met code whose names must be read while they exist */
+	__u32 has_news;                           /* code whose names the agent has yet to read */
+	__u32 has_urgent_news;                    /* the same, and it can be freed at any moment */
 	__u32 stack_pointers[MAX_USER_FRAMES];
 
 	struct raw_sample sample;

@@ -12,7 +12,7 @@
 
 #include "agent/capture/runtime_program.h"
 #include "bpf/runtime/runtimes.h"
-#include "bpf/sample/copy_plan.h"
+#include "bpf/sample/wakeups.h"
 #include "bpf/walk/unwind.h"
 #include "common/base/clock.h"
 
@@ -161,7 +161,15 @@ uint64_t kernel_side_read_in_turn(KernelSide *kernel, const Snapshot *snapshot,
 
 bool kernel_side_wakes_agent(const KernelSide *kernel)
 {
-	return kernel->walk->wakes_agent;
+	return kernel->walk->has_urgent_news;
+}
+
+bool kernel_side_tells_news(KernelSide *kernel, KernelNews news, int64_t started_ns, int64_t now_ns)
+{
+	kernel->walk->sample.image = started_ns;
+	kernel->walk->has_news = news == NEWS_PATIENT;
+	kernel->walk->has_urgent_news = news == NEWS_URGENT;
+	return is_time_for_news(kernel->walk, now_ns);
 }
 
 uint32_t kernel_side_rule_id(const struct kernel_mapping *mapping, uint64_t offset)

@@ -28,6 +28,12 @@ RawSample kernel_side_walk(KernelSide *kernel, const Snapshot *snapshot, const K
 /* Whether the last sample has code whose names should be read at once. */
 bool kernel_side_wakes_agent(const KernelSide *kernel);
 
+typedef enum { NEWS_NONE, NEWS_PATIENT, NEWS_URGENT } KernelNews;
+
+/* Whether a sample of a process that started at that time would wake the agent. */
+bool kernel_side_tells_news(KernelSide *kernel, KernelNews news, int64_t started_ns,
+                            int64_t now_ns);
+
 /* What the walker finds in the rule cache for an offset in the mapping's file. */
 uint32_t kernel_side_rule_id(const struct kernel_mapping *mapping, uint64_t offset);
 

@@ -77,7 +77,7 @@ static __always_inline void add_jvm_frames(const struct walker *walker)
 	if (!layout->code) {
 		if (sample->end == WALK_AT_RUNTIME_CODE || sample->end == WALK_MISSED) {
 			sample->runtime_end = WALK_MISSED;
-			walk->wakes_agent = true;
+			walk->has_urgent_news = true;
 		}
 		return;
 	}

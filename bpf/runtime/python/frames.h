@@ -48,7 +48,7 @@ static __always_inline void take_code_tag(const struct runtime_walker *context, 
 	}
 	walk->last.address = code;
 	walk->last.tag = tag;
-	note_code(context, code, tag);
+	note_fleeting_code(context, code, tag);
 }
 
 /*

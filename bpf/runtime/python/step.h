@@ -59,7 +59,7 @@ static __always_inline void add_python_thread_id(const struct runtime_walker *co
 
 	if (add_runtime_frame(walk, (struct runtime_frame){ walk->thread_pointer, 0, 0 }))
 		walk->sample.runtime_facts |= PYTHON_HAS_THREAD_ID;
-	note_code(context, walk->thread_pointer, walk->sample.tid);
+	note_fleeting_code(context, walk->thread_pointer, walk->sample.tid);
 }
 
 static __always_inline void add_python_frames(const struct walker *walker)
