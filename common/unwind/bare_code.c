@@ -9,6 +9,9 @@ enum {
 	CHUNK_SIZE = 16 << 10,
 	MARGIN = 16 << 10, /* on both sides of a chunk, for the functions that reach into it */
 	MAX_CHUNKS = 1024,
+	MAX_PADDING_SIZE = 64, /* between functions. There are too many such gaps to keep */
+	PAGE_SIZE = 4096,
+	V8_CHUNK_SIZE = 128 << 10, /* most of its built-in functions are met before long */
 	V8_MIN_BUILTINS_SIZE = 256 << 10,
 	MAX_SEARCHED_SIZE = 32 << 20,
 	SEARCH_STEP = 64 << 10,
@@ -23,6 +26,8 @@ struct BareCode {
 	const Arch *arch;
 	const ElfImage *image;
 	GHashTable *chunks; /* arrays of Row, by their first address */
+	CodeGap page_place; /* of the last page that was read for a small gap */
+	uint8_t page[PAGE_SIZE];
 	enum { V8_UNKNOWN, V8_ABSENT, V8_PRESENT } v8;
 };
 
@@ -101,13 +106,30 @@ static bool holds_v8_builtins(BareCode *bare, CodeGap code)
 	return bare->v8 == V8_PRESENT;
 }
 
-static FrameShape *find_shapes(const BareCode *bare, CodeGap window, bool is_v8)
+static void read_code(BareCode *bare, CodeGap window, uint8_t *code)
+{
+	CodeGap *page = &bare->page_place;
+	size_t size = window.end - window.start;
+
+	if (size > PAGE_SIZE) {
+		elf_image_read_loaded(bare->image, window.start, code, size);
+		return;
+	}
+	if (window.start < page->start || window.end > page->end)
+		*page = (CodeGap){ window.start,
+			           window.start + elf_image_read_loaded(bare->image, window.start,
+			                                                bare->page, PAGE_SIZE) };
+	memcpy(code, bare->page + (window.start - page->start),
+	       MIN(size, page->end - window.start));
+}
+
+static FrameShape *find_shapes(BareCode *bare, CodeGap window, bool is_v8)
 {
 	const ElfImage *image = bare->image;
 	size_t size = window.end - window.start;
 	g_autofree uint8_t *code = g_malloc0(size);
 
-	elf_image_read_loaded(image, window.start, code, size);
+	read_code(bare, window, code);
 	if (is_v8)
 		return bare->arch->find_v8_shapes(cursor_over(code, size), window.start);
 	return bare->arch->find_shapes(cursor_over(code, size),
@@ -131,19 +153,23 @@ static GArray *analyse(BareCode *bare, CodeGap code, CodeGap chunk)
 	return rows;
 }
 
-static const GArray *rows_around(BareCode *bare, CodeGap code, uint64_t address)
+/* A new reference. */
+static GArray *rows_around(BareCode *bare, CodeGap code, uint64_t address)
 {
+	uint64_t size = holds_v8_builtins(bare, code) ? V8_CHUNK_SIZE : CHUNK_SIZE;
 	CodeGap chunk = code;
 
-	narrow_to(&chunk, address, address - address % CHUNK_SIZE, CHUNK_SIZE);
+	narrow_to(&chunk, address, address - address % size, size);
+	if (code.end - code.start <= MAX_PADDING_SIZE)
+		return analyse(bare, code, chunk);
 	GArray *rows = g_hash_table_lookup(bare->chunks, GSIZE_TO_POINTER(chunk.start));
 	if (rows && g_array_index(rows, Row, rows->len - 1).end > address)
-		return rows;
+		return g_array_ref(rows);
 	if (g_hash_table_size(bare->chunks) == MAX_CHUNKS)
 		g_hash_table_remove_all(bare->chunks);
 	rows = analyse(bare, code, chunk);
 	g_hash_table_insert(bare->chunks, GSIZE_TO_POINTER(chunk.start), rows);
-	return rows;
+	return g_array_ref(rows);
 }
 
 void bare_code_visit(BareCode *bare, CodeGap gap, uint64_t from, uint64_t to, RuleVisitor visit,
@@ -160,7 +186,7 @@ void bare_code_visit(BareCode *bare, CodeGap gap, uint64_t from, uint64_t to, Ru
 			from = code.end;
 			continue;
 		}
-		const GArray *rows = rows_around(bare, code, from);
+		g_autoptr(GArray) rows = rows_around(bare, code, from);
 		for (guint i = 0; i < rows->len && from < to; i++) {
 			const Row *row = &g_array_index(rows, Row, i);
 
