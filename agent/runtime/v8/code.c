@@ -36,7 +36,7 @@ static uint64_t line_of(uint64_t address)
 
 static bool code_ran(const V8Code *code, uint64_t address, uint32_t line_hash)
 {
-	return address - code->start < code->size &&
+	return address - code->start < code->reach &&
 	       code->line_hashes[(address - line_of(code->start)) / V8_LINE_SIZE] == line_hash;
 }
 
@@ -120,7 +120,7 @@ static size_t line_count(uint64_t start, uint32_t size)
 
 /* `data` is NULL unless it is optimized. */
 static V8Code *read_instructions(V8Heap *heap, const V8Object *description, const V8Object *data,
-                                 uint64_t start, uint32_t size)
+                                 uint64_t start, uint32_t size, uint32_t wanted)
 {
 	size_t count = line_count(start, size);
 	g_autofree struct v8_line *lines =
@@ -130,13 +130,14 @@ static V8Code *read_instructions(V8Heap *heap, const V8Object *description, cons
 		return NULL;
 	g_autoptr(V8Code) code = g_malloc(sizeof *code + count * sizeof *code->line_hashes);
 
-	*code = (V8Code){ .start = start, .size = size };
+	*code = (V8Code){ .start = start, .size = size, .reach = data ? wanted + 1 : size };
 	for (size_t i = 0; i < count; i++)
 		code->line_hashes[i] = v8_line_hash(&lines[i]);
 	if (data)
 		code->inlining = v8_inlining_read(
 			heap, description, data,
-			cursor_over((const uint8_t *)lines + start % V8_LINE_SIZE, size));
+			cursor_over((const uint8_t *)lines + start % V8_LINE_SIZE, size),
+			&code->reach);
 	return code->inlining || !data ? g_steal_pointer(&code) : NULL;
 }
 
@@ -157,8 +158,8 @@ static V8Code *read_code(V8Heap *heap, const V8Function *function, uint64_t head
 	if (owner ? owner != function->address
 	          : v8_function_data(heap, function->address) != description.address)
 		return NULL;
-	g_autoptr(V8Code) code =
-		read_instructions(heap, &description, owner ? &data : NULL, start, size);
+	g_autoptr(V8Code) code = read_instructions(heap, &description, owner ? &data : NULL, start,
+	                                           size, address - start);
 
 	return code && v8_heap_is_unchanged(heap, &description,
 	                                    layout->code_positions + sizeof owner)

@@ -11,6 +11,7 @@ enum {
 	WORD = sizeof(uint64_t),
 	WEAK_BIT = 2,
 	MAX_CALLS = 4096,
+	MAX_LITERALS = 1 << 16,
 	CALL_SIZE = 16,
 	OWN_FUNCTION = -1,
 };
@@ -40,16 +41,12 @@ uint64_t v8_inlining_owner(V8Heap *heap, const V8Object *data)
 	return wrapper.type == layout->wrapper_type ? v8_object_word(&wrapper, WORD) : 0;
 }
 
-static RuntimeFunction *read_callee(V8Heap *heap, const V8Object *data, const V8Object *literals,
+static RuntimeFunction *read_callee(V8Heap *heap, const V8Object *data, Cursor literals,
                                     int32_t index)
 {
-	if (index != OWN_FUNCTION && (uint32_t)index >= v8_array_length(literals))
-		return NULL;
-	uint64_t address = index == OWN_FUNCTION
-	                           ? v8_inlining_owner(heap, data)
-	                           : process_memory_word(&heap->memory,
-	                                                 literals->address - 1 + V8_ARRAY_ITEMS +
-	                                                         (uint64_t)index * WORD);
+	cursor_seek(&literals, (uint64_t)(uint32_t)index * WORD);
+	uint64_t address =
+		index == OWN_FUNCTION ? v8_inlining_owner(heap, data) : cursor_u64(&literals);
 	const V8Function *function = v8_function_at(heap, address & ~(uint64_t)WEAK_BIT);
 
 	if (!function)
@@ -68,7 +65,11 @@ static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
 		return false;
 	if (!cursor.size)
 		return true;
-	V8Object literals = v8_heap_object(heap, data_item(data, layout->data_literals));
+	V8Object array = v8_heap_object(heap, data_item(data, layout->data_literals));
+	size_t size = (size_t)MIN(v8_array_length(&array), MAX_LITERALS) * WORD;
+	g_autofree void *words =
+		process_memory_copy(&heap->memory, array.address - 1 + V8_ARRAY_ITEMS, size);
+	Cursor literals = cursor_over(words, words ? size : 0);
 	g_autoptr(GHashTable) callees = g_hash_table_new(NULL, NULL);
 
 	while (cursor_remaining(&cursor)) {
@@ -76,7 +77,7 @@ static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
 		int32_t index = (int32_t)cursor_u64(&cursor);
 
 		call.function = g_hash_table_lookup(callees, GINT_TO_POINTER(index))
-		                        ?: read_callee(heap, data, &literals, index);
+		                        ?: read_callee(heap, data, literals, index);
 		if (!call.function || call.caller >= (int32_t)calls->len)
 			return false;
 		g_hash_table_insert(callees, GINT_TO_POINTER(index), call.function);
@@ -86,13 +87,15 @@ static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
 }
 
 static GArray *read_stretches(V8Heap *heap, const V8Object *code, const V8Object *data,
-                              Cursor instructions, const GArray *calls)
+                              Cursor instructions, const GArray *calls, uint32_t *reach)
 {
 	const V8CodeLayout *layout = &heap->build->code;
 	Cursor table;
 
-	if (!calls->len)
+	if (!calls->len) {
+		*reach = instructions.size;
 		return g_array_new(FALSE, FALSE, sizeof(V8Stretch));
+	}
 	g_autofree void *bytes =
 		v8_heap_copy_bytes(heap, v8_object_word(code, layout->code_positions), &table);
 
@@ -100,7 +103,8 @@ static GArray *read_stretches(V8Heap *heap, const V8Object *code, const V8Object
 		return NULL;
 	if (table.size)
 		return v8_stretches_find(instructions, table, layout->position_flag_bits,
-		                         calls->len);
+		                         calls->len, reach);
+	*reach = instructions.size;
 	g_autoptr(GHashTable) by_offset = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) by_return = g_hash_table_new(NULL, NULL);
 	V8Exits exits = { calls, by_offset, by_return };
@@ -111,7 +115,7 @@ static GArray *read_stretches(V8Heap *heap, const V8Object *code, const V8Object
 }
 
 V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object *data,
-                             Cursor instructions)
+                             Cursor instructions, uint32_t *reach)
 {
 	g_autoptr(V8Inlining) inlining = g_new0(V8Inlining, 1);
 	size_t used = V8_ARRAY_ITEMS + (heap->build->code.data_inlinings + 1) * WORD;
@@ -119,7 +123,7 @@ V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object 
 	inlining->calls = g_array_new(FALSE, FALSE, sizeof(V8Call));
 	if (read_calls(heap, data, inlining->calls))
 		inlining->stretches =
-			read_stretches(heap, code, data, instructions, inlining->calls);
+			read_stretches(heap, code, data, instructions, inlining->calls, reach);
 	return inlining->stretches && v8_heap_is_unchanged(heap, data, used)
 	               ? g_steal_pointer(&inlining)
 	               : NULL;

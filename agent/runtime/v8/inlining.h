@@ -12,9 +12,10 @@ typedef struct V8Inlining V8Inlining;
  */
 uint64_t v8_inlining_owner(V8Heap *heap, const V8Object *data);
 
-/* `code` is a Code. NULL if its tables do not check out. */
+/* `code` is a Code. NULL if its tables do not check out. It holds for the offsets below `reach`,
+ * which may be raised. */
 V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object *data,
-                             Cursor instructions);
+                             Cursor instructions, uint32_t *reach);
 void v8_inlining_free(V8Inlining *inlining);
 
 size_t v8_inlining_memory(const V8Inlining *inlining);

@@ -1,7 +1,8 @@
 /*
  * A row of the table holds until the next. But slow paths, such as write barriers and allocation,
  * are put after the rest and have no rows, so they would pass for whatever came last. Code that has
- * no row, and that nothing falls into, therefore belongs where the branch to it does.
+ * no row, and that nothing falls into, therefore belongs where the branch to it does. Finding those
+ * branches costs more than all else about a piece of code, so it waits until it is needed.
  */
 #include "agent/runtime/v8/stretches.h"
 
@@ -23,7 +24,7 @@ static GArray *read_rows(Cursor table, unsigned flag_bits, size_t code_size, siz
 			return NULL;
 		g_array_append_val(rows, row);
 	}
-	return table.failed ? NULL : g_steal_pointer(&rows);
+	return table.failed || !rows->len ? NULL : g_steal_pointer(&rows);
 }
 
 static bool find_call(GHashTable *table, uint64_t offset, int32_t *call)
@@ -88,11 +89,36 @@ static GArray *follow_branches(Cursor instructions, const GArray *rows, const GA
 	return stretches;
 }
 
-GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count)
+static GArray *join_rows(const GArray *rows)
+{
+	GArray *stretches = g_array_new(FALSE, FALSE, sizeof(V8Stretch));
+	int32_t call = V8_NO_CALL;
+
+	for (guint i = 0; i < rows->len; i++) {
+		const V8Stretch *row = &g_array_index(rows, V8Stretch, i);
+
+		if (row->call != call)
+			g_array_append_vals(stretches, row, 1);
+		call = row->call;
+	}
+	return stretches;
+}
+
+GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count,
+                          uint32_t *reach)
 {
 	g_autoptr(GArray) rows = read_rows(table, flag_bits, instructions.size, call_count);
 
-	return rows ? follow_branches(instructions, rows, NULL) : NULL;
+	if (!rows)
+		return NULL;
+	uint32_t last_row = g_array_index(rows, V8Stretch, rows->len - 1).offset;
+
+	if (*reach > last_row) {
+		*reach = instructions.size;
+		return follow_branches(instructions, rows, NULL);
+	}
+	*reach = last_row;
+	return join_rows(rows);
 }
 
 /* Maglev keeps the order of the source, so an inlined call has no gaps. */

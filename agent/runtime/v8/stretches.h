@@ -30,9 +30,11 @@ static inline int32_t v8_call_at(uint64_t position)
 
 /*
  * A new array from the code's table of positions in the source, where each offset has `flag_bits`
- * below it. NULL if the table does not fit the instructions, or so many calls.
+ * below it. NULL if the table does not fit the instructions, or so many calls. It holds for the
+ * offsets below `reach`, which may be raised.
  */
-GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count);
+GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count,
+                          uint32_t *reach);
 
 /* The same for code with no such table. Between two exits it has only the calls that both are in.
  */
