@@ -1,124 +1,12 @@
-#include "tests/unit/unit.h"
+#include "tests/unit/trace_recording.h"
 
-#include <inttypes.h>
 #include <zstd.h>
 
-#include "common/base/clock.h"
-#include "common/trace/reader.h"
-#include "common/trace/writer.h"
-#include "converter/import/importer.h"
 #include "converter/import/stk/dump.h"
-
-typedef struct {
-	BlockHeader header;
-	size_t offset;
-	size_t segment;
-} Written;
-
-/* A writer, and all that it has emitted. */
-typedef struct {
-	TraceWriter *writer;
-	GByteArray *bytes;
-	GArray *blocks; /* of Written */
-	size_t segment_count;
-	GRand *random;
-	size_t name_size; /* of the random letters in each name */
-	GString *name;
-	SourceChain *source; /* of every frame, or NULL */
-	int64_t now_ns;
-} Recording;
-
-static void describe_frame(void *context, const FrameKey *key, FrameDescription *out)
-{
-	Recording *recording = context;
-
-	g_string_printf(recording->name, "f%" PRIu64, key->address / 4);
-	for (size_t i = 0; i < recording->name_size; i++)
-		g_string_append_c(recording->name, g_rand_int_range(recording->random, 'a', 'z'));
-	out->function.name = recording->name->str;
-	out->function.start = key->address / 4 * 4;
-	out->function.size = 4;
-	out->position = key->address % 4;
-	out->source = recording->source;
-}
-
-static void describe_module(G_GNUC_UNUSED void *context, uint32_t module, TraceModule *out)
-{
-	out->path = module ? "/lib/odd.so" : "/lib/even.so";
-}
-
-static void emit(void *context, GBytes *block)
-{
-	Recording *recording = context;
-	Written written = { .offset = recording->bytes->len };
-	const uint8_t *data = g_bytes_get_data(block, NULL);
-
-	assert_int_equal(block_header_parse(data, &written.header), BLOCK_VALID);
-	assert_int_equal(block_size(&written.header), g_bytes_get_size(block));
-	assert_int_equal(written.header.sequence, recording->blocks->len);
-	recording->segment_count += written.header.flags & BLOCK_FIRST_OF_SEGMENT;
-	written.segment = recording->segment_count - 1;
-	g_array_append_val(recording->blocks, written);
-	g_byte_array_append(recording->bytes, data, g_bytes_get_size(block));
-}
-
-static Recording *recording_new(uint32_t seed, uint64_t max_segment_size)
-{
-	static const TraceOrigin ORIGIN = { "host", "",   "",        "",   "", NULL,
-		                            0,      1000, NS_PER_MS, NULL, 0 };
-	Recording *recording = g_new0(Recording, 1);
-	TraceWriterConfig config = { &ORIGIN,         max_segment_size, describe_frame,
-		                     describe_module, recording,        emit,
-		                     recording };
-
-	recording->bytes = g_bytes_unref_to_array(trace_file_header());
-	recording->blocks = g_array_new(FALSE, FALSE, sizeof(Written));
-	recording->random = g_rand_new_with_seed(seed);
-	recording->name = g_string_new(NULL);
-	recording->writer = trace_writer_new(&config, 0);
-	return recording;
-}
-
-static void recording_free(Recording *recording)
-{
-	trace_writer_free(recording->writer);
-	g_byte_array_unref(recording->bytes);
-	g_array_unref(recording->blocks);
-	g_rand_free(recording->random);
-	g_string_free(recording->name, TRUE);
-	g_free(recording->source);
-	g_free(recording);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
 static Written block_at(const Recording *recording, size_t index)
 {
 	return g_array_index(recording->blocks, Written, index);
-}
-
-static FrameKey key_of(uint64_t address)
-{
-	return (FrameKey){ address / 4 % 2, TRACE_FRAME_EXACT, address };
-}
-
-static void add_stack(Recording *recording, const FrameKey *keys, size_t depth, uint64_t weight)
-{
-	SampleToWrite sample = { .time_ns = recording->now_ns += NS_PER_MS,
-		                 .weight = weight,
-		                 .thread = { 1, 1, "p", "t", NULL, NULL, NULL, false },
-		                 .frames = keys,
-		                 .frame_count = depth };
-
-	trace_writer_add_sample(recording->writer, &sample);
-}
-
-static void add_new_frames(Recording *recording, uint64_t first, size_t depth)
-{
-	g_autofree FrameKey *keys = g_new(FrameKey, depth);
-
-	for (size_t i = 0; i < depth; i++)
-		keys[i] = key_of((first + i) * 4);
-	add_stack(recording, keys, depth, 1);
 }
 
 /* Adds a random sample, and describes it as log_sample() will. */
@@ -167,36 +55,6 @@ static Recording *small_recording(void)
 	return recording;
 }
 
-/* In small odd pieces, as from a pipe. */
-static ssize_t read_cursor(void *context, void *buffer, size_t size, G_GNUC_UNUSED GError **error)
-{
-	size = MIN(MIN(size, 61), cursor_remaining(context));
-	memcpy(buffer, cursor_bytes(context, size), size);
-	return (ssize_t)size;
-}
-
-static Profile *import(const uint8_t *data, size_t size)
-{
-	Cursor cursor = cursor_over(data, size);
-	Profile *profile = profile_new();
-
-	assert_true(
-		stk_importer.read(&(ByteSource){ "input", read_cursor, &cursor }, profile, NULL));
-	assert_int_equal(profile->quality.input_bytes, size);
-	return profile;
-}
-
-static Profile *finish_and_import(Recording *recording)
-{
-	trace_writer_finish(recording->writer, recording->now_ns);
-	return import(recording->bytes->data, recording->bytes->len);
-}
-
-static int64_t total_samples(const Profile *profile)
-{
-	return profile_total(profile, profile_find_metric(profile, "samples"));
-}
-
 static unsigned count_gaps(const Profile *profile, GapKind kind)
 {
 	unsigned count = 0;
@@ -204,16 +62,6 @@ static unsigned count_gaps(const Profile *profile, GapKind kind)
 	for (guint i = 0; i < profile->quality.gaps->len; i++)
 		count += g_array_index(profile->quality.gaps, Gap, i).kind == kind;
 	return count;
-}
-
-typedef struct {
-	const TraceSegment *segment;
-	GString *text;
-} Log;
-
-static void log_segment(void *context, const TraceSegment *segment)
-{
-	((Log *)context)->segment = segment;
 }
 
 static void log_sample(void *context, const StoredSample *sample)
@@ -238,11 +86,6 @@ static void log_sample(void *context, const StoredSample *sample)
 			stored.function.name, frame.position);
 		id = node.parent;
 	}
-}
-
-static void refuse_gap(G_GNUC_UNUSED void *context, const TraceGap *gap)
-{
-	assert_string_equal(gap->description, "");
 }
 
 TEST(random_samples_come_back_exactly)
@@ -495,135 +338,15 @@ TEST(frames_get_elf_addresses_inside_the_call)
 	                    "app+0x401800@401808:0 ");
 }
 
-static void add_labelled(Recording *recording, const char *const *labels)
-{
-	SampleToWrite sample = { .time_ns = recording->now_ns += NS_PER_MS,
-		                 .weight = 1,
-		                 .thread = { .process_name = "p", .name = "t", .labels = labels } };
+RUN_TESTS(
 
-	trace_writer_add_sample(recording->writer, &sample);
-}
-
-static void log_labels(void *context, const StoredSample *sample)
-{
-	const Log *log = context;
-	const TraceThread *thread =
-		&g_array_index(log->segment->threads, TraceThread, sample->thread);
-
-	g_string_append_printf(log->text, "%s%u", log->segment->labels_threads ? " +" : " -",
-	                       sample->thread);
-	for (const char *const *text = thread->labels; text && *text; text++)
-		g_string_append_printf(log->text, ",%.4s", *text);
-}
-
-static char *finish_and_log(Recording *recording, void (*log_one)(void *, const StoredSample *))
-{
-	Log log = { .text = g_string_new(NULL) };
-	TraceVisitor visitor = { .records = { &log, log_segment, .sample = log_one },
-		                 .gap = refuse_gap };
-	g_auto(BlockSet) seen;
-	uint64_t size = 0;
-
-	trace_writer_finish(recording->writer, recording->now_ns);
-	Cursor cursor = cursor_over(recording->bytes->data, recording->bytes->len);
-
-	block_set_init(&seen);
-	assert_true(trace_read(&(ByteSource){ "input", read_cursor, &cursor }, &seen, &visitor,
-	                       &size, NULL));
-	return g_string_free(log.text, FALSE);
-}
-
-TEST(labels_begin_a_segment_that_says_so_and_equal_ones_share_a_thread)
-{
-	g_autoptr(Recording) recording = recording_new(1, 0);
-	g_autofree char *large = g_strnfill(TRACE_MAX_LABELS_SIZE, 'x');
-
-	add_labelled(recording, NULL);
-	add_labelled(recording, (const char *[]){ "ab", "c", NULL });
-	add_labelled(recording, (const char *[]){ "a", "bc", NULL });
-	add_labelled(recording, NULL);
-	add_labelled(recording, (const char *[]){ "ab", "c", NULL });
-	add_labelled(recording, (const char *[]){ "a", "b", "big", large, "c", "d", NULL });
-	trace_writer_end_segment(recording->writer, recording->now_ns);
-	add_labelled(recording, NULL);
-	g_autofree char *log = finish_and_log(recording, log_labels);
-
-	assert_string_equal(log, " -1 +1,ab,c +2,a,bc +3 +1,ab,c +4,a,b +1");
-}
-
-TEST(a_new_label_for_each_sample_ends_segments_and_loses_nothing)
-{
-	for (size_t size = 8; size <= 2048; size *= 256) {
-		g_autoptr(Recording) recording = recording_new(1, 0);
-		const int count = size > 8 ? 2000 : 30000;
-
-		for (int i = 0; i < count; i++) {
-			g_autofree char *value = g_strdup_printf("%0*d", (int)size, i);
-
-			add_labelled(recording, (const char *[]){ "id", value, NULL });
-		}
-		g_autoptr(Profile) profile = finish_and_import(recording);
-
-		assert_int_equal(recording->segment_count, 2);
-		assert_int_equal(total_samples(profile), count);
-		assert_int_equal(profile->samples.count, count);
-	}
-}
-
-static void log_source(void *context, const StoredSample *sample)
-{
-	const TraceSegment *segment = ((Log *)context)->segment;
-	StoredNode node = g_array_index(segment->nodes, StoredNode, sample->node);
-	StoredFrame frame = g_array_index(segment->frames, StoredFrame, node.frame);
-	GString *text = ((Log *)context)->text;
-
-	g_string_append(
-		text,
-		g_array_index(segment->functions, StoredFunction, frame.function).function.name);
-	for (uint32_t i = 0; i < frame.source_count; i++) {
-		StoredSource source =
-			g_array_index(segment->sources, StoredSource, frame.first_source + i);
-		TraceFunction function = g_array_index(segment->functions, StoredFunction,
-		                                       source.function ?: frame.function)
-		                                 .function;
-
-		g_string_append_printf(text, " %s@%s:%u/%s:%u", function.name, function.file,
-		                       function.line, source.file, source.line);
-	}
-	g_string_append_c(text, '|');
-}
-
-/* The functions that are only inlined take numbers that no frame's 0 may stand for. */
-TEST(frames_with_and_without_sources_keep_their_functions)
-{
-	g_autoptr(Recording) recording = recording_new(1, 0);
-
-	add_new_frames(recording, 1, 1);
-	recording->source = g_malloc(sizeof(SourceChain) + 2 * sizeof(SourcePlace));
-	recording->source->count = 2;
-	recording->source->places[0] = (SourcePlace){ "outer", "a.go", 10, 5, "rules.y" };
-	recording->source->places[1] = (SourcePlace){ "inner", "b.go", 20, 22, "b.go" };
-	add_new_frames(recording, 2, 1);
-	trace_writer_flush(recording->writer, recording->now_ns);
-	add_new_frames(recording, 3, 1);
-	g_clear_pointer(&recording->source, g_free);
-	add_new_frames(recording, 4, 1);
-	g_autofree char *log = finish_and_log(recording, log_source);
-
-	assert_string_equal(log, "f1|outer outer@a.go:10/rules.y:5 inner@b.go:20/:22|"
-	                         "outer outer@a.go:10/rules.y:5 inner@b.go:20/:22|f4|");
-}
-
-RUN_TESTS(cmocka_unit_test(labels_begin_a_segment_that_says_so_and_equal_ones_share_a_thread),
-          cmocka_unit_test(a_new_label_for_each_sample_ends_segments_and_loses_nothing),
-          cmocka_unit_test(frames_with_and_without_sources_keep_their_functions),
-          cmocka_unit_test(random_samples_come_back_exactly),
-          cmocka_unit_test(distinct_paths_keep_exact_counts),
-          cmocka_unit_test(segments_never_pass_their_size_and_every_sample_is_counted),
-          cmocka_unit_test(segments_end_after_a_minute_or_when_their_tables_are_large),
-          cmocka_unit_test(the_deepest_stacks_and_longest_names_are_cut),
-          cmocka_unit_test(a_cut_at_any_byte_keeps_the_blocks_before_it),
-          cmocka_unit_test(damage_to_any_byte_costs_only_the_rest_of_its_segment),
-          cmocka_unit_test(malformed_records_leave_the_other_segments_alone),
-          cmocka_unit_test(a_block_counts_the_samples_of_a_new_kind),
-          cmocka_unit_test(frames_get_elf_addresses_inside_the_call))
+	cmocka_unit_test(random_samples_come_back_exactly),
+	cmocka_unit_test(distinct_paths_keep_exact_counts),
+	cmocka_unit_test(segments_never_pass_their_size_and_every_sample_is_counted),
+	cmocka_unit_test(segments_end_after_a_minute_or_when_their_tables_are_large),
+	cmocka_unit_test(the_deepest_stacks_and_longest_names_are_cut),
+	cmocka_unit_test(a_cut_at_any_byte_keeps_the_blocks_before_it),
+	cmocka_unit_test(damage_to_any_byte_costs_only_the_rest_of_its_segment),
+	cmocka_unit_test(malformed_records_leave_the_other_segments_alone),
+	cmocka_unit_test(a_block_counts_the_samples_of_a_new_kind),
+	cmocka_unit_test(frames_get_elf_addresses_inside_the_call))
