@@ -33,6 +33,14 @@ RuntimeFunction *runtime_functions_add(RuntimeFunctions *functions, const HostMo
 FrameKey runtime_function_key(RuntimeFunction *function, TraceFrameKind kind, uint32_t line,
                               bool is_kept);
 
+/* A frame with a name and no source, such as [gc]. With an empty name, it could not be read. */
+static inline FrameKey runtime_mark_key(RuntimeFunctions *functions, const HostModule *runtime_file,
+                                        const char *name, TraceFrameKind kind)
+{
+	return runtime_function_key(runtime_functions_add(functions, runtime_file, name, "", 0),
+	                            kind, 0, true);
+}
+
 /* A piece of code in one run of a program. The runtime chooses what the last two mean. */
 typedef struct {
 	uint64_t image;

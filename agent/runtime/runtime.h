@@ -14,8 +14,7 @@
 #include "agent/runtime/functions.h"
 #include "bpf/runtime/ids.h"
 
-/* The keys that the runtimes can add to one stack: frames, those inlined, and marks such as [gc].
- */
+/* The keys that the runtimes can add to a stack: frames, those inlined, and marks such as [gc]. */
 enum {
 	MAX_RUNTIME_MARKS = 8,
 	MAX_RUNTIME_KEYS = 4 * MAX_RUNTIME_FRAMES + MAX_RUNTIME_MARKS,
@@ -42,7 +41,6 @@ typedef struct {
 	const char *thread_name;
 	const char *const *labels;   /* as in a TraceThread */
 	const char *perf_map_advice; /* for generated code that lacks a name for want of one */
-	bool names_own_code;         /* so no perf map is read, whose names may be out of date */
 	bool wants_attach;           /* attach() would now say something else */
 } MixedStack;
 
@@ -53,6 +51,14 @@ static inline void mixed_stack_insert(MixedStack *stack, size_t at, FrameKey key
 		return;
 	memmove(&stack->keys[at + 1], &stack->keys[at], (stack->key_count++ - at) * sizeof key);
 	stack->keys[at] = key;
+}
+
+/* For a runtime whose perf map may be out of date. It comes before any key is replaced. */
+static inline void mixed_stack_bar_perf_map(MixedStack *stack)
+{
+	for (size_t i = 0; i < stack->key_count; i++)
+		if (stack->keys[i].kind == TRACE_FRAME_JIT)
+			stack->keys[i].address = 0;
 }
 
 static inline CodeKey mixed_stack_code_key(const MixedStack *stack, uint64_t address, uint64_t tag)
@@ -72,8 +78,8 @@ typedef struct {
 
 typedef struct Runtime {
 	const char *name; /* as users know it */
-	bool compiles; /* and names that code itself, so its perf map is read only if some is left
-	                */
+	/* And names that code itself, so its perf map is opened only if some is left. */
+	bool compiles;
 
 	/*
 	 * Whether a file that has just been mapped is the runtime's. What is true of that build may

@@ -28,8 +28,7 @@ bool sample_filter_may_accept(const Profile *profile, LabelSetId labels,
 
 /*
  * For Selection.limit_labels. It keeps the first 256 values of each of the first 256 keys, those
- * that
- * --where names, and all of the key that is spared, which must outlive the filter.
+ * that --where names, and all of the key that is spared, which must outlive the filter.
  */
 void sample_filter_limit_labels(const Profile *profile, Thread thread, const char **labels,
                                 void *context);

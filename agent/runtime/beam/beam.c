@@ -125,6 +125,7 @@ static void merge_frames(void *context, MixedStack *stack)
 	BeamReader reader = { stack, &state->emulator, code->module, beam->host->functions,
 		              .memory = process_memory_of(stack->process->pid) };
 
+	mixed_stack_bar_perf_map(stack);
 	if (header->runtime_count >= BEAM_HEAD_FRAMES) {
 		label_with_task(beam, &reader, stack);
 		beam_frames_merge(&reader, stack);

@@ -17,12 +17,11 @@ static void add_function(MixedStack *stack, RuntimeFunction *function, uint32_t 
 	                   runtime_function_key(function, TRACE_FRAME_JIT, line, stack->is_kept));
 }
 
-static RuntimeFunction *add_mark(const BeamReader *reader, MixedStack *stack, const char *name)
+static void add_mark(const BeamReader *reader, MixedStack *stack, const char *name)
 {
-	RuntimeFunction *mark = runtime_functions_add(reader->functions, reader->file, name, "", 0);
-
-	add_function(stack, mark, 0);
-	return mark;
+	mixed_stack_insert(
+		stack, stack->key_count,
+		runtime_mark_key(reader->functions, reader->file, name, TRACE_FRAME_JIT));
 }
 
 /* So a process has one root, whichever kind of scheduler runs it. */
@@ -61,11 +60,12 @@ static void add_process_frames(BeamReader *reader, MixedStack *stack, const stru
 {
 	const struct beam_frame *frames = (const void *)(head + 1);
 	size_t count = stack->raw->header->runtime_count - BEAM_HEAD_FRAMES;
-	const RuntimeFunction *callee = NULL;
+	const RuntimeFunction gap = { .name = BEAM_GAP_FRAME_NAME }, *callee = NULL;
 
 	for (size_t i = first; i < count; i++) {
 		if (!frames[i].mfa) {
-			callee = add_mark(reader, stack, BEAM_GAP_FRAME_NAME);
+			add_mark(reader, stack, BEAM_GAP_FRAME_NAME);
+			callee = &gap;
 			continue;
 		}
 		BeamSite site = beam_code_find_site(reader, &frames[i]);

@@ -30,9 +30,7 @@ static FrameKey key_of(const JvmReader *reader, RuntimeFunction *function, Trace
 
 FrameKey jvm_frames_mark(const JvmReader *reader, const char *name)
 {
-	return key_of(reader,
-	              runtime_functions_add(reader->functions, reader->library, name, "", 0),
-	              TRACE_FRAME_JIT, 0);
+	return runtime_mark_key(reader->functions, reader->library, name, TRACE_FRAME_JIT);
 }
 
 static void add_key(Merge *merge, FrameKey key)

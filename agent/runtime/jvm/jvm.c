@@ -156,7 +156,7 @@ static void name_frames(void *context, MixedStack *stack)
 		return;
 	if (state->stage != JVM_READY)
 		follow_start(context, state, mapping, stack);
-	stack->names_own_code = true;
+	mixed_stack_bar_perf_map(stack);
 	size_t first = first_generated_frame(stack);
 
 	/* Before the kernel knew better, it followed frame pointers, which compiled Java lacks. */

@@ -316,8 +316,7 @@ static void merge_frames(void *jit, MixedStack *stack)
 
 	if (!state || !state->has_generated_code)
 		return;
-	if (!stack->names_own_code && !runtime_walks_own_code(stack->raw->header->runtime))
-		name_frames(jit, state, stack);
+	name_frames(jit, state, stack);
 	/* All code with no name is one frame. */
 	for (FrameKey *key = stack->keys; key < stack->keys + stack->key_count; key++)
 		if (awaits_name(jit, key))

@@ -7,8 +7,7 @@
 static FrameKey mark_key(RuntimeFunctions *functions, const HostModule *interpreter,
                          const char *name)
 {
-	return runtime_function_key(runtime_functions_add(functions, interpreter, name, "", 0),
-	                            TRACE_FRAME_INTERPRETED, 0, true);
+	return runtime_mark_key(functions, interpreter, name, TRACE_FRAME_INTERPRETED);
 }
 
 /* As the caller of the collector's outermost frame, if this is the thread that has one. */

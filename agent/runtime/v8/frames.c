@@ -38,9 +38,7 @@ static FrameKey key_of(const Merge *merge, RuntimeFunction *function, TraceFrame
 
 static FrameKey key_by_name(const Merge *merge, const char *name)
 {
-	return key_of(merge,
-	              runtime_functions_add(merge->heap->functions, merge->module, name, "", 0),
-	              TRACE_FRAME_JIT);
+	return runtime_mark_key(merge->heap->functions, merge->module, name, TRACE_FRAME_JIT);
 }
 
 /* The built-in functions are the one large stretch that has no call-frame information. */

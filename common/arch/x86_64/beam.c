@@ -18,14 +18,6 @@ static void pass_bytes(Cursor *code, const void *bytes, size_t size)
 
 #define PASS(code, text) pass_bytes(code, text, sizeof(text) - 1)
 
-static Instruction take_instruction(Cursor *code)
-{
-	Instruction instruction = instruction_decode(*code);
-
-	cursor_bytes(code, instruction.size);
-	return instruction;
-}
-
 static bool is_call(Instruction instruction)
 {
 	return instruction.operation == OP_CALL || instruction.operation == OP_INDIRECT_CALL;
@@ -35,7 +27,7 @@ static bool is_call(Instruction instruction)
 static uint32_t find_return(Cursor code)
 {
 	for (int i = 0; i < MAX_INSTRUCTIONS_BEFORE_CALL && !code.failed; i++)
-		if (is_call(take_instruction(&code)))
+		if (is_call(instruction_take(&code)))
 			return code.position;
 	return 0;
 }
@@ -143,7 +135,7 @@ static void watch_for_built_in(Sweep *sweep, Cursor bytes, Instruction instructi
 static void follow_instruction(Sweep *sweep)
 {
 	Cursor bytes = sweep->code;
-	Instruction instruction = take_instruction(&sweep->code);
+	Instruction instruction = instruction_take(&sweep->code);
 	Operation operation = instruction.operation;
 	void *slots;
 

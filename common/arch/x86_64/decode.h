@@ -36,3 +36,12 @@ typedef struct {
 } Instruction;
 
 Instruction instruction_decode(Cursor code);
+
+/* Also moves past it. */
+static inline Instruction instruction_take(Cursor *code)
+{
+	Instruction instruction = instruction_decode(*code);
+
+	cursor_bytes(code, instruction.size);
+	return instruction;
+}
