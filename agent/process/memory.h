@@ -1,4 +1,5 @@
-/* Reads a target's memory, which is not trusted and changes meanwhile. It never stops the target.
+/*
+ * Reads a target's memory, which is not trusted and changes meanwhile. It never stops the target.
  */
 #pragma once
 

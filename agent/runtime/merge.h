@@ -12,7 +12,8 @@ typedef enum {
 typedef struct {
 	RuntimeFrameOutcome (*key_of)(void *context, const MixedStack *stack,
 	                              const struct runtime_frame *frame, FrameKey *key);
-	/* The id of the module that runs the frames, or 0. Asked only if their walk was cut short.
+	/*
+	 * The id of the module that runs the frames, or 0. Asked only if their walk was cut short.
 	 */
 	uint32_t (*interpreter_of)(const Process *process);
 	void *context;

@@ -9,7 +9,8 @@ typedef struct RuntimeSet RuntimeSet;
 RuntimeSet *runtime_set_new(const RuntimeHost *host, Sampler *sampler, Budget *budget);
 void runtime_set_free(RuntimeSet *set);
 
-/* A ModuleRecognizer, with the set for context. It loads a runtime's program at its first module.
+/*
+ * A ModuleRecognizer, with the set for context. It loads a runtime's program at its first module.
  */
 void runtime_set_recognize(void *context, HostModule *module);
 

@@ -166,7 +166,8 @@ void backlog_add(Backlog *backlog, GBytes *block)
 	block_header_parse(g_bytes_get_data(block, NULL), &header);
 	if (!backlog->opening)
 		backlog->end_ns = stand_in_start_ns(block);
-	/* The latest, since only from some segment on does a run say that its threads have labels.
+	/*
+	 * The latest, since only from some segment on does a run say that its threads have labels.
 	 */
 	if (header.flags & BLOCK_FIRST_OF_SEGMENT) {
 		g_bytes_unref(backlog->opening);

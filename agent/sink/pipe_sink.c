@@ -99,7 +99,8 @@ static bool await_room(PipeSink *out)
 	return false;
 }
 
-/* Others share stdout's flags, so it stays blocking. But a pipe with room takes PIPE_BUF at once.
+/*
+ * Others share stdout's flags, so it stays blocking. But a pipe with room takes PIPE_BUF at once.
  */
 static bool write_bytes(PipeSink *out, GBytes *bytes)
 {

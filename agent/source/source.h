@@ -38,7 +38,8 @@ typedef struct {
 	enum raw_kind kind;
 	StackUse use; /* the first source in the table that takes the kind decides this */
 
-	/* `sample` has the thread, the time and the stack. The source sets the kind and the weight.
+	/*
+	 * `sample` has the thread, the time and the stack. The source sets the kind and the weight.
 	 */
 	void (*take)(void *state, const RawSample *raw, SampleToWrite *sample);
 	/* Instead, if the process's mappings at that time are not known. May be NULL. */
@@ -75,7 +76,8 @@ typedef struct {
 	const RecordTaker *records;
 	size_t record_count;
 
-	/* For a source whose perf events also report what processes do. It appends ProcessEvents.
+	/*
+	 * For a source whose perf events also report what processes do. It appends ProcessEvents.
 	 */
 	void (*read_process_events)(void *state, GArray *events);
 	/* For each such event of any process, before it is applied. */

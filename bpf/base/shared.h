@@ -159,7 +159,8 @@ enum kernel_rule_kind {
 /* Where the caller's value of a register is: still in place, at an offset from a base, or lost. */
 enum saved_base { SAVED_IN_PLACE, SAVED_AT_CFA, SAVED_AT_SP, SAVED_AT_FP, SAVED_NOWHERE };
 
-/* The registers that a walk follows besides the stack pointer, in the roles of common/arch/arch.h.
+/*
+ * The registers that a walk follows besides the stack pointer, in the roles of common/arch/arch.h.
  */
 enum tracked_register { TRACKED_SPARE, TRACKED_FP, TRACKED_IP, TRACKED_COUNT };
 

@@ -13,8 +13,8 @@ const volatile struct name_pattern name_pattern;
 unsigned int agent_namespace_level;
 void *agent_namespace;
 int agent_tgid;
-__s64 agent_clock_offset_ns; /* of its time namespace. Every time that it gets is by its own clock
-                              */
+/* Of its time namespace. Every time that it gets is by its own clock. */
+__s64 agent_clock_offset_ns;
 __u64 target_cgroup_id;
 
 /* A bit for each PID. Every fork rewrites the child's, so a reused PID is never mistaken. */

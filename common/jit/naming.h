@@ -22,7 +22,8 @@ typedef struct {
 	/* Fills in a zeroed function, or gives false. With no file it gets that of its code. */
 	bool (*take)(const char *name, JitFunction *function);
 
-	/* A new list of at most `most` functions, the outermost first; NULL if it names just one.
+	/*
+	 * A new list of at most `most` functions, the outermost first; NULL if it names just one.
 	 */
 	char **(*split_inlined)(const char *name, int most);
 

@@ -8,7 +8,8 @@ typedef struct {
 	void *context;
 	/* The segment stays valid, and grows, until the next one. */
 	void (*segment)(void *context, const TraceSegment *segment);
-	/* A module, a thread or the row of a table other than the samples was added to the segment.
+	/*
+	 * A module, a thread or the row of a table other than the samples was added to the segment.
 	 */
 	void (*row)(void *context, RecordKind kind, uint32_t id);
 	void (*sample)(void *context, const StoredSample *sample);

@@ -69,7 +69,8 @@ typedef struct {
 	const char *name;
 	const char *unit; /* the writer also takes NULL for these two */
 	const char *container;
-	/* What it works for, as its runtime says: a key, its value, and so on up to NULL. Or NULL.
+	/*
+	 * What it works for, as its runtime says: a key, its value, and so on up to NULL. Or NULL.
 	 */
 	const char *const *labels;
 	/* Then readers also give that name to the thread's samples that have only the kernel's. */

@@ -21,11 +21,11 @@ typedef struct {
 } FrameKey;
 
 typedef struct {
-	uint32_t module; /* passed to describe_module(). It starts as the key's, and may be changed
-	                  */
+	/* Passed to describe_module(). It starts as the key's, and may be changed. */
+	uint32_t module;
 	TraceFunction function;
-	uint64_t position; /* native and kernel frames: bytes past function.start. Others: the line
-	                    */
+	/* Native and kernel frames: bytes past function.start. Others: the line. */
+	uint64_t position;
 	/* Of a native frame, or NULL. Its first place gives `function` the name, file and line. */
 	const SourceChain *source;
 } FrameDescription;

@@ -1,4 +1,5 @@
-/* The invariant: all paths from one instruction agree on its frame, so the first sure sign decides.
+/*
+ * The invariant: all paths from one instruction agree on its frame, so the first sure sign decides.
  */
 #include "common/unwind/look_ahead.h"
 

@@ -1,4 +1,5 @@
-/* Tells whether a function has its frame from what it will do next, at far less cost than a rule.
+/*
+ * Tells whether a function has its frame from what it will do next, at far less cost than a rule.
  */
 #pragma once
 

@@ -45,7 +45,8 @@ bool archive_append(Archive *archive, ArchiveFile *file, const void *block, size
 
 void archive_note_size(Archive *archive, ArchiveFile *file, uint64_t size);
 
-/* For a run's newest file that someone has removed or replaced. Gives the one before it, or NULL.
+/*
+ * For a run's newest file that someone has removed or replaced. Gives the one before it, or NULL.
  */
 ArchiveFile *archive_forget_missing(Archive *archive, ArchiveFile *file);
 

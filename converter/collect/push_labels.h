@@ -11,6 +11,7 @@ GHashTable *push_labels_new(const Profile *profile, Sample sample, const char *h
 /* A text that is equal just for equal labels. */
 char *push_labels_identity(GHashTable *labels);
 
-/* A new string that Pyroscope takes as a name. `prefix` goes before a start that it would refuse.
+/*
+ * A new string that Pyroscope takes as a name. `prefix` goes before a start that it would refuse.
  */
 char *push_labels_word(const char *text, const char *prefix);

@@ -25,6 +25,7 @@ PushBacklog push_sender_backlog(PushSender *sender);
 void push_sender_begin_closing(PushSender *sender);
 bool push_sender_is_closed(PushSender *sender);
 
-/* After that and the last parcel: waits for the end, frees it, and gives the parcels lost in all.
+/*
+ * After that and the last parcel: waits for the end, frees it, and gives the parcels lost in all.
  */
 uint64_t push_sender_finish(PushSender *sender);

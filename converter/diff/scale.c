@@ -8,7 +8,8 @@
 #include "converter/profile/verdict.h"
 #include "converter/wording/amounts.h"
 
-/* A target that keeps one CPU busy is seen to use so much less or more; with several, twice that.
+/*
+ * A target that keeps one CPU busy is seen to use so much less or more; with several, twice that.
  */
 #define LESS_THAN_BUSY 0.07
 #define MORE_THAN_BUSY 0.03

@@ -1,4 +1,5 @@
-/* What a profile needs to keep its hosts apart: their names, their notes and their recorded times.
+/*
+ * What a profile needs to keep its hosts apart: their names, their notes and their recorded times.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* Finds the runs and gaps that the stretches of one input make, in whatever order they were read.
+/*
+ * Finds the runs and gaps that the stretches of one input make, in whatever order they were read.
  */
 #include <inttypes.h>
 

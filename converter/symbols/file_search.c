@@ -14,9 +14,9 @@ struct FileSearch {
 	GPtrArray *warnings;
 	GPtrArray *paths;
 	guint next;
-	guint recorded_count; /* the first paths are the recorded one; the rest are for debug files
-	                       */
-	GHashTable *tried;    /* real paths */
+	/* The first paths are the recorded one; the rest are for debug files. */
+	guint recorded_count;
+	GHashTable *tried; /* real paths */
 	char *link_name;
 	uint32_t link_crc;
 	bool has_asked_dirs;

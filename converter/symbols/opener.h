@@ -10,7 +10,8 @@ Opener *opener_new(GError **error);
 void opener_free(Opener *opener);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Opener, opener_free)
 
-/* As elf_image_open(). With no opener, or for a file that is open to this process, it is just that.
+/*
+ * As elf_image_open(). With no opener, or for a file that is open to this process, it is just that.
  */
 ElfImage *opener_open(const Opener *opener, const char *path, GError **error);
 

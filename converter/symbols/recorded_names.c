@@ -9,7 +9,8 @@ typedef struct {
 	bool is_confirmed; /* and one of them has that name */
 } Doubt;
 
-/* Go has its names in loaded sections too, spelled otherwise, and there the build ID covers them.
+/*
+ * Go has its names in loaded sections too, spelled otherwise, and there the build ID covers them.
  */
 static bool is_go(const ElfImage *image)
 {

@@ -27,10 +27,10 @@ typedef struct {
 
 /* In this order, the first two teach the kernel all that the others need. */
 typedef enum {
-	WAY_AS_IT_COMES, /* with what the cache happens to hold, so the agent may take over anywhere
-	                  */
-	WAY_AGENT,       /* the kernel does not know the process */
-	WAY_RULES,       /* with no shortcuts */
+	/* With what the cache happens to hold, so the agent may take over anywhere. */
+	WAY_AS_IT_COMES,
+	WAY_AGENT, /* the kernel does not know the process */
+	WAY_RULES, /* with no shortcuts */
 	WAY_COLD_SHORTCUTS,
 	WAY_WARM_SHORTCUTS,
 	WAY_SLEEPER,

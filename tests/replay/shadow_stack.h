@@ -17,7 +17,8 @@ typedef struct {
 	unsigned signal_depth;
 } ShadowStack;
 
-/* At the first instruction of a thread or, if `was_called`, of a function whose caller is a root.
+/*
+ * At the first instruction of a thread or, if `was_called`, of a function whose caller is a root.
  */
 void shadow_stack_init(ShadowStack *shadow, const Snapshot *now, bool was_called);
 void shadow_stack_clear(ShadowStack *shadow);

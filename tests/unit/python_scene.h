@@ -196,7 +196,8 @@ static inline void python_free(Python *python)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Python, python_free)
 
-/* Leaf first: a letter for each frame and | for an entry. Then ? if unreadable, or + if too deep.
+/*
+ * Leaf first: a letter for each frame and | for an entry. Then ? if unreadable, or + if too deep.
  */
 static inline const char *sample_in(Python *python, KernelRun run)
 {

@@ -1,4 +1,5 @@
-/* What the BPF walker finds in the cache, after the agent has filled it from this test's own file.
+/*
+ * What the BPF walker finds in the cache, after the agent has filled it from this test's own file.
  */
 #include "tests/unit/unit.h"
 
@@ -13,7 +14,8 @@ SCENE_CODE(varied, ".rept 33000\n.skip 4\n.cfi_adjust_cfa_offset 8\n.endr\n");
 SCENE_CODE(monotonous, ".rept 32\n.skip 1\n.cfi_offset 12, -16\n.skip 1\n.cfi_restore 12\n.endr\n");
 SCENE_CODE(even, ".skip 3 * 4096\n");
 
-/* Pages with no call-frame information, of which the fourth has a function with no frame pointer.
+/*
+ * Pages with no call-frame information, of which the fourth has a function with no frame pointer.
  */
 #define FRAMED ".p2align 4, 0xcc\npush %rbp\nmov %rsp, %rbp\npop %rbp\nret\n"
 #define UNFRAMED ".p2align 4, 0xcc\npush %rbx\npop %rbx\nret\n"

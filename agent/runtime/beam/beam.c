@@ -1,4 +1,5 @@
-/* Erlang's emulator: the kernel scans its processes' stacks, and the agent reads atoms and lines.
+/*
+ * Erlang's emulator: the kernel scans its processes' stacks, and the agent reads atoms and lines.
  */
 #include <fnmatch.h>
 

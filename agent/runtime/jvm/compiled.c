@@ -121,7 +121,8 @@ static void read_place(JvmReader *reader, const Nmethod *nmethod, uint32_t posit
 	/* The wrapper of a native method has no places. */
 	if (position >= nmethod->code && nmethod->place_count) {
 		read_inlined(reader, nmethod, position - nmethod->code, kind, place);
-		/* Without what is inlined there, it would seem to call a method that it does not.
+		/*
+		 * Without what is inlined there, it would seem to call a method that it does not.
 		 */
 		if (place->count || kind == JVM_COMPILED_CALL)
 			return;

@@ -93,7 +93,8 @@ static void look_up_threads(JvmLayout *layout, Lookup *lookup)
 		expect(lookup, "UpcallStub::FrameData::jfa", 0);
 		kernel->upcall_anchor_place = small(lookup, "UpcallStub::_frame_data_offset");
 	} else if (has(lookup, "InstanceStackChunkKlass")) {
-		/* It was in the same place before 24. The step checks the anchor that it leads to.
+		/*
+		 * It was in the same place before 24. The step checks the anchor that it leads to.
 		 */
 		kernel->upcall_anchor_place = small(lookup, "RuntimeBlob") + sizeof(uint64_t);
 	}

@@ -63,6 +63,7 @@ typedef struct {
 	bool numbers_avoid_zero; /* in compressed streams, from 20 */
 } JvmLayout;
 
-/* From a table of vm_structs.h. Gives NULL, or else the name of what is missing or out of bounds.
+/*
+ * From a table of vm_structs.h. Gives NULL, or else the name of what is missing or out of bounds.
  */
 const char *jvm_layout_init(JvmLayout *layout, GHashTable *structs, ProcessMemory *memory);

@@ -301,7 +301,8 @@ static void name_frames(Jit *jit, JitProcess *state, MixedStack *stack)
 		search(jit, state, process, true);
 		look_up_frames(jit, state, stack, time_ns);
 	}
-	/* A process that has ended cannot be searched, and a fork has its parent's code but no map.
+	/*
+	 * A process that has ended cannot be searched, and a fork has its parent's code but no map.
 	 */
 	if (process->is_fork || (state->search.folder < 0 && !state->search.is_forbidden))
 		return;

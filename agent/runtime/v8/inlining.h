@@ -8,7 +8,8 @@ enum { V8_MAX_INLINED_DEPTH = 64 };
 
 typedef struct V8Inlining V8Inlining;
 
-/* `data` is for the code's deoptimization. Gives the address of the function that it is of, or 0.
+/*
+ * `data` is for the code's deoptimization. Gives the address of the function that it is of, or 0.
  */
 uint64_t v8_inlining_owner(V8Heap *heap, const V8Object *data);
 

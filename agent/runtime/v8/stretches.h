@@ -36,7 +36,8 @@ static inline int32_t v8_call_at(uint64_t position)
 GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count,
                           uint32_t *reach);
 
-/* The same for code with no such table. Between two exits it has only the calls that both are in.
+/*
+ * The same for code with no such table. Between two exits it has only the calls that both are in.
  */
 GArray *v8_stretches_infer(Cursor instructions, const V8Exits *exits);
 

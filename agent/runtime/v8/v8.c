@@ -111,7 +111,8 @@ static void merge_frames(void *state, MixedStack *stack)
 					 "start Node with --perf-basic-prof";
 	if (heap.memory.is_denied)
 		runtime_advise_denied(node->host, &v8_runtime);
-	/* A frame that the step did not see, or whose process is gone, says nothing of the layout.
+	/*
+	 * A frame that the step did not see, or whose process is gone, says nothing of the layout.
 	 */
 	if (!header->runtime_count || !heap.memory.thread || heap.memory.is_denied)
 		counts.unread = 0;

@@ -9,8 +9,8 @@ enum beam_scheduler_kind { BEAM_NORMAL, BEAM_DIRTY_CPU, BEAM_DIRTY_IO, BEAM_SCHE
 
 /* How a scheduler's data begins. */
 struct beam_scheduler {
-	__u64 registers; /* on its thread's stack, just above the frames of the C code that it calls
-	                  */
+	/* On its thread's stack, just above the frames of the C code that it calls. */
+	__u64 registers;
 	__u64 timers[3];
 	__u64 thread;
 	__u64 others[16];
@@ -26,7 +26,8 @@ static inline bool beam_scheduler_is(const struct beam_scheduler *scheduler, __u
 	return scheduler->kind == kind && scheduler->number + scheduler->dirty_number == number;
 }
 
-/* There are three lists of the modules' ranges. Each is the active one in turn, as code is loaded.
+/*
+ * There are three lists of the modules' ranges. Each is the active one in turn, as code is loaded.
  */
 enum { BEAM_RANGE_LISTS = 3, BEAM_MAX_SEARCH_STEPS = 20 };
 

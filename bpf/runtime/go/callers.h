@@ -17,7 +17,8 @@ static __always_inline bool add_go_caller(struct walk *walk, __u64 address, __u6
 	return add_runtime_frame(walk, (struct runtime_frame){ address, callers_sp, GO_CALLER });
 }
 
-/* A stack that is being moved stays as it was until all its frame pointers lead into the new one.
+/*
+ * A stack that is being moved stays as it was until all its frame pointers lead into the new one.
  */
 static long follow_go_frame(__attribute__((unused)) __u32 round, const struct walker *walker)
 {

@@ -24,7 +24,8 @@ static inline bool go_code_has(const struct go_code *code, __u64 address)
 }
 
 struct go_layout {
-	/* From the thread pointer to the running goroutine; or, in a library, where that is kept.
+	/*
+	 * From the thread pointer to the running goroutine; or, in a library, where that is kept.
 	 */
 	__s64 goroutine;
 	__u64 goroutine_slot;

@@ -1,11 +1,13 @@
-/* Adds to a sample what the goroutine that its thread works for knows: callers, and pprof labels.
+/*
+ * Adds to a sample what the goroutine that its thread works for knows: callers, and pprof labels.
  */
 #pragma once
 
 #include "bpf/runtime/go/callers.h"
 #include "bpf/runtime/go/labels.h"
 
-/* The one whose stack is in use: the program's, or the thread's own for the runtime, C and signals.
+/*
+ * The one whose stack is in use: the program's, or the thread's own for the runtime, C and signals.
  */
 static __always_inline __u64 running_goroutine(const struct walker *walker)
 {

@@ -1,4 +1,5 @@
-/* Frames of the interpreter. Each has a frame pointer, its Method, and its place in the bytecode.
+/*
+ * Frames of the interpreter. Each has a frame pointer, its Method, and its place in the bytecode.
  */
 #pragma once
 
@@ -93,7 +94,8 @@ static __always_inline long take_interpreted_frame(const struct runtime_walker *
 		if (!add_interpreted_frame(context, depth))
 			return WALK_STOP;
 	}
-	/* The caller's own stack pointer, before this frame's locals were added to its arguments.
+	/*
+	 * The caller's own stack pointer, before this frame's locals were added to its arguments.
 	 */
 	__u64 sp = jvm_stack_word(walker, jvm->at.fp - JVM_SENDER_SP_DEPTH);
 

@@ -80,7 +80,8 @@ static __always_inline long leave_stub(const struct walker *walker, __u64 sp, __
 	return jvm_go_to(jvm, JVM_GUESS_CALLER);
 }
 
-/* A stub has the same depth of stack at an instruction however it gets there, so any way out does.
+/*
+ * A stub has the same depth of stack at an instruction however it gets there, so any way out does.
  */
 static __always_inline long look_ahead_in_stub(const struct walker *walker)
 {
@@ -104,7 +105,8 @@ static __always_inline long look_ahead_in_stub(const struct walker *walker)
 		look->has_lost_sp = true;
 		if (!jvm->is_adapter)
 			return WALK_ON;
-		/* It has aligned the stack and saved all registers, to have its call site patched.
+		/*
+		 * It has aligned the stack and saved all registers, to have its call site patched.
 		 */
 		sp = (jvm->at.sp + look->highest_sp + JVM_STACK_ALIGNMENT) & -JVM_STACK_ALIGNMENT;
 		break;

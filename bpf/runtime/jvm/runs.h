@@ -10,7 +10,8 @@
 #include "bpf/walk/unwind.h"
 
 enum {
-	/* Thread libraries keep their table of thread-specific values this near the thread pointer.
+	/*
+	 * Thread libraries keep their table of thread-specific values this near the thread pointer.
 	 */
 	JVM_THREAD_SEARCH_WORDS = 192,
 	JVM_THREAD_SEARCH_PAUSE_NS = 100000000,

@@ -67,7 +67,8 @@ static __always_inline __u64 read_v8_script_id(const struct walker *walker, __u6
 	return read_v8_field(walker, script, layout->script_id);
 }
 
-/* Sets `function` and `tag`. No name is read here: the agent takes one only if the tag still fits.
+/*
+ * Sets `function` and `tag`. No name is read here: the agent takes one only if the tag still fits.
  */
 static __always_inline bool find_v8_function(const struct walker *walker, __u64 closure)
 {

@@ -6,8 +6,8 @@
 /* Offsets in objects, and numbers of types. The build tells them all. */
 struct v8_layout {
 	__u16 map_type;
-	__u16 closure_function; /* a JSFunction is a closure, and its SharedFunctionInfo a function
-	                         */
+	/* A JSFunction is a closure, and its SharedFunctionInfo a function. */
+	__u16 closure_function;
 	__u16 function_name;
 	__u16 function_script;
 	__u16 function_number; /* among those of its script. It is the last field that is read */
@@ -88,9 +88,9 @@ static inline __u32 v8_function_tag(const struct v8_layout *layout, const struct
  */
 enum v8_frame_kind {
 	V8_FRAME_OF_FUNCTION, /* whose address is 0 if it could not be read */
-	V8_FRAME_GUESSED,     /* it holds if the code is that function's
-	                       */
-	V8_FRAME_TYPED,       /* the tag is the type */
+	/* It holds if the code is that function's. */
+	V8_FRAME_GUESSED,
+	V8_FRAME_TYPED, /* the tag is the type */
 };
 
 enum { V8_KIND_BITS = 2, V8_PLACE_SHIFT = 48, V8_NO_LINE_HASH = 0 };

@@ -1,4 +1,5 @@
-/* The frames of x86-64: a call pushes the return address, and a frame pointer is pushed below it.
+/*
+ * The frames of x86-64: a call pushes the return address, and a frame pointer is pushed below it.
  */
 #pragma once
 

@@ -1,4 +1,5 @@
-/* The member "meta" of a Firefox profile: its clock, its units, and what is known of its quality.
+/*
+ * The member "meta" of a Firefox profile: its clock, its units, and what is known of its quality.
  */
 #pragma once
 

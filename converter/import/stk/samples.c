@@ -28,7 +28,8 @@ void stk_describe_segment(StkImport *import)
 	stk_metrics_describe(&import->metrics, import->name);
 }
 
-/* A duration that reaches past the selected time keeps the part inside. False if nothing is left.
+/*
+ * A duration that reaches past the selected time keeps the part inside. False if nothing is left.
  */
 static bool select_time(const Selection *selection, StoredSample *sample, bool is_duration)
 {

@@ -1,4 +1,5 @@
-/* Finds what an entry lies in. Entries have no link to their parents, so this starts at the root.
+/*
+ * Finds what an entry lies in. Entries have no link to their parents, so this starts at the root.
  */
 #pragma once
 

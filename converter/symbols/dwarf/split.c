@@ -80,7 +80,8 @@ Unit *split_unit_open(const DebugSections *sections, Unit *skeleton, GError **er
 	for (DebugSection id = 0; id < DEBUG_SECTION_COUNT; id++)
 		if (own.storage[id])
 			g_bytes_ref(own.storage[id]);
-	/* libdw cannot be told which skeleton a unit has, but finds the same in its own sections.
+	/*
+	 * libdw cannot be told which skeleton a unit has, but finds the same in its own sections.
 	 */
 	own.at[DEBUG_ADDR] = lend(skeleton, DEBUG_ADDR,
 	                          skeleton->version >= 5 ? DW_AT_addr_base : DW_AT_GNU_addr_base);

@@ -24,7 +24,8 @@ void perf_samples_announce_events(PerfSamples *samples);
 
 void perf_samples_add(PerfSamples *samples, const PerfRecord *record, PerfSample *sample);
 
-/* Adds the thread's samples that wait for a deferred callchain. `body` is that record's, or empty.
+/*
+ * Adds the thread's samples that wait for a deferred callchain. `body` is that record's, or empty.
  */
 void perf_samples_complete(PerfSamples *samples, uint32_t thread, Cursor body);
 

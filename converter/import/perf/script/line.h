@@ -1,4 +1,5 @@
-/* The lines that perf script prints for a frame. Which fields they have depends on its -F option.
+/*
+ * The lines that perf script prints for a frame. Which fields they have depends on its -F option.
  */
 #pragma once
 

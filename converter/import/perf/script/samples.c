@@ -77,7 +77,8 @@ static int64_t time_of(ScriptSamples *samples, const ScriptHeader *header)
 	samples->last_ns = header->time_ns + (samples->has_time_deltas ? samples->last_ns : 0);
 	if (samples->last_ns > PERF_LATEST_NS)
 		return 0;
-	/* --reltime begins at 0, which would mean no time, as it does in lines that perf makes up.
+	/*
+	 * --reltime begins at 0, which would mean no time, as it does in lines that perf makes up.
 	 */
 	return (int64_t)samples->last_ns ?: !header->side_band.size;
 }
