@@ -78,6 +78,26 @@ def test_inlined_methods_are_marked(trace):
     assert not any(has_chain(stack, "Chains.outer", "Chains.middle") for stack in compiled)
 
 
+def test_the_end_of_an_inlined_loop_is_not_charged_to_what_follows(jdk, tmp_path):
+    """The loop in outer has a safepoint, and the next one is in shapes."""
+
+    def times():
+        process.stdin.write(b"\n")
+        process.stdin.flush()
+        return json.loads(process.stdout.readline())
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with running(*jdk.command("Chains", "timed"), **pipes) as process:
+        assert b"ready\n" in process.stdout
+        before = times()
+        trace = record(tmp_path / "a.stk", "-F", 4999, "-p", process.pid, "-d", "0.8s")
+        outer, shapes = (end - start for start, end in zip(before[:2], times()))
+    busy = cpu_stacks(trace, "--thread", "busy")
+    found = [chain_share(busy, name).part for name in ("Chains.outer", "Chains.shapes")]
+
+    expect_share(Share(found[0], sum(found))).about(outer / (outer + shapes), within=0.03)
+
+
 def test_the_jvms_own_frames_fold_away(trace):
     def has_library(stack):
         return any(name.startswith("libjvm.so+") for name in stack)

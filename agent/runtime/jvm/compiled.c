@@ -1,16 +1,19 @@
 /*
  * The JVM knows what is inlined only at its places. An instruction counts towards the next of them,
- * as in its own profiler. A call to a helper that has no place gets only the methods that the
- * places on both sides agree on, so that none seems to call what it does not.
+ * as in its own profiler, unless that would take it out of a loop that has one. A call to a helper
+ * that has no place gets only the methods that the places on both sides agree on, so that none
+ * seems to call what it does not.
  */
 #include "agent/runtime/jvm/compiled.h"
 
 #include "agent/runtime/jvm/nmethod.h"
+#include "common/arch/arch.h"
 
 enum {
 	MAX_SCOPES = 64,
 	MAX_METHOD_INDEX = 4096,
 	MAX_SCOPE_HEAD_SIZE = 15,
+	MAX_LOOP_END_SIZE = 64,
 	/* A chain is mostly written in one go, from the outside in, so one read has most of it. */
 	SCOPE_WINDOW_SIZE = 512,
 };
@@ -94,6 +97,30 @@ static void keep_shared_scopes(JavaPlace *place, const JavaScope *others, size_t
 	place->count = shared;
 }
 
+/* Whether the instructions from `offset` on branch back to the place before, short of the next. */
+static bool ends_loop(JvmReader *reader, const Nmethod *nmethod, uint32_t offset,
+                      const NearPlaces *near)
+{
+	uint8_t bytes[MAX_LOOP_END_SIZE];
+	size_t size = MIN(near->offset - offset, sizeof bytes);
+
+	if (!near->scope_before ||
+	    !process_memory_read(&reader->memory, nmethod->blob + nmethod->code + offset, bytes,
+	                         size))
+		return false;
+	for (size_t at = 0; at < size;) {
+		CodeStep step =
+			arch_host()->decode(cursor_over(bytes + at, size - at), offset + at);
+
+		at += step.size;
+		if (step.kind == STEP_BRANCH && step.target < near->offset_before)
+			return offset + at != near->offset;
+		if (step.kind == STEP_JUMP || step.kind == STEP_AWAY)
+			break;
+	}
+	return false;
+}
+
 /* `place` has room for MAX_SCOPES. */
 static void read_inlined(JvmReader *reader, const Nmethod *nmethod, int64_t offset,
                          enum jvm_frame_kind kind, JavaPlace *place)
@@ -103,6 +130,8 @@ static void read_inlined(JvmReader *reader, const Nmethod *nmethod, int64_t offs
 
 	if (!nmethod_find_places(reader, nmethod, offset, &near))
 		return;
+	if (kind == JVM_COMPILED && offset && ends_loop(reader, nmethod, offset - 1, &near))
+		near.scope = near.scope_before;
 	place->count = read_scopes(reader, nmethod, near.scope, place->scopes);
 	if (kind == JVM_COMPILED_HELP && !near.is_exact)
 		keep_shared_scopes(place, before,

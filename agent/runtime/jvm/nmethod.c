@@ -119,10 +119,12 @@ bool nmethod_find_places(JvmReader *reader, const Nmethod *nmethod, int64_t offs
 
 		if (at >= offset) {
 			near->scope = scope;
+			near->offset = at;
 			near->is_exact = at == offset;
 			break;
 		}
 		near->scope_before = scope;
+		near->offset_before = at;
 	}
 	return !table.failed && !reader->memory.failed;
 }

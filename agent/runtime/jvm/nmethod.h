@@ -29,6 +29,8 @@ typedef struct {
 typedef struct {
 	uint32_t scope_before;
 	uint32_t scope; /* of the first at or after it */
+	uint32_t offset_before;
+	uint32_t offset;
 	bool is_exact;
 } NearPlaces;
 

@@ -1,3 +1,4 @@
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
@@ -6,7 +7,9 @@ import java.util.zip.CRC32;
 /**
  * The thread "busy" spends its time in known chains of calls, and others wait, until the input ends.
  * Chains.json has the calls that there are.
- * With the argument "java", it keeps to what a profiler inside the JVM can sample.
+ * With the argument "java", it keeps to what a profiler inside the JVM can sample. With "timed", it
+ * also prints the nanoseconds that outer, shapes, maps and recursion have had so far, at each line
+ * of input.
  */
 public class Chains implements Native.Callee {
     interface Shape {
@@ -15,6 +18,7 @@ public class Chains implements Native.Callee {
 
     static final Shape[] SHAPES = {v -> v + 1, v -> v * 3, v -> v >> 1, v -> v ^ 5};
     static final byte[] FROM = new byte[32768], TO = new byte[32768];
+    static final long[] TIMES = new long[4];
     static volatile long sum;
     static volatile Object garbage;
 
@@ -73,9 +77,28 @@ public class Chains implements Native.Callee {
         return Native.callBack(callee, value);
     }
 
-    static void busy(Chains callee) {
+    static long lap(int phase, long start) {
+        long now = System.nanoTime();
+        TIMES[phase] += now - start;
+        return now;
+    }
+
+    static long timedRound(long value) {
+        long time = System.nanoTime();
+        value = outer(value);
+        time = lap(0, time);
+        value += shapes(value);
+        time = lap(1, time);
+        value += maps(value);
+        time = lap(2, time);
+        value += recursion(value, 40);
+        lap(3, time);
+        return value;
+    }
+
+    static void busy(Chains callee, boolean isTimed) {
         for (int count = 0;; count++) {
-            sum = round(sum, callee);
+            sum = isTimed ? timedRound(sum) : round(sum, callee);
             if (count == 20000)
                 System.out.println("ready");
         }
@@ -106,12 +129,14 @@ public class Chains implements Native.Callee {
 
     public static void main(String[] arguments) throws Exception {
         Chains callee = arguments.length > 0 ? null : new Chains();
+        boolean isTimed = Arrays.asList(arguments).contains("timed");
         start("sleeper", Chains::sleeps);
         start("parker", Chains::parks);
         synchronized (Chains.class) {
             start("locker", Chains::locks);
-            start("busy", () -> busy(callee));
-            System.in.read();
+            start("busy", () -> busy(callee, isTimed));
+            while (System.in.read() >= 0 && isTimed)
+                System.out.println(Arrays.toString(TIMES));
         }
     }
 }
