@@ -53,7 +53,8 @@ def known_chain(erlang: Erlang, trace: Path) -> None:
 
 def crowd(erlang: Erlang, trace: Path) -> None:
     with erlang.start("crowd") as (pid, pids):
-        record(trace, "-p", pid, "-d", "10s")
+        # In 10 s, chance alone moves a share by 3 points in one run of ten.
+        record(trace, "-p", pid, "-d", "40s")
     tasks: Counts = collections.Counter()
     for stack, count in folded(trace, "--group-by", "label:task").items():
         tasks[stack[0]] += count * stack[0].startswith("task=")

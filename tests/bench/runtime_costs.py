@@ -4,6 +4,9 @@
 The pauses are the time that the target spends in timer interrupts, beyond that with no profiler.
 The way into and out of an interrupt cannot be seen there, so each sample is charged for it with the
 whole pause that it makes in a native program.
+
+The programs whose names end in "compiler" are the hard case: their stacks are deep, and thousands of
+their functions are first met, or compiled again, long after the start. They warm up for longer.
 """
 
 import argparse
@@ -23,7 +26,7 @@ from erlang import Erlang  # noqa: E402
 from harness import AGENT, ROOT, WORKLOADS  # noqa: E402
 
 RATE = 99
-TARGET_WARM_SECONDS, PROFILER_WARM_SECONDS, SECONDS = 20, 10, 10
+SECONDS, WARM_SECONDS, COMPILER_WARM_SECONDS = 8, 5, 30
 TYPESCRIPT = """
 const ts = require(process.argv[1] + "/node_modules/typescript");
 const config = ts.getParsedCommandLineOfConfigFile(process.argv[1] + "/tsconfig.json", {}, ts.sys);
@@ -38,13 +41,26 @@ def workloads(folder: Path) -> dict[str, list[object]]:
     java = ["-encoding", "UTF-8", "-d", folder, *(WORKLOADS / "java").glob("*.java")]
     output_of("javac", *java)
     output_of("go", "build", "-ldflags=-s -w", "-o", folder, WORKLOADS / "go_chains.go")
+    include = Path("/usr/bin/javac").resolve().parents[1] / "include"
+    native = [
+        "-shared",
+        "-fPIC",
+        f"-I{include}",
+        f"-I{include}/linux",
+        "-o",
+        folder / "libnative.so",
+    ]
+    output_of("gcc", "-O2", *native, WORKLOADS / "java" / "native.c")
     return {
-        "erlang": [erlang.erl, "-noshell", "-eval", compiles],
-        "erlang-deep": erlang.command("deep"),
-        "java": ["java", "Compiles", *java],
-        "node": ["node", "-e", TYPESCRIPT, ROOT],
+        "erlang": erlang.command("chain"),
+        "java": ["java", "-cp", folder, "Chains"],
+        "node": ["node", WORKLOADS / "node_chains.js", 10**4],
         "python": ["/usr/bin/python3", WORKLOADS / "interpreter.py"],
         "go": [folder / "go_chains", 10**7],
+        "erlang-compiler": [erlang.erl, "-noshell", "-eval", compiles],
+        "java-compiler": ["java", "Compiles", *java],
+        "node-compiler": ["node", "-e", TYPESCRIPT, ROOT],
+        "erlang-deep": erlang.command("deep"),
     }
 
 
@@ -72,10 +88,10 @@ def interrupted_share(pid: int, folder: Path) -> tuple[float, float]:
     return seconds / SECONDS / cpus, cpus
 
 
-def cost(profiler: list[object], pid: int, folder: Path, unseen: float) -> Figures:
+def cost(profiler: list[object], warm: int, pid: int, folder: Path, unseen: float) -> Figures:
     idle, _ = interrupted_share(pid, folder)
     with running(*profiler, "-F", RATE, "-p", pid) as process:
-        time.sleep(PROFILER_WARM_SECONDS)
+        time.sleep(warm)
         before, start = cpu_seconds(process.pid), time.monotonic()
         interrupted, cpus = interrupted_share(pid, folder)
         own = (cpu_seconds(process.pid) - before) / (time.monotonic() - start) / cpus
@@ -90,7 +106,7 @@ def cost(profiler: list[object], pid: int, folder: Path, unseen: float) -> Figur
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", help="erlang, erlang-deep, java, node, python or go")
+    parser.add_argument("names", nargs="*", help="such as java or node-compiler")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
@@ -98,17 +114,18 @@ def main() -> None:
         trace, never = folder / "a.stk", os.pipe()[0]
         output_of("gcc", "-O2", "-o", folder / "pauses", WORKLOADS / "pauses.c")
         unseen = RATE * pause(AGENT, trace, [folder / "pauses"])["pause, us"] / 1e6
-        profilers: dict[str, list[object]] = {
-            "stacktap": [AGENT, "--overwrite", "-o", trace],
-            "perf": ["perf", "record", "--call-graph", "dwarf", "-o", folder / "perf.data"],
-        }
+        ours: list[object] = [AGENT, "--overwrite", "-o", trace]
+        perf: list[object] = ["perf", "record", "--call-graph", "dwarf", "-o", folder / "perf.data"]
         for title, command in workloads(folder).items():
             if options.names and title not in options.names:
                 continue
+            warm = COMPILER_WARM_SECONDS if title.endswith("compiler") else WARM_SECONDS
             with running(*command, cwd=folder, stdin=never) as target:
-                time.sleep(TARGET_WARM_SECONDS)
+                time.sleep(warm)
+                where = target.pid, folder, unseen
                 runs = {
-                    n: partial(cost, p, target.pid, folder, unseen) for n, p in profilers.items()
+                    "stacktap": partial(cost, ours, warm, *where),
+                    "perf": partial(cost, perf, 1, *where),
                 }
                 compare(title, options.rounds, dict(runs))
 

@@ -2,7 +2,8 @@
 """Java with no flag: whole stacks, known chains, shares beside JFR's, and javac. Run it as root.
 
 It fails below 99% whole stacks or 97% in the known chain, at any impossible frame, if a share is
-more than 3 points from JFR's where that can sample, or if javac has less than 98% whole or named.
+more than 3 points from the workload's own clock or from JFR's where that can sample, or if javac
+has less than 98% whole or named.
 """
 
 import argparse
@@ -26,10 +27,12 @@ PROGRAMS = Path(os.environ.get("STACKTAP_BUILD", ROOT / "build")) / "bin"
 SOURCES = ROOT / "tests" / "workloads" / "java"
 CALLS = json.loads((SOURCES / "Chains.json").read_text())
 CHAIN = re.compile(r";java.lang.Thread.run;.+;Chains.busy;Chains.round(;|$)")
+TIMED = ["outer", "shapes", "maps", "recursion"]
 COMPARED = ["outer", "inner", "shapes", "maps", "recursion"]
 NAMELESS = re.compile(r"\[jit\]|\[unknown\]|.*\+0x[0-9a-f]+")
 
 Stacks = dict[tuple[str, ...], int]
+Process = subprocess.Popen[str]
 
 
 def percent(stacks: Stacks, holds: Callable[[tuple[str, ...]], object]) -> float:
@@ -61,11 +64,11 @@ def build(home: Path, folder: Path) -> None:
 
 
 @contextlib.contextmanager
-def warm(home: Path, folder: Path, flags: list[str], *arguments: str) -> Iterator[int]:
+def warm(home: Path, folder: Path, flags: list[str], *arguments: str) -> Iterator[Process]:
     command = [home / "bin/java", *flags, "-cp", folder, "Chains", *arguments]
     with running(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdout and "ready\n" in process.stdout
-        yield process.pid
+        yield process
 
 
 def is_impossible(stack: tuple[str, ...]) -> bool:
@@ -75,8 +78,8 @@ def is_impossible(stack: tuple[str, ...]) -> bool:
 
 def known_chains(home: Path, folder: Path, options: argparse.Namespace) -> bool:
     trace = folder / "chains.stk"
-    with warm(home, folder, options.flag) as pid:
-        record(trace, options, "-d", f"{options.seconds}s", "-p", pid)
+    with warm(home, folder, options.flag) as process:
+        record(trace, options, "-d", f"{options.seconds}s", "-p", process.pid)
     busy = stacks_of(trace, "--thread", "busy")
     known = percent(busy, lambda stack: CHAIN.search(";".join(stack)))
     impossible = sum(count for stack, count in busy.items() if is_impossible(stack))
@@ -109,7 +112,8 @@ def compare(title: str, *both: Stacks) -> float:
 def beside_jfr(home: Path, folder: Path, options: argparse.Namespace) -> bool:
     """Both watch the same run. JFR samples only Java, so the workload calls nothing else."""
     trace, recording = folder / "shares.stk", folder / "shares.jfr"
-    with warm(home, folder, options.flag, "java") as pid:
+    with warm(home, folder, options.flag, "java") as process:
+        pid = process.pid
         output_of(home / "bin/jcmd", pid, "JFR.start", "name=peer", "settings=profile")
         record(trace, options, "-d", f"{2 * options.seconds}s", "-p", pid)
         output_of(home / "bin/jcmd", pid, "JFR.stop", "name=peer", f"filename={recording}")
@@ -119,6 +123,27 @@ def beside_jfr(home: Path, folder: Path, options: argparse.Namespace) -> bool:
     compare("of all samples", *both)
     # Before JDK 25, JFR drops the samples in stubs and prologues, which is most of that method's.
     return compare("of those outside shapes", *rest) <= 3
+
+
+def times_so_far(process: Process) -> list[int]:
+    assert process.stdin and process.stdout
+    print(file=process.stdin, flush=True)
+    return list(json.loads(process.stdout.readline()))
+
+
+def beside_clock(home: Path, folder: Path, options: argparse.Namespace) -> bool:
+    """This tells who is right where JFR differs."""
+    trace = folder / "timed.stk"
+    with warm(home, folder, options.flag, "timed") as process:
+        before = times_so_far(process)
+        record(trace, options, "-d", f"{options.seconds}s", "-p", process.pid)
+        times = [end - start for start, end in zip(before, times_so_far(process))]
+    busy = stacks_of(trace, "--thread", "busy")
+    shares = [percent(busy, lambda stack: f"Chains.{name}" in stack) for name in TIMED]
+    difference = max(abs(ours - 100 * time / sum(times)) for ours, time in zip(shares, times))
+
+    print(f"  largest difference from its own clock: {difference:.1f} points", flush=True)
+    return difference <= 3
 
 
 def javac(home: Path, folder: Path, options: argparse.Namespace) -> bool:
@@ -150,7 +175,7 @@ def javac(home: Path, folder: Path, options: argparse.Namespace) -> bool:
 
 
 def main() -> int:
-    trials = {"chains": known_chains, "jfr": beside_jfr, "javac": javac}
+    trials = {"chains": known_chains, "jfr": beside_jfr, "clock": beside_clock, "javac": javac}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("javas", nargs="*", type=Path, default=[Path("/usr/bin/java")])
     parser.add_argument("--flag", action="append", default=[], help="as --flag=-XX:+UseZGC")

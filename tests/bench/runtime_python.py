@@ -152,7 +152,7 @@ def main() -> int:
     parser.add_argument("pythons", nargs="*", default=["/usr/bin/python3"])
     parser.add_argument("--py-spy", default="py-spy")
     parser.add_argument("--seconds", type=int, default=15)
-    parser.add_argument("--rate", type=int, default=199)
+    parser.add_argument("--rate", type=int, default=499)
     options = parser.parse_args()
     passed = True
     for python in options.pythons:

@@ -1,9 +1,9 @@
 #!/usr/bin/python3
 """How whole, how well named and how near to `node --cpu-prof` Node's stacks are. Run it as root.
 
-For each node, with no flag: the agent attaches to a warm workload of known chains, and the peer
-watches another run. Then the agent runs tsc on this project. Since tsc's runs differ, its shares
-are compared in more runs that both watch. It fails if a figure misses its bound.
+For each node, with no flag: the agent attaches to a warm workload of known chains, and runs tsc on
+this project. Since runs differ, shares are compared in other runs that both watch. The peer samples
+by the wall clock, so the agent's side is `wall` too. It fails if a figure misses its bound.
 
 Where the peer cannot see inlined functions, the run that it watches has that inlining turned off.
 """
@@ -80,7 +80,11 @@ def read_peer(path: Path, script: str) -> Stacks:
             is_kept = frame["functionName"] and frame["url"].endswith(script)
             stacks[child] = stacks[parent] + ((frame["functionName"],) if is_kept else ())
             pending.append(child)
-    return collections.Counter(stacks[node] for node in profile["samples"])
+    times: Stacks = collections.Counter()
+    # Its samples come unevenly. As in Chrome's viewer, each lasts until the next.
+    for node, time in zip(profile["samples"], profile["timeDeltas"][1:]):
+        times[stacks[node]] += time
+    return times
 
 
 def peer_flags(folder: Path) -> list[object]:
@@ -96,6 +100,16 @@ def flags_for_peer(node: str, at_leaves: bool) -> list[str]:
 
 def run_agent(trace: Path, *arguments: object) -> None:
     output_of(PROGRAMS / "stacktap-agent", "--overwrite", "-o", trace, *arguments)
+
+
+def beside_peer(folder: Path, node: str, *arguments: object) -> Stacks:
+    """Leaves the peer's profile in the folder, and gives the stacks of ours that it can have too."""
+    trace = folder / "both.stk"
+    # The default budget is for a tenth of this rate.
+    options = "-F", PEER_RATE, "--budget", 100, "--off-cpu"
+    run_agent(trace, *options, "--", node, *peer_flags(folder), *arguments)
+    # It shows the collector with no callers, and has stopped when it writes its profile.
+    return only(read_trace(trace, "--metric", "wall"), {"[gc]", "disableCPUProfiler"}.isdisjoint)
 
 
 def own_part(stack: Stack) -> Stack:
@@ -122,10 +136,9 @@ def judge_chains(node: str, folder: Path, seconds: int) -> bool:
     with running(node, WORKLOAD, 100 * seconds, stdout=subprocess.PIPE) as target:
         assert target.stdout and target.stdout.readline()
         run_agent(trace, "-F", PEER_RATE, "-d", f"{seconds}s", "-p", target.pid)
-    output_of(node, *peer_flags(folder), *flags_for_peer(node, at_leaves=True), WORKLOAD, seconds)
     everything, busy = read_trace(trace), read_trace(trace, "--thread", target.pid)
-    # The peer shows the collector with no callers.
-    ours = only(busy, lambda stack: own_part(stack) and "[gc]" not in stack)
+    flags = flags_for_peer(node, at_leaves=True)
+    ours = only(beside_peer(folder, node, *flags, WORKLOAD, seconds), own_part)
     theirs = only(read_peer(folder / "peer.json", WORKLOAD.name), own_part)
     shares = {name: [percent(s, is_in(c)) for s in (ours, theirs)] for name, c in CHAINS.items()}
 
@@ -156,14 +169,11 @@ def judge_tsc(node: str, folder: Path) -> bool:
     trace = folder / "tsc.stk"
     run_agent(trace, "--", node, *TSC)
     alone = read_trace(trace)
-    command = [node, *peer_flags(folder), *flags_for_peer(node, at_leaves=False), *TSC]
+    flags = flags_for_peer(node, at_leaves=False)
     ours: Stacks = collections.Counter()
     theirs: Stacks = collections.Counter()
     for _ in range(TSC_RUNS):
-        # The default budget is for a tenth of this rate.
-        run_agent(trace, "-F", PEER_RATE, "--budget", 100, "--", *command)
-        # The peer has stopped when it writes its profile, below disableCPUProfiler.
-        ours += only(read_trace(trace), {"[gc]", "disableCPUProfiler"}.isdisjoint)
+        ours += beside_peer(folder, node, *flags, *TSC)
         theirs += read_peer(folder / "peer.json", "tsc.js")
     ours, theirs = (only(s, lambda stack: "executeCommandLine" in stack) for s in (ours, theirs))
     our_totals, their_totals = totals(ours), totals(theirs)
