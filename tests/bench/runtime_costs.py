@@ -5,7 +5,7 @@ The pauses are the time that the target spends in timer interrupts, beyond that 
 The way into and out of an interrupt cannot be seen there, so each sample is charged for it with the
 whole pause that it makes in a native program.
 
-The programs whose names end in "compiler" are the hard case: their stacks are deep, and thousands of
+The programs whose names end in "compiler" are the hard case: their stacks are deep, and many of
 their functions are first met, or compiled again, long after the start. They warm up for longer.
 """
 

@@ -103,7 +103,7 @@ def run_agent(trace: Path, *arguments: object) -> None:
 
 
 def beside_peer(folder: Path, node: str, *arguments: object) -> Stacks:
-    """Leaves the peer's profile in the folder, and gives the stacks of ours that it can have too."""
+    """Leaves the peer's profile in the folder, and gives those of our stacks that it can have."""
     trace = folder / "both.stk"
     # The default budget is for a tenth of this rate.
     options = "-F", PEER_RATE, "--budget", 100, "--off-cpu"
