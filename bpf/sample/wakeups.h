@@ -4,13 +4,13 @@
  *
  * New code must have its name read while it exists. Code that only a collection or a purge frees
  * can wait a little, for more of its kind, unless the process ends. One that has run for long
- * seldom ends soon, so the wait is a small part of its age.
+ * seldom ends soon, so the wait is a small part of its age, and none in its first seconds.
  */
 #pragma once
 
 #include "bpf/sample/copy_plan.h"
 
-enum { LONGEST_NEWS_WAIT_NS = 200000000, AGE_PER_NEWS_WAIT = 128 };
+enum { LONGEST_NEWS_WAIT_NS = 200000000, AGE_PER_NEWS_WAIT = 128, LEAST_AGE_NS = 2000000000 };
 
 __u64 news_told_ns; /* when the agent was last woken for new code */
 bool has_untold_news;
@@ -22,7 +22,8 @@ static __always_inline bool is_time_for_news(const struct walk *walk, __u64 now_
 
 	if (!walk->has_urgent_news && !walk->has_news && !has_untold_news)
 		return false;
-	has_untold_news = !walk->has_urgent_news && waited_ns < LONGEST_NEWS_WAIT_NS &&
+	has_untold_news = !walk->has_urgent_news && age_ns > LEAST_AGE_NS &&
+	                  waited_ns < LONGEST_NEWS_WAIT_NS &&
 	                  waited_ns < age_ns / AGE_PER_NEWS_WAIT;
 	if (!has_untold_news)
 		news_told_ns = now_ns;

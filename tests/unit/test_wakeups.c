@@ -50,7 +50,8 @@ TEST(fleeting_code_and_young_processes_do_not_wait)
 {
 	let_time_pass();
 	assert_int_equal(count_wakeups(NEWS_URGENT, HOUR_NS, 100), 100);
-	assert_int_equal(count_wakeups(NEWS_PATIENT, NS_PER_SECOND, 100), 100);
+	assert_int_equal(count_wakeups(NEWS_PATIENT, 3 * NS_PER_SECOND / 2, 100), 100);
+	assert_int_equal(count_wakeups(NEWS_PATIENT, 4 * NS_PER_SECOND, 100), 25);
 }
 
 RUN_TESTS(cmocka_unit_test(rare_news_is_told_at_once_and_a_flood_five_times_a_second),
