@@ -11,7 +11,6 @@ enum {
 	MAX_CHUNKS = 1024,
 	MAX_PADDING_SIZE = 64, /* between functions. There are too many such gaps to keep */
 	PAGE_SIZE = 4096,
-	V8_CHUNK_SIZE = 128 << 10, /* most of its built-in functions are met before long */
 	V8_MIN_BUILTINS_SIZE = 256 << 10,
 	MAX_SEARCHED_SIZE = 32 << 20,
 	SEARCH_STEP = 64 << 10,
@@ -156,10 +155,9 @@ static GArray *analyse(BareCode *bare, CodeGap code, CodeGap chunk)
 /* A new reference. */
 static GArray *rows_around(BareCode *bare, CodeGap code, uint64_t address)
 {
-	uint64_t size = holds_v8_builtins(bare, code) ? V8_CHUNK_SIZE : CHUNK_SIZE;
 	CodeGap chunk = code;
 
-	narrow_to(&chunk, address, address - address % size, size);
+	narrow_to(&chunk, address, address - address % CHUNK_SIZE, CHUNK_SIZE);
 	if (code.end - code.start <= MAX_PADDING_SIZE)
 		return analyse(bare, code, chunk);
 	GArray *rows = g_hash_table_lookup(bare->chunks, GSIZE_TO_POINTER(chunk.start));
