@@ -51,9 +51,8 @@ RuntimeFrameOutcome python_functions_key(void *context, const MixedStack *stack,
 		if (memory.is_denied)
 			return RUNTIME_FRAME_DENIED;
 		if (!code) {
-			*key = runtime_function_key(
-				runtime_functions_add(functions, interpreter.module, "", "", 0),
-				TRACE_FRAME_INTERPRETED, 0, stack->is_kept);
+			*key = runtime_mark_key(functions, interpreter.module, "",
+			                        TRACE_FRAME_INTERPRETED);
 			return RUNTIME_FRAME_KEYED;
 		}
 	}
