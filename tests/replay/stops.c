@@ -112,7 +112,9 @@ bool stops_run(const StopsConfig *config, GError **error)
 	int status = 0;
 	pid_t pid;
 
-	if (!g_spawn_async(NULL, config->command, NULL, G_SPAWN_DO_NOT_REAP_CHILD, prepare_child,
+	/* Node makes its stdout non-blocking, so sharing ours would lose lines to a full pipe. */
+	if (!g_spawn_async(NULL, config->command, NULL,
+	                   G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, prepare_child,
 	                   NULL, &pid, error))
 		return false;
 	while (waitpid(pid, &status, WUNTRACED) == pid && WIFSTOPPED(status)) {
