@@ -36,7 +36,10 @@ static uint64_t line_of(uint64_t address)
 
 static bool code_ran(const V8Code *code, uint64_t address, uint32_t line_hash)
 {
-	return address - code->start < code->reach &&
+	uint64_t offset = address - code->start;
+
+	return offset < code->size &&
+	       (!code->inlining || v8_inlining_covers(code->inlining, offset)) &&
 	       code->line_hashes[(address - line_of(code->start)) / V8_LINE_SIZE] == line_hash;
 }
 
@@ -130,14 +133,13 @@ static V8Code *read_instructions(V8Heap *heap, const V8Object *description, cons
 		return NULL;
 	g_autoptr(V8Code) code = g_malloc(sizeof *code + count * sizeof *code->line_hashes);
 
-	*code = (V8Code){ .start = start, .size = size, .reach = data ? wanted + 1 : size };
+	*code = (V8Code){ .start = start, .size = size };
 	for (size_t i = 0; i < count; i++)
 		code->line_hashes[i] = v8_line_hash(&lines[i]);
 	if (data)
 		code->inlining = v8_inlining_read(
 			heap, description, data,
-			cursor_over((const uint8_t *)lines + start % V8_LINE_SIZE, size),
-			&code->reach);
+			cursor_over((const uint8_t *)lines + start % V8_LINE_SIZE, size), wanted);
 	return code->inlining || !data ? g_steal_pointer(&code) : NULL;
 }
 

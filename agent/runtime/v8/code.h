@@ -6,7 +6,6 @@
 typedef struct {
 	uint64_t start;
 	uint32_t size;
-	uint32_t reach;       /* for a later offset, it must be read again */
 	V8Inlining *inlining; /* NULL unless it is optimized */
 	uint32_t line_hashes[];
 } V8Code;

@@ -18,7 +18,7 @@ enum {
 
 struct V8Inlining {
 	GArray *calls;
-	GArray *stretches;
+	V8Stretches stretches;
 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(V8Inlining, v8_inlining_free)
@@ -86,36 +86,34 @@ static bool read_calls(V8Heap *heap, const V8Object *data, GArray *calls)
 	return true;
 }
 
-static GArray *read_stretches(V8Heap *heap, const V8Object *code, const V8Object *data,
-                              Cursor instructions, const GArray *calls, uint32_t *reach)
+static V8Stretches read_stretches(V8Heap *heap, const V8Object *code, const V8Object *data,
+                                  Cursor instructions, const GArray *calls, uint32_t wanted)
 {
 	const V8CodeLayout *layout = &heap->build->code;
 	Cursor table;
 
-	if (!calls->len) {
-		*reach = instructions.size;
-		return g_array_new(FALSE, FALSE, sizeof(V8Stretch));
-	}
+	if (!calls->len)
+		return (V8Stretches){ g_array_new(FALSE, FALSE, sizeof(V8Stretch)),
+			              instructions.size };
 	g_autofree void *bytes =
 		v8_heap_copy_bytes(heap, v8_object_word(code, layout->code_positions), &table);
 
 	if (!bytes)
-		return NULL;
+		return (V8Stretches){ 0 };
 	if (table.size)
 		return v8_stretches_find(instructions, table, layout->position_flag_bits,
-		                         calls->len, reach);
-	*reach = instructions.size;
+		                         calls->len, wanted);
 	g_autoptr(GHashTable) by_offset = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) by_return = g_hash_table_new(NULL, NULL);
 	V8Exits exits = { calls, by_offset, by_return };
 
-	return v8_exits_read(heap, code, data, instructions.size, &exits)
-	               ? v8_stretches_infer(instructions, &exits)
-	               : NULL;
+	if (!v8_exits_read(heap, code, data, instructions.size, &exits))
+		return (V8Stretches){ 0 };
+	return (V8Stretches){ v8_stretches_infer(instructions, &exits), instructions.size };
 }
 
 V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object *data,
-                             Cursor instructions, uint32_t *reach)
+                             Cursor instructions, uint32_t wanted)
 {
 	g_autoptr(V8Inlining) inlining = g_new0(V8Inlining, 1);
 	size_t used = V8_ARRAY_ITEMS + (heap->build->code.data_inlinings + 1) * WORD;
@@ -123,8 +121,8 @@ V8Inlining *v8_inlining_read(V8Heap *heap, const V8Object *code, const V8Object 
 	inlining->calls = g_array_new(FALSE, FALSE, sizeof(V8Call));
 	if (read_calls(heap, data, inlining->calls))
 		inlining->stretches =
-			read_stretches(heap, code, data, instructions, inlining->calls, reach);
-	return inlining->stretches && v8_heap_is_unchanged(heap, data, used)
+			read_stretches(heap, code, data, instructions, inlining->calls, wanted);
+	return inlining->stretches.rows && v8_heap_is_unchanged(heap, data, used)
 	               ? g_steal_pointer(&inlining)
 	               : NULL;
 }
@@ -134,7 +132,7 @@ void v8_inlining_free(V8Inlining *inlining)
 	if (!inlining)
 		return;
 	g_array_unref(inlining->calls);
-	g_clear_pointer(&inlining->stretches, g_array_unref);
+	g_clear_pointer(&inlining->stretches.rows, g_array_unref);
 	g_free(inlining);
 }
 
@@ -142,7 +140,12 @@ void v8_inlining_free(V8Inlining *inlining)
 size_t v8_inlining_memory(const V8Inlining *inlining)
 {
 	return 2 * (inlining->calls->len * sizeof(V8Call) +
-	            inlining->stretches->len * sizeof(V8Stretch));
+	            inlining->stretches.rows->len * sizeof(V8Stretch));
+}
+
+bool v8_inlining_covers(const V8Inlining *inlining, uint32_t offset)
+{
+	return offset < inlining->stretches.end;
 }
 
 size_t v8_inlining_at(const V8Inlining *inlining, uint32_t offset,
@@ -150,7 +153,7 @@ size_t v8_inlining_at(const V8Inlining *inlining, uint32_t offset,
 {
 	size_t count = 0;
 
-	for (int32_t next = v8_stretches_call_at(inlining->stretches, offset);
+	for (int32_t next = v8_stretches_call_at(inlining->stretches.rows, offset);
 	     next != V8_NO_CALL;) {
 		const V8Call *call = &g_array_index(inlining->calls, V8Call, next);
 

@@ -104,21 +104,18 @@ static GArray *join_rows(const GArray *rows)
 	return stretches;
 }
 
-GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count,
-                          uint32_t *reach)
+V8Stretches v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits,
+                              size_t call_count, uint32_t wanted)
 {
 	g_autoptr(GArray) rows = read_rows(table, flag_bits, instructions.size, call_count);
 
 	if (!rows)
-		return NULL;
+		return (V8Stretches){ 0 };
 	uint32_t last_row = g_array_index(rows, V8Stretch, rows->len - 1).offset;
 
-	if (*reach > last_row) {
-		*reach = instructions.size;
-		return follow_branches(instructions, rows, NULL);
-	}
-	*reach = last_row;
-	return join_rows(rows);
+	if (wanted < last_row)
+		return (V8Stretches){ join_rows(rows), last_row };
+	return (V8Stretches){ follow_branches(instructions, rows, NULL), instructions.size };
 }
 
 /* Maglev keeps the order of the source, so an inlined call has no gaps. */

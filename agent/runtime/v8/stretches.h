@@ -28,13 +28,18 @@ static inline int32_t v8_call_at(uint64_t position)
 	return (int32_t)(position >> 31 & UINT16_MAX) - 1;
 }
 
+typedef struct {
+	GArray *rows; /* of V8Stretch */
+	uint32_t end; /* they hold for the offsets below it */
+} V8Stretches;
+
 /*
- * A new array from the code's table of positions in the source, where each offset has `flag_bits`
- * below it. NULL if the table does not fit the instructions, or so many calls. It holds for the
- * offsets below `reach`, which may be raised.
+ * New rows from the code's table of positions in the source, where each offset has `flag_bits`
+ * below it. None if the table does not fit the instructions, or so many calls. They end after the
+ * offset `wanted`.
  */
-GArray *v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits, size_t call_count,
-                          uint32_t *reach);
+V8Stretches v8_stretches_find(Cursor instructions, Cursor table, unsigned flag_bits,
+                              size_t call_count, uint32_t wanted);
 
 /*
  * The same for code with no such table. Between two exits it has only the calls that both are in.
