@@ -122,7 +122,7 @@ def test_a_damaged_heap(node, addon):
     stacks = [stack for stack in stops(node, addon, "damage") if stack.moment > 1]
     families = [{name for name in s.names if re.fullmatch(r"[abc]\d+", name)} for s in stacks]
 
-    assert len(stacks) == 60 * len(WAYS)
+    assert len(stacks) == 180 * len(WAYS)
     assert {0, 1, 3} <= {len(family) for family in families}
     assert max(len(name) for stack in stacks for name, _, _ in stack.frames) <= 1100
 

@@ -23,7 +23,8 @@ enum {
 	CODE_WORDS = 128,
 	OBJECT_WORDS = 12,
 	MAX_OBJECTS = 600,
-	DAMAGED_ONE_IN = 30
+	HEAVIEST_DAMAGE = 30, /* one word in so many */
+	DAMAGE_LEVELS = 6
 };
 
 typedef struct {
@@ -113,13 +114,16 @@ static Value addon_damage(Env env, Call call)
 
 	objects->memory = open("/proc/self/mem", O_RDWR);
 	napi_get_value_uint32(env, first_argument(env, call), &objects->seed);
+	/* Heavy damage stops the reader at its first checks, and light damage lets it go deeper. */
+	int one_in = HEAVIEST_DAMAGE << objects->seed % DAMAGE_LEVELS;
+
 	find_objects(objects, __builtin_frame_address(0));
 	for (size_t i = 0; i < objects->count; i++) {
 		for (size_t at = 0; at < OBJECT_WORDS; at++) {
 			uint64_t word =
 				damaged(objects, objects->addresses[i], objects->words[i][at]);
 
-			if (rand_r(&objects->seed) % DAMAGED_ONE_IN == 0)
+			if (rand_r(&objects->seed) % one_in == 0)
 				unwritten += pwrite(objects->memory, &word, 8,
 				                    (off_t)(objects->addresses[i] + 8 * at)) < 0;
 		}

@@ -97,7 +97,7 @@ function churn() {
 
 function damage() {
   addon.stop();
-  for (let seed = 1; seed <= 60; seed++) family(seed, addon.damage)(seed);
+  for (let seed = 1; seed <= 180; seed++) family(seed, addon.damage)(seed);
 }
 
 ({ names, hiddenSource, order, deep, churn, damage })[argv[4]]();
