@@ -188,7 +188,9 @@ def test_three_busy_processes_among_ten_thousand(erlang, trace):
 
 
 def test_a_node_that_starts_under_the_agent(erlang, trace, tmp_path):
-    record(trace, "--", erlang.erl.with_name("erlc"), "-o", tmp_path, WORKLOADS / "cases.erl")
+    # One file takes a tenth of the time that the node needs to start.
+    sources = 10 * [WORKLOADS / "cases.erl"]
+    record(trace, "--", erlang.erl.with_name("erlc"), "-o", tmp_path, *sources)
     stacks = user_stacks(trace, "--group-by", "label:task")
     compiling = {s: n for s, n in stacks.items() if any(f.startswith("compile:") for f in s)}
 
