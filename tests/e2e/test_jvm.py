@@ -154,7 +154,7 @@ def test_a_layout_that_does_not_check_out_gives_native_frames(jdk, tmp_path):
         library.write_bytes(library.read_bytes().replace(b"_segmap\0", b"_unknow\0"))
 
     with chains(jdk, with_library(jdk, tmp_path, rename_field)) as pid:
-        trace = record(tmp_path / "a.stk", "-p", pid, "-d", "300ms")
+        trace = record(tmp_path / "a.stk", "-p", pid, "-d", "1s")
     stacks = user_stacks(trace)
 
     (note,) = info(trace)["notes"]

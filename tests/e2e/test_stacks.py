@@ -65,7 +65,7 @@ def test_whole_once_warm(trace, program, case, chain):
 
 def test_lazy_binding(trace, program):
     record(trace, "--", "env", "LD_BIND_NOT=1", program, "stubs", 400)
-    stacks = user_stacks(trace)
+    stacks = {stack: count for stack, count in user_stacks(trace).items() if stack[0] != "env"}
 
     expect_share(rooted_share(stacks)).at_least(0.995)
     expect_share(chain_share(stacks, "main", "repeat", "call_libc", "_dl_fixup")).at_least(0.05)

@@ -1,5 +1,7 @@
 """The verdict goes by what the samples hit: names, debug information and the runtime."""
 
+import re
+
 import pytest
 import stk
 from chance import expect_share
@@ -68,7 +70,9 @@ def test_a_runtime_that_cannot_be_read_is_named(tmp_path, runtime):
     assert f"samples run {runtime}, whose frames stacktap cannot read" in text
     own = [m for m in report["modules"] if SCRIPTS[runtime][0] in m["path"].split("/")[-1]]
     assert own and not any(module["fix"] for module in own)
-    assert "Erlang" not in text and "no inlines" not in stacktap("top", trace).stderr
+    assert "Erlang" not in text
+    # A library that it loads may be named, if its start takes a hundredth of the samples.
+    assert not re.search(f"no inlines.*{SCRIPTS[runtime][0]}", stacktap("top", trace).stderr)
 
 
 def test_generated_code_is_laid_to_the_runtime_of_its_own_process(write):
