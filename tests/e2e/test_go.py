@@ -196,7 +196,9 @@ def test_waits_have_their_goroutines_labels(go, tmp_path):
     waits = collections.Counter()
     for sample in samples:
         job = [name[5:] for name in names_of(sample) if name in ("main.blocked", "main.naps")]
-        assert sample.thread.labels in ((), tuple(("job", name) for name in job))
+        # A stack that ends on the thread's own does not tell its goroutine.
+        if job or sample.end == stk.WHOLE:
+            assert sample.thread.labels in ((), tuple(("job", name) for name in job))
         waits[sample.thread.labels] += sample.weight * (sample.kind == stk.BLOCKED)
 
     for job in "blocked", "naps":
