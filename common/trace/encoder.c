@@ -429,7 +429,10 @@ void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sa
 		[SAMPLES_WEIGHT] = sample->weight - 1,
 		[SAMPLES_END] = depth < sample->frame_count ? STACK_TOO_DEEP : sample->end,
 		[SAMPLES_FLAGS] = (sample->unwound_in_kernel ? 0 : SAMPLE_FLAG_UNWOUND_IN_AGENT) |
-		                  sample->demand << SAMPLE_DEMAND_SHIFT,
+		                  sample->demand << SAMPLE_DEMAND_SHIFT |
+		                  sample->sequel << SAMPLE_SEQUEL_SHIFT |
+		                  sample->cause << SAMPLE_CAUSE_SHIFT,
+		[SAMPLES_WOKEN] = sample->woken_tid,
 	};
 
 	*last_time = time;

@@ -51,10 +51,34 @@ enum {
 	SAMPLES_WEIGHT,
 	SAMPLES_END,
 	SAMPLES_FLAGS,
+	SAMPLES_WOKEN,
 	SAMPLES_COLUMN_COUNT,
 };
 
-enum { SAMPLE_FLAG_UNWOUND_IN_AGENT = 1 << 0, SAMPLE_DEMAND_SHIFT = 1, SAMPLE_DEMAND_MASK = 3 };
+enum {
+	SAMPLE_FLAG_UNWOUND_IN_AGENT = 1 << 0,
+	SAMPLE_DEMAND_SHIFT = 1,
+	SAMPLE_DEMAND_MASK = 3,
+	SAMPLE_SEQUEL_SHIFT = 3,
+	SAMPLE_SEQUEL_MASK = 3,
+	SAMPLE_CAUSE_SHIFT = 5,
+	SAMPLE_CAUSE_MASK = 3,
+};
+
+/* How often a thread has gone to sleep since its last sample of the clock or of a wait. */
+typedef enum {
+	SEQUEL_UNKNOWN = 0,
+	SEQUEL_UNBROKEN = 1, /* never: it is the same wait, or the same turn of work */
+	SEQUEL_NEW_WAIT = 2, /* once, in this very wait */
+	SEQUEL_SLEPT = 3,    /* in a wait that no sample shows */
+} Sequel;
+
+/* What the scheduler says of a wait, beyond its kind. */
+typedef enum {
+	CAUSE_UNTOLD = 0,
+	CAUSE_THROTTLED = 1,       /* its cgroup has used up its CPU quota */
+	CAUSE_UNINTERRUPTIBLE = 2, /* state D: a disk, or one of the kernel's locks */
+} WaitCause;
 
 /* How much a thread wanted a CPU in about the second before a sample. Few samples say. */
 typedef enum {
@@ -94,10 +118,12 @@ typedef enum {
 
 /* A reader knows what a kind means only from the segment's metrics. */
 typedef enum {
-	SAMPLE_CPU = 0,      /* the weight counts sampling periods */
-	SAMPLE_BLOCKED = 1,  /* the weight is nanoseconds asleep, up to the sample's time */
-	SAMPLE_RUNNABLE = 2, /* the weight is nanoseconds waiting for a CPU, likewise */
-	SAMPLE_CALLS = 3,    /* the weight counts calls from the stack's caller to its leaf */
+	SAMPLE_CPU = 0,       /* the weight counts sampling periods */
+	SAMPLE_BLOCKED = 1,   /* the weight is nanoseconds asleep, up to the sample's time */
+	SAMPLE_RUNNABLE = 2,  /* the weight is nanoseconds waiting for a CPU, likewise */
+	SAMPLE_CALLS = 3,     /* the weight counts calls from the stack's caller to its leaf */
+	SAMPLE_WAKER = 4,     /* its thread has ended the last wait of another */
+	SAMPLE_TASK_WAIT = 5, /* the weight is nanoseconds that tasks were parked, added up */
 } SampleKind;
 
 /* What a metric is to a reader that does not know its name. */
@@ -108,6 +134,7 @@ typedef enum {
 	ROLE_WAIT = 3,    /* a thread's time off the CPU */
 	ROLE_CALLS = 4,   /* calls from the stack's caller to its leaf */
 	ROLE_LEVEL = 5,   /* what is held at the end, which does not grow with the time recorded */
+	ROLE_WAKER = 6,   /* no amount: the thread and the stack that ended another's wait */
 	TRACE_ROLE_COUNT,
 } TraceRole;
 

@@ -42,6 +42,9 @@ typedef struct {
 	StackEnd end;
 	bool unwound_in_kernel;
 	Demand demand;
+	Sequel sequel;
+	WaitCause cause;
+	uint32_t woken_tid;
 } StoredSample;
 
 typedef struct {

@@ -40,6 +40,9 @@ typedef struct {
 	StackEnd end;
 	bool unwound_in_kernel;
 	Demand demand;
+	Sequel sequel;
+	WaitCause cause;
+	uint32_t woken_tid; /* for SAMPLE_WAKER */
 } SampleToWrite;
 
 typedef struct {

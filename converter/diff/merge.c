@@ -112,7 +112,7 @@ static void copy_samples(const Copy *copy, const Difference *difference, const O
 
 		named.name = copy_task_name(copy, thread.name);
 		Sample new = { origins->new_stacks[old.stack], profile_add_thread(copy->to, named),
-			       label_sets[old.labels] };
+			       label_sets[old.labels], 0 };
 		SampleId sample = interner_add(&copy->to->samples, &new, NULL);
 		for (MetricId metric = 0; metric < difference->metric_count; metric++)
 			profile_add_value(

@@ -130,6 +130,8 @@ typedef struct {
 	StackId stack;
 	ThreadId thread;
 	LabelSetId labels;
+	/* Who ended a wait: [woken by THREAD], and below it that thread's stack. Or 0. */
+	StackId waker;
 } Sample;
 
 typedef struct {

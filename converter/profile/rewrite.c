@@ -6,8 +6,10 @@ bool *profile_used_stacks(const Profile *profile)
 {
 	bool *used = g_new0(bool, profile->stacks.count + 1);
 
-	for (SampleId sample = 1; sample <= profile->samples.count; sample++)
+	for (SampleId sample = 1; sample <= profile->samples.count; sample++) {
 		used[profile_sample(profile, sample).stack] = true;
+		used[profile_sample(profile, sample).waker] = true;
+	}
 	for (StackId stack = profile->stacks.count; stack > 0; stack--)
 		used[profile_stack(profile, stack).parent] |= used[stack];
 	return used;
@@ -57,6 +59,8 @@ void profile_rewrite_samples(Profile *profile, SampleRewriter rewrite, void *con
 static bool move_to_new_stack(G_GNUC_UNUSED Profile *profile, Sample *sample, void *new_stacks)
 {
 	sample->stack = ((const StackId *)new_stacks)[sample->stack];
+	if (sample->waker)
+		sample->waker = ((const StackId *)new_stacks)[sample->waker];
 	return true;
 }
 

@@ -18,6 +18,8 @@ Timeline *timeline_new(void)
 		.columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
 		.markers = g_array_new(FALSE, FALSE, sizeof(Marker)),
 		.marker_fields = g_array_new(FALSE, FALSE, sizeof(Label)),
+		.stalls = g_array_new(FALSE, FALSE, sizeof(Stall)),
+		.idle = g_array_new(FALSE, TRUE, sizeof(bool)),
 	};
 	return timeline;
 }
@@ -30,6 +32,8 @@ void timeline_free(Timeline *timeline)
 	g_ptr_array_unref(timeline->columns);
 	g_array_unref(timeline->markers);
 	g_array_unref(timeline->marker_fields);
+	g_array_unref(timeline->stalls);
+	g_array_unref(timeline->idle);
 	g_free(timeline);
 }
 
@@ -144,6 +148,35 @@ void timeline_add_metric(Timeline *timeline, MetricId from, MetricId to)
 	}
 }
 
+static void renumber_stalls(Timeline *timeline, const SampleId *new_ids)
+{
+	Stall *stalls = (Stall *)timeline->stalls->data;
+	guint count = 0;
+
+	for (guint i = 0; i < timeline->stalls->len; i++) {
+		stalls[count] = stalls[i];
+		stalls[count].sample = new_ids[stalls[i].sample];
+		count += stalls[count].sample != 0;
+	}
+	g_array_set_size(timeline->stalls, count);
+}
+
+void timeline_set_idle(Timeline *timeline, SampleId sample)
+{
+	g_array_set_size(timeline->idle, MAX(timeline->idle->len, sample + 1));
+	g_array_index(timeline->idle, bool, sample) = true;
+}
+
+static void renumber_idle(Timeline *timeline, const SampleId *new_ids)
+{
+	g_autoptr(GArray) old = timeline->idle;
+
+	timeline->idle = g_array_new(FALSE, TRUE, sizeof(bool));
+	for (SampleId sample = 1; sample < old->len; sample++)
+		if (g_array_index(old, bool, sample) && new_ids[sample])
+			timeline_set_idle(timeline, new_ids[sample]);
+}
+
 void timeline_renumber(Timeline *timeline, const SampleId *new_ids)
 {
 	g_autofree uint32_t *places = g_new0(uint32_t, timeline->rows->len);
@@ -156,4 +189,6 @@ void timeline_renumber(Timeline *timeline, const SampleId *new_ids)
 		places[i] = row->sample ? ++count : 0;
 	}
 	move_rows(timeline, places);
+	renumber_stalls(timeline, new_ids);
+	renumber_idle(timeline, new_ids);
 }

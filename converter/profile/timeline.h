@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 #include "converter/profile/ids.h"
 
@@ -34,6 +35,14 @@ typedef struct {
 	uint32_t field_count;
 } Marker;
 
+/* A stretch in which a thread stayed away from its idle wait. */
+typedef struct {
+	int64_t start_ns; /* Unix time */
+	int64_t end_ns;
+	SampleId sample;    /* where most of it was spent, with the thread and the waker */
+	bool is_unfinished; /* it goes on where the thread's samples end */
+} Stall;
+
 typedef struct {
 	GArray *rows;       /* of TimelineRow, as they were read: not sorted by time */
 	GPtrArray *columns; /* by MetricId; read them with timeline_value() */
@@ -44,6 +53,9 @@ typedef struct {
 	GArray *marker_fields; /* of Label */
 	uint64_t dropped_markers;
 	size_t marker_bytes;
+
+	GArray *stalls; /* of Stall, longest first */
+	GArray *idle;   /* of bool by SampleId; read it with timeline_is_idle() */
 } Timeline;
 
 Timeline *timeline_new(void);
@@ -62,6 +74,15 @@ static inline int64_t timeline_value(const Timeline *timeline, size_t row, Metri
 
 	return column && row < column->len ? g_array_index(column, int64_t, row) : 0;
 }
+
+/* Whether the sample is a wait in which its thread has nothing to do. `timeline` may be NULL. */
+static inline bool timeline_is_idle(const Timeline *timeline, SampleId sample)
+{
+	return timeline && sample < timeline->idle->len &&
+	       g_array_index(timeline->idle, bool, sample);
+}
+
+void timeline_set_idle(Timeline *timeline, SampleId sample);
 
 /* Adds each row's value of `from` to its `to`. `timeline` may be NULL. */
 void timeline_add_metric(Timeline *timeline, MetricId from, MetricId to);

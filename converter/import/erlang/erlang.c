@@ -157,10 +157,11 @@ static void pass_time(const Import *import, Process *process, const ErlangMessag
 	MetricValue values[] = { { process->is_waiting ? import->wait : import->cpu,
 		                   spent.to_ns - spent.from_ns },
 		                 { import->wall, spent.to_ns - spent.from_ns } };
-	interval_observe(import->profile, spent,
-	                 (Observation){ { top_of(process).stack, process->thread, 0 },
-	                                .values = values,
-	                                .value_count = G_N_ELEMENTS(values) });
+	interval_observe(
+		import->profile, spent,
+		(Observation){ { .stack = top_of(process).stack, .thread = process->thread },
+	                       .values = values,
+	                       .value_count = G_N_ELEMENTS(values) });
 }
 
 static void follow(Import *import, const ErlangMessage *message)
@@ -173,11 +174,12 @@ static void follow(Import *import, const ErlangMessage *message)
 	if (message->clock && message->clock == import->clock)
 		profile_cover(import->profile, message->time_ns, message->time_ns);
 	if (g_str_equal(message->kind, "call") && frame) {
-		profile_observe(import->profile, &(Observation){ { enter(import, process, frame),
-		                                                   process->thread, 0 },
-		                                                 message->time_ns,
-		                                                 &(MetricValue){ import->calls, 1 },
-		                                                 .value_count = 1 });
+		profile_observe(import->profile,
+		                &(Observation){ { .stack = enter(import, process, frame),
+		                                  .thread = process->thread },
+		                                message->time_ns,
+		                                &(MetricValue){ import->calls, 1 },
+		                                .value_count = 1 });
 	} else if (g_str_equal(message->kind, "return_to")) {
 		resume(import, process, frame);
 	} else if (g_str_equal(message->kind, "in") || g_str_equal(message->kind, "out")) {

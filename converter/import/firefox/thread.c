@@ -131,7 +131,7 @@ static bool add_samples(ThreadImport *import, GError **error)
 					(Sample){ stack < 0 ? 0
 		                                            : g_array_index(import->stacks, StackId,
 		                                                            stack),
-		                                  import->thread, 0 }),
+		                                  import->thread, 0, 0 }),
 				.time_ns =
 					document->has_times ? firefox_time(document, time_ms) : 0,
 				.values = values,

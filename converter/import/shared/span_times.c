@@ -37,7 +37,7 @@ static void observe(const Clock *clock, uint32_t index, Interval self)
 	if (values[0].value)
 		interval_observe(
 			clock->profile, self,
-			(Observation){ { clock->nodes[index].stack, span->thread, span->labels },
+			(Observation){ { clock->nodes[index].stack, span->thread, span->labels, 0 },
 		                       .values = values,
 		                       .value_count = clock->granularity_ns ? 2 : 1 });
 }

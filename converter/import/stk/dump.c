@@ -19,7 +19,10 @@ static const char *const MODULE_PROBLEMS[] = { "none",    "forbidden", "gone",
 static const char *const FRAME_KINDS[] = { "exact",       "return", "kernel",  "jit",
 	                                   "interpreted", "entry",  "inlined", NULL };
 static const char *const SAMPLE_KINDS[] = { "cpu", "blocked", "runnable", "calls", NULL };
-static const char *const ROLES[] = { "none", "samples", "cpu", "wait", "calls", "level", NULL };
+static const char *const ROLES[] = { "none",  "samples", "cpu",   "wait",
+	                             "calls", "level",   "waker", NULL };
+static const char *const SEQUELS[] = { "unknown", "unbroken", "new-wait", "slept", NULL };
+static const char *const WAIT_CAUSES[] = { "untold", "throttled", "uninterruptible", NULL };
 static const char *const WEIGHT_RULES[] = { "amount", "periods", "duration", NULL };
 static const char *const LOSS_CAUSES[] = { "buffer-full", "mappings-unknown", "backlog-full",
 	                                   "throttled",   "oversized",        "file-lost",
@@ -226,6 +229,12 @@ static void print_sample(void *context, const StoredSample *sample)
 	fprintf(out, " unwound=%s", sample->unwound_in_kernel ? "kernel" : "agent");
 	if (sample->demand)
 		fprintf(out, " demand=%s", sample->demand == DEMAND_FULL ? "full" : "partial");
+	if (sample->sequel)
+		print_choice(out, "sequel", SEQUELS, sample->sequel);
+	if (sample->cause)
+		print_choice(out, "cause", WAIT_CAUSES, sample->cause);
+	if (sample->woken_tid)
+		fprintf(out, " woken=%u", sample->woken_tid);
 	fputc('\n', out);
 }
 

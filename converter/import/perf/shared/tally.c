@@ -89,7 +89,7 @@ static bool add_sample(PerfTally *tally, const TallySample *sample, int64_t peri
 		values[count++] =
 			(MetricValue){ tally->cpu, event->counts_ns ? period : event->interval_ns };
 	return profile_observe(tally->profile,
-	                       &(Observation){ { sample->stack, sample->thread, labels },
+	                       &(Observation){ { sample->stack, sample->thread, labels, 0 },
 	                                       sample->time_ns,
 	                                       values,
 	                                       .value_count = count });
