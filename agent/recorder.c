@@ -139,6 +139,7 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.sampler = recorder->sampler,
 		.processes = recorder->code.processes,
 		.modules = recorder->code.modules,
+		.runtimes = recorder->code.runtimes,
 		.names = recorder->code.names,
 		.tally = &recorder->tally,
 		.budget = &recorder->budget,

@@ -12,6 +12,7 @@
 #include "agent/capture/sampler.h"
 #include "agent/process/process_table.h"
 #include "agent/runtime/functions.h"
+#include "agent/runtime/tasks.h"
 #include "bpf/runtime/ids.h"
 
 /* The keys that the runtimes can add to a stack: frames, those inlined, and marks such as [gc]. */
@@ -126,6 +127,13 @@ typedef struct Runtime {
 	 */
 	void (*name_frames)(void *state, MixedStack *stack);
 	void (*merge_frames)(void *state, MixedStack *stack);
+
+	/*
+	 * Hands over the tasks of a process that maps the runtime's file, also one that has never
+	 * been sampled. Gives how many it has, running ones too; if it has read only some, about.
+	 * One that moves while it is read must get no wrong stack, and rather none.
+	 */
+	size_t (*list_tasks)(void *state, const TaskQuery *query);
 
 	/* For keys that are not from the host's functions. They give false for another's. */
 	bool (*describe_frame)(void *state, const FrameKey *key, FrameDescription *out);

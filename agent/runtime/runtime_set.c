@@ -119,6 +119,31 @@ void runtime_set_take_stack(RuntimeSet *set, MixedStack *stack)
 			member->runtime->merge_frames(member->state, stack);
 }
 
+static bool lists_tasks(const Member *member, const Process *process)
+{
+	return member->was_seen && member->runtime->list_tasks &&
+	       runtime_find_mapping(member->runtime, process);
+}
+
+bool runtime_set_has_tasks(const RuntimeSet *set, const Process *process)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (lists_tasks(member, process))
+			return true;
+	return false;
+}
+
+size_t runtime_set_list_tasks(RuntimeSet *set, const TaskQuery *query)
+{
+	size_t count = 0;
+
+	runtime_functions_trim(set->host.functions);
+	FOR_EACH_MEMBER (set, member)
+		if (lists_tasks(member, query->process))
+			count += member->runtime->list_tasks(member->state, query);
+	return count;
+}
+
 bool runtime_set_describe_frame(RuntimeSet *set, const FrameKey *key, FrameDescription *out)
 {
 	FOR_EACH_MEMBER (set, member)

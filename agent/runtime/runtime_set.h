@@ -22,6 +22,10 @@ void runtime_set_cross_stacks(RuntimeSet *set, const SlowStack *slow);
 /* Has them name the stack's frames, and then merge their own into it. */
 void runtime_set_take_stack(RuntimeSet *set, MixedStack *stack);
 
+/* Whether the process has a runtime that can list tasks. It reads nothing. */
+bool runtime_set_has_tasks(const RuntimeSet *set, const Process *process);
+size_t runtime_set_list_tasks(RuntimeSet *set, const TaskQuery *query);
+
 bool runtime_set_describe_frame(RuntimeSet *set, const FrameKey *key, FrameDescription *out);
 bool runtime_set_describe_module(RuntimeSet *set, uint32_t id, TraceModule *out);
 

@@ -26,6 +26,7 @@ typedef struct {
 	Sampler *sampler;
 	ProcessTable *processes;
 	ModuleTable *modules;
+	RuntimeSet *runtimes;
 	const FrameNames *names;
 	Tally *tally; /* the trace's writer, and the way to advise the user */
 	Budget *budget;

@@ -1,5 +1,5 @@
 #include "agent/source/source.h"
 
-extern const Source clock_source, wait_source, call_source;
+extern const Source clock_source, wait_source, task_source, call_source;
 
-const Source *const SOURCES[] = { &clock_source, &wait_source, &call_source, NULL };
+const Source *const SOURCES[] = { &clock_source, &wait_source, &task_source, &call_source, NULL };
