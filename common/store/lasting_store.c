@@ -190,6 +190,11 @@ bool lasting_store_append(LastingStore *lasting, GBytes *block, GError **error)
 	return lasting->store->append(lasting->store, block, error);
 }
 
+int lasting_store_fd(const LastingStore *lasting)
+{
+	return lasting->store ? lasting->store->file->fd : -1;
+}
+
 uint64_t lasting_store_lacks(const LastingStore *lasting)
 {
 	return lasting->lacks;

@@ -13,6 +13,9 @@ void lasting_store_free(LastingStore *lasting);
 bool lasting_store_append(LastingStore *lasting, GBytes *block, GError **error);
 bool lasting_store_sync(LastingStore *lasting, GError **error);
 
+/* The file that is written now, until the next call. -1 once it is lost for good. */
+int lasting_store_fd(const LastingStore *lasting);
+
 /* How many of the run's samples went with a lost file. */
 uint64_t lasting_store_lacks(const LastingStore *lasting);
 

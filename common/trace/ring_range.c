@@ -24,7 +24,7 @@ static bool read_link(RingFile *ring, uint64_t position, RingEntry *link)
 }
 
 /* Goes back from the newest segment, by the link that each has to the one before. */
-RingRange ring_range_find(RingFile *ring, const RingQuery *query)
+static RingRange find_span(RingFile *ring, const RingQuery *query)
 {
 	const RingState *state = &ring->state;
 	int64_t from_ns = query->last_ns ? MAX(state->end_ns, 0) - query->last_ns : query->from_ns;
@@ -62,5 +62,14 @@ RingRange ring_range_find(RingFile *ring, const RingQuery *query)
 		end_ns = link.previous_end_ns;
 	}
 	range.begin = MIN(range.begin, range.end);
+	return range;
+}
+
+RingRange ring_range_find(RingFile *ring, const RingQuery *query)
+{
+	RingRange range = find_span(ring, query);
+
+	if (query->most_bytes && range.end > range.begin + query->most_bytes)
+		range.begin = range.end - query->most_bytes;
 	return range;
 }

@@ -10,10 +10,11 @@ typedef struct {
 	int64_t last_ns;      /* instead of those two: this long before the newest block's end */
 	bool with_gap_before; /* also the segment before, if the span may begin between two */
 	unsigned most_segments;
+	uint64_t most_bytes; /* the newest of them, even if that is less than the span */
 } RingQuery;
 
 typedef struct {
-	uint64_t begin; /* a segment's start, or the floor */
+	uint64_t begin; /* a segment's start, the floor, or where `most_bytes` cuts it */
 	uint64_t end;
 } RingRange;
 
