@@ -38,7 +38,8 @@ typedef struct {
 	/* More queries will follow, so tasks that have long stood still may be taken as they were.
 	 */
 	bool is_repeated;
-	FrameKey gap_key; /* marks left-out frames */
+	int64_t elapsed_ns; /* then the time that a weight of 1 stands for */
+	FrameKey gap_key;   /* marks left-out frames */
 	void (*take)(void *context, const Task *task);
 	void *context;
 } TaskQuery;
