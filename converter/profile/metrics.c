@@ -95,8 +95,13 @@ static bool observe(Profile *profile, const Observation *observation)
 	if (profile->timeline && observation->time_ns > 0) {
 		int64_t end_ns = observation->time_ns;
 		TimelineRow row = { end_ns - CLAMP(observation->duration_ns, 0, end_ns - 1), end_ns,
-			            sample };
+			            .sample = sample };
 
+		for (size_t i = 0; i < observation->value_count; i++)
+			if (observation->values[i].metric ==
+			    profile_role_metric(profile, METRIC_SAMPLES))
+				pulse_add(&profile->timeline->pulse, end_ns,
+				          observation->values[i].value);
 		timeline_add(profile->timeline, row, observation->values, observation->value_count,
 		             profile->samples.count);
 	}

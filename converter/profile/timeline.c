@@ -16,6 +16,7 @@ Timeline *timeline_new(void)
 	*timeline = (Timeline){
 		.rows = g_array_new(FALSE, FALSE, sizeof(TimelineRow)),
 		.columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+		.sparing.episodes = g_array_new(FALSE, FALSE, sizeof(Episode)),
 		.markers = g_array_new(FALSE, FALSE, sizeof(Marker)),
 		.marker_fields = g_array_new(FALSE, FALSE, sizeof(Label)),
 		.stalls = g_array_new(FALSE, FALSE, sizeof(Stall)),
@@ -30,6 +31,8 @@ void timeline_free(Timeline *timeline)
 		return;
 	g_array_unref(timeline->rows);
 	g_ptr_array_unref(timeline->columns);
+	pulse_clear(&timeline->pulse);
+	g_array_unref(timeline->sparing.episodes);
 	g_array_unref(timeline->markers);
 	g_array_unref(timeline->marker_fields);
 	g_array_unref(timeline->stalls);
@@ -53,6 +56,7 @@ static void move_rows(Timeline *timeline, const uint32_t *places)
 		} else {
 			target->start_ns = MIN(target->start_ns, rows[i].start_ns);
 			target->end_ns = MAX(target->end_ns, rows[i].end_ns);
+			target->is_merged = true;
 		}
 	}
 	g_array_set_size(timeline->rows, count);
@@ -83,7 +87,7 @@ static void merge_slices(Timeline *timeline)
 	interner_init(&keys, sizeof(MergeKey));
 	for (guint i = 0; i < timeline->rows->len; i++) {
 		TimelineRow row = timeline_row(timeline, i);
-		uint64_t slice = (uint64_t)row.start_ns >> shift;
+		uint64_t slice = row.is_spared ? UINT64_MAX - i : (uint64_t)row.start_ns >> shift;
 
 		places[i] =
 			interner_add(&keys, &(MergeKey){ slice >> 32, slice, row.sample }, NULL);
@@ -105,6 +109,12 @@ static void shrink(Timeline *timeline, size_t wanted)
 {
 	if (!timeline->merged_ns)
 		timeline->merged_ns = first_slice_ns(timeline);
+	for (guint i = 0; i < timeline->stalls->len; i++) {
+		Stall stall = g_array_index(timeline->stalls, Stall, i);
+
+		sparing_add_stall(&timeline->sparing, stall.start_ns, stall.end_ns);
+	}
+	sparing_choose_rows(&timeline->sparing, &timeline->pulse, timeline->rows, wanted / 3);
 	for (merge_slices(timeline); timeline->rows->len > wanted; merge_slices(timeline)) {
 		if (timeline->merged_ns > INT64_MAX / 4)
 			return;

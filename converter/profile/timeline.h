@@ -8,6 +8,7 @@
 #include <stdbool.h>
 
 #include "converter/profile/ids.h"
+#include "converter/profile/sparing.h"
 
 enum {
 	/* Or four for each distinct sample, if that is more. Then neighbours are merged. */
@@ -15,13 +16,6 @@ enum {
 	TIMELINE_MAX_MARKERS = 500 * 1000,
 	TIMELINE_MAX_MARKER_BYTES = 32 << 20, /* of fields and of distinct texts */
 };
-
-/* Unix times, equal for an instant. A merged row reaches from its first part to its last. */
-typedef struct {
-	int64_t start_ns;
-	int64_t end_ns;
-	SampleId sample;
-} TimelineRow;
 
 typedef struct {
 	int64_t start_ns; /* Unix time */
@@ -48,6 +42,8 @@ typedef struct {
 	GPtrArray *columns; /* by MetricId; read them with timeline_value() */
 	int64_t merged_ns;  /* 0, or how far apart the parts of one row may have begun */
 	uint64_t observed;  /* how many rows there would be without merging */
+	Pulse pulse;
+	Sparing sparing;
 
 	GArray *markers;       /* of Marker; an edit may change or remove them */
 	GArray *marker_fields; /* of Label */

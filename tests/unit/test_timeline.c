@@ -65,6 +65,52 @@ TEST(too_many_rows_are_merged_with_their_neighbours)
 	assert_int_equal(spans[2].last_ns, START_NS + (count - 1) * NS_PER_MS);
 }
 
+/* A sample each millisecond, of 1,000 stacks in turn. For 300 ms there are three times as many. */
+TEST(the_rows_of_a_spike_are_not_merged)
+{
+	const int64_t spike_ms = 200 * 1000;
+	g_autoptr(Profile) profile = make_profile(1000, 1000);
+	const Timeline *timeline = profile->timeline;
+	int64_t in_spike = 0;
+
+	timeline_renumber(profile->timeline, (SampleId[1001]){ 0 });
+	pulse_clear(&profile->timeline->pulse);
+	for (int64_t ms = 0; ms < TIMELINE_MAX_ROWS; ms++)
+		for (int i = ms >= spike_ms && ms < spike_ms + 300 ? 3 : 1; i > 0; i--)
+			profile_observe(profile,
+			                &(Observation){ profile_sample(profile, ms % 1000 + 1),
+			                                START_NS + ms * NS_PER_MS,
+			                                &(MetricValue){ 0, 1 }, 1, 0 });
+
+	assert_true(timeline->merged_ns > NS_PER_SECOND);
+	assert_int_equal(timeline->sparing.episodes->len, 1);
+	for (guint i = 0; i < timeline->rows->len; i++) {
+		TimelineRow row = timeline_row(timeline, i);
+		int64_t ms = (row.start_ns - START_NS) / NS_PER_MS;
+
+		in_spike += !row.is_merged && ms >= spike_ms && ms < spike_ms + 300;
+	}
+	assert_int_equal(in_spike, 900);
+}
+
+TEST(a_pulse_widens_its_cells_and_keeps_its_samples)
+{
+	Pulse pulse = { 0 };
+	uint64_t sum = 0;
+
+	for (int64_t hour = 24; hour >= 0; hour--)
+		pulse_add(&pulse, START_NS + hour * 3600 * NS_PER_SECOND, hour + 1);
+
+	assert_int_equal(pulse.cell_ns, 200 * NS_PER_MS);
+	for (guint i = 0; i < pulse.counts->len; i++)
+		sum += g_array_index(pulse.counts, uint32_t, i);
+	assert_int_equal(sum, 325);
+	assert_int_equal(g_array_index(pulse.counts, uint32_t, pulse.counts->len - 1), 25);
+	assert_int_equal(
+		g_array_index(pulse.counts, uint32_t, START_NS / pulse.cell_ns - pulse.first), 1);
+	pulse_clear(&pulse);
+}
+
 static bool flatten_second_thread(G_GNUC_UNUSED Profile *profile, Sample *sample,
                                   G_GNUC_UNUSED void *context)
 {
@@ -148,6 +194,8 @@ TEST(the_lightest_stacks_are_pruned)
 }
 
 RUN_TESTS(cmocka_unit_test(too_many_rows_are_merged_with_their_neighbours),
+          cmocka_unit_test(the_rows_of_a_spike_are_not_merged),
+          cmocka_unit_test(a_pulse_widens_its_cells_and_keeps_its_samples),
           cmocka_unit_test(rows_follow_their_samples_through_a_rewrite),
           cmocka_unit_test(markers_are_clipped_to_the_selection_and_bounded),
           cmocka_unit_test(a_sequence_gives_up_times_before_stacks),
