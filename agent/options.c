@@ -19,12 +19,14 @@ enum {
 static const char summary[] =
 	"Samples the stacks of running processes into a trace, which stacktap converts.\n"
 	"TARGET is one of -p, --name, --cgroup, --all and -- COMMAND. A process comes with its "
-	"threads and\nall its descendants, present and future.";
+	"threads and\nall its descendants, present and future.\n"
+	"CONDITION is cpu=PERCENT, rss=SIZE, stall=DURATION or crash.";
 
 static const char examples[] =
 	"Examples:\n"
 	"  sudo stacktap-agent -p 1234 -d 30s -o app.stk\n"
 	"  sudo stacktap-agent -F 999 -o build.stk -- make -j8\n"
+	"  sudo stacktap-agent --name app -o app.ring --ring 64M --snapshots kept --trigger crash\n"
 	"  ssh host sudo stacktap-agent -p 1234 -d 30s -o - | stacktap convert - -o app.svg\n";
 
 static GOptionContext *describe_options(GivenOptions *given)
@@ -159,6 +161,7 @@ static bool parse_values(AgentOptions *options, GError **error)
 		if (!parse_label(options, *label, error))
 			return false;
 	return parse_target(&options->target, given, error) &&
+	       snapshot_options_init(&options->snapshots, given, error) &&
 	       sink_options_init(&options->sinks, given, error);
 }
 

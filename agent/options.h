@@ -2,6 +2,7 @@
 #pragma once
 
 #include "agent/sink/sinks.h"
+#include "agent/snapshot/options.h"
 #include "agent/target/target.h"
 #include "common/trace/records.h"
 
@@ -9,6 +10,7 @@ typedef struct {
 	GivenOptions given; /* the rest is made from it, and sources read their own options there */
 	TargetOptions target;
 	SinkOptions sinks;
+	SnapshotOptions snapshots;
 	unsigned frequency;
 	double budget_percent; /* 0 for the default */
 	int64_t duration_ns;   /* 0 for no limit */

@@ -5,6 +5,7 @@
 #include "agent/capture/kernel_features.h"
 #include "agent/intake.h"
 #include "agent/origin.h"
+#include "agent/snapshot/snapshots.h"
 #include "agent/target/cgroup_watch.h"
 #include "agent/target/name_pattern.h"
 #include "common/base/clock.h"
@@ -31,6 +32,7 @@ struct Recorder {
 	int names_poll;
 	SourceSet *sources;
 	SourceHost host;
+	Snapshots *snapshots;
 };
 
 static const PidSet *target_pids(const Recorder *recorder)
@@ -69,6 +71,7 @@ static void emit_block(void *context, GBytes *block)
 	if (!recorder->sink_error &&
 	    recorder->sink->write(recorder->sink, block, &recorder->sink_error))
 		recorder->tally.summary.bytes += g_bytes_get_size(block);
+	snapshots_take_block(recorder->snapshots, block);
 }
 
 static bool load_sampler(void *context, GError **error)
@@ -120,6 +123,8 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 						  .budget = &recorder->budget,
 						  .names_poll = recorder->names_poll,
 					  });
+	recorder->snapshots =
+		snapshots_new(&options->snapshots, recorder->sink, recorder->code.processes);
 	TraceWriterConfig writer = {
 		.origin = &recorder->origin.trace,
 		.max_segment_size = recorder->sink->max_segment_size,
@@ -194,6 +199,7 @@ void recorder_free(Recorder *recorder)
 	if (!recorder)
 		return;
 	source_set_release(recorder->sources);
+	snapshots_free(recorder->snapshots);
 	fd_clear(&recorder->process_events_poll);
 	fd_clear(&recorder->names_poll);
 	trace_writer_free(recorder->tally.writer);
@@ -224,8 +230,9 @@ int recorder_names_fd(const Recorder *recorder)
 int64_t recorder_due_ns(const Recorder *recorder)
 {
 	int64_t due_ns = source_set_due_ns(recorder->sources);
+	int64_t look_ns = snapshots_due_ns(recorder->snapshots);
 
-	return MIN(due_ns, budget_due_ns(&recorder->budget));
+	return MIN(MIN(due_ns, look_ns), budget_due_ns(&recorder->budget));
 }
 
 bool recorder_is_frugal(const Recorder *recorder)
@@ -244,7 +251,13 @@ bool recorder_catch_up(Recorder *recorder)
 	intake_drain(&recorder->intake);
 	if (recorder->intake.has_new_code)
 		source_set_follow_new_code(recorder->sources);
+	snapshots_look(recorder->snapshots, monotonic_ns());
 	return recorder->intake.has_new_code;
+}
+
+void recorder_request_snapshot(Recorder *recorder)
+{
+	snapshots_request(recorder->snapshots);
 }
 
 /* Adds all that has been gathering for the end of the block. */
@@ -290,6 +303,7 @@ bool recorder_flush(Recorder *recorder, GError **error)
 
 	complete_block(recorder, now_ns, false);
 	write_block(recorder, now_ns);
+	snapshots_follow_flush(recorder->snapshots, now_ns);
 	measure_targets(recorder, now_ns);
 	process_table_sweep(recorder->code.processes);
 	if (recorder->budget.state != BUDGET_OVERDRAWN)
@@ -316,5 +330,6 @@ bool recorder_finish(Recorder *recorder, Summary *summary, GError **error)
 	if (!check_sink(recorder, error) || !recorder->sink->finish(recorder->sink, error))
 		return false;
 	summary->dropped = recorder->sink->dropped;
+	g_clear_pointer(&recorder->snapshots, snapshots_free);
 	return true;
 }

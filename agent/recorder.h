@@ -31,8 +31,10 @@ bool recorder_is_frugal(const Recorder *recorder);
 /* Takes all that has happened, and tells whether a target has new code. */
 bool recorder_catch_up(Recorder *recorder);
 
+void recorder_request_snapshot(Recorder *recorder);
+
 /* Writes a block, and tidies up. An error is the sink's. */
 bool recorder_flush(Recorder *recorder, GError **error);
 
-/* Stops sampling and completes the trace. */
+/* Stops sampling and completes the trace, and any snapshot that is pending. */
 bool recorder_finish(Recorder *recorder, Summary *summary, GError **error);

@@ -1,7 +1,10 @@
 #include "agent/run.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
 
 #include "agent/capture/kernel_support.h"
 #include "agent/recorder.h"
@@ -20,7 +23,7 @@
 #define NAMES_PAUSE_NS (10 * NS_PER_MS)
 
 enum { COMMAND_GRACE_MS = 2000, PROMPT_NICE = -5 };
-enum { WAIT_SIGNAL, WAIT_TARGET, WAIT_SAMPLES, WAIT_EVENTS, WAIT_NAMES, WAIT_COUNT };
+enum { WAIT_SIGNAL, WAIT_REQUEST, WAIT_TARGET, WAIT_SAMPLES, WAIT_EVENTS, WAIT_NAMES, WAIT_COUNT };
 
 static void sink_free(Sink *sink)
 {
@@ -29,14 +32,36 @@ static void sink_free(Sink *sink)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sink, sink_free)
 
+/* SIGUSR1 asks for a snapshot. It stays pending until the recording can take it. */
+static sigset_t block_requests(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return set;
+}
+
+static void take_request(Recorder *recorder, int requests)
+{
+	struct signalfd_siginfo request;
+
+	if (read(requests, &request, sizeof request) > 0)
+		recorder_request_snapshot(recorder);
+}
+
 static bool record_until_end(Recorder *recorder, Target *target, int signals, int64_t duration_ns,
                              GError **error)
 {
 	int64_t now_ns = monotonic_ns(), flush_ns = now_ns, resume_ns = 0;
 	int64_t end_ns =
 		duration_ns && duration_ns < INT64_MAX - now_ns ? now_ns + duration_ns : INT64_MAX;
+	sigset_t request = block_requests();
+	auto_fd int requests = signalfd(-1, &request, SFD_CLOEXEC | SFD_NONBLOCK);
 	struct pollfd waits[WAIT_COUNT] = {
 		[WAIT_SIGNAL] = { signals, POLLIN, 0 },
+		[WAIT_REQUEST] = { requests, POLLIN, 0 },
 		[WAIT_TARGET] = { target_fd(target), POLLIN, 0 },
 		[WAIT_SAMPLES] = { recorder_samples_fd(recorder), POLLIN, 0 },
 		[WAIT_EVENTS] = { -1, POLLIN, 0 },
@@ -54,6 +79,8 @@ static bool record_until_end(Recorder *recorder, Target *target, int signals, in
 		                               : recorder_names_fd(recorder);
 		ppoll(waits, WAIT_COUNT,
 		      &(struct timespec){ wait_ns / NS_PER_SECOND, wait_ns % NS_PER_SECOND }, NULL);
+		if (waits[WAIT_REQUEST].revents)
+			take_request(recorder, requests);
 		if (waits[WAIT_SIGNAL].revents ||
 		    (waits[WAIT_TARGET].revents && target_has_ended(target)))
 			break;
@@ -132,6 +159,7 @@ bool agent_run(const AgentOptions *options, const Source *const *table, int *sta
 			return false;
 	}
 	service_allow_many_files();
+	block_requests();
 
 	auto_fd int signals = service_catch_signals();
 	g_autoptr(Target) target =

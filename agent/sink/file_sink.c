@@ -5,6 +5,7 @@
 
 #include "agent/sink/pipe_sink.h"
 #include "common/base/error.h"
+#include "common/base/fd.h"
 #include "common/store/trace_store.h"
 
 typedef struct {
@@ -15,6 +16,12 @@ typedef struct {
 static bool write_block(Sink *sink, GBytes *block, GError **error)
 {
 	return lasting_store_append(((FileSink *)sink)->store, block, error);
+}
+
+/* Not a duplicate, which would hold the file's lock. */
+static int open_file(Sink *sink)
+{
+	return fd_reopen(lasting_store_fd(((FileSink *)sink)->store), O_RDONLY);
 }
 
 static bool finish(Sink *sink, GError **error)
@@ -36,7 +43,11 @@ Sink *file_sink_for_store(LastingStore *store)
 {
 	FileSink *file = g_new(FileSink, 1);
 
-	*file = (FileSink){ { .write = write_block, .finish = finish, .free = free_sink }, store };
+	*file = (FileSink){ { .write = write_block,
+		              .open_file = open_file,
+		              .finish = finish,
+		              .free = free_sink },
+		            store };
 	return &file->sink;
 }
 

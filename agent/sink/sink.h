@@ -14,6 +14,8 @@ struct Sink {
 	bool (*write)(Sink *sink, GBytes *block, GError **error);
 	/* Asked before each timed block, which then ends its segment. May be NULL. */
 	bool (*wants_new_segment)(Sink *sink);
+	/* A new descriptor to read the file that it writes now, or -1. May be NULL. */
+	int (*open_file)(Sink *sink);
 	/* Makes sure that all has arrived. */
 	bool (*finish)(Sink *sink, GError **error);
 	/* A sink that was never written to leaves things as it found them. */

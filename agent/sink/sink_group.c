@@ -43,6 +43,14 @@ static bool wants_new_segment(Sink *group)
 	return wants;
 }
 
+static int open_file(Sink *group)
+{
+	for (GSList *item = members_of(group); item; item = item->next)
+		if (((Sink *)item->data)->open_file)
+			return ((Sink *)item->data)->open_file(item->data);
+	return -1;
+}
+
 static void free_group(Sink *group)
 {
 	for (GSList *item = members_of(group); item; item = item->next)
@@ -57,6 +65,7 @@ Sink *sink_group_new(void)
 
 	group->sink = (Sink){ .write = write_block,
 		              .wants_new_segment = wants_new_segment,
+		              .open_file = open_file,
 		              .finish = finish,
 		              .free = free_group };
 	return &group->sink;
