@@ -42,6 +42,11 @@ void budget_settle(Budget *budget, int64_t now_ns, int64_t cpu_ns)
 	                                                                      : BUDGET_OVERDRAWN;
 }
 
+int64_t budget_spare_ns(const Budget *budget)
+{
+	return (int64_t)MAX(budget->balance_ns - budget->share * SAVINGS_NS / 3, 0);
+}
+
 int64_t budget_due_ns(const Budget *budget)
 {
 	if (budget->state == BUDGET_IN_HAND)

@@ -43,5 +43,8 @@ static inline void budget_excuse(Budget *budget, int64_t work_ns)
 /* Brings `state` up to date. `cpu_ns` is the thread's CPU time. */
 void budget_settle(Budget *budget, int64_t now_ns, int64_t cpu_ns);
 
+/* The savings that work which could wait may take, and still leave some for a burst. */
+int64_t budget_spare_ns(const Budget *budget);
+
 /* When it is in hand again, if nothing more is spent; INT64_MAX if it is now. */
 int64_t budget_due_ns(const Budget *budget);

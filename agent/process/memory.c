@@ -2,34 +2,44 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/uio.h>
 
 #include "agent/process/procfs.h"
 
 enum { SMALLEST_PAGE_SIZE = 4096 };
 
-static bool read_through(pid_t thread, uint64_t address, void *to, size_t size)
+static bool read_through(pid_t thread, const struct iovec *pieces, size_t count, void *to,
+                         size_t size)
 {
-	struct iovec here = { to, size }, there = { (void *)address, size };
+	struct iovec here = { to, size };
 
 	errno = EFAULT;
-	return process_vm_readv(thread, &here, 1, &there, 1, 0) == (ssize_t)size;
+	return process_vm_readv(thread, &here, 1, pieces, count, 0) == (ssize_t)size;
 }
 
-bool process_memory_read(ProcessMemory *memory, uint64_t address, void *to, size_t size)
+bool process_memory_gather(ProcessMemory *memory, const struct iovec *pieces, size_t count,
+                           void *to)
 {
-	if (memory->thread && read_through(memory->thread, address, to, size))
+	size_t size = 0;
+
+	for (size_t i = 0; i < count; i++)
+		size += pieces[i].iov_len;
+	if (memory->thread && read_through(memory->thread, pieces, count, to, size))
 		return true;
 	/* A main thread that has exited has given up the memory. */
 	if (memory->thread && errno == ESRCH) {
 		memory->thread = procfs_live_thread(memory->thread);
-		if (memory->thread && read_through(memory->thread, address, to, size))
+		if (memory->thread && read_through(memory->thread, pieces, count, to, size))
 			return true;
 	}
 	memory->is_denied |= memory->thread && (errno == EPERM || errno == ENOSYS);
 	memory->failed = true;
 	memset(to, 0, size);
 	return false;
+}
+
+bool process_memory_read(ProcessMemory *memory, uint64_t address, void *to, size_t size)
+{
+	return process_memory_gather(memory, &(struct iovec){ (void *)address, size }, 1, to);
 }
 
 uint64_t process_memory_number(ProcessMemory *memory, uint64_t address, size_t size)

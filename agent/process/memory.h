@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <sys/uio.h>
 
 /* As with a Cursor, a read that fails gives zeros and is remembered, so many need one check. */
 typedef struct {
@@ -21,6 +22,10 @@ static inline ProcessMemory process_memory_of(pid_t pid)
 }
 
 bool process_memory_read(ProcessMemory *memory, uint64_t address, void *to, size_t size);
+
+/* Reads at most IOV_MAX pieces with one call, in their order and end to end into `to`. */
+bool process_memory_gather(ProcessMemory *memory, const struct iovec *pieces, size_t count,
+                           void *to);
 
 /* A little-endian number of up to 8 bytes. */
 uint64_t process_memory_number(ProcessMemory *memory, uint64_t address, size_t size);

@@ -39,7 +39,9 @@ typedef struct {
 	 */
 	bool is_repeated;
 	int64_t elapsed_ns; /* then the time that a weight of 1 stands for */
-	FrameKey gap_key;   /* marks left-out frames */
+	/* More CPU time, for work that is done only once. What is taken is subtracted. Or NULL. */
+	int64_t *spare_ns;
+	FrameKey gap_key; /* marks left-out frames */
 	void (*take)(void *context, const Task *task);
 	void *context;
 } TaskQuery;
