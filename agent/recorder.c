@@ -148,6 +148,8 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.names = recorder->code.names,
 		.tally = &recorder->tally,
 		.budget = &recorder->budget,
+		.mapping_tables = recorder->code.mapping_tables,
+		.alarm = snapshots_alarm(recorder->snapshots),
 		.process_events_poll = recorder->process_events_poll,
 	};
 }

@@ -9,11 +9,14 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
+#include "agent/process/remains.h"
+
 /* As with a Cursor, a read that fails gives zeros and is remembered, so many need one check. */
 typedef struct {
 	pid_t thread; /* at first the process's own ID */
 	bool failed;
-	bool is_denied; /* the agent may not read this process at all */
+	bool is_denied;         /* the agent may not read this process at all */
+	const Remains *remains; /* for when the process is gone. May be NULL */
 } ProcessMemory;
 
 static inline ProcessMemory process_memory_of(pid_t pid)

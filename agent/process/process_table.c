@@ -22,6 +22,7 @@ static void process_free(void *pointer)
 	Process *process = pointer;
 
 	address_space_clear(&process->space);
+	remains_free(process->remains);
 	g_free(process);
 }
 

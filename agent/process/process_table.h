@@ -6,6 +6,7 @@
 
 #include "agent/process/address_space.h"
 #include "agent/process/pid_set.h"
+#include "agent/process/remains.h"
 
 typedef struct {
 	pid_t pid;
@@ -15,6 +16,7 @@ typedef struct {
 	uint64_t image; /* the kernel's name for this run of this program; 0 before a sample */
 	int64_t stale_until_ns; /* until then the kernel took replaced code for the old one */
 	unsigned thread_count;  /* 0 if unknown */
+	Remains *remains;       /* NULL unless it has had a fault */
 	bool lost_a_thread;
 	bool is_gone;
 	bool has_unread_code;

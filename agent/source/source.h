@@ -14,6 +14,7 @@
 #include "agent/account/budget.h"
 #include "agent/account/tally.h"
 #include "agent/capture/sampler.h"
+#include "agent/snapshot/alarm.h"
 #include "agent/stack/stack_builder.h"
 #include "agent/target/census.h"
 #include "common/options/agent_options.h"
@@ -31,6 +32,8 @@ typedef struct {
 	Tally *tally; /* the trace's writer, and the way to advise the user */
 	Budget *budget;
 	Census *census;
+	MappingTables *mapping_tables;
+	const Alarm *alarm;      /* asks for a snapshot */
 	int process_events_poll; /* an epoll, for descriptors that read_process_events() empties */
 } SourceHost;
 
@@ -49,6 +52,7 @@ typedef struct {
 
 typedef struct {
 	AgentOptionId option; /* that turns it on; NO_OPTION if it is always on */
+	bool (*is_wanted)(const GivenOptions *options); /* if that takes a certain value of it */
 	bool (*check_options)(const GivenOptions *options, GError **error);
 	/* For what it needs besides its programs. If either is refused, the others go on without
 	 * it. */

@@ -48,6 +48,8 @@ SourceSet *source_set_new(const Source *const *table, const GivenOptions *option
 	for (size_t i = 0; i < size; i++) {
 		if (table[i]->option != NO_OPTION && !given_options_have(options, table[i]->option))
 			continue;
+		if (table[i]->is_wanted && !table[i]->is_wanted(options))
+			continue;
 		if (table[i]->check_options && !table[i]->check_options(options, error))
 			return NULL;
 		set->chosen |= 1U << i;

@@ -10,6 +10,8 @@
 #include "bpf/arch/arch.h"
 
 #define PF_EXITING 0x00000004
+#define PF_FORKNOEXEC 0x00000040
+#define PF_SIGNALED 0x00000400
 #define PF_KTHREAD 0x00200000
 #define TASK_WAKING 0x200
 
@@ -127,6 +129,11 @@ struct thread_info {
 
 struct signal_struct {
 	int nr_threads;
+	struct {
+		int counter;
+	} live;
+	int group_exit_code;
+	struct mm_struct *oom_mm;
 };
 
 struct task_struct {
@@ -149,6 +156,12 @@ struct task_struct {
 	struct pid *thread_pid;
 	__u64 start_time;
 	__u64 self_exec_id;
+	int exit_code;
+	struct {
+		unsigned long sig[1];
+	} blocked;
+	unsigned long sas_ss_sp;
+	unsigned long sas_ss_size;
 	char comm[16];
 	struct thread_struct thread;
 };

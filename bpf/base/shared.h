@@ -213,6 +213,10 @@ enum raw_kind {
 	RAW_RUNNABLE,
 	RAW_TIMES,     /* no frames; thread_times follow */
 	RAW_CALL_SITE, /* the callee and the caller; a call_site follows */
+	RAW_FAULT,     /* where a thread has got the signal of a fault, which it handles */
+	RAW_DEATH,     /* where it has got a signal that ends its process */
+	RAW_REMAINS,   /* no frames; an address and the bytes there follow */
+	RAW_CRASH,     /* no frames; a crash_report follows */
 	RAW_KIND_COUNT,
 };
 

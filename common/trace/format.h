@@ -124,6 +124,7 @@ typedef enum {
 	SAMPLE_CALLS = 3,     /* the weight counts calls from the stack's caller to its leaf */
 	SAMPLE_WAKER = 4,     /* its thread has ended the last wait of another */
 	SAMPLE_TASK_WAIT = 5, /* the weight is nanoseconds that tasks were parked, added up */
+	SAMPLE_CRASH = 6,     /* the weight counts processes that have crashed */
 } SampleKind;
 
 /* What a metric is to a reader that does not know its name. */

@@ -43,7 +43,8 @@ RuntimeFrameOutcome python_functions_key(void *context, const MixedStack *stack,
 
 	if (!code) {
 		PythonInterpreter interpreter = python_interpreter_find(&stack->process->space);
-		ProcessMemory memory = process_memory_of(stack->process->pid);
+		ProcessMemory memory = { .thread = stack->process->pid,
+			                 .remains = stack->process->remains };
 
 		if (!interpreter.layout.interpreters)
 			return RUNTIME_FRAME_HIDDEN;
