@@ -46,4 +46,6 @@ typedef struct GoArch {
 	UnwindRule (*rule)(GoFrameKind kind, int32_t depth);
 	/* False if the code is not as expected. */
 	bool (*read_offsets)(const GoSamples *samples, GoOffsets *offsets);
+	/* The addresses of the first variables that it reads. False if it has fewer. */
+	bool (*find_variables)(GoSample sample, uint64_t *addresses, size_t count);
 } GoArch;

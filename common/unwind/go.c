@@ -174,3 +174,21 @@ void go_visit_rules(const Arch *arch, const GoTable *table, const GoFunction *fu
 	if (visit.from < to)
 		cover(&visit, to, arch->shape_rule((FrameShape){ .kind = SHAPE_SIGNAL }));
 }
+
+UnwindRule go_parked_rule(const Arch *arch, const GoTable *table, const GoFunction *function,
+                          const char *name, uint64_t address)
+{
+	Role role = role_of(arch->go, name);
+	GoWindow window = { .image = table->image };
+	GoValues row = go_values_of(table, &window, function, function->depths);
+
+	if (role == ROLE_ROOT)
+		return last_rule(arch, RULE_ENTRY);
+	while (row.end <= address)
+		if (!go_values_next(&row))
+			return last_rule(arch, RULE_UNUSABLE);
+	if (row.value < 0 || row.value >= MAX_DEPTH)
+		return last_rule(arch, RULE_UNUSABLE);
+	return arch->go->rule(role == ROLE_INJECTED ? GO_FRAME_INJECTED : GO_FRAME_PLAIN,
+	                      row.value);
+}

@@ -176,3 +176,8 @@ SourceChain *unwind_table_source(UnwindTable *table, uint64_t address)
 {
 	return table->sources.go ? go_source_find(table->sources.go, address) : NULL;
 }
+
+const GoTable *unwind_table_go(const UnwindTable *table)
+{
+	return table->sources.go;
+}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/arch/arch.h"
-#include "common/elf/image.h"
+#include "common/elf/go_table.h"
 #include "common/elf/source_place.h"
 #include "common/unwind/code/reader.h"
 
@@ -55,3 +55,6 @@ bool unwind_table_function(UnwindTable *table, uint64_t address, uint64_t *start
 /* A new string and a new chain, for Go, whose rules come with names and lines. Otherwise NULL. */
 char *unwind_table_function_name(const UnwindTable *table, uint64_t address);
 SourceChain *unwind_table_source(UnwindTable *table, uint64_t address);
+
+/* NULL if the file is not Go's. */
+const GoTable *unwind_table_go(const UnwindTable *table);

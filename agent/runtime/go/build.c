@@ -25,6 +25,8 @@ static const char *const NAMES[GO_CODE_COUNT] = {
 	[GO_PARK_PREEMPTED] = "runtime.preemptPark",
 	[GO_CALLBACK] = "runtime.cgocallback",
 	[GO_SAVE_GOROUTINE] = "runtime.save_g",
+	[GO_GET_LIST] = "runtime.atomicAllG",
+	[GO_VISIT_LIST] = "runtime.forEachGRace",
 	[GO_EXIT] = "runtime.goexit",
 	[GO_SET_LABELS] = "runtime/pprof.runtime_setProfLabel",
 };
@@ -86,6 +88,19 @@ static bool read_offsets(const ElfImage *image, GoBuild *build)
 	        offsets->thread_goroutine) <= UINT16_MAX;
 }
 
+/* The first of these functions is compiled into the second, unless inlining is off. */
+static void find_list(const ElfImage *image, GoBuild *build)
+{
+	GoCode code = build->code[build->code[GO_GET_LIST].size ? GO_GET_LIST : GO_VISIT_LIST];
+	uint8_t bytes[MAX_CODE_SIZE];
+	uint64_t addresses[2];
+
+	if (!build->arch->find_variables(read_code(image, code, bytes), addresses, 2))
+		return;
+	build->list_length = addresses[0];
+	build->list = addresses[1];
+}
+
 static bool find_switches(const Arch *arch, const GoTable *table, GoBuild *build)
 {
 	GoFunction function;
@@ -110,6 +125,7 @@ static bool read_runtime(const Arch *arch, const GoTable *table, GoBuild *build)
 	for (GoCodeKind kind = 0; kind < GO_OPTIONAL; kind++)
 		if (!build->code[kind].size)
 			return false;
+	find_list(table->image, build);
 	return build->minor_version >= GO_OLDEST_MINOR && build->minor_version <= GO_NEWEST_MINOR &&
 	       read_offsets(table->image, build) && find_switches(arch, table, build);
 }

@@ -29,6 +29,8 @@ typedef enum {
 	GO_SET_LABELS = GO_OPTIONAL,
 	GO_CALLBACK,
 	GO_SAVE_GOROUTINE,
+	GO_GET_LIST,
+	GO_VISIT_LIST,
 	GO_CODE_COUNT,
 } GoCodeKind;
 
@@ -46,6 +48,9 @@ typedef struct {
 	uint64_t text;
 	GoCode code[GO_CODE_COUNT];
 	GoCode away[GO_SWITCH_COUNT]; /* the parts that run on the other stack */
+	/* The variables with the length and the address of the list of all goroutines, or 0. */
+	uint64_t list_length;
+	uint64_t list;
 } GoBuild;
 
 /* A new one, or NULL if the file is not Go's. */

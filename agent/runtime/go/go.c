@@ -1,9 +1,12 @@
 /*
  * Go's frames are native ones, which its table unwinds and names (common/elf/). This adds what only
- * the goroutine knows: its pprof labels, and the callers that a switch of stacks hides.
+ * the goroutine knows: its pprof labels, and the callers that a switch of stacks hides. It also
+ * lists the goroutines that are parked.
  */
 #include "agent/runtime/go/labels.h"
 #include "agent/runtime/go/switches.h"
+#include "agent/runtime/go/tasks.h"
+#include "agent/runtime/process_states.h"
 #include "bpf/go.skel.h"
 
 extern const Runtime go_runtime;
@@ -11,6 +14,7 @@ extern const Runtime go_runtime;
 typedef struct {
 	const RuntimeHost *host;
 	GPtrArray *labels; /* of the last stack */
+	ProcessStates *tasks;
 	bool has_told_limits;
 } Go;
 
@@ -22,7 +26,9 @@ static bool recognize(HostModule *module)
 
 static void *start(const RuntimeHost *host)
 {
-	Go go = { .host = host, .labels = g_ptr_array_new_with_free_func(g_free) };
+	Go go = { .host = host,
+		  .labels = g_ptr_array_new_with_free_func(g_free),
+		  .tasks = process_states_new(sizeof(GoTasks), (GDestroyNotify)go_tasks_clear) };
 
 	return g_memdup2(&go, sizeof go);
 }
@@ -30,6 +36,7 @@ static void *start(const RuntimeHost *host)
 static void free_go(void *state)
 {
 	g_ptr_array_unref(((Go *)state)->labels);
+	process_states_free(((Go *)state)->tasks);
 	g_free(state);
 }
 
@@ -121,6 +128,44 @@ static void merge_frames(void *state, MixedStack *stack)
 		                       (count - first) * sizeof *raw->runtime_frames));
 }
 
+static size_t list_tasks(void *state, const TaskQuery *query)
+{
+	Go *go = state;
+	GoProgram program;
+
+	if (!find_program(query->process, &program))
+		return 0;
+	GoTasks *tasks = process_states_get(go->tasks, query->process);
+
+	if (program.build->support != GO_KNOWN || !program.build->list) {
+		if (!tasks->has_advised)
+			runtime_advise(
+				go->host,
+				"the goroutines of %s cannot be listed, as its runtime is not "
+				"that of Go 1.%d to 1.%d, so task_wait lacks them",
+				program.mapping->module->path, GO_OLDEST_MINOR, GO_NEWEST_MINOR);
+		tasks->has_advised = true;
+		return 0;
+	}
+	GoReader reader = go_reader_of(&program, query->process->pid);
+	size_t count = go_tasks_list(tasks, &reader, go->host->modules, query);
+
+	if (reader.memory.is_denied && !tasks->has_advised) {
+		runtime_advise(go->host, "the memory of a process that runs Go may not be read, so "
+		                         "task_wait lacks its goroutines; run as root, or grant "
+		                         "CAP_SYS_PTRACE");
+		tasks->has_advised = true;
+	}
+	if (reader.has_cut_labels)
+		tell_limits(go);
+	return count;
+}
+
+static void sweep(void *state, const ProcessTable *processes, G_GNUC_UNUSED int64_t now_ns)
+{
+	process_states_sweep(((Go *)state)->tasks, processes);
+}
+
 const Runtime go_runtime = {
 	.name = "Go",
 	.recognize = recognize,
@@ -131,4 +176,6 @@ const Runtime go_runtime = {
 	.attach = attach,
 	.cross_stacks = cross_stacks,
 	.merge_frames = merge_frames,
+	.list_tasks = list_tasks,
+	.sweep = sweep,
 };

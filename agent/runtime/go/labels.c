@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include "bpf/runtime/go/shared.h"
-
 #define CUT_MARK "…"
 
 G_STATIC_ASSERT(sizeof(struct go_text) == sizeof(struct runtime_frame));
@@ -62,21 +60,55 @@ static int compare_labels(const void *left, const void *right)
 	return strcmp(((const Label *)left)->key, ((const Label *)right)->key);
 }
 
-void go_labels_read(Cursor texts, const GoConstants *constants, GPtrArray *labels)
+/* Takes over both, which may be NULL. */
+static void add_label(GPtrArray *labels, char *key, char *value)
 {
-	g_ptr_array_set_size(labels, 0);
-	while (cursor_remaining(&texts)) {
-		g_autofree char *key = read_text(&texts, constants);
-		g_autofree char *value = read_text(&texts, constants);
-
-		/* pprof takes an empty one for none as well. */
-		if (!key || !*key || !value || !*value)
-			continue;
-		g_ptr_array_add(labels, g_steal_pointer(&key));
-		g_ptr_array_add(labels, g_steal_pointer(&value));
+	/* pprof takes an empty one for none as well. */
+	if (!key || !*key || !value || !*value) {
+		g_free(key);
+		g_free(value);
+		return;
 	}
+	g_ptr_array_add(labels, key);
+	g_ptr_array_add(labels, value);
+}
+
+static void end_labels(GPtrArray *labels)
+{
 	/* Each map has its own order, and equal sets are to be one record of the trace. */
 	if (labels->len)
 		qsort(labels->pdata, labels->len / 2, sizeof(Label), compare_labels);
 	g_ptr_array_add(labels, NULL);
+}
+
+void go_labels_read(Cursor texts, const GoConstants *constants, GPtrArray *labels)
+{
+	g_ptr_array_set_size(labels, 0);
+	while (cursor_remaining(&texts)) {
+		char *key = read_text(&texts, constants);
+
+		add_label(labels, key, read_text(&texts, constants));
+	}
+	end_labels(labels);
+}
+
+static char *take_text(const struct go_text *text, const char **bytes)
+{
+	size_t size = go_text_kept_size(text);
+
+	*bytes += size;
+	return make_text(*bytes - size, size, size < text->size);
+}
+
+const char *go_labels_make(const struct go_text *texts, size_t count, const char *bytes,
+                           GPtrArray *labels)
+{
+	g_ptr_array_set_size(labels, 0);
+	for (size_t i = 0; i + 1 < count; i += 2) {
+		char *key = take_text(&texts[i], &bytes);
+
+		add_label(labels, key, take_text(&texts[i + 1], &bytes));
+	}
+	end_labels(labels);
+	return bytes;
 }

@@ -2,8 +2,8 @@
 
 G_STATIC_ASSERT(sizeof(struct go_layout) <= sizeof(struct runtime_layout));
 
-/* The first releases with each change. */
-enum { LABEL_SLICE_MINOR = 24, SHORTER_SAVED_STATE_MINOR = 25 };
+/* The first release with that change. */
+enum { LABEL_SLICE_MINOR = 24 };
 enum { OLD_SAVED_FP = 104, SAVED_FP = 96, MARK_PROLOGUE_SIZE = 8 };
 
 static struct go_code in_text(const GoBuild *build, GoCode code)
@@ -24,7 +24,7 @@ struct go_layout go_program_layout(const GoProgram *program)
 		.goroutine_register = build->goroutine_register,
 		.goroutine_thread = offsets->goroutine_thread,
 		.goroutine_labels = offsets->goroutine_labels,
-		.goroutine_saved_fp = minor < SHORTER_SAVED_STATE_MINOR ? OLD_SAVED_FP : SAVED_FP,
+		.goroutine_saved_fp = minor < GO_SHORTER_STATE_MINOR ? OLD_SAVED_FP : SAVED_FP,
 		.thread_goroutine = offsets->thread_goroutine,
 		.text = build->text + program->bias,
 		.goexit = in_text(build, build->code[GO_EXIT]),

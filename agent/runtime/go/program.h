@@ -5,6 +5,9 @@
 #include "agent/runtime/runtime.h"
 #include "bpf/runtime/go/shared.h"
 
+/* From this release, what a goroutine saves of its registers is a word shorter. */
+enum { GO_SHORTER_STATE_MINOR = 25 };
+
 typedef struct {
 	const Mapping *mapping;
 	const GoBuild *build;

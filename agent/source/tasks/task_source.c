@@ -7,10 +7,11 @@
 #include "common/base/clock.h"
 
 #define STATE_KEY "state"
-#define SHARE_OF_BUDGET 0.3
+#define SHARE_OF_BUDGET 0.25
 /* A round may cost what that share earns in this time. A cheaper one comes again sooner. */
 #define FULL_ROUND_NS (50 * NS_PER_MS)
-#define LEAST_LIMIT_NS (200 * 1000) /* for one process; below that, rounds get rarer instead */
+#define LEAST_LIMIT_NS (200 * 1000)    /* for one process; below that, rounds get rarer instead */
+#define MOST_SPARE_NS (20 * NS_PER_MS) /* in one round, as samples wait meanwhile */
 
 /* A process that has tasks. */
 typedef struct {
@@ -28,6 +29,7 @@ typedef struct {
 	GHashTable *owners; /* by PID */
 	int64_t interval_ns;
 	int64_t next_round_ns;
+	int64_t spare_ns; /* what this round may still take of the budget's savings */
 	GPtrArray *labels;
 	SampleToWrite sample; /* of the process that is being asked */
 	int64_t elapsed_ns;   /* likewise */
@@ -148,6 +150,7 @@ static bool ask_owner(Tasks *tasks, Owner *owner, int64_t limit_ns)
 	                       &(TaskQuery){ .process = process,
 	                                     .limit_ns = limit_ns,
 	                                     .is_repeated = true,
+	                                     .spare_ns = &tasks->spare_ns,
 	                                     .gap_key = frame_names_gap_key(host->names),
 	                                     .take = take_task,
 	                                     .context = tasks });
@@ -159,15 +162,18 @@ static void make_round(Tasks *tasks)
 	double share = tasks->host->budget->share * SHARE_OF_BUDGET;
 	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	int64_t limit_ns = (int64_t)(share * FULL_ROUND_NS / g_hash_table_size(tasks->owners));
+	int64_t spare_ns = MIN(budget_spare_ns(tasks->host->budget), MOST_SPARE_NS);
 	GHashTableIter iterator;
 	void *owner;
 
+	tasks->spare_ns = spare_ns;
 	g_hash_table_iter_init(&iterator, tasks->owners);
 	while (g_hash_table_iter_next(&iterator, NULL, &owner))
 		if (!ask_owner(tasks, owner, MAX(limit_ns, LEAST_LIMIT_NS)))
 			g_hash_table_iter_remove(&iterator);
-	int64_t wanted_ns =
-		(int64_t)((double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns) / share);
+	int64_t cost_ns =
+		clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns - (spare_ns - tasks->spare_ns);
+	int64_t wanted_ns = (int64_t)((double)cost_ns / share);
 
 	/* It follows slowly, or what comes after a costly round would be seen more rarely. */
 	tasks->interval_ns += (MAX(wanted_ns, tasks->host->period_ns) - tasks->interval_ns) / 16;

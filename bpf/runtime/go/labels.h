@@ -9,38 +9,6 @@
 
 #include "bpf/runtime/go/state.h"
 
-/* A map[string]string up to Go 1.23: hashes, keys, values, and the next bucket of its chain. */
-enum {
-	GO_BUCKET_SLOTS = 8,
-	GO_BUCKET_KEYS = GO_BUCKET_SLOTS,
-	GO_BUCKET_VALUES = GO_BUCKET_KEYS + GO_BUCKET_SLOTS * sizeof(struct go_text),
-	GO_BUCKET_NEXT = GO_BUCKET_VALUES + GO_BUCKET_SLOTS * sizeof(struct go_text),
-	GO_BUCKET_SIZE = GO_BUCKET_NEXT + sizeof(__u64),
-	GO_LEAST_HASH = 5, /* a lower one marks a slot that is empty, or has moved */
-	GO_MAP_GROWS_IN_PLACE = 8,
-};
-
-/* No program has more. The last is for a round for each value, and each slot of 40 buckets. */
-enum {
-	GO_MAX_BUCKET_BITS = 12,
-	GO_MAX_LENGTH = 1 << 30,
-	GO_MAX_ROUNDS = 40 * GO_BUCKET_SLOTS + GO_MAX_LABELS
-};
-
-struct go_map {
-	__u64 count;
-	__u8 flags;
-	__u8 bucket_bits;
-	__u64 buckets;
-	__u64 old_buckets; /* while it grows, these have the labels that have not moved yet */
-};
-
-struct go_slice {
-	__u64 array;
-	__u64 count;
-	__u64 capacity;
-};
-
 struct go_range {
 	__u64 next;
 	__u64 end;

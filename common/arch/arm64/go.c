@@ -99,16 +99,22 @@ static bool read_set_labels(Cursor code, GoOffsets *offsets)
 	return offsets->goroutine_labels;
 }
 
-/* What an instruction at `address` leaves in the scratch register, if it builds a number there. */
-static uint64_t build_number(uint32_t instruction, uint64_t address, uint64_t number)
+static bool is_page_address(uint32_t instruction)
+{
+	return (instruction & 0x9f000000) == 0x90000000; /* adrp */
+}
+
+/* What an instruction at `address` leaves in that register, if it builds a number there. */
+static uint64_t build_number(uint32_t instruction, uint64_t address, uint8_t target,
+                             uint64_t number)
 {
 	uint64_t shift = (instruction >> 21 & 3) * 16, part = (uint64_t)(instruction >> 5 & 0xffff);
 	int64_t pages =
 		(int32_t)((instruction & 0xffffe0) << 8 | (instruction >> 29 & 3) << 11) >> 11;
 
-	if ((instruction & 31) != SCRATCH)
+	if ((instruction & 31) != target)
 		return number;
-	if ((instruction & 0x9f000000) == 0x90000000) /* adrp */
+	if (is_page_address(instruction))
 		return (address & ~0xfffULL) + ((uint64_t)pages << 12);
 	if (instruction >> 22 == 0x244) /* add */
 		return number + (instruction >> 10 & 0xfff);
@@ -140,7 +146,7 @@ static bool read_save_goroutine(GoSample sample, GoOffsets *offsets)
 			offsets->cgo_flag = number + (instruction >> 10 & 0xfff);
 		else if (is_access(instruction, LOAD_WORD, &load) && load.base == SCRATCH)
 			offsets->goroutine_slot = number + load.offset;
-		number = build_number(instruction, address, number);
+		number = build_number(instruction, address, SCRATCH, number);
 	}
 	return false;
 }
@@ -154,6 +160,26 @@ static bool read_offsets(const GoSamples *samples, GoOffsets *offsets)
 	        read_set_labels(samples->set_labels.bytes, offsets));
 }
 
+/* An atomic load takes no offset, so an add completes each address. */
+static bool find_variables(GoSample sample, uint64_t *addresses, size_t count)
+{
+	Cursor code = sample.bytes;
+	size_t found = 0;
+
+	while (found < count && cursor_remaining(&code) >= INSTRUCTION_SIZE) {
+		uint64_t address = sample.address + code.position;
+		uint32_t instruction = cursor_u32(&code);
+		uint8_t target = instruction & 31;
+
+		if (!is_page_address(instruction))
+			continue;
+		uint64_t page = build_number(instruction, address, target, 0);
+
+		addresses[found++] = build_number(cursor_u32(&code), address, target, page);
+	}
+	return found == count;
+}
+
 const GoArch arm64_go = {
 	.quantum = INSTRUCTION_SIZE,
 	.goroutine_register = GOROUTINE,
@@ -163,4 +189,5 @@ const GoArch arm64_go = {
 	.signal_return_names = (const char *const[]){ NULL }, /* the vDSO has it */
 	.rule = rule_of,
 	.read_offsets = read_offsets,
+	.find_variables = find_variables,
 };

@@ -95,6 +95,20 @@ static bool read_offsets(const GoSamples *samples, GoOffsets *offsets)
 	        read_set_labels(samples->set_labels.bytes, offsets));
 }
 
+/* mov N(%rip), REGISTER */
+static bool find_variables(GoSample sample, uint64_t *addresses, size_t count)
+{
+	enum { WIDE = 0x48, LOAD = 0x8b, RELATIVE = 5, SIZE = 7 };
+	size_t found = 0;
+
+	for (Cursor next; found < count && (next = next_instruction(&sample.bytes)).size;)
+		if (next.size == SIZE && (cursor_u8(&next) & 0xf8) == WIDE &&
+		    cursor_u8(&next) == LOAD && (cursor_u8(&next) & 0xc7) == RELATIVE)
+			addresses[found++] =
+				sample.address + sample.bytes.position + (int32_t)cursor_u32(&next);
+	return found == count;
+}
+
 const GoArch x86_64_go = {
 	.quantum = 1,
 	.goroutine_register = NO_REGISTER,
@@ -106,4 +120,5 @@ const GoArch x86_64_go = {
 		(const char *const[]){ "runtime.sigreturn", "runtime.sigreturn__sigaction", NULL },
 	.rule = rule_of,
 	.read_offsets = read_offsets,
+	.find_variables = find_variables,
 };
