@@ -44,6 +44,8 @@ static void hand_to_sources(Intake *intake, const RawSample *raw)
 		process = NULL;
 	if (!use->is_absent)
 		stack_builder_build(intake->code->stacks, raw, process, use, is_frugal, &sample);
+	if (use->tells_sleeps)
+		sample.sleeps = sleep_counts_take(&intake->sleeps, header);
 	source_set_take(intake->sources, raw, &sample);
 }
 

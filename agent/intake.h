@@ -2,6 +2,7 @@
  * hands it to its sources. */
 #pragma once
 
+#include "agent/sleep_counts.h"
 #include "agent/source/source_set.h"
 #include "agent/target_code.h"
 
@@ -12,6 +13,7 @@ typedef struct {
 	SourceSet *sources;
 	Budget *budget;
 	bool has_new_code; /* a target has, since the owner last cleared this */
+	SleepCounts sleeps;
 } Intake;
 
 void intake_take(Intake *intake, const RawSample *raw);

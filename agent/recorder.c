@@ -135,8 +135,13 @@ static void build_pipeline(Recorder *recorder, const AgentOptions *options)
 		.emit_context = recorder,
 	};
 	recorder->tally.writer = trace_writer_new(&writer, monotonic_ns());
-	recorder->intake = (Intake){ recorder->target,  recorder->sampler, &recorder->code,
-		                     recorder->sources, &recorder->budget, false };
+	recorder->intake = (Intake){ recorder->target,
+		                     recorder->sampler,
+		                     &recorder->code,
+		                     recorder->sources,
+		                     &recorder->budget,
+		                     false,
+		                     { 0 } };
 	recorder->host = (SourceHost){
 		.options = &options->given,
 		.target = &options->target,
@@ -169,6 +174,7 @@ static bool attach(Recorder *recorder, const TargetOptions *target, GError **err
 	source_set_prepare(recorder->sources);
 	/* Only now, so that the first samples do not wait for files and for runtimes' programs. */
 	recorder->start_ns = recorder->block_start_ns = monotonic_ns();
+	recorder->intake.sleeps.start_ns = recorder->start_ns;
 	trace_writer_delay_start(recorder->tally.writer, recorder->start_ns);
 	return source_set_attach(recorder->sources, pids, error);
 }
@@ -206,6 +212,7 @@ void recorder_free(Recorder *recorder)
 	fd_clear(&recorder->names_poll);
 	trace_writer_free(recorder->tally.writer);
 	target_code_clear(&recorder->code);
+	sleep_counts_clear(&recorder->intake.sleeps);
 	census_free(recorder->host.census);
 	cgroup_watch_clear(&recorder->cgroup);
 	sampler_free(recorder->sampler);

@@ -3,4 +3,4 @@ pkg_check_modules(COMMON_DEPS REQUIRED IMPORTED_TARGET
 
 add_library(common STATIC)
 add_folder_sources(common)
-target_link_libraries(common PUBLIC PkgConfig::COMMON_DEPS)
+target_link_libraries(common PUBLIC PkgConfig::COMMON_DEPS m)

@@ -4,7 +4,7 @@ pkg_check_modules(CONVERTER_DEPS REQUIRED IMPORTED_TARGET
 add_library(converter STATIC)
 add_folder_sources(converter ${CMAKE_CURRENT_SOURCE_DIR}/out_of_memory.c)
 embed_web_files(converter)
-target_link_libraries(converter PUBLIC common PkgConfig::CONVERTER_DEPS m)
+target_link_libraries(converter PUBLIC common PkgConfig::CONVERTER_DEPS)
 
 # The one C++ file reads TOML.
 enable_language(CXX)

@@ -31,7 +31,8 @@ bool process_memory_gather(ProcessMemory *memory, const struct iovec *pieces, si
 		if (memory->thread && read_through(memory->thread, pieces, count, to, size))
 			return true;
 	}
-	if (!memory->thread && remains_read(memory->remains, address, to, size))
+	if (!memory->thread && count == 1 &&
+	    remains_read(memory->remains, (uintptr_t)pieces->iov_base, to, size))
 		return true;
 	memory->is_denied |= memory->thread && (errno == EPERM || errno == ENOSYS);
 	memory->failed = true;

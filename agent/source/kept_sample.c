@@ -42,6 +42,7 @@ void kept_sample_set(KeptSample *kept, ModuleTable *modules, const SampleToWrite
 	kept->frames = g_memdup2(sample->frames, sample->frame_count * sizeof *sample->frames);
 	kept->frame_count = sample->frame_count;
 	kept->end = sample->end;
+	kept->cause = sample->cause;
 }
 
 void kept_sample_clear(KeptSample *kept)
@@ -63,6 +64,12 @@ void kept_sample_clear(KeptSample *kept)
 void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind kind,
                        int64_t time_ns, uint64_t weight)
 {
+	kept_sample_write_wait(kept, writer, kind, time_ns, weight, SLEEPS_UNTOLD);
+}
+
+void kept_sample_write_wait(const KeptSample *kept, TraceWriter *writer, SampleKind kind,
+                            int64_t time_ns, uint64_t weight, Sleeps sleeps)
+{
 	SampleToWrite sample = {
 		.kind = kind,
 		.time_ns = time_ns,
@@ -74,6 +81,8 @@ void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind k
 		.frame_count = kept->frame_count,
 		.end = kept->end,
 		.unwound_in_kernel = true,
+		.sleeps = sleeps,
+		.cause = kept->cause,
 	};
 
 	/* Each segment names its frames anew, so their modules must not be closed as idle. */

@@ -17,6 +17,7 @@ typedef struct {
 	FrameKey *frames;
 	size_t frame_count;
 	StackEnd end;
+	WaitCause cause;
 	ModuleTable *modules; /* it keeps its own open, to be named after their process is gone */
 } KeptSample;
 
@@ -29,3 +30,5 @@ void kept_sample_move(KeptSample *kept, const TraceThread *thread);
 
 void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind kind,
                        int64_t time_ns, uint64_t weight);
+void kept_sample_write_wait(const KeptSample *kept, TraceWriter *writer, SampleKind kind,
+                            int64_t time_ns, uint64_t weight, Sleeps sleeps);

@@ -241,7 +241,7 @@ bool target_has_left(const Target *target, const PidSet *set, pid_t pid, const c
 {
 	const TargetOptions *options = target->options;
 
-	return options->kind == TARGET_NAME && options->no_children && !pid_set_has(set, pid) &&
+	return pid && options->kind == TARGET_NAME && options->no_children && !pid_set_has(set, pid) &&
 	       fnmatch(options->name, name, 0) != 0;
 }
 

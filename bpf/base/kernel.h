@@ -13,7 +13,9 @@
 #define PF_FORKNOEXEC 0x00000040
 #define PF_SIGNALED 0x00000400
 #define PF_KTHREAD 0x00200000
+#define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_WAKING 0x200
+#define TASK_NOLOAD 0x400
 
 /* These two are the same in every kernel. */
 struct list_head {
@@ -85,7 +87,12 @@ struct css_set {
 	struct list_head cgrp_links;
 };
 
+struct cfs_rq {
+	int throttle_count;
+};
+
 struct sched_entity {
+	struct cfs_rq *cfs_rq;
 	__u64 sum_exec_runtime;
 };
 
@@ -143,6 +150,7 @@ struct task_struct {
 	struct uprobe_task *utask;
 	unsigned int __state; /* NOLINT(bugprone-reserved-identifier): the kernel's name */
 	int on_cpu;
+	bool throttled;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
 	struct sched_entity se;

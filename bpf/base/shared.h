@@ -211,6 +211,7 @@ enum raw_kind {
 	RAW_CPU,
 	RAW_BLOCKED,
 	RAW_RUNNABLE,
+	RAW_WAKER,
 	RAW_TIMES,     /* no frames; thread_times follow */
 	RAW_CALL_SITE, /* the callee and the caller; a call_site follows */
 	RAW_FAULT,     /* where a thread has got the signal of a fault, which it handles */
@@ -238,6 +239,16 @@ struct raw_sample {
 	__u64 cgroups; /* stands for all that the task is in; 0 for the roots */
 	__u32 pid;     /* in the agent's namespace */
 	__u32 tid;
+	union {
+		struct {
+			__u32 sleeps;
+			__u32 age_ms;
+		} life; /* of the thread */
+		struct {
+			__u32 tid;
+			__u32 unseen_us; /* since a visit last found it waiting */
+		} woken;                 /* for RAW_WAKER */
+	};
 	__u32 table; /* the mappings that the walk used */
 	__u16 user_count;
 	__u8 kernel_count;
@@ -247,7 +258,9 @@ struct raw_sample {
 	__u8 runtime_end;   /* a walk_end. WALK_MISSED if the runtime is yet to start */
 	__u8 runtime_facts; /* as the runtime likes */
 	__u8 runtime;       /* that of the process, if the kernel knows it */
-	__u8 kind : 7;
+	__u8 kind : 5;
+	__u8 is_uninterruptible : 1; /* these two are for waits */
+	__u8 is_throttled : 1;
 	__u8 is_off_own_stack : 1; /* where the walk ended, as on a fiber's */
 	char process_name[TASK_NAME_SIZE];
 	char thread_name[TASK_NAME_SIZE];

@@ -24,6 +24,9 @@ static __always_inline void describe_task(struct raw_sample *sample, struct task
 	sample->pid = process_id(task);
 	sample->tid = thread_id(task);
 	sample->kind = kind;
+	sample->life.sleeps = task->nvcsw;
+	sample->life.age_ms = at_most(
+		(sample->time_ns - agent_clock_offset_ns - task->start_time) / 1000000, 0x7fffffff);
 	__builtin_memcpy(sample->process_name, task->group_leader->comm, TASK_NAME_SIZE);
 	__builtin_memcpy(sample->thread_name, task->comm, TASK_NAME_SIZE);
 }

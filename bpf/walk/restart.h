@@ -52,15 +52,22 @@ static __always_inline bool is_off_own_stack(const struct walk *walk, bool is_ma
 	                      : walk->thread_pointer - walk->sp > MAX_THREAD_STACK_USE;
 }
 
-/* For what may be asked for at every sample, in vain. */
-static __always_inline bool take_ration(__u64 *paid_ns, __u64 now_ns, __u64 interval_ns)
+/* One for each interval, and up to `burst` at once. */
+static __always_inline bool take_ration_of(__u64 *paid_ns, __u64 now_ns, __u64 interval_ns,
+                                           __u64 burst)
 {
 	if (*paid_ns < now_ns)
 		*paid_ns = now_ns;
-	if (*paid_ns - now_ns >= RATION_BURST * interval_ns)
+	if (*paid_ns - now_ns >= burst * interval_ns)
 		return false;
 	*paid_ns += interval_ns;
 	return true;
+}
+
+/* For what may be asked for at every sample, in vain. */
+static __always_inline bool take_ration(__u64 *paid_ns, __u64 now_ns, __u64 interval_ns)
+{
+	return take_ration_of(paid_ns, now_ns, interval_ns, RATION_BURST);
 }
 
 /* The agent may replace a rule, which a shortcut would outlive. */

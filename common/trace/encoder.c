@@ -430,7 +430,7 @@ void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sa
 		[SAMPLES_END] = depth < sample->frame_count ? STACK_TOO_DEEP : sample->end,
 		[SAMPLES_FLAGS] = (sample->unwound_in_kernel ? 0 : SAMPLE_FLAG_UNWOUND_IN_AGENT) |
 		                  sample->demand << SAMPLE_DEMAND_SHIFT |
-		                  sample->sequel << SAMPLE_SEQUEL_SHIFT |
+		                  sample->sleeps << SAMPLE_SLEEPS_SHIFT |
 		                  sample->cause << SAMPLE_CAUSE_SHIFT,
 		[SAMPLES_WOKEN] = sample->woken_tid,
 	};

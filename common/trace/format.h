@@ -59,19 +59,25 @@ enum {
 	SAMPLE_FLAG_UNWOUND_IN_AGENT = 1 << 0,
 	SAMPLE_DEMAND_SHIFT = 1,
 	SAMPLE_DEMAND_MASK = 3,
-	SAMPLE_SEQUEL_SHIFT = 3,
-	SAMPLE_SEQUEL_MASK = 3,
-	SAMPLE_CAUSE_SHIFT = 5,
+	SAMPLE_SLEEPS_SHIFT = 3,
+	SAMPLE_SLEEPS_MASK = 7,
+	SAMPLE_CAUSE_SHIFT = 6,
 	SAMPLE_CAUSE_MASK = 3,
 };
 
-/* How often a thread has gone to sleep since its last sample of the clock or of a wait. */
+/*
+ * How often a thread has gone to sleep since its last sample of the clock or of a wait. A wait
+ * counts itself, in the first of its samples.
+ */
 typedef enum {
-	SEQUEL_UNKNOWN = 0,
-	SEQUEL_UNBROKEN = 1, /* never: it is the same wait, or the same turn of work */
-	SEQUEL_NEW_WAIT = 2, /* once, in this very wait */
-	SEQUEL_SLEPT = 3,    /* in a wait that no sample shows */
-} Sequel;
+	SLEEPS_UNTOLD = 0,
+	SLEEPS_NONE = 1, /* it is the same wait, or the same turn of work */
+	SLEEPS_ONE = 2,
+	SLEEPS_FEW = 3,
+	SLEEPS_MANY = 4, /* at least MANY_SLEEPS */
+} Sleeps;
+
+enum { MANY_SLEEPS = 16 };
 
 /* What the scheduler says of a wait, beyond its kind. */
 typedef enum {

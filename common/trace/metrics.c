@@ -8,6 +8,7 @@ const TraceMetric CLOCK_METRICS[] = {
 const TraceMetric WAIT_METRICS[] = {
 	{ SAMPLE_BLOCKED, "wait", "nanoseconds", ROLE_WAIT, WEIGHT_DURATION },
 	{ SAMPLE_RUNNABLE, "wait", "nanoseconds", ROLE_WAIT, WEIGHT_DURATION },
+	{ SAMPLE_WAKER, "wakeups", "count", ROLE_WAKER, WEIGHT_AMOUNT },
 };
 
 const TraceMetric CALL_METRICS[] = {

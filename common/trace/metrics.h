@@ -7,5 +7,6 @@
 #include "common/trace/records.h"
 
 extern const TraceMetric CLOCK_METRICS[2];
-extern const TraceMetric WAIT_METRICS[2];
+extern const TraceMetric WAIT_METRICS[3];
+enum { IMPLIED_WAIT_METRICS = 2 }; /* all but the wakers */
 extern const TraceMetric CALL_METRICS[1];

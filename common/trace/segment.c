@@ -84,7 +84,7 @@ static void read_metrics(TraceSegment *segment, const Stk__Segment *message)
 	segment->declares_metrics = metrics->len;
 	if (!segment->declares_metrics) {
 		g_array_append_vals(metrics, CLOCK_METRICS, G_N_ELEMENTS(CLOCK_METRICS));
-		g_array_append_vals(metrics, WAIT_METRICS, G_N_ELEMENTS(WAIT_METRICS));
+		g_array_append_vals(metrics, WAIT_METRICS, IMPLIED_WAIT_METRICS);
 		g_array_append_vals(metrics, CALL_METRICS, G_N_ELEMENTS(CALL_METRICS));
 	}
 	segment->origin.metrics = (const TraceMetric *)metrics->data;

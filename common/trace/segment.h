@@ -42,7 +42,7 @@ typedef struct {
 	StackEnd end;
 	bool unwound_in_kernel;
 	Demand demand;
-	Sequel sequel;
+	Sleeps sleeps;
 	WaitCause cause;
 	uint32_t woken_tid;
 } StoredSample;

@@ -149,7 +149,7 @@ static bool read_samples(TraceSegment *segment, Table *table, uint64_t rows,
 			.end = next_below(table, SAMPLES_END, INT32_MAX),
 			.unwound_in_kernel = !(flags & SAMPLE_FLAG_UNWOUND_IN_AGENT),
 			.demand = flags >> SAMPLE_DEMAND_SHIFT & SAMPLE_DEMAND_MASK,
-			.sequel = flags >> SAMPLE_SEQUEL_SHIFT & SAMPLE_SEQUEL_MASK,
+			.sleeps = flags >> SAMPLE_SLEEPS_SHIFT & SAMPLE_SLEEPS_MASK,
 			.cause = flags >> SAMPLE_CAUSE_SHIFT & SAMPLE_CAUSE_MASK,
 			.woken_tid = next_number(table, SAMPLES_WOKEN),
 		};

@@ -10,6 +10,7 @@
 #include "converter/import/importer.h"
 #include "converter/profile/rewrite.h"
 #include "converter/transform/interpreter_frames.h"
+#include "converter/transform/wait_states.h"
 
 enum { FULL_JOBS = 128, FULL_STACKS = 500000, FULL_VALUES = 1000000 };
 
@@ -229,6 +230,7 @@ unsigned push_batch_send(PushBatch *batch, const SymbolOptions *symbols, PushSen
 	}
 	if (!symbolize(profile, symbols, &error))
 		log_warning("pushing only the names that the agents sent: %s", error->message);
+	wait_states_settle(profile);
 	interpreter_frames_fold(profile);
 	list_samples(batch);
 	for (; sent < batch->series->len && !push_sender_is_closed(sender); sent++)

@@ -1,9 +1,13 @@
 /* How observations add to a profile's metrics. profile.h has the functions. */
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "common/base/error.h"
 #include "converter/profile/profile.h"
 #include "converter/profile/timeline.h"
+
+/* Between two samples that are further apart, part of the input may be missing. */
+#define LONGEST_TURN_NS (800 * NS_PER_MS)
 
 void profile_add_value(Profile *profile, SampleId sample, MetricValue value)
 {
@@ -75,6 +79,30 @@ static void describe_recording(Profile *profile, const Observation *observation)
 	}
 }
 
+static void count_turn(Profile *profile, const Observation *observation)
+{
+	ThreadId thread = observation->sample.thread;
+
+	if (!observation->continuity.sleeps || observation->duration_ns)
+		return;
+	g_array_set_size(profile->turns, MAX(profile->turns->len, thread + 1));
+	Turns *turns = &g_array_index(profile->turns, Turns, thread);
+	int64_t awake_ns = observation->time_ns - turns->last_ns;
+
+	if (observation->continuity.sleeps == SLEEPS_NONE && awake_ns >= 0 &&
+	    awake_ns < LONGEST_TURN_NS) {
+		turns->awake_ns += awake_ns;
+		turns->ran_ns += CLAMP(profile->recordings.current.period_ns, 0, LONGEST_TURN_NS);
+	}
+	turns->last_ns = observation->time_ns;
+}
+
+static void tell_onlooker(const Profile *profile, const Observation *observation, SampleId sample)
+{
+	if (profile->onlooker.see)
+		profile->onlooker.see(observation, sample, profile->onlooker.context);
+}
+
 static bool observe(Profile *profile, const Observation *observation)
 {
 	const Selection *selection = &profile->selection;
@@ -86,10 +114,16 @@ static bool observe(Profile *profile, const Observation *observation)
 		for (size_t i = 0; i < observation->value_count; i++)
 			g_array_index(profile->metrics, Metric, observation->values[i].metric)
 				.left_out += (double)observation->values[i].value;
+		tell_onlooker(profile, observation, 0);
+		if (observation->sample.thread < profile->turns->len)
+			g_array_index(profile->turns, Turns, observation->sample.thread).last_ns =
+				0;
 		return false;
 	}
 	SampleId sample = interner_add(&profile->samples, &observation->sample, NULL);
 	profile->quality.observed = sample;
+	tell_onlooker(profile, observation, sample);
+	count_turn(profile, observation);
 	for (size_t i = 0; i < observation->value_count; i++)
 		add_observed_value(profile, sample, observation->values[i]);
 	if (profile->timeline && observation->time_ns > 0) {

@@ -147,6 +147,14 @@ typedef struct {
 	double left_out; /* in the selected time, by the choice of threads, labels or stacks */
 } Metric;
 
+/* How a sample of the clock or of a wait follows its thread's last. All zeros if unknown. */
+typedef struct {
+	Sleeps sleeps;
+	bool is_uninterruptible;
+	int64_t unseen_ns; /* the start of the duration, before the thread was first seen there */
+	int64_t woken_ns;  /* Unix time */
+} Continuity;
+
 /* What an importer hands over. */
 typedef struct {
 	Sample sample;
@@ -154,7 +162,21 @@ typedef struct {
 	const MetricValue *values;
 	size_t value_count;
 	int64_t duration_ns; /* of a wait or a span, which ends at time_ns; else 0 */
+	Continuity continuity;
 } Observation;
+
+/* Sees each observation in the selected time. Its sample is 0 if the selection refused it. */
+typedef struct {
+	void (*see)(const Observation *observation, SampleId sample, void *context);
+	void *context;
+} Onlooker;
+
+/* Of the pairs of a thread's samples of the clock that have no sleep between them. */
+typedef struct {
+	int64_t last_ns;
+	int64_t awake_ns;
+	int64_t ran_ns;
+} Turns;
 
 /* What the inputs say about the part of their target's life that they cover. */
 typedef enum {
@@ -192,6 +214,7 @@ typedef struct {
 	                     void *context);
 	void *context;
 	bool is_outline; /* only the profile's start and end are wanted */
+	bool wants_wakers;
 } Selection;
 
 /* Narrows the gap to the selected time. False if it lies outside. */
@@ -215,6 +238,8 @@ struct Profile {
 	Recordings recordings;
 	BlockSet trace_blocks; /* those read so far, so that inputs may overlap */
 	Timeline *timeline;    /* NULL unless something needs it */
+	Onlooker onlooker;
+	GArray *turns; /* of Turns by ThreadId; may be short */
 
 	/* Add to these through the functions below. Ids run from 1 to `.count`. */
 	Interner functions;

@@ -13,6 +13,7 @@
 enum {
 	/* Or four for each distinct sample, if that is more. Then neighbours are merged. */
 	TIMELINE_MAX_ROWS = 1 << 20,
+	TIMELINE_MAX_STALLS = 100 * 1000, /* the longest */
 	TIMELINE_MAX_MARKERS = 500 * 1000,
 	TIMELINE_MAX_MARKER_BYTES = 32 << 20, /* of fields and of distinct texts */
 };
@@ -35,6 +36,7 @@ typedef struct {
 	int64_t end_ns;
 	SampleId sample;    /* where most of it was spent, with the thread and the waker */
 	bool is_unfinished; /* it goes on where the thread's samples end */
+	bool is_starved;    /* the sample is of the clock, but the thread mostly had no CPU */
 } Stall;
 
 typedef struct {
@@ -51,7 +53,9 @@ typedef struct {
 	size_t marker_bytes;
 
 	GArray *stalls; /* of Stall, longest first */
-	GArray *idle;   /* of bool by SampleId; read it with timeline_is_idle() */
+	uint64_t dropped_stalls;
+	bool has_threads_times; /* without which there can be none */
+	GArray *idle;           /* of bool by SampleId; read it with timeline_is_idle() */
 } Timeline;
 
 Timeline *timeline_new(void);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "converter/profile/rewrite.h"
+#include "converter/profile/wait_state.h"
 #include "converter/runtime/runtimes.h"
 
 typedef struct {
@@ -43,9 +44,10 @@ static StackFacts *find_stacks_to_fold(const Profile *profile)
 			facts[profile_stack(profile, id).parent].has_interpreted_frame ||
 			leaf_module(profile, id)->kind == MODULE_INTERPRETED;
 	for (SampleId id = 1; id <= profile->samples.count; id++) {
-		StackFacts *sampled = &facts[profile_sample(profile, id).stack];
+		Sample sample = profile_sample(profile, id);
 
-		sampled->needs_folding = sampled->has_interpreted_frame;
+		facts[sample.stack].needs_folding = facts[sample.stack].has_interpreted_frame;
+		facts[sample.waker].needs_folding = facts[sample.waker].has_interpreted_frame;
 	}
 	for (StackId id = profile->stacks.count; id > 0; id--)
 		facts[profile_stack(profile, id).parent].needs_folding |= facts[id].needs_folding;
@@ -54,10 +56,12 @@ static StackFacts *find_stacks_to_fold(const Profile *profile)
 
 static bool move_to_folded_stack(G_GNUC_UNUSED Profile *profile, Sample *sample, void *context)
 {
-	const StackFacts *facts = (const StackFacts *)context + sample->stack;
+	const StackFacts *facts = context;
 
-	if (facts->has_interpreted_frame)
-		sample->stack = facts->folded;
+	if (facts[sample->stack].has_interpreted_frame)
+		sample->stack = facts[sample->stack].folded;
+	if (facts[sample->waker].has_interpreted_frame)
+		sample->waker = facts[sample->waker].folded;
 	return true;
 }
 
@@ -81,6 +85,11 @@ static bool waits_for_condition(const char *name)
 	return strstr(name, "pthread_cond_wait") || strstr(name, "pthread_cond_timedwait");
 }
 
+static bool has_caller(const Profile *profile, StackNode node)
+{
+	return node.parent && !stack_ends_in_waker_mark(profile, node.parent);
+}
+
 /* `facts` begin as the parent's. */
 static void fold_frame(Profile *profile, GHashTable *interpreters, StackNode node,
                        StackFacts *facts)
@@ -95,7 +104,7 @@ static void fold_frame(Profile *profile, GHashTable *interpreters, StackNode nod
 
 	if (mark) {
 		add_mark(profile, facts, mark, function.module);
-	} else if (node.parent && interpreted && module->kind == MODULE_FILE) {
+	} else if (has_caller(profile, node) && interpreted && module->kind == MODULE_FILE) {
 		const Chore *chore = runtimes_chore_done_by(name);
 
 		if (chore && chore->kind == CHORE_LOCK) {

@@ -5,6 +5,8 @@
 
 #include "common/base/error.h"
 #include "converter/profile/label_quota.h"
+#include "converter/profile/rewrite.h"
+#include "converter/profile/wait_state.h"
 
 enum { MOST_CHOICES = 8, MOST_RUNTIME_KEYS = 256, MOST_RUNTIME_VALUES = 256 };
 
@@ -17,6 +19,7 @@ struct SampleFilter {
 	GArray *label_answers;  /* of uint8_t, by LabelSetId */
 	LabelQuota *quota;
 	const char *spared_key; /* or NULL */
+	bool judges_states;
 };
 
 /* Spaces and line ends also part PIDs, as in the output of pidof and pgrep. */
@@ -100,6 +103,24 @@ static bool matches_thread(const SampleFilter *filter, const Profile *profile, T
 	return matches && matches_pid(filter, thread);
 }
 
+/* Whether KEY=VALUE asks for a state of waits, or for none. */
+static bool is_about_state(const char *label)
+{
+	if (!g_str_has_prefix(label, STATE_LABEL "="))
+		return false;
+	const char *value = label + strlen(STATE_LABEL "=");
+
+	return !*value || wait_state_named(value) != STATE_RUNNING;
+}
+
+static bool asks_for_state(const SampleFilter *filter)
+{
+	for (char **label = filter->options->labels; label && *label; label++)
+		if (is_about_state(*label))
+			return true;
+	return false;
+}
+
 static bool matches_labels(const SampleFilter *filter, const Profile *profile, LabelSetId set,
                            const char *const *open_keys)
 {
@@ -111,6 +132,9 @@ static bool matches_labels(const SampleFilter *filter, const Profile *profile, L
 		g_autofree char *actual = g_strconcat(key, "=", value, NULL);
 
 		if (!*value && (!open_keys || g_strv_contains(open_keys, key)))
+			continue;
+		if (!filter->judges_states && g_str_equal(key, STATE_LABEL) &&
+		    asks_for_state(filter))
 			continue;
 		if (!g_strv_contains((const char *const *)wanted, actual))
 			return false;
@@ -267,4 +291,22 @@ bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *prof
 		return fail(error, ERROR_ABSENT,
 		            "--where leaves no sample of the selected processes and threads");
 	return true;
+}
+
+static bool keep_accepted(Profile *profile, Sample *sample, void *filter)
+{
+	return sample_filter_accepts(profile, *sample, filter);
+}
+
+bool sample_filter_select_states(const SampleFilterOptions *options, Profile *profile,
+                                 GError **error)
+{
+	SampleFilterOptions of_labels = { .labels = options->labels };
+	g_autoptr(SampleFilter) filter = sample_filter_new(&of_labels, NULL);
+
+	if (!asks_for_state(filter))
+		return true;
+	filter->judges_states = true;
+	profile_rewrite_samples(profile, keep_accepted, filter);
+	return profile->samples.count || sample_filter_check_outcome(filter, profile, error);
 }

@@ -37,3 +37,10 @@ void sample_filter_spare_key(SampleFilter *filter, const char *key);
 /* For a profile that came out empty: fails, with what there was to choose from, if it is why. */
 bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *profile,
                                  GError **error);
+
+/*
+ * A wait's state is known only once its frames have names, so the functions above pass over
+ * `--where state=`. This applies it, and fails if it leaves nothing.
+ */
+bool sample_filter_select_states(const SampleFilterOptions *options, Profile *profile,
+                                 GError **error);

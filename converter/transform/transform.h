@@ -12,13 +12,14 @@ typedef struct {
 	const char *argument; /* for the help; NULL if the option takes none */
 	const char *help;
 	bool needs_timeline; /* or markers */
+	bool needs_wakers;
 
 	/* `values` has one text for each time the option was given, or is NULL if it takes none. */
 	bool (*check)(char *const *values, GError **error); /* before any input; may be NULL */
 	bool (*apply)(Profile *profile, char *const *values, GError **error);
 } Transform;
 
-extern const Transform no_inline_transform;
+extern const Transform no_inline_transform, wakers_transform;
 
 extern const Transform focus_transform, hide_transform, ignore_transform, module_transform;
 extern const Transform label_frames_transform, marker_search_transform, merge_threads_transform,

@@ -151,7 +151,7 @@ static void end_block(void *state, int64_t now_ns, bool is_last)
 }
 
 static const RecordTaker records[] = {
-	{ RAW_CPU, { .is_interrupt = true }, take_sample, take_unplaced },
+	{ RAW_CPU, { .is_interrupt = true, .tells_sleeps = true }, take_sample, take_unplaced },
 };
 
 const Source clock_source = {

@@ -26,6 +26,7 @@ typedef struct {
 	KeptSample last_seen[WAY_COUNT];
 	KeptSample unsampled;
 	int open_way; /* of the wait that it was last found in */
+	int64_t open_since_ns;
 } Account;
 
 struct WaitLedger {
@@ -61,13 +62,14 @@ void wait_ledger_free(WaitLedger *ledger)
 }
 
 static void pay(WaitLedger *ledger, Account *account, int way, const KeptSample *stack,
-                int64_t until_ns, int64_t amount_ns)
+                int64_t until_ns, int64_t amount_ns, Sleeps sleeps)
 {
 	if (amount_ns <= 0)
 		return;
 	account->owed_ns[way] -= amount_ns;
-	kept_sample_write(stack, ledger->config.writer,
-	                  way == BLOCKED ? SAMPLE_BLOCKED : SAMPLE_RUNNABLE, until_ns, amount_ns);
+	kept_sample_write_wait(stack, ledger->config.writer,
+	                       way == BLOCKED ? SAMPLE_BLOCKED : SAMPLE_RUNNABLE, until_ns,
+	                       amount_ns, sleeps);
 }
 
 static int64_t payable_ns(const Account *account, int way)
@@ -86,7 +88,7 @@ static void pay_unseen(WaitLedger *ledger, Account *account, bool is_closing, in
 		if (is_large || is_closing)
 			pay(ledger, account, way,
 			    is_large || !last->tid ? &account->unsampled : last, account->time_ns,
-			    amount_ns);
+			    amount_ns, SLEEPS_UNTOLD);
 	}
 }
 
@@ -105,18 +107,25 @@ static Account *open_account(WaitLedger *ledger, const SampleToWrite *sample,
 	return account;
 }
 
+/* The scheduler counts a throttled thread as queued. */
+static bool is_in_queue(const struct thread_times *times)
+{
+	return times->state == THREAD_RUNNABLE || times->state == THREAD_THROTTLED;
+}
+
 /*
  * The scheduler counts a turn in the queue when it is over. Linux 6.12 now and then counts the
  * sleep before it too, so its sum is believed only as far as the visits allow.
  */
 static int64_t take_runnable_ns(Account *account, const struct thread_times *times, int64_t time_ns)
 {
+	bool is_queued = is_in_queue(times);
 	int64_t counted_ns = (int64_t)(times->runnable_ns - account->times.runnable_ns);
 	int64_t new_ns = MIN(counted_ns, time_ns - account->unqueued_ns) - account->advance_ns;
 
-	if (counted_ns || times->state != THREAD_RUNNABLE)
+	if (counted_ns || !is_queued)
 		account->advance_ns = 0;
-	if (times->state != THREAD_RUNNABLE)
+	if (!is_queued)
 		account->unqueued_ns = time_ns;
 	return MAX(new_ns, 0);
 }
@@ -134,7 +143,7 @@ static void add_debts(Account *account, const struct thread_times *times, int64_
 	 * If it never slept, the rest is a turn in the queue that is not over, or the hypervisor's.
 	 */
 	account->owed_ns[has_slept ? BLOCKED : RUNNABLE] += rest_ns;
-	if (!has_slept && times->state == THREAD_RUNNABLE)
+	if (!has_slept && is_in_queue(times))
 		account->advance_ns += MAX(rest_ns, 0);
 	account->times = *times;
 	account->time_ns = time_ns;
@@ -166,7 +175,7 @@ void wait_ledger_add_times(WaitLedger *ledger, const SampleToWrite *sample,
 	add_debts(account, times, sample->time_ns);
 	if (way != NO_WAY)
 		pay(ledger, account, way, &account->last_seen[way], same_until_ns,
-		    MIN(same_ns, payable_ns(account, way)));
+		    MIN(same_ns, payable_ns(account, way)), SLEEPS_NONE);
 	if (same_until_ns < sample->time_ns)
 		account->open_way = NO_WAY;
 	if (times->state == THREAD_GONE) {
@@ -183,10 +192,27 @@ void wait_ledger_add_stack(WaitLedger *ledger, const SampleToWrite *sample)
 
 	if (!account)
 		return;
+	if (sample->sleeps != SLEEPS_NONE)
+		account->open_since_ns = account->time_ns;
 	account->open_way = way;
 	kept_sample_set(&account->last_seen[way], ledger->config.modules, sample);
+	/* Readers follow a thread from one sample to the next, so each must be written. */
 	pay(ledger, account, way, &account->last_seen[way], account->time_ns,
-	    payable_ns(account, way));
+	    MAX(payable_ns(account, way), 1), sample->sleeps);
+}
+
+int64_t wait_ledger_end_wait(WaitLedger *ledger, uint32_t tid, int64_t seen_ns)
+{
+	Account *account = g_hash_table_lookup(ledger->accounts, GUINT_TO_POINTER(tid));
+
+	if (!account || account->open_way != BLOCKED)
+		return 0;
+	/* The next times will bring that debt. */
+	pay(ledger, account, BLOCKED, &account->last_seen[BLOCKED], seen_ns,
+	    seen_ns - account->time_ns, SLEEPS_NONE);
+	account->unqueued_ns = MAX(account->unqueued_ns, seen_ns);
+	account->open_way = NO_WAY;
+	return account->open_since_ns;
 }
 
 void wait_ledger_settle(WaitLedger *ledger, int64_t silent_since_ns, int64_t interval_ns)

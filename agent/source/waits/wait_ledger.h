@@ -23,5 +23,11 @@ void wait_ledger_add_times(WaitLedger *ledger, const SampleToWrite *sample,
 /* For a wait that was found with, or soon after, the thread's last times. */
 void wait_ledger_add_stack(WaitLedger *ledger, const SampleToWrite *sample);
 
+/*
+ * Writes the rest of the thread's wait, up to when it was last seen, so that its waker can follow.
+ * Gives the time at which it was first seen, or 0 if no such wait is open.
+ */
+int64_t wait_ledger_end_wait(WaitLedger *ledger, uint32_t tid, int64_t seen_ns);
+
 /* Writes the large debts, and closes the accounts of threads that are silent since that time. */
 void wait_ledger_settle(WaitLedger *ledger, int64_t silent_since_ns, int64_t interval_ns);

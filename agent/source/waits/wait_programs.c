@@ -25,10 +25,12 @@ WaitPrograms *wait_programs_new(Sampler *sampler, Tally *tally)
 
 static void drop_current(WaitPrograms *programs)
 {
-	if (programs->current == sampler_programs(programs->sampler))
+	if (programs->current == sampler_programs(programs->sampler)) {
 		g_clear_pointer(&programs->current->links.catch_short_wait, bpf_link__destroy);
-	else
+		g_clear_pointer(&programs->current->links.catch_waker, bpf_link__destroy);
+	} else {
 		sampler_bpf__destroy(programs->current);
+	}
 }
 
 void wait_programs_free(WaitPrograms *programs)
@@ -46,6 +48,7 @@ static void choose(void *programs, struct sampler_bpf *copy)
 {
 	bpf_program__set_autoload(copy->progs.visit_thread, true);
 	bpf_program__set_autoload(copy->progs.catch_short_wait, true);
+	bpf_program__set_autoload(copy->progs.catch_waker, true);
 	copy->rodata->loaded_runtimes = ((const WaitPrograms *)programs)->runtimes;
 }
 

@@ -2,6 +2,7 @@
 #include "agent/source/source.h"
 #include "agent/source/waits/wait_ledger.h"
 #include "agent/source/waits/wait_programs.h"
+#include "agent/source/waits/wakers.h"
 #include "bpf/skeleton.h"
 #include "common/base/clock.h"
 #include "common/trace/metrics.h"
@@ -19,6 +20,7 @@ typedef struct {
 	bool has_cut_stacks; /* for want of budget, and those waits may last for ever */
 	uint64_t epoch;
 	WaitPrograms *programs;
+	Wakers *wakers;
 } Waits;
 
 static void choose_programs(struct sampler_bpf *bpf, bool is_on)
@@ -26,6 +28,8 @@ static void choose_programs(struct sampler_bpf *bpf, bool is_on)
 	bpf_program__set_autoload(bpf->progs.visit_thread, is_on);
 	bpf_program__set_autoload(bpf->progs.catch_short_wait, is_on);
 	bpf_program__set_autoload(bpf->progs.end_thread, is_on);
+	bpf_program__set_autoload(bpf->progs.catch_waker, is_on);
+	bpf_map__set_autocreate(bpf->maps.waker_rations, is_on);
 	bpf_map__set_autocreate(bpf->maps.visits, is_on);
 	bpf_map__set_autocreate(bpf->maps.visit_walk, is_on);
 }
@@ -36,6 +40,7 @@ static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
 
 	waits->host = host;
 	waits->programs = wait_programs_new(host->sampler, host->tally);
+	waits->wakers = wakers_new(host->sampler);
 	waits->interval_ns = host->period_ns;
 	waits->ledger = wait_ledger_new(&(WaitLedgerConfig){
 		.writer = host->tally->writer,
@@ -49,6 +54,7 @@ static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
 static void free_waits(void *state)
 {
 	wait_programs_free(((Waits *)state)->programs);
+	wakers_free(((Waits *)state)->wakers);
 	wait_ledger_free(((Waits *)state)->ledger);
 	g_free(state);
 }
@@ -133,7 +139,25 @@ static void take_stack(void *state, const RawSample *raw, SampleToWrite *sample)
 		tally_warn_of_budget(waits->host->tally);
 	}
 	sample->kind = raw->header->kind == RAW_BLOCKED ? SAMPLE_BLOCKED : SAMPLE_RUNNABLE;
+	sample->cause = raw->header->is_throttled         ? CAUSE_THROTTLED
+	                : raw->header->is_uninterruptible ? CAUSE_UNINTERRUPTIBLE
+	                                                  : CAUSE_UNTOLD;
 	wait_ledger_add_stack(waits->ledger, sample);
+}
+
+static void take_waker(void *state, const RawSample *raw, SampleToWrite *sample)
+{
+	Waits *waits = state;
+	int64_t seen_ns = sample->time_ns - (int64_t)raw->header->woken.unseen_us * NS_PER_US;
+	int64_t since_ns = wait_ledger_end_wait(waits->ledger, raw->header->woken.tid, seen_ns);
+
+	if (!since_ns || (!wakers_identify(waits->wakers, raw, sample) &&
+	                  sample->time_ns - since_ns < LONG_WAIT_NS))
+		return;
+	sample->kind = SAMPLE_WAKER;
+	sample->weight = 1;
+	sample->woken_tid = raw->header->woken.tid;
+	trace_writer_add_sample(waits->host->tally->writer, sample);
 }
 
 static void end_block(void *state, int64_t now_ns, bool is_last)
@@ -146,8 +170,9 @@ static void end_block(void *state, int64_t now_ns, bool is_last)
 
 static const RecordTaker records[] = {
 	{ RAW_TIMES, { .is_absent = true }, take_times, NULL },
-	{ RAW_BLOCKED, { .is_kept = true }, take_stack, NULL },
-	{ RAW_RUNNABLE, { .is_kept = true }, take_stack, NULL },
+	{ RAW_BLOCKED, { .is_kept = true, .tells_sleeps = true }, take_stack, NULL },
+	{ RAW_RUNNABLE, { .is_kept = true, .tells_sleeps = true }, take_stack, NULL },
+	{ RAW_WAKER, { 0 }, take_waker, NULL },
 };
 
 const Source wait_source = {

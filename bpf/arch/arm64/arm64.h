@@ -67,6 +67,16 @@ static __always_inline bool is_call_operation(__u32 code)
 	return (code & 0xfffffc1f) == 0xd63f0000 || code >> 26 == 0x25;
 }
 
+/* The function that the kernel has called directly from before that address, or 0. */
+static __always_inline __u64 kernel_callee(__u64 return_address)
+{
+	__u64 call = return_address - sizeof(__u32);
+	__u32 code;
+
+	bpf_probe_read_kernel(&code, sizeof code, (void *)call);
+	return code >> 26 == 0x25 ? call + ((__s64)((__u64)code << 38) >> 36) : 0;
+}
+
 /* What the interrupted kernel has in the link register, if that follows a call; else 0. */
 static __always_inline __u64 kernel_link(const struct bpf_perf_event_data *context)
 {

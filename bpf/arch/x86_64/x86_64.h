@@ -43,6 +43,18 @@ static __always_inline __u64 kernel_link(__attribute__((unused))
 	return 0;
 }
 
+/* The function that the kernel has called directly from before that address, or 0. */
+static __always_inline __u64 kernel_callee(__u64 return_address)
+{
+	struct __attribute__((packed)) {
+		__u8 operation;
+		__s32 distance;
+	} call;
+
+	bpf_probe_read_kernel(&call, sizeof call, (void *)(return_address - sizeof call));
+	return call.operation == 0xe8 ? return_address + call.distance : 0;
+}
+
 static __always_inline void number_registers(struct user_state *user)
 {
 	const struct pt_regs *saved = &user->saved;

@@ -7,25 +7,8 @@
 
 #include "bpf/runtime/runtimes.h"
 #include "bpf/sample/sample.h"
-#include "bpf/source/waits/shared.h"
-
-struct visit {
-	__u64 time_ns;
-	__u64 switches;
-	__u64 state;     /* an enum thread_state, while the agent has the stack of this very wait */
-	__u64 wanted_ip; /* where a wait that was too short took place */
-	__u64 wanted_sp;
-	__u64 wanted_kind;
-	__u64 epoch;
-	__u64 missed_sp; /* how far up a walk of this wait has come before it missed */
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct visit);
-} visits SEC(".maps");
+#include "bpf/source/waits/thread_state.h"
+#include "bpf/source/waits/wakers.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -35,18 +18,10 @@ struct {
 } visit_walk SEC(".maps");
 
 struct wait_control wait_control;
-const volatile __u32 loaded_runtimes;
 
 static __always_inline bool has_waits(struct task_struct *task)
 {
 	return !(task->flags & PF_KTHREAD) && task->tgid != agent_tgid && is_target(task);
-}
-
-static __always_inline enum thread_state state_of(struct task_struct *task)
-{
-	if (is_on_cpu(task))
-		return THREAD_RUNNING;
-	return task->__state & ~TASK_WAKING ? THREAD_BLOCKED : THREAD_RUNNABLE;
 }
 
 static __always_inline bool send_times(struct task_struct *task, enum thread_state state,
@@ -68,12 +43,34 @@ static __always_inline bool send_times(struct task_struct *task, enum thread_sta
 	return bpf_ringbuf_output(&records, &record, sizeof record, BPF_RB_NO_WAKEUP) == 0;
 }
 
+/*
+ * The kernel leaves the functions that sleep out of a task's stack. The outermost of them is what
+ * tells one of its own locks from a disk, so it is found from its caller. Gives the frames' size.
+ */
+static __always_inline long take_sleeping_frames(struct task_struct *task, __u64 *frames)
+{
+	long size = bpf_get_task_stack(task, frames + 1, KERNEL_STACK_SIZE - sizeof *frames, 0);
+
+	if (size <= 0)
+		return size;
+	frames[0] = kernel_callee(frames[1]) + 1; /* like a return address */
+	return size + (long)sizeof *frames;
+}
+
 /* False if nothing was sent. */
 static __always_inline bool send_wait(struct walker *walker, struct task_struct *task,
-                                      enum raw_kind kind)
+                                      enum thread_state state)
 {
-	begin_sample(walker, task, kind,
-	             bpf_get_task_stack(task, walker->walk->frames, KERNEL_STACK_SIZE, 0));
+	struct walk *walk = walker->walk;
+	bool is_in_d_state = state == THREAD_BLOCKED && is_uninterruptible(task);
+	long kernel_size = walker->sleeper && is_in_d_state
+	                           ? take_sleeping_frames(task, walk->frames)
+	                           : bpf_get_task_stack(task, walk->frames, KERNEL_STACK_SIZE, 0);
+
+	begin_sample(walker, task, state == THREAD_BLOCKED ? RAW_BLOCKED : RAW_RUNNABLE,
+	             kernel_size);
+	walk->sample.is_uninterruptible = is_in_d_state;
+	walk->sample.is_throttled = state == THREAD_THROTTLED;
 	take_runtime_step(walker, loaded_runtimes);
 	return send_sample(walker, true);
 }
@@ -82,14 +79,13 @@ static __always_inline void sample_wait(struct task_struct *task, struct visit *
                                         enum thread_state state, bool is_first_try)
 {
 	struct walker walker = { .walk = array_at(&visit_walk, 0), .sleeper = task };
-	enum raw_kind kind = state == THREAD_BLOCKED ? RAW_BLOCKED : RAW_RUNNABLE;
 	struct walk *walk = walker.walk;
 
 	if (!walk)
 		return;
 	walk->switches = visit->switches;
 	memory_fence(); /* the stack is read after that count; see has_moved() */
-	if (send_wait(&walker, task, kind)) {
+	if (send_wait(&walker, task, state)) {
 		/* The agent may find an interpreter at this miss, and a wait can last for ever. */
 		bool is_early = is_first_try && walk->sample.end == WALK_MISSED &&
 		                !walk->sample.runtime_count;
@@ -99,11 +95,12 @@ static __always_inline void sample_wait(struct task_struct *task, struct visit *
 		                   walk->copy.size == MAX_COPIED_PAGES * STACK_PAGE_SIZE;
 
 		visit->missed_sp = walk->sp;
+		visit->sp = walk->leaf.registers[REGISTER_SP];
 		if (!is_early && !is_learning && walk->sample.runtime_end != WALK_MISSED)
 			visit->state = state;
 	} else if (has_moved(&walker)) {
 		visit->wanted_sp = walk->leaf.registers[REGISTER_SP];
-		visit->wanted_kind = kind;
+		visit->wanted_state = state;
 		memory_fence();
 		visit->wanted_ip = walk->leaf.registers[REGISTER_IP];
 		__sync_fetch_and_add(&wait_control.wanted_stacks, 1);
@@ -134,14 +131,15 @@ int visit_thread(struct bpf_iter__task *context)
 		if (wait_control.reports_all)
 			send_times(task, state, ~0ULL);
 	} else if (send_times(task, state, same_until_ns)) {
-		*visit = (struct visit){ wait_control.visit_ns,
-			                 switches,
-			                 THREAD_RUNNING,
-			                 0,
-			                 0,
-			                 0,
-			                 wait_control.epoch,
-			                 is_first_try ? 0 : visit->missed_sp };
+		visit->state = THREAD_RUNNING;
+		memory_fence();
+		if (switches != visit->switches || !visit->since_ns)
+			visit->since_ns = wait_control.visit_ns;
+		visit->time_ns = wait_control.visit_ns;
+		visit->switches = switches;
+		visit->epoch = wait_control.epoch;
+		if (is_first_try)
+			visit->missed_sp = 0;
 		if (state != THREAD_RUNNING)
 			sample_wait(task, visit, state, is_first_try);
 	}
@@ -168,7 +166,7 @@ int catch_short_wait(__u64 *arguments)
 		return 0;
 	visit->wanted_ip = 0;
 	__sync_fetch_and_add(&wait_control.wanted_stacks, -1);
-	send_wait(&walker, task, visit->wanted_kind);
+	send_wait(&walker, task, visit->wanted_state);
 	return 0;
 }
 

@@ -3,7 +3,16 @@
 
 #include <linux/types.h>
 
-enum thread_state { THREAD_RUNNING, THREAD_BLOCKED, THREAD_RUNNABLE, THREAD_GONE };
+enum thread_state {
+	THREAD_RUNNING,
+	THREAD_BLOCKED,
+	THREAD_RUNNABLE,
+	THREAD_THROTTLED,
+	THREAD_GONE
+};
+
+/* A shorter wait gets no waker if an interrupt ends it. */
+enum { LONG_WAIT_NS = 50000000 };
 
 /* The sums are over the thread's life. */
 struct thread_times {

@@ -1,6 +1,7 @@
 /* docs/commands.md lists the keys. A released key keeps its meaning. */
 #include "converter/commands/info/print.h"
 #include "converter/commands/info/uses.h"
+#include "converter/profile/starvation.h"
 #include "converter/profile/verdict.h"
 #include "converter/streams/json_writer.h"
 #include "converter/transform/time_range.h"
@@ -80,6 +81,28 @@ static void put_threads(JsonWriter *json, const Profile *profile)
 		put_text(json, "name", profile_string(profile, use->thread.name));
 		put_text(json, "host", profile_string(profile, use->thread.host));
 		json_put_int(json, "value", use->value);
+		json_close_object(json);
+	}
+	json_close_list(json);
+}
+
+static void put_starvation(JsonWriter *json, const Profile *profile)
+{
+	g_autoptr(GArray) list = starvation_list(profile);
+
+	json_open_list(json, "starved");
+	for (guint i = 0; i < list->len; i++) {
+		const Starvation *row = &g_array_index(list, Starvation, i);
+
+		json_open_object(json, NULL);
+		json_put_int(json, "pid", row->process.pid);
+		put_text(json, "process", profile_string(profile, row->process.process_name));
+		put_text(json, "host", profile_string(profile, row->process.host));
+		json_put_int(json, "wanted_ns", row->wanted_ns);
+		json_put_int(json, "throttled_ns", row->throttled_ns);
+		json_put_int(json, "runnable_ns", row->runnable_ns);
+		json_put_int(json, "unexplained_ns", row->unexplained_ns);
+		put_text(json, "fix", starvation_cure(row));
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -194,6 +217,7 @@ void info_print_json(const Assessment *assessment)
 	put_metrics(json, profile);
 	put_labels(json, profile);
 	put_threads(json, profile);
+	put_starvation(json, profile);
 	put_gaps(json, profile);
 	put_truncations(json, assessment);
 	put_unread_code(json, assessment->unread);

@@ -5,6 +5,7 @@
 #include "converter/commands/info/print.h"
 #include "converter/commands/info/uses.h"
 #include "converter/profile/fleet.h"
+#include "converter/profile/starvation.h"
 #include "converter/profile/verdict.h"
 #include "converter/transform/time_range.h"
 #include "converter/wording/amounts.h"
@@ -121,6 +122,34 @@ static void print_threads(const Profile *profile)
 	}
 }
 
+static void print_starved_process(const Profile *profile, const Starvation *row)
+{
+	g_autofree char *host = fleet_name_on_host(profile, "", row->process.host);
+	ShortText wanted = format_duration(row->wanted_ns);
+
+	print_line("  %6s  of the time in which %s (pid %u)%s wanted to run",
+	           format_share(starvation_denied_ns(row), row->wanted_ns).text,
+	           profile_string(profile, row->process.process_name), row->process.pid, host);
+	if (row->unexplained_ns)
+		print_line("          throttled or starved for at least %s of %s",
+		           format_duration(row->unexplained_ns).text, wanted.text);
+	else
+		print_line("          throttled for %s (%s) and starved for %s (%s) of %s",
+		           format_duration(row->throttled_ns).text,
+		           format_share(row->throttled_ns, row->wanted_ns).text,
+		           format_duration(row->runnable_ns).text,
+		           format_share(row->runnable_ns, row->wanted_ns).text, wanted.text);
+	print_line("          fix: %s", starvation_cure(row));
+}
+
+static void print_starvation(const Profile *profile)
+{
+	g_autoptr(GArray) list = starvation_list(profile);
+
+	for (guint i = 0, rows = begin_list("Kept from the CPU", list->len); i < rows; i++)
+		print_starved_process(profile, &g_array_index(list, Starvation, i));
+}
+
 static void print_gaps(const GPtrArray *gaps)
 {
 	for (guint i = 0, rows = begin_list("Gaps", gaps->len); i < rows; i++) {
@@ -207,6 +236,7 @@ static void print_modules(const Assessment *assessment)
 void info_print_text(const Assessment *assessment)
 {
 	print_totals(assessment);
+	print_starvation(assessment->profile);
 	print_origin(assessment->profile);
 	print_threads(assessment->profile);
 	print_gaps(assessment->gaps);

@@ -15,7 +15,9 @@
 #include "converter/symbols/places.h"
 #include "converter/transform/drop_frames.h"
 #include "converter/transform/interpreter_frames.h"
+#include "converter/transform/stall_search.h"
 #include "converter/transform/transforms.h"
+#include "converter/transform/wait_states.h"
 
 typedef struct {
 	const ProfileOptions *options;
@@ -141,6 +143,32 @@ static bool refuse_empty_range(const Pipeline *pipeline, GError **error)
 	            "no sample is in the selected time; the input runs from %s", span);
 }
 
+static bool is_requested(const TransformRequest *request)
+{
+	return request->flag || request->values;
+}
+
+static bool needs_wakers(const ProfileOptions *options)
+{
+	for (size_t i = 0; i < transform_count; i++)
+		if (transforms[i]->needs_wakers && is_requested(&options->transforms[i]))
+			return true;
+	return options->needs_timeline;
+}
+
+static bool import_with_stalls(const Pipeline *pipeline, Profile *profile, GError **error)
+{
+	const ProfileOptions *options = pipeline->options;
+	g_autoptr(StallSearch) search =
+		options->needs_timeline ? stall_search_new(profile, options->least_stall_ns) : NULL;
+
+	if (!import_all(pipeline, profile, error))
+		return false;
+	if (search)
+		stall_search_finish(search);
+	return true;
+}
+
 static bool import_selection(Pipeline *pipeline, Profile *profile, GError **error)
 {
 	const TimeRange *range = &pipeline->options->range;
@@ -154,11 +182,12 @@ static bool import_selection(Pipeline *pipeline, Profile *profile, GError **erro
 		                          .to_ns = span.to_ns,
 		                          .accepts = sample_filter_accepts,
 		                          .may_accept = sample_filter_may_accept,
-		                          .context = filter };
+		                          .context = filter,
+		                          .wants_wakers = needs_wakers(pipeline->options) };
 	sample_filter_spare_key(filter, pipeline->options->grouping.label);
 	if (!pipeline->options->needs_all_labels)
 		profile->selection.limit_labels = sample_filter_limit_labels;
-	bool imported = import_all(pipeline, profile, error);
+	bool imported = import_with_stalls(pipeline, profile, error);
 	profile->selection.accepts = NULL;
 	profile->selection.may_accept = NULL;
 	profile->selection.limit_labels = NULL;
@@ -186,9 +215,10 @@ static bool name_frames(const Pipeline *pipeline, Profile *profile, GError **err
 	assessment_keep_marks(profile);
 	if (!drop_frames_apply(profile, error))
 		return false;
+	wait_states_settle(profile);
 	if (!pipeline->options->interpreter_frames)
 		interpreter_frames_fold(profile);
-	return true;
+	return sample_filter_select_states(&pipeline->options->filter, profile, error);
 }
 
 static bool apply_transforms(Profile *profile, const TransformRequest *requests, GError **error)
@@ -196,7 +226,7 @@ static bool apply_transforms(Profile *profile, const TransformRequest *requests,
 	for (size_t i = 0; i < transform_count; i++) {
 		bool had_samples = profile->samples.count > 0;
 
-		if (!requests[i].flag && !requests[i].values)
+		if (!is_requested(&requests[i]))
 			continue;
 		if (!transforms[i]->apply(profile, requests[i].values, error))
 			return false;
@@ -221,8 +251,7 @@ static void warn_of_unused_grouping(const Profile *profile, Grouping grouping)
 static bool needs_timeline(const ProfileOptions *options)
 {
 	for (size_t i = 0; i < transform_count; i++)
-		if (transforms[i]->needs_timeline &&
-		    (options->transforms[i].flag || options->transforms[i].values))
+		if (transforms[i]->needs_timeline && is_requested(&options->transforms[i]))
 			return true;
 	return options->needs_timeline;
 }

@@ -35,9 +35,10 @@ typedef struct {
 	char *filters; /* see ExportOptions */
 
 	/* Set by the verb. */
-	bool needs_timeline;   /* for an output */
-	bool needs_all_labels; /* likewise */
-	const int *open_input; /* a descriptor of the only input, or NULL */
+	bool needs_timeline;    /* for an output */
+	bool needs_all_labels;  /* likewise */
+	int64_t least_stall_ns; /* 0 for the default */
+	const int *open_input;  /* a descriptor of the only input, or NULL */
 } ProfileOptions;
 
 /* Start from all zeros. */

@@ -21,7 +21,7 @@ static const char *const FRAME_KINDS[] = { "exact",       "return", "kernel",  "
 static const char *const SAMPLE_KINDS[] = { "cpu", "blocked", "runnable", "calls", NULL };
 static const char *const ROLES[] = { "none",  "samples", "cpu",   "wait",
 	                             "calls", "level",   "waker", NULL };
-static const char *const SEQUELS[] = { "unknown", "unbroken", "new-wait", "slept", NULL };
+static const char *const SLEEPS[] = { "untold", "none", "one", "few", "many", NULL };
 static const char *const WAIT_CAUSES[] = { "untold", "throttled", "uninterruptible", NULL };
 static const char *const WEIGHT_RULES[] = { "amount", "periods", "duration", NULL };
 static const char *const LOSS_CAUSES[] = { "buffer-full", "mappings-unknown", "backlog-full",
@@ -229,8 +229,8 @@ static void print_sample(void *context, const StoredSample *sample)
 	fprintf(out, " unwound=%s", sample->unwound_in_kernel ? "kernel" : "agent");
 	if (sample->demand)
 		fprintf(out, " demand=%s", sample->demand == DEMAND_FULL ? "full" : "partial");
-	if (sample->sequel)
-		print_choice(out, "sequel", SEQUELS, sample->sequel);
+	if (sample->sleeps)
+		print_choice(out, "sleeps", SLEEPS, sample->sleeps);
 	if (sample->cause)
 		print_choice(out, "cause", WAIT_CAUSES, sample->cause);
 	if (sample->woken_tid)

@@ -42,6 +42,10 @@ static void add_feeds(StkKind *kind, const TraceMetric *declared)
 	const char *standard = metric_standard_name(role).name;
 
 	kind->is_duration |= declared->weight == WEIGHT_DURATION;
+	kind->is_wait |= role == METRIC_WAIT;
+	kind->is_waker |= declared->role == ROLE_WAKER;
+	if (declared->role == ROLE_WAKER)
+		return;
 	if (standard)
 		kind->feeds[kind->feed_count++] = (StkFeed){ declared, role, .is_standard = true };
 	if (g_strcmp0(standard, declared->name) != 0)

@@ -18,7 +18,9 @@ typedef struct {
 typedef struct {
 	SampleKind number;
 	bool is_duration; /* the weight is a time that ends at the sample's */
-	bool is_added;    /* the profile has its metrics, and each is in `feeds` once */
+	bool is_wait;
+	bool is_waker; /* and so it has no metric */
+	bool is_added; /* the profile has its metrics, and each is in `feeds` once */
 	StkFeed *feeds;
 	size_t feed_count;
 } StkKind;

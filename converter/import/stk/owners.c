@@ -5,6 +5,7 @@
 typedef struct {
 	Thread thread;
 	Sample sample;
+	LabelSetId in_state[STATE_COUNT]; /* 0 until first needed */
 } Owner;
 
 /* Of two with one key the first stays, so the agent's own labels win. */
@@ -91,7 +92,7 @@ static LabelSetId add_runtime_labels(Profile *profile, LabelSetId set, Thread th
 	return set;
 }
 
-Sample stk_owners_find(StkOwners *owners, uint32_t thread)
+Sample stk_owners_find(StkOwners *owners, uint32_t thread, WaitState state)
 {
 	const TraceThread *stored = &g_array_index(owners->segment->threads, TraceThread, thread);
 	Profile *profile = owners->profile;
@@ -115,5 +116,9 @@ Sample stk_owners_find(StkOwners *owners, uint32_t thread)
 
 	if (!sample->thread || is_renamed)
 		sample->thread = profile_add_thread(profile, owner->thread);
-	return *sample;
+	if (state == STATE_RUNNING)
+		return *sample;
+	if (!owner->in_state[state])
+		owner->in_state[state] = wait_state_add(profile, sample->labels, state);
+	return (Sample){ .thread = sample->thread, .labels = owner->in_state[state] };
 }

@@ -3,6 +3,7 @@
 
 #include "common/trace/segment.h"
 #include "converter/import/stk/thread_names.h"
+#include "converter/profile/wait_state.h"
 
 typedef struct {
 	Profile *profile;
@@ -21,4 +22,4 @@ void stk_owners_clear(StkOwners *owners);
 bool stk_owners_may_be_selected(const StkOwners *owners);
 
 /* A sample with no stack. */
-Sample stk_owners_find(StkOwners *owners, uint32_t thread);
+Sample stk_owners_find(StkOwners *owners, uint32_t thread, WaitState state);

@@ -45,52 +45,67 @@ static bool select_time(const Selection *selection, StoredSample *sample, bool i
 	return true;
 }
 
-/* Says how the stack of the last observation ended, for each metric that it added to. */
-static void count_walk(Profile *profile, const Observation *observation, Truncation walk,
-                       bool unwound_in_kernel)
+static WaitState state_of(const StoredSample *sample)
 {
-	Quality *quality = &profile->quality;
-
-	for (size_t i = 0; i < observation->value_count; i++) {
-		MetricValue value = observation->values[i];
-		const Metric *metric = profile_metric(profile, value.metric);
-
-		walk.samples = metric->is_declared ? 1 : value.value;
-		if (metric->is_declared)
-			quality_count_walk(quality, metric->name, &walk, unwound_in_kernel);
-		else if (metric->role == METRIC_SAMPLES)
-			quality_count_walk(quality, 0, &walk, unwound_in_kernel);
-		else if (metric->role == METRIC_WAIT)
-			quality_count_wait(quality, walk.end, value.value);
-	}
+	if (sample->cause == CAUSE_THROTTLED)
+		return STATE_THROTTLED;
+	if (sample->kind == SAMPLE_RUNNABLE)
+		return STATE_RUNNABLE;
+	return sample->cause == CAUSE_UNINTERRUPTIBLE ? STATE_IO : STATE_SLEEP;
 }
 
-static bool has_only_declared_metrics(const Profile *profile, const Observation *observation)
+static const TraceThread *thread_of(const StkImport *import, const StoredSample *sample)
 {
-	for (size_t i = 0; i < observation->value_count; i++)
-		if (!profile_metric(profile, observation->values[i].metric)->is_declared)
-			return false;
-	return true;
+	return &g_array_index(import->segment->threads, TraceThread, sample->thread);
 }
 
-static void observe(StkImport *import, const StoredSample *sample, Observation *observation)
+static StkStack stack_of(StkImport *import, const StoredSample *sample)
+{
+	return stk_stacks_stack(import->stacks, sample->node, sample->end >= STACK_TOO_DEEP);
+}
+
+static void observe(StkImport *import, const StoredSample *sample, bool is_wait,
+                    const Observation *observation)
+{
+	bool is_known_end = sample->end < STACK_END_COUNT;
+	StkStack stack = stack_of(import, sample);
+	StkReading reading = {
+		*observation,
+		{ .end = is_known_end ? sample->end : STACK_NO_UNWIND_INFO,
+		  .module = stack.outermost,
+		  .why = is_known_end ? NULL : stk_unknowns_add_end(&import->unknowns) },
+		sample->unwound_in_kernel,
+		import->segment->records_waits,
+		sample->demand,
+	};
+	bool is_first_sight = sample->sleeps > SLEEPS_NONE;
+
+	reading.observation.sample.stack = stack.stack;
+	reading.observation.continuity =
+		(Continuity){ sample->sleeps, sample->cause == CAUSE_UNINTERRUPTIBLE,
+		              is_first_sight ? observation->duration_ns : 0, 0 };
+	if (is_wait && import->held_waits)
+		stk_held_waits_add(import->held_waits, thread_of(import, sample)->tid, &reading);
+	else
+		stk_reading_observe(import->profile, &reading);
+}
+
+static void add_waker(StkImport *import, const StoredSample *sample)
 {
 	Profile *profile = import->profile;
-	bool is_known_end = sample->end < STACK_END_COUNT;
-	Truncation walk = { .end = is_known_end ? sample->end : STACK_NO_UNWIND_INFO };
-	StkStack stack = stk_stacks_stack(import->stacks, sample->node, walk.end >= STACK_TOO_DEEP);
+	const TraceThread *thread = thread_of(import, sample);
 
-	observation->sample.stack = stack.stack;
-	profile->quality.other_samples += has_only_declared_metrics(profile, observation);
-	if (!profile_observe(profile, observation))
+	if (!import->held_waits || !stk_held_waits_have(import->held_waits, sample->woken_tid))
 		return;
-	profile->recordings.current.records_waits |= import->segment->records_waits;
-	if (sample->time_ns < profile->start_ns || sample->time_ns > profile->end_ns)
-		profile_cover(profile, sample->time_ns, sample->time_ns);
-	profile->demands[sample->demand]++;
-	walk.module = stack.outermost;
-	walk.why = is_known_end ? NULL : stk_unknowns_add_end(&import->unknowns);
-	count_walk(profile, observation, walk, sample->unwound_in_kernel);
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
+	StackId stack =
+		profile_add_stack(profile, 0, waker_mark_add(profile, thread->name, thread->tid));
+
+	if (sample->node)
+		profile_list_frames(profile, stack_of(import, sample).stack, frames);
+	for (guint i = 0; i < frames->len; i++)
+		stack = profile_add_stack(profile, stack, g_array_index(frames, FrameId, i));
+	stk_held_waits_wake(import->held_waits, sample->woken_tid, stack, sample->time_ns);
 }
 
 void stk_add_sample(void *context, const StoredSample *stored)
@@ -99,12 +114,20 @@ void stk_add_sample(void *context, const StoredSample *stored)
 	Profile *profile = import->profile;
 	StoredSample sample = *stored;
 	StkKind *kind = stk_metrics_find(&import->metrics, sample.kind);
-	bool is_duration = kind && kind->is_duration;
+	bool is_duration = kind && kind->is_duration, is_wait = kind && kind->is_wait;
 	MetricValue values[STK_MAX_FEEDS];
 
+	if (kind && kind->is_waker) {
+		add_waker(import, stored);
+		return;
+	}
+	if (import->held_waits && (is_wait || sample.sleeps))
+		sample.sleeps = stk_held_waits_see(
+			import->held_waits, thread_of(import, stored)->tid, sample.sleeps, is_wait);
 	if (!select_time(&profile->selection, &sample, is_duration))
 		return;
-	Sample owner = stk_owners_find(&import->owners, sample.thread);
+	Sample owner = stk_owners_find(&import->owners, sample.thread,
+	                               is_wait ? state_of(stored) : STATE_RUNNING);
 
 	/* The selection still gets to refuse it, and can then say what there is to choose from. */
 	if (import->is_ruled_out) {
@@ -123,7 +146,7 @@ void stk_add_sample(void *context, const StoredSample *stored)
 	};
 
 	if (observation.value_count)
-		observe(import, &sample, &observation);
+		observe(import, &sample, is_wait, &observation);
 	else
 		stk_unknowns_add_sample(&import->unknowns, sample.kind);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/trace/reader.h"
+#include "converter/import/stk/held_waits.h"
 #include "converter/import/stk/metrics.h"
 #include "converter/import/stk/owners.h"
 #include "converter/import/stk/stacks.h"
@@ -10,6 +11,7 @@ typedef struct {
 	Profile *profile;
 	const char *name;
 	StkUnknowns unknowns;
+	StkHeldWaits *held_waits; /* NULL unless wakers are wanted */
 
 	/* Of the current segment. */
 	const TraceSegment *segment;

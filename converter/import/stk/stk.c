@@ -24,6 +24,10 @@ static void begin_block(void *context, const BlockHeader *header, G_GNUC_UNUSED 
 {
 	StkImport *import = context;
 
+	if (header->run_id != import->block.run_id ||
+	    header->sequence != import->block.sequence + 1 || header->flags & BLOCK_STAND_IN ||
+	    fate != BLOCK_USED)
+		stk_held_waits_break(import->held_waits);
 	import->block = *header;
 	import->fate = fate;
 	import->has_command_end = false;
@@ -98,6 +102,7 @@ static void add_gap(void *context, const TraceGap *gap)
 	const StkImport *import = context;
 	Stretch *last = last_stretch(import);
 
+	stk_held_waits_break(import->held_waits);
 	if (import->is_ruled_out && !gap->is_between_hosts)
 		return;
 	stk_add_gap(import->profile, gap->is_between_hosts ? 0 : import->owners.host, gap);
@@ -111,6 +116,7 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 	StkImport import = {
 		.profile = profile,
 		.name = source->name,
+		.held_waits = profile->selection.wants_wakers ? stk_held_waits_new(profile) : NULL,
 		.earlier_stretches = profile->fleet.stretches->len,
 	};
 	TraceVisitor visitor = {
@@ -131,6 +137,7 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 		profile->default_metric = samples;
 	bool ok = trace_read(source, &profile->trace_blocks, &visitor,
 	                     &profile->quality.input_bytes, error);
+	stk_held_waits_free(import.held_waits);
 	stk_unknowns_report(&import.unknowns, profile, source->name);
 	stk_stacks_free(import.stacks);
 	stk_owners_clear(&import.owners);

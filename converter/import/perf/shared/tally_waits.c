@@ -1,6 +1,7 @@
 #include "converter/import/perf/shared/tally_waits.h"
 #include "converter/import/perf/shared/tally_state.h"
 #include "converter/profile/markers.h"
+#include "converter/profile/wait_state.h"
 
 typedef struct {
 	ThreadId thread;
@@ -90,11 +91,12 @@ static int64_t add_wait(PerfTally *tally, Wait wait)
 	if (wait.event)
 		values[count++] =
 			(MetricValue){ tally_event(tally, wait.event)->metric, wait.duration_ns };
-	FrameId leaf =
-		profile_add_synthetic_frame(profile, wait.is_blocked ? "[blocked]" : "[runnable]");
+	FrameId leaf = profile_add_synthetic_frame(profile, wait.is_blocked ? BLOCKED_FRAME_NAME
+	                                                                    : RUNNABLE_FRAME_NAME);
 	Observation observation = {
 		.sample = { profile_add_stack(profile, wait.stack, leaf), wait.thread,
-		            tally_labels(tally, wait.event, wait.thread) },
+		            wait_state_add(profile, tally_labels(tally, wait.event, wait.thread),
+		                           wait.is_blocked ? STATE_SLEEP : STATE_RUNNABLE) },
 		.time_ns = MIN(wait.end_ns, profile->selection.to_ns - 1),
 		.duration_ns = wait.end_ns ? wait.duration_ns : 0,
 		.values = values,
