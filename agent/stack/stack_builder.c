@@ -2,6 +2,7 @@
 
 #include "agent/stack/deep_stack.h"
 #include "agent/stack/slow_walk.h"
+#include "agent/stack/tail_calls.h"
 
 enum { MAX_WALKS = 4 };
 
@@ -279,6 +280,8 @@ void stack_builder_build(StackBuilder *builder, const RawSample *raw, const Proc
 
 	runtime_set_take_stack(builder->config.runtimes, &mixed);
 	deep_stack_join_gaps(&mixed);
+	if (use->restores_tail_calls && !is_frugal)
+		tail_calls_restore(builder->config.modules, &mixed);
 	if (mixed.wants_attach && !is_frugal) {
 		mapping_tables_withdraw(builder->config.mapping_tables, process->pid);
 		mapping_tables_publish(builder->config.mapping_tables, process,

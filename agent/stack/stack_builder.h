@@ -22,6 +22,7 @@ typedef struct {
 	bool is_kept;      /* its frames are written again long after */
 	bool is_told_once; /* so it is worked out even when the budget is spent */
 	bool tells_sleeps; /* each such record is written, and says where its thread is */
+	bool restores_tail_calls;
 } StackUse;
 
 typedef struct StackBuilder StackBuilder;

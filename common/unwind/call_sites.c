@@ -53,3 +53,24 @@ unsigned call_sites_traits(RuleSources *sources, uint64_t address, RuleKind kind
 		traits |= CODE_IS_NO_FUNCTION;
 	return traits;
 }
+
+uint64_t call_sites_target(RuleSources *sources, uint64_t return_address)
+{
+	const Arch *arch = sources->arch;
+
+	if (!arch || sources->go)
+		return 0;
+	CodeReader *reader = bare_code_reader(sources->bare_code);
+
+	for (unsigned size = 1; size <= MAX_CALL_SIZE; size++) {
+		uint64_t call = return_address - size;
+		CodeStep step = arch->decode(code_reader_at(reader, call, MAX_STEP_SIZE), call);
+
+		if (step.kind != STEP_CALL || step.size != size || !step.target)
+			continue;
+		Cursor callee = code_reader_at(reader, step.target, 2 * MAX_STEP_SIZE);
+
+		return arch->stub_slot(&callee, step.target) ? 0 : step.target;
+	}
+	return 0;
+}

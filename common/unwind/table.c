@@ -181,3 +181,11 @@ const GoTable *unwind_table_go(const UnwindTable *table)
 {
 	return table->sources.go;
 }
+
+bool unwind_table_callee(UnwindTable *table, uint64_t return_address, CodeRange *callee)
+{
+	uint64_t target = call_sites_target(&table->sources, return_address);
+
+	return target && unwind_table_function(table, target, &callee->start, &callee->end) &&
+	       callee->start == target;
+}

@@ -52,6 +52,10 @@ uint64_t unwind_table_find_framed_pages(UnwindTable *table, uint64_t address);
 /* The extent of the function around `address`, which is known even where there is no symbol. */
 bool unwind_table_function(UnwindTable *table, uint64_t address, uint64_t *start, uint64_t *end);
 
+/* The extent of the function that is called directly from just before there, unless it is a stub.
+ */
+bool unwind_table_callee(UnwindTable *table, uint64_t return_address, CodeRange *callee);
+
 /* A new string and a new chain, for Go, whose rules come with names and lines. Otherwise NULL. */
 char *unwind_table_function_name(const UnwindTable *table, uint64_t address);
 SourceChain *unwind_table_source(UnwindTable *table, uint64_t address);

@@ -31,12 +31,10 @@ static GArray *list_frames(const Profile *profile, StackId stack)
 	return frames;
 }
 
-static void put_frames(JsonWriter *json, const Profile *profile, const GArray *frames, guint first)
+static void put_names(JsonWriter *json, const Profile *profile, const GArray *frames, guint first)
 {
-	json_open_list(json, "stack");
 	for (guint i = first; i < frames->len; i++)
 		json_put_text(json, NULL, frame_name(profile, g_array_index(frames, FrameId, i)));
-	json_close_list(json);
 }
 
 static void put_waker(JsonWriter *json, const Profile *profile, StackId stack)
@@ -56,11 +54,13 @@ static void put_waker(JsonWriter *json, const Profile *profile, StackId stack)
 		json_put_int(json, "tid", tid);
 	else
 		json_put_null(json, "tid");
-	put_frames(json, profile, frames, 1);
+	json_open_list(json, "stack");
+	put_names(json, profile, frames, 1);
+	json_close_list(json);
 	json_close_object(json);
 }
 
-static void put_stall(JsonWriter *json, const Profile *profile, const Stall *stall)
+static void put_stall(JsonWriter *json, const Profile *profile, const Stall *stall, bool with_waker)
 {
 	Sample sample = profile_sample(profile, stall->sample);
 	Thread thread = profile_thread(profile, sample.thread);
@@ -76,19 +76,23 @@ static void put_stall(JsonWriter *json, const Profile *profile, const Stall *sta
 	json_put_int(json, "tid", thread.tid);
 	json_put_text(json, "thread", thread_name(profile, thread));
 	json_put_text(json, "state", wait_state_name(stall_state(profile, stall)));
-	put_frames(json, profile, frames, 0);
+	json_open_list(json, "stack");
+	put_names(json, profile, frames, 0);
+	profile_list_frames(profile, with_waker ? sample.waker : 0, frames);
+	put_names(json, profile, frames, 0);
+	json_close_list(json);
 	put_waker(json, profile, sample.waker);
 	json_close_object(json);
 }
 
-static void print_json(const Profile *profile)
+static void print_json(const Profile *profile, bool with_wakers)
 {
 	const GArray *stalls = profile->timeline->stalls;
 	g_autoptr(JsonWriter) json = json_writer_new_to_file(stdout, JSON_INDENTED, false);
 
 	json_open_list(json, NULL);
 	for (guint i = 0; i < stalls->len; i++)
-		put_stall(json, profile, &g_array_index(stalls, Stall, i));
+		put_stall(json, profile, &g_array_index(stalls, Stall, i), with_wakers);
 	json_close_list(json);
 }
 
@@ -200,6 +204,8 @@ static bool run_stalls(Invocation *call, GError **error)
 	    (least && !parse_duration("--longer-than", least, &options.least_stall_ns, error)))
 		return false;
 
+	/* Each stall names its waker anyway, so the two must stay apart until they are printed. */
+	bool with_wakers = profile_options_take_flag(&options, &wakers_transform);
 	g_autoptr(Profile) profile = pipeline_load(call->operands, &options, error);
 	if (!profile)
 		return false;
@@ -210,7 +216,7 @@ static bool run_stalls(Invocation *call, GError **error)
 			"give a trace, a ring or a recording by perf",
 			call->operands[1] ? "the input" : call->operands[0]);
 	if (json)
-		print_json(profile);
+		print_json(profile, with_wakers);
 	else
 		print_text(profile);
 	if (!flush_standard_output(error))

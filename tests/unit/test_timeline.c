@@ -31,7 +31,8 @@ static Profile *make_profile(int64_t samples, uint32_t leaves)
 	for (int64_t i = 0; i < samples; i++)
 		profile_observe(profile,
 		                &(Observation){ kinds[i % leaves], START_NS + i * NS_PER_MS,
-		                                &(MetricValue){ metric, i % leaves + 1 }, 1, 0 });
+		                                &(MetricValue){ metric, i % leaves + 1 },
+		                                .value_count = 1 });
 	return profile;
 }
 
@@ -80,7 +81,7 @@ TEST(the_rows_of_a_spike_are_not_merged)
 			profile_observe(profile,
 			                &(Observation){ profile_sample(profile, ms % 1000 + 1),
 			                                START_NS + ms * NS_PER_MS,
-			                                &(MetricValue){ 0, 1 }, 1, 0 });
+			                                &(MetricValue){ 0, 1 }, .value_count = 1 });
 
 	assert_true(timeline->merged_ns > NS_PER_SECOND);
 	assert_int_equal(timeline->sparing.episodes->len, 1);

@@ -196,9 +196,10 @@ void wait_ledger_add_stack(WaitLedger *ledger, const SampleToWrite *sample)
 		account->open_since_ns = account->time_ns;
 	account->open_way = way;
 	kept_sample_set(&account->last_seen[way], ledger->config.modules, sample);
-	/* Readers follow a thread from one sample to the next, so each must be written. */
+	/* Readers learn of the thread's sleeps only from a sample, so it gets a nanosecond at
+	 * least. */
 	pay(ledger, account, way, &account->last_seen[way], account->time_ns,
-	    MAX(payable_ns(account, way), 1), sample->sleeps);
+	    MAX(payable_ns(account, way), sample->sleeps > SLEEPS_NONE), sample->sleeps);
 }
 
 int64_t wait_ledger_end_wait(WaitLedger *ledger, uint32_t tid, int64_t seen_ns)

@@ -172,7 +172,7 @@ static const RecordTaker records[] = {
 	{ RAW_TIMES, { .is_absent = true }, take_times, NULL },
 	{ RAW_BLOCKED, { .is_kept = true, .tells_sleeps = true }, take_stack, NULL },
 	{ RAW_RUNNABLE, { .is_kept = true, .tells_sleeps = true }, take_stack, NULL },
-	{ RAW_WAKER, { 0 }, take_waker, NULL },
+	{ RAW_WAKER, { .restores_tail_calls = true }, take_waker, NULL },
 };
 
 const Source wait_source = {

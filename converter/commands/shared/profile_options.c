@@ -152,6 +152,17 @@ bool profile_options_check(ProfileOptions *options, GError **error)
 	return filter && time_range_parse(&options->times, &options->range, error);
 }
 
+bool profile_options_take_flag(ProfileOptions *options, const Transform *transform)
+{
+	for (size_t i = 0; i < transform_count; i++) {
+		if (transforms[i] == transform && options->transforms[i].flag) {
+			options->transforms[i].flag = FALSE;
+			return true;
+		}
+	}
+	return false;
+}
+
 ExportOptions profile_options_for_export(const ProfileOptions *options, const Profile *profile)
 {
 	return (ExportOptions){

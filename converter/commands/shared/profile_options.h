@@ -7,6 +7,7 @@
 #include "converter/symbols/symbolize.h"
 #include "converter/transform/sample_filter.h"
 #include "converter/transform/time_range.h"
+#include "converter/transform/transform.h"
 
 /* What one transform's option received. */
 typedef struct {
@@ -53,6 +54,9 @@ void profile_options_add(ProfileOptions *options, Invocation *call);
 
 /* Call it after parsing. It finds every mistake that can be found without the input. */
 bool profile_options_check(ProfileOptions *options, GError **error);
+
+/* Whether its option was given. The pipeline will not apply it. */
+bool profile_options_take_flag(ProfileOptions *options, const Transform *transform);
 
 /* How to show a profile that pipeline_load() gave. */
 ExportOptions profile_options_for_export(const ProfileOptions *options, const Profile *profile);
