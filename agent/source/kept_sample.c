@@ -80,7 +80,7 @@ void kept_sample_write_wait(const KeptSample *kept, TraceWriter *writer, SampleK
 		.frames = kept->frames,
 		.frame_count = kept->frame_count,
 		.end = kept->end,
-		.unwound_in_kernel = true,
+		.unwound_in_kernel = kind != SAMPLE_TASK_WAIT,
 		.sleeps = sleeps,
 		.cause = kept->cause,
 	};

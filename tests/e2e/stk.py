@@ -286,7 +286,8 @@ class Writer:
         zigzag = 2 * error if error >= 0 else -2 * error - 1
         row = node + 1, thread - 1, zigzag, sample.kind, sample.weight - 1, sample.end
         self._rows[SAMPLES].append((*row, int(not sample.unwound_in_kernel)))
-        self._block.samples += sample.weight if sample.kind == CPU else int(sample.kind > CALLS)
+        is_counted = sample.kind > CALLS and sample.thread.tid != 0
+        self._block.samples += sample.weight if sample.kind == CPU else int(is_counted)
 
     def add_loss(self, loss: Loss) -> None:
         loss = loss._replace(

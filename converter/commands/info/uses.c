@@ -14,12 +14,13 @@ GArray *info_list_threads(const Profile *profile)
 
 	for (SampleId sample = 1; sample <= profile->samples.count; sample++) {
 		ThreadId id = profile_sample(profile, sample).thread;
+		Thread thread = profile_thread(profile, id);
 
-		if (!id)
+		/* What belongs to a process as a whole, such as the time of its tasks. */
+		if (!id || (thread.pid && !thread.tid && !thread.name))
 			continue;
 		if (!places[id]) {
-			g_array_append_vals(uses, &(ThreadUse){ profile_thread(profile, id), 0 },
-			                    1);
+			g_array_append_vals(uses, &(ThreadUse){ thread, 0 }, 1);
 			places[id] = uses->len;
 		}
 		g_array_index(uses, ThreadUse, places[id] - 1).value +=
