@@ -12,6 +12,12 @@ typedef struct {
 	FoundFile *file;
 	SymbolTable *symbols;
 	bool is_damaged;
+
+	/* Read once, however many searches the file is kept for. */
+	DebugFile *debug;
+	DebugFile *supplement;
+	ElfImage *mini_image;
+	SymbolTable *mini_symbols;
 } Source;
 
 int module_names_compare_addresses(const void *left, const void *right)
@@ -53,10 +59,21 @@ void module_names_free(ModuleNames *names)
 	g_free(names);
 }
 
-static void clear_source(void *source)
+static void close_debug_info(Source *source)
 {
-	symbol_table_free(((Source *)source)->symbols);
-	found_file_free(((Source *)source)->file);
+	g_clear_pointer(&source->debug, debug_file_free);
+	g_clear_pointer(&source->supplement, debug_file_free);
+}
+
+static void clear_source(void *pointer)
+{
+	Source *source = pointer;
+
+	close_debug_info(source);
+	symbol_table_free(source->mini_symbols);
+	elf_image_free(source->mini_image);
+	symbol_table_free(source->symbols);
+	found_file_free(source->file);
 }
 
 static void credit(ModuleNames *names, NameSource source, const FoundFile *file)
@@ -78,24 +95,35 @@ static bool is_impostor(ModuleNames *names, const char *path, const ElfImage *im
 	return reason != NULL;
 }
 
+static bool open_debug_info(ModuleNames *names, const Places *places, Source *source,
+                            GError **error)
+{
+	const FoundFile *found = source->file;
+
+	if (source->debug && debug_file_renew(source->debug) && debug_file_renew(source->supplement))
+		return true;
+	close_debug_info(source);
+	if (!supplement_load(places, found, names->warnings, &source->supplement, error))
+		return false;
+	source->debug = debug_file_load(found->image, found->path, error);
+	if (source->debug)
+		debug_file_set_supplement(source->debug, source->supplement);
+	return source->debug;
+}
+
 static bool read_debug_info(ModuleNames *names, const Places *places, Source *source,
                             GError **error)
 {
 	const FoundFile *found = source->file;
-	g_autoptr(DebugFile) supplement = NULL;
 
-	if (!supplement_load(places, found, names->warnings, &supplement, error))
+	if (!open_debug_info(names, places, source, error))
 		return false;
-	g_autoptr(DebugFile) file = debug_file_load(found->image, found->path, error);
-	if (!file)
-		return false;
-	debug_file_set_supplement(file, supplement);
 	g_autoptr(SplitFiles) split = split_files_new(places, names->build.path, found->path);
 	Lookup lookup = { .addresses = (const uint64_t *)names->addresses->data,
 		          .address_count = names->addresses->len,
 		          .image = found->image,
 		          .symbols = source->symbols,
-		          .file = file,
+		          .file = source->debug,
 		          .open_split_unit = split_files_open_unit,
 		          .context = split };
 	g_autoptr(SourceMap) map = lookup_run(&lookup, error);
@@ -134,8 +162,11 @@ static void try_debug_info(ModuleNames *names, const Places *places, Source *sou
 	if (!debug_sections_exist(source->file->image))
 		return;
 	g_autoptr(SourceMap) poorer = g_steal_pointer(&names->map);
+	bool is_read = read_debug_info(names, places, source, &error);
 
-	if (read_debug_info(names, places, source, &error))
+	if (!is_read || !names->kept_files)
+		close_debug_info(source);
+	if (is_read)
 		return;
 	names->map = g_steal_pointer(&poorer);
 	source->is_damaged = error->code != ERROR_ABSENT;
@@ -171,14 +202,15 @@ static void apply_symbols(ModuleNames *names, const SymbolTable *table, const So
 	}
 }
 
-static void apply_mini_debug_info(ModuleNames *names, const Source *source)
+static void apply_mini_debug_info(ModuleNames *names, Source *source)
 {
 	g_autoptr(GError) error = NULL;
-	g_autoptr(ElfImage) image = mini_debug_info_open(source->file, &error);
-	g_autoptr(SymbolTable) table = image ? symbol_table_load(image) : NULL;
 
-	if (table && !is_impostor(names, source->file->path, image, table))
-		apply_symbols(names, table, source);
+	if (!source->mini_image && (source->mini_image = mini_debug_info_open(source->file, &error)))
+		source->mini_symbols = symbol_table_load(source->mini_image);
+	if (source->mini_symbols &&
+	    !is_impostor(names, source->file->path, source->mini_image, source->mini_symbols))
+		apply_symbols(names, source->mini_symbols, source);
 	if (error)
 		g_ptr_array_add(names->warnings, g_strdup(error->message));
 }
@@ -238,7 +270,7 @@ static void find_extents(ModuleNames *names, GArray *sources)
 	names->extents = g_new0(SymbolExtent, names->addresses->len);
 	g_array_sort(sources, compare_sources);
 	for (guint i = 0; i < sources->len; i++) {
-		const Source *source = &g_array_index(sources, Source, i);
+		Source *source = &g_array_index(sources, Source, i);
 
 		apply_symbols(names, source->symbols, source);
 		if (!names->map)
@@ -285,8 +317,28 @@ static void place_relative_addresses(ModuleNames *names, const ElfImage *image)
 	g_array_sort(names->addresses, module_names_compare_addresses);
 }
 
+static void find_in_kept_files(ModuleNames *names, const Places *places, GArray *sources)
+{
+	for (guint i = 0; i < sources->len;) {
+		Source *source = &g_array_index(sources, Source, i);
+
+		if (is_impostor(names, source->file->path, source->file->image, source->symbols)) {
+			g_array_remove_index(sources, i);
+			continue;
+		}
+		if (source->debug && names->source != NAMES_FROM_DEBUG_INFO)
+			try_debug_info(names, places, source);
+		i++;
+	}
+	find_extents(names, sources);
+}
+
 void module_names_find(ModuleNames *names, const Places *places)
 {
+	if (names->kept_files && *names->kept_files) {
+		find_in_kept_files(names, places, *names->kept_files);
+		return;
+	}
 	g_autoptr(FileSearch) search = file_search_new(places, names->build, names->warnings);
 	g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(Source));
 	FoundFile *file;
@@ -307,4 +359,6 @@ void module_names_find(ModuleNames *names, const Places *places)
 	find_extents(names, sources);
 	if (names->source != NAMES_FROM_DEBUG_INFO && !names->problem)
 		names->problem = describe_lack(names, search, sources);
+	if (names->kept_files)
+		*names->kept_files = g_steal_pointer(&sources);
 }

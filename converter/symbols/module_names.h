@@ -22,6 +22,7 @@ typedef struct {
 	GArray *recorded;           /* of RecordedName */
 
 	bool has_file_offsets; /* as in Module */
+	GArray **kept_files;   /* where its files stay open for the next search; or NULL */
 
 	uint64_t base;
 	SourceMap *map;        /* or NULL */

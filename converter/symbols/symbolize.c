@@ -8,6 +8,7 @@
 #include "converter/profile/rewrite.h"
 #include "converter/symbols/frames.h"
 #include "converter/symbols/go_wrappers.h"
+#include "converter/symbols/kept_names.h"
 
 /* Each holds its inflated sections in memory while it is worked on. */
 enum { MAX_MODULES_AT_ONCE = 4 };
@@ -18,6 +19,7 @@ typedef struct {
 	Places places;
 	GPtrArray *names; /* of ModuleNames by ModuleId; NULL where there is nothing to look up */
 	GArray *wanted;   /* of ModuleId */
+	KeptModule **kept; /* by ModuleId; NULL unless the options keep names */
 	GThread *caller;
 } Job;
 
@@ -41,16 +43,21 @@ static void want_address(Job *job, ModuleId id, Frame frame)
 
 	if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)
 		return;
-	if (!job->names->pdata[id]) {
-		Build build = { profile_string(job->profile, module->path),
+	Build build = { profile_string(job->profile, module->path),
 			        profile_string(job->profile, module->build_id),
 			        module->build_id_is_hash };
 
+	if (job->options->kept && !job->kept[id])
+		job->kept[id] = kept_names_use(job->options->kept, build);
+	if (job->kept[id] && kept_module_find(job->kept[id], frame.address))
+		return;
+	if (!job->names->pdata[id]) {
 		job->names->pdata[id] = module_names_new(build);
 		g_array_append_val(job->wanted, id);
 	}
 	ModuleNames *names = job->names->pdata[id];
 	names->has_file_offsets = module->has_file_offsets;
+	names->kept_files = job->kept[id] ? kept_module_files(job->kept[id]) : NULL;
 	g_array_append_val(frame.flags & FRAME_RELATIVE ? names->relative_addresses
 	                                                : names->addresses,
 	                   frame.address);
@@ -102,14 +109,16 @@ static void find_all_names(Job *job)
 	parallel_for(job->wanted->len, MAX_MODULES_AT_ONCE, find_names, job);
 }
 
-static void report(Profile *profile, ModuleId id, const ModuleNames *names)
+static void note_source(Profile *profile, Module *module, const ModuleNames *names)
 {
-	Module *module = profile_module(profile, id);
-
 	module->names = MAX(module->names, names->source);
 	module->debug_path = profile_add_string(profile, names->source_path);
 	module->names_problem = profile_add_string(
 		profile, module->names == NAMES_FROM_DEBUG_INFO ? NULL : names->problem);
+}
+
+static void warn_of_files(const Module *module, const ModuleNames *names)
+{
 	if (names->impostor && module->names != NAMES_FROM_DEBUG_INFO)
 		log_warning("%s; its names are not used", names->impostor);
 	for (guint i = 0; i < names->warnings->len; i++) {
@@ -122,14 +131,34 @@ static void report(Profile *profile, ModuleId id, const ModuleNames *names)
 	}
 }
 
+static void report(Job *job)
+{
+	for (guint i = 0; i < job->wanted->len; i++) {
+		ModuleId id = g_array_index(job->wanted, ModuleId, i);
+		Module *module = profile_module(job->profile, id);
+
+		note_source(job->profile, module, job->names->pdata[id]);
+		if (!job->kept[id] || !kept_module_best(job->kept[id]))
+			warn_of_files(module, job->names->pdata[id]);
+		if (job->kept[id])
+			kept_module_add(job->kept[id], g_steal_pointer(&job->names->pdata[id]));
+	}
+	for (ModuleId id = 1; id < job->names->len; id++)
+		if (job->kept[id])
+			note_source(job->profile, profile_module(job->profile, id),
+			            kept_module_best(job->kept[id]));
+}
+
 static void replace_frame(Profile *profile, FrameId id, GArray *replacement, void *context)
 {
-	const GPtrArray *names = context;
+	const Job *job = context;
 	Frame frame = profile_frame(profile, id);
+	ModuleId module = profile_function(profile, frame.function).module;
 
 	if (frame.flags & FRAME_UNSYMBOLIZED)
 		frames_replace(profile, frame,
-		               names->pdata[profile_function(profile, frame.function).module],
+		               job->kept[module] ? kept_module_find(job->kept[module], frame.address)
+		                                 : job->names->pdata[module],
 		               replacement);
 	else
 		g_array_append_val(replacement, id);
@@ -140,19 +169,18 @@ bool symbolize(Profile *profile, const SymbolOptions *options, GError **error)
 	g_autoptr(GPtrArray) names =
 		g_ptr_array_new_with_free_func((GDestroyNotify)module_names_free);
 	g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(ModuleId));
-	Job job = { profile, options, .names = names, .wanted = wanted, .caller = g_thread_self() };
+	g_autofree KeptModule **kept = g_new0(KeptModule *, profile->modules->len);
+	Job job = { profile, options, .names = names, .wanted = wanted, .kept = kept, .caller = g_thread_self() };
 
 	/* With an opener they were checked beforehand, and may be closed to this process. */
 	if (!(options->places && options->places->opener) && !symbol_options_check(options, error))
 		return false;
 	collect_addresses(&job);
 	find_all_names(&job);
-	for (guint i = 0; i < wanted->len; i++) {
-		ModuleId id = g_array_index(wanted, ModuleId, i);
-
-		report(profile, id, names->pdata[id]);
-	}
-	profile_rewrite_frames(profile, replace_frame, names);
+	report(&job);
+	profile_rewrite_frames(profile, replace_frame, &job);
+	if (options->kept)
+		kept_names_trim(options->kept);
 	go_wrappers_merge(profile);
 	return true;
 }

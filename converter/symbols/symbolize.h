@@ -8,6 +8,7 @@ typedef struct {
 	char *sysroot;               /* or NULL */
 	char *debuginfod_url;        /* or NULL, for DEBUGINFOD_URLS */
 	const struct Places *places; /* made of those three, or NULL */
+	struct KeptNames *kept;      /* what earlier calls have found, for traces only; or NULL */
 
 	/* Called on the caller's thread, before each module that this thread takes. May be NULL. */
 	void (*progress)(void *context, const char *module, size_t done, size_t total);

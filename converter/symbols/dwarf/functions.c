@@ -140,6 +140,13 @@ static const char *shared_name(const Declaration *declared)
 	return declared->is_external && is_mangled(name) ? name : NULL;
 }
 
+static uint64_t place_of(const Die *die)
+{
+	const uint8_t *start = die->unit->file->sections.at[DEBUG_INFO].data;
+
+	return ((const uint8_t *)die_id(die) - start) ^ die->unit->dwo_id;
+}
+
 static SourceFunction *add_function(FunctionSet *set, const Die *copy)
 {
 	Declaration declared;
@@ -153,9 +160,11 @@ static SourceFunction *add_function(FunctionSet *set, const Die *copy)
 	/* After LTO only the definition's unit knows the language; after dwz only the copy's. */
 	unsigned language = unit_language(declared.definition.unit);
 
-	if (!function)
+	if (!function) {
 		function =
 			describe(set, &declared, language ? language : unit_language(copy->unit));
+		function->origin = shared ? g_str_hash(shared) : place_of(&declared.definition);
+	}
 	if (shared)
 		g_hash_table_insert(set->by_linkage_name, (void *)shared, function);
 	return function;

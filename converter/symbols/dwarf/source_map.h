@@ -11,6 +11,7 @@ typedef struct {
 	const char *file; /* or NULL */
 	uint32_t line;
 	uint32_t discriminator;      /* as in Function */
+	uint64_t origin;             /* with its name, tells it again in another map of that file */
 	bool may_differ_from_symbol; /* by its language */
 	bool is_contradicted;        /* by the symbol table, so its name is not to be used */
 } SourceFunction;

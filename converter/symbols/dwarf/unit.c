@@ -151,6 +151,14 @@ void debug_file_set_supplement(DebugFile *file, DebugFile *supplement)
 		dwarf_setalt(file->reader.dwarf, supplement->reader.dwarf);
 }
 
+bool debug_file_renew(DebugFile *file)
+{
+	if (!file)
+		return true;
+	file->spent[COST_STEPS] = 0;
+	return file->spent[COST_MEMORY] < file->allowance[COST_MEMORY] / 4;
+}
+
 bool debug_file_check(const DebugFile *file, GError **error)
 {
 	return !file || !file->damage ||

@@ -64,6 +64,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugFile, debug_file_free)
 
 void debug_file_set_supplement(DebugFile *file, DebugFile *supplement);
 
+/* Readies it for another lookup. False if it has used so much that it should be read anew. */
+bool debug_file_renew(DebugFile *file);
+
 /* Fails if the file has been marked as damaged. NULL passes. */
 bool debug_file_check(const DebugFile *file, GError **error);
 
