@@ -195,7 +195,8 @@ static bool import_selection(Pipeline *pipeline, Profile *profile, GError **erro
 		return imported;
 	if (!sample_filter_check_outcome(filter, profile, error))
 		return false;
-	return time_range_is_everything(range) || refuse_empty_range(pipeline, error);
+	return time_range_is_everything(range) || pipeline->options->is_repeated ||
+	       refuse_empty_range(pipeline, error);
 }
 
 static void show_symbolizing(void *progress, const char *module, size_t done, size_t total)
@@ -273,6 +274,7 @@ Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError
 	if (!symbols->places)
 		own = places_make(symbols->sysroot, symbols->debug_dirs, symbols->debuginfod_url);
 	progress_init(&progress);
+	progress.enabled &= !options->is_repeated;
 	if (needs_timeline(options))
 		profile_keep_timeline(profile);
 	if (!add_inputs(&pipeline, paths, error) || !import_selection(&pipeline, profile, error) ||
@@ -282,6 +284,8 @@ Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError
 		return NULL;
 	progress_clear(&progress);
 	fleet_settle(profile);
+	if (options->is_repeated)
+		return g_steal_pointer(&profile);
 	warn_of_unused_grouping(profile, options->grouping);
 	if (options->granularity && profile_role_metric(profile, METRIC_SPAN_TIME) == NO_METRIC)
 		log_warning("--granularity changes only span traces, and the input is none");

@@ -39,6 +39,7 @@ typedef struct {
 	bool needs_timeline;    /* for an output */
 	bool needs_all_labels;  /* likewise */
 	int64_t least_stall_ns; /* 0 for the default */
+	bool is_repeated;       /* one of a series, so there is no progress or advice */
 	const int *open_input;  /* a descriptor of the only input, or NULL */
 } ProfileOptions;
 
