@@ -8,8 +8,7 @@
 
 #include "common/base/error.h"
 #include "common/base/fd.h"
-#include "common/base/rights.h"
-#include "converter/symbols/places.h"
+#include "converter/commands/shared/unprivileged.h"
 
 /* The profiled command could have left a link to a trace that only root may read. */
 static bool open_trace(const char *path, int *fd, GError **error)
@@ -26,19 +25,6 @@ static bool open_trace(const char *path, int *fd, GError **error)
 	return *fd >= 0 || fail_errno(error, "cannot read %s", path);
 }
 
-static bool give_up_rights(const SymbolOptions *symbols, Places *places, GError **error)
-{
-	*places = (Places){ .sysroot = symbols->sysroot,
-		            .debug_folders = symbols->debug_dirs,
-		            .debug_dirs = debug_dirs_new(symbols->debug_dirs),
-		            .opener = opener_new(error) };
-	debug_dirs_list(places->debug_dirs, places->opener);
-	if (!places->opener || !rights_give_up(error))
-		return false;
-	places->server = debug_server_new(symbols->debuginfod_url); /* with the caller's cache */
-	return true;
-}
-
 bool record_convert(char *trace, const ProfileOptions *options, Outputs *outputs, int *status,
                     GError **error)
 {
@@ -50,6 +36,7 @@ bool record_convert(char *trace, const ProfileOptions *options, Outputs *outputs
 	own.open_input = &fd;
 	/* Planned again, since the command may have removed a folder and made it anew. */
 	return outputs_plan(outputs, NULL, error) && open_trace(trace, &fd, error) &&
-	       outputs_open(outputs, error) && give_up_rights(&options->symbols, &places, error) &&
+	       outputs_open(outputs, error) &&
+	       unprivileged_begin(&options->symbols, &places, error) &&
 	       convert((char *[]){ trace, NULL }, &own, outputs, status, error);
 }

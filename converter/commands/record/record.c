@@ -1,12 +1,13 @@
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/store/lasting_store.h"
-#include "converter/commands/record/agent_process.h"
 #include "converter/commands/record/conversion.h"
 #include "converter/commands/shared/agent_arguments.h"
+#include "converter/commands/shared/agent_process.h"
 
 typedef struct {
 	GivenOptions given;
@@ -108,8 +109,9 @@ static bool run_record(Invocation *call, GError **error)
 		return false;
 
 	g_auto(GStrv) arguments = agent_arguments_new(&recording.given, call, recording.trace);
-	if (!agent_process_run(arguments, outputs_use_standard_output(&outputs), &agent,
-	                       &call->status, error))
+	int output = outputs_use_standard_output(&outputs) ? STDERR_FILENO : STDOUT_FILENO;
+
+	if (!agent_process_run(arguments, output, &agent, &call->status, error))
 		return false;
 	follow_trace(&recording, agent);
 	if (call->status != EXIT_DONE && !exists(recording.trace))
