@@ -11,6 +11,9 @@
 
 enum {
 	DEFAULT_FREQUENCY = 99,
+	/* A moment is soon over, and should be so sooner still. */
+	MOMENT_FREQUENCY = 499,
+	MOMENT_BUDGET_PERCENT = 100,
 	MAX_FREQUENCY = 20000, /* far above this, a CPU would do nothing but take samples */
 	MAX_LABELS = 32,
 	MAX_LABEL_SIZE = TRACE_MAX_LABELS_SIZE / MAX_LABELS - 12,
@@ -79,6 +82,7 @@ static bool parse_target(TargetOptions *target, const GivenOptions *given, GErro
 	target->name = given_options_value(given, OPTION_NAME);
 	target->cgroup = given_options_value(given, OPTION_CGROUP);
 	target->no_children = given->flags[OPTION_NO_CHILDREN];
+	target->is_for_a_moment = given->flags[OPTION_MOMENT];
 	const bool is_chosen[] = {
 		[TARGET_PIDS] = given->values[OPTION_PID],
 		[TARGET_COMMAND] = target->command && *target->command,
@@ -97,6 +101,9 @@ static bool parse_target(TargetOptions *target, const GivenOptions *given, GErro
 		return fail(error, ERROR_USAGE,
 		            "choose one target: -p PID, --name GLOB, --cgroup PATH, --all or -- "
 		            "COMMAND");
+	if (target->is_for_a_moment && is_chosen[TARGET_COMMAND])
+		return fail(error, ERROR_USAGE,
+		            "--moment is for a process that runs already; use -p");
 	/* An unset shell variable must not turn into the whole host. */
 	if ((target->name && !*target->name) || (target->cgroup && !*target->cgroup))
 		return fail(error, ERROR_USAGE, "%s is empty; to profile everything, use --all",
@@ -147,7 +154,7 @@ static bool parse_values(AgentOptions *options, GError **error)
 	const char *rate = given_options_value(given, OPTION_FREQUENCY);
 	const char *duration = given_options_value(given, OPTION_DURATION);
 	const char *budget = given_options_value(given, OPTION_BUDGET);
-	guint64 frequency = DEFAULT_FREQUENCY;
+	guint64 frequency = given->flags[OPTION_MOMENT] ? MOMENT_FREQUENCY : DEFAULT_FREQUENCY;
 
 	if (rate && !g_ascii_string_to_unsigned(rate, 10, 1, MAX_FREQUENCY, &frequency, NULL))
 		return fail(error, ERROR_USAGE, "-F: '%s' is not a whole number from 1 to %d", rate,
@@ -155,6 +162,7 @@ static bool parse_values(AgentOptions *options, GError **error)
 	options->frequency = frequency;
 	if (duration && !parse_duration("-d", duration, &options->duration_ns, error))
 		return false;
+	options->budget_percent = given->flags[OPTION_MOMENT] ? MOMENT_BUDGET_PERCENT : 0;
 	if (budget && !parse_budget(budget, &options->budget_percent, error))
 		return false;
 	for (char **label = given->values[OPTION_LABEL]; label && *label; label++)

@@ -244,6 +244,11 @@ int64_t recorder_due_ns(const Recorder *recorder)
 	return MIN(MIN(due_ns, look_ns), budget_due_ns(&recorder->budget));
 }
 
+bool recorder_has_finished(const Recorder *recorder)
+{
+	return source_set_has_finished(recorder->sources);
+}
+
 bool recorder_is_frugal(const Recorder *recorder)
 {
 	return budget_is_spent(&recorder->budget);

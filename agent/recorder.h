@@ -25,6 +25,9 @@ int recorder_names_fd(const Recorder *recorder);
 /* When it has to catch up even if nothing wakes it. */
 int64_t recorder_due_ns(const Recorder *recorder);
 
+/* Whether a source has all that was wanted. */
+bool recorder_has_finished(const Recorder *recorder);
+
 /* While its budget is spent, process events and names should wake it seldom. */
 bool recorder_is_frugal(const Recorder *recorder);
 

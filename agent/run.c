@@ -68,7 +68,7 @@ static bool record_until_end(Recorder *recorder, Target *target, int signals, in
 		[WAIT_NAMES] = { -1, POLLIN, 0 },
 	};
 
-	while (now_ns < end_ns) {
+	while (now_ns < end_ns && !recorder_has_finished(recorder)) {
 		bool is_pausing = now_ns < resume_ns;
 		int64_t due_ns = MIN(MIN(flush_ns, end_ns), recorder_due_ns(recorder));
 		int64_t wait_ns = MAX((is_pausing ? MIN(due_ns, resume_ns) : due_ns) - now_ns, 0);
@@ -125,7 +125,8 @@ static bool record(const AgentOptions *options, SourceSet *sources, Target *targ
 	if (!record_until_end(recorder, target, signals, options->duration_ns, error) ||
 	    !recorder_finish(recorder, &summary, error))
 		return false;
-	summary_print(&summary);
+	if (!options->target.is_for_a_moment)
+		summary_print(&summary);
 	return true;
 }
 

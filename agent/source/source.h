@@ -81,6 +81,9 @@ typedef struct {
 	/* Whenever the agent wakes, just before it takes the kernel's records. */
 	void (*wake)(void *state, bool ends_block);
 
+	/* Whether it has all that the user wanted, and so ends the recording. */
+	bool (*has_finished)(const void *state);
+
 	const RecordTaker *records;
 	size_t record_count;
 

@@ -176,6 +176,14 @@ int64_t source_set_due_ns(const SourceSet *set)
 	return earliest_ns;
 }
 
+bool source_set_has_finished(const SourceSet *set)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (member->source->has_finished && member->source->has_finished(member->state))
+			return true;
+	return false;
+}
+
 void source_set_wake(SourceSet *set, bool ends_block)
 {
 	TELL_ALL(set, wake, ends_block);

@@ -31,6 +31,7 @@ bool source_set_attach(SourceSet *set, GArray *pids, GError **error);
 void source_set_follow_new_code(SourceSet *set);
 
 int64_t source_set_due_ns(const SourceSet *set);
+bool source_set_has_finished(const SourceSet *set);
 void source_set_wake(SourceSet *set, bool ends_block);
 
 /* NULL if no source takes that kind. */

@@ -53,7 +53,7 @@ Census *census_new(const TargetOptions *options, const PidSet *targets, const GA
 	census->first_pid = pids->len ? g_array_index(pids, pid_t, 0) : 0;
 	for (guint i = 0; i < pids->len; i++)
 		census_add(census, g_array_index(pids, pid_t, i));
-	if (options->kind == TARGET_NAME && !pids->len) {
+	if (options->kind == TARGET_NAME && !pids->len && !options->is_for_a_moment) {
 		g_autofree char *cause = explain_no_match(options->name);
 
 		log_line("waiting, because so far %s", cause);

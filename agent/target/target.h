@@ -13,6 +13,7 @@ typedef struct {
 	const char *name; /* a glob */
 	const char *cgroup;
 	bool no_children;
+	bool is_for_a_moment; /* so no later process matters */
 } TargetOptions;
 
 typedef struct Target Target;

@@ -26,6 +26,8 @@ const AgentOption AGENT_OPTIONS[AGENT_OPTION_END] = {
 	                        "leave ELF symbol names out of the trace" },
 	[OPTION_ALLOW_UNSAFE_KERNEL] = { OPTIONS_OF_RECORDING, 0, "allow-unsafe-kernel", NULL,
 	                                 "run on a kernel that sampling can freeze" },
+	[OPTION_MOMENT] = { OPTIONS_OF_AGENT, 0, "moment", NULL,
+	                    "take each thread and task once, and end" },
 	[OPTION_OUTPUT] = { OPTIONS_OF_AGENT, 'o', "output", "FILE",
 	                    "write the trace to this file, or to stdout for -" },
 	[OPTION_RING] = { OPTIONS_OF_AGENT, 0, "ring", "SIZE",

@@ -131,6 +131,7 @@ typedef enum {
 	SAMPLE_WAKER = 4,     /* its thread has ended the last wait of another */
 	SAMPLE_TASK_WAIT = 5, /* the weight is nanoseconds that tasks were parked, added up */
 	SAMPLE_CRASH = 6,     /* the weight counts processes that have crashed */
+	SAMPLE_MOMENT = 7,    /* the weight counts threads or tasks, at one moment */
 } SampleKind;
 
 /* What a metric is to a reader that does not know its name. */

@@ -146,7 +146,8 @@ static void end_block(void *state, int64_t now_ns, bool is_last)
 	clock->unplaced = (TraceLoss){ 0 };
 	if (!is_last)
 		cpu_events_refresh(clock->cpus, now_ns);
-	else if (!tally->summary.samples && !tally->summary.lost)
+	else if (!tally->summary.samples && !tally->summary.lost &&
+	         !clock->host->target->is_for_a_moment)
 		explain_silence(clock, now_ns);
 }
 
