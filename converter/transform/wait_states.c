@@ -60,8 +60,11 @@ static LabelSetId with_state(Profile *profile, LabelSetId id, WaitState state)
 static bool settle_sample(Profile *profile, Sample *sample, void *context)
 {
 	Settling *settling = context;
+	Thread thread = profile_thread(profile, sample->thread);
 
-	if (!profile_value(profile, ++settling->sample, settling->wait))
+	/* A task has no thread, and its runtime has told its state. */
+	if (!profile_value(profile, ++settling->sample, settling->wait) ||
+	    (thread.pid && !thread.tid))
 		return true;
 	WaitState so_far = wait_state_of(profile, sample->labels);
 
@@ -75,11 +78,16 @@ static bool settle_sample(Profile *profile, Sample *sample, void *context)
 	return true;
 }
 
-void wait_states_settle(Profile *profile)
+void wait_states_settle_in(Profile *profile, MetricId metric)
 {
 	g_autofree uint8_t *purposes = g_new0(uint8_t, profile->functions.count + 1);
-	Settling settling = { purposes, 0, profile_role_metric(profile, METRIC_WAIT) };
+	Settling settling = { purposes, 0, metric };
 
 	if (settling.wait != NO_METRIC)
 		profile_rewrite_samples(profile, settle_sample, &settling);
+}
+
+void wait_states_settle(Profile *profile)
+{
+	wait_states_settle_in(profile, profile_role_metric(profile, METRIC_WAIT));
 }

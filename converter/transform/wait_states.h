@@ -7,3 +7,6 @@
 #include "converter/profile/profile.h"
 
 void wait_states_settle(Profile *profile);
+
+/* The same for the threads that have a value of another metric than `wait`. */
+void wait_states_settle_in(Profile *profile, MetricId metric);

@@ -216,7 +216,10 @@ static bool name_frames(const Pipeline *pipeline, Profile *profile, GError **err
 	assessment_keep_marks(profile);
 	if (!drop_frames_apply(profile, error))
 		return false;
-	wait_states_settle(profile);
+	if (pipeline->options->is_moment)
+		wait_states_settle_in(profile, profile->default_metric);
+	else
+		wait_states_settle(profile);
 	if (!pipeline->options->interpreter_frames)
 		interpreter_frames_fold(profile);
 	return sample_filter_select_states(&pipeline->options->filter, profile, error);

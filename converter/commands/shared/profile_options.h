@@ -40,7 +40,8 @@ typedef struct {
 	bool needs_all_labels;  /* likewise */
 	int64_t least_stall_ns; /* 0 for the default */
 	bool is_repeated;       /* one of a series, so there is no progress or advice */
-	const int *open_input;  /* a descriptor of the only input, or NULL */
+	bool is_moment; /* its metric counts threads, whose states are to be told as for waits */
+	const int *open_input; /* a descriptor of the only input, or NULL */
 } ProfileOptions;
 
 /* Start from all zeros. */
