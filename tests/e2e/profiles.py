@@ -54,6 +54,10 @@ class Sample(NamedTuple):
     stack: list[Frame | str]  # from the root
     values: int | tuple[int, ...] = 1
     owner: Owner = Owner()
+    waker: tuple[Frame | str, ...] = ()  # from [woken by THREAD]
+    time: tuple[int, int] | None = None  # the end, from START_NS, and the length
+    is_idle: bool = False
+    stall: tuple[int, int] | None = None  # from START_NS: one that is mostly spent here
 
 
 class Outputs(NamedTuple):
@@ -67,15 +71,20 @@ def record(*fields) -> str:
     return "\t".join(quote(f if isinstance(f, bytes) else str(f)) for f in fields)
 
 
-def describe(samples: list[Sample], metrics: dict[str, str] = COUNTS, name: str = "") -> list[str]:
+def describe(
+    samples: list[Sample],
+    metrics: dict[str, str] = COUNTS,
+    name: str = "",
+    duration_ns: int = DURATION_NS,
+) -> list[str]:
     """The lines for export_profile. Frames are numbered from 0 as they first appear."""
-    lines = [record("profile", name, PERIOD_NS, START_NS, START_NS + DURATION_NS)]
+    lines = [record("profile", name, PERIOD_NS, START_NS, START_NS + duration_ns)]
     lines += [record("metric", *metric) for metric in metrics.items()]
     modules: dict[Module | None, int] = {None: 0}
     frames: dict[Frame, int] = {}
-    for stack, values, owner in (Sample(*sample) for sample in samples):
-        whole = [Frame(frame) if isinstance(frame, str) else frame for frame in stack]
-        for frame in whole:
+    for stack, values, owner, waker, time, is_idle, stall in (Sample(*s) for s in samples):
+        whole, woke = ([Frame(f) if isinstance(f, str) else f for f in s] for s in (stack, waker))
+        for frame in whole + woke:
             if frame.module and frame.module not in modules:
                 modules[frame.module] = len(modules)
                 lines.append(record("module", *frame.module))
@@ -83,8 +92,16 @@ def describe(samples: list[Sample], metrics: dict[str, str] = COUNTS, name: str 
                 frames[frame] = len(frames)
                 lines.append(record("frame", *frame[:5], modules[frame.module], *frame[6:]))
         lines.append(record("owner", *owner[:4], *owner.labels))
+        if woke:
+            lines.append(record("waker", " ".join(str(frames[frame]) for frame in woke)))
+        if time:
+            lines.append(record("time", START_NS + time[0], time[1]))
         numbers = [values] if isinstance(values, int) else list(values)
         lines.append(" ".join(map(str, numbers + [frames[frame] for frame in whole])))
+        if is_idle:
+            lines.append("idle")
+        if stall:
+            lines.append(record("stall", *(START_NS + end for end in stall)))
     return lines
 
 

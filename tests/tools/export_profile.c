@@ -58,26 +58,46 @@ static Sample add_owner(Profile *profile, char **field)
 	return owner;
 }
 
-/* Numbers: a value for each metric, then frames from the root. */
-static void add_sample(Profile *profile, Sample owner, char *text, const GArray *frames)
+/* Numbers of frames, from the root. */
+static StackId add_stack(Profile *profile, char *text, const GArray *frames)
+{
+	StackId stack = 0;
+
+	while (*text)
+		stack = profile_add_stack(
+			profile, stack,
+			g_array_index(frames, FrameId, g_ascii_strtoull(text, &text, 10)));
+	return stack;
+}
+
+/* Numbers: a value for each metric, then the stack. */
+static void add_sample(Profile *profile, Observation observation, char *text, const GArray *frames)
 {
 	g_autofree MetricValue *values = g_new(MetricValue, profile->metrics->len);
-	Observation observation = { .sample = owner,
-		                    .values = values,
-		                    .value_count = profile->metrics->len };
 
 	for (MetricId metric = 0; metric < profile->metrics->len; metric++)
 		values[metric] = (MetricValue){ metric, g_ascii_strtoll(text, &text, 10) };
-	while (*text) {
-		FrameId frame = g_array_index(frames, FrameId, g_ascii_strtoull(text, &text, 10));
-
-		observation.sample.stack =
-			profile_add_stack(profile, observation.sample.stack, frame);
-	}
+	observation.values = values;
+	observation.value_count = profile->metrics->len;
+	observation.sample.stack = add_stack(profile, text, frames);
 	profile_observe(profile, &observation);
 }
 
-static void add_record(Profile *profile, const char *line, GArray *frames, Sample *owner)
+/* "idle" and "stall" are about the sample that came last. */
+static void mark_sample(Profile *profile, char **field)
+{
+	SampleId sample = profile->quality.observed;
+
+	if (g_str_equal(field[0], "idle"))
+		timeline_set_idle(profile->timeline, sample);
+	else
+		g_array_append_vals(profile->timeline->stalls,
+		                    &(Stall){ (int64_t)number(field[1]), (int64_t)number(field[2]),
+		                              sample, .is_unfinished = false },
+		                    1);
+}
+
+static void add_record(Profile *profile, const char *line, GArray *frames, Observation *next)
 {
 	g_auto(GStrv) field = g_strsplit(line, "\t", -1);
 
@@ -97,8 +117,17 @@ static void add_record(Profile *profile, const char *line, GArray *frames, Sampl
 		add_module(profile, field + 1);
 	} else if (g_str_equal(field[0], "frame")) {
 		g_array_append_vals(frames, &(FrameId){ add_frame(profile, field + 1) }, 1);
+	} else if (g_str_equal(field[0], "waker")) {
+		next->sample.waker = add_stack(profile, field[1], frames);
+	} else if (g_str_equal(field[0], "time")) {
+		if (!profile->timeline)
+			profile_keep_timeline(profile);
+		next->time_ns = (int64_t)number(field[1]);
+		next->duration_ns = (int64_t)number(field[2]);
+	} else if (g_str_equal(field[0], "idle") || g_str_equal(field[0], "stall")) {
+		mark_sample(profile, field);
 	} else {
-		*owner = add_owner(profile, field + 1);
+		*next = (Observation){ .sample = add_owner(profile, field + 1) };
 	}
 }
 
@@ -108,14 +137,14 @@ static Profile *read_profile(void)
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
 	g_autofree char *line = NULL;
 	size_t capacity = 0;
-	Sample owner = { 0 };
+	Observation next = { 0 };
 
 	while (getline(&line, &capacity, stdin) > 0) {
 		line[strcspn(line, "\n")] = '\0';
 		if (g_ascii_isalpha(*line))
-			add_record(profile, line, frames, &owner);
+			add_record(profile, line, frames, &next);
 		else
-			add_sample(profile, owner, line, frames);
+			add_sample(profile, next, line, frames);
 	}
 	assessment_keep_marks(profile);
 	return profile;

@@ -1,13 +1,14 @@
 /*
  * Writes a trace of four threads at 1,000 Hz to standard output. With SAMPLES at least STACKS, each
- * stack is used. Usage: write_long_trace SAMPLES STACKS
+ * stack is used. At each SECOND, they take twice as many samples for 300 ms, the others in a
+ * stack of their own. Usage: write_long_trace SAMPLES STACKS [SECOND...]
  */
 #include <stdio.h>
 
 #include "common/base/clock.h"
 #include "common/trace/writer.h"
 
-enum { THREADS = 4, DEPTH = 20, CALLEES = 4, SAMPLES_PER_BLOCK = 4000 };
+enum { THREADS = 4, DEPTH = 20, CALLEES = 4, SAMPLES_PER_BLOCK = 4000, SPIKE_MS = 300 };
 
 static void describe_frame(void *name, const FrameKey *key, FrameDescription *out)
 {
@@ -47,9 +48,17 @@ static void add_sample(TraceWriter *writer, uint64_t stack, uint32_t thread, int
 	                                          .end = STACK_WHOLE });
 }
 
+static bool is_in_spike(char **seconds, uint64_t millisecond)
+{
+	for (; *seconds; seconds++)
+		if (millisecond - 1000 * g_ascii_strtoull(*seconds, NULL, 10) < SPIKE_MS)
+			return true;
+	return false;
+}
+
 int main(int argc, char **argv)
 {
-	g_assert(argc == 3);
+	g_assert(argc >= 3);
 	uint64_t samples = g_ascii_strtoull(argv[1], NULL, 10),
 		 stacks = g_ascii_strtoull(argv[2], NULL, 10);
 	g_autoptr(GString) name = g_string_new(NULL);
@@ -75,6 +84,8 @@ int main(int argc, char **argv)
 		now_ns += NS_PER_MS / THREADS;
 		add_sample(writer, i < stacks ? i : g_rand_int(chance) % MAX(stacks, 1),
 		           i % THREADS, now_ns);
+		if (is_in_spike(argv + 3, i / THREADS))
+			add_sample(writer, UINT64_MAX, i % THREADS, now_ns);
 		if (i % SAMPLES_PER_BLOCK == SAMPLES_PER_BLOCK - 1)
 			trace_writer_flush(writer, now_ns);
 	}
