@@ -1,7 +1,7 @@
 // Replaces the SVG's picture by one that fills the window, zooms and can be searched.
 // It is embedded in a CDATA section. Names from the profile are only ever set as text.
 
-import { NARROW_SITE, childrenToDraw, readBoxes, sum } from "./svg/boxes.js";
+import { NARROW_SITE, childrenToDraw, fillOf, readBoxes, sum } from "./svg/boxes.js";
 import { fitLabel } from "./svg/labels.js";
 import { formatAmount, formatGrowth, formatShare } from "./svg/numbers.js";
 import { HTML, SVG, append, buildPage, byId } from "./svg/page.js";
@@ -144,22 +144,25 @@ class FlameGraph {
    */
   drawBox(frames, box, x, depth, fullWidth) {
     const { row, inset, baseline, waitBar, column } = this.data.layout;
-    const [label, kind, shade] = box.site;
+    const [label, , shade] = box.site;
     const y = depth * row;
     const width = fullWidth - Math.min(1, fullWidth / 4);
-    const waits = box.waiting === box.total && !["group", "truncated", "pruned"].includes(kind);
+    const fill = fillOf(box);
+    const isDark = this.data.states.indexOf(fill) > 0 && !box.change?.[2];
     const group = append(frames, SVG, "g", { "aria-label": label });
 
-    const ofKind = `${waits ? "waiting" : kind} s${shade}`;
-    const colour = box.change?.[2] || ofKind;
+    const colour = box.change?.[2] || `${fill} s${isDark ? 0 : shade}`;
     append(group, SVG, "rect", { class: colour, x, y, width, height: row - 1, rx: 2 });
-    if (box.waiting && !waits) {
-      const size = { width: (width * box.waiting) / box.total, height: waitBar };
-      append(group, SVG, "rect", { class: "wait-bar", x, y: y + row - 1 - waitBar, ...size });
+    const bar = { x, y: y + row - 1 - waitBar, width: 0, height: waitBar };
+    for (const [state, value] of box.waits) {
+      if (state === fill && value === box.total) continue;
+      bar.x += bar.width;
+      bar.width = (width * value) / box.total;
+      append(group, SVG, "rect", { class: state === "waiting" ? "wait-bar" : state, ...bar });
     }
     const columns = Math.floor((fullWidth - 2 * inset) / column);
-    if (columns >= MIN_COLUMNS)
-      append(group, SVG, "text", { x: x + inset, y: y + baseline }, fitLabel(label, columns));
+    const place = { x: x + inset, y: y + baseline, ...(isDark && { class: "on-state" }) };
+    if (columns >= MIN_COLUMNS) append(group, SVG, "text", place, fitLabel(label, columns));
     if (this.searching) {
       const holdsMatch = box.site === NARROW_SITE && box.matched > 0;
       group.classList.add(box.isMatch ? "match" : holdsMatch ? "holds-match" : "miss");
@@ -193,7 +196,8 @@ class FlameGraph {
     if (this.root.change) return box.change && this.addChange(tooltip, box.change);
     addFigure("Total", box.total);
     if (isCode && !this.data.inverted) addFigure("Self", box.total - sum(box.children, "total"));
-    if (box.waiting) addFigure("Waiting", box.waiting);
+    for (const [state, value] of box.waits)
+      addFigure(state === "waiting" ? "Waiting" : state, value);
   }
 
   /**

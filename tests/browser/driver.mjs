@@ -7,7 +7,7 @@ import { chromium } from "playwright-core";
 /** @param {{width: number, height: number}} viewport */
 export async function startPage(viewport) {
   const browser = await chromium.launch({ executablePath: process.argv[2] });
-  const page = await browser.newPage({ offline: true, viewport });
+  const page = await browser.newPage({ offline: true, viewport, timezoneId: "Asia/Kolkata" });
   return { page, problems: watch(page) };
 }
 

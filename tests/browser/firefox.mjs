@@ -74,6 +74,8 @@ const actions = {
     return (await page.locator("#tooltip:visible").allTextContents()).join();
   },
   click: (x, y) => page.mouse.click(x, y).then(() => paintedAt(page)),
+  clickOn: (selector) => page.locator(selector).first().click(),
+  press: (key) => page.keyboard.press(key),
   async type(selector, text) {
     await page.locator(selector).click();
     await page.keyboard.type(text);

@@ -72,24 +72,29 @@ function namePixel([id, share, y]) {
   const pixel = copy?.getImageData(0, 0, 1, 1).data ?? [];
   const probe = /** @type {HTMLElement} */ (document.getElementById("probe"));
   const names = "group native inlined kernel jit interpreted waiting wait-bar truncated pruned";
-  return `${names} match narrow slower faster bad`.split(" ").filter((name) => {
+  const ofTime = "runnable throttled io lock sleep heat-high";
+  return `${names} match narrow slower faster bad ${ofTime}`.split(" ").filter((name) => {
     probe.style.color = `var(--${name})`;
     const parts = getComputedStyle(probe).color.match(/\d+/g) ?? [];
     return pixel[3] && parts.every((part, i) => Math.abs(Number(part) - pixel[i]) < 4);
   });
 }
 
-/** Runs in the page. Has the graph drawn again, and gives the texts that it draws. */
-function listLabels() {
+/**
+ * Runs in the page. Has a canvas drawn again, and gives the texts that it draws.
+ * @param {boolean} ofAxis
+ */
+function listLabels(ofAxis) {
   const { prototype } = CanvasRenderingContext2D;
   const { fillText } = prototype;
   /** @type {string[]} */
   const labels = [];
   prototype.fillText = function (text, ...place) {
-    labels.push(text);
+    if (ofAxis === (this.canvas.id === "timeline")) labels.push(text);
     fillText.call(this, text, ...place);
   };
-  document.getElementById("graph")?.dispatchEvent(new Event("scroll"));
+  if (ofAxis) document.getElementById("theme")?.click();
+  else document.getElementById("graph")?.dispatchEvent(new Event("scroll"));
   prototype.fillText = fillText;
   return labels;
 }
@@ -156,7 +161,9 @@ const actions = {
   doubleClick: (selector) => page.locator(selector).first().dblclick(),
   doubleZoom: async (row, share) => page.mouse.dblclick(...(await inGraph(row, share))),
   scroll: (selector, top) => page.locator(selector).evaluate((one, y) => one.scrollTo(0, y), top),
-  labels: () => page.evaluate(listLabels),
+  labels: () => page.evaluate(listLabels, false),
+  /** It changes the theme. */
+  axis: () => page.evaluate(listLabels, true),
   /** The texts of the elements that are neither scrolled away nor cut short. */
   inSight: (selector) => page.locator(selector).evaluateAll(readInSight),
   rightEdges: (selector) =>
@@ -192,6 +199,13 @@ const actions = {
     await page.mouse.move(...(await pointOf("timeline", from, 20)));
     await page.mouse.down();
     await page.mouse.move(...(await pointOf("timeline", to, 20)));
+  },
+  /** Points are a share of the width, and y. One of them makes a click. */
+  async dragInHeatMap(from, to = from) {
+    await page.mouse.move(...(await pointOf("heat-map", from[0], from[1])));
+    await page.mouse.down();
+    await page.mouse.move(...(await pointOf("heat-map", to[0], to[1])));
+    await page.mouse.up();
   },
   async dragDivider(pixels) {
     const [x, y] = await pointOf("divider", 0.5, 5);
@@ -268,7 +282,7 @@ function describePage() {
   /** @param {string} selector */
   const texts = (selector) => all(selector).map((one) => one.textContent);
   const ids = `loading title summary rule filters verdict total matched range empty-cause reset-zoom more
-    earlier above table-heading`;
+    earlier above table-heading heat-caption time-note clock stall-count`;
   const fields = /** @type {HTMLInputElement[]} */ (all("input"));
   const tip = all("#tooltip")[0]?.getBoundingClientRect();
 
@@ -283,6 +297,9 @@ function describePage() {
     graphHeight: all("#graph")[0]?.clientHeight,
     hasTimeline: all("#timeline").length > 0,
     pressed: texts("[aria-pressed=true]"),
+    switches: Object.fromEntries(all("[role=switch]").map((s) => [s.id, s.ariaChecked === "true"])),
+    stalls: rows("button.stall"),
+    currentStall: texts("button.stall[aria-current=true] > :first-child"),
     metrics: texts("#metric button"),
     threads: all("#thread").flatMap(pieces),
     fields: Object.fromEntries(fields.map(({ id, value }) => [id, value])),

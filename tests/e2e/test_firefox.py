@@ -120,7 +120,8 @@ def test_waits_have_a_category_and_a_place_and_losses_a_marker(tmp_path):
     assert (waits[0]["time"], waits[-1]["time"]) == pytest.approx((11, 110))
     assert sum(wait["weight"] for wait in waits if wait["time"] < 61) == pytest.approx(50)
     leaves = [firefox.frames_of(document, row["stack"])[-1] for row in (first, *waits, last)]
-    assert [leaf["category"] for leaf in leaves] == ["Native", *["Waiting"] * len(waits), "Native"]
+    categories = ["Native", *["Waiting: sleep"] * len(waits), "Native"]
+    assert [leaf["category"] for leaf in leaves] == categories
     assert json.loads(gzip.decompress((tmp_path / "out.json.gz").read_bytes())) == document
     with firefox.loaded(tmp_path / "out.json.gz") as loader:
         expected = {("main", "work"): 2, ("main", "read"): 100.000001}

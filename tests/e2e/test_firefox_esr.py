@@ -2,6 +2,7 @@
 
 import pytest
 
+import incident
 import readers
 from harness import stacktap
 
@@ -53,3 +54,23 @@ def test_the_flame_graph_scrolls_below_its_controls(firefox, tmp_path):
 
     assert firefox.do("area", "#heading")["result"]["bottom"] < 0
     assert firefox.do("area", "#search")["result"]["top"] >= 0
+
+
+def test_stalls_switches_and_the_heat_map(firefox, tmp_path):
+    firefox.do("open", incident.export(tmp_path / "out.html"), "#heat-map")
+
+    heat = firefox.do("area", "#heat-map")["result"]
+    spike = {"x": heat["x"] + 0.72 * heat["width"], "y": heat["y"] + 25, "width": 20, "height": 20}
+    assert firefox.do("coloured", spike)["result"] == 1
+    assert firefox.do("coloured", {**spike, "x": heat["x"] + 0.92 * heat["width"]})["result"] < 0.3
+    firefox.do("click", spike["x"], spike["y"])
+    firefox.do("see", "#range", "22:13:27.200 – 22:13:27.500 UTC")
+
+    firefox.do("clickOn", "button.stall")
+    firefox.do("see", "#total", "398 ms")
+    firefox.do("clickOn", "#wakers")
+    firefox.do("see", "#functions", "futex_wake")
+    firefox.do("clickOn", "#clear-range")
+    firefox.do("press", "d")
+    firefox.do("see", "#total", "884 ms")
+    firefox.do("screenshot", tmp_path / "firefox.png")

@@ -282,11 +282,13 @@ def test_dragging_in_the_timeline_redraws_the_graph(browser, tmp_path):
     browser.do("open", convert(tmp_path, samples, end_ns=at(1000)))
 
     page = browser.do("drag", 0.4975, 0.2025)
-    assert (page["range"], page["tooltip"][1]) == ("0.2 s – 0.5 s", "Total 300 samples")
+    assert page["range"] == "22:13:20.200 – 22:13:20.500 UTC (300 ms)"
+    assert page["tooltip"][1] == "Total 300 samples"
     assert costs(page) == {"run": ("250", "250"), "load": ("50", "50"), "main": ("0", "300")}
     assert browser.do("release")["fragment"] == "#range=40-100"
     assert graph(browser)[3] == "load 17, run 83"
-    assert browser.do("press", "ArrowLeft", "Shift+ArrowRight")["range"] == "0.15 s – 0.5 s"
+    page = browser.do("press", "ArrowLeft", "Shift+ArrowRight")
+    assert page["range"] == "22:13:20.150 – 22:13:20.500 UTC (350 ms)"
     assert browser.do("click", "#clear-range")["total"] == "1,000 samples"
     browser.do("fill", "#search", "load")
     assert colours(browser, (0.102, 30), (0.802, 30), canvas="timeline") == ["match", "narrow"]
@@ -301,9 +303,9 @@ def test_a_wait_has_its_colour_and_is_spread_over_its_time(browser, tmp_path):
     report = convert(tmp_path, samples, end_ns=at(1000))
     page = browser.do("open", report)
 
-    assert (page["pressed"][0], page["legend"]) == ("wall", ["native", "waiting"])
-    assert colours(browser, (0.5, 55), (0.7, 52), (0.9, 52)) == ["waiting", "wait-bar", "native"]
-    assert "Waiting 800 ms 80.0%" in browser.do("hover", 2, 0.5)["tooltip"]
+    assert (page["pressed"][0], page["legend"]) == ("wall", ["native", "sleep"])
+    assert colours(browser, (0.5, 55), (0.7, 52), (0.9, 52)) == ["sleep", "sleep", "native"]
+    assert "sleep 800 ms 80.0%" in browser.do("hover", 2, 0.5)["tooltip"]
     page = browser.do("open", report, "#range=20-100")
     assert (costs(page)["run"][0], costs(page)["sleep"][0]) == ("100 ms", "300 ms")
 

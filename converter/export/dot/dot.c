@@ -60,10 +60,23 @@ static const char *colour_of(SiteKind kind)
 	return colours[kind];
 }
 
+/* A state's colour, if all of the function's time is in that state. Else NULL. */
+static const char *state_colour_of(const DotNode *node)
+{
+	static const char *const colours[STATE_COUNT] = {
+		[STATE_RUNNABLE] = "#826a08", [STATE_THROTTLED] = "#8e44ad", [STATE_IO] = "#0f7b6c",
+		[STATE_LOCK] = "#c0392b",     [STATE_SLEEP] = "#587596",
+	};
+
+	return node->site.kind == SITE_GROUP ? NULL
+	                                     : colours[waits_only_state(node->waits, node->total)];
+}
+
 static void write_node(const Drawing *drawing, guint number)
 {
 	const DotNode *node = &g_array_index(drawing->graph->nodes, DotNode, number);
 	g_autofree char *label = call_site_label(&node->site, node->site.name.distinct);
+	const char *state_colour = state_colour_of(node);
 	FILE *out = drawing->out;
 
 	fprintf(out, "n%u [label=\"", number);
@@ -74,12 +87,19 @@ static void write_node(const Drawing *drawing, guint number)
 	}
 	fputs("\\ntotal ", out);
 	write_cost(drawing, node->total);
+	for (WaitState state = 0; state < STATE_COUNT; state++) {
+		if (node->waits[state]) {
+			fprintf(out, "\\n%s ", waits_name(state));
+			write_cost(drawing, node->waits[state]);
+		}
+	}
 	fputs("\" tooltip=\"", out);
 	write_text(out, label, MAX_TOOLTIP_CHARACTERS, INT_MAX);
 	fputs(*node->site.module ? " in " : "", out);
 	write_text(out, node->site.module, MAX_TOOLTIP_CHARACTERS, INT_MAX);
-	fprintf(out, "\" fontsize=%.0f fillcolor=\"%s\"]\n",
-	        10 + 16 * sqrt(share_of(drawing, node->self)), colour_of(node->site.kind));
+	fprintf(out, "\" fontsize=%.0f fillcolor=\"%s\"%s]\n",
+	        10 + 16 * sqrt(share_of(drawing, node->self)),
+	        state_colour ?: colour_of(node->site.kind), state_colour ? " fontcolor=white" : "");
 }
 
 static void write_edge(const Drawing *drawing, const DotEdge *edge)

@@ -74,7 +74,7 @@ static void choose_nodes(Builder *builder, DotGraph *graph)
 	for (guint i = 0; i < candidates->len; i++) {
 		uint32_t key = g_array_index(candidates, Candidate, i).key;
 		DotNode node = { g_array_index(builder->sites, CallSite, key), costs[key].self,
-			         costs[key].total };
+			         .total = costs[key].total };
 
 		if (graph->nodes->len < MAX_NODES &&
 		    (double)node.total >= LEAST_NODE_SHARE * (double)graph->total) {
@@ -83,6 +83,31 @@ static void choose_nodes(Builder *builder, DotGraph *graph)
 			graph->pruned_nodes++;
 			graph->pruned_cost += node.self;
 		}
+	}
+}
+
+/* A waker's frames were at work. Their nodes lose their keys here, so they count for nothing. */
+static void add_waits(const Builder *builder, MetricId metric, DotGraph *graph)
+{
+	guint count = builder->tree->nodes.count + 1;
+	g_auto(NodeWaits) waits = node_waits_of(builder->tree, metric, false);
+	g_autofree CallNodeId *marks = waits_find_waker_marks(builder->tree);
+	g_autofree CostNode *nodes = g_new0(CostNode, count);
+
+	for (WaitState state = 0; state < STATE_COUNT; state++) {
+		if (!waits.by_state[state])
+			continue;
+		for (CallNodeId id = 1; id < count; id++)
+			nodes[id] =
+				(CostNode){ builder->nodes[id].parent,
+				            marks[id] && marks[id] != id ? 0
+				                                         : builder->nodes[id].key,
+				            waits.by_state[state][id] };
+		g_autofree Cost *costs = tree_costs(nodes, count, builder->sites->len);
+		for (uint32_t key = 1; key < builder->sites->len; key++)
+			if (builder->numbers[key])
+				g_array_index(graph->nodes, DotNode, builder->numbers[key] - 1)
+					.waits[state] = costs[key].total;
 	}
 }
 
@@ -163,6 +188,7 @@ DotGraph dot_graph_of(const CallTree *tree, MetricId metric)
 
 	assign_keys(&builder, own_values);
 	choose_nodes(&builder, &graph);
+	add_waits(&builder, metric, &graph);
 	choose_edges(&builder, &graph);
 	return graph;
 }

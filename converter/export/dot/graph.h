@@ -1,12 +1,13 @@
 /* A call graph that is small enough to draw. A sample counts once in each node and in each edge. */
 #pragma once
 
-#include "converter/export/shared/call_tree.h"
+#include "converter/export/shared/waits.h"
 
 typedef struct {
 	CallSite site;
 	int64_t self;
 	int64_t total;
+	int64_t waits[STATE_COUNT]; /* parts of the total */
 } DotNode;
 
 typedef struct {

@@ -57,6 +57,11 @@ void firefox_categories_init(FirefoxCategories *shown, const Profile *profile)
 		[CATEGORY_JIT] = { "JIT", "green" },
 		[CATEGORY_INTERPRETED] = { "Interpreted", "purple" },
 		[CATEGORY_WAITING] = { "Waiting", "lightblue" },
+		[CATEGORY_WAITING + STATE_RUNNABLE] = { "Waiting: runnable", "brown" },
+		[CATEGORY_WAITING + STATE_THROTTLED] = { "Waiting: throttled", "magenta" },
+		[CATEGORY_WAITING + STATE_IO] = { "Waiting: io", "blue" },
+		[CATEGORY_WAITING + STATE_LOCK] = { "Waiting: lock", "red" },
+		[CATEGORY_WAITING + STATE_SLEEP] = { "Waiting: sleep", "darkgray" },
 	};
 	g_autoptr(GHashTable) numbers = g_hash_table_new(g_str_hash, g_str_equal);
 	GArray *categories = g_array_new(FALSE, FALSE, sizeof(ShownCategory));

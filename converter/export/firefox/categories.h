@@ -1,7 +1,7 @@
 /* Our own categories, and those that came with the input. Equal names share one. */
 #pragma once
 
-#include "converter/profile/profile.h"
+#include "converter/profile/wait_state.h"
 #include "converter/streams/json_writer.h"
 
 typedef enum {
@@ -10,8 +10,8 @@ typedef enum {
 	CATEGORY_KERNEL,
 	CATEGORY_JIT,
 	CATEGORY_INTERPRETED,
-	CATEGORY_WAITING,
-	CATEGORY_COUNT,
+	CATEGORY_WAITING, /* add the WaitState */
+	CATEGORY_COUNT = CATEGORY_WAITING + STATE_COUNT,
 } OwnCategory;
 
 typedef struct {

@@ -3,74 +3,72 @@
 #include <string.h>
 
 #include "common/base/units.h"
+#include "converter/export/firefox/stalls.h"
 #include "converter/profile/firefox_format.h"
-#include "converter/profile/timeline.h"
 
 enum { MARKER_COST = 100, FIELD_COST = 12, MARKERS_BUDGET = 80 << 20 };
-enum { MAX_SCHEMA_FIELDS = 10000, MAX_GAP_MARKERS = 10000 };
+enum { MAX_SCHEMA_FIELDS = 10000, MAX_GAP_MARKERS = 10000, MAX_STALL_MARKERS = 10000 };
 
 typedef struct {
-	Marker marker;
-	const char *text;
+	NewMarker marker; /* no text of it is NULL, and its fields are in `fields` */
+	guint first_field;
 	guint track;
 	int32_t name;
 } ShownMarker;
 
-/* One key of one type of payload. The key 0 is for the text. */
+/* One key of one type of payload, both from `words`. The key "" is for the text. */
 typedef struct {
-	StringId type;
-	StringId key;
+	const char *type;
+	const char *key;
 } SchemaField;
 
 struct FirefoxMarkers {
 	const Sequence *sequence;
 	FirefoxTables *tables;
-	GArray *shown; /* of ShownMarker, by track and time */
+	GArray *shown;  /* of ShownMarker, by track and time */
+	GArray *fields; /* of MarkerField */
 	guint next;
+	GStringChunk *words;
 	Interner schema_fields;
 };
 
-static Label field_of(const FirefoxMarkers *markers, const Marker *marker, uint32_t index)
+static bool has_payload(const NewMarker *marker)
 {
-	return g_array_index(markers->sequence->profile->timeline->marker_fields, Label,
-	                     marker->first_field + index);
+	return *marker->text || *marker->type || marker->field_count;
 }
 
-static const char *text_of(const FirefoxMarkers *markers, StringId id)
+static size_t cost_of(const NewMarker *marker)
 {
-	return profile_string(markers->sequence->profile, id);
-}
+	size_t cost = MARKER_COST + strlen(marker->type);
 
-static bool has_payload(const ShownMarker *shown)
-{
-	return *shown->text || shown->marker.type || shown->marker.field_count;
-}
-
-static size_t cost_of(const FirefoxMarkers *markers, const Marker *marker)
-{
-	size_t cost = MARKER_COST + strlen(text_of(markers, marker->type));
-
-	for (uint32_t i = 0; i < marker->field_count; i++)
-		cost += FIELD_COST + strlen(text_of(markers, field_of(markers, marker, i).key));
+	for (size_t i = 0; i < marker->field_count; i++)
+		cost += FIELD_COST + strlen(marker->fields[i].key);
 	return cost;
 }
 
-static void add_marker(FirefoxMarkers *markers, ShownMarker shown, const char *name)
+static void add_schema_field(FirefoxMarkers *markers, const char *type, const char *key)
 {
-	const Marker *marker = &shown.marker;
+	SchemaField field = { g_string_chunk_insert_const(markers->words, type),
+		              g_string_chunk_insert_const(markers->words, key) };
 
-	shown.name = firefox_tables_add_string(markers->tables, name);
+	interner_add(&markers->schema_fields, &field, NULL);
+}
+
+static void add_marker(FirefoxMarkers *markers, const NewMarker *marker, guint track)
+{
+	ShownMarker shown = { *marker, markers->fields->len, track,
+		              firefox_tables_add_string(markers->tables, marker->name) };
+
+	shown.marker.fields = NULL;
 	g_array_append_val(markers->shown, shown);
-	if (!has_payload(&shown))
+	if (!has_payload(marker))
 		return;
-	firefox_tables_add_string(markers->tables, shown.text);
-	interner_add(&markers->schema_fields, &(SchemaField){ marker->type, 0 }, NULL);
-	for (uint32_t i = 0; i < marker->field_count; i++) {
-		Label field = field_of(markers, marker, i);
-
-		firefox_tables_add_string(markers->tables, text_of(markers, field.value));
-		interner_add(&markers->schema_fields, &(SchemaField){ marker->type, field.key },
-		             NULL);
+	firefox_tables_add_string(markers->tables, marker->text);
+	add_schema_field(markers, marker->type, "");
+	for (size_t i = 0; i < marker->field_count; i++) {
+		g_array_append_val(markers->fields, marker->fields[i]);
+		firefox_tables_add_string(markers->tables, marker->fields[i].value);
+		add_schema_field(markers, marker->type, marker->fields[i].key);
 	}
 }
 
@@ -97,15 +95,78 @@ static void add_gaps(FirefoxMarkers *markers)
 
 	for (guint i = 0; sequence->has_times && i < MIN(gaps->len, MAX_GAP_MARKERS); i++) {
 		const Gap *gap = &g_array_index(gaps, Gap, i);
-		ShownMarker shown = { .marker = { .start_ns = gap->from_ns ?: gap->to_ns,
-			                          .end_ns = MAX(gap->from_ns, gap->to_ns) },
-			              .text = gap->description,
-			              .track = track_of_host(&sequence->tracks, gap->host) };
+		NewMarker marker = {
+			.name = gap->kind == GAP_LOSS ? "Samples lost" : "Gap in the recording",
+			.start_ns = gap->from_ns ?: gap->to_ns,
+			.end_ns = MAX(gap->from_ns, gap->to_ns),
+			.text = gap->description,
+			.type = "",
+		};
 
-		if (shown.marker.start_ns)
-			add_marker(markers, shown,
-			           gap->kind == GAP_LOSS ? "Samples lost" : "Gap in the recording");
+		if (marker.start_ns)
+			add_marker(markers, &marker, track_of_host(&sequence->tracks, gap->host));
 	}
+}
+
+static void add_stalls(FirefoxMarkers *markers, Sequence *sequence)
+{
+	g_autoptr(GArray) stalls = firefox_stalls_list(sequence->profile);
+
+	for (guint i = 0; i < MIN(stalls->len, MAX_STALL_MARKERS); i++) {
+		Stall stall = g_array_index(stalls, Stall, i);
+		MarkerField fields[FIREFOX_STALL_FIELDS];
+		NewMarker marker = firefox_stall_marker(sequence, stall, fields);
+
+		add_marker(markers, &marker,
+		           tracks_find(&sequence->tracks,
+		                       profile_sample(sequence->profile, stall.sample)));
+	}
+	if (stalls->len > MAX_STALL_MARKERS)
+		sequence_warn(sequence,
+		              "to fit the viewer, only the %s longest stalls have markers",
+		              format_count(MAX_STALL_MARKERS).text);
+}
+
+/* Those that came with the input. Gives how many had no room. */
+static uint64_t add_imported(FirefoxMarkers *markers)
+{
+	const Profile *profile = markers->sequence->profile;
+	const Timeline *timeline = profile->timeline;
+	g_autoptr(GArray) fields = g_array_new(FALSE, FALSE, sizeof(MarkerField));
+	uint64_t dropped = timeline->dropped_markers;
+	size_t cost = 0;
+
+	for (guint i = 0; i < timeline->markers->len; i++) {
+		Marker kept = g_array_index(timeline->markers, Marker, i);
+
+		g_array_set_size(fields, kept.field_count);
+		for (uint32_t n = 0; n < kept.field_count; n++) {
+			Label field =
+				g_array_index(timeline->marker_fields, Label, kept.first_field + n);
+
+			g_array_index(fields, MarkerField, n) =
+				(MarkerField){ profile_string(profile, field.key),
+				               profile_string(profile, field.value) };
+		}
+		NewMarker marker = {
+			.name = profile_string(profile, kept.name),
+			.start_ns = kept.start_ns,
+			.end_ns = kept.end_ns,
+			.category = kept.category,
+			.text = profile_string(profile, kept.text),
+			.type = profile_string(profile, kept.type),
+			.fields = (const MarkerField *)fields->data,
+			.field_count = fields->len,
+		};
+		cost += cost_of(&marker);
+		if (cost > MARKERS_BUDGET || markers->schema_fields.count > MAX_SCHEMA_FIELDS)
+			dropped++;
+		else
+			add_marker(markers, &marker,
+			           tracks_find(&markers->sequence->tracks,
+			                       (Sample){ .thread = kept.thread }));
+	}
+	return dropped;
 }
 
 static int compare_markers(const void *left, const void *right)
@@ -121,26 +182,20 @@ static int compare_markers(const void *left, const void *right)
 FirefoxMarkers *firefox_markers_new(Sequence *sequence, FirefoxTables *tables)
 {
 	FirefoxMarkers *markers = g_new(FirefoxMarkers, 1);
-	const Timeline *timeline = sequence->profile->timeline;
-	uint64_t dropped = timeline ? timeline->dropped_markers : 0;
-	size_t cost = 0;
+	uint64_t dropped = 0;
 
-	*markers = (FirefoxMarkers){ sequence, tables,
-		                     .shown = g_array_new(FALSE, FALSE, sizeof(ShownMarker)) };
+	*markers = (FirefoxMarkers){
+		.sequence = sequence,
+		.tables = tables,
+		.shown = g_array_new(FALSE, FALSE, sizeof(ShownMarker)),
+		.fields = g_array_new(FALSE, FALSE, sizeof(MarkerField)),
+		.words = g_string_chunk_new(1024),
+	};
 	interner_init(&markers->schema_fields, sizeof(SchemaField));
 	add_gaps(markers);
-	for (guint i = 0; timeline && i < timeline->markers->len; i++) {
-		const Marker *marker = &g_array_index(timeline->markers, Marker, i);
-		guint track = tracks_find(&sequence->tracks, (Sample){ .thread = marker->thread });
-
-		cost += cost_of(markers, marker);
-		if (cost > MARKERS_BUDGET || markers->schema_fields.count > MAX_SCHEMA_FIELDS)
-			dropped++;
-		else
-			add_marker(
-				markers,
-				(ShownMarker){ *marker, text_of(markers, marker->text), track, 0 },
-				text_of(markers, marker->name));
+	if (sequence->profile->timeline) {
+		add_stalls(markers, sequence);
+		dropped = add_imported(markers);
 	}
 	g_array_sort(markers->shown, compare_markers);
 	if (dropped)
@@ -156,34 +211,36 @@ void firefox_markers_free(FirefoxMarkers *markers)
 	if (!markers)
 		return;
 	g_array_unref(markers->shown);
+	g_array_unref(markers->fields);
+	g_string_chunk_free(markers->words);
 	interner_clear(&markers->schema_fields);
 	g_free(markers);
 }
 
-static void put_type(const FirefoxMarkers *markers, const char *key, StringId type,
-                     JsonWriter *json)
+static void put_type(const char *key, const char *type, JsonWriter *json)
 {
-	g_autofree char *name = g_strconcat(FIREFOX_TYPE_PREFIX, text_of(markers, type), NULL);
+	g_autofree char *name = g_strconcat(FIREFOX_TYPE_PREFIX, type, NULL);
 
 	json_put_text(json, key, name);
 }
 
 /* Some keys mean something to the viewer in any payload. */
-static char *spell_key(const FirefoxMarkers *markers, StringId id)
+static char *spell_key(const char *key)
 {
 	const char *const reserved[] = { "type", "cause", "innerWindowID", FIREFOX_TEXT_KEY, NULL };
-	const char *key = text_of(markers, id);
 
 	return g_strconcat(key, g_strv_contains(reserved, key) ? "_" : "", NULL);
 }
 
-static void put_schema(const FirefoxMarkers *markers, StringId type, JsonWriter *json)
+static void put_schema(const FirefoxMarkers *markers, const char *type, JsonWriter *json)
 {
 	json_open_object(json, NULL);
-	put_type(markers, "name", type, json);
+	put_type("name", type, json);
 	json_open_list(json, "display");
 	json_put_text(json, NULL, "marker-chart");
 	json_put_text(json, NULL, "marker-table");
+	if (g_str_equal(type, FIREFOX_STALL_TYPE))
+		json_put_text(json, NULL, "timeline-overview");
 	json_close_list(json);
 	json_put_text(json, "chartLabel", "{marker.data." FIREFOX_TEXT_KEY "}");
 	json_put_text(json, "tableLabel", "{marker.data." FIREFOX_TEXT_KEY "}");
@@ -193,11 +250,11 @@ static void put_schema(const FirefoxMarkers *markers, StringId type, JsonWriter 
 
 		if (field->type != type)
 			continue;
-		g_autofree char *key = spell_key(markers, field->key);
+		g_autofree char *key = spell_key(field->key);
 		json_open_object(json, NULL);
 		json_put_text(json, "format", "unique-string");
-		json_put_text(json, "key", field->key ? key : FIREFOX_TEXT_KEY);
-		json_put_text(json, "label", field->key ? text_of(markers, field->key) : "Details");
+		json_put_text(json, "key", *field->key ? key : FIREFOX_TEXT_KEY);
+		json_put_text(json, "label", *field->key ? field->key : "Details");
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -210,7 +267,7 @@ void firefox_markers_put_schemas(const FirefoxMarkers *markers, JsonWriter *json
 	for (uint32_t id = 1; id <= markers->schema_fields.count; id++) {
 		const SchemaField *field = interner_key(&markers->schema_fields, id);
 
-		if (!field->key)
+		if (!*field->key)
 			put_schema(markers, field->type, json);
 	}
 	json_close_list(json);
@@ -218,23 +275,23 @@ void firefox_markers_put_schemas(const FirefoxMarkers *markers, JsonWriter *json
 
 static void put_payload(const FirefoxMarkers *markers, const ShownMarker *shown, JsonWriter *json)
 {
-	if (!has_payload(shown)) {
+	if (!has_payload(&shown->marker)) {
 		json_put_null(json, NULL);
 		return;
 	}
 	json_open_object(json, NULL);
-	put_type(markers, "type", shown->marker.type, json);
-	if (*shown->text)
+	put_type("type", shown->marker.type, json);
+	if (*shown->marker.text)
 		json_put_int(json, FIREFOX_TEXT_KEY,
-		             firefox_tables_add_string(markers->tables, shown->text));
+		             firefox_tables_add_string(markers->tables, shown->marker.text));
 	for (uint32_t i = 0; i < shown->marker.field_count; i++) {
-		Label field = field_of(markers, &shown->marker, i);
-		g_autofree char *key = spell_key(markers, field.key);
+		MarkerField field =
+			g_array_index(markers->fields, MarkerField, shown->first_field + i);
+		g_autofree char *key = spell_key(field.key);
 
-		if (field.key)
+		if (*field.key)
 			json_put_int(json, key,
-			             firefox_tables_add_string(markers->tables,
-			                                       text_of(markers, field.value)));
+			             firefox_tables_add_string(markers->tables, field.value));
 	}
 	json_close_object(json);
 }

@@ -210,7 +210,8 @@ int32_t firefox_tables_add_stack(FirefoxTables *tables, const Step *step)
 	if (!step->is_wait)
 		return row;
 	/* A sample has the category of its last frame. */
-	return add_stack_row(
-		tables, ((const StackRow *)interner_key(&tables->stacks, row + 1))->prefix,
-		*frame_of(tables, row), tables->categories.own_places[CATEGORY_WAITING]);
+	return add_stack_row(tables,
+	                     ((const StackRow *)interner_key(&tables->stacks, row + 1))->prefix,
+	                     *frame_of(tables, row),
+	                     tables->categories.own_places[CATEGORY_WAITING + step->state]);
 }

@@ -11,7 +11,7 @@ typedef struct {
 } Entry;
 
 typedef struct {
-	uint32_t name, distinct, module, file, line, shade, is_group, pruning;
+	uint32_t name, distinct, module, file, line, shade, is_group, marks_waker, pruning;
 } FunctionRow;
 
 typedef struct {
@@ -86,6 +86,7 @@ static FunctionRow describe_function(ReportWriter *writer, Interner *texts, cons
 		.line = site->start_line,
 		.shade = flame_shade(site),
 		.is_group = site->is_group,
+		.marks_waker = call_site_marks_waker(site),
 	};
 
 	row.name = list_text(writer, texts, site->name.plain);

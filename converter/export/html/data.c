@@ -3,7 +3,6 @@
 
 #include "common/base/error.h"
 #include "converter/export/html/parts.h"
-#include "converter/export/shared/flame.h"
 #include "converter/profile/values.h"
 #include "converter/streams/gzip_stream.h"
 #include "converter/wording/amounts.h"
@@ -17,12 +16,15 @@ enum {
 #define COLUMN_WEIGHT 0x1p40
 
 static const ReportLimits levels[] = {
-	{ .tree_bytes = 8 * MB, .leaf_bytes = 8 * MB, .threads = 2000, .slices = 1000 },
-	{ .tree_bytes = 3 * MB, .leaf_bytes = 6 * MB, .threads = 2000, .slices = 250 },
-	{ .tree_bytes = 1 * MB, .leaf_bytes = 4 * MB, .threads = 500, .slices = 100 },
-	{ .tree_bytes = MB / 5, .leaf_bytes = 2 * MB, .threads = 100, .slices = 50 },
-	{ .tree_bytes = MB / 5, .leaf_bytes = 0, .threads = 20, .slices = 20 },
-	{ .tree_bytes = MB / 50, .leaf_bytes = 0, .threads = 0, .slices = 0 },
+	/* tree_bytes, leaf_bytes, threads, slices, stalls, spikes */
+	{ 8 * MB, 8 * MB, 2000, 400000, 500, 1000 },
+	{ 8 * MB, 8 * MB, 2000, 40000, 500, 1000 },
+	{ 8 * MB, 8 * MB, 2000, 1000, 500, 200 },
+	{ 3 * MB, 6 * MB, 2000, 250, 200, 50 },
+	{ 1 * MB, 4 * MB, 500, 100, 50, 20 },
+	{ MB / 5, 2 * MB, 100, 50, 20, 10 },
+	{ MB / 5, 0, 20, 20, 10, 0 },
+	{ MB / 50, 0, 0, 0, 0, 0 },
 };
 
 static MetricId listed_metric_count(const ReportSource *source)
@@ -41,6 +43,15 @@ static int column_of(const ReportSource *source, MetricId metric)
 	return -1;
 }
 
+/* An agent declares some that only certain targets have, such as the waits of tasks. */
+static bool is_unused(const ReportSource *source, MetricId id)
+{
+	const Metric *metric = profile_metric(source->profile, id);
+
+	return !source->options->difference && metric->is_declared && !metric->gains &&
+	       !metric->losses;
+}
+
 /* A metric that a graph cannot show is left out, unless it was asked for. */
 static bool choose_columns(ReportSource *source, GError **error)
 {
@@ -51,6 +62,8 @@ static bool choose_columns(ReportSource *source, GError **error)
 			             difference ? difference_before_metric(difference, id) : id };
 		GError **reported = id == source->options->metric ? error : NULL;
 
+		if (id != source->options->metric && is_unused(source, id))
+			continue;
 		if (values_check_costs(source->profile, sides[0], "a report", reported) &&
 		    values_check_costs(source->profile, sides[1], "a report", reported))
 			g_array_append_vals(source->columns, sides, difference ? 2 : 1);
@@ -96,7 +109,7 @@ static void write_metric(ReportWriter *writer, const ReportSource *source, Metri
 	const Profile *profile = source->profile;
 	const Difference *difference = source->options->difference;
 	const char *name = profile_metric_name(profile, id);
-	int waiting = column_of(source, flame_waiting_metric(profile, id));
+	int waiting = column_of(source, waits_metric(profile, id));
 
 	json_open_object(writer->json, NULL);
 	if (profile_find_metric(profile, name) == id)
@@ -107,6 +120,8 @@ static void write_metric(ReportWriter *writer, const ReportSource *source, Metri
 	json_put_flag(writer->json, "isDefault", id == source->options->metric);
 	if (profile_metric(profile, id)->role == METRIC_SAMPLES)
 		json_put_flag(writer->json, "countsSamples", true);
+	json_put_flag(writer->json, "isCpu", profile_metric(profile, id)->role == METRIC_CPU);
+	json_put_flag(writer->json, "isWall", profile_metric(profile, id)->role == METRIC_WALL);
 	json_put_double(writer->json, "column", column_of(source, id));
 	if (difference) {
 		json_put_double(writer->json, "before", column_of(source, id) + 1);
@@ -143,7 +158,7 @@ static void write_reductions(ReportWriter *writer, const ReportSource *source,
 		report_put_text(writer, NULL,
 		                "The smallest threads are added up as \"the others\".");
 	for (MetricId id = 0; id < listed_metric_count(source); id++)
-		if (column_of(source, id) < 0)
+		if (column_of(source, id) < 0 && !is_unused(source, id))
 			report_put_format(
 				writer, NULL,
 				"The metric '%s', whose values are negative or too large.",
@@ -172,8 +187,9 @@ static GBytes *compress(const GString *head, const GByteArray *numbers)
 static char *encode_within(const ReportSource *source, const ReportLimits *limits)
 {
 	g_autoptr(ReportTree) tree = report_tree_new(source, limits);
-	g_auto(ReportThreads) threads = report_threads_choose(source, limits->threads);
-	g_autoptr(ReportRows) rows = report_rows_new(source, tree, &threads, limits->slices);
+	g_auto(ReportThreads) threads = report_threads_choose(source, limits);
+	g_auto(ReportSlices) slices = report_slices_choose(source->profile, limits);
+	g_autoptr(ReportRows) rows = report_rows_new(source, tree, &threads, &slices);
 
 	if (!rows)
 		return NULL;
@@ -184,6 +200,9 @@ static char *encode_within(const ReportSource *source, const ReportLimits *limit
 	json_open_object(json, NULL);
 	report_write_tree(&writer, source, tree);
 	report_write_rows(&writer, source, rows);
+	report_write_slices(&writer, source->profile, &slices);
+	report_write_stalls(&writer, source, &threads, slices.count ? limits->stalls : 0);
+	json_put_flag(json, "showsWakers", source->shows_wakers);
 	report_write_threads(&writer, source->profile, &threads);
 	report_write_summary(&writer, source);
 	report_put_text(&writer, "filters", source->options->filters ?: "");
@@ -201,6 +220,14 @@ static char *encode_within(const ReportSource *source, const ReportLimits *limit
 	return size <= MAX_COMPRESSED_BYTES ? g_base64_encode(bytes, size) : NULL;
 }
 
+/* Whether it is worth a try after the level before has failed. */
+static bool saves_room(const Profile *profile, const ReportLimits *before,
+                       const ReportLimits *level)
+{
+	return level->tree_bytes < before->tree_bytes || level->leaf_bytes < before->leaf_bytes ||
+	       report_slice_ns(profile, level->slices) != report_slice_ns(profile, before->slices);
+}
+
 char *report_encode(const Profile *profile, const ExportOptions *options, GError **error)
 {
 	g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(MetricId));
@@ -216,8 +243,15 @@ char *report_encode(const Profile *profile, const ExportOptions *options, GError
 		profile, names, &(ExportOptions){ .grouping = options->grouping, .lines = true });
 	g_autoptr(Assessment) own = options->difference ? NULL : assessment_new(profile);
 	source.assessment = own ?: options->difference->after.assessment;
+	/* A comparison's verdicts are of the stacks as they are. */
+	g_autofree CallNodeId *woken_nodes =
+		options->difference ? g_new0(CallNodeId, profile->samples.count + 1)
+				    : report_part_wakers(tree, &source.shows_wakers);
 	source.tree = tree;
+	source.woken_nodes = woken_nodes;
 	for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+		if (i && !saves_room(profile, &levels[i - 1], &levels[i]))
+			continue;
 		char *encoded = encode_within(&source, &levels[i]);
 
 		if (encoded)

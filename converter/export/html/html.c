@@ -32,6 +32,15 @@ static const char *const modules[] = {
 #include "converter/web/report/format.js.inc"
 	},
 	(const char[]){
+#include "converter/web/report/clock.js.inc"
+	},
+	(const char[]){
+#include "converter/web/report/slices.js.inc"
+	},
+	(const char[]){
+#include "converter/web/report/states.js.inc"
+	},
+	(const char[]){
 #include "converter/web/report/names.js.inc"
 	},
 	(const char[]){
@@ -72,6 +81,18 @@ static const char *const modules[] = {
 	},
 	(const char[]){
 #include "converter/web/report/timeline.js.inc"
+	},
+	(const char[]){
+#include "converter/web/report/heat_grid.js.inc"
+	},
+	(const char[]){
+#include "converter/web/report/heat_map.js.inc"
+	},
+	(const char[]){
+#include "converter/web/report/stalls.js.inc"
+	},
+	(const char[]){
+#include "converter/web/report/time_area.js.inc"
 	},
 	(const char[]){
 #include "converter/web/report/cells.js.inc"

@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "converter/export/shared/call_tree.h"
+#include "common/base/clock.h"
+#include "converter/export/shared/waits.h"
 #include "converter/streams/json_writer.h"
 
 /* Longer names and paths are cut. */
@@ -15,8 +16,11 @@ typedef struct {
 	const ExportOptions *options;
 	const Assessment *assessment; /* in a comparison, AFTER's */
 	const CallTree *tree;         /* top down, with lines told apart */
-	GArray *columns;              /* of MetricId: those whose values the page gets */
-	int64_t *weights;             /* by SampleId: how much it matters to any column */
+	/* By SampleId: where its stack ends with its waker's, or 0. The tree has it end without. */
+	const CallNodeId *woken_nodes;
+	bool shows_wakers; /* at first */
+	GArray *columns;   /* of MetricId: those whose values the page gets */
+	int64_t *weights;  /* by SampleId: how much it matters to any column */
 } ReportSource;
 
 /* How much of a profile a report may hold. */
@@ -25,6 +29,8 @@ typedef struct {
 	size_t leaf_bytes; /* for the names of the functions where pruned stacks end */
 	uint32_t threads;
 	uint32_t slices;
+	uint32_t stalls;
+	uint32_t spikes;
 } ReportLimits;
 
 /* Where pruned stacks have a function. web/report/bounds.js tells from it what is exact. */
@@ -39,10 +45,14 @@ typedef struct {
 	GArray *order;     /* of CallNodeId, by number; the root is first */
 	GArray *climbs;    /* of uint32_t: the steps from the node before up to this one's parent */
 	uint32_t *numbers; /* by CallNodeId */
+	CallNodeId *woken_nodes; /* as in ReportSource */
 	bool is_pruned;
 	bool lacks_leaves;
 	GHashTable *pruned_names; /* from a function's distinct name to its PruningFlags */
 } ReportTree;
+
+/* Gives a new array for `woken_nodes`, whether or not --wakers has joined the stacks. */
+CallNodeId *report_part_wakers(CallTree *tree, bool *were_joined);
 
 ReportTree *report_tree_new(const ReportSource *source, const ReportLimits *limits);
 void report_tree_free(ReportTree *tree);
@@ -59,26 +69,50 @@ typedef struct {
 /* The `tid` of the one that stands for the rest of a process. */
 #define REPORT_OTHER_THREADS UINT32_MAX
 
-ReportThreads report_threads_choose(const ReportSource *source, uint32_t most);
+ReportThreads report_threads_choose(const ReportSource *source, const ReportLimits *limits);
 void report_threads_clear(ReportThreads *threads);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportThreads, report_threads_clear)
 
 typedef struct {
-	uint32_t node; /* its number */
-	uint32_t thread;
-	uint32_t slice; /* from 1; 0 for values with no time */
-} ReportKey;
+	uint32_t count; /* of even ones; 0 if there is no timeline */
+	int64_t width_ns;
+	bool is_coarse;
+	/*
+	 * Unix times. Slice n lies between edges n - 1 and n. The even slices' edges come first,
+	 * and then in order those of all close-ups.
+	 */
+	GArray *edges;
+	GArray *close_ups; /* of Episode, joined */
+} ReportSlices;
+
+/* The width of even slices, if there may be about `most`. */
+int64_t report_slice_ns(const Profile *profile, uint32_t most);
+ReportSlices report_slices_choose(const Profile *profile, const ReportLimits *limits);
+void report_slices_clear(ReportSlices *slices);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportSlices, report_slices_clear)
+
+/* The slice that has the time, or else the nearest. */
+uint32_t report_slice_at(const ReportSlices *slices, bool in_close_up, int64_t time_ns);
+
+static inline int64_t report_edge(const ReportSlices *slices, uint32_t index)
+{
+	return g_array_index(slices->edges, int64_t, index);
+}
+
+/* A time as the page has it: from the start. */
+static inline double report_seconds(const Profile *profile, int64_t time_ns)
+{
+	return (double)((__int128)time_ns - profile->start_ns) / NS_PER_SECOND;
+}
 
 typedef struct {
 	Interner keys;
 	GArray *values; /* of int64_t: each row's columns, by the id of its key */
-	uint32_t slices;
-	int64_t slice_ns;
 } ReportRows;
 
 /* NULL if there would be more than the page can work through quickly. */
 ReportRows *report_rows_new(const ReportSource *source, const ReportTree *tree,
-                            const ReportThreads *threads, uint32_t most_slices);
+                            const ReportThreads *threads, const ReportSlices *slices);
 void report_rows_free(ReportRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportRows, report_rows_free)
 
@@ -95,9 +129,12 @@ void report_put_text(ReportWriter *writer, const char *key, const char *text);
 G_GNUC_PRINTF(3, 4)
 void report_put_format(ReportWriter *writer, const char *key, const char *format, ...);
 
-/* Each writes its keys of the head. The first two also write columns, in this order. */
+/* Each writes its keys of the head. The first three also write columns, in this order. */
 void report_write_tree(ReportWriter *writer, const ReportSource *source, const ReportTree *tree);
 void report_write_rows(ReportWriter *writer, const ReportSource *source, const ReportRows *rows);
+void report_write_slices(ReportWriter *writer, const Profile *profile, const ReportSlices *slices);
+void report_write_stalls(ReportWriter *writer, const ReportSource *source,
+                         const ReportThreads *threads, uint32_t most);
 void report_write_threads(ReportWriter *writer, const Profile *profile,
                           const ReportThreads *threads);
 void report_write_summary(ReportWriter *writer, const ReportSource *source);

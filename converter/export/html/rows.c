@@ -1,21 +1,29 @@
-/* The report's values: a row for each node, thread and slice of time that has any. */
-#include "common/base/clock.h"
+/* The report's values: a row for each stack, thread, state and slice of time that has any. */
 #include "converter/export/html/parts.h"
 #include "converter/profile/timeline.h"
 
 enum {
 	MAX_ROWS = 1200 * 1000,
 	MAX_VALUES = 4 * MAX_ROWS,
-	LEAST_PERIODS_PER_SLICE = 4,
+	KIND_IDLE = 1 << 3, /* web/report/states.js has the same bit */
 };
+
+typedef struct {
+	uint32_t node;  /* its number */
+	uint32_t woken; /* that of the node where its waker's stack ends, or 0 */
+	uint32_t thread;
+	uint32_t kind;  /* a WaitState, and KIND_IDLE */
+	uint32_t slice; /* from 1; 0 for values with no time */
+	uint32_t more;  /* how many further slices it lasts evenly through */
+} RowKey;
 
 typedef struct {
 	ReportRows *rows;
 	const ReportSource *source;
-	const ReportTree *tree;
-	const ReportThreads *threads;
-	guint width;      /* the number of columns */
-	int64_t *untimed; /* by SampleId and column: what no slice has taken yet */
+	const ReportSlices *slices;
+	const RowKey *sample_keys; /* by SampleId */
+	guint width;               /* the number of columns */
+	int64_t *untimed;          /* by SampleId and column: what no even slice has taken yet */
 } Gathering;
 
 static MetricId metric_at(const ReportSource *source, guint column)
@@ -23,52 +31,28 @@ static MetricId metric_at(const ReportSource *source, guint column)
 	return g_array_index(source->columns, MetricId, column);
 }
 
-/* Slices are 1, 2 or 5 times a power of ten, and no finer than the times are known. */
-static void choose_slices(ReportRows *rows, const Profile *profile, uint32_t most)
-{
-	int64_t length = profile->end_ns - profile->start_ns;
-
-	if (!most || length <= 0 || !profile->timeline || !profile->timeline->rows->len)
-		return;
-	double least = MAX((double)length / most, (double)profile->timeline->merged_ns);
-	double width = 1;
-	least = MAX(least, LEAST_PERIODS_PER_SLICE * (double)profile->period_ns);
-	for (unsigned step = 0; width < least; step++)
-		width *= step % 3 == 1 ? 2.5 : 2;
-	if (width >= (double)length)
-		return;
-	rows->slice_ns = (int64_t)width;
-	/* A sliver at the end joins the slice before it. */
-	rows->slices = (uint32_t)((double)length / width + 0.9);
-}
-
-/* Valid until the next call. */
-static int64_t *values_of(const Gathering *gathering, SampleId sample, uint32_t slice)
+static void add_value(const Gathering *gathering, SampleId sample, uint32_t first, uint32_t last,
+                      MetricValue cell)
 {
 	ReportRows *rows = gathering->rows;
-	ThreadId thread = profile_sample(gathering->source->profile, sample).thread;
-	ReportKey key = {
-		.node = gathering->tree->numbers[gathering->tree->pruned->sample_nodes[sample]],
-		.thread = gathering->threads->indexes[thread],
-		.slice = slice,
-	};
-	uint32_t id = interner_add(&rows->keys, &key, NULL);
+	RowKey key = gathering->sample_keys[sample];
 
-	g_array_set_size(rows->values, (rows->keys.count + 1) * gathering->width);
-	return &g_array_index(rows->values, int64_t, (size_t)id * gathering->width);
-}
+	if (first <= gathering->slices->count) {
+		int64_t *left =
+			&gathering->untimed[(size_t)sample * gathering->width + cell.metric];
 
-static void move_value(const Gathering *gathering, SampleId sample, uint32_t slice, guint column,
-                       int64_t value)
-{
-	int64_t *left = &gathering->untimed[(size_t)sample * gathering->width + column];
-
-	/* An input may cancel one value with a negative one. The sample's sum is what counts. */
-	value = MIN(value, *left);
-	if (value <= 0)
+		/* An input may cancel one value with a negative one. The sample's sum counts. */
+		cell.value = CLAMP(cell.value, 0, *left);
+		*left -= cell.value;
+	}
+	if (cell.value <= 0)
 		return;
-	values_of(gathering, sample, slice)[column] += value;
-	*left -= value;
+	key.slice = first;
+	key.more = last - first;
+	size_t id = interner_add(&rows->keys, &key, NULL);
+	g_array_set_size(rows->values, (rows->keys.count + 1) * gathering->width);
+	int64_t *sum = &g_array_index(rows->values, int64_t, id * gathering->width + cell.metric);
+	*sum = add_saturating(*sum, cell.value);
 }
 
 static bool is_full(const Gathering *gathering)
@@ -76,56 +60,110 @@ static bool is_full(const Gathering *gathering)
 	return gathering->rows->keys.count > MAX_ROWS || gathering->rows->values->len > MAX_VALUES;
 }
 
-/* Shares out a row that lasts, such as a wait, among its slices. Whole periods stay whole. */
-static void spread_row(const Gathering *gathering, size_t index)
+/* How much of a row's value lies before that time. Whole periods stay whole. */
+static int64_t value_before(TimelineRow row, int64_t value, int64_t period_ns, int64_t time_ns)
+{
+	int64_t unit = period_ns > 0 && value % period_ns == 0 ? period_ns : 1;
+	int64_t length = row.end_ns - row.start_ns;
+
+	if (time_ns <= row.start_ns || time_ns >= row.end_ns)
+		return time_ns <= row.start_ns ? 0 : value;
+	__int128 part = (__int128)(value / unit) * (time_ns - row.start_ns);
+	return (int64_t)((part + length / 2) / length) * unit;
+}
+
+/* Shares out a row among its first slice, its last, and the run of those between. */
+static void spread_row(const Gathering *gathering, size_t index, TimelineRow row,
+                       const Episode *close_up)
 {
 	const Profile *profile = gathering->source->profile;
-	const ReportRows *rows = gathering->rows;
-	TimelineRow row = timeline_row(profile->timeline, index);
-	int64_t from = CLAMP(row.start_ns, profile->start_ns, profile->end_ns) - profile->start_ns;
-	int64_t to = CLAMP(row.end_ns, profile->start_ns, profile->end_ns) - profile->start_ns;
-	uint32_t first = MIN(from / rows->slice_ns + 1, rows->slices);
-	uint32_t last = MIN(MAX(to - 1, from) / rows->slice_ns + 1, rows->slices);
+	const ReportSlices *slices = gathering->slices;
+	int64_t from_ns = close_up ? close_up->start_ns : INT64_MIN;
+	int64_t to_ns = close_up ? close_up->end_ns : INT64_MAX;
+	uint32_t first = report_slice_at(slices, close_up, MAX(row.start_ns, from_ns));
+	uint32_t last = MAX(first, report_slice_at(slices, close_up, MIN(row.end_ns, to_ns) - 1));
+	const uint32_t ends[] = { first, MAX(first, last - 1), last };
 
 	for (guint column = 0; column < gathering->width; column++) {
-		MetricId metric = metric_at(gathering->source, column);
-		int64_t value = MAX(timeline_value(profile->timeline, index, metric), 0), given = 0;
-		int64_t period = profile->period_ns;
-		int64_t unit = period > 0 && value % period == 0 ? period : 1;
+		int64_t value = timeline_value(profile->timeline, index,
+		                               metric_at(gathering->source, column));
+		int64_t given = value_before(row, value, profile->period_ns, from_ns);
 
-		for (uint32_t slice = first; value && slice < last; slice++) {
-			__int128 part = (__int128)(value / unit) * (slice * rows->slice_ns - from);
-			int64_t due = (int64_t)((part + (to - from) / 2) / (to - from)) * unit;
+		for (uint32_t i = 0, next = first; value > 0 && next <= last;
+		     next = ends[i++] + 1) {
+			int64_t due = value_before(row, value, profile->period_ns,
+			                           ends[i] == last ? to_ns
+			                                           : report_edge(slices, ends[i]));
 
-			move_value(gathering, row.sample, slice, column, due - given);
+			if (next <= ends[i])
+				add_value(gathering, row.sample, next, ends[i],
+				          (MetricValue){ column, due - given });
 			given = due;
 		}
-		move_value(gathering, row.sample, last, column, value - given);
 	}
 }
 
+static void add_row(const Gathering *gathering, size_t index)
+{
+	const Profile *profile = gathering->source->profile;
+	const GArray *close_ups = gathering->slices->close_ups;
+	TimelineRow row = timeline_row(profile->timeline, index);
+
+	row.start_ns = CLAMP(row.start_ns, profile->start_ns, profile->end_ns);
+	row.end_ns = CLAMP(row.end_ns, profile->start_ns, profile->end_ns);
+	spread_row(gathering, index, row, NULL);
+	/* A merged row may reach across a close-up, but has no part in it. */
+	for (guint i = episodes_find(close_ups, add_saturating(row.start_ns, 1));
+	     !row.is_merged && i < close_ups->len; i++) {
+		const Episode *close_up = &g_array_index(close_ups, Episode, i);
+
+		if (close_up->start_ns > row.end_ns)
+			break;
+		spread_row(gathering, index, row, close_up);
+	}
+}
+
+static RowKey *list_sample_keys(const Profile *profile, const ReportTree *tree,
+                                const ReportThreads *threads)
+{
+	RowKey *keys = g_new(RowKey, profile->samples.count + 1);
+
+	for (SampleId id = 1; id <= profile->samples.count; id++) {
+		Sample sample = profile_sample(profile, id);
+
+		keys[id] = (RowKey){
+			.node = tree->numbers[tree->pruned->sample_nodes[id]],
+			.woken = tree->numbers[tree->woken_nodes[id]],
+			.thread = threads->indexes[sample.thread],
+			.kind = wait_state_of(profile, sample.labels) |
+			        (timeline_is_idle(profile->timeline, id) ? KIND_IDLE : 0),
+		};
+	}
+	return keys;
+}
+
 ReportRows *report_rows_new(const ReportSource *source, const ReportTree *tree,
-                            const ReportThreads *threads, uint32_t most_slices)
+                            const ReportThreads *threads, const ReportSlices *slices)
 {
 	const Profile *profile = source->profile;
 	guint width = source->columns->len;
 	g_autoptr(ReportRows) rows = g_new0(ReportRows, 1);
 	g_autofree int64_t *untimed = g_new0(int64_t, (size_t)(profile->samples.count + 1) * width);
-	Gathering gathering = { rows, source, tree, threads, width, untimed };
+	g_autofree RowKey *sample_keys = list_sample_keys(profile, tree, threads);
+	Gathering gathering = { rows, source, slices, sample_keys, width, untimed };
 
-	interner_init(&rows->keys, sizeof(ReportKey));
+	interner_init(&rows->keys, sizeof(RowKey));
 	rows->values = g_array_new(FALSE, TRUE, sizeof(int64_t));
-	choose_slices(rows, profile, most_slices);
 	for (SampleId sample = 1; sample <= profile->samples.count; sample++)
 		for (guint column = 0; column < width; column++)
 			untimed[(size_t)sample * width + column] =
 				profile_value(profile, sample, metric_at(source, column));
-	for (size_t i = 0; rows->slices && i < profile->timeline->rows->len; i++)
+	for (size_t i = 0; slices->count && i < profile->timeline->rows->len; i++)
 		if (!is_full(&gathering))
-			spread_row(&gathering, i);
+			add_row(&gathering, i);
 	for (SampleId sample = 1; sample <= profile->samples.count; sample++)
 		for (guint column = 0; column < width && !is_full(&gathering); column++)
-			move_value(&gathering, sample, 0, column, INT64_MAX);
+			add_value(&gathering, sample, 0, 0, (MetricValue){ column, INT64_MAX });
 	return is_full(&gathering) ? NULL : g_steal_pointer(&rows);
 }
 
@@ -139,15 +177,15 @@ void report_rows_free(ReportRows *rows)
 }
 
 typedef struct {
-	ReportKey key;
+	RowKey key;
 	uint32_t id;
 } SortedRow;
 
 static int compare_rows(const void *left, const void *right)
 {
-	const ReportKey *a = left, *b = right;
+	const RowKey *a = left, *b = right;
 
-	return (int)(a->node - b->node) ?: (int)(a->thread - b->thread) ?: (int)(a->slice - b->slice);
+	return (int)(a->node - b->node) ?: (int)(a->woken - b->woken) ?: (int)(a->thread - b->thread) ?: (int)(a->kind - b->kind) ?: (int)(a->slice - b->slice);
 }
 
 static int64_t greatest_common_divisor(int64_t a, int64_t b)
@@ -176,17 +214,27 @@ void report_write_rows(ReportWriter *writer, const ReportSource *source, const R
 
 	for (uint32_t id = 1; id <= rows->keys.count; id++)
 		g_array_append_vals(
-			sorted,
-			&(SortedRow){ *(const ReportKey *)interner_key(&rows->keys, id), id }, 1);
+			sorted, &(SortedRow){ *(const RowKey *)interner_key(&rows->keys, id), id },
+			1);
 	g_array_sort(sorted, compare_rows);
 
 	const SortedRow *row = (const SortedRow *)sorted->data;
 	for (guint i = 0; i < sorted->len; i++)
 		report_add_number(writer, row[i].key.node - (i ? row[i - 1].key.node : 0));
 	for (guint i = 0; i < sorted->len; i++)
+		report_add_number(writer,
+		                  row[i].key.woken ? row[i].key.woken - row[i].key.node : 0);
+	for (guint i = 0; i < sorted->len; i++)
 		report_add_number(writer, row[i].key.thread);
 	for (guint i = 0; i < sorted->len; i++)
-		report_add_number(writer, row[i].key.slice);
+		report_add_number(writer, row[i].key.kind);
+	/* Twice the step from the row before or, where that goes back, twice the slice and 1. */
+	for (guint i = 0, before = 0; i < sorted->len; before = row[i++].key.slice)
+		report_add_number(writer, row[i].key.slice >= before
+		                                  ? 2 * (row[i].key.slice - before)
+		                                  : 2 * row[i].key.slice + 1);
+	for (guint i = 0; i < sorted->len; i++)
+		report_add_number(writer, row[i].key.more);
 	json_open_list(writer->json, "factors");
 	for (guint column = 0; column < width; column++) {
 		const int64_t *values =
@@ -197,6 +245,8 @@ void report_write_rows(ReportWriter *writer, const ReportSource *source, const R
 	}
 	json_close_list(writer->json);
 	json_put_double(writer->json, "rowCount", sorted->len);
-	json_put_double(writer->json, "slices", rows->slices);
-	json_put_double(writer->json, "sliceSeconds", (double)rows->slice_ns / NS_PER_SECOND);
+	json_open_list(writer->json, "states");
+	for (WaitState state = 0; state < STATE_COUNT; state++)
+		report_put_text(writer, NULL, waits_name(state));
+	json_close_list(writer->json);
 }

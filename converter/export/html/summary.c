@@ -23,7 +23,6 @@ static void write_recording(ReportWriter *writer, const Profile *profile)
 static void write_gaps(ReportWriter *writer, const Profile *profile)
 {
 	const GArray *gaps = profile->quality.gaps;
-	double start = (double)profile->start_ns;
 
 	json_open_list(writer->json, "gaps");
 	for (guint i = 0; i < gaps->len; i++) {
@@ -32,10 +31,9 @@ static void write_gaps(ReportWriter *writer, const Profile *profile)
 		if (!gap->from_ns)
 			continue;
 		json_open_object(writer->json, NULL);
-		json_put_double(writer->json, "from",
-		                ((double)gap->from_ns - start) / NS_PER_SECOND);
+		json_put_double(writer->json, "from", report_seconds(profile, gap->from_ns));
 		json_put_double(writer->json, "to",
-		                ((double)MAX(gap->to_ns, gap->from_ns) - start) / NS_PER_SECOND);
+		                report_seconds(profile, MAX(gap->to_ns, gap->from_ns)));
 		report_put_text(writer, "text", gap->description);
 		json_close_object(writer->json);
 	}
@@ -59,7 +57,9 @@ void report_write_summary(ReportWriter *writer, const ReportSource *source)
 	if (!difference)
 		write_recording(writer, profile);
 	json_close_list(writer->json);
-	json_put_double(writer->json, "seconds",
-	                ((double)profile->end_ns - (double)profile->start_ns) / NS_PER_SECOND);
+	json_put_double(writer->json, "seconds", report_seconds(profile, profile->end_ns));
+	json_put_int(writer->json, "startSecond", profile->start_ns / NS_PER_SECOND);
+	json_put_double(writer->json, "startFraction",
+	                (double)(profile->start_ns % NS_PER_SECOND) / NS_PER_SECOND);
 	write_gaps(writer, profile);
 }

@@ -21,11 +21,24 @@ static uint32_t index_of(ReportThreads *threads, Thread thread)
 	return interner_add(&threads->threads, &thread, NULL) - 1;
 }
 
-ReportThreads report_threads_choose(const ReportSource *source, uint32_t most)
+/* A new array by ThreadId. A click on a stall chooses its thread, however small. */
+static bool *find_stalled(const Profile *profile, uint32_t most_stalls)
+{
+	const GArray *stalls = profile->timeline ? profile->timeline->stalls : NULL;
+	bool *is_stalled = g_new0(bool, profile->threads.count + 1);
+
+	for (guint i = 0; stalls && i < MIN(stalls->len, most_stalls); i++)
+		is_stalled[profile_sample(profile, g_array_index(stalls, Stall, i).sample).thread] =
+			true;
+	return is_stalled;
+}
+
+ReportThreads report_threads_choose(const ReportSource *source, const ReportLimits *limits)
 {
 	const Profile *profile = source->profile;
 	uint32_t count = profile->threads.count + 1;
 	g_autofree Use *uses = g_new0(Use, count);
+	g_autofree bool *is_stalled = find_stalled(profile, limits->stalls);
 	g_auto(Interner) kept_processes;
 	ReportThreads threads = { .indexes = g_new0(uint32_t, count) };
 
@@ -40,8 +53,9 @@ ReportThreads report_threads_choose(const ReportSource *source, uint32_t most)
 	for (uint32_t i = 0; i < count && uses[i].weight; i++) {
 		Thread thread = profile_thread(profile, uses[i].id);
 		const uint32_t process[] = { thread.pid, thread.host };
+		bool is_kept = i < limits->threads || is_stalled[uses[i].id];
 
-		if (i < most)
+		if (is_kept)
 			interner_add(&kept_processes, process, NULL);
 		else if (thread.pid && interner_find(&kept_processes, process))
 			thread = (Thread){ thread.pid, REPORT_OTHER_THREADS, thread.process_name, 0,
@@ -49,7 +63,7 @@ ReportThreads report_threads_choose(const ReportSource *source, uint32_t most)
 		else
 			thread = (Thread){ .pid = REPORT_OTHER_PROCESSES };
 		threads.indexes[uses[i].id] = index_of(&threads, thread);
-		threads.is_merged = i >= most;
+		threads.is_merged |= !is_kept;
 	}
 	return threads;
 }

@@ -144,7 +144,7 @@ static Owner owner_of(Writer *writer, Sample sample)
 {
 	bool added;
 
-	sample.stack = 0;
+	sample.stack = sample.waker = 0;
 	uint32_t id = interner_add(writer->owner_keys, &sample, &added);
 	if (added) {
 		Owner owner = { .labels = make_labels(writer->stream, writer->profile, sample) };

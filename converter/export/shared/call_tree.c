@@ -1,5 +1,7 @@
 #include "converter/export/shared/call_tree.h"
 
+#include "converter/profile/wait_state.h"
+
 /* Where a stack was last placed, which spares walking it again for the same group. */
 typedef struct {
 	CallNodeId group;
@@ -91,6 +93,21 @@ static CallSite describe_frame(const CallTree *tree, Frame frame, bool lines)
 	return site;
 }
 
+CallNodeId call_tree_add_stack(CallTree *tree, CallNodeId node, StackId stack, bool lines)
+{
+	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
+
+	profile_list_frames(tree->profile, stack, frames);
+	for (guint i = 0; i < frames->len; i++) {
+		CallSite site = describe_frame(
+			tree, profile_frame(tree->profile, g_array_index(frames, FrameId, i)),
+			lines);
+
+		node = call_tree_add(tree, node, &site);
+	}
+	return node;
+}
+
 static CallNodeId add_frame(Builder *builder, CallNodeId parent, FrameId frame)
 {
 	CallTree *tree = builder->tree;
@@ -109,7 +126,7 @@ static CallNodeId add_group(Builder *builder, Sample sample)
 	CallTree *tree = builder->tree;
 	bool added;
 
-	sample.stack = 0;
+	sample.stack = sample.waker = 0;
 	uint32_t owner = interner_add(&builder->owners, &sample, &added);
 	if (added) {
 		Grouping grouping = builder->options->grouping;
@@ -227,6 +244,12 @@ void call_children_clear(CallChildren *children)
 {
 	g_free(children->first);
 	g_free(children->next);
+}
+
+bool call_site_marks_waker(const CallSite *site)
+{
+	return site->kind == SITE_GROUP && !site->is_group &&
+	       g_str_has_prefix(site->name.plain, WAKER_FRAME_PREFIX);
 }
 
 char *call_site_label(const CallSite *site, const char *name)

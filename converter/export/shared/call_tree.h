@@ -61,6 +61,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 CallSite call_tree_make_site(const CallTree *tree, const char *name, SiteKind kind);
 CallNodeId call_tree_add(CallTree *tree, CallNodeId parent, const CallSite *site);
 
+/* Continues `node` with the stack's frames. Gives the last. */
+CallNodeId call_tree_add_stack(CallTree *tree, CallNodeId node, StackId stack, bool lines);
+
 /* A new array, by CallNodeId, of the metric's sum over the samples that end at each node. */
 int64_t *call_tree_own_values(const CallTree *tree, MetricId metric);
 
@@ -79,6 +82,9 @@ typedef struct {
 CallChildren call_tree_children(const CallTree *tree);
 void call_children_clear(CallChildren *children);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallChildren, call_children_clear)
+
+/* Whether it is [woken by THREAD]. */
+bool call_site_marks_waker(const CallSite *site);
 
 /* The name, then " (file.c:12)" if the site has a line. To be freed. */
 char *call_site_label(const CallSite *site, const char *name);

@@ -4,12 +4,31 @@
 
 enum { SHADE_COUNT = 3 };
 
-MetricId flame_waiting_metric(const Profile *profile, MetricId shown)
+/* `totals` are by node. Inverted, a waker's frames are between the groups and its mark. */
+static void clear_wakers(const CallTree *tree, const CallNodeId *marks, bool is_inverted,
+                         int64_t *totals)
 {
-	MetricId wait = profile_role_metric(profile, METRIC_WAIT);
+	for (CallNodeId node = 1; node <= tree->nodes.count; node++) {
+		if (!is_inverted && marks[node] && marks[node] != node)
+			totals[node] = 0;
+		if (!is_inverted || marks[node] != node)
+			continue;
+		for (CallNodeId at = call_tree_node(tree, node).parent;
+		     at && !call_tree_site(tree, at)->is_group;
+		     at = call_tree_node(tree, at).parent)
+			totals[at] -= totals[node];
+	}
+}
 
-	return shown == wait || shown == profile_role_metric(profile, METRIC_WALL) ? wait
-	                                                                           : NO_METRIC;
+static NodeWaits find_waits(const CallTree *tree, MetricId metric, bool is_inverted)
+{
+	NodeWaits waits = node_waits_of(tree, metric, true);
+	g_autofree CallNodeId *marks = waits_find_waker_marks(tree);
+
+	for (WaitState state = 0; state < STATE_COUNT; state++)
+		if (waits.by_state[state])
+			clear_wakers(tree, marks, is_inverted, waits.by_state[state]);
+	return waits;
 }
 
 static int compare_descending(const void *left, const void *right, void *tree)
@@ -23,12 +42,10 @@ static int compare_descending(const void *left, const void *right, void *tree)
 	               ?: (int)a->kind - (int)b->kind ?: strcmp(a->module, b->module);
 }
 
-GArray *flame_lay_out(const CallTree *tree, MetricId metric)
+GArray *flame_lay_out(const CallTree *tree, MetricId metric, bool is_inverted)
 {
-	MetricId waiting_metric = flame_waiting_metric(tree->profile, metric);
 	g_autofree int64_t *totals = call_tree_totals(tree, metric);
-	g_autofree int64_t *waiting =
-		waiting_metric == NO_METRIC ? NULL : call_tree_totals(tree, waiting_metric);
+	g_auto(NodeWaits) waits = find_waits(tree, metric, is_inverted);
 	g_auto(CallChildren) children = call_tree_children(tree);
 	g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(FlameBox)); /* next is last */
 	GArray *boxes = g_array_new(FALSE, FALSE, sizeof(FlameBox));
@@ -38,7 +55,11 @@ GArray *flame_lay_out(const CallTree *tree, MetricId metric)
 		guint first = pending->len - 1;
 		FlameBox box = g_array_index(pending, FlameBox, first);
 
-		box.waiting = waiting ? MIN(waiting[box.node], box.total) : 0;
+		for (WaitState state = 0; state < STATE_COUNT; state++) {
+			box.waits[state] =
+				waits.by_state[state] ? waits.by_state[state][box.node] : 0;
+			box.waiting += box.waits[state];
+		}
 		g_array_append_val(boxes, box);
 		g_array_set_size(pending, first);
 		for (CallNodeId node = children.first[box.node]; node; node = children.next[node]) {

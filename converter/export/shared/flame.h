@@ -1,7 +1,7 @@
 /* A call tree laid out as a flame graph, whatever draws it. */
 #pragma once
 
-#include "converter/export/shared/call_tree.h"
+#include "converter/export/shared/waits.h"
 
 #define FLAME_ROOT_NAME "all"
 
@@ -10,17 +10,15 @@ typedef struct {
 	uint32_t depth;
 	int64_t start; /* the total of all that is to its left */
 	int64_t total;
-	int64_t waiting; /* the part of the total that was spent off the CPU */
+	int64_t waiting;            /* the part of the total that was spent off the CPU */
+	int64_t waits[STATE_COUNT]; /* and its parts */
 } FlameBox;
-
-/* The metric that holds the waiting part of `shown`, or NO_METRIC. */
-MetricId flame_waiting_metric(const Profile *profile, MetricId shown);
 
 /*
  * An array of FlameBox: the root, then each box before its children, siblings by name with what was
- * pruned last. Nodes with a total of 0 have none.
+ * pruned last. Nodes with a total of 0 have none. A waker's frames were at work, and have no waits.
  */
-GArray *flame_lay_out(const CallTree *tree, MetricId metric);
+GArray *flame_lay_out(const CallTree *tree, MetricId metric, bool is_inverted);
 
 /* The kind as the style sheets know it: "native", "kernel"... */
 const char *flame_kind_name(SiteKind kind);

@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/units.h"
 #include "converter/export/shared/sequence_fit.h"
+#include "converter/export/shared/waits.h"
 #include "converter/profile/fleet.h"
 #include "converter/profile/thread_spans.h"
 #include "converter/profile/values.h"
@@ -77,6 +78,8 @@ static void add_steps(const Lister *lister, SampleId id, Amounts amounts, int64_
 	Step wait = step;
 
 	wait.is_wait = true;
+	if (amounts.wait_ns)
+		wait.state = wait_state_of(sequence->profile, sample.labels);
 	wait.value = CLAMP(amounts.wait_ns, 0, MAX(amounts.value, 0));
 	step.value = amounts.value - wait.value;
 	step.cpu_ns = amounts.cpu_ns;
@@ -152,12 +155,9 @@ static void list_steps(Sequence *sequence, const SequenceRules *rules)
 	const Profile *profile = sequence->profile;
 	g_autofree Amounts *timed = g_new0(Amounts, profile->samples.count + 1);
 	g_autofree LabelSetId *kept_labels = choose_label_sets(profile);
-	Lister lister = { sequence, profile_role_metric(profile, METRIC_WAIT),
+	Lister lister = { sequence, waits_metric(profile, sequence->metric),
 		          profile_role_metric(profile, METRIC_CPU), 1, kept_labels };
 
-	if (sequence->metric != lister.wait &&
-	    sequence->metric != profile_role_metric(profile, METRIC_WALL))
-		lister.wait = NO_METRIC;
 	if (rules->has_clock && profile->timeline &&
 	    values_are_nanoseconds(profile, sequence->metric))
 		lister.max_pieces = CLAMP(TIMELINE_MAX_ROWS / (profile->timeline->rows->len + 1), 1,

@@ -17,7 +17,7 @@ typedef struct {
 	StackId stack;
 	LabelSetId labels;
 	uint16_t track;
-	bool is_wait;
+	uint8_t wait; /* 0, or 1 and the state */
 	bool is_pruned;
 } MergeKey;
 
@@ -113,8 +113,9 @@ static void merge_steps(Sequence *sequence, int shift)
 		Step step = *sequence_step(sequence, i);
 		uint64_t slice =
 			step.time_ns == STEP_UNTIMED ? UINT64_MAX : (uint64_t)step.time_ns >> shift;
-		MergeKey key = { slice >> 32, slice,        step.stack,    step.labels,
-			         step.track,  step.is_wait, step.is_pruned };
+		MergeKey key = { slice >> 32,   slice,      step.stack,
+			         step.labels,   step.track, step.is_wait + step.state,
+			         step.is_pruned };
 		bool added;
 		Step *sum = sequence_step(sequence, interner_add(&keys, &key, &added) - 1);
 

@@ -12,6 +12,7 @@ typedef struct {
 	LabelSetId labels; /* stands for all sets with its host, unit and container */
 	uint16_t track;
 	bool is_wait;
+	uint8_t state;  /* of a wait: a WaitState */
 	bool is_pruned; /* the stack went on, in callees that had no room */
 } Step;
 

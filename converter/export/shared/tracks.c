@@ -58,7 +58,7 @@ static Track *add_owner(Builder *builder, Sample owner)
 	Tracks *tracks = builder->tracks;
 	bool added;
 
-	owner.stack = 0;
+	owner.stack = owner.waker = 0;
 	uint32_t id = interner_add(&tracks->owners, &owner, &added);
 	if (added) {
 		TrackKey key = key_of(builder, owner);
@@ -139,6 +139,11 @@ void tracks_init(Tracks *tracks, const Profile *profile, const ExportOptions *op
 	}
 	for (guint i = 0; markers && i < markers->len; i++)
 		add_owner(&builder, (Sample){ .thread = g_array_index(markers, Marker, i).thread });
+	for (guint i = 0; markers && i < profile->timeline->stalls->len; i++)
+		add_owner(
+			&builder,
+			profile_sample(profile,
+		                       g_array_index(profile->timeline->stalls, Stall, i).sample));
 	if (!tracks->list->len)
 		add_owner(&builder, (Sample){ 0 });
 	interner_clear(&builder.keys);
@@ -159,7 +164,7 @@ void tracks_clear(Tracks *tracks)
 
 guint tracks_find(const Tracks *tracks, Sample sample)
 {
-	sample.stack = 0;
+	sample.stack = sample.waker = 0;
 	return g_array_index(tracks->owner_tracks, guint,
 	                     interner_find(&tracks->owners, &sample) - 1);
 }

@@ -17,7 +17,6 @@ enum {
 
 typedef struct {
 	const SvgSource *source;
-	bool has_waits;
 	bool *counted_sites; /* by CallSiteId */
 } Sizing;
 
@@ -58,12 +57,12 @@ static size_t site_cost(const CallTree *tree, CallNodeId node)
 	return text->len;
 }
 
-static size_t box_cost(const Sizing *sizing, int64_t total)
+static size_t box_cost(const SvgSource *source, CallNodeId node)
 {
-	size_t value_size = g_snprintf(NULL, 0, ",%" PRId64, total);
+	size_t value_size = g_snprintf(NULL, 0, ",%" PRId64, source->totals[node]);
 
-	return (sizing->source->options->difference ? CHANGE_SIZE : 0) + DEPTH_AND_SITE_SIZE +
-	       value_size + (sizing->has_waits ? value_size : strlen(",0"));
+	return (source->options->difference ? CHANGE_SIZE : 0) + DEPTH_AND_SITE_SIZE + value_size +
+	       strlen(",0") + svg_count_states(source, node) * (strlen(",0") + value_size);
 }
 
 static size_t node_cost(CallNodeId node, void *context)
@@ -74,7 +73,7 @@ static size_t node_cost(CallNodeId node, void *context)
 	size_t cost = *counted ? 0 : site_cost(tree, node);
 
 	*counted = true;
-	return cost + box_cost(sizing, sizing->source->totals[node]);
+	return cost + box_cost(sizing->source, node);
 }
 
 static CallTree *prune(const SvgSource *source)
@@ -83,12 +82,11 @@ static CallTree *prune(const SvgSource *source)
 	g_autofree bool *counted_sites = g_new0(bool, tree->sites.count + 1);
 	Sizing sizing = {
 		.source = source,
-		.has_waits = flame_waiting_metric(tree->profile, source->metric) != NO_METRIC,
 		.counted_sites = counted_sites,
 	};
 	PruningRules rules = {
 		.budget = DATA_BUDGET,
-		.marker_cost = box_cost(&sizing, source->totals[0]),
+		.marker_cost = box_cost(source, 0),
 		.cost = node_cost,
 		.context = &sizing,
 	};
@@ -124,6 +122,22 @@ static void put_layout(JsonWriter *json)
 	json_close_object(json);
 }
 
+/* How many states it has, and then each with its value. */
+static void put_waits(JsonWriter *json, const FlameBox *box)
+{
+	int count = 0;
+
+	for (WaitState state = 0; state < STATE_COUNT; state++)
+		count += box->waits[state] != 0;
+	json_put_int(json, NULL, count);
+	for (WaitState state = 0; state < STATE_COUNT; state++) {
+		if (box->waits[state]) {
+			json_put_int(json, NULL, state);
+			json_put_int(json, NULL, box->waits[state]);
+		}
+	}
+}
+
 static void put_sites_and_boxes(JsonWriter *json, const CallTree *tree, const GArray *boxes)
 {
 	g_autofree uint32_t *site_numbers = g_new0(uint32_t, tree->sites.count + 1); /* from 1 */
@@ -148,7 +162,7 @@ static void put_sites_and_boxes(JsonWriter *json, const CallTree *tree, const GA
 		json_put_int(json, NULL, box->depth);
 		json_put_int(json, NULL, site_numbers[call_tree_node(tree, box->node).site] - 1);
 		json_put_int(json, NULL, box->total);
-		json_put_int(json, NULL, box->waiting);
+		put_waits(json, box);
 	}
 	json_close_list(json);
 }
@@ -175,7 +189,7 @@ static void put_changes(JsonWriter *json, const CallTree *tree, const GArray *bo
 unsigned svg_append_data(GString *svg, const SvgSource *source)
 {
 	g_autoptr(CallTree) tree = prune(source);
-	g_autoptr(GArray) boxes = flame_lay_out(tree, source->metric);
+	g_autoptr(GArray) boxes = flame_lay_out(tree, source->metric, source->options->inverted);
 	g_autoptr(JsonWriter) json = json_writer_new(svg, JSON_IN_MARKUP);
 	unsigned colours = 0;
 
@@ -184,6 +198,10 @@ unsigned svg_append_data(GString *svg, const SvgSource *source)
 	put_layout(json);
 	json_put_flag(json, "inverted", source->options->inverted);
 	put_unit(json, source->tree, source->options->metric);
+	json_open_list(json, "states");
+	for (WaitState state = 0; state < STATE_COUNT; state++)
+		json_put_text(json, NULL, waits_name(state));
+	json_close_list(json);
 	put_sites_and_boxes(json, tree, boxes);
 	put_changes(json, tree, boxes, source->options->difference);
 	json_close_object(json);

@@ -8,14 +8,15 @@
 #include "converter/export/svg/header.h"
 #include "converter/export/svg/layout.h"
 
-/* The colours that a picture or its data use: bit n for SiteKind n, and this one. */
-#define SVG_WAITING_COLOUR (1u << SITE_KIND_COUNT)
+/* The colours that a picture or its data use: bit n for SiteKind n, and these. */
+#define SVG_STATE_COLOUR(state) (1u << (SITE_KIND_COUNT + (state)))
 
 typedef struct {
 	const CallTree *tree;
 	const int64_t *totals; /* by CallNodeId */
 	const ExportOptions *options;
-	MetricId metric; /* of the totals, and so of the widths */
+	MetricId metric;        /* of the totals, and so of the widths */
+	const NodeWaits *waits; /* parts of the totals */
 } SvgSource;
 
 typedef struct {
@@ -35,8 +36,9 @@ unsigned svg_append_picture(GString *svg, const SvgSource *source, uint32_t max_
                             uint32_t *row_count);
 unsigned svg_append_data(GString *svg, const SvgSource *source);
 
-static inline unsigned svg_colours_of(const CallTree *tree, const FlameBox *box)
-{
-	return 1u << call_tree_site(tree, box->node)->kind |
-	       (box->waiting ? SVG_WAITING_COLOUR : 0);
-}
+/* The name of the colour that fills the box. web/svg/boxes.js has the same rule. */
+const char *svg_fill_of(const CallTree *tree, const FlameBox *box);
+unsigned svg_colours_of(const CallTree *tree, const FlameBox *box);
+
+/* How many states the node's waits have. Pruning changes only those of [pruned] boxes. */
+unsigned svg_count_states(const SvgSource *source, CallNodeId node);

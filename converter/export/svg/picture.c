@@ -12,14 +12,14 @@ enum {
 	PICTURE_BUDGET = 850000,
 	MAX_ROWS = 1800,
 	MIN_COLUMNS = 3,
-	CHANGE_SIZE = 64,    /* the most that a change takes beyond a plain total */
+	CHANGE_SIZE = 64, /* the most that a change takes beyond a plain total */
+	WAIT_BAR_SIZE = 80,
 	POSITION_SLACK = 16, /* bytes by which a box grows when it gets its real position */
 };
 #define MIN_BOX_WIDTH 0.1
 
 typedef struct {
 	const SvgSource *source;
-	bool has_waits;
 	BoxChange *changes; /* by node of the pruned tree, in a differential graph */
 } Picture;
 
@@ -36,13 +36,6 @@ static void append_escaped(GString *svg, const char *text)
 	g_autofree char *escaped = g_markup_escape_text(text, -1);
 
 	g_string_append(svg, escaped);
-}
-
-static const char *colour_of(const CallSite *site, const FlameBox *box)
-{
-	bool is_code = site->kind != SITE_GROUP && site->kind < SITE_TRUNCATED;
-
-	return is_code && box->waiting == box->total ? "waiting" : flame_kind_name(site->kind);
 }
 
 static void append_figures(GString *svg, const Picture *picture, const FlameBox *box)
@@ -64,6 +57,25 @@ static void append_figures(GString *svg, const Picture *picture, const FlameBox 
 	append_escaped(g_string_append(svg, ", "), percent.text);
 }
 
+/* One for each state, unless the box's own colour says it all. */
+static void append_wait_bars(GString *svg, const FlameBox *box, const char *fill, double x,
+                             double width)
+{
+	for (WaitState state = 0; state < STATE_COUNT; state++) {
+		if (!box->waits[state] ||
+		    (box->waits[state] == box->total && g_str_equal(fill, waits_name(state))))
+			continue;
+		double part = width * (double)box->waits[state] / (double)box->total;
+		g_string_append_printf(
+			svg,
+			"<rect class=\"%s\" x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\"/>",
+			state == STATE_RUNNING ? "wait-bar" : waits_name(state), x,
+			(box->depth + 1) * SVG_ROW_HEIGHT - 1 - SVG_WAIT_BAR_HEIGHT, part,
+			SVG_WAIT_BAR_HEIGHT);
+		x += part;
+	}
+}
+
 static void append_box(GString *svg, const Picture *picture, const CallTree *tree,
                        const FlameBox *box)
 {
@@ -77,7 +89,8 @@ static void append_box(GString *svg, const Picture *picture, const CallTree *tre
 	g_autofree char *fitted = fit_label(label, width);
 	bool shows_change = picture->changes && picture->changes[box->node].colour;
 	const char *colour =
-		shows_change ? picture->changes[box->node].colour : colour_of(site, box);
+		shows_change ? picture->changes[box->node].colour : svg_fill_of(tree, box);
+	bool is_dark = wait_state_named(colour) != STATE_RUNNING;
 
 	/* The title's figure is rounded. */
 	g_string_append_printf(svg, "<g data-total=\"%" PRId64 "\"><title>", box->total);
@@ -90,18 +103,12 @@ static void append_box(GString *svg, const Picture *picture, const CallTree *tre
 	g_string_append_printf(svg,
 	                       "<rect class=\"%s s%u\" x=\"%.2f\" y=\"%u\" width=\"%.2f\" "
 	                       "height=\"%d\" rx=\"2\"/>",
-	                       colour, shows_change ? 0 : flame_shade(site), x, y, width,
+	                       colour, shows_change || is_dark ? 0 : flame_shade(site), x, y, width,
 	                       SVG_ROW_HEIGHT - 1);
-	if (box->waiting && !g_str_equal(colour, "waiting"))
-		g_string_append_printf(svg,
-		                       "<rect class=\"wait-bar\" x=\"%.2f\" y=\"%u\" "
-		                       "width=\"%.2f\" height=\"%d\"/>",
-		                       x, y + SVG_ROW_HEIGHT - 1 - SVG_WAIT_BAR_HEIGHT,
-		                       width * (double)box->waiting / (double)box->total,
-		                       SVG_WAIT_BAR_HEIGHT);
+	append_wait_bars(svg, box, colour, x, width);
 	if (fitted) {
-		g_string_append_printf(svg, "<text x=\"%.0f\" y=\"%u\">", x + SVG_TEXT_INSET,
-		                       y + SVG_TEXT_BASELINE);
+		g_string_append_printf(svg, "<text x=\"%.0f\" y=\"%u\"%s>", x + SVG_TEXT_INSET,
+		                       y + SVG_TEXT_BASELINE, is_dark ? " class=\"on-state\"" : "");
 		append_escaped(svg, fitted);
 		g_string_append(svg, "</text>");
 	}
@@ -113,11 +120,11 @@ static size_t measure_box(const Picture *picture, const CallTree *tree, CallNode
                           int64_t total)
 {
 	g_autoptr(GString) trial = g_string_new(NULL);
-	FlameBox box = { node, MAX_ROWS, .total = total,
-		         .waiting = picture->has_waits ? total / 2 : 0 };
+	FlameBox box = { node, MAX_ROWS, .total = total };
 
 	append_box(trial, picture, tree, &box);
 	return trial->len + POSITION_SLACK +
+	       (size_t)WAIT_BAR_SIZE * svg_count_states(picture->source, node) +
 	       (picture->source->options->difference ? CHANGE_SIZE : 0);
 }
 
@@ -138,12 +145,7 @@ static size_t marker_cost(const Picture *picture)
 unsigned svg_append_picture(GString *svg, const SvgSource *source, uint32_t max_rows,
                             uint32_t *row_count)
 {
-	const Profile *profile = source->tree->profile;
-	MetricId metric = source->metric;
-	Picture picture = {
-		.source = source,
-		.has_waits = flame_waiting_metric(profile, metric) != NO_METRIC,
-	};
+	Picture picture = { .source = source };
 	PruningRules rules = {
 		.budget = PICTURE_BUDGET,
 		.marker_cost = marker_cost(&picture),
@@ -154,7 +156,7 @@ unsigned svg_append_picture(GString *svg, const SvgSource *source, uint32_t max_
 		.context = &picture,
 	};
 	g_autoptr(CallTree) tree = call_tree_prune(source->tree, source->totals, &rules);
-	g_autoptr(GArray) boxes = flame_lay_out(tree, metric);
+	g_autoptr(GArray) boxes = flame_lay_out(tree, source->metric, source->options->inverted);
 	g_autofree BoxChange *changes = svg_box_changes(tree, source->options->difference);
 	unsigned colours = 0;
 

@@ -125,8 +125,9 @@ static void write_summary(SvgHeader *header, const SvgSource *source)
 static void write_legend(SvgHeader *header, unsigned colours)
 {
 	for (SiteKind kind = SITE_NATIVE; kind < SITE_KIND_COUNT; kind++) {
-		if (kind == SITE_TRUNCATED && (colours & SVG_WAITING_COLOUR))
-			svg_header_add_colour(header, "waiting", "waiting");
+		for (WaitState state = 0; kind == SITE_TRUNCATED && state < STATE_COUNT; state++)
+			if (colours & SVG_STATE_COLOUR(state))
+				svg_header_add_colour(header, waits_name(state), waits_name(state));
 		if (colours & (1u << kind))
 			svg_header_add_colour(header, flame_kind_name(kind),
 			                      kind == SITE_JIT ? "JIT" : flame_kind_name(kind));
@@ -161,7 +162,7 @@ static bool write_svg(const Profile *profile, const ExportOptions *options, FILE
                       GError **error)
 {
 	MetricId metric = options->difference ? options->difference->width_metric : options->metric;
-	MetricId waiting = flame_waiting_metric(profile, metric);
+	MetricId waiting = waits_metric(profile, metric);
 
 	if (!values_check_costs(profile, options->metric, "a flame graph", error) ||
 	    (waiting != NO_METRIC && !values_check_costs(profile, waiting, "a flame graph", error)))
@@ -170,7 +171,8 @@ static bool write_svg(const Profile *profile, const ExportOptions *options, FILE
 	g_autoptr(Names) names = names_new(profile);
 	g_autoptr(CallTree) tree = call_tree_new(profile, names, options);
 	g_autofree int64_t *totals = call_tree_totals(tree, metric);
-	SvgSource source = { tree, totals, options, metric };
+	g_auto(NodeWaits) waits = node_waits_of(tree, metric, true);
+	SvgSource source = { tree, totals, options, metric, &waits };
 	g_autoptr(GString) picture = g_string_new(NULL), data = g_string_new(NULL);
 	g_autofree char *script = web_sources_join(modules);
 	g_auto(SvgHeader) header;

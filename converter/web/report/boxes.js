@@ -4,6 +4,7 @@
 import { eachCallee } from "./selection.js";
 
 /** @import { Selection } from "./selection.js" */
+/** @import { Waits } from "./states.js" */
 
 /**
  * @typedef {object} Box
@@ -16,6 +17,7 @@ import { eachCallee } from "./selection.js";
  * @property {Members} members shared with its siblings
  * @property {number} first the index of its first member
  * @property {Children | null} children as they were last asked for
+ * @property {Waits} [waits] once they were
  *
  * @typedef {{start: number, value: number, sites: number[]}} Run
  * @typedef {{boxes: Box[], runs: Run[], largestGathered: number, smallestBox: number}} Children
@@ -251,6 +253,23 @@ export class BoxTree {
       box = child;
     }
     return box;
+  }
+
+  /**
+   * The parts of the box that are waiting. A waker's frames were at work, and have none.
+   * @param {Box} box
+   */
+  waitsOf(box) {
+    if (box.waits) return box.waits;
+    const { profile, waits } = this.selection;
+    box.waits = [];
+    for (const { name, self, total } of waits) {
+      const values = this.isInverted && box.parent ? self : total;
+      let sum = 0;
+      eachMember(box, (node, origin) => (sum += profile.nodes.isOfWaker[node] ? 0 : values[origin]));
+      if (sum) box.waits.push([name, sum]);
+    }
+    return box.waits;
   }
 
   /**

@@ -3,6 +3,7 @@
 import { byId, inputById, make } from "./dom.js";
 import { shorten } from "./format.js";
 import { compilePattern, exactPattern } from "./patterns.js";
+import { switchesOf } from "./states.js";
 import { metricOf, selectedOf } from "./view.js";
 
 /** @import { Profile } from "./data.js" */
@@ -11,7 +12,10 @@ import { metricOf, selectedOf } from "./view.js";
 
 const FILTER_FIELDS = /** @type {const} */ (["focus", "ignore", "hide"]);
 const TEXT_FIELDS = /** @type {const} */ (["search", ...FILTER_FIELDS]);
-const NO_FILTERS = { thread: "", range: "", focus: "", ignore: "", hide: "" };
+const NO_FILTERS = { thread: "", range: "", focus: "", ignore: "", hide: "", idle: "shown" };
+/** Each one's value when it is on, and when it is off. */
+const SWITCHES = { idle: ["hidden", "shown"], wakers: ["on", "off"], heat: ["on", "off"] };
+const SWITCH_KEYS = /** @type {(keyof typeof SWITCHES)[]} */ (Object.keys(SWITCHES));
 
 export class Controls {
   /**
@@ -25,6 +29,7 @@ export class Controls {
     this.view = view;
     this.change = change;
     this.graph = graph;
+    this.switches = new Map(profile.metrics.map((metric) => [metric, switchesOf(profile, metric)]));
     for (const { name } of profile.metrics) {
       const button = make("button", "", shorten(name, 30));
       button.setAttribute("value", name);
@@ -59,6 +64,9 @@ export class Controls {
     };
     for (const key of FILTER_FIELDS)
       actions[`${key}-selected`] = () => this.filterBy(key, selectedOf(this.profile, this.view()));
+    for (const key of SWITCH_KEYS)
+      actions[key] = () =>
+        this.change({ [key]: SWITCHES[key][Number(this.view()[key] === SWITCHES[key][0])] });
     for (const [id, action] of Object.entries(actions)) byId(id).addEventListener("click", action);
     for (const dialog of document.querySelectorAll("dialog"))
       dialog.addEventListener("click", ({ target }) => {
@@ -82,6 +90,17 @@ export class Controls {
     const buttons = [...byId(key).querySelectorAll("button")];
     const next = buttons.findIndex((button) => button.matches("[aria-pressed=true]")) + 1;
     this.choose(key, buttons[next % buttons.length].value);
+  }
+
+  /**
+   * Clicks the first of the buttons that is shown.
+   * @param {string[]} ids
+   */
+  click(...ids) {
+    ids
+      .map(byId)
+      .find((button) => button.checkVisibility())
+      ?.click();
   }
 
   /** @param {string} id */
@@ -112,10 +131,10 @@ export class Controls {
     });
   }
 
-  /** Undoes one thing: the zoom, or else the search, the selection or the time range. */
+  /** Undoes one thing: the zoom, or else the search, the selection, the range or the window. */
   stepBack() {
     const view = this.view();
-    const key = /** @type {const} */ (["zoom", "search", "selected", "range"]).find(
+    const key = /** @type {const} */ (["zoom", "search", "selected", "range", "window"]).find(
       (name) => view[name],
     );
     if (key) this.change({ [key]: "" });
@@ -142,14 +161,18 @@ export class Controls {
       },
       "?": () => this.open("help"),
       Escape: () => this.stepBack(),
+      d: () => this.click("idle"),
       f: () => this.filterBy("focus", outlined),
       g: () => byId("graph").focus(),
       h: () => this.filterBy("hide", outlined),
       i: () => this.cycle("direction"),
       m: () => this.cycle("metric"),
       q: () => this.open("quality"),
+      s: () => [...byId("stall-rows").querySelectorAll("button")].find((row) => !row.tabIndex)?.focus(),
       t: () => byId("table").focus(),
+      w: () => this.click("wakers"),
       x: () => this.filterBy("ignore", outlined),
+      z: () => this.click("zoom-time", "all-time"),
     };
     const action = actions[isCommand ? "/" : key];
     if (!action) return;
@@ -166,6 +189,10 @@ export class Controls {
         button.setAttribute("aria-pressed", String(button.value === value));
     for (const key of /** @type {const} */ (["thread", ...TEXT_FIELDS]))
       if (inputById(key).value !== view[key]) inputById(key).value = view[key];
+    for (const key of SWITCH_KEYS)
+      byId(key).setAttribute("aria-checked", String(view[key] === SWITCHES[key][0]));
+    for (const [id, applies] of Object.entries(this.switches.get(metric) ?? {}))
+      byId(id).hidden = !applies;
     document.documentElement.dataset.theme = view.theme;
   }
 }

@@ -8,6 +8,8 @@
  * @property {number} [factor] turns a value into ns or bytes
  * @property {boolean} isDefault
  * @property {boolean} [countsSamples]
+ * @property {boolean} isCpu
+ * @property {boolean} isWall
  * @property {number} column of its values; in a comparison, of the later profile's
  * @property {number} [waiting] the column of its part off the CPU
  * @property {number} [before] the column of the earlier profile's values
@@ -25,6 +27,16 @@
  * @property {Section[]} sections
  *
  * @typedef {{from: number, to: number, text: string}} Gap in seconds from the start
+ *
+ * @typedef {object} Stall
+ * @property {number} from in seconds from the start
+ * @property {number} to
+ * @property {boolean} isUnfinished
+ * @property {number} thread
+ * @property {string} state
+ * @property {string} name of the function
+ * @property {string} waker a thread's name, or ""
+ * @property {string} wakerName of its function
  *
  * @typedef {object} Comparison in one metric
  * @property {string} rise the verdict's word
@@ -47,7 +59,18 @@
  * @property {boolean} lines
  * @property {number} slices of time; 0 if there is no timeline
  * @property {number} sliceSeconds
+ * @property {number} finestSeconds what a slice would be if there were room
+ * @property {boolean} isCoarse the slices are too long to show a spike
+ * @property {number} edgeCount
+ * @property {[number, number][]} closeUps see slices.js
+ * @property {{from: number, seconds: number, count: number}} [pulseCells]
  * @property {number} seconds
+ * @property {number} startSecond in Unix time
+ * @property {number} startFraction
+ * @property {Stall[]} stalls the longest
+ * @property {number} stallCount
+ * @property {string[]} states of waits
+ * @property {boolean} showsWakers at first
  * @property {Thread[]} threads
  * @property {string[]} kinds
  * @property {string[]} choreMarks the names of frames such as [gc]
@@ -66,6 +89,7 @@
  * @property {number} shade
  * @property {string} kind "inlined" only if it is never called
  * @property {boolean} isGroup the root, or a process, thread or label
+ * @property {boolean} marksWaker it is [woken by THREAD]
  * @property {number} pruning see bounds.js
  *
  * @typedef {{func: number, kind: string, file: string, line: number}} Site a line of a function
@@ -140,8 +164,8 @@ function tellProgramsApart(functions) {
 function readCode({ functionCount, siteCount, texts, kinds }, columns) {
   const perFunction = () => columns.ids(functionCount);
   const perSite = () => columns.ids(siteCount);
-  const [name, distinct, module, file, line, shade, isGroup, pruning] = Array.from(
-    { length: 8 },
+  const [name, distinct, module, file, line, shade, isGroup, marksWaker, pruning] = Array.from(
+    { length: 9 },
     perFunction,
   );
   const [siteFunc, siteKind, siteFile, siteLine] = Array.from({ length: 4 }, perSite);
@@ -156,6 +180,7 @@ function readCode({ functionCount, siteCount, texts, kinds }, columns) {
     shade: shade[i],
     kind: "",
     isGroup: isGroup[i] === 1,
+    marksWaker: marksWaker[i] === 1,
     pruning: pruning[i],
   }));
   /** @type {Site[]} */
@@ -192,13 +217,15 @@ function readFindings(count, columns, beforeScale = 1) {
  * @param {number} count
  * @param {Columns} columns
  * @param {Int32Array} siteFunc
+ * @param {Func[]} functions
  */
-function readNodes(count, columns, siteFunc) {
+function readNodes(count, columns, siteFunc, functions) {
   const climb = columns.ids(count);
   const site = columns.ids(count);
   const parent = new Int32Array(count);
   const func = new Int32Array(count);
   const end = new Int32Array(count).fill(count);
+  const isOfWaker = new Uint8Array(count);
   for (let node = 1; node < count; node++) {
     let above = node - 1;
     for (let step = 0; step < climb[node]; step++) {
@@ -207,27 +234,48 @@ function readNodes(count, columns, siteFunc) {
     }
     parent[node] = above;
     func[node] = siteFunc[site[node]];
+    isOfWaker[node] = isOfWaker[above] | Number(functions[func[above]].marksWaker);
   }
-  return { count, site, func, parent, end };
+  return { count, site, func, parent, end, isOfWaker };
 }
 
 /**
- * A row holds what one thread spent at one node in one slice of time.
+ * A row holds what one thread spent at one node in one slice of time, or evenly in that
+ * and `more`. `woken` is where the waker's stack ends, or else the same node.
  * @param {Head} head
  * @param {Columns} columns
  */
 function readRows({ rowCount: count, factors }, columns) {
   const node = columns.ids(count);
   for (let row = 1; row < count; row++) node[row] += node[row - 1];
+  const woken = columns.ids(count).map((below, row) => node[row] + below);
   const thread = columns.ids(count);
+  const kind = columns.ids(count); // see states.js
   const slice = columns.ids(count); // from 1; 0 has no time
+  for (let row = 0; row < count; row++)
+    slice[row] = (slice[row] >> 1) + (slice[row] & 1 || !row ? 0 : slice[row - 1]);
+  const more = columns.ids(count);
   return {
     count,
     node,
+    woken,
     thread,
+    kind,
     slice,
+    more,
     values: factors.map((by) => columns.fill(new Float64Array(count), by)),
   };
+}
+
+/**
+ * In seconds from the start.
+ * @param {Head} head
+ * @param {Columns} columns
+ */
+function readEdges({ edgeCount, slices }, columns) {
+  const edges = columns.fill(new Float64Array(edgeCount));
+  for (let i = 1; i < edgeCount; i++) if (i !== slices + 1) edges[i] += edges[i - 1];
+  return edges.map((nanoseconds) => nanoseconds / 1e9);
 }
 
 /** @param {string} base64 */
@@ -246,8 +294,10 @@ export async function loadProfile(base64) {
         ...metric.comparison,
         ...readFindings(functions.length, columns, metric.beforeScale),
       });
-  const nodes = readNodes(head.nodeCount, columns, siteFunc);
+  const nodes = readNodes(head.nodeCount, columns, siteFunc, functions);
   const defaultMetric = head.metrics.find(({ isDefault }) => isDefault) ?? head.metrics[0];
   const rows = readRows(head, columns);
-  return { ...head, defaultMetric, functions, findings, sites, nodes, rows };
+  const edges = readEdges(head, columns);
+  const pulse = columns.fill(new Float64Array(head.pulseCells?.count ?? 0));
+  return { ...head, defaultMetric, functions, findings, sites, nodes, rows, edges, pulse };
 }

@@ -1,6 +1,7 @@
 // Which nodes and rows pass the choice of threads, Focus, Ignore and Hide.
 
 import { mayMatchPruned } from "./bounds.js";
+import { KIND_IDLE } from "./states.js";
 
 /** @import { Profile } from "./data.js" */
 /** @import { Pattern } from "./patterns.js" */
@@ -54,17 +55,19 @@ export function judgeStacks(profile, markers, focus, ignore) {
 }
 
 /**
- * By row: whether it is of the chosen threads, and one of the stacks.
+ * By row: whether it is of the chosen threads, one of the stacks, and no idle wait that is hidden.
  * @param {Profile} profile
  * @param {string} choice of threads
  * @param {Uint8Array} stacks by node
+ * @param {boolean} hidesIdle
  */
-export function keptRows(profile, choice, stacks) {
-  const { count, node, thread } = profile.rows;
+export function keptRows(profile, choice, stacks, hidesIdle) {
+  const { count, node, thread, kind } = profile.rows;
   const chosen = Uint8Array.from(profile.threads, ({ processKey }, index) =>
     Number(!choice || choice === processKey || choice === `t${index}`),
   );
   const kept = new Uint8Array(count);
-  for (let row = 0; row < count; row++) kept[row] = stacks[node[row]] & chosen[thread[row]];
+  for (let row = 0; row < count; row++)
+    if (!hidesIdle || !(kind[row] & KIND_IDLE)) kept[row] = stacks[node[row]] & chosen[thread[row]];
   return kept;
 }

@@ -65,6 +65,11 @@ export function formatAmount(value, { unit, one = unit.replace(/s$/, ""), factor
   return formatInMultiples(Math.round(value * factor), Object.entries(MULTIPLES[unit]));
 }
 
+/** @param {number} seconds */
+export function formatDuration(seconds) {
+  return formatInMultiples(Math.round(seconds * 1e9), Object.entries(MULTIPLES.ns));
+}
+
 /**
  * Only all of the total is "100%", and only none of it "0%".
  * @param {number} part
@@ -102,17 +107,14 @@ export function formatGrowth(before, after) {
 }
 
 /**
- * A time from the start: "2.5 s", or "1:02:03" in a long recording.
+ * A time from the start of a short recording: "2.5 s".
  * @param {number} seconds
  * @param {number} length of the recording
  */
 export function formatOffset(seconds, length) {
   if (length < 0.001) return `${Number((seconds * 1e6).toFixed(3))} µs`;
   if (length < 1) return `${Number((seconds * 1000).toFixed(3))} ms`;
-  if (length < 600) return `${Number(seconds.toFixed(3))} s`;
-  const whole = Math.round(seconds);
-  const [minutes, rest] = [Math.floor(whole / 60) % 60, whole % 60].map((n) => `0${n}`.slice(-2));
-  return `${Math.floor(whole / 3600)}:${minutes}:${rest}`;
+  return `${Number(seconds.toFixed(3))} s`;
 }
 
 /** @param {{file: string, line: number}} place */

@@ -2,6 +2,7 @@
 // their imports, so top-level names must be unique.
 
 import { BoxTree } from "./boxes.js";
+import { Clock } from "./clock.js";
 import { Controls } from "./controls.js";
 import { functionCosts } from "./costs.js";
 import { loadProfile } from "./data.js";
@@ -14,7 +15,7 @@ import { searchIn, select } from "./selection.js";
 import { showStatus } from "./status.js";
 import { FunctionTable } from "./table.js";
 import { showThreads } from "./threads.js";
-import { Timeline } from "./timeline.js";
+import { TimeArea } from "./time_area.js";
 import { PREVIEW, Steps, readFragment, selectedOf } from "./view.js";
 
 /** @import { Profile } from "./data.js" */
@@ -51,16 +52,16 @@ function runReport(profile) {
     steps.write(view, run);
   };
   const step = stepCache();
-  const timeline = profile.slices ? new Timeline(profile, change) : null;
+  const time = profile.slices ? new TimeArea(profile, () => view, change) : null;
   const graph = new Graph(change);
   const controls = new Controls(profile, () => view, change, graph);
   const table = new FunctionTable(change);
 
   function render() {
     const { metric, thread, range, focus, ignore, hide, widths, direction, sort, theme } = view;
-    const selection = step("select", [metric, thread, range, focus, ignore, hide, widths], () =>
-      select(profile, view),
-    );
+    const stacks = [metric, focus, ignore, widths, view.idle, view.wakers];
+    const selection = step("select", [...stacks, thread, range, hide], () => select(profile, view));
+    const clock = step("clock", [view.clock], () => new Clock(profile, view.clock));
     const search = step("search", [selection, view.search], () => searchIn(selection, view.search));
     const tree = step(
       "tree",
@@ -71,15 +72,16 @@ function runReport(profile) {
     const zoomed = step("zoom", [tree, view.zoom], () => tree.follow(view.zoom));
     const selected = selectedOf(profile, view);
 
-    step("threads", [metric, range, focus, ignore, widths], () => showThreads(selection));
+    step("threads", [...stacks, range], () => showThreads(selection));
     controls.show(view);
     byId("reset-zoom").hidden = zoomed === tree.root;
-    step("status", [search], () => showStatus(selection, search, view));
+    step("status", [search, clock], () => showStatus(selection, search, view, clock));
     step("table", [search, sort], () => table.show(selection, costs, search.matches, sort));
     step("details", [selection, selected], () => showDetails(selection, costs, selected, change));
     step("details' scroll", [selected], () => byId("details").scrollTo(0, 0));
     step("row", [search, selected], () => table.select(selected));
-    step("timeline", [search, theme], () => timeline?.show(selection, search));
+    step("series", [...stacks, thread, hide, view.search], () => time?.setData(selection, search));
+    step("time", [search, theme, clock, view.window, view.heat], () => time?.show(selection, clock));
     graph.show(tree, zoomed, { matches: search.matches, selected });
     step("scroll", [view.zoom, direction, focus, hide, selection.total > 0], () =>
       graph.scrollToStart(),
@@ -88,7 +90,7 @@ function runReport(profile) {
 
   addEventListener("popstate", () => change(readFragment(profile), PREVIEW));
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
-    timeline?.draw();
+    time?.draw();
     graph.draw();
   });
   connectDivider();

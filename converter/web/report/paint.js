@@ -4,12 +4,14 @@ import { themeColours } from "./dom.js";
 import { formatShortPlace, shorten } from "./format.js";
 import { ROW_HEIGHT } from "./layout.js";
 import { abbreviate } from "./names.js";
+import { barColour, waitColour } from "./states.js";
 import { canBeJudged, judgePart, sidesOf, verdictWord } from "./verdicts.js";
 
 /** @import { Box } from "./boxes.js" */
 /** @import { Profile } from "./data.js" */
 /** @import { Layout, Tile } from "./layout.js" */
 /** @import { Selection } from "./selection.js" */
+/** @import { Waits } from "./states.js" */
 
 /**
  * @typedef {object} Marks
@@ -37,12 +39,22 @@ export function labelOf({ functions, sites, lines }, box, most) {
 }
 
 /**
+ * The states' colours are, and need light letters.
+ * @param {Profile} profile
+ * @param {string} colour
+ */
+function isDark({ states }, colour) {
+  return states.indexOf(colour) > 0;
+}
+
+/**
  * The name of the box's colour, and its strength.
  * @param {Selection} selection
  * @param {Box} box
+ * @param {Waits} waits
  * @returns {[string, number]}
  */
-function tintOf(selection, box) {
+function tintOf(selection, box, waits) {
   const { func, kind } = selection.profile.sites[box.site];
   if (selection.isComparison) {
     const { before, after } = sidesOf(selection, box.value, box.other);
@@ -52,8 +64,10 @@ function tintOf(selection, box) {
     const change = Math.abs(after - before) / Math.max(after, before);
     return [after > before ? "slower" : "faster", Math.min(1, Math.sqrt(2 * change))];
   }
-  const onlyWaits = box.other >= box.value && !["group", "truncated", "pruned"].includes(kind);
-  return [onlyWaits ? "waiting" : kind, SHADES[selection.profile.functions[func].shade]];
+  const isCode = !["group", "truncated", "pruned"].includes(kind);
+  const colour = (isCode && waitColour(waits, box.value)) || kind;
+  const shade = SHADES[selection.profile.functions[func].shade];
+  return [colour, isDark(selection.profile, colour) ? (1 + shade) / 2 : shade];
 }
 
 export class Painter {
@@ -138,19 +152,24 @@ export class Painter {
     const { func, kind } = selection.profile.sites[box.site];
     const isMatch = marks.matches?.[func];
     const isFaded = !isMatch && (marks.matches || box.depth < this.layout.zoomed.depth);
-    const [colour, strength] = isMatch ? ["match", 1] : tintOf(selection, box);
+    const waits = this.layout.tree.waitsOf(box);
+    const [colour, strength] = isMatch ? ["match", 1] : tintOf(selection, box, waits);
     const fade = isFaded ? FADED : 1;
 
     if (selection.isComparison || isFaded) this.fill(tile, y, "group", 0.8);
     this.fill(tile, y, colour, strength * fade);
-    if (!selection.isComparison && box.other && colour !== "waiting") {
+    let x = tile.x;
+    for (const [state, value] of waits) {
+      if (state === colour && value >= box.value) continue;
+      const width = Math.max(tile.width - 1, 0) * Math.min(value / box.value, 1);
       context.globalAlpha = fade;
-      context.fillStyle = this.colour("wait-bar");
-      const width = Math.max(tile.width - 1, 0) * Math.min(box.other / box.value, 1);
-      context.fillRect(tile.x, y + BOX_HEIGHT - 3, width, 3);
+      context.fillStyle = this.colour(barColour(state));
+      context.fillRect(x, y + BOX_HEIGHT - 3, width, 3);
+      x += width;
     }
     const isPlain = !isMatch && (selection.isComparison || kind === "group" || kind === "pruned");
-    this.label(tile, y, isFaded ? "muted" : isPlain ? "text" : "ink");
+    const ink = isDark(selection.profile, colour) ? "light-ink" : "ink";
+    this.label(tile, y, isFaded ? "muted" : isPlain ? "text" : ink);
     if (func && func === marks.selected && tile.width >= 3) this.outline(tile, y, 1);
   }
 

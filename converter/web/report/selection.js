@@ -1,8 +1,10 @@
-// Applies the metric, the thread, the time range, focus, ignore and hide to the call tree.
+// Applies the metric, the thread, the time range, the switches, focus, ignore and hide to the call tree.
 
 import { mayMatchPruned } from "./bounds.js";
 import { judgeStacks, keptRows, shownNodes, stacksWith } from "./filters.js";
 import { compilePattern } from "./patterns.js";
+import { valuesIn } from "./slices.js";
+import { stateOf, statesIn } from "./states.js";
 import { metricOf, rangeOf } from "./view.js";
 
 /** @import { Profile } from "./data.js" */
@@ -20,13 +22,12 @@ import { metricOf, rangeOf } from "./view.js";
  * @param {{kept: Uint8Array, shown: Int32Array, range: [number, number] | null}} filters
  * @returns {Weights}
  */
-function weigh({ rows, nodes }, { values, scale }, { kept, shown, range }) {
-  const [after, last] = range ?? [-1, Infinity];
-  const { node: rowNode, slice } = rows;
+function weigh(profile, { values, scale }, { kept, shown, range }) {
+  const { rows, nodes } = profile;
+  const parts = valuesIn(profile, values, range);
   const self = new Float64Array(nodes.count);
   for (let row = 0; row < rows.count; row++)
-    if (kept[row] && slice[row] > after && slice[row] <= last)
-      self[shown[rowNode[row]]] += values[row] * scale;
+    if (kept[row]) self[shown[rows.node[row]]] += parts[row] * scale;
   const total = self.slice();
   const parent = nodes.parent;
   for (let node = nodes.count - 1; node > 0; node--) total[parent[node]] += total[node];
@@ -65,11 +66,31 @@ function selfOf({ nodes: { count, func } }, { self }, matches) {
 }
 
 /**
- * `main` gives the widths. `other` is the waiting part or, in a comparison, the other profile.
+ * The waiting part, for each state that the kept rows have at any time.
  * @param {Profile} profile
+ * @param {Float64Array} values by row
+ * @param {Parameters<typeof weigh>[2]} filters
+ */
+function weighWaits(profile, values, filters) {
+  const { kind } = profile.rows;
+  return statesIn(profile, values, filters.kept).map((state) => {
+    const kept = new Uint8Array(kind.length);
+    for (let row = 0; row < kept.length; row++)
+      if (stateOf(kind[row]) === state) kept[row] = filters.kept[row];
+    const weights = weigh(profile, { values, scale: 1 }, { ...filters, kept });
+    return { state, name: profile.states[state], ...weights };
+  });
+}
+
+/**
+ * `main` gives the widths. In a comparison, `other` is the other profile.
+ * @param {Profile} whole
  * @param {View} view
  */
-export function select(profile, view) {
+export function select(whole, view) {
+  const node = view.wakers === "on" ? whole.rows.woken : whole.rows.node;
+  const profile = { ...whole, rows: { ...whole.rows, node } };
+  const hidesIdle = view.idle === "hidden";
   const metric = metricOf(profile, view);
   const [focus, ignore, hide] = [view.focus, view.ignore, view.hide].map((text) =>
     compilePattern(profile, text),
@@ -80,7 +101,7 @@ export function select(profile, view) {
   const { passing, doubtful } = judgeStacks(profile, markers, focus, ignore);
   const filters = {
     passing,
-    kept: keptRows(profile, view.thread, passing),
+    kept: keptRows(profile, view.thread, passing, hidesIdle),
     shown: shownNodes(profile, hide.matches),
     range: rangeOf(profile, view),
   };
@@ -93,7 +114,7 @@ export function select(profile, view) {
   ];
   const [mainColumn, otherColumn] = showsBefore ? columns.reverse() : columns;
   const main = weigh(profile, mainColumn, filters);
-  const inDoubt = doubtful && { ...filters, kept: keptRows(profile, view.thread, doubtful) };
+  const inDoubt = doubtful && { ...filters, kept: keptRows(profile, view.thread, doubtful, hidesIdle) };
   const isPruned = markers.includes(1);
 
   return {
@@ -103,13 +124,15 @@ export function select(profile, view) {
     patterns: { focus, ignore, hide },
     isComparison,
     showsBefore,
+    hidesIdle,
     isFiltered: Boolean(view.thread || focus.matches || ignore.matches || hide.matches),
     values: mainColumn.values,
     otherValues: otherColumn.values,
     main,
-    other: otherColumn.values ? weigh(profile, otherColumn, filters) : null,
+    other: isComparison ? weigh(profile, otherColumn, filters) : null,
+    waits: metric.waiting === undefined ? [] : weighWaits(profile, otherColumn.values, filters),
     total: main.total[0],
-    unfilteredTotal: sumOf(mainColumn.values),
+    unfilteredTotal: sumOf(valuesIn(profile, mainColumn.values, null)),
     prunedTotal: isPruned ? totalWith(profile, main, markers) : 0,
     prunedSelf: isPruned ? selfOf(profile, main, markers) : 0,
     /** Of the pruned stacks that are left out because they may not pass the filters. */
@@ -149,25 +172,11 @@ export function eachCallee({ profile: { nodes }, shown }, caller, visit) {
  * By thread: the sum of the values that pass the other filters.
  * @param {Selection} selection
  */
-export function costsOfThreads({ profile: { rows, threads }, values, passing, range }) {
-  const [after, last] = range ?? [-1, Infinity];
-  const { count, node, thread, slice } = rows;
-  const costs = new Float64Array(threads.length);
-  for (let row = 0; row < count; row++)
-    if (passing[node[row]] && slice[row] > after && slice[row] <= last)
-      costs[thread[row]] += values[row];
+export function costsOfThreads({ profile, values, passing, range, hidesIdle }) {
+  const { count, thread } = profile.rows;
+  const kept = keptRows(profile, "", passing, hidesIdle);
+  const parts = valuesIn(profile, values, range);
+  const costs = new Float64Array(profile.threads.length);
+  for (let row = 0; row < count; row++) if (kept[row]) costs[thread[row]] += parts[row];
   return costs;
-}
-
-/**
- * By slice of time: the sum of the values that pass the other filters.
- * @param {Selection} selection
- * @param {Float64Array} values by row
- * @param {Uint8Array | null} stacks by node: those to count, if not all
- */
-export function overTime({ profile: { rows, slices }, kept }, values, stacks) {
-  const sums = new Float64Array(slices + 1);
-  for (let row = 0; row < rows.count; row++)
-    if (kept[row] && (!stacks || stacks[rows.node[row]])) sums[rows.slice[row]] += values[row];
-  return sums.subarray(1);
 }

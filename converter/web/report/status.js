@@ -3,9 +3,10 @@
 import { atLeast } from "./bounds.js";
 import { byId, inputById, make } from "./dom.js";
 import { formatAmount, formatGrowth, formatKind, formatShare, shorten } from "./format.js";
-import { formatRange } from "./timeline.js";
+import { timesOf } from "./slices.js";
 import { sidesOf } from "./verdicts.js";
 
+/** @import { Clock } from "./clock.js" */
 /** @import { Search, Selection } from "./selection.js" */
 /** @import { View } from "./view.js" */
 
@@ -44,6 +45,7 @@ function describeEmptiness(selection, view) {
   const filters = [
     view.thread && "the chosen thread",
     range && "the time range",
+    selection.hidesIdle && "hiding idle waits",
     patterns.focus.matches && focus,
     patterns.ignore.matches && `Ignore “${shorten(view.ignore, 80)}”`,
   ].filter(Boolean);
@@ -51,7 +53,7 @@ function describeEmptiness(selection, view) {
 }
 
 /** @param {Selection} selection */
-function legendEntries({ profile, metric, other }) {
+function legendEntries({ profile, metric, waits }) {
   if (metric.comparison)
     return [
       ["slower", metric.comparison.rise],
@@ -60,10 +62,9 @@ function legendEntries({ profile, metric, other }) {
     ];
   const used = new Set(profile.sites.map(({ kind }) => kind));
   const kinds = profile.kinds.filter((kind) => kind !== "group" && used.has(kind));
-  return [...kinds, ...(other?.total[0] ? ["waiting"] : [])].map((kind) => [
-    kind,
-    formatKind(kind),
-  ]);
+  const states = waits.map(({ name }) => [name, name]);
+  if (waits.length > 1 && waits[0].state) states.push(["waiting", "waiting in several states"]);
+  return [...kinds.map((kind) => [kind, formatKind(kind)]), ...states];
 }
 
 /** @param {string} line of a comparison's lead */
@@ -123,12 +124,13 @@ function describeMatches({ total }, search) {
  * @param {Selection} selection
  * @param {Search} search
  * @param {View} view
+ * @param {Clock} clock
  */
-export function showStatus(selection, search, view) {
+export function showStatus(selection, search, view, clock) {
   const { profile, total, range } = selection;
   byId("total").textContent = describeTotal(selection);
   byId("matched").textContent = describeMatches(selection, search);
-  byId("range").textContent = range ? formatRange(profile, range) : "";
+  byId("range").textContent = range ? clock.formatSpan(timesOf(profile, range)) : "";
   byId("clear-range").hidden = !range;
   byId("empty").hidden = total > 0;
   byId("empty-cause").textContent = total ? "" : describeEmptiness(selection, view);

@@ -2,46 +2,34 @@
 
 import { atLeast } from "./bounds.js";
 import { byId, freshContext, make, themeColours } from "./dom.js";
-import { formatAmount, formatOffset } from "./format.js";
-import { overTime } from "./selection.js";
+import { formatAmount } from "./format.js";
+import { evenRange, overTime, rangeAround, timesOf } from "./slices.js";
+import { stallColour } from "./stalls.js";
+import { stateOf } from "./states.js";
 import { figure, hideTooltip, showTooltip } from "./tooltip.js";
 import { PREVIEW } from "./view.js";
 
+/** @import { Clock } from "./clock.js" */
 /** @import { Profile } from "./data.js" */
 /** @import { Search, Selection } from "./selection.js" */
+/** @import { Range, Series, Times } from "./slices.js" */
 /** @import { Change } from "./view.js" */
+
+/** @typedef {{clock: Clock, shown: Times, range: Range | null}} Sight */
 
 const BARS_HEIGHT = 36;
 const AXIS_HEIGHT = 16;
 const LEAST_DRAG = 3;
 const LEAST_BAR_WIDTH = 4;
 const TICK_SPACING = 90;
+const MARK_SIZE = 5;
 const KEY_STEPS = 20;
 
-/**
- * A round number of seconds, no less than `least`.
- * @param {number} least
- */
-function tickStep(least) {
-  const power = 10 ** Math.floor(Math.log10(least));
-  const clockSteps = [15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400];
-  const steps = least > 10 && least < 86400 ? clockSteps : [1, 2, 5, 10].map((n) => n * power);
-  return steps.find((step) => step >= least) ?? least;
-}
-
-/**
- * @param {Profile} profile
- * @param {[number, number]} range of slices
- */
-export function formatRange({ sliceSeconds, seconds }, range) {
-  return range
-    .map((slice) => formatOffset(Math.min(slice * sliceSeconds, seconds), seconds))
-    .join(" – ");
-}
-
 export class Timeline {
-  /** @type {{colour: string, sums: Float64Array}[]} each is a part of the first */
+  /** @type {{colour: string, series: Series}[]} the total, and then its parts from the bottom up */
   layers = [];
+  /** @type {Sight | null} */
+  sight = null;
   /** @type {Selection | null} */
   selection = null;
   /** @type {number | null} where a drag began */
@@ -56,7 +44,6 @@ export class Timeline {
     const { canvas } = this;
     this.profile = profile;
     this.change = change;
-    byId("time").hidden = false;
     canvas.addEventListener("pointerdown", (event) => {
       if (event.button) return;
       canvas.setPointerCapture(event.pointerId);
@@ -72,13 +59,23 @@ export class Timeline {
     canvas.addEventListener("lostpointercapture", () => (this.anchor = null));
     canvas.addEventListener("pointerleave", hideTooltip);
     canvas.addEventListener("keydown", (event) => this.press(event));
-    new ResizeObserver(() => this.draw()).observe(byId("time"));
+    new ResizeObserver(() => this.draw()).observe(canvas);
+  }
+
+  get shown() {
+    return this.sight?.shown ?? [0, this.profile.seconds];
   }
 
   /** @param {number} x */
-  sliceAt(x) {
-    const { slices } = this.profile;
-    return Math.min(Math.max(Math.floor((x / this.canvas.clientWidth) * slices), 0), slices - 1);
+  timeAt(x) {
+    const [from, to] = this.shown;
+    return from + Math.min(Math.max(x / this.canvas.clientWidth, 0), 1) * (to - from);
+  }
+
+  /** @param {number} time */
+  placeOf(time) {
+    const [from, to] = this.shown;
+    return Math.round(((time - from) / (to - from)) * this.canvas.clientWidth);
   }
 
   /**
@@ -88,7 +85,8 @@ export class Timeline {
   draggedRange(x) {
     const anchor = this.anchor ?? x;
     if (Math.abs(x - anchor) < LEAST_DRAG) return "";
-    return `${this.sliceAt(Math.min(x, anchor))}-${this.sliceAt(Math.max(x, anchor)) + 1}`;
+    const [from, to] = [Math.min(x, anchor), Math.max(x, anchor)].map((end) => this.timeAt(end));
+    return rangeAround(this.profile, [from, to]).join("-");
   }
 
   /**
@@ -97,40 +95,44 @@ export class Timeline {
    */
   press(event) {
     if (!["ArrowLeft", "ArrowRight"].includes(event.key) || event.altKey) return;
-    const { slices } = this.profile;
-    const size = Math.ceil(slices / KEY_STEPS);
+    const { profile } = this;
+    const [first, last] = evenRange(profile, this.shown);
+    const size = Math.ceil((last - first) / KEY_STEPS);
     const step = event.key === "ArrowLeft" ? -size : size;
-    const [from, to] = this.selection?.range ?? [-size, 0];
-    const resizes = event.shiftKey && from >= 0;
-    const start = resizes ? from : Math.min(Math.max(from + step, 0), slices - (to - from));
-    const end = resizes ? Math.min(Math.max(to + step, from + 1), slices) : start + to - from;
+    const range = this.sight?.range;
+    const [from, to] = range ? evenRange(profile, timesOf(profile, range)) : [first - size, first];
+    const resizes = event.shiftKey && range;
+    const start = resizes ? from : Math.max(Math.min(from + step, last - (to - from)), first);
+    const end = Math.max(Math.min(resizes ? to + step : start + to - from, last), start + 1);
     this.change({ range: `${start}-${end}` }, "timeline");
     event.preventDefault();
   }
 
-  /** How many slices make one bar. */
-  barSlices() {
-    return Math.ceil(
-      (LEAST_BAR_WIDTH * this.profile.slices) / Math.max(this.canvas.clientWidth, 1),
+  /** The times of each bar that is shown. A bar is one slice or several. */
+  bars() {
+    const { profile } = this;
+    const [first, last] = evenRange(profile, this.shown);
+    const width = Math.max(this.canvas.clientWidth, 1);
+    const size = Math.ceil((LEAST_BAR_WIDTH * (last - first)) / width);
+    return Array.from({ length: Math.ceil((last - first) / size) }, (_, bar) =>
+      timesOf(profile, [first + bar * size, Math.min(first + (bar + 1) * size, profile.slices)]),
     );
   }
 
   /** @param {PointerEvent} event */
   describe({ offsetX, clientX, clientY }) {
-    const { selection, profile } = this;
-    if (!selection) return;
-    const slice = this.sliceAt(offsetX);
-    const first = slice - (slice % this.barSlices());
-    const [from, to] = (this.anchor !== null && selection.range) || [
-      first,
-      first + this.barSlices(),
-    ];
-    const sum = this.layers[0].sums.subarray(from, to).reduce((a, b) => a + b, 0);
-    const gaps = profile.gaps.filter(
-      (gap) => gap.from < to * profile.sliceSeconds && gap.to >= from * profile.sliceSeconds,
-    );
+    const { selection, profile, sight } = this;
+    if (!selection || !sight) return;
+    const dragged = this.anchor !== null && sight.range;
+    const time = this.timeAt(offsetX);
+    const bars = this.bars();
+    const [from, to] = dragged
+      ? timesOf(profile, dragged)
+      : (bars.find(([, end]) => end > time) ?? bars[bars.length - 1]);
+    const sum = dragged ? selection.total : this.layers[0].series.between(from, to);
+    const gaps = profile.gaps.filter((gap) => gap.from < to && gap.to >= from);
     showTooltip(clientX, clientY, [
-      make("div", "name", formatRange(profile, [from, to])),
+      make("div", "name", sight.clock.formatSpan([from, to])),
       ...gaps.slice(0, 3).map(({ text }) => make("div", "place", text)),
       figure("Total", atLeast(selection.doubtfulTotal > 0, formatAmount(sum, selection.metric))),
     ]);
@@ -140,79 +142,109 @@ export class Timeline {
    * @param {Selection} selection
    * @param {Search} search
    */
-  show(selection, { stacks }) {
-    const { values, otherValues } = selection;
+  setData({ profile, values, otherValues, kept, waits }, { stacks }) {
+    const { node, kind } = profile.rows;
+    /** @type {(colour: string, of: Float64Array, counts: (row: number) => unknown) => number} */
+    const add = (colour, of, counts) =>
+      this.layers.push({ colour, series: overTime(profile, of, (row) => kept[row] && counts(row)) });
+    this.layers = [];
+    add(stacks ? "narrow" : "native", values, () => true);
+    if (stacks) add("match", values, (row) => stacks[node[row]]);
+    else
+      for (const { state, name } of [...waits].reverse())
+        add(name, otherValues, (row) => stateOf(kind[row]) === state);
+  }
+
+  /**
+   * @param {Selection} selection
+   * @param {Sight} sight
+   */
+  show(selection, sight) {
     this.selection = selection;
-    this.layers = [
-      { colour: stacks ? "narrow" : "native", sums: overTime(selection, values, null) },
-    ];
-    if (stacks) this.layers.push({ colour: "match", sums: overTime(selection, values, stacks) });
-    else if (otherValues)
-      this.layers.push({ colour: "waiting", sums: overTime(selection, otherValues, null) });
+    this.sight = sight;
     this.draw();
   }
 
   /**
    * @param {CanvasRenderingContext2D} context
    * @param {(name: string) => string} colour
-   * @param {number} sliceWidth
    */
-  drawBars(context, colour, sliceWidth) {
-    const size = this.barSlices();
-    const heights = this.layers.map(({ sums }) =>
-      Array.from({ length: Math.ceil(sums.length / size) }, (_, bar) => {
-        const part = sums.subarray(bar * size, (bar + 1) * size);
-        return part.reduce((a, b) => a + b, 0) / part.length;
-      }),
+  drawBars(context, colour) {
+    const bars = this.bars();
+    // The first bar and the last may be short. One sample in a sliver of time must not tower.
+    const sums = bars.map(([from, to]) =>
+      this.layers.map(
+        ({ series }) => series.between(from, to) / Math.max(to - from, this.profile.finestSeconds),
+      ),
     );
-    const scale = (BARS_HEIGHT - 3) / Math.max(...heights[0]);
-    heights.forEach((bars, layer) => {
-      context.fillStyle = colour(this.layers[layer].colour);
-      bars.forEach((mean, bar) => {
-        const [left, right] = [bar, bar + 1].map((edge) => Math.round(edge * size * sliceWidth));
-        if (mean) context.fillRect(left, BARS_HEIGHT, right - left - 1, -Math.max(mean * scale, 1));
+    const room = BARS_HEIGHT - (this.profile.stalls.length ? MARK_SIZE + 1 : 3);
+    const scale = room / Math.max(...sums.map(([total]) => total));
+    bars.forEach((times, bar) => {
+      const [left, right] = times.map((time) => this.placeOf(time));
+      let below = 0;
+      sums[bar].forEach((sum, layer) => {
+        const height = layer ? sum * scale : Math.max(sum * scale, 1);
+        context.fillStyle = colour(this.layers[layer].colour);
+        // A total too low to draw has the colour of what most of it is.
+        const isRaised = !layer || sum > sums[bar][0] / 2;
+        if (sum > 0 && right > left)
+          context.fillRect(
+            left,
+            BARS_HEIGHT - below,
+            right - left - 1,
+            -Math.max(height, isRaised ? 1 : 0),
+          );
+        if (layer) below += height;
       });
     });
   }
 
   /**
+   * The ticks and the gaps below the bars, and the stalls above them.
    * @param {CanvasRenderingContext2D} context
    * @param {(name: string) => string} colour
-   * @param {number} width
+   * @param {Sight} sight
    */
-  drawAxis(context, colour, width) {
-    const { slices, sliceSeconds, seconds, gaps } = this.profile;
-    const scale = width / (slices * sliceSeconds);
-    const step = tickStep(TICK_SPACING / scale);
+  drawMarks(context, colour, { clock, shown }) {
+    const width = this.canvas.clientWidth;
     context.fillStyle = colour("line");
     context.fillRect(0, BARS_HEIGHT, width, 1);
     context.fillStyle = colour("muted");
     context.font = `10px ${getComputedStyle(this.canvas).fontFamily}`;
-    for (let tick = 0; tick * step * scale < width - TICK_SPACING / 2; tick++) {
-      const x = Math.round(tick * step * scale);
+    let free = 0;
+    for (const { time, label } of clock.ticks(shown, (TICK_SPACING * (shown[1] - shown[0])) / width)) {
+      const x = this.placeOf(time);
+      const end = x + 4 + context.measureText(label).width;
       context.fillRect(x, BARS_HEIGHT, 1, 5);
-      context.fillText(formatOffset(tick * step, seconds), x + 4, BARS_HEIGHT + 13);
+      if (x < free || end > width) continue;
+      context.fillText(label, x + 4, BARS_HEIGHT + 13);
+      free = end;
     }
-    context.fillStyle = colour("bad");
-    for (const { from, to } of gaps)
-      context.fillRect(from * scale, BARS_HEIGHT, Math.max((to - from) * scale, 2), 3);
+    /** @type {(name: string, from: number, to: number, y: number, height: number) => void} */
+    const mark = (name, from, to, y, height) => {
+      const left = this.placeOf(from);
+      context.fillStyle = colour(name);
+      context.fillRect(left, y, Math.max(this.placeOf(to) - left, 2), height);
+    };
+    for (const { from, to } of this.profile.gaps) mark("bad", from, to, BARS_HEIGHT, 3);
+    for (const { from, to, state } of this.profile.stalls)
+      mark(stallColour(state), from, to, 0, MARK_SIZE - 1);
   }
 
   draw() {
     const width = this.canvas.clientWidth;
-    if (!this.selection || !width) return;
+    if (!this.sight || !width) return;
     const context = freshContext(this.canvas, width, BARS_HEIGHT + AXIS_HEIGHT);
     const colour = themeColours();
-    const sliceWidth = width / this.profile.slices;
-    this.drawBars(context, colour, sliceWidth);
-    this.drawAxis(context, colour, width);
-    if (!this.selection.range) return;
+    this.drawBars(context, colour);
+    this.drawMarks(context, colour, this.sight);
+    if (!this.sight.range) return;
 
-    const [left, right] = this.selection.range.map((slice) => Math.round(slice * sliceWidth));
+    const [left, right] = timesOf(this.profile, this.sight.range).map((t) => this.placeOf(t));
     context.fillStyle = colour("panel");
     context.globalAlpha = 0.7;
-    context.fillRect(0, 0, left, BARS_HEIGHT);
-    context.fillRect(right, 0, width - right, BARS_HEIGHT);
+    context.fillRect(0, 0, Math.max(left, 0), BARS_HEIGHT);
+    context.fillRect(right, 0, Math.max(width - right, 0), BARS_HEIGHT);
     context.globalAlpha = 1;
     context.strokeStyle = colour("accent");
     context.lineWidth = 2;

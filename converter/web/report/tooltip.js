@@ -13,6 +13,7 @@ import { canBeJudged, judgePart, sidesOf, verdictWord } from "./verdicts.js";
 /** @import { Selection } from "./selection.js" */
 
 const POINTER_GAP = 14;
+const WAKER_NOTE = "The thread that ended the wait, with its stack at that moment. The time is the wait's.";
 
 /** @type {Record<string, string>} */
 const KIND_NOTES = {
@@ -79,12 +80,14 @@ function describeBox(tree, box) {
   const isSelfBound = isBound || mayBeMore(selection, func, "self");
 
   if (kind !== "group") parts.push(make("div", "place", origin));
+  if (code.marksWaker) parts.push(make("div", "place", WAKER_NOTE));
   if (code.file) parts.push(make("div", "place", shorten(formatPlace(code), 300)));
   if (isComparison) parts.push(...comparisonFigures(selection, box, isBound));
   else parts.push(shareFigure(selection, "Total", box.value, isBound));
   if (!isComparison && !code.isGroup && (self || !tree.isInverted))
     parts.push(shareFigure(selection, "Self", self, isSelfBound));
-  if (!isComparison && box.other) parts.push(shareFigure(selection, "Waiting", box.other, isBound));
+  for (const [state, value] of tree.waitsOf(box))
+    parts.push(shareFigure(selection, state === "waiting" ? "Waiting" : state, value, isBound));
   if (kind === "span" && box.value > self && !tree.isInverted)
     parts.push(make("div", "place", "Total counts parallel spans below it in full."));
   if (hottest.line)

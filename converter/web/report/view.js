@@ -17,7 +17,12 @@ export function defaultView(profile) {
   return {
     metric: profile.defaultMetric.name,
     thread: "", // a process's key, or "t" and an index of the threads
-    range: "", // the first slice of time and the one after the last, as "3-10"
+    range: "", // the edges of the slices of time, as "3-10"
+    window: "", // the seconds that the timeline shows, as "60_80.5"
+    clock: "", // UTC, "local" or "elapsed"
+    heat: "on",
+    idle: "shown",
+    wakers: profile.showsWakers ? "on" : "off",
     focus: "",
     ignore: "",
     hide: "",
@@ -82,7 +87,19 @@ export function metricOf(profile, view) {
  */
 export function rangeOf(profile, view) {
   const [from, to] = view.range.split("-").map((text) => parseInt(text));
-  return from < to && to <= profile.slices ? [from, to] : null;
+  const runs = [[0, profile.slices], ...profile.closeUps];
+  return from < to && runs.some(([first, last]) => from >= first && to <= last) ? [from, to] : null;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {View} view
+ * @returns {[number, number]} in seconds from the start
+ */
+export function shownTimes({ seconds, finestSeconds }, view) {
+  const [from, to] = view.window.split("_").map(Number);
+  const end = Math.min(to, seconds);
+  return from >= 0 && end - from >= finestSeconds ? [from, end] : [0, seconds];
 }
 
 /**

@@ -11,13 +11,15 @@
  * @property {boolean} inverted
  * @property {import("./numbers.js").Unit} unit
  * @property {Site[]} sites
- * @property {number[]} boxes  Depth, site, total and waiting of each box, before its children's.
+ * @property {string[]} states  Of waits. The first is for those of which it is unknown.
+ * @property {number[]} boxes  For each box, before its children: its depth, site, total and number
+ *   of states, and then each state with its value.
  * @property {Change[]} changes  One for each box of a differential graph; else empty.
  *
  * @typedef {object} Box
  * @property {Site} site
  * @property {number} total
- * @property {number} waiting
+ * @property {[state: string, value: number][]} waits
  * @property {number} matched  The part of the total in or below frames that the search matches.
  * @property {boolean} isMatch
  * @property {Change} [change]
@@ -27,7 +29,7 @@
 
 const NARROW_GROUP_SIZE = 200;
 const NARROW_HINT = "Too narrow to draw: click to zoom";
-const SUMMED = /** @type {const} */ (["total", "waiting", "matched"]);
+const SUMMED = /** @type {const} */ (["total", "matched"]);
 /** @type {Site} */
 export const NARROW_SITE = ["[narrow frames]", "pruned", 0, "", NARROW_HINT];
 
@@ -37,7 +39,7 @@ export const NARROW_SITE = ["[narrow frames]", "pruned", 0, "", NARROW_HINT];
  * @returns {Box}
  */
 function makeBox(site, parent) {
-  return { site, parent, total: 0, waiting: 0, matched: 0, isMatch: false, children: [] };
+  return { site, parent, total: 0, waits: [], matched: 0, isMatch: false, children: [] };
 }
 
 /**
@@ -56,15 +58,36 @@ export function readBoxes(data) {
   /** @type {Box[]} */
   const path = [];
   const boxes = [];
-  for (let i = 0; i < data.boxes.length; i += 4) {
-    const [depth, site, total, waiting] = data.boxes.slice(i, i + 4);
-    const box = { ...makeBox(data.sites[site], path[depth - 1] ?? null), total, waiting };
-    box.change = data.changes[i / 4];
+  for (let i = 0; i < data.boxes.length; ) {
+    const [depth, site, total, stateCount] = data.boxes.slice(i, (i += 4));
+    const box = { ...makeBox(data.sites[site], path[depth - 1] ?? null), total };
+    while (box.waits.length < stateCount)
+      box.waits.push([data.states[data.boxes[i++]], data.boxes[i++]]);
+    box.change = data.changes[boxes.length];
     box.parent?.children.push(box);
     path[depth] = box;
     boxes.push(box);
   }
   return boxes;
+}
+
+/** @param {Box[]} boxes */
+function addWaits(boxes) {
+  /** @type {Map<string, number>} */
+  const sums = new Map();
+  for (const [state, value] of boxes.flatMap(({ waits }) => waits))
+    sums.set(state, (sums.get(state) ?? 0) + value);
+  return [...sums];
+}
+
+/**
+ * The name of the colour that fills the box. export/svg/colours.c has the same rule.
+ * @param {Box} box
+ */
+export function fillOf({ site: [, kind], total, waits }) {
+  const waiting = waits.reduce((part, [, value]) => part + value, 0);
+  if (waiting !== total || ["group", "truncated", "pruned"].includes(kind)) return kind;
+  return waits.length === 1 ? waits[0][0] : "waiting";
 }
 
 /**
@@ -81,6 +104,7 @@ export function childrenToDraw(box, minTotal) {
     const children = narrow.slice(i, i + size);
     const shared = { ...makeBox(NARROW_SITE, box), children };
     for (const key of SUMMED) shared[key] = sum(children, key);
+    shared.waits = addWaits(children);
     if (shared.total >= minTotal) wide.push(shared);
   }
   return wide;
