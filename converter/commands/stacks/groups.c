@@ -43,12 +43,15 @@ static ShownFrame show_frame(const Groups *groups, Frame frame)
 	const Profile *profile = groups->profile;
 	ModuleId module = profile_function(profile, frame.function).module;
 
+	/* Its module would be the runtime's file. What a JIT has inlined so far must part no groups. */
+	if (module && profile_module(profile, module)->kind == MODULE_INTERPRETED)
+		module = 0;
 	return (ShownFrame){
 		.function = groups->names->functions[frame.function].plain,
 		.file = shown_text(groups, names_file_of(groups->names, profile, frame)),
 		.module = names_add(groups->names, profile_module_name(profile, module)),
 		.line = frame.line,
-		.is_inlined = (frame.flags & FRAME_INLINED) != 0,
+		.is_inlined = frame.kind == FRAME_NATIVE && frame.flags & FRAME_INLINED,
 		.is_kernel = frame.kind == FRAME_KERNEL,
 	};
 }
