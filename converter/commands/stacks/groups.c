@@ -30,6 +30,7 @@ typedef struct {
 	Interner shapes;
 	Interner keys;
 	uint32_t *shape_of_stack; /* plus 1; 0 until it is needed */
+	const char **truncations; /* by SampleId */
 	GArray *frames;           /* of FrameId */
 } Sorter;
 
@@ -43,7 +44,8 @@ static ShownFrame show_frame(const Groups *groups, Frame frame)
 	const Profile *profile = groups->profile;
 	ModuleId module = profile_function(profile, frame.function).module;
 
-	/* Its module would be the runtime's file. What a JIT has inlined so far must part no groups. */
+	/* Its module would be the runtime's file. What a JIT has inlined so far must part no
+	 * groups. */
 	if (module && profile_module(profile, module)->kind == MODULE_INTERPRETED)
 		module = 0;
 	return (ShownFrame){
@@ -51,6 +53,7 @@ static ShownFrame show_frame(const Groups *groups, Frame frame)
 		.file = shown_text(groups, names_file_of(groups->names, profile, frame)),
 		.module = names_add(groups->names, profile_module_name(profile, module)),
 		.line = frame.line,
+		.start_line = frame.line ? 0 : profile_function(profile, frame.function).start_line,
 		.is_inlined = frame.kind == FRAME_NATIVE && frame.flags & FRAME_INLINED,
 		.is_kernel = frame.kind == FRAME_KERNEL,
 	};
@@ -80,23 +83,20 @@ static uint32_t find_shape(Sorter *sorter, StackId stack)
 	return shape;
 }
 
-static const char *explain_end(const Groups *groups, SampleId sample)
+/* A new array by SampleId, with NULL for a stack that is whole. */
+static const char **explain_ends(const Profile *profile)
 {
-	const Quality *quality = &groups->profile->quality;
-	uint32_t next = sample < quality->last_tallies->len
-	                        ? g_array_index(quality->last_tallies, uint32_t, sample)
-	                        : 0;
+	const Quality *quality = &profile->quality;
+	const char **causes = g_new0(const char *, profile->samples.count + 1);
 
-	while (next) {
-		const EndTally *tally = &g_array_index(quality->tallies, EndTally, next - 1);
+	for (guint i = 0; i < quality->tallies->len; i++) {
+		const EndTally *tally = &g_array_index(quality->tallies, EndTally, i);
 		Truncation cut = { tally->end, tally->module, 1, tally->why };
 
-		if (tally->kind == TALLY_SAMPLES && tally->metric == quality->judged &&
-		    cut.end >= STACK_TOO_DEEP)
-			return explain_truncation(&cut).cause;
-		next = tally->previous;
+		if (tally->kind == TALLY_SAMPLES && tally->metric == quality->judged && cut.end >= STACK_TOO_DEEP)
+			causes[tally->sample] = explain_truncation(&cut).cause;
 	}
-	return "";
+	return causes;
 }
 
 static const char *label_of(const Groups *groups, Sample sample, const char *key)
@@ -131,7 +131,7 @@ static void sort_sample(Sorter *sorter, SampleId id, uint64_t count)
 	Thread thread = profile_thread(groups->profile, sample.thread);
 	GroupKey key = { label_of(groups, sample, MOMENT_STATE_LABEL),
 		         label_of(groups, sample, MOMENT_REMARK_LABEL),
-		         names_add(groups->names, explain_end(groups, id)),
+		         names_add(groups->names, sorter->truncations[id] ?: ""),
 		         find_shape(sorter, sample.stack), !thread.tid };
 	Member member = { thread.pid,
 		          thread.tid,
@@ -180,7 +180,8 @@ void groups_init(Groups *groups, const Profile *profile, bool with_kernel)
 {
 	g_autofree uint32_t *shape_of_stack = g_new0(uint32_t, profile->stacks.count + 1);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
-	Sorter sorter = { groups, with_kernel, .shape_of_stack = shape_of_stack, .frames = frames };
+	g_autofree const char **truncations = explain_ends(profile);
+	Sorter sorter = { groups, with_kernel, .truncations = truncations,.shape_of_stack = shape_of_stack, .frames = frames };
 
 	*groups =
 		(Groups){ profile, names_new(profile), g_ptr_array_new_with_free_func(group_free) };

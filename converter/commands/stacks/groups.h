@@ -9,8 +9,9 @@ typedef struct {
 	const char *file;
 	const char *module;
 	uint32_t line;
-	uint16_t is_inlined;
-	uint16_t is_kernel;
+	uint32_t start_line; /* of the function, only if there is no `line` */
+	uint32_t is_inlined;
+	uint32_t is_kernel;
 } ShownFrame;
 
 typedef struct {

@@ -43,6 +43,7 @@ static void put_frame(JsonWriter *json, const ShownFrame *frame)
 	json_put_text(json, "function", frame->function);
 	put_known(json, "file", frame->file);
 	put_number(json, "line", frame->line);
+	put_number(json, "start_line", frame->start_line);
 	put_known(json, "module", frame->module);
 	json_put_flag(json, "inlined", frame->is_inlined);
 	json_put_flag(json, "kernel", frame->is_kernel);

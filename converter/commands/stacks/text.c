@@ -1,4 +1,5 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "common/base/text.h"
 #include "common/base/units.h"
@@ -72,6 +73,12 @@ static bool print_members(const Groups *groups, const Group *group, guint64 limi
 	return left;
 }
 
+/* As libfoo.so+0x1a20 is. */
+static bool is_named_by_place(const ShownFrame *frame)
+{
+	return g_str_has_prefix(frame->function, frame->module) && frame->function[strlen(frame->module)] == '+';
+}
+
 static void print_frame(const Group *group, guint index)
 {
 	const ShownFrame *frame = &g_array_index(group->frames, ShownFrame, index);
@@ -81,9 +88,11 @@ static void print_frame(const Group *group, guint index)
 		fputs(" (inlined)", stdout);
 	if (*frame->file && frame->line)
 		printf(" at %s:%u", frame->file, frame->line);
+	else if (*frame->file && frame->start_line)
+		printf(" at %s, from line %u", frame->file, frame->start_line);
 	else if (*frame->file)
 		printf(" at %s", frame->file);
-	else if (*frame->module)
+	else if (*frame->module && !is_named_by_place(frame))
 		printf(" in %s", frame->module);
 	if (*group->truncation && g_str_equal(frame->function, TRUNCATED_FRAME_NAME))
 		printf(": %s", group->truncation);

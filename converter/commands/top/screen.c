@@ -61,15 +61,12 @@ static char *describe_path(const GArray *path, int columns)
 	return g_strconcat("Callers of ", first, left ? " < …" : "", rest->str, NULL);
 }
 
-/* What is wrong with the profile, or else the last thing that was said. */
-static void add_notice(Screen *screen, const Reading *reading, const char *message)
+static void add_faults(Screen *screen, const Reading *reading)
 {
-	g_autofree char *faults =
-		reading && reading->faults ? g_strjoinv("; ", reading->faults) : NULL;
+	g_autofree char *faults = reading && reading->faults ? g_strjoinv("; ", reading->faults) : NULL;
 	g_autofree char *printable = text_printable(faults ?: "");
 
-	add_line(screen, *printable ? STYLE_WARNING : STYLE_PLAIN,
-	         *printable ? printable : message);
+	add_line(screen, STYLE_WARNING, printable);
 }
 
 static void scroll_to_cursor(View *view, guint page)
@@ -87,7 +84,10 @@ static void add_table(Screen *screen, View *view)
 		view->path->len ? describe_path(view->path, screen->size.columns) : NULL;
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	add_line(screen, STYLE_BOLD, path ?: "");
+	if (path)
+		add_line(screen, STYLE_BOLD, path);
+	else
+		add_faults(screen, view->reading);
 	if (!ranking || !view->rows->len)
 		return;
 	scroll_to_cursor(view, page);
@@ -128,7 +128,7 @@ void screen_draw(View *view, const char *title, const char *message)
 		add_table(&screen, view);
 	while (screen.row < screen.size.rows - LINES_BELOW)
 		add_line(&screen, STYLE_PLAIN, "");
-	add_notice(&screen, view->reading, message);
+	add_line(&screen, STYLE_PLAIN, message);
 	add_line(&screen, STYLE_BOLD, view->shows_help ? "any key goes back" : KEYS_IN_SHORT);
 	terminal_show(picture);
 }

@@ -33,7 +33,9 @@ struct Terminal {
 
 bool terminal_is_usable(void)
 {
-	return isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+	pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+
+	return isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 && (foreground <= 0 || foreground == getpgrp());
 }
 
 static void restore(void *context)

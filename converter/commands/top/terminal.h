@@ -14,7 +14,7 @@ typedef struct {
 	int columns;
 } TerminalSize;
 
-/* Whether standard output is a terminal that can show a screen. */
+/* Whether standard output is a terminal that can show a screen, and this is no background job. */
 bool terminal_is_usable(void);
 
 /* Call it while there are no other threads. It changes nothing yet. */
