@@ -22,7 +22,8 @@ cross_packages=(g++-aarch64-linux-gnu:aarch64-linux-gnu-g++ qemu-user:qemu-aarch
 test_packages=(
 	debuginfod dwz elfutils fonts-dejavu-core golang-go:go graphviz iproute2 libc6-dbg
 	libcmocka-dev librsvg2-bin libxml2-utils lld llvm mold nodejs:node npm:npm python3-dbg
-	python3-greenlet python3-protobuf python3-pytest python3-pytest-xdist python3-xxhash python3-zstandard
+	python3-greenlet python3-protobuf python3-pyte python3-pytest python3-pytest-xdist
+	python3-xxhash python3-zstandard
 	redis-tools rustc:rustc file groff-base libpython3-dev valgrind zstd
 	busybox-static cpio lz4 musl-tools openssl qemu-system-x86 qemu-system-arm e2fsprogs
 	default-jdk-headless:javac erlang-base:erlc gunicorn luajit perl php-cli:php ruby:ruby sudo wrk
@@ -31,7 +32,7 @@ test_packages=(
 bench_packages=(
 	dav1d ffmpeg gmp-ecm gnupg gnutls-bin isal libblis4-serial libcoro-perl libjpeg-turbo-progs
 	liblapack3 libopenblas0-pthread libpth-dev mpg123 postgresql python3-nacl python3-numpy
-	qemu-utils time vpx-tools x264 x265
+	gdb qemu-utils time vpx-tools x264 x265
 )
 # The replay tests step programs of the other processor too.
 if [[ $(uname -m) == aarch64 ]]; then
