@@ -122,6 +122,10 @@ static bool record(const AgentOptions *options, SourceSet *sources, Target *targ
 	ask_for_prompt_turns();
 	if (!recorder || (command && !command_release(command, error)))
 		return false;
+	if (snapshot_options_want(&options->given, STALL_TRIGGER) &&
+	    !options->given.flags[OPTION_OFF_CPU])
+		log_line("--trigger stall sees only stalls on the CPU; add --off-cpu for those in "
+		         "which a thread is blocked");
 	if (!record_until_end(recorder, target, signals, options->duration_ns, error) ||
 	    !recorder_finish(recorder, &summary, error))
 		return false;

@@ -1,6 +1,7 @@
 /* The programs of every source. They share their tables, and one buffer for their records. */
 #include "bpf/source/calls/programs.h"
 #include "bpf/source/clock/programs.h"
+#include "bpf/source/crashes/programs.h"
 #include "bpf/source/moment/programs.h"
 #include "bpf/source/waits/programs.h"
 

@@ -98,10 +98,21 @@ static void begin_copy(Snapshots *snapshots, int64_t now_ns)
 		copy_ring(order, snapshots);
 }
 
+static void tell_of_flush(const Snapshots *snapshots)
+{
+	for (size_t i = 0; i < snapshots->armed_count; i++) {
+		const Armed *armed = &snapshots->armed[i];
+
+		if (armed->host.condition.trigger->follow_flush)
+			armed->host.condition.trigger->follow_flush(armed->state);
+	}
+}
+
 void snapshots_free(Snapshots *snapshots)
 {
 	if (!snapshots)
 		return;
+	tell_of_flush(snapshots);
 	if (snapshots->copier)
 		g_thread_pool_free(g_steal_pointer(&snapshots->copier), FALSE, TRUE);
 	begin_copy(snapshots, monotonic_ns());
@@ -158,6 +169,7 @@ void snapshots_take_block(Snapshots *snapshots, GBytes *block)
 
 void snapshots_follow_flush(Snapshots *snapshots, int64_t now_ns)
 {
+	tell_of_flush(snapshots);
 	if (now_ns >= schedule_due_ns(snapshots->schedule) &&
 	    !g_atomic_int_get(&snapshots->is_busy))
 		begin_copy(snapshots, now_ns);

@@ -38,6 +38,8 @@ struct Trigger {
 	int64_t (*look)(void *state, int64_t now_ns);
 	/* Gets each block that the agent has written. May be NULL. */
 	void (*take_block)(void *state, GBytes *block);
+	/* When the blocks so far have all that is known of every thread. May be NULL. */
+	void (*follow_flush)(void *state);
 };
 
 /* Fires for this process. */
@@ -51,4 +53,5 @@ static inline void trigger_fire(const TriggerHost *host, int64_t time_ns, pid_t 
 /* The table, which ends in NULL. */
 extern const Trigger *const TRIGGERS[];
 
+#define STALL_TRIGGER "stall"
 #define CRASH_TRIGGER "crash"

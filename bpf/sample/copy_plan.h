@@ -43,17 +43,21 @@ static __always_inline void ration_doubtful_copies(struct walk *walk)
 		walk->sample.end = WALK_UNMAPPED;
 }
 
+static __always_inline void plan_pages(struct walk *walk)
+{
+	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE;
+
+	walk->copy = (struct copy_plan){ from, pages_to_copy(walk, from) * STACK_PAGE_SIZE };
+}
+
 /* Comes after the runtime's step, which may have gone on with the native walk. */
 static __always_inline void plan_copy(struct walk *walk)
 {
 	if (is_frugal && walk->sample.end == WALK_MISSED)
 		walk->sample.end = WALK_MISSED_NO_BUDGET;
 	ration_doubtful_copies(walk);
-	if (walk->sample.end != WALK_MISSED)
-		return;
-	__u64 from = (walk->sp - RED_ZONE_SIZE) & -STACK_PAGE_SIZE;
-
-	walk->copy = (struct copy_plan){ from, pages_to_copy(walk, from) * STACK_PAGE_SIZE };
+	if (walk->sample.end == WALK_MISSED)
+		plan_pages(walk);
 }
 
 static __always_inline bool is_in_copy(const struct walk *walk, __u64 address)

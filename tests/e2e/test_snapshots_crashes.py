@@ -1,0 +1,151 @@
+"""--trigger crash: what counts as one, and the stack that its snapshot has."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from harness import AGENT, agent, compile_workload, folded, run, running
+from recording import ROOTS, has_chain, wait_until
+from rings import wait_for_block
+from snapshots import firings, kept, snapshot_options
+
+NO_CORE = ["prlimit", "--core=0"]
+
+
+@pytest.fixture(scope="module")
+def ends(tmp_path_factory):
+    return compile_workload("ends.c", tmp_path_factory.mktemp("ends") / "ends")
+
+
+def crash_options(folder):
+    return [*snapshot_options(folder), "--trigger", "crash"]
+
+
+def crashes_in(folder):
+    """For each process that has crashed, in order: its name, what happened, and the stack."""
+    found = []
+    for snapshot in kept(folder):
+        for firing in firings(snapshot):
+            ((stack, count),) = folded(snapshot, "--metric", "crashes", "--pid", firing.pid).items()
+            assert count == 1
+            found.append((firing.process, firing.what, stack[1:]))
+    return found
+
+
+def crashes_of(folder, script, *arguments):
+    command = [*NO_CORE, "sh", "-c", f"{script}; true", *arguments]
+    agent(*crash_options(folder), "--", *command, cwd=folder, stdin=subprocess.DEVNULL)
+    return crashes_in(folder)
+
+
+def test_each_way_to_end(tmp_path, ends):
+    expected = {
+        "fault": ("was killed by SIGSEGV", "write_nowhere"),
+        "stray-call": ("was killed by SIGSEGV", "call_nowhere"),
+        "raise-again": ("was killed by SIGSEGV", "write_nowhere"),
+        "handler-aborts": ("was killed by SIGABRT after SIGSEGV", "write_nowhere"),
+        "handler-exits": ("exited with status 11 after SIGSEGV", "write_nowhere"),
+    }
+    script = f"""for way in {" ".join(expected)} recover abort no-such-way; do $0 $way; done
+        for signal in TERM INT HUP PIPE KILL; do timeout --foreground -s $signal 0.1 $0 wait; done"""
+
+    *faults, aborted, killed = crashes_of(tmp_path, script, ends)
+
+    assert [(what, stack[-1]) for _, what, stack in faults] == list(expected.values())
+    assert all(stack[0] in ROOTS and stack[-2] == "serve" for _, _, stack in faults)
+    assert aborted[1] == "was killed by SIGABRT" and has_chain(aborted[2], "serve", "give_up")
+    assert killed[1] == "was killed by SIGKILL, sent by timeout"
+
+
+PYTHON = """
+import ctypes, faulthandler, os, sys
+def écrase():
+    ctypes.string_at(0)
+def serve(depth):
+    serve(depth - 1) if depth else écrase()
+print(flush=True)
+input()
+if not os.fork():
+    faulthandler.enable()
+    input()
+    serve(1)
+print(flush=True)
+os.wait()
+serve(50)
+"""
+
+
+def test_python_that_no_sample_has_seen_has_its_names(tmp_path):
+    ring = tmp_path / "app.ring"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+
+    with running(*NO_CORE, sys.executable, "-c", PYTHON, **pipes) as python:
+        python.stdout.readline()
+        with running(AGENT, *crash_options(tmp_path), "-F", 1, "-p", python.pid) as recorder:
+            wait_for_block(ring, recorder)
+            python.stdin.write(b"\n")
+            python.stdout.readline()
+            wait_for_block(ring, recorder)
+            wait_for_block(ring, recorder)
+            python.stdin.write(b"\n")
+            assert recorder.wait(60) == 0
+
+    child, parent = crashes_in(tmp_path)
+    for (_, what, stack), depth in ((child, 2), (parent, 51)):
+        assert what == "was killed by SIGSEGV" and stack[0] in ROOTS
+        assert has_chain(stack, "<module>", "serve", "écrase", "string_at", "ffi_call")
+        assert stack.count("serve") == depth
+
+
+GO = """package main
+import "os"
+var nowhere *int
+//go:noinline
+func culprit() { *nowhere = 1 }
+func main() {
+    if len(os.Args) > 1 { defer func() { recover(); os.Exit(1) }() }
+    culprit()
+}
+"""
+
+
+def test_go_panics_at_a_fault_unless_it_recovers(tmp_path):
+    (tmp_path / "panics.go").write_text(GO)
+    run("go", "build", "panics.go", cwd=tmp_path)
+
+    ((_, what, stack),) = crashes_of(tmp_path, "./panics recover; ./panics")
+
+    assert what == "exited with status 2 after SIGSEGV"
+    assert stack == ("runtime.goexit", "runtime.main", "main.main", "main.culprit")
+
+
+@pytest.fixture
+def small_cgroup():
+    """Below the tests' own, with 32 MiB."""
+    own = Path("/proc/self/cgroup").read_text()
+    legacy = re.search(r"^\d+:memory:/(.*)", own, re.MULTILINE)
+    parent = f"memory/{legacy[1]}" if legacy else re.findall(r"^0::/(.*)", own, re.MULTILINE)[0]
+    cgroup = Path("/sys/fs/cgroup", parent, f"stacktap-test-{os.getpid()}")
+    try:
+        cgroup.mkdir()
+        (cgroup / ("memory.limit_in_bytes" if legacy else "memory.max")).write_text("32M")
+        (cgroup / ("memory.swappiness" if legacy else "memory.swap.max")).write_text("0")
+    except OSError as error:
+        if cgroup.exists():
+            cgroup.rmdir()
+        pytest.skip(f"no memory cgroup can be made here: {error}")
+    yield cgroup
+    wait_until(lambda: not (cgroup / "cgroup.procs").read_text(), "an empty cgroup")
+    cgroup.rmdir()
+
+
+def test_the_oom_killer_names_the_thread_that_asked_for_more(tmp_path, ends, small_cgroup):
+    script = """sh -c 'echo $$ >"$1/cgroup.procs" && exec "$0" hoard' "$0" "$1" """
+
+    ((name, what, stack),) = crashes_of(tmp_path, script, ends, small_cgroup)
+
+    assert (name, what) == ("ends", "was killed by the OOM killer")
+    assert stack[0] in ROOTS and has_chain(stack, "serve", "hoard")
