@@ -7,6 +7,7 @@ struct Schedule {
 	Order *order;       /* NULL if nothing has fired */
 	GHashTable *counts; /* of its firings, by kind */
 	int64_t earliest_ns;
+	int64_t latest_ns; /* when it last heard of one */
 	int64_t due_ns;
 	int64_t paid_ns; /* when the burst is whole again */
 };
@@ -63,6 +64,7 @@ const char *schedule_add(Schedule *schedule, const Firing *firing, int64_t now_n
 		             schedule->paid_ns - (SNAPSHOT_BURST - 1) * SNAPSHOT_INTERVAL_NS);
 	schedule->due_ns = MIN(schedule->due_ns, due_ns);
 	schedule->earliest_ns = MIN(schedule->earliest_ns, firing->time_ns);
+	schedule->latest_ns = now_ns;
 	if (!schedule->order) {
 		schedule->order = g_new(Order, 1);
 		*schedule->order =
@@ -79,7 +81,9 @@ const char *schedule_add(Schedule *schedule, const Firing *firing, int64_t now_n
 
 int64_t schedule_due_ns(const Schedule *schedule)
 {
-	return schedule->due_ns;
+	int64_t lag_ns = schedule->latest_ns + SNAPSHOT_AFTERMATH_NS - schedule->due_ns;
+
+	return schedule->due_ns + CLAMP(lag_ns, 0, SNAPSHOT_POSTPONEMENT_NS);
 }
 
 static gboolean note_unnamed(void *kind, void *count, void *notes)

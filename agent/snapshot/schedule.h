@@ -9,6 +9,7 @@
 
 #define SNAPSHOT_PAST_NS (300 * NS_PER_SECOND)
 #define SNAPSHOT_AFTERMATH_NS (3 * NS_PER_SECOND)
+#define SNAPSHOT_POSTPONEMENT_NS (7 * NS_PER_SECOND) /* for the aftermath of later firings */
 /* After a burst, triggers get one in this long. Those that have to wait share it. */
 #define SNAPSHOT_INTERVAL_NS (60 * NS_PER_SECOND)
 

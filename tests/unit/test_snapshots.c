@@ -49,7 +49,7 @@ TEST(a_flapping_trigger_gets_a_burst_and_then_one_a_minute)
 			order_free(schedule_take(schedule, now_ns));
 			taken++;
 		}
-		if (now_ns == 30 * SECOND)
+		if (now_ns == 60 * SECOND)
 			assert_int_equal(taken, SNAPSHOT_BURST);
 	}
 	assert_int_equal(taken, SNAPSHOT_BURST + 59);
@@ -69,7 +69,7 @@ TEST(a_crowd_of_one_kind_is_counted_and_hides_no_other)
 		schedule_add(schedule, &FLAP, 2 * SECOND);
 	assert_true(
 		g_str_has_prefix(schedule_add(schedule, &REQUEST, 4 * SECOND), "SIGUSR1 fired"));
-	assert_int_equal(schedule_due_ns(schedule), 5 * SECOND);
+	assert_int_equal(schedule_due_ns(schedule), 7 * SECOND);
 	g_autoptr(Order) order = schedule_take(schedule, 6 * SECOND);
 
 	assert_int_equal(order->past_ns, 305 * SECOND);
