@@ -150,6 +150,7 @@ static bool ask_owner(Tasks *tasks, Owner *owner, int64_t limit_ns)
 	                       &(TaskQuery){ .process = process,
 	                                     .limit_ns = limit_ns,
 	                                     .is_repeated = true,
+	                                     .elapsed_ns = tasks->elapsed_ns,
 	                                     .spare_ns = &tasks->spare_ns,
 	                                     .gap_key = frame_names_gap_key(host->names),
 	                                     .take = take_task,
