@@ -131,13 +131,21 @@ static int64_t *value_at(Timeline *timeline, size_t row, MetricId metric)
 	return &g_array_index(column, int64_t, row);
 }
 
+static size_t row_limit(size_t sample_count)
+{
+	return MAX(TIMELINE_MAX_ROWS, 4 * sample_count);
+}
+
+bool timeline_is_full(const Timeline *timeline, size_t sample_count)
+{
+	return timeline->rows->len >= row_limit(sample_count);
+}
+
 void timeline_add(Timeline *timeline, TimelineRow row, const MetricValue *values,
                   size_t value_count, size_t sample_count)
 {
-	size_t limit = MAX(TIMELINE_MAX_ROWS, 4 * sample_count);
-
-	if (timeline->rows->len >= limit)
-		shrink(timeline, limit / 2);
+	if (timeline_is_full(timeline, sample_count))
+		shrink(timeline, row_limit(sample_count) / 2);
 	g_array_append_val(timeline->rows, row);
 	timeline->observed++;
 

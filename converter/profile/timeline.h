@@ -87,6 +87,9 @@ void timeline_set_idle(Timeline *timeline, SampleId sample);
 /* Adds each row's value of `from` to its `to`. `timeline` may be NULL. */
 void timeline_add_metric(Timeline *timeline, MetricId from, MetricId to);
 
+/* Whether the next row sets off a merge, which spares the stalls that are known by then. */
+bool timeline_is_full(const Timeline *timeline, size_t sample_count);
+
 /* `sample_count` is the profile's, on which the limit of rows depends. */
 void timeline_add(Timeline *timeline, TimelineRow row, const MetricValue *values,
                   size_t value_count, size_t sample_count);

@@ -105,6 +105,8 @@ static void see(const Observation *observation, SampleId sample, void *context)
 
 	if (observation->time_ns <= 0 || !thread.tid)
 		return;
+	if (sample && timeline_is_full(profile->timeline, profile->samples.count))
+		stall_finder_judge(search->finder);
 	if (observation->duration_ns && adds_to(profile, observation, METRIC_WAIT))
 		sighting = sighting_of(profile, observation);
 	else if (observation->duration_ns || !adds_to(profile, observation, METRIC_CPU))
