@@ -281,8 +281,8 @@ function describePage() {
   const rows = (selector) => all(selector).map((one) => pieces(one).filter((text) => text.trim()));
   /** @param {string} selector */
   const texts = (selector) => all(selector).map((one) => one.textContent);
-  const ids = `loading title summary rule filters verdict total matched range empty-cause reset-zoom more
-    earlier above table-heading heat-caption time-note clock stall-count`;
+  const ids = `loading title summary rule filters verdict total matched range empty-cause reset-zoom
+    more earlier above table-heading heat-caption time-note clock stall-count`;
   const fields = /** @type {HTMLInputElement[]} */ (all("input"));
   const tip = all("#tooltip")[0]?.getBoundingClientRect();
 

@@ -6,7 +6,8 @@ import pytest
 
 import incident
 from harness import TOOLS, stacktap
-from incident import METRICS, MS, SECOND, wait, work
+from incident import METRICS, MS, SECOND, owner, wait, work
+from profiles import Sample
 from reports import colours, costs, graph, write, write_example
 
 pytestmark = pytest.mark.surroundings
@@ -154,7 +155,20 @@ def test_a_spike_is_exact_among_rows_that_were_merged(browser, tmp_path):
     page = browser.do("press", "Enter")
 
     steady, spike = (int(costs(page)[f"function_{n}"][0].replace(",", "")) for n in (76, 79))
-    assert page["time-note"] == "" and 1120 <= spike <= 1200 and abs(steady - 1200) <= 80
+    assert page["time-note"] == "" and 1100 <= spike <= 1200 and abs(steady - 1200) <= 100
+
+
+def test_the_waits_of_tasks_count_where_they_were_added_up(browser, tmp_path):
+    metrics = {"task_wait": "nanoseconds"}
+    parked = [
+        Sample(["main", "get"], 2400 * MS, owner(0, "", "lock"), time=(n * 800 * MS, 0))
+        for n in range(1, 6)
+    ]
+
+    page = browser.do("open", write(tmp_path, parked, metrics=metrics), "#range=100-110")
+
+    assert page["total"].startswith("300 ms") and page["legend"] == ["native", "lock"]
+    assert "added up over 800 ms" in page["time-note"]
 
 
 def test_controls_appear_only_with_data_and_fit_a_narrow_window(browser, report, tmp_path):

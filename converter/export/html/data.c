@@ -90,6 +90,20 @@ static void weigh_samples(ReportSource *source)
 	}
 }
 
+/* A new array by column. */
+static bool *find_lumped(const ReportSource *source)
+{
+	bool *is_lumped = g_new0(bool, source->columns->len);
+
+	for (guint column = 0; column < source->columns->len; column++) {
+		MetricId id = g_array_index(source->columns, MetricId, column);
+
+		is_lumped[column] = profile_metric(source->profile, id)->role == METRIC_PLAIN &&
+		                    waits_metric(source->profile, id) == id;
+	}
+	return is_lumped;
+}
+
 static void write_unit(ReportWriter *writer, const Profile *profile, MetricId id)
 {
 	AmountUnit unit = amount_unit(profile, id);
@@ -122,6 +136,9 @@ static void write_metric(ReportWriter *writer, const ReportSource *source, Metri
 		json_put_flag(writer->json, "countsSamples", true);
 	json_put_flag(writer->json, "isCpu", profile_metric(profile, id)->role == METRIC_CPU);
 	json_put_flag(writer->json, "isWall", profile_metric(profile, id)->role == METRIC_WALL);
+	if (source->is_lumped[column_of(source, id)])
+		json_put_double(writer->json, "lumpSeconds",
+		                (double)REPORT_LUMP_NS / NS_PER_SECOND);
 	json_put_double(writer->json, "column", column_of(source, id));
 	if (difference) {
 		json_put_double(writer->json, "before", column_of(source, id) + 1);
@@ -237,6 +254,8 @@ char *report_encode(const Profile *profile, const ExportOptions *options, GError
 	if (!choose_columns(&source, error))
 		return NULL;
 	weigh_samples(&source);
+	g_autofree bool *is_lumped = find_lumped(&source);
+	source.is_lumped = is_lumped;
 
 	g_autoptr(Names) names = names_new(profile);
 	g_autoptr(CallTree) tree = call_tree_new(

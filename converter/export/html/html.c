@@ -86,6 +86,9 @@ static const char *const modules[] = {
 #include "converter/web/report/heat_grid.js.inc"
 	},
 	(const char[]){
+#include "converter/web/report/heat_paint.js.inc"
+	},
+	(const char[]){
 #include "converter/web/report/heat_map.js.inc"
 	},
 	(const char[]){

@@ -11,6 +11,9 @@
 /* Longer names and paths are cut. */
 enum { REPORT_MAX_TEXT_BYTES = 4000 };
 
+/* The agent adds up the waits of tasks over a block of this length, and writes them at its end. */
+#define REPORT_LUMP_NS (800 * NS_PER_MS)
+
 typedef struct {
 	const Profile *profile;
 	const ExportOptions *options;
@@ -20,6 +23,7 @@ typedef struct {
 	const CallNodeId *woken_nodes;
 	bool shows_wakers; /* at first */
 	GArray *columns;   /* of MetricId: those whose values the page gets */
+	bool *is_lumped;   /* by column */
 	int64_t *weights;  /* by SampleId: how much it matters to any column */
 } ReportSource;
 
@@ -53,6 +57,9 @@ typedef struct {
 
 /* Gives a new array for `woken_nodes`, whether or not --wakers has joined the stacks. */
 CallNodeId *report_part_wakers(CallTree *tree, bool *were_joined);
+
+/* Fills in `woken_nodes`. Past the budget, the lightest wakers keep only their threads' names. */
+void report_graft_wakers(ReportTree *report, const ReportSource *source, size_t budget);
 
 ReportTree *report_tree_new(const ReportSource *source, const ReportLimits *limits);
 void report_tree_free(ReportTree *tree);

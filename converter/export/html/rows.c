@@ -109,6 +109,11 @@ static void add_row(const Gathering *gathering, size_t index)
 	const GArray *close_ups = gathering->slices->close_ups;
 	TimelineRow row = timeline_row(profile->timeline, index);
 
+	for (guint column = 0; row.start_ns == row.end_ns && column < gathering->width; column++)
+		if (gathering->source->is_lumped[column])
+			row.start_ns -= CLAMP(timeline_value(profile->timeline, index,
+			                                     metric_at(gathering->source, column)),
+			                      0, REPORT_LUMP_NS);
 	row.start_ns = CLAMP(row.start_ns, profile->start_ns, profile->end_ns);
 	row.end_ns = CLAMP(row.end_ns, profile->start_ns, profile->end_ns);
 	spread_row(gathering, index, row, NULL);

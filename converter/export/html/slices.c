@@ -48,7 +48,10 @@ int64_t report_slice_ns(const Profile *profile, uint32_t most)
 	/* Rows were merged within such slices, so each sample stays in its own. */
 	while (width && width < least)
 		width *= 2;
-	width = width ?: round_width(least);
+	/* Even one slice is worth having then, for its close-ups. */
+	if (width)
+		return (int64_t)fmin(width, 0x1p62);
+	width = round_width(least);
 	return width < (double)length ? (int64_t)width : 0;
 }
 

@@ -266,7 +266,9 @@ export class BoxTree {
     for (const { name, self, total } of waits) {
       const values = this.isInverted && box.parent ? self : total;
       let sum = 0;
-      eachMember(box, (node, origin) => (sum += profile.nodes.isOfWaker[node] ? 0 : values[origin]));
+      eachMember(box, (node, origin) => {
+        if (!profile.nodes.isOfWaker[node]) sum += values[origin];
+      });
       if (sum) box.waits.push([name, sum]);
     }
     return box.waits;

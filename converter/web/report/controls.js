@@ -168,7 +168,7 @@ export class Controls {
       i: () => this.cycle("direction"),
       m: () => this.cycle("metric"),
       q: () => this.open("quality"),
-      s: () => [...byId("stall-rows").querySelectorAll("button")].find((row) => !row.tabIndex)?.focus(),
+      s: () => [...byId("stalls").querySelectorAll("button")].find((row) => !row.tabIndex)?.focus(),
       t: () => byId("table").focus(),
       w: () => this.click("wakers"),
       x: () => this.filterBy("ignore", outlined),

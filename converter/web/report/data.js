@@ -10,6 +10,7 @@
  * @property {boolean} [countsSamples]
  * @property {boolean} isCpu
  * @property {boolean} isWall
+ * @property {number} [lumpSeconds] over how long its values were added up
  * @property {number} column of its values; in a comparison, of the later profile's
  * @property {number} [waiting] the column of its part off the CPU
  * @property {number} [before] the column of the earlier profile's values

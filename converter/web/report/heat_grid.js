@@ -1,4 +1,4 @@
-// Folds a series into the heat map's cells: a column for each second or several, from top to bottom.
+// Folds a series into the heat map's cells. A column is one second or several, from top to bottom.
 
 import { roundSeconds } from "./clock.js";
 
@@ -57,6 +57,7 @@ export class HeatGrid {
       (_, index) => this.busiest(index, this.probe).value,
     );
     const sorted = this.values.slice().sort();
+    this.low = sorted[Math.floor(sorted.length / 10)];
     this.usual = sorted[sorted.length >> 1];
     this.peak = sorted[sorted.length - 1];
   }

@@ -1,8 +1,9 @@
 // The heat map below the timeline, in which periodic work makes lines and a spike makes a spot.
 
-import { byId, freshContext, make, themeColours } from "./dom.js";
+import { byId, freshContext, make } from "./dom.js";
 import { formatAmount, formatDuration } from "./format.js";
 import { HeatGrid, canBeFolded, foldOf } from "./heat_grid.js";
+import { HEAT_HEIGHT, paintHeat } from "./heat_paint.js";
 import { overTime, pulseOverTime, rangeAround, timesOf } from "./slices.js";
 import { KIND_IDLE, switchesOf } from "./states.js";
 import { figure, hideTooltip, showTooltip } from "./tooltip.js";
@@ -16,27 +17,12 @@ import { PREVIEW } from "./view.js";
 
 /** @typedef {{series: Series, metric: Metric, subject: string}} HeatSource */
 
-const HEAT_HEIGHT = 100;
-const HEAT_SHADES = 32;
 /** How far a click may miss a hot cell, in pixels. */
 const CLICK_REACH = 3;
 
 /** @param {Profile} profile */
 export function hasHeatMap({ slices, seconds, sliceSeconds, pulseCells }) {
   return slices > 0 && canBeFolded(seconds, pulseCells?.seconds ?? sliceSeconds);
-}
-
-/** From the coldest to the hottest. */
-function heatShades() {
-  const colour = themeColours();
-  const stops = ["heat-low", "heat-middle", "heat-high"].map((name) =>
-    (colour(name).match(/\d+/g) ?? []).map(Number),
-  );
-  return Array.from({ length: HEAT_SHADES + 1 }, (_, shade) => {
-    const at = 2 * (shade / HEAT_SHADES) ** 1.5;
-    const [low, high] = stops.slice(at < 1 ? 0 : 1);
-    return `rgb(${low.map((part, i) => part + (high[i] - part) * (at < 1 ? at : at - 1)).join(" ")})`;
-  });
 }
 
 export class HeatMap {
@@ -62,7 +48,7 @@ export class HeatMap {
     const metric = profile.metrics.find(({ countsSamples }) => countsSamples);
     this.profile = profile;
     this.change = change;
-    this.pulse = series && metric && { series, metric, subject: "All samples" };
+    this.pulse = series && metric && { series, metric, subject: `“${metric.name}” of all stacks` };
     canvas.addEventListener("pointerdown", (event) => {
       if (event.button) return;
       canvas.setPointerCapture(event.pointerId);
@@ -222,31 +208,7 @@ export class HeatMap {
     if (!this.data || !this.sight || !width) return;
     const { shown, range } = this.sight;
     const grid = this.fold(this.data, this.sight, width);
-    const context = freshContext(this.canvas, width, HEAT_HEIGHT);
-    const shades = heatShades();
-    /** @param {number} column */
-    const leftOf = (column) =>
-      Math.round(((grid.start + column * grid.column - shown[0]) / (shown[1] - shown[0])) * width);
-    const height = HEAT_HEIGHT / grid.rows;
-    grid.values.forEach((value, index) => {
-      const column = Math.floor(index / grid.rows);
-      const [left, right] = [leftOf(column), leftOf(column + 1)];
-      if (value <= 0) return;
-      context.fillStyle = shades[Math.round((HEAT_SHADES * value) / grid.peak)];
-      context.fillRect(left, (index % grid.rows) * height, right - left, height);
-    });
-    if (!range) return;
-
-    // The range runs down its first column, through those between, and into its last.
-    const [from, to] = timesOf(this.profile, range).map((t) => (t - grid.start) / grid.column);
-    const [first, last] = [Math.floor(from + 1e-6), Math.floor(to - 1e-6)];
-    const [top, bottom] = [from - first, to - last].map((share) => share * HEAT_HEIGHT);
-    /** @type {[left: number, right: number, top: number, bottom: number][]} */
-    const parts = [[first, first + 1, top, last > first ? HEAT_HEIGHT : bottom]];
-    if (last > first + 1) parts.push([first + 1, last, 0, HEAT_HEIGHT]);
-    if (last > first) parts.push([last, last + 1, 0, bottom]);
-    context.strokeStyle = themeColours()("text");
-    for (const [left, right, y, end] of parts)
-      context.strokeRect(leftOf(left) - 0.5, y - 0.5, leftOf(right) - leftOf(left) + 1, end - y + 1);
+    const times = range && timesOf(this.profile, range);
+    paintHeat(freshContext(this.canvas, width, HEAT_HEIGHT), grid, shown, times);
   }
 }

@@ -81,9 +81,12 @@ function runReport(profile) {
     step("details' scroll", [selected], () => byId("details").scrollTo(0, 0));
     step("row", [search, selected], () => table.select(selected));
     step("series", [...stacks, thread, hide, view.search], () => time?.setData(selection, search));
-    step("time", [search, theme, clock, view.window, view.heat], () => time?.show(selection, clock));
+    step("time", [search, theme, clock, view.window, view.heat], () =>
+      time?.show(selection, clock),
+    );
     graph.show(tree, zoomed, { matches: search.matches, selected });
-    step("scroll", [view.zoom, direction, focus, hide, selection.total > 0], () =>
+    const closeUp = selection.range && selection.range[0] > profile.slices && range;
+    step("scroll", [view.zoom, direction, focus, hide, selection.total > 0, closeUp || ""], () =>
       graph.scrollToStart(),
     );
   }

@@ -1,4 +1,4 @@
-// Applies the metric, the thread, the time range, the switches, focus, ignore and hide to the call tree.
+// Applies the metric, the thread, the range, the switches, focus, ignore and hide to the call tree.
 
 import { mayMatchPruned } from "./bounds.js";
 import { judgeStacks, keptRows, shownNodes, stacksWith } from "./filters.js";

@@ -43,10 +43,11 @@ export function evenRange({ edges, slices }, times) {
  * The range that comes closest to the times. Coarse slices are a last resort.
  * @param {Profile} profile
  * @param {Times} times
+ * @param {boolean} mayCut whether half of them in a close-up will do
  */
-export function rangeAround(profile, [from, to]) {
-  const { edges, closeUps, isCoarse } = profile;
-  const needed = (to - from) * (isCoarse ? 0.5 : 0.999999);
+export function rangeAround(profile, [from, to], mayCut = profile.isCoarse) {
+  const { edges, closeUps } = profile;
+  const needed = (to - from) * (mayCut ? 0.5 : 0.999999);
   const closeUp = closeUps.find(
     ([first, last]) => Math.min(edges[last], to) - Math.max(edges[first], from) > needed,
   );

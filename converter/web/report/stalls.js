@@ -21,7 +21,7 @@ function viewOfStall(profile, { thread, from, to }) {
   const hasSiblings = threads.some((other, i) => i !== thread && other.processKey === processKey);
   return {
     thread: hasSiblings ? `t${thread}` : threads.length > 1 ? processKey : "",
-    range: rangeAround(profile, [from, to]).join("-"),
+    range: rangeAround(profile, [from, to], false).join("-"),
   };
 }
 
@@ -44,7 +44,8 @@ export function stallColour(state) {
  * @param {Profile} profile
  * @param {Stall} stall
  */
-function stallCells({ threads }, { from, to, isUnfinished, thread, state, name, waker, wakerName }) {
+function stallCells({ threads }, stall) {
+  const { from, to, isUnfinished, thread, state, name, waker, wakerName } = stall;
   const wakerText = [abbreviate(wakerName, 200), shorten(waker, 80)].filter(Boolean).join(" in ");
   return [
     make("span", ""), // the clock's

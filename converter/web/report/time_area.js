@@ -20,7 +20,9 @@ const LEAST_COLUMNS_SHOWN = 20;
  * Why the range may not be what was asked for.
  * @param {Selection} selection
  */
-function describeLimits({ profile, range }) {
+function describeLimits({ profile, metric, range }) {
+  if (range && metric.lumpSeconds && metric.lumpSeconds > profile.sliceSeconds)
+    return `“${metric.name}” is added up over ${formatDuration(metric.lumpSeconds)} at a time, so that much at each end of the range is an estimate.`;
   if (!range || !profile.isCoarse || range[1] > profile.slices) return "";
   return `Outside its spikes and longest stalls, this file knows times only to ${formatDuration(profile.sliceSeconds)}, so the range is whole slices of that length. For a finer one, convert again with --from and --to.`;
 }

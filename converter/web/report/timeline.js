@@ -144,9 +144,11 @@ export class Timeline {
    */
   setData({ profile, values, otherValues, kept, waits }, { stacks }) {
     const { node, kind } = profile.rows;
-    /** @type {(colour: string, of: Float64Array, counts: (row: number) => unknown) => number} */
-    const add = (colour, of, counts) =>
-      this.layers.push({ colour, series: overTime(profile, of, (row) => kept[row] && counts(row)) });
+    /** @type {(colour: string, of: Float64Array, counts: (row: number) => unknown) => void} */
+    const add = (colour, of, counts) => {
+      const series = overTime(profile, of, (row) => kept[row] && counts(row));
+      this.layers.push({ colour, series });
+    };
     this.layers = [];
     add(stacks ? "narrow" : "native", values, () => true);
     if (stacks) add("match", values, (row) => stacks[node[row]]);
@@ -212,7 +214,8 @@ export class Timeline {
     context.fillStyle = colour("muted");
     context.font = `10px ${getComputedStyle(this.canvas).fontFamily}`;
     let free = 0;
-    for (const { time, label } of clock.ticks(shown, (TICK_SPACING * (shown[1] - shown[0])) / width)) {
+    const spacing = (TICK_SPACING * (shown[1] - shown[0])) / width;
+    for (const { time, label } of clock.ticks(shown, spacing)) {
       const x = this.placeOf(time);
       const end = x + 4 + context.measureText(label).width;
       context.fillRect(x, BARS_HEIGHT, 1, 5);

@@ -13,7 +13,8 @@ import { canBeJudged, judgePart, sidesOf, verdictWord } from "./verdicts.js";
 /** @import { Selection } from "./selection.js" */
 
 const POINTER_GAP = 14;
-const WAKER_NOTE = "The thread that ended the wait, with its stack at that moment. The time is the wait's.";
+const WAKER_NOTE =
+  "The thread that ended the wait, with its stack at that moment. The time is the wait's.";
 
 /** @type {Record<string, string>} */
 const KIND_NOTES = {
