@@ -8,6 +8,7 @@ typedef struct {
 struct SourceSet {
 	const Source *const *table;
 	uint32_t chosen;     /* a bit for each row of the table */
+	uint32_t refused;    /* likewise, with all that the same option turns on */
 	GPtrArray *refusals; /* a line for each source that is left out */
 	GArray *metrics;
 	const StackUse *uses[RAW_KIND_COUNT];
@@ -69,6 +70,8 @@ void source_set_free(SourceSet *set)
 static void leave_out(SourceSet *set, size_t row, const char *why, const GError *cause)
 {
 	set->chosen &= ~(1U << row);
+	for (size_t i = 0; set->table[i]; i++)
+		set->refused |= (uint32_t)(set->table[i]->option == set->table[row]->option) << i;
 	g_ptr_array_add(set->refusals, g_strdup_printf("recording without --%s%s: %s",
 	                                               AGENT_OPTIONS[set->table[row]->option].name,
 	                                               why, cause->message));
@@ -108,7 +111,7 @@ bool source_set_load(SourceSet *set, ProgramLoader load, void *context, GError *
 	if (!load(context, NULL) && !load_what_works(set, load, context, error))
 		return false;
 	for (size_t i = 0; set->table[i]; i++)
-		if (set->chosen & 1U << i)
+		if (set->chosen & ~set->refused & 1U << i)
 			add_member(set, set->table[i]);
 	return true;
 }

@@ -84,7 +84,6 @@ static void judge_name(Site *site, const char *name)
 /* False if the address is in no function of Go's. */
 static bool read_site(const Mapping *mapping, uint64_t address, bool is_exact, Site *site)
 {
-	const Arch *arch = arch_host();
 	HostModule *module = mapping->module;
 	uint64_t offset = mapping_offset_of(mapping, address), in_file;
 	GoFunction function;
@@ -97,6 +96,7 @@ static bool read_site(const Mapping *mapping, uint64_t address, bool is_exact, S
 		return false;
 	/* No call comes before the first instruction of a goroutine that has yet to start. */
 	is_exact |= in_file == function.start;
+	const Arch *arch = arch_by_elf_machine(module->image->machine);
 	g_autofree char *name =
 		go_table_name(table, &(GoWindow){ .image = table->image }, function.name);
 	UnwindRule rule = go_parked_rule(arch, table, &function, name, in_file - !is_exact);

@@ -7,6 +7,7 @@
 enum {
 	MAX_PLACES = 1 << 22, /* the rest are left to the lots */
 	KIND_BITS = 12,
+	MOMENT_BITS = 18,
 	MAX_RARE = 16,
 	MAX_WATCHES = 1024,
 	MAX_MOVING_WATCHES = 128, /* so that many which move alike leave room for the rare */
@@ -14,7 +15,7 @@ enum {
 
 typedef struct {
 	uint32_t kind : KIND_BITS;
-	uint32_t moment : 18; /* a hash that changes when it runs */
+	uint32_t moment : MOMENT_BITS; /* a hash that changes when it runs */
 	uint32_t is_seen : 1;
 	uint32_t is_watched : 1;
 } Entry;
@@ -83,7 +84,8 @@ static bool update_entry(GoRoster *roster, Entry *entry, const Goroutine *gorout
 
 	roster->kind_counts[entry->kind] -= entry->is_seen;
 	entry->kind = mix_hash(0, goroutine->kind) >> (64 - KIND_BITS);
-	entry->moment = mix_hash(mix_hash(0, goroutine->id), goroutine->turns) >> (64 - 18);
+	entry->moment =
+		mix_hash(mix_hash(0, goroutine->id), goroutine->turns) >> (64 - MOMENT_BITS);
 	entry->is_seen = true;
 	roster->kind_counts[entry->kind]++;
 	return before.is_seen && (entry->kind != before.kind || entry->moment != before.moment);

@@ -14,6 +14,7 @@ enum {
 	MAX_TRIES = 6,
 	/* Of the crowd's plain goroutines, a repeated query reads the stack of one in so many. */
 	PLAIN_STRIDE = 31,
+	LEAST_PLAIN = 16, /* but of about this many, if the crowd is small */
 };
 
 typedef struct {
@@ -138,8 +139,8 @@ static double draw_crowd(Round *round, int64_t end_ns)
 	uint32_t length = round->reader->length, total = length - round->roster->watches->len;
 	uint32_t lots = (length + GO_MAX_GLANCES - 1) / GO_MAX_GLANCES, step = even_step(lots);
 	uint32_t lot = g_random_int_range(0, (int)lots), drawn = 0;
-	/* No more than will leave one in that many stacks to be read. */
-	uint32_t stride = round->query->is_repeated ? CLAMP(total / 32, 1, PLAIN_STRIDE) : 1;
+	uint32_t stride =
+		round->query->is_repeated ? CLAMP(total / LEAST_PLAIN, 1, PLAIN_STRIDE) : 1;
 	uint32_t plain = g_random_int_range(0, (int)stride);
 
 	for (uint32_t done = 0; done < lots && drawn < total && (!drawn || cpu_ns() < end_ns);
@@ -190,5 +191,8 @@ size_t go_tasks_list(GoTasks *tasks, GoReader *reader, ModuleTable *modules, con
 	int64_t end_ns = start_ns + spare_ns + query->limit_ns;
 	double count = draw_watched(&round, end_ns - (end_ns - cpu_ns()) / 3);
 
+	/* Short rounds come more often. That sharpens the watched, and is the same to the crowd. */
+	if (query->is_repeated)
+		end_ns = cpu_ns() + query->limit_ns / 5;
 	return (size_t)(count + draw_crowd(&round, end_ns) + 0.5);
 }

@@ -2,6 +2,9 @@
  * Where goroutines and Erlang processes are parked. It has no program in the kernel: in rounds, it
  * asks each process's runtime for its tasks, and gives them the time since the round before.
  */
+#include <errno.h>
+#include <signal.h>
+
 #include "agent/source/source.h"
 #include "agent/source/tasks/task_ledger.h"
 #include "common/base/clock.h"
@@ -12,6 +15,7 @@
 #define FULL_ROUND_NS (50 * NS_PER_MS)
 #define LEAST_LIMIT_NS (200 * 1000)    /* for one process; below that, rounds get rarer instead */
 #define MOST_SPARE_NS (20 * NS_PER_MS) /* in one round, as samples wait meanwhile */
+#define MAX_SILENCE_NS (5 * NS_PER_SECOND) /* after that, a process is no target any more */
 
 /* A process that has tasks. */
 typedef struct {
@@ -20,6 +24,7 @@ typedef struct {
 	char name[TASK_NAME_SIZE];
 	char *unit;
 	char *container;
+	int64_t heard_ns;
 	int64_t paid_until_ns;
 } Owner;
 
@@ -98,6 +103,7 @@ static void note_owner(void *state, const RawSample *raw, SampleToWrite *sample)
 		owner->paid_until_ns = sample->time_ns;
 		g_hash_table_insert(tasks->owners, GUINT_TO_POINTER(thread->pid), owner);
 	}
+	owner->heard_ns = sample->time_ns;
 	g_strlcpy(owner->name, thread->process_name, sizeof owner->name);
 	keep_text(&owner->unit, thread->unit);
 	keep_text(&owner->container, thread->container);
@@ -128,16 +134,22 @@ static void take_task(void *context, const Task *task)
 	task_ledger_add(tasks->ledger, sample);
 }
 
-/* False if it is gone. */
+/* False if it is gone, or has tasks no more. */
 static bool ask_owner(Tasks *tasks, Owner *owner, int64_t limit_ns)
 {
 	const SourceHost *host = tasks->host;
-	const Process *process = process_table_find(host->processes, (pid_t)owner->pid);
+	pid_t pid = (pid_t)owner->pid;
 	int64_t now_ns = monotonic_ns();
 
-	if (!process || process->is_gone ||
-	    !pid_set_has(&sampler_tables(host->sampler)->targets, process->pid) ||
-	    !runtime_set_has_tasks(host->runtimes, process))
+	if (now_ns - owner->heard_ns > MAX_SILENCE_NS ||
+	    !pid_set_has(&sampler_tables(host->sampler)->targets, pid))
+		return false;
+	/* The table forgets all when events are lost, and no sample brings an idle process back. */
+	const Process *process = process_table_track(host->processes, pid, 0);
+
+	if (!process)
+		return kill(pid, 0) == 0 || errno != ESRCH;
+	if (process->is_gone || !runtime_set_has_tasks(host->runtimes, process))
 		return false;
 	/* No thread has the ID 0. */
 	tasks->sample = (SampleToWrite){
