@@ -1,5 +1,5 @@
 /*
- * A dictionary's keys are an object of their own: a head, a hash table that we skip, and the
+ * A dictionary's keys are an object of their own: a head, a hash table of indices, and the
  * entries in the order of their making. The instances of a class share theirs, and have only an
  * array of values, from 3.11 on with no dictionary around it.
  */
@@ -7,7 +7,10 @@
 
 enum {
 	WORD = sizeof(uint64_t),
-	MAX_ENTRIES = 16384, /* of more, the newest */
+	MAX_SCANNED_ENTRIES = 256, /* up to here, one read of all costs less than probing */
+	MAX_PROBES = 64,
+	PERTURB_SHIFT = 5,
+	INDEX_EMPTY = -1,
 	MAX_TEXT_KEYS = 2048,
 
 	/* Past the object's head. */
@@ -30,7 +33,13 @@ typedef struct {
 	uint64_t count;
 	size_t entry_words; /* a hash if there are three, and then the key and the value */
 	bool is_shared;
+	uint64_t indices;
+	uint64_t index_count; /* a power of two */
 } Keys;
+
+typedef struct {
+	uint64_t hash, key, value;
+} Entry;
 
 /* Before 3.11. */
 static bool read_old_keys(const PythonReader *reader, uint64_t address, Keys *keys)
@@ -43,7 +52,12 @@ static bool read_old_keys(const PythonReader *reader, uint64_t address, Keys *ke
 		return false;
 	size_t index_size = head.size <= UINT8_MAX ? 1 : head.size <= UINT16_MAX ? 2 : 4;
 
-	*keys = (Keys){ address + sizeof head + head.size * index_size, head.count, 3, false };
+	*keys = (Keys){ address + sizeof head + head.size * index_size,
+		        head.count,
+		        3,
+		        false,
+		        address + sizeof head,
+		        head.size };
 	return head.count <= head.size && !(head.size & (head.size - 1));
 }
 
@@ -61,9 +75,12 @@ static bool read_keys(const PythonReader *reader, uint64_t address, Keys *keys)
 	    head.log_index_bytes > 32 || head.log_size > head.log_index_bytes ||
 	    head.kind > KEYS_SHARED)
 		return false;
-	*keys = (Keys){ address + sizeof head + (1ULL << head.log_index_bytes), head.count,
+	*keys = (Keys){ address + sizeof head + (1ULL << head.log_index_bytes),
+		        head.count,
 		        head.kind == KEYS_GENERAL ? 3 : 2,
-		        head.kind == KEYS_SHARED && head.log_index_bytes <= MAX_LOG_SHARED_SIZE };
+		        head.kind == KEYS_SHARED && head.log_index_bytes <= MAX_LOG_SHARED_SIZE,
+		        address + sizeof head,
+		        1ULL << head.log_size };
 	return head.count <= 1ULL << head.log_size;
 }
 
@@ -105,25 +122,61 @@ uint64_t python_dict_find_text(const PythonReader *reader, uint64_t dict, const 
 	                 first_value(reader, python_read_body(reader, dict, DICT_VALUES)), key);
 }
 
+/* A table this large has indices of two bytes or four. A negative one is no entry's. */
+static int32_t read_index(const PythonReader *reader, const Keys *keys, uint64_t slot)
+{
+	int16_t narrow = INDEX_EMPTY;
+	int32_t wide = INDEX_EMPTY;
+
+	if (keys->entries - keys->indices == keys->index_count * sizeof narrow)
+		return process_memory_read(reader->memory, keys->indices + slot * sizeof narrow,
+		                           &narrow, sizeof narrow)
+		               ? narrow
+		               : INDEX_EMPTY;
+	return process_memory_read(reader->memory, keys->indices + slot * sizeof wide, &wide,
+	                           sizeof wide)
+	               ? wide
+	               : INDEX_EMPTY;
+}
+
+/* Tries the slots in the interpreter's order. */
+static uint64_t probe(const PythonReader *reader, const Keys *keys, uint64_t hash)
+{
+	uint64_t slot = hash, perturb = hash;
+	Entry entry;
+
+	for (int tries = 0; tries < MAX_PROBES; tries++) {
+		int32_t index = read_index(reader, keys, slot & (keys->index_count - 1));
+
+		if (index == INDEX_EMPTY)
+			break;
+		if (index >= 0 && (uint64_t)index < keys->count &&
+		    process_memory_read(reader->memory, keys->entries + index * sizeof entry,
+		                        &entry, sizeof entry) &&
+		    entry.hash == hash && entry.key)
+			return entry.value;
+		perturb >>= PERTURB_SHIFT;
+		slot = slot * 5 + perturb + 1;
+	}
+	return 0;
+}
+
 /* Such an integer is its own hash. */
 uint64_t python_dict_find_number(const PythonReader *reader, uint64_t dict, uint64_t key)
 {
-	struct {
-		uint64_t hash, key, value;
-	} * entry;
 	Keys keys;
 
 	if (!read_keys(reader, python_read_body(reader, dict, DICT_KEYS), &keys) ||
-	    keys.entry_words * WORD != sizeof *entry)
+	    keys.entry_words * WORD != sizeof(Entry))
 		return 0;
-	size_t count = MIN(keys.count, MAX_ENTRIES);
-	g_autofree void *entries = process_memory_copy(
-		reader->memory, keys.entries + (keys.count - count) * sizeof *entry,
-		count * sizeof *entry);
+	if (keys.count > MAX_SCANNED_ENTRIES)
+		return probe(reader, &keys, key);
+	g_autofree Entry *entries =
+		process_memory_copy(reader->memory, keys.entries, keys.count * sizeof *entries);
 
-	for (entry = entries; entries && count--; entry++)
-		if (entry->hash == key && entry->key)
-			return entry->value;
+	for (size_t i = 0; entries && i < keys.count; i++)
+		if (entries[i].hash == key && entries[i].key)
+			return entries[i].value;
 	return 0;
 }
 
