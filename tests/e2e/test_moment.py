@@ -14,6 +14,7 @@ import pytest
 from go_programs import go_fixture  # noqa: F401
 from harness import STACKTAP, WORKLOADS, agent, compile_workload, run, running, stacktap
 from recording import has_chain, wait_until
+from runtimes import programs
 from sudo import Host
 
 ON_A_CPU_OR_WAITING_FOR_ONE = "running", "runnable"
@@ -156,12 +157,13 @@ def test_a_truncated_stack_says_why(tmp_path):
     assert "1 with a stack that is truncated" in result.stderr
 
 
-def test_python():
-    with settled("/usr/bin/python3", WORKLOADS / "crowd.py", 200) as pid:
+@pytest.mark.parametrize("python", programs("python", "python3"))
+def test_python(python):
+    with settled(python, WORKLOADS / "crowd.py", 300) as pid:
         groups = groups_of("-p", pid)
 
     assert {member["name"] for member in groups[0]["members"]} == {
-        f"sleeper-{n}" for n in range(200)
+        f"sleeper-{n}" for n in range(300)
     }
     assert place_of(groups[0], "doze") == sleepers_line("crowd.py")
     assert has_chain(functions(groups[1]), "<module>", "spin")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import stk
-from harness import STACKTAP, running
+from harness import STACKTAP, run, running, stacktap
 from recording import wait_until
 from screens import on_screen
 
@@ -276,3 +276,35 @@ def test_a_wrong_metric_ends_it(program):
 
             assert process.wait(60) == 2 and b"no 'heat'" in process.stderr.read()
             wait_until(agent_is_gone, "the agent's end")
+
+
+def test_names_found_refresh_by_refresh_are_those_found_at_once(program):
+    """Debug information tells these lambdas apart only by a number, which each search makes up."""
+    lambdas = "".join(
+        f"[&]() __attribute__((noinline)) {{ for (int i = 0; i < {n}; i++) x = x * 3 + i; }}();"
+        for n in range(5000, 5006)
+    )
+    Path("a.cc").write_text(f"int main() {{ volatile unsigned x = 0; {lambdas} }}")
+    run("g++", "-O1", "-g", "-Wl,--build-id", "a.cc")
+    build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", "a.out").stdout)[1]
+    module = stk.Module(os.path.abspath("a.out"), build_id=build_id)
+    starts = re.findall(r"^(\w+) t _ZZ4main", run("nm", "a.out").stdout, re.M)
+    assert len(starts) == 6
+
+    with running(program, "top", "-p", 100, "--last", "1h", stdout=subprocess.PIPE) as process:
+        with open("feed", "wb", buffering=0) as pipe:
+            feed = Feed(pipe)
+            for offset in 0, 5:
+                for count, start in enumerate(starts[:: -1 if offset else 1], 1):
+                    frame = stk.Frame(module=module, start=int(start, 16) + offset)
+                    feed.add({(frame,): count * (1 + 10 * offset)})
+                    table = b"".join(iter(process.stdout.readline, b"\n")).decode()
+            Path("whole.stk").write_bytes(stk.join(feed.writer.blocks))
+            process.terminate()
+            process.communicate()
+    at_once = stacktap("top", "whole.stk").stdout.splitlines()
+
+    assert len(at_once) == 7 and "lambda" in at_once[1]
+    assert [line.split()[:5] for line in table.splitlines()[1:]] == [
+        line.split()[:5] for line in at_once
+    ]

@@ -22,6 +22,7 @@ typedef struct {
 	int64_t end_ns;
 	struct sampler_bpf *walker; /* a copy of the programs, with the runtimes' steps */
 	uint32_t runtimes;
+	const char *cause; /* of any lack of stacks, unless that is the thread's own */
 } Moment;
 
 static const TraceMetric METRICS[] = {
@@ -58,7 +59,8 @@ static void *start(const SourceHost *host, GError **error)
 		error_set_from_errno(error, "cannot share the set of threads with the kernel");
 		return NULL;
 	}
-	Moment moment = { host, .roll = roll_new(host->modules, wanted) };
+	Moment moment = { host, .roll = roll_new(host->modules, wanted),
+		          .cause = "the agent was stopped, or its target ended" };
 
 	return g_memdup2(&moment, sizeof moment);
 }
@@ -89,6 +91,7 @@ static bool load_walker(Moment *moment)
 		NULL);
 
 	tally_advise(moment->host->tally, text);
+	moment->cause = "the kernel refused the program that reads it";
 	return false;
 }
 
@@ -125,6 +128,10 @@ static void wake(void *state, bool ends_block)
 		bool is_last = moment->phase == TAKING_STACKS || !roll_count(moment->roll) ||
 		               (moment->phase == FINDING_RUNTIMES && !load_walker(moment));
 
+		if (moment->phase == TAKING_STACKS)
+			moment->cause = monotonic_ns() > moment->end_ns
+			                        ? "its turn did not come within the time limit"
+			                        : NULL;
 		/* Loading has taken long, so the roll is called anew. */
 		if (!is_last && moment->phase == FINDING_RUNTIMES)
 			roll_forget_all(moment->roll);
@@ -181,10 +188,7 @@ static void end_block(void *state, G_GNUC_UNUSED int64_t now_ns, bool is_last)
 	if (!is_last)
 		return;
 	parked_write(host, moment->roll);
-	roll_write(moment->roll, host->tally->writer,
-	           moment->phase != FINISHED ? "the agent was stopped, or its target ended"
-	           : !moment->walker         ? "the kernel refused the program that reads it"
-	                                     : NULL);
+	roll_write(moment->roll, host->tally->writer, moment->cause);
 	if (census_count(host->census))
 		return;
 	g_autofree char *cause = census_explain_silence(host->census, 0, host->period_ns, true);
