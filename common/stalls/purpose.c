@@ -10,20 +10,22 @@ typedef struct {
 	const char *files; /* NULL for any */
 } Rule;
 
+/* Compilers inline different ones, so several stand for each way in. */
 static const Rule KERNEL_RULES[] = {
 	{ PURPOSE_STOPPED, "do_signal_stop ptrace_stop* do_freezer_trap __refrigerator", NULL },
 	{ PURPOSE_MUTEX,
 	  "mutex_lock* __mutex_lock* rt_mutex_* down down_* rwsem_down_* __percpu_down_read "
-	  "percpu_down_write futex_lock_pi __*_sys_flock fcntl_setlk locks_lock_inode_wait",
+	  "percpu_down_write futex_lock_pi *sys_flock fcntl_setlk locks_lock_inode_wait",
 	  NULL },
 	{ PURPOSE_DELAY, "kernel_clone msleep synchronize_*rcu* coredump_*", NULL },
-	{ PURPOSE_DISK, "io_schedule* folio_wait_* __*_sys_io_*getevents", NULL },
-	{ PURPOSE_IDLE, "__*_sys_accept __*_sys_accept4", NULL },
+	{ PURPOSE_DISK, "io_schedule* folio_wait_* do_io_getevents read_events", NULL },
+	{ PURPOSE_IDLE, "*sys_accept* do_accept inet_csk_accept unix_accept", NULL },
 	{ PURPOSE_EVENT, "eventfd_read timerfd_read* signalfd_read* inotify_read", NULL },
-	{ PURPOSE_RAW_SEMAPHORE, "__*_sys_semop __*_sys_semtimedop", NULL },
+	{ PURPOSE_RAW_SEMAPHORE, "*sys_semop *semtimedop", NULL },
 	{ PURPOSE_STREAM,
-	  "__*_sys_read __*_sys_readv __*_sys_pread* __*_sys_write __*_sys_writev __*_sys_pwrite* "
-	  "__*_sys_recv* __*_sys_send* __*_sys_connect __*_sys_splice",
+	  "*sys_read *sys_readv *sys_pread* vfs_read* *sys_write *sys_writev *sys_pwrite* "
+	  "vfs_write* "
+	  "*sys_recv* sock_recvmsg *sys_send* *sock_sendmsg *sys_connect* *sys_splice do_splice",
 	  NULL },
 };
 
@@ -101,7 +103,7 @@ WaitPurpose wait_purpose_of(const char *name, const char *file, bool is_kernel)
 
 bool kernel_function_polls(const char *name)
 {
-	return matches_any("__*_sys_epoll_*wait* __*_sys_*poll __*_sys_*select* "
-	                   "__*_sys_io_uring_enter",
+	return matches_any("*sys_epoll_*wait* do_epoll_*wait* *sys_poll *sys_ppoll *sys_*select* "
+	                   "*sys_io_uring_enter",
 	                   name);
 }

@@ -13,6 +13,7 @@ from chance import expect_count, expect_share, expect_time
 from harness import BUILD, ROOT, Share, compile_workload, folded, info, run, running, stacktap
 from recording import chain_share, user_stacks
 from return_probes import check_probed_stacks
+from wait_states import check_states
 
 pytestmark = [pytest.mark.static, pytest.mark.sampled]
 STATIC_AGENT = BUILD / "static" / "stacktap-agent"
@@ -28,6 +29,7 @@ def programs(tmp_path_factory):
         compile_workload("named.c", folder / "second", "-DNAME=second"),
         compile_workload("node_impostor.c", folder / "node", "-rdynamic"),
         compile_workload("return_probes.c", folder / "return_probes"),
+        compile_workload("states.c", folder / "states"),
         compile_workload("moved_code.c", folder / "moved_code", "-no-pie", "-DPAGE=0x200000"),
     ]
 
@@ -89,6 +91,22 @@ def test_waits(guest):
 
     expect_time(sum(stacks.values())).about(1e9, within=0.3e9)
     assert chain_share(stacks, "do_syscall_64_[k]", "hrtimer_nanosleep_[k]") > 0.9
+
+
+def test_a_quota_of_a_fifth_of_a_cpu(guest):
+    stacks = folded(guest / "quota.stk", "--group-by", "label:state")
+    (starved,), (guessed,) = (
+        info(guest / name)["starved"] for name in ("quota.stk", "quota_cpu.stk")
+    )
+
+    expect_time(chain_share(stacks, "state=throttled")).about(0.8, within=0.05)
+    expect_time(starved["throttled_ns"] / starved["wanted_ns"]).about(0.8, within=0.05)
+    expect_time(guessed["unexplained_ns"] / guessed["wanted_ns"]).about(0.8, within=0.1)
+    assert "throttled for" in stacktap("info", guest / "quota.stk").stdout
+
+
+def test_states_and_wakers(guest, programs):
+    check_states(guest / "states.stk", "--debug-dir", programs[0].parent)
 
 
 def test_calls(guest):
