@@ -22,8 +22,10 @@ SEGMENT, MODULE, THREAD, LOSS, FUNCTIONS, FRAMES, NODES, SAMPLES, NOTE, COMMAND_
 SOURCES = 11
 MODULE_FILE, MODULE_VDSO, MODULE_KERNEL, MODULE_JIT, MODULE_INTERPRETED = range(5)
 EXACT, RETURN, KERNEL, JIT, INTERPRETED, ENTRY, INLINED = range(7)
-CPU, BLOCKED, RUNNABLE, CALLS = range(4)
-ROLE_NONE, ROLE_SAMPLES, ROLE_CPU, ROLE_WAIT, ROLE_CALLS, ROLE_LEVEL = range(6)
+CPU, BLOCKED, RUNNABLE, CALLS, WAKER = range(5)
+ROLE_NONE, ROLE_SAMPLES, ROLE_CPU, ROLE_WAIT, ROLE_CALLS, ROLE_LEVEL, ROLE_WAKER = range(7)
+UNTOLD, NO_SLEEP, ONE_SLEEP, FEW_SLEEPS, MANY_SLEEPS = range(5)
+THROTTLED, UNINTERRUPTIBLE = 1, 2
 AMOUNT, PERIODS, DURATION = range(3)
 WHOLE, NO_USER_PART, TOO_DEEP, NO_UNWIND_INFO = range(4)
 OVER_BUDGET = 12
@@ -135,6 +137,9 @@ class Sample(NamedTuple):
     thread: Thread = Thread()
     end: int = WHOLE
     unwound_in_kernel: bool = True
+    sleeps: int = UNTOLD
+    cause: int = 0
+    woken_tid: int = 0
 
 
 class Loss(NamedTuple):
@@ -285,7 +290,8 @@ class Writer:
         self._times[thread], self.now_ns = time, max(self.now_ns, time_ns)
         zigzag = 2 * error if error >= 0 else -2 * error - 1
         row = node + 1, thread - 1, zigzag, sample.kind, sample.weight - 1, sample.end
-        self._rows[SAMPLES].append((*row, int(not sample.unwound_in_kernel)))
+        flags = (not sample.unwound_in_kernel) | sample.sleeps << 3 | sample.cause << 6
+        self._rows[SAMPLES].append((*row, flags, sample.woken_tid))
         is_counted = sample.kind > CALLS and sample.thread.tid != 0
         self._block.samples += sample.weight if sample.kind == CPU else int(is_counted)
 
@@ -460,7 +466,7 @@ class Segment:
             for parent, frame in _read_table(body, "nn"):
                 self._read_node(parent, frame)
         elif kind == SAMPLES:
-            for row in _read_table(body, "nnnnnnn"):
+            for row in _read_table(body, "nnnnnnnn"):
                 self._read_sample(*row)
 
     def _read_node(self, parent: int, number: int) -> None:
@@ -470,14 +476,13 @@ class Segment:
         self._chain_ends.append(len(self._stacks))
         self._stacks.append(self._stacks[parent - 1 if parent else -1] + (frame,))
 
-    def _read_sample(
-        self, stack: int, thread: int, time: int, kind: int, weight: int, end: int, flags: int
-    ) -> None:
+    def _read_sample(self, *row: int) -> None:
+        stack, thread, time, kind, weight, end, flags, woken = row
         node = stack - 1 if stack else self._chain_ends[next(self._zeros[NODES]) - 1]
         unit = self.origin.time_unit_ns
         self._times[thread] += self.origin.period_ns // unit + (time >> 1 ^ -(time & 1))
         time_ns = self.origin.start_unix_ns + self._times[thread] * unit
-        rest = kind, self.threads[thread], end, not flags & 1
+        rest = kind, self.threads[thread], end, not flags & 1, flags >> 3 & 7, flags >> 6, woken
         self.samples.append(Sample(self._stacks[node], time_ns, weight + 1, *rest))
 
 

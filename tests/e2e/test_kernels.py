@@ -94,15 +94,14 @@ def test_waits(guest):
 
 
 def test_a_quota_of_a_fifth_of_a_cpu(guest):
-    stacks = folded(guest / "quota.stk", "--group-by", "label:state")
-    (starved,), (guessed,) = (
-        info(guest / name)["starved"] for name in ("quota.stk", "quota_cpu.stk")
-    )
+    limited = guest / "states.stk", "--thread", "first"
+    stacks = folded(*limited, "--group-by", "label:state")
+    (starved,), (guessed,) = info(*limited)["starved"], info(guest / "quota.stk")["starved"]
 
     expect_time(chain_share(stacks, "state=throttled")).about(0.8, within=0.05)
     expect_time(starved["throttled_ns"] / starved["wanted_ns"]).about(0.8, within=0.05)
     expect_time(guessed["unexplained_ns"] / guessed["wanted_ns"]).about(0.8, within=0.1)
-    assert "throttled for" in stacktap("info", guest / "quota.stk").stdout
+    assert "throttled for" in stacktap("info", *limited).stdout
 
 
 def test_states_and_wakers(guest, programs):

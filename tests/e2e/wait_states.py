@@ -31,4 +31,4 @@ def check_states(trace, *options):
     # Not the thread that the timer happens to interrupt.
     naps = folded(trace, "--thread", "nap", "--wakers", *options)
     marks = {name for stack in naps for name in stack if name.startswith("[woken")}
-    assert marks == {"[woken by a timer]"}
+    assert marks == {"[woken by a timer]"}, naps

@@ -128,26 +128,24 @@ echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
 mkdir $quota
 echo '20000 100000' >$quota/cpu.max
 first 600000 &
-echo $! >$quota/cgroup.procs
-stacktap-agent --budget 100 -p $! -d 2s -o quota_cpu.stk
-stacktap-agent --off-cpu --budget 100 -p $! -d 2s -o quota.stk
-kill $!
-wait $!
-rmdir $quota
-echo -cpu >/sys/fs/cgroup/cgroup.subtree_control
-
+limited=$!
+echo $limited >$quota/cgroup.procs
 ip link set lo up
 mkfifo ready
 states /tmp >ready &
 states=$!
 read -r _ <ready
 rm ready
-begin states --off-cpu -p $states
-sleep 1
+stacktap-agent --budget 100 -p $limited -d 2s -o quota.stk
+begin states --off-cpu -p $states,$limited
+sleep 1.5
 kill -USR1 $states
-sleep 0.5
+sleep 1
 end
-kill $states
+kill $states $limited
+wait $limited
+rmdir $quota
+echo -cpu >/sys/fs/cgroup/cgroup.subtree_control
 
 stacktap-agent -F 199 --budget 100 -o probes.stk -- return_probes all 200
 

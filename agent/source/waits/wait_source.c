@@ -151,8 +151,10 @@ static void take_waker(void *state, const RawSample *raw, SampleToWrite *sample)
 	int64_t seen_ns = sample->time_ns - (int64_t)raw->header->woken.unseen_us * NS_PER_US;
 	int64_t since_ns = wait_ledger_end_wait(waits->ledger, raw->header->woken.tid, seen_ns);
 
-	if (!since_ns || (!wakers_identify(waits->wakers, raw, sample) &&
-	                  sample->time_ns - since_ns < LONG_WAIT_NS))
+	/* Without the kernel's frames, an interrupt cannot be told from the task that it hit. */
+	if (!since_ns || !raw->header->kernel_count ||
+	    (!wakers_identify(waits->wakers, raw, sample) &&
+	     sample->time_ns - since_ns < LONG_WAIT_NS))
 		return;
 	sample->kind = SAMPLE_WAKER;
 	sample->weight = 1;

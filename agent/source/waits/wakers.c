@@ -97,7 +97,8 @@ bool wakers_identify(Wakers *wakers, const RawSample *raw, SampleToWrite *sample
 {
 	unsigned clues = 0;
 
-	for (size_t i = 0; i < raw->header->kernel_count; i++)
+	/* What lies beyond a hard interrupt is only what it has interrupted. */
+	for (size_t i = 0; i < raw->header->kernel_count && !(clues & CLUE_HARD_INTERRUPT); i++)
 		clues |= clue_at(wakers, raw->kernel_frames[i]);
 	const char *interrupt = name_interrupt(clues);
 
