@@ -17,7 +17,7 @@ import stk
 from harness import STACKTAP, folded, run, running, stacktap
 from terminal import stacktap_at_terminal
 
-VERBS = ["record", "convert", "top", "info", "dump", "collect", "pull", "keygen"]
+VERBS = ["record", "convert", "top", "stacks", "info", "dump", "collect", "pull", "keygen"]
 TRACE = stk.trace({("main", "work"): 3, ("main",): 1})
 STACKS = {("app", "main", "work"): 3, ("app", "main"): 1}
 FOLDED = "app;main 1\napp;main;work 3\n"
