@@ -5,10 +5,10 @@
 
 #include "agent/process/procfs.h"
 #include "agent/runtime/beam/frames.h"
+#include "agent/runtime/beam/tasks.h"
 #include "agent/runtime/process_states.h"
 #include "bpf/beam.skel.h"
 #include "common/base/clock.h"
-#include "common/runtime/beam/names.h"
 
 G_STATIC_ASSERT(sizeof(struct beam_layout) <= sizeof(struct runtime_layout));
 G_STATIC_ASSERT(sizeof(struct beam_frame) == sizeof(struct runtime_frame));
@@ -24,6 +24,7 @@ typedef struct {
 	bool is_found;
 	int64_t first_try_ns;
 	int64_t next_try_ns;
+	BeamTasks *tasks; /* NULL until they are listed */
 } BeamProcess;
 
 typedef struct {
@@ -38,9 +39,15 @@ static bool recognize(HostModule *module)
 	return module->image && fnmatch("*/beam.*smp", module->path, 0) == 0;
 }
 
+static void clear_process(void *state)
+{
+	g_clear_pointer(&((BeamProcess *)state)->tasks, beam_tasks_free);
+}
+
 static void *start(const RuntimeHost *host)
 {
-	Beam beam = { .host = host, .processes = process_states_new(sizeof(BeamProcess), NULL) };
+	Beam beam = { .host = host,
+		      .processes = process_states_new(sizeof(BeamProcess), clear_process) };
 
 	return g_memdup2(&beam, sizeof beam);
 }
@@ -91,17 +98,25 @@ static bool attach(void *context, const Process *process, struct runtime_layout 
 	return state->is_found;
 }
 
+static BeamReader reader_of(const Beam *beam, const BeamProcess *state, const Process *process,
+                            const Mapping *code, int64_t time_ns)
+{
+	return (BeamReader){ process,
+		             time_ns,
+		             &state->emulator,
+		             code->module,
+		             beam->host->functions,
+		             .memory = process_memory_of(process->pid) };
+}
+
 static void label_with_task(Beam *beam, BeamReader *reader, MixedStack *stack)
 {
 	const struct beam_head *head = (const void *)stack->raw->runtime_frames;
-	g_autofree char *pid = beam_terms_pid(&reader->emulator->terms, head->pid);
-	const char *name = head->name ? beam_code_find_atom(reader, head->name) : NULL;
-	g_autofree char *shown = name ? beam_name_of_atom(name) : NULL;
 
-	if (!pid)
-		return;
 	g_free(beam->task);
-	beam->task = g_strjoin(" ", pid, shown, NULL);
+	beam->task = beam_code_task_label(reader, head->pid, head->name);
+	if (!beam->task)
+		return;
 	beam->labels[0] = TASK_LABEL;
 	beam->labels[1] = beam->task;
 	stack->labels = beam->labels;
@@ -123,8 +138,7 @@ static void merge_frames(void *context, MixedStack *stack)
 	}
 	if (!code || !state->is_found || header->runtime != KERNEL_RUNTIME_BEAM)
 		return;
-	BeamReader reader = { stack, &state->emulator, code->module, beam->host->functions,
-		              .memory = process_memory_of(stack->process->pid) };
+	BeamReader reader = reader_of(beam, state, stack->process, code, (int64_t)header->time_ns);
 
 	mixed_stack_bar_perf_map(stack);
 	if (header->runtime_count >= BEAM_HEAD_FRAMES) {
@@ -133,6 +147,25 @@ static void merge_frames(void *context, MixedStack *stack)
 	} else if (header->runtime_facts & BEAM_BETWEEN_PROCESSES) {
 		beam_frames_mark_scheduler(&reader, stack);
 	}
+}
+
+static size_t list_tasks(void *context, const TaskQuery *query)
+{
+	const Beam *beam = context;
+	const Mapping *code = runtime_find_mapping(&beam_runtime, query->process);
+	BeamProcess *state = process_states_get(beam->processes, query->process);
+
+	try_to_find(beam, state, query->process, code);
+	if (!state->is_found)
+		return 0;
+	BeamReader reader = reader_of(beam, state, query->process, code, monotonic_ns());
+
+	state->tasks = state->tasks ?: beam_tasks_new(&state->emulator);
+	size_t count = beam_tasks_list(state->tasks, &reader, query);
+
+	if (!query->is_repeated)
+		clear_process(state);
+	return count;
 }
 
 static void sweep(void *state, const ProcessTable *processes, G_GNUC_UNUSED int64_t now_ns)
@@ -150,5 +183,6 @@ const Runtime beam_runtime = {
 	.free = free_beam,
 	.attach = attach,
 	.merge_frames = merge_frames,
+	.list_tasks = list_tasks,
 	.sweep = sweep,
 };

@@ -4,6 +4,7 @@
 #include "common/arch/arch.h"
 #include "common/arch/beam.h"
 #include "common/base/clock.h"
+#include "common/runtime/beam/names.h"
 
 /* A module that is loaded again in the same place may differ in nothing but its lines. */
 #define REREADING_INTERVAL_NS NS_PER_SECOND
@@ -28,9 +29,14 @@ static void code_free(void *pointer)
 	g_free(code);
 }
 
+static CodeKey key_of(const BeamReader *reader, uint64_t address, uint64_t tag)
+{
+	return (CodeKey){ reader->process->image, reader->process->pid, address, tag };
+}
+
 static void *find(const BeamReader *reader, uint64_t address, uint64_t tag)
 {
-	CodeKey key = mixed_stack_code_key(reader->stack, address, tag);
+	CodeKey key = key_of(reader, address, tag);
 
 	return runtime_functions_find_code(reader->functions, &key);
 }
@@ -38,7 +44,7 @@ static void *find(const BeamReader *reader, uint64_t address, uint64_t tag)
 static void *keep(const BeamReader *reader, uint64_t address, uint64_t tag, void *code, size_t size,
                   GDestroyNotify free_code)
 {
-	CodeKey key = mixed_stack_code_key(reader->stack, address, tag);
+	CodeKey key = key_of(reader, address, tag);
 
 	if (code)
 		runtime_functions_keep_code(reader->functions, &key, code, size, free_code);
@@ -50,7 +56,7 @@ static const char *keep_text(const BeamReader *reader, uint64_t address, uint64_
 	return keep(reader, address, tag, text, text ? strlen(text) : 0, g_free);
 }
 
-const char *beam_code_find_atom(BeamReader *reader, uint64_t term)
+static const char *find_atom(BeamReader *reader, uint64_t term)
 {
 	return find(reader, term, TAG_ATOM)
 	               ?: keep_text(
@@ -137,7 +143,7 @@ static Code *read_code(BeamReader *reader, uint64_t start, uint64_t mfa)
 	Code *code = g_new0(Code, 1);
 
 	code->code_stamp = reader->code_stamp;
-	code->read_ns = (int64_t)reader->stack->raw->header->time_ns;
+	code->read_ns = reader->time_ns;
 	if (beam_source_read(&source, &reader->memory, &reader->emulator->layout, start, mfa))
 		take_source(reader, code, &source, start, mfa);
 	if (!code->function)
@@ -151,10 +157,9 @@ static Code *read_code(BeamReader *reader, uint64_t start, uint64_t mfa)
 static const Code *find_code(BeamReader *reader, uint64_t start, uint64_t mfa)
 {
 	const Code *code = find(reader, start, mfa);
-	int64_t now_ns = (int64_t)reader->stack->raw->header->time_ns;
 
 	return code && (code->code_stamp == reader->code_stamp ||
-	                now_ns - code->read_ns < REREADING_INTERVAL_NS)
+	                reader->time_ns - code->read_ns < REREADING_INTERVAL_NS)
 	               ? code
 	               : read_code(reader, start, mfa);
 }
@@ -190,9 +195,18 @@ BeamSite beam_code_find_site(BeamReader *reader, const struct beam_frame *frame)
 		           step && step->export ? find_by_export(reader, step->export) : NULL };
 }
 
+char *beam_code_task_label(BeamReader *reader, uint64_t pid, uint64_t name)
+{
+	g_autofree char *number = beam_terms_pid(&reader->emulator->terms, pid);
+	const char *atom = name ? find_atom(reader, name) : NULL;
+	g_autofree char *shown = atom ? beam_name_of_atom(atom) : NULL;
+
+	return number ? g_strjoin(" ", number, shown, NULL) : NULL;
+}
+
 Formula beam_code_find_saved_top(const BeamReader *reader, uint64_t address)
 {
-	const Mapping *mapping = address_space_find(&reader->stack->process->space, address);
+	const Mapping *mapping = address_space_find(&reader->process->space, address);
 	const Formula *known = find(reader, address, TAG_SAVED_TOP);
 	Formula formula = { .base = BASE_NONE };
 	uint64_t bias;

@@ -66,20 +66,24 @@ static void try_atom_table(Search *search, Cursor at)
 }
 
 /* Its slots, its free numbers, its size and the mask for that, which grew in OTP 26. */
-static void try_process_table(Search *search, Cursor at)
+static void try_process_table(Search *search, Cursor at, uint64_t address)
 {
 	uint64_t slots = cursor_u64(&at), free_numbers = cursor_u64(&at);
 	uint32_t size = cursor_u32(&at), narrow_mask = cursor_u32(&at);
 	bool is_wide = !narrow_mask && cursor_u64(&at) == size - 1;
 
-	if (size < MIN_TABLE_SIZE || size & (size - 1) || (!is_wide && narrow_mask != size - 1) ||
-	    !is_pointer(slots) || !is_pointer(free_numbers) || !may_try(search))
+	if (size < MIN_TABLE_SIZE || size > BEAM_MAX_TABLE_SIZE || size & (size - 1) ||
+	    (!is_wide && narrow_mask != size - 1) || !is_pointer(slots) ||
+	    !is_pointer(free_numbers) || !may_try(search))
 		return;
 	uint64_t first = process_memory_word(search->memory, slots);
 
 	if (process_memory_word(search->memory, first) != FIRST_PID)
 		return;
 	search->first_process = first;
+	search->emulator->table =
+		(BeamTableLayout){ slots, free_numbers, address - CACHE_LINE + WORD, size,
+		                   is_wide ? WORD : sizeof(uint32_t) };
 	search->emulator->terms.pid_slot_bits = is_wide ? g_bit_storage(size - 1) : 0;
 }
 
@@ -167,7 +171,7 @@ static void search_variables(Search *search, const Mapping *code)
 	for (Cursor at = cursor_over(bytes, bytes ? end - start : 0); cursor_remaining(&at) >= WORD;
 	     cursor_u64(&at)) {
 		try_atom_table(search, at);
-		try_process_table(search, at);
+		try_process_table(search, at, bias + start + at.position);
 		try_schedulers(search, at);
 		if (!search->emulator->layout.range_lists)
 			try_range_lists(search, at, bias + start + at.position);

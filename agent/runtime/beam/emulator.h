@@ -4,9 +4,21 @@
 #include "agent/process/process_table.h"
 #include "agent/runtime/beam/terms.h"
 
+enum { BEAM_MAX_TABLE_SIZE = 1 << 27 };
+
+/* The table of processes. */
+typedef struct {
+	uint64_t slots;        /* each points to a process, or is 0 */
+	uint64_t free_numbers; /* a ring, from which each new process takes the next */
+	uint64_t counters;     /* of the processes, and of the numbers taken; 32 bits each */
+	uint32_t size;
+	uint32_t number_size;
+} BeamTableLayout;
+
 typedef struct {
 	struct beam_layout layout;
 	BeamTerms terms;
+	BeamTableLayout table;
 } BeamEmulator;
 
 /*

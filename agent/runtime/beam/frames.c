@@ -88,12 +88,9 @@ static void add_process_frames(BeamReader *reader, MixedStack *stack, const stru
 		}
 		BeamSite site = beam_code_find_site(reader, &frames[i]);
 
-		/* One that is traced is called through its stub in Erlang. */
-		if (site.builtin && i >= head->frames_in_hand &&
-		    !(callee && g_str_equal(callee->name, site.builtin->name)))
+		if (i >= head->frames_in_hand && beam_site_shows_builtin(site, callee))
 			add_function(stack, site.builtin, 0);
-		/* As in Erlang's own stack traces, a function that calls itself is shown once. */
-		if (site.function != callee || site.builtin)
+		if (beam_site_shows_function(site, callee))
 			add_function(stack, site.function, site.line);
 		if (!callee)
 			next = pass_leftovers(stack, head, held, i, site.slots);

@@ -73,15 +73,9 @@ static uint64_t search(ProcessMemory *memory, uint64_t entries, uint64_t count, 
 	return first + count - 1;
 }
 
-typedef struct {
-	uint64_t module;
-	uint64_t index;
-	struct beam_range code;
-} Place;
-
 /* As in bpf/runtime/beam/functions.h. */
-static bool find_place(ProcessMemory *memory, const struct beam_layout *layout, uint64_t start,
-                       Place *place)
+bool beam_place_find(BeamPlace *place, ProcessMemory *memory, const struct beam_layout *layout,
+                     uint64_t address)
 {
 	struct beam_range_list lists[BEAM_RANGE_LISTS];
 
@@ -91,19 +85,23 @@ static bool find_place(ProcessMemory *memory, const struct beam_layout *layout, 
 
 		place->module = process_memory_word(
 			memory, lists[i].ranges + size * search(memory, lists[i].ranges,
-		                                                lists[i].count, size, start));
+		                                                lists[i].count, size, address));
 		uint64_t table = place->module + layout->module_functions;
 
 		place->index = search(memory, table, process_memory_word(memory, place->module),
-		                      WORD, start);
-		process_memory_read(memory, table + place->index * WORD, &place->code, size);
-		if (place->code.start == start && place->code.end > start)
+		                      WORD, address);
+		place->entry = table + place->index * WORD;
+		process_memory_read(memory, place->entry, &place->code, size);
+		if (place->code.start > address || place->code.end <= address)
+			continue;
+		place->mfa = read_function(memory, place->code.start);
+		if (place->mfa)
 			return true;
 	}
 	return false;
 }
 
-static void read_lines(BeamSource *source, ProcessMemory *memory, const Place *place)
+static void read_lines(BeamSource *source, ProcessMemory *memory, const BeamPlace *place)
 {
 	uint64_t address = process_memory_word(memory, place->module + MODULE_LINES), file = 0;
 	struct beam_range own;
@@ -143,10 +141,10 @@ static void read_lines(BeamSource *source, ProcessMemory *memory, const Place *p
 bool beam_source_read(BeamSource *source, ProcessMemory *memory, const struct beam_layout *layout,
                       uint64_t start, uint64_t mfa)
 {
-	Place place;
+	BeamPlace place;
 
 	*source = (BeamSource){ .lines = g_array_new(FALSE, FALSE, sizeof(BeamLine)) };
-	if (!find_place(memory, layout, start, &place))
+	if (!beam_place_find(&place, memory, layout, start) || place.code.start != start)
 		return false;
 	source->size = place.code.end - start;
 	read_lines(source, memory, &place);

@@ -8,6 +8,19 @@
 /* Where the header of that module has its table of functions, or 0. */
 uint16_t beam_module_find_table(ProcessMemory *memory, struct beam_range module);
 
+/* A function among the loaded ones. */
+typedef struct {
+	uint64_t module;
+	uint64_t index; /* in the module's table of functions */
+	uint64_t entry; /* the address of `code` in that table */
+	struct beam_range code;
+	uint64_t mfa;
+} BeamPlace;
+
+/* False if no function has that address. */
+bool beam_place_find(BeamPlace *place, ProcessMemory *memory, const struct beam_layout *layout,
+                     uint64_t address);
+
 /* From this offset in a function up to the next line's. */
 typedef struct {
 	uint32_t offset;

@@ -68,12 +68,9 @@ static long search_beam_modules(__u32 round, struct runtime_walker *context)
 static __always_inline void read_beam_range_lists(const struct walker *walker)
 {
 	struct beam_walk *walk = beam_walk_of(walker);
-	__u64 stamp = 0;
 
 	read_user(walker, walk->lists, sizeof walk->lists, beam_layout_of(walker)->range_lists);
-	for (int i = 0; i < BEAM_RANGE_LISTS; i++)
-		stamp = mix_hash(stamp + walk->lists[i].count, walk->lists[i].ranges);
-	walk->head.code_stamp = stamp;
+	walk->head.code_stamp = beam_code_stamp(walk->lists);
 	walk->address = walk->frame.mfa = 0;
 }
 

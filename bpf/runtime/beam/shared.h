@@ -38,6 +38,16 @@ struct beam_range_list {
 	__u64 last_found;
 };
 
+/* It mostly changes when a module is loaded. */
+static inline __u64 beam_code_stamp(const struct beam_range_list lists[BEAM_RANGE_LISTS])
+{
+	__u64 stamp = 0;
+
+	for (int i = 0; i < BEAM_RANGE_LISTS; i++)
+		stamp = mix_hash(stamp + lists[i].count, lists[i].ranges);
+	return stamp;
+}
+
 /* Of a module, which begins with its header; or of a function, in that header's table. */
 struct beam_range {
 	__u64 start;
@@ -120,6 +130,14 @@ struct beam_layout {
 	__u16 receive_size;
 };
 
+/* How a deep stack is shortened. See stack.h. */
+enum {
+	BEAM_EXACT_FRAMES = 256,
+	BEAM_FRAMES_BEFORE_GAP = 500,
+	BEAM_BYTES_BEFORE_GAP = 768 << 10,
+	BEAM_BYTES_AFTER_GAP = 4 << 10,
+};
+
 /*
  * A sample's runtime frames are a beam_head, if a process was running, and then beam_frames, leaf
  * first.
@@ -135,7 +153,7 @@ struct beam_head {
 		__u64 guessed_top; /* if not 0, the frames hold only if the stack ends there */
 		__u64 top_places;  /* the same, if C has saved its end in one of these */
 	};
-	__u64 code_stamp;     /* mostly changes when a module is loaded */
+	__u64 code_stamp;
 	__u64 frames_in_hand; /* how many come before a link and those from the stack */
 };
 

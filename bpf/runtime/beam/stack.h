@@ -14,10 +14,6 @@
 #include "bpf/walk/runtime_frames.h"
 
 enum {
-	BEAM_EXACT_FRAMES = 256,
-	BEAM_FRAMES_BEFORE_GAP = 500,
-	BEAM_BYTES_BEFORE_GAP = 768 << 10,
-	BEAM_BYTES_AFTER_GAP = 4 << 10,
 	BEAM_WORDS_AT_ONCE = 16,
 	BEAM_REPEATS_AT_ONCE = 32,
 	/* Shared code that collects no garbage is called from anywhere, and pushes a few words. */

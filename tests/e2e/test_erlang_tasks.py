@@ -1,0 +1,137 @@
+"""The metric `task_wait` of Erlang processes."""
+
+import time
+
+import pytest
+from chance import expect_share, expect_time
+from erlang import started
+from erlang_tasks import (
+    SLOW_CALL,
+    build,
+    differing_stacks,
+    node,
+    slow_call_times,
+    span_ns,
+    waits,
+    waits_of_tasks,
+)
+from harness import share, stacktap
+from recording import record, recording
+from runtimes import programs
+
+pytestmark = pytest.mark.sampled
+CROWD = 20000
+
+
+@pytest.fixture(scope="module", params=programs("erlang", "erl"))
+def start(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("handlers")
+    build(request.param, folder)
+    return lambda *case, flags=(): node(request.param, folder, *case, flags=flags)
+
+
+@pytest.fixture
+def trace(tmp_path):
+    return tmp_path / "a.stk"
+
+
+def watch(trace, pid, duration):
+    return record(trace, "-p", pid, "-d", duration, "--off-cpu")
+
+
+def idle_time(stacks):
+    return sum(time for stack, time in stacks.items() if stack[1:] == ("handlers:idle/0",))
+
+
+def test_slow_handlers_in_a_crowd(start, trace):
+    with start("service", CROWD, 1, 1, flags=["+P", "65536"]) as service:
+        watch(trace, service.pid, "2s")
+        time.sleep(0.2)
+        times = slow_call_times(trace, service.ask())
+        listing = stacktap("stacks", "-p", service.pid).stdout
+    start_ns, end_ns = span_ns(trace)
+    tasks = waits_of_tasks(trace)
+
+    assert set(times) == {"lasting", "fleeting"}
+    for seen, true in times.values():
+        expect_time(seen / true).about(1, within=0.1)
+    assert idle_time(waits(trace)) / (end_ns - start_ns) == pytest.approx(CROWD, rel=0.05)
+    assert {stack[-2:] for stack in waits(trace) if stack[-1] == "gen:do_call/4"} <= {
+        ("gen_server:call/3", "gen:do_call/4"),
+        ("[truncated]", "gen:do_call/4"),
+    }
+    assert any(label.endswith("> backend") for label in tasks)
+    assert sum(any(SLOW_CALL in stack for stack in stacks) for stacks in tasks.values()) > 5
+    assert len(tasks) < 700
+    assert "handlers:idle/0" in listing and "> backend" in listing
+
+
+def test_every_stack_of_an_idle_node_is_the_one_that_it_reports(start, trace):
+    with start("applications") as applications:
+        answer = applications.listen()
+        watch(trace, applications.pid, "0.3s")
+    differing, count = differing_stacks(trace, answer)
+
+    assert differing == {}
+    assert count > 60
+
+
+def test_states_and_deep_stacks_with_frame_pointers(start, trace):
+    with start("states", flags=["+S", "1", "+JPperf", "map"]) as states:
+        watch(trace, states.pid, "0.5s")
+    tasks = {label.split()[-1]: set(stacks) for label, stacks in waits_of_tasks(trace).items()}
+    by_state = waits(trace, "--group-by", "label:state")
+    descend, idle = "handlers:descend/1", "handlers:idle/0"
+
+    assert tasks["hibernates"] == {("erlang:hibernate/3",)}
+    assert {stack[1:] for stack in tasks["deep"]} == {(descend, idle)}
+    assert {stack[1:] for stack in tasks["bottomless"]} == {
+        (descend, "[frames left out]", descend, idle)
+    }
+    (mutual,) = tasks["mutual"]
+    assert mutual[1:] == ("handlers:ping/1", "handlers:pong/1") * (len(mutual) // 2 - 1) + (idle,)
+    assert {stack[-1] for stack in tasks["suspended"]} == {"handlers:spin/0"}
+    assert {stack[0] for stack in by_state if stack[-1] == "prim_inet:accept0/3"} == {"state=io"}
+    # One is suspended, and of two others one has the only scheduler.
+    spinning = {s: n for s, n in by_state.items() if s[-1] == "handlers:spin/0"}
+    expect_time(share(spinning, lambda s: s[0] == "state=runnable")).about(0.5, within=0.15)
+
+
+def test_processes_that_move_while_they_are_read(start, trace):
+    with start("restless") as restless:
+        watch(trace, restless.pid, "1s")
+    own = {s[1:]: n for s, n in waits(trace).items() if s[-1].startswith("handlers:")}
+    root = ("handlers:'-respawn/1-fun-0-'/2", "handlers:way/3")
+    possible = [
+        (*root, "handlers:left_outer/1", "handlers:left_inner/1"),
+        (*root, "handlers:right_outer/1", "handlers:right_inner/1"),
+        ("handlers:respawn/1", "handlers:echo/2"),
+    ]
+
+    assert set(own) >= set(possible)
+    for stack in own:
+        assert stack[0] == "[truncated]" or stack in [p[: len(stack)] for p in possible]
+    expect_share(share(own, lambda stack: stack[0] != "[truncated]"), weight=1e7).at_least(0.85)
+
+
+def test_more_processes_start_than_were_foreseen(start, trace):
+    with start("burst", CROWD) as burst, recording(trace, "-p", burst.pid, "--off-cpu"):
+        time.sleep(0.3)
+        before_ns = time.time_ns()
+        burst.ask()
+        after_ns = time.time_ns()
+        time.sleep(0.7)
+    end_ns = span_ns(trace)[1]
+    each_ns = idle_time(waits(trace)) / CROWD
+
+    expect_time(each_ns / (end_ns - after_ns)).at_least(0.85)
+    expect_time(each_ns / (end_ns - before_ns)).at_most(1.3)
+
+
+def test_elixirs_names(trace, tmp_path):
+    script = 'Agent.start(fn -> 0 end, name: My.Agent); IO.puts("ready"); Process.sleep(:infinity)'
+    with started(tmp_path, "elixir", "-e", script) as (pid, _):
+        watch(trace, pid, "0.2s")
+
+    assert any(label.endswith("> My.Agent") for label in waits_of_tasks(trace))
+    assert any(stack[-1] == "Process.sleep/1" for stack in waits(trace))
