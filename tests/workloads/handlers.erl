@@ -60,6 +60,8 @@ start(applications, []) ->
     {atomic, ok} = mnesia:create_table(rows, []),
     Locks = fun() -> mnesia:write({rows, 1, 1}), idle() end,
     spawn(mnesia, transaction, [Locks]),
+    %% Since OTP 28, a supervisor hibernates after a second.
+    timer:sleep(case erlang:system_info(otp_release) >= "28" of true -> 1200; false -> 0 end),
     report().
 
 %% It reads no input, since the process that does so would then be elsewhere.
