@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "agent/source/kept_sample.h"
 #include "agent/source/source.h"
 #include "agent/source/tasks/task_ledger.h"
 #include "common/base/clock.h"
@@ -19,11 +20,8 @@
 
 /* A process that has tasks. */
 typedef struct {
-	uint32_t pid;
+	KeptSample who; /* with no stack */
 	uint64_t image;
-	char name[TASK_NAME_SIZE];
-	char *unit;
-	char *container;
 	int64_t heard_ns;
 	int64_t paid_until_ns;
 } Owner;
@@ -46,11 +44,8 @@ static const TraceMetric METRICS[] = {
 
 static void owner_free(void *pointer)
 {
-	Owner *owner = pointer;
-
-	g_free(owner->unit);
-	g_free(owner->container);
-	g_free(owner);
+	kept_sample_clear(&((Owner *)pointer)->who);
+	g_free(pointer);
 }
 
 static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
@@ -76,14 +71,6 @@ static void free_tasks(void *state)
 	g_free(tasks);
 }
 
-static void keep_text(char **kept, const char *text)
-{
-	if (g_strcmp0(*kept, text) == 0)
-		return;
-	g_free(*kept);
-	*kept = g_strdup(text);
-}
-
 /* Every thread of every target reports its times in each block, however idle it is. */
 static void note_owner(void *state, const RawSample *raw, SampleToWrite *sample)
 {
@@ -98,15 +85,14 @@ static void note_owner(void *state, const RawSample *raw, SampleToWrite *sample)
 		if (!process || !runtime_set_has_tasks(tasks->host->runtimes, process))
 			return;
 		owner = g_new0(Owner, 1);
-		owner->pid = thread->pid;
+		owner->who.pid = thread->pid;
 		owner->image = raw->header->image;
 		owner->paid_until_ns = sample->time_ns;
 		g_hash_table_insert(tasks->owners, GUINT_TO_POINTER(thread->pid), owner);
 	}
 	owner->heard_ns = sample->time_ns;
-	g_strlcpy(owner->name, thread->process_name, sizeof owner->name);
-	keep_text(&owner->unit, thread->unit);
-	keep_text(&owner->container, thread->container);
+	g_strlcpy(owner->who.process_name, thread->process_name, sizeof owner->who.process_name);
+	kept_sample_move(&owner->who, thread);
 }
 
 static void take_task(void *context, const Task *task)
@@ -138,7 +124,8 @@ static void take_task(void *context, const Task *task)
 static bool ask_owner(Tasks *tasks, Owner *owner, int64_t limit_ns)
 {
 	const SourceHost *host = tasks->host;
-	pid_t pid = (pid_t)owner->pid;
+	const KeptSample *who = &owner->who;
+	pid_t pid = (pid_t)who->pid;
 	int64_t now_ns = monotonic_ns();
 
 	if (now_ns - owner->heard_ns > MAX_SILENCE_NS ||
@@ -154,7 +141,7 @@ static bool ask_owner(Tasks *tasks, Owner *owner, int64_t limit_ns)
 	/* No thread has the ID 0. */
 	tasks->sample = (SampleToWrite){
 		.time_ns = now_ns,
-		.thread = { owner->pid, 0, owner->name, "", owner->unit, owner->container },
+		.thread = { who->pid, 0, who->process_name, "", who->unit, who->container },
 	};
 	tasks->elapsed_ns = MAX(now_ns - owner->paid_until_ns, 0);
 	owner->paid_until_ns = now_ns;
