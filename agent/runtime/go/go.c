@@ -8,6 +8,10 @@
 #include "agent/runtime/go/tasks.h"
 #include "agent/runtime/process_states.h"
 #include "bpf/go.skel.h"
+#include "common/base/clock.h"
+
+/* With less, a long time between two reads of a goroutine means that the agent was held up. */
+enum { COARSE_SCALE = 20 };
 
 extern const Runtime go_runtime;
 
@@ -128,6 +132,14 @@ static void merge_frames(void *state, MixedStack *stack)
 		                       (count - first) * sizeof *raw->runtime_frames));
 }
 
+/* The first that applies, once for each process. */
+static void advise_of_tasks(const Go *go, GoTasks *tasks, const char *text)
+{
+	if (!tasks->has_advised)
+		runtime_advise(go->host, "%s", text);
+	tasks->has_advised = true;
+}
+
 static size_t list_tasks(void *state, const TaskQuery *query)
 {
 	Go *go = state;
@@ -138,24 +150,26 @@ static size_t list_tasks(void *state, const TaskQuery *query)
 	GoTasks *tasks = process_states_get(go->tasks, query->process);
 
 	if (program.build->support != GO_KNOWN || !program.build->list) {
-		if (!tasks->has_advised)
-			runtime_advise(
-				go->host,
-				"the goroutines of %s cannot be listed, as its runtime is not "
-				"that of Go 1.%d to 1.%d, so task_wait lacks them",
-				program.mapping->module->path, GO_OLDEST_MINOR, GO_NEWEST_MINOR);
-		tasks->has_advised = true;
+		advise_of_tasks(go, tasks,
+		                "a process runs a version of Go whose goroutines cannot be listed, "
+		                "so those that are parked are missing");
 		return 0;
 	}
 	GoReader reader = go_reader_of(&program, query->process->pid);
 	size_t count = go_tasks_list(tasks, &reader, go->host->modules, query);
 
-	if (reader.memory.is_denied && !tasks->has_advised) {
-		runtime_advise(go->host, "the memory of a process that runs Go may not be read, so "
-		                         "task_wait lacks its goroutines; run as root, or grant "
-		                         "CAP_SYS_PTRACE");
-		tasks->has_advised = true;
-	}
+	if (reader.memory.is_denied)
+		advise_of_tasks(
+			go, tasks,
+			"the memory of a process that runs Go may not be read, so its parked "
+			"goroutines are missing; run as root, or grant CAP_SYS_PTRACE");
+	if (tasks->crowd_scale > COARSE_SCALE &&
+	    tasks->crowd_scale * (double)query->elapsed_ns > NS_PER_SECOND)
+		advise_of_tasks(
+			go, tasks,
+			"a process has so many goroutines that an idle one is read only every "
+			"second or less often, so task_wait is only a rough estimate for one "
+			"that has just ceased to be idle; record for longer, or raise --budget");
 	if (reader.has_cut_labels)
 		tell_limits(go);
 	return count;

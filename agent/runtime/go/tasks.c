@@ -134,7 +134,7 @@ static uint32_t even_step(uint32_t count)
 	}
 }
 
-static double draw_crowd(Round *round, int64_t end_ns)
+static double draw_crowd(Round *round, int64_t end_ns, double *scale)
 {
 	uint32_t length = round->reader->length, total = length - round->roster->watches->len;
 	uint32_t lots = (length + GO_MAX_GLANCES - 1) / GO_MAX_GLANCES, step = even_step(lots);
@@ -161,7 +161,8 @@ static double draw_crowd(Round *round, int64_t end_ns)
 				add_goroutine(round, goroutines[i], stride);
 		}
 	}
-	return task_groups_hand_over(round->groups, (double)total / MAX(drawn, 1), round->query);
+	*scale = (double)total / MAX(drawn, 1);
+	return task_groups_hand_over(round->groups, *scale, round->query);
 }
 
 size_t go_tasks_list(GoTasks *tasks, GoReader *reader, ModuleTable *modules, const TaskQuery *query)
@@ -194,5 +195,5 @@ size_t go_tasks_list(GoTasks *tasks, GoReader *reader, ModuleTable *modules, con
 	/* Short rounds come more often. That sharpens the watched, and is the same to the crowd. */
 	if (query->is_repeated)
 		end_ns = cpu_ns() + query->limit_ns / 5;
-	return (size_t)(count + draw_crowd(&round, end_ns) + 0.5);
+	return (size_t)(count + draw_crowd(&round, end_ns, &tasks->crowd_scale) + 0.5);
 }

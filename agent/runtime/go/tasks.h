@@ -8,6 +8,7 @@
 typedef struct {
 	GoRoster roster;
 	GoSites *sites;
+	double crowd_scale; /* how many each stood for that the last query drew from the crowd */
 	bool has_advised;
 } GoTasks;
 
