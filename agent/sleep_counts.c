@@ -33,6 +33,8 @@ Sleeps sleep_counts_take(SleepCounts *counts, const struct raw_sample *sample)
 		g_hash_table_insert(counts->last, tid, GUINT_TO_POINTER(sample->life.sleeps));
 	if (!is_known || sleeps > INT32_MAX)
 		return estimate(counts, sample);
+	/* The scheduler counts no sleep for a turn in its queue. */
+	sleeps += sample->kind == RAW_RUNNABLE;
 	if (sleeps >= MANY_SLEEPS)
 		return SLEEPS_MANY;
 	return sleeps > 1 ? SLEEPS_FEW : sleeps ? SLEEPS_ONE : SLEEPS_NONE;

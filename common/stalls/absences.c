@@ -31,7 +31,7 @@ static Link link_between(const Watch *watch, const Sighting *before, const Sight
 {
 	double gap_ns = (double)(after->from_ns - before->to_ns);
 	double near_ns = NEIGHBOUR_PERIODS * (double)watch->period_ns;
-	Sleeps unseen = after->posture == SEEN_BLOCKED ? SLEEPS_FEW : SLEEPS_ONE;
+	Sleeps unseen = after->posture == SEEN_RUNNING ? SLEEPS_ONE : SLEEPS_FEW;
 
 	if (after->sleeps != SLEEPS_UNTOLD && after->sleeps < unseen)
 		return LINK_SOLID;

@@ -114,24 +114,29 @@ static bool lasts(const Watch *watch, Range range, int64_t least_ns)
 	       range_end_ns(watch, range) - range_start_ns(watch, range) >= least_ns;
 }
 
+/* Between two turns in the queue it may have run, and served. */
+static bool is_queued_again(const Sighting *sighting)
+{
+	return sighting->posture == SEEN_RUNNABLE && sighting[-1].posture == SEEN_RUNNABLE &&
+	       sighting->sleeps != SLEEPS_NONE;
+}
+
 /* From the first to the last long time in which it did not run. */
 static bool narrow_to_waits(const Watch *watch, int64_t least_ns, Range *range)
 {
 	Range found = { 0 };
 
 	for (guint begin = range->begin, i = begin; i <= range->end; i++) {
-		if (i < range->end && watch_sighting(watch, i)->posture != SEEN_RUNNING)
+		bool is_waiting =
+			i < range->end && watch_sighting(watch, i)->posture != SEEN_RUNNING;
+
+		if (is_waiting && (i == begin || !is_queued_again(watch_sighting(watch, i))))
 			continue;
 		Range waits = { begin, i };
 
-		/* Without waits, such a time shows between two samples of the clock. */
-		if (!watch->has_waits && i > range->begin && i < range->end &&
-		    watch_sighting(watch, i)->to_ns - watch_sighting(watch, i - 1)->to_ns >=
-		            least_ns)
-			waits = (Range){ i - 1, i + 1 };
 		if (lasts(watch, waits, least_ns))
 			found = (Range){ found.end ? found.begin : waits.begin, waits.end };
-		begin = i + 1;
+		begin = i + !is_waiting;
 	}
 	if (found.end)
 		*range = found;

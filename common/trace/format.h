@@ -67,7 +67,7 @@ enum {
 
 /*
  * How often a thread has gone to sleep since its last sample of the clock or of a wait. A wait
- * counts itself, in the first of its samples.
+ * of any kind counts as a sleep, in the first of its samples.
  */
 typedef enum {
 	SLEEPS_UNTOLD = 0,

@@ -49,8 +49,9 @@ def sample_life(life, thread, chance, waits):
             woken = stk.START_NS + ends[last], 1, stk.WAKER, waker
             yield stk.Sample(frames(life[last].waker), *woken, woken_tid=thread.tid)
         spell, weight = life[index], 1 if life[index].kind == stk.CPU else now - last_ns
+        is_queued = spell.kind == stk.RUNNABLE and index != last
         if waits or spell.kind == stk.CPU:
-            more = {"sleeps": sleeps_class(sleeps[index] - told), "cause": spell.cause}
+            more = {"sleeps": sleeps_class(sleeps[index] - told + is_queued), "cause": spell.cause}
             when = stk.START_NS + now
             yield stk.Sample(frames(spell.stack), when, weight, spell.kind, thread, **more)
             told = sleeps[index]

@@ -26,6 +26,11 @@ def saturated(ms):
     return turn * round(ms / 0.97)
 
 
+def crowded(ms):
+    """The same, with a fifth of a CPU."""
+    return [*saturated(2), Spell("main;write", 8, stk.RUNNABLE)] * (ms // 10)
+
+
 @pytest.fixture
 def write(tmp_path):
     def write(*lives, waits=True, edit=lambda samples: samples, **options):
@@ -138,8 +143,9 @@ def test_a_worker_that_mostly_waits_for_its_database(write):
         loop(100) + [Spell("main;solve", 5000)] + loop(100),
         loop(1000) + saturated(60_000) + loop(1000),
         (loop(60, 3, 3) + saturated(140)) * 200,
+        loop(1000) + saturated(2000) + crowded(10_000),
     ],
-    ids="idle busy periodic start-up shutdown batch saturated bursts".split(),
+    ids="idle busy periodic start-up shutdown batch saturated bursts crowded".split(),
 )
 def test_no_stall(write, waits, life):
     assert stalls(write(life, waits=waits)) == []
