@@ -35,8 +35,7 @@ typedef struct {
 	const Process *process;
 	/* About the most CPU time to take. If that is too little for all, some are drawn by lot. */
 	int64_t limit_ns;
-	/* More queries will follow, so tasks that have long stood still may be taken as they were.
-	 */
+	/* More queries will follow, so tasks that have long stood still may be read rarely. */
 	bool is_repeated;
 	int64_t elapsed_ns; /* then the time that a weight of 1 stands for */
 	/* More CPU time, for work that is done only once. What is taken is subtracted. Or NULL. */

@@ -30,7 +30,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def record(program: Path, count: int, seconds: int, trace: Path) -> tuple[str, float, str]:
-    """Gives what the workload says, the agent's share of a CPU in the second half, and its words."""
+    """Gives the workload's words, the agent's share of a CPU in the second half, and its words."""
     command = words((program, "crowd", count))
     agent = words((PROGRAMS / "stacktap-agent", "--off-cpu", "-d", f"{seconds}s", "-o", trace))
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as target:

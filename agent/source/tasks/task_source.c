@@ -141,7 +141,8 @@ static bool ask_owner(Tasks *tasks, Owner *owner, int64_t limit_ns)
 	/* No thread has the ID 0. */
 	tasks->sample = (SampleToWrite){
 		.time_ns = now_ns,
-		.thread = { who->pid, 0, who->process_name, "", who->unit, who->container },
+		.thread = { who->pid, 0, who->process_name, "", who->unit, who->container, NULL,
+		            false },
 	};
 	tasks->elapsed_ns = MAX(now_ns - owner->paid_until_ns, 0);
 	owner->paid_until_ns = now_ns;

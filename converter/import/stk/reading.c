@@ -33,8 +33,7 @@ static bool has_only_declared_metrics(const Profile *profile, const Observation 
 void stk_reading_observe(Profile *profile, const StkReading *reading)
 {
 	int64_t time_ns = reading->observation.time_ns;
-	/* The time of tasks is no thread's, and its sums would thin out the share of what is lost.
-	 */
+	/* Sums of tasks' time have none, and would thin out the share of what is lost. */
 	bool has_thread = profile_thread(profile, reading->observation.sample.thread).tid;
 
 	profile->quality.other_samples +=
