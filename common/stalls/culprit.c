@@ -66,7 +66,7 @@ static const Sighting *find_heaviest(const Watch *watch, const StallPlaces *plac
 	return weight->longest;
 }
 
-void culprit_find(const Watch *watch, const StallPlaces *places, Range range, FoundStall *stall)
+PlaceId culprit_find(const Watch *watch, const StallPlaces *places, Range range, FoundStall *stall)
 {
 	double time_ns[POSTURE_COUNT] = { 0 };
 	Posture most = watch_sighting(watch, range.begin)->posture;
@@ -78,9 +78,12 @@ void culprit_find(const Watch *watch, const StallPlaces *places, Range range, Fo
 		if (time_ns[sighting->posture] > time_ns[most])
 			most = sighting->posture;
 	}
-	stall->tag = find_heaviest(watch, places, range, most)->tag;
+	const Sighting *heaviest = find_heaviest(watch, places, range, most);
+
+	stall->tag = heaviest->tag;
 	stall->is_starved = !watch->has_waits &&
 	                    2 * time_ns[SEEN_RUNNING] < (double)(stall->end_ns - stall->start_ns);
+	return heaviest->place;
 }
 
 static size_t count_at(GHashTable *counts, PlaceId place)

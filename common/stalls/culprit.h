@@ -3,8 +3,8 @@
 
 #include "common/stalls/watch.h"
 
-/* The sighting that stands for most of it. Sets the stall's tag, and whether it is starved. */
-void culprit_find(const Watch *watch, const StallPlaces *places, Range range, FoundStall *stall);
+/* Gives the place that stands for most of it. Sets the stall's tag, and whether it is starved. */
+PlaceId culprit_find(const Watch *watch, const StallPlaces *places, Range range, FoundStall *stall);
 
 /* A new table by PlaceId: how many of the thread's samples of the clock are at or below it. */
 GHashTable *culprit_count_samples(const Watch *watch, const StallPlaces *places);

@@ -183,8 +183,10 @@ static void report(const StallFinder *finder, const Watch *watch, Absence absenc
 		least_ns = MAX(least_ns, LEAST_ENDLESS_NS);
 	if (stall.end_ns - stall.start_ns < least_ns)
 		return;
-	culprit_find(watch, finder->places, absence.range, &stall);
-	finder->config.found(finder->config.context, &stall);
+	PlaceId place = culprit_find(watch, finder->places, absence.range, &stall);
+
+	if (!stall_places_get(finder->places, place).is_background)
+		finder->config.found(finder->config.context, &stall);
 }
 
 static void report_all(const StallFinder *finder, const Hearing *hearing)

@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
 	uint8_t purpose;
 	bool polls;
+	bool is_background;
 } FunctionFacts;
 
 typedef struct {
@@ -77,7 +78,8 @@ static uint32_t add_function(StallPlaces *places, const char *name, const char *
 	uint32_t id = interner_add(&places->function_keys, &key, &is_new);
 
 	if (is_new) {
-		FunctionFacts facts = { NOT_YET_KNOWN, is_kernel && kernel_function_polls(name) };
+		FunctionFacts facts = { NOT_YET_KNOWN, is_kernel && kernel_function_polls(name),
+			                function_works_in_background(name) };
 
 		g_array_append_val(places->functions, facts);
 	}
@@ -96,9 +98,10 @@ PlaceId stall_places_add(StallPlaces *places, PlaceId parent, const char *name, 
 	PlaceId id = interner_add(&places->node_keys, &key, &is_new);
 
 	if (is_new) {
-		bool polls = g_array_index(places->functions, FunctionFacts, key.function).polls;
+		FunctionFacts facts = g_array_index(places->functions, FunctionFacts, key.function);
 		Node node = { { parent, is_kernel ? above.user_part : id, above.depth + 1,
-			        above.polls || polls },
+			        above.polls || facts.polls,
+			        above.is_background || facts.is_background },
 			      NOT_YET_KNOWN };
 
 		g_array_append_val(places->nodes, node);

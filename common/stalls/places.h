@@ -13,6 +13,7 @@ typedef struct {
 	PlaceId user_part; /* itself, less the kernel's frames */
 	uint16_t depth;
 	bool polls; /* it is inside a call such as epoll_wait */
+	bool is_background;
 } Place;
 
 typedef struct StallPlaces StallPlaces;

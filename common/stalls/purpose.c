@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <glib.h>
+#include <string.h>
 
 /* The first row that fits decides. Globs are parted by spaces, and fit mangled names too. */
 typedef struct {
@@ -59,6 +60,7 @@ static const Rule USER_RULES[] = {
 	  "*complete_monitor_locking* *monitorenter* java.util.concurrent.locks.*Lock.lock* "
 	  "java.util.concurrent.locks.*Lock.tryLock java.util.concurrent.locks.StampedLock.*Lock*",
 	  NULL },
+	{ PURPOSE_EVENT, "*PosixSemaphore*wait*", NULL },
 	{ PURPOSE_SEMAPHORE, "java.util.concurrent.Semaphore.*cquire*", NULL },
 	{ PURPOSE_IDLE,
 	  "java.util.concurrent.ThreadPoolExecutor.getTask "
@@ -106,4 +108,15 @@ bool kernel_function_polls(const char *name)
 	return matches_any("*sys_epoll_*wait* do_epoll_*wait* *sys_poll *sys_ppoll *sys_*select* "
 	                   "*sys_io_uring_enter",
 	                   name);
+}
+
+bool function_works_in_background(const char *name)
+{
+	static const char *const PARTS[] = { "[compiler]", "PlatformWorkerThread",
+		                             "ConcurrentGCThread", "runtime.gcBgMarkWorker" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++)
+		if (strstr(name, PARTS[i]))
+			return true;
+	return false;
 }

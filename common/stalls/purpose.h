@@ -23,3 +23,6 @@ WaitPurpose wait_purpose_of(const char *name, const char *file, bool is_kernel);
 
 /* Whether that function of the kernel is the way into a call which waits for any of many files. */
 bool kernel_function_polls(const char *name);
+
+/* Whether it is a runtime's work that nobody waits for, such as compiling. */
+bool function_works_in_background(const char *name);

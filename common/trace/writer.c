@@ -126,11 +126,12 @@ static uint32_t add_count(uint32_t count, uint64_t more)
 	return more > UINT32_MAX - count ? UINT32_MAX : count + more;
 }
 
-/* What is counted as lost if its block is dropped. Waits, calls and tasks' time are sums. */
+/* What is counted as lost if its block is dropped. Sums and wakers are no samples. */
 static uint64_t samples_in(const SampleToWrite *sample)
 {
-	return sample->kind == SAMPLE_CPU ? sample->weight
-	                                  : sample->kind > SAMPLE_CALLS && sample->thread.tid;
+	return sample->kind == SAMPLE_CPU
+	               ? sample->weight
+	               : sample->kind > SAMPLE_CALLS && sample->thread.tid && !sample->woken_tid;
 }
 
 /* If the sample does not fit, it is taken back and the segment ends without it. */

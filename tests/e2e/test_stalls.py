@@ -144,8 +144,9 @@ def test_a_worker_that_mostly_waits_for_its_database(write):
         loop(1000) + saturated(60_000) + loop(1000),
         (loop(60, 3, 3) + saturated(140)) * 200,
         loop(1000) + saturated(2000) + crowded(10_000),
+        loop(1000) + [Spell("main;[compiler];optimize", 500)] + loop(1000),
     ],
-    ids="idle busy periodic start-up shutdown batch saturated bursts crowded".split(),
+    ids="idle busy periodic start-up shutdown batch saturated bursts crowded compiler".split(),
 )
 def test_no_stall(write, waits, life):
     assert stalls(write(life, waits=waits)) == []
