@@ -51,9 +51,11 @@ void pulse_add(Pulse *pulse, int64_t time_ns, int64_t samples)
 {
 	if (samples <= 0 || time_ns > INT64_MAX / 2) /* which leaves room for margins */
 		return;
-	if (!pulse->counts)
-		*pulse = (Pulse){ FINEST_CELL_NS, time_ns / FINEST_CELL_NS,
-			          g_array_new(FALSE, TRUE, sizeof(uint32_t)) };
+	if (!pulse->counts) {
+		pulse->cell_ns = FINEST_CELL_NS;
+		pulse->first = time_ns / FINEST_CELL_NS;
+		pulse->counts = g_array_new(FALSE, TRUE, sizeof(uint32_t));
+	}
 	int64_t cell = time_ns / pulse->cell_ns - pulse->first;
 
 	while (MAX(cell + 1, pulse->counts->len) - MIN(cell, 0) > PULSE_MAX_CELLS) {

@@ -118,6 +118,7 @@ static void add_record(Profile *profile, const char *line, GArray *frames, Obser
 	} else if (g_str_equal(field[0], "frame")) {
 		g_array_append_vals(frames, &(FrameId){ add_frame(profile, field + 1) }, 1);
 	} else if (g_str_equal(field[0], "waker")) {
+		g_assert(field[1]);
 		next->sample.waker = add_stack(profile, field[1], frames);
 	} else if (g_str_equal(field[0], "time")) {
 		if (!profile->timeline)
