@@ -205,6 +205,21 @@ def test_goroutines(go):
     assert group_in(groups, "runtime.bgsweep")["remark"] == "the runtime's own"
 
 
+def test_erlang_processes():
+    doze = "fun() -> timer:sleep(infinity) end"
+    script = (
+        f"register(dozer, spawn({doze})), [spawn({doze}) || _ <- lists:seq(2, 300)],"
+        'timer:sleep(100), io:format("ready~n")'
+    )
+    with settled("erl", "-noshell", "+S", 1, "-eval", script) as pid:
+        largest = groups_of("-p", pid)[0]
+    names = {member["name"] for member in largest["members"]}
+
+    assert (largest["kind"], largest["state"], largest["count"]) == ("task", "sleep", 300)
+    assert place_of(largest, "timer:sleep/1")[0] == "timer.erl"
+    assert len(names) == 300 and any(re.fullmatch(r"<0\.\d+\.0> dozer", name) for name in names)
+
+
 def test_under_sudo_it_names_a_program_that_only_root_can_open(crowd):
     with tempfile.TemporaryDirectory(dir="/tmp") as top:
         host = Host(Path(top))
