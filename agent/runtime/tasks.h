@@ -24,6 +24,7 @@ typedef struct {
 	 * average, the weights of those with some stack add up to the tasks that have that stack.
 	 */
 	double weight;
+	bool is_drawn; /* by lot, so a weight that is a whole number is an estimate too */
 	const char *const *labels; /* as in a TraceThread, without `state` */
 	/* Leaf first; none if it is running. They are described later, as a kept stack's are. */
 	const FrameKey *frames;

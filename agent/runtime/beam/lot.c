@@ -47,6 +47,7 @@ static void hand_over(void *context, size_t index, const BeamStack *stack)
 		labels[1] = own = beam_code_task_label(lot->reader, glance->pid, stack->name);
 	lot->query->take(lot->query->context, &(Task){ .state = stack->state,
 	                                               .weight = pick->weight,
+	                                               .is_drawn = !pick->has_label,
 	                                               .labels = labels[1] ? labels : NULL,
 	                                               .frames = stack->keys,
 	                                               .frame_count = stack->key_count,

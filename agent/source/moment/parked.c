@@ -11,6 +11,7 @@ typedef struct {
 	const SourceHost *host;
 	int64_t until_ns;
 	SampleToWrite sample;
+	double listed; /* of its tasks */
 	bool is_estimated;
 } Listing;
 
@@ -19,6 +20,7 @@ static void take_task(void *context, const Task *task)
 	Listing *listing = context;
 	SampleToWrite *sample = &listing->sample;
 
+	listing->listed += task->weight;
 	/* Its thread has its stack. */
 	if (task->state == TASK_RUNNING)
 		return;
@@ -34,8 +36,21 @@ static void take_task(void *context, const Task *task)
 	sample->frame_count = task->frame_count;
 	sample->end = task->end;
 	sample->weight = (uint64_t)(task->weight + g_random_double());
-	listing->is_estimated |= (double)sample->weight != task->weight;
+	listing->is_estimated |= task->is_drawn || (double)sample->weight != task->weight;
 	trace_writer_add_sample(listing->host->tally->writer, sample);
+}
+
+static void write_unread(Listing *listing, uint64_t count)
+{
+	g_autoptr(GPtrArray) labels =
+		moment_labels_new("unknown", "they have ended, or could not be read", NULL);
+	SampleToWrite sample = listing->sample;
+
+	sample.thread.labels = (const char *const *)labels->pdata;
+	sample.frame_count = 0;
+	sample.end = STACK_NO_USER_PART;
+	sample.weight = count;
+	trace_writer_add_sample(listing->host->tally->writer, &sample);
 }
 
 static void list_process(void *context, const TraceThread *thread)
@@ -52,12 +67,16 @@ static void list_process(void *context, const TraceThread *thread)
 		                           .thread = *thread };
 	listing->sample.thread.tid = 0;
 	listing->sample.thread.name = "";
-	runtime_set_list_tasks(host->runtimes,
-	                       &(TaskQuery){ .process = process,
-	                                     .limit_ns = MAX(left_ns / 2, LEAST_LIMIT_NS),
-	                                     .gap_key = frame_names_gap_key(host->names),
-	                                     .take = take_task,
-	                                     .context = listing });
+	listing->listed = 0;
+	double count = (double)runtime_set_list_tasks(
+		host->runtimes, &(TaskQuery){ .process = process,
+	                                      .limit_ns = MAX(left_ns / 2, LEAST_LIMIT_NS),
+	                                      .gap_key = frame_names_gap_key(host->names),
+	                                      .take = take_task,
+	                                      .context = listing });
+
+	if (count >= listing->listed + 1)
+		write_unread(listing, (uint64_t)(count - listing->listed));
 }
 
 void parked_write(const SourceHost *host, const Roll *roll)
