@@ -8,6 +8,7 @@
 #include "common/base/clock.h"
 
 #define SHARE_FOR_SORTING 0.7
+#define SHARE_FOR_WARMING 0.1
 #define GOLDEN_RATIO 0.6180339887498949
 
 enum {
@@ -197,7 +198,8 @@ static void read_kinds(BeamTasks *tasks)
 			affordable -= count;
 			if (tasks->lot.count)
 				continue;
-			if (!tasks->lot.query->is_repeated)
+			/* The first reads cost far more than the rest, as they name the code. */
+			if (!tasks->lot.query->is_repeated && !is_within(tasks, SHARE_FOR_WARMING))
 				tasks->cost_ns = (spent_ns(tasks) - before_ns) / (double)done;
 			affordable = count_affordable(tasks, done);
 		}
