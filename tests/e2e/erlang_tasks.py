@@ -11,6 +11,12 @@ from harness import WORKLOADS, folded, info, run, running
 
 SLOW_CALL = "handlers:slow_backend_call/0"
 HIBERNATES = ("erlang:hibernate/3", "0")
+WAY = ("handlers:'-respawn/1-fun-0-'/2", "handlers:way/3")
+RESTLESS = [
+    (*WAY, "handlers:left_outer/1", "handlers:left_inner/1"),
+    (*WAY, "handlers:right_outer/1", "handlers:right_inner/1"),
+    ("handlers:respawn/1", "handlers:echo/2"),
+]
 
 
 class Node:
@@ -72,6 +78,17 @@ def slow_call_times(trace, answer):
         )
         for kind in {kind for kind, _, _ in calls}
     }
+
+
+def impossible_stacks(stacks):
+    """Of the case `restless`. A process can be preempted on its way to any of its waits."""
+    return [
+        stack
+        for stack in stacks
+        if stack[-1].startswith("handlers:")
+        and stack[0] != "[truncated]"
+        and stack not in [whole[: len(stack)] for whole in RESTLESS]
+    ]
 
 
 def differing_stacks(trace, answer):

@@ -6,9 +6,11 @@ import pytest
 from chance import expect_share, expect_time
 from erlang import started
 from erlang_tasks import (
+    RESTLESS,
     SLOW_CALL,
     build,
     differing_stacks,
+    impossible_stacks,
     node,
     slow_call_times,
     span_ns,
@@ -63,7 +65,7 @@ def test_slow_handlers_in_a_crowd(start, trace):
     assert any(label.endswith("> backend") for label in tasks)
     assert sum(any(SLOW_CALL in stack for stack in stacks) for stacks in tasks.values()) > 5
     assert len(tasks) < 700
-    assert "handlers:idle/0" in listing and "> backend" in listing
+    assert f"{CROWD:,} tasks, sleep" in listing and "> backend" in listing
 
 
 def test_every_stack_of_an_idle_node_is_the_one_that_it_reports(start, trace):
@@ -101,16 +103,9 @@ def test_processes_that_move_while_they_are_read(start, trace):
     with start("restless") as restless:
         watch(trace, restless.pid, "1s")
     own = {s[1:]: n for s, n in waits(trace).items() if s[-1].startswith("handlers:")}
-    root = ("handlers:'-respawn/1-fun-0-'/2", "handlers:way/3")
-    possible = [
-        (*root, "handlers:left_outer/1", "handlers:left_inner/1"),
-        (*root, "handlers:right_outer/1", "handlers:right_inner/1"),
-        ("handlers:respawn/1", "handlers:echo/2"),
-    ]
 
-    assert set(own) >= set(possible)
-    for stack in own:
-        assert stack[0] == "[truncated]" or stack in [p[: len(stack)] for p in possible]
+    assert set(own) >= set(RESTLESS)
+    assert impossible_stacks(own) == []
     expect_share(share(own, lambda stack: stack[0] != "[truncated]"), weight=1e7).at_least(0.85)
 
 

@@ -8,6 +8,9 @@
 /* A process in a larger kind is drawn too seldom for its own time to mean much. */
 enum { MAX_LABELLED_MEMBERS = 512 };
 
+/* In a single listing. To name more would take longer than to read them. */
+enum { MAX_LISTED_MEMBERS = 10000 };
+
 static double weight_of(const BeamLot *lot, int64_t time_ns)
 {
 	return (double)time_ns / (double)MAX(lot->query->elapsed_ns, 1);
@@ -100,9 +103,10 @@ void beam_lot_draw(BeamLot *lot, BeamKind *kind, guint first, guint among, guint
 	int64_t paid_ns = (int64_t)((double)kind->debt_ns * among / left);
 	BeamPick pick = {
 		.kind = kind,
-		.has_label = is_repeated ? kind != lot->census->unseen &&
-		                                   kind->members->len <= MAX_LABELLED_MEMBERS
-		                         : count == among,
+		.has_label = is_repeated
+		                     ? kind != lot->census->unseen &&
+		                               kind->members->len <= MAX_LABELLED_MEMBERS
+		                     : count == among && kind->members->len <= MAX_LISTED_MEMBERS,
 	};
 
 	kind->debt_ns -= paid_ns;

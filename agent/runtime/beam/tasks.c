@@ -13,7 +13,8 @@
 
 enum {
 	FIRST_COST_NS = 3000,
-	LEAST_READS = 128, /* in a listing, however late it is */
+	LEAST_READS = 128,    /* in a listing, however late it is */
+	MOST_READS = 1 << 17, /* of one kind */
 	LARGE_KIND = 512,
 };
 
@@ -145,23 +146,26 @@ static void sort_again(BeamTasks *tasks, double share)
 static void sort(BeamTasks *tasks)
 {
 	BeamCensus *census = &tasks->census;
-	const TaskQuery *query = tasks->lot.query;
+	ProcessMemory *memory = &tasks->lot.reader->memory;
+	double share = SHARE_FOR_SORTING * (census->started->members->len ? 0.5 : 1);
 
-	if (tasks->has_begun) {
-		double share = SHARE_FOR_SORTING * (census->started->members->len ? 0.5 : 1);
-
-		if (census->unseen->members->len)
-			sort_unseen(tasks, share);
-		else
-			sort_again(tasks, share);
-	}
-	beam_table_update(tasks->lot.table, &tasks->lot.reader->memory, add_slot, tasks);
-	if (tasks->has_begun)
-		sort_newcomers(tasks, census->started, 1);
-	else if (query->is_repeated ||
-	         (double)census->count * tasks->cost_ns > (double)query->limit_ns)
-		sort_unseen(tasks, SHARE_FOR_SORTING);
+	if (!tasks->has_begun)
+		beam_table_update(tasks->lot.table, memory, add_slot, tasks);
 	tasks->has_begun = true;
+	if (census->unseen->members->len)
+		sort_unseen(tasks, share);
+	else
+		sort_again(tasks, share);
+	beam_table_update(tasks->lot.table, memory, add_slot, tasks);
+	sort_newcomers(tasks, census->started, 1);
+}
+
+/* A large kind that stands still has little to show, and a single listing should be quick. */
+static double most_reads(const BeamTasks *tasks, const BeamKind *kind)
+{
+	if (tasks->lot.query->is_repeated && kind->members->len > LARGE_KIND && !kind->has_moved)
+		return BEAM_COMMON_MEMBERS;
+	return MOST_READS;
 }
 
 /* How many more it has time for. */
@@ -182,12 +186,10 @@ static void read_kinds(BeamTasks *tasks)
 	for (guint i = 0, kind_count = kinds->len; i < kind_count; i++) {
 		BeamKind *kind = kinds->pdata[i];
 		guint size = kind->members->len, drawn = 0;
-		bool is_dull =
-			tasks->lot.query->is_repeated && size > LARGE_KIND && !kind->has_moved;
 
 		for (guint first = 0, among; first < size; first += among) {
 			double share = (affordable + drawn) / (kind_count - i);
-			double quota = is_dull ? MIN(share, BEAM_COMMON_MEMBERS) : share;
+			double quota = MIN(share, most_reads(tasks, kind));
 			guint wanted = (guint)CLAMP(quota - drawn, 1, size - first);
 			guint count = MIN(wanted, BEAM_GLANCES_AT_ONCE - tasks->lot.count);
 
