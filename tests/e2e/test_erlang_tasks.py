@@ -25,11 +25,20 @@ pytestmark = pytest.mark.sampled
 CROWD = 20000
 
 
+def starter(erl, folder):
+    build(erl, folder)
+    return lambda *case, flags=(): node(erl, folder, *case, flags=flags)
+
+
+@pytest.fixture(scope="module")
+def start(tmp_path_factory):
+    return starter("/usr/bin/erl", tmp_path_factory.mktemp("handlers"))
+
+
 @pytest.fixture(scope="module", params=programs("erlang", "erl"))
-def start(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("handlers")
-    build(request.param, folder)
-    return lambda *case, flags=(): node(request.param, folder, *case, flags=flags)
+def start_each(request, tmp_path_factory):
+    """For what depends on how a version lays out its processes, and its table of them."""
+    return starter(request.param, tmp_path_factory.mktemp("handlers"))
 
 
 @pytest.fixture
@@ -68,8 +77,8 @@ def test_slow_handlers_in_a_crowd(start, trace):
     assert f"{CROWD:,} tasks, sleep" in listing and "> backend" in listing
 
 
-def test_every_stack_of_an_idle_node_is_the_one_that_it_reports(start, trace):
-    with start("applications") as applications:
+def test_every_stack_of_an_idle_node_is_the_one_that_it_reports(start_each, trace):
+    with start_each("applications") as applications:
         answer = applications.listen()
         watch(trace, applications.pid, "0.3s")
     differing, count = differing_stacks(trace, answer)
@@ -101,12 +110,24 @@ def test_states_and_deep_stacks_with_frame_pointers(start, trace):
 
 def test_processes_that_move_while_they_are_read(start, trace):
     with start("restless") as restless:
-        watch(trace, restless.pid, "1s")
+        watch(trace, restless.pid, "0.7s")
     own = {s[1:]: n for s, n in waits(trace).items() if s[-1].startswith("handlers:")}
 
     assert set(own) >= set(RESTLESS)
     assert impossible_stacks(own) == []
     expect_share(share(own, lambda stack: stack[0] != "[truncated]"), weight=1e7).at_least(0.85)
+
+
+def test_reloaded_code_has_the_name_of_its_time(start, trace):
+    with start("reloads", flags=["+S", "1"]) as reloads:
+        with recording(trace, "-p", reloads.pid, "--off-cpu"):
+            reloads.ask()
+    whole = [stack for stack in waits(trace) if stack[1] != "[truncated]"]
+
+    assert {(s[-2], s[-1].split(" [")[0]) for s in whole if s[-1].startswith("changing:")} == {
+        ("handlers:run_early/0", "changing:early/0"),
+        ("handlers:run_later/0", "changing:later/0"),
+    }
 
 
 def test_more_processes_start_than_were_foreseen(start, trace):

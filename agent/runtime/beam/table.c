@@ -64,9 +64,10 @@ static void report(const Update *update, uint32_t slot)
 {
 	uint8_t *known = &update->table->known[slot / CHAR_BIT], bit = 1U << slot % CHAR_BIT;
 
-	if (!(*known & bit))
-		update->found(update->context, slot);
+	if (*known & bit)
+		return;
 	*known |= bit;
+	update->found(update->context, slot);
 }
 
 static Counters read_counters(const Update *update)

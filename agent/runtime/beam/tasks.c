@@ -16,6 +16,7 @@ enum {
 	LEAST_READS = 128,    /* in a listing, however late it is */
 	MOST_READS = 1 << 17, /* of one kind */
 	LARGE_KIND = 512,
+	MAX_PROCESSES = 1 << 23, /* at 8 bytes each. More are left out */
 };
 
 struct BeamTasks {
@@ -74,7 +75,10 @@ static void add_slot(void *context, uint32_t slot)
 	BeamTasks *tasks = context;
 	BeamCensus *census = &tasks->census;
 
-	beam_census_add(census, tasks->has_begun ? census->started : census->unseen, slot);
+	if (census->count == MAX_PROCESSES)
+		beam_table_forget(tasks->lot.table, slot);
+	else
+		beam_census_add(census, tasks->has_begun ? census->started : census->unseen, slot);
 }
 
 /* The latest first, as they are the likeliest to be at work. */
