@@ -55,7 +55,7 @@ def idle_time(stacks):
 
 
 def test_slow_handlers_in_a_crowd(start, trace):
-    with start("service", CROWD, 1, 1, flags=["+P", "65536"]) as service:
+    with start("service", CROWD, 3, 3, flags=["+P", "65536"]) as service:
         watch(trace, service.pid, "2s")
         time.sleep(0.2)
         times = slow_call_times(trace, service.ask())
