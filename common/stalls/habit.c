@@ -29,7 +29,7 @@ int64_t habit_unusual_ns(const Habit *habit)
 	for (int class = HABIT_LENGTH_CLASSES - 1; class >= 0; class --) {
 		longer += habit->counts[class];
 		if (longer * 4 > MAX(all, habit->returns))
-			return (int64_t)MIN(UNUSUAL_FACTOR * mean_ns(habit, class), INT64_MAX / 2);
+			return (int64_t)MIN(UNUSUAL_FACTOR * mean_ns(habit, class), 0x1p62);
 	}
 	return 0;
 }
