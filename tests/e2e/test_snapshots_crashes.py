@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -50,7 +51,8 @@ def test_each_way_to_end(tmp_path, ends):
         "handler-exits": ("exited with status 11 after SIGSEGV", "write_nowhere"),
     }
     script = f"""for way in {" ".join(expected)} recover abort no-such-way; do $0 $way; done
-        for signal in TERM INT HUP PIPE KILL; do timeout --foreground -s $signal 0.1 $0 wait; done"""
+        for signal in TERM INT HUP PIPE USR1 KILL; do
+            timeout --foreground -s $signal 0.1 $0 wait; done"""
 
     *faults, aborted, killed = crashes_of(tmp_path, script, ends)
 
@@ -61,43 +63,55 @@ def test_each_way_to_end(tmp_path, ends):
 
 
 PYTHON = """
-import ctypes, faulthandler, os, sys
+import ctypes, faulthandler, os
 def écrase():
     ctypes.string_at(0)
 def serve(depth):
     serve(depth - 1) if depth else écrase()
-print(flush=True)
-input()
 if not os.fork():
     faulthandler.enable()
+    print(flush=True)
     input()
     serve(1)
-print(flush=True)
 os.wait()
 serve(50)
 """
+NODE = """
+const fs = require("fs");
+function culprit() { process.kill(process.pid, "SIGSEGV"); }
+class Shop { checkout() { culprit(); } }
+exports.serve = function () { new Shop().checkout(); };
+fs.writeSync(1, "\\n");
+fs.readSync(0, Buffer.alloc(1));
+exports.serve();
+"""
 
 
-def test_python_that_no_sample_has_seen_has_its_names(tmp_path):
-    ring = tmp_path / "app.ring"
+def test_runtimes_that_no_sample_has_seen_are_named_after_their_death(tmp_path):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
 
-    with running(*NO_CORE, sys.executable, "-c", PYTHON, **pipes) as python:
-        python.stdout.readline()
-        with running(AGENT, *crash_options(tmp_path), "-F", 1, "-p", python.pid) as recorder:
-            wait_for_block(ring, recorder)
-            python.stdin.write(b"\n")
-            python.stdout.readline()
-            wait_for_block(ring, recorder)
-            wait_for_block(ring, recorder)
-            python.stdin.write(b"\n")
+    with (
+        running(*NO_CORE, sys.executable, "-c", PYTHON, **pipes) as python,
+        running(*NO_CORE, "node", "-e", NODE, **pipes) as node,
+    ):
+        assert python.stdout.readline() and node.stdout.readline()
+        options = [*crash_options(tmp_path), "-F", 1, "-p", f"{python.pid},{node.pid}"]
+        with running(AGENT, *options) as recorder:
+            wait_for_block(tmp_path / "app.ring", recorder)
+            recorder.send_signal(signal.SIGSTOP)
+            os.waitpid(recorder.pid, os.WUNTRACED)
+            for target in (python, node):
+                target.communicate(b"\n")
+            recorder.send_signal(signal.SIGCONT)
             assert recorder.wait(60) == 0
 
-    child, parent = crashes_in(tmp_path)
-    for (_, what, stack), depth in ((child, 2), (parent, 51)):
-        assert what == "was killed by SIGSEGV" and stack[0] in ROOTS
+    crashes = crashes_in(tmp_path)
+    assert all(what == "was killed by SIGSEGV" and stack[0] in ROOTS for _, what, stack in crashes)
+    child, parent, script = (stack for _, _, stack in crashes)
+    for stack, depth in ((child, 2), (parent, 51)):
         assert has_chain(stack, "<module>", "serve", "écrase", "string_at", "ffi_call")
         assert stack.count("serve") == depth
+    assert has_chain(script, "exports.serve", "checkout", "culprit") and "[unknown]" not in script
 
 
 GO = """package main

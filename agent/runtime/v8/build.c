@@ -135,13 +135,13 @@ static bool read_build(V8Build *build, const V8Exports *exports, int32_t version
 
 	build->layout = read_layout(&reader);
 	build->code = read_code_layout(&reader, version);
-	build->script_source = constant(&reader, "class_Script__source");
-	build->script_name = constant(&reader, "class_Script__name");
+	build->layout.script_source = constant(&reader, "class_Script__source");
+	build->layout.script_name = constant(&reader, "class_Script__name");
 	build->oddball_type = constant(&reader, "type_Oddball");
 	build->template_type = constant(&reader, "type_FunctionTemplateInfo");
 	build->scope_type = constant(&reader, "type_ScopeInfo");
-	build->scope_local_count = constant(&reader, "scopeinfo_idx_ncontextlocals");
-	build->scope_first_local = constant(&reader, "scopeinfo_idx_first_vars");
+	build->layout.scope_local_count = constant(&reader, "scopeinfo_idx_ncontextlocals");
+	build->layout.scope_first_local = constant(&reader, "scopeinfo_idx_first_vars");
 	build->wasm_frame = constant_or(&reader, "frametype_WasmFrame", V8_MAX_FRAME_TYPE);
 	build->wasm_entry_frame =
 		constant_or(&reader, "frametype_JsToWasmFrame", V8_MAX_FRAME_TYPE);
@@ -149,8 +149,9 @@ static bool read_build(V8Build *build, const V8Exports *exports, int32_t version
 	build->layout.half_push = build->arch->v8->half_push;
 	build->layout.untyped_frame_has_isolate = build->regexp_frame == V8_UNTYPED_FRAME &&
 	                                          build->arch->v8->untyped_frame_has_isolate;
-	return !reader.failed && build->scope_local_count < build->scope_first_local &&
-	       build->scope_first_local < V8_HEAD_WORDS / 2;
+	return !reader.failed &&
+	       build->layout.scope_local_count < build->layout.scope_first_local &&
+	       build->layout.scope_first_local < V8_HEAD_WORDS / 2;
 }
 
 /* A program that is made from Node's has another name, but still its section for large pages. */

@@ -29,13 +29,9 @@ typedef struct {
 	struct v8_layout layout;
 	V8CodeLayout code;
 
-	uint16_t script_source;
-	uint16_t script_name;
 	uint16_t oddball_type; /* undefined is one */
 	uint16_t template_type;
 	uint16_t scope_type;
-	uint16_t scope_local_count; /* these two are indices */
-	uint16_t scope_first_local;
 
 	uint16_t wasm_frame; /* types of frames, or V8_MAX_FRAME_TYPE */
 	uint16_t wasm_entry_frame;

@@ -6,7 +6,6 @@
 
 enum {
 	WORD = sizeof(uint64_t),
-	MAX_LISTED_LOCALS = 74, /* the names of more are in one table */
 	SCOPE_OLD_FIRST_LOCAL = 3,
 };
 
@@ -72,12 +71,10 @@ static char *read_optional_name(V8Heap *heap, uint64_t address)
 static char *read_scope(V8Heap *heap, const V8Object *scope, uint32_t *position)
 {
 	const V8Build *build = heap->build;
-	uint64_t locals = v8_object_word(scope, (1 + build->scope_local_count) * WORD);
-	uint64_t count = (uint32_t)v8_integer(locals);
-	uint64_t first_local = (uint64_t)(1 + build->scope_first_local) * WORD;
-	uint64_t at = scope->address - 1 + first_local +
-	              (count + (count > MAX_LISTED_LOCALS ? 1 : count)) * WORD;
-	bool ends_in_position = build->scope_first_local == SCOPE_OLD_FIRST_LOCAL;
+	uint64_t locals = v8_object_word(scope, (1 + build->layout.scope_local_count) * WORD);
+	uint64_t first_local = (uint64_t)(1 + build->layout.scope_first_local) * WORD;
+	uint64_t at = v8_scope_tail(&build->layout, scope->address, locals);
+	bool ends_in_position = build->layout.scope_first_local == SCOPE_OLD_FIRST_LOCAL;
 	ScopeTail tail = { .start = v8_object_word(scope, first_local - 2 * WORD),
 		           .end = v8_object_word(scope, first_local - WORD) };
 

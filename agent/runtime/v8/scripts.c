@@ -24,14 +24,16 @@ static void script_free(void *script)
 
 static bool is_unchanged(V8Heap *heap, const V8Object *script)
 {
-	return v8_heap_is_unchanged(heap, script,
-	                            MAX(heap->build->script_source, heap->build->script_name) +
-	                                    sizeof(uint64_t));
+	return v8_heap_is_unchanged(
+		heap, script,
+		MAX(heap->build->layout.script_source, heap->build->layout.script_name) +
+			sizeof(uint64_t));
 }
 
 static char *read_name(V8Heap *heap, const V8Object *script)
 {
-	V8Object string = v8_heap_object(heap, v8_object_word(script, heap->build->script_name));
+	V8Object string =
+		v8_heap_object(heap, v8_object_word(script, heap->build->layout.script_name));
 
 	if (!v8_is_string(&string))
 		return string.type == heap->build->oddball_type ? g_strdup("") : NULL;
@@ -52,7 +54,8 @@ static Script *find_script(V8Heap *heap, const V8Object *object)
 
 	if (script)
 		return script;
-	V8Object source = v8_heap_object(heap, v8_object_word(object, heap->build->script_source));
+	V8Object source =
+		v8_heap_object(heap, v8_object_word(object, heap->build->layout.script_source));
 	g_autofree char *name = read_name(heap, object);
 	uint32_t length =
 		v8_is_string(&source) ? MIN(v8_string_length(&source), MAX_COUNTED_LENGTH) : 0;
@@ -91,7 +94,8 @@ static uint32_t count_line_ends(const uint16_t *text, size_t count)
 static V8TextOutcome count_lines(V8Heap *heap, const V8Object *object, Script *script,
                                  uint32_t position, uint32_t *lines)
 {
-	V8Object source = v8_heap_object(heap, v8_object_word(object, heap->build->script_source));
+	V8Object source =
+		v8_heap_object(heap, v8_object_word(object, heap->build->layout.script_source));
 	uint32_t stretch = MIN(script->counted, position / STRETCH);
 	uint32_t most = MIN(position - stretch * STRETCH, STRETCHES_PER_READ * STRETCH);
 	g_autofree uint16_t *text = g_new(uint16_t, most + 1);
@@ -121,7 +125,7 @@ bool v8_script_line(V8Heap *heap, const V8Object *object, uint32_t position, uin
 {
 	Script *script = find_script(heap, object);
 	int64_t first = v8_integer(
-		v8_object_word(object, heap->build->script_name + LINE_OFFSET_AFTER_NAME));
+		v8_object_word(object, heap->build->layout.script_name + LINE_OFFSET_AFTER_NAME));
 	uint32_t lines = 0;
 
 	if (!script)
@@ -132,5 +136,6 @@ bool v8_script_line(V8Heap *heap, const V8Object *object, uint32_t position, uin
 	                                : V8_TEXT_HIDDEN;
 
 	*line = outcome == V8_TEXT_READ ? MAX(first + lines + 1, 0) : 0;
-	return outcome != V8_TEXT_BROKEN;
+	/* What remains of a process that has crashed has no source. */
+	return outcome != V8_TEXT_BROKEN || (!heap->memory.thread && heap->memory.remains);
 }

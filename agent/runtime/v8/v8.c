@@ -103,7 +103,8 @@ static void merge_frames(void *state, MixedStack *stack)
 		        .build = mapping->module->build,
 		        .functions = node->host->functions,
 		        .map_types = &process->map_types,
-		        .memory = process_memory_of(stack->process->pid) };
+		        .memory = { .thread = stack->process->pid,
+		                    .remains = stack->process->remains } };
 	V8FrameCounts counts = v8_frames_merge(stack, &heap, mapping->module, process->has_names);
 
 	process->wasm_samples += counts.has_wasm;

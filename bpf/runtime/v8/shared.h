@@ -12,6 +12,10 @@ struct v8_layout {
 	__u16 function_script;
 	__u16 function_number; /* among those of its script. It is the last field that is read */
 	__u16 script_id;
+	__u16 script_source;
+	__u16 script_name;
+	__u16 scope_local_count; /* these two are indices */
+	__u16 scope_first_local;
 
 	__u16 function_type;
 	__u16 script_type;
@@ -28,6 +32,7 @@ enum {
 	V8_DEBUG_INFO_SCRIPT = 24,
 	V8_LINE_SIZE = 64,
 	V8_ADDRESS_BITS = 48,
+	V8_MAX_LISTED_LOCALS = 74, /* the names of more are in one table */
 
 	/* From the frame pointer. A frame has either a context and a closure, or a type. */
 	V8_FRAME_CONTEXT_OR_TYPE = -8,
@@ -87,6 +92,18 @@ static inline __u64 v8_word(const struct v8_head *head, __u32 offset)
 static inline __s32 v8_integer(__u64 word)
 {
 	return (__s32)(word >> 32);
+}
+
+/* Where a scope's locals end and its function's names begin. `locals` is the word that counts them.
+ */
+static inline __u64 v8_scope_tail(const struct v8_layout *layout, __u64 scope, __u64 locals)
+{
+	__u64 count = (__u32)v8_integer(locals);
+
+	return scope - 1 +
+	       (1 + layout->scope_first_local + count +
+	        (count > V8_MAX_LISTED_LOCALS ? 1 : count)) *
+	               sizeof scope;
 }
 
 static inline __u32 v8_function_number(const struct v8_layout *layout, const struct v8_head *head)

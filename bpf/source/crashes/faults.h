@@ -14,6 +14,8 @@ enum {
 	                SIGNAL_BIT(8) | SIGNAL_BIT(11),
 	/* HUP, INT, PIPE and TERM, by which a process is asked to end */
 	POLITE_SIGNALS = SIGNAL_BIT(1) | SIGNAL_BIT(2) | SIGNAL_BIT(13) | SIGNAL_BIT(15),
+	/* USR1 and USR2, by which some programs end their own helpers */
+	PRIVATE_SIGNALS = SIGNAL_BIT(10) | SIGNAL_BIT(12),
 	/* CHLD, CONT, the four that stop, URG and WINCH */
 	HARMLESS_SIGNALS = (SIGNAL_BIT(24) - SIGNAL_BIT(17)) | SIGNAL_BIT(28),
 };
@@ -34,6 +36,7 @@ struct fate {
 	__u32 has_stack;
 	__u32 own_killer; /* the thread that sent the signal, or that ran out of memory */
 	__u32 sent_signal;
+	__u32 is_sent_by_target;
 	char sender[TASK_NAME_SIZE];
 };
 

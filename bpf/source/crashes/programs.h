@@ -184,7 +184,8 @@ int note_sender(__u64 *arguments)
 	struct task_struct *sender = bpf_get_current_task_btf(), *task = (void *)arguments[2];
 	__u32 signal = arguments[0];
 
-	if (!(SIGNAL_BIT(signal) & (FAULT_SIGNALS | SIGNAL_BIT(SIGNAL_KILL))) || !is_target(task))
+	if (!(SIGNAL_BIT(signal) & (FAULT_SIGNALS | PRIVATE_SIGNALS | SIGNAL_BIT(SIGNAL_KILL))) ||
+	    !is_target(task))
 		return 0;
 	struct signal_info info = read_signal_info(arguments[1]);
 	struct fate *fate = fate_of(task);
@@ -196,6 +197,7 @@ int note_sender(__u64 *arguments)
 			fate->own_killer = sender->pid;
 	} else if (info.code <= 0 && info.code != SENT_BY_TIMER) {
 		fate->sent_signal = signal;
+		fate->is_sent_by_target = is_target(sender);
 		__builtin_memcpy(fate->sender, sender->group_leader->comm, TASK_NAME_SIZE);
 	}
 	return 0;
@@ -219,6 +221,9 @@ int report_crash(void)
 	const struct fault *cause = NULL;
 	__u64 now_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
 
+	if (fate && fate->sent_signal == signal && fate->is_sent_by_target &&
+	    SIGNAL_BIT(signal) & PRIVATE_SIGNALS)
+		return 0;
 	__builtin_memset(&record, 0, sizeof record);
 	if (!signal && fate && !(task->flags & PF_SIGNALED)) {
 		cause = fault_in_hand(task, user_stack_pointer(task), now_ns);
