@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from harness import info
+from harness import folded, info
 
 ASK = ["--", "sh", "-c", "kill -USR1 $PPID"]
 NOTE = re.compile(r"snapshot: (.+?) fired at (\S+Z)(?:: process (\d+) \((.*?)\) (.+))?")
@@ -38,3 +38,14 @@ def firings(trace):
         for note in notes
         if note
     ]
+
+
+def crashes_in(folder):
+    """For each process that has crashed, in order: its name, what happened, and the stack."""
+    found = []
+    for snapshot in kept(folder):
+        for firing in firings(snapshot):
+            ((stack, count),) = folded(snapshot, "--metric", "crashes", "--pid", firing.pid).items()
+            assert count == 1
+            found.append((firing.process, firing.what, stack[1:]))
+    return found

@@ -23,43 +23,28 @@ def surge():
     end = time.process_time() + 0.5
     while time.process_time() < end:
         sum(range(1000))
+agent = os.getppid()
 time.sleep(0.5)
 b"x" * (80 << 20)
 surge()
-while not os.listdir(sys.argv[1]):
+while os.getppid() == agent and not os.listdir(sys.argv[1]):
     time.sleep(0.05)
 hoard = b"x" * (90 << 20)
 time.sleep(1.5)
-os.kill(os.getppid(), signal.SIGUSR1)
+os.kill(agent, signal.SIGUSR1)
 """
 
 
-def test_levels_fire_once_for_each_rise(tmp_path):
+@pytest.fixture(scope="module", autouse=True)
+def surges(tmp_path_factory):
+    """It mostly waits, so it runs beside the other tests and is judged in the last."""
+    folder = tmp_path_factory.mktemp("surges")
     triggers = ["--trigger", " CPU = 15 % ,rss=60 MiB", "--trigger", "rss=1G"]
+    command = [sys.executable, "-c", SURGES, folder / "kept"]
 
-    agent(
-        *snapshot_options(tmp_path),
-        *triggers,
-        "--",
-        sys.executable,
-        "-c",
-        SURGES,
-        tmp_path / "kept",
-    )
-
-    first, second = kept(tmp_path)
-    cpu, rss = sorted(firings(first), key=lambda firing: firing.condition)
-    assert (cpu.condition, rss.condition) == ("cpu=15 %", "rss=60 MiB") and cpu.pid == rss.pid
-    assert re.fullmatch(r"had [6-9]\d\.\d MiB of resident memory", rss.what)
-    assert any("surge" in stack for stack in folded(first))
-    assert datetime.fromisoformat(info(first)["end"]).timestamp() >= cpu.time + 3
-    assert first.stat().st_mode & 0o777 == 0o600 and not info(first)["gaps"]
-    # It has the first one's time too, but not its firings. Pages can cost CPU time.
-    later = [firing for firing in firings(second) if not firing.condition.startswith("cpu")]
-    assert [firing.condition for firing in later] == ["rss=60 MiB", "SIGUSR1"]
-    assert later[0].time > rss.time + 2
-    assert info(second)["start"] == info(first)["start"]
-    assert not firings(tmp_path / "app.ring")
+    with running(AGENT, *snapshot_options(folder), *triggers, "--", *command) as recorder:
+        yield folder, recorder
+        assert recorder.wait(60) == 0
 
 
 def test_redis_stalls_grows_and_crashes(tmp_path):
@@ -194,3 +179,22 @@ def test_wrong_usage_shows_the_forms(tmp_path):
         result = agent(*options, "--", "true", status=2, cwd=tmp_path)
         assert "cpu=PERCENT | rss=SIZE | stall=DURATION | crash" in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_levels_fire_once_for_each_rise(surges):
+    folder, recorder = surges
+    recorder.wait(60)
+
+    first, second = kept(folder)
+    cpu, rss = sorted(firings(first), key=lambda firing: firing.condition)
+    assert (cpu.condition, rss.condition) == ("cpu=15 %", "rss=60 MiB") and cpu.pid == rss.pid
+    assert re.fullmatch(r"had [6-9]\d\.\d MiB of resident memory", rss.what)
+    assert any("surge" in stack for stack in folded(first))
+    assert datetime.fromisoformat(info(first)["end"]).timestamp() >= cpu.time + 3
+    assert first.stat().st_mode & 0o777 == 0o600 and not info(first)["gaps"]
+    # It has the first one's time too, but not its firings. Pages can cost CPU time.
+    later = [firing for firing in firings(second) if not firing.condition.startswith("cpu")]
+    assert [firing.condition for firing in later] == ["rss=60 MiB", "SIGUSR1"]
+    assert later[0].time > rss.time + 2
+    assert info(second)["start"] == info(first)["start"]
+    assert not firings(folder / "app.ring")

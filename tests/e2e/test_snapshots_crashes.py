@@ -8,10 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import AGENT, agent, compile_workload, folded, run, running
+from harness import AGENT, agent, compile_workload, run, running
 from recording import ROOTS, has_chain, wait_until
 from rings import wait_for_block
-from snapshots import firings, kept, snapshot_options
+from snapshots import crashes_in, snapshot_options
 
 NO_CORE = ["prlimit", "--core=0"]
 
@@ -23,17 +23,6 @@ def ends(tmp_path_factory):
 
 def crash_options(folder):
     return [*snapshot_options(folder), "--trigger", "crash"]
-
-
-def crashes_in(folder):
-    """For each process that has crashed, in order: its name, what happened, and the stack."""
-    found = []
-    for snapshot in kept(folder):
-        for firing in firings(snapshot):
-            ((stack, count),) = folded(snapshot, "--metric", "crashes", "--pid", firing.pid).items()
-            assert count == 1
-            found.append((firing.process, firing.what, stack[1:]))
-    return found
 
 
 def crashes_of(folder, script, *arguments):
