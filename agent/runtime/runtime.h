@@ -95,6 +95,8 @@ typedef struct Runtime {
 	const char *name; /* as users know it */
 	/* And names that code itself, so its perf map is opened only if some is left. */
 	bool compiles;
+	/* If its handler of a fault returns, and it then exits for that fault: the status. Or 0. */
+	int panic_status;
 
 	/*
 	 * Whether a file that has just been mapped is the runtime's. What is true of that build may

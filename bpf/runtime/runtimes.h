@@ -37,3 +37,18 @@ static __always_inline void take_runtime_step(const struct walker *walker, __u32
 		add_v8_frames(walker);
 #undef IS_DUE
 }
+
+/* Tests compile the steps for user space too, where nothing can be sent. */
+#ifdef __bpf__
+#include "bpf/runtime/python/remains.h"
+#include "bpf/runtime/v8/remains.h"
+
+/* After the step of a process that may be about to die: sends the objects that name its frames. */
+static __always_inline void send_runtime_remains(struct walker *walker)
+{
+	if (walker->walk->sample.runtime == KERNEL_RUNTIME_PYTHON)
+		send_python_remains(walker);
+	else if (walker->walk->sample.runtime == KERNEL_RUNTIME_V8)
+		send_v8_remains(walker);
+}
+#endif

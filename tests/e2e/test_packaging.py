@@ -60,6 +60,7 @@ def test_the_manual_page_has_every_option(prefix, name, verbs):
         ("stacktap convert -f f", "folded firefox"),
         ("stacktap convert a", ""),
         ("stacktap-agent --o", "--off-cpu --output --overwrite"),
+        ("stacktap-agent --trigger c", "cpu= crash"),
         ("stacktap record -- ls --inv", ""),
         ("stacktap top --where un", "unit="),
         ("stacktap top --group-by l", "label:host label:unit label:container"),

@@ -16,7 +16,8 @@ from recording import has_chain, wait_until
 from rings import wait_for_block
 from snapshots import ASK, firings, kept, snapshot_options
 
-# It has 80 MiB for a moment, and spins. When both triggers are armed again it keeps 90 MiB.
+# It has 80 MiB for a moment, and spins. When both triggers are armed again it keeps 90 MiB,
+# and so does its fork.
 SURGES = """
 import os, signal, sys, time
 def surge():
@@ -30,7 +31,11 @@ surge()
 while os.getppid() == agent and not os.listdir(sys.argv[1]):
     time.sleep(0.05)
 hoard = b"x" * (90 << 20)
-time.sleep(1.5)
+time.sleep(0.6)
+child = os.fork()
+time.sleep(0.6)
+if not child:
+    os._exit(0)
 os.kill(agent, signal.SIGUSR1)
 """
 

@@ -58,7 +58,7 @@ static ShortText describe(double percent)
 
 static void *start(const TriggerHost *host)
 {
-	static const Gauge gauge = { sizeof(History), measure, describe };
+	static const Gauge gauge = { sizeof(History), measure, describe, .is_inherited = false };
 
 	return process_watch_new(host, &gauge);
 }

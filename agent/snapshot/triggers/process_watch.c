@@ -43,18 +43,29 @@ static int64_t cpu_time_of(pid_t pid)
 	return used.tv_sec * NS_PER_SECOND + used.tv_nsec;
 }
 
-static void look_at(ProcessWatch *watch, pid_t pid, int64_t round_ns)
+static Watched *add_process(ProcessWatch *watch, const Process *process)
 {
+	Watched *watched = g_malloc0(sizeof *watched + watch->gauge->memory_size);
+	const Watched *parent =
+		g_hash_table_lookup(watch->watched, GINT_TO_POINTER(process->parent_pid));
+
+	if (parent && process->is_fork && watch->gauge->is_inherited)
+		watched->latch = parent->latch;
+	g_hash_table_insert(watch->watched, GINT_TO_POINTER(process->pid), watched);
+	return watched;
+}
+
+static void look_at(ProcessWatch *watch, const Process *process, int64_t round_ns)
+{
+	pid_t pid = process->pid;
 	Watched *watched = g_hash_table_lookup(watch->watched, GINT_TO_POINTER(pid));
 	Reading reading = { .pid = pid, .cpu_ns = cpu_time_of(pid), .now_ns = monotonic_ns() };
 
 	if (reading.cpu_ns < 0)
 		return;
 	/* With less CPU time than before, it is another process. */
-	if (!watched || reading.cpu_ns < watched->cpu_ns) {
-		watched = g_malloc0(sizeof *watched + watch->gauge->memory_size);
-		g_hash_table_insert(watch->watched, GINT_TO_POINTER(pid), watched);
-	}
+	if (!watched || reading.cpu_ns < watched->cpu_ns)
+		watched = add_process(watch, process);
 	watched->seen_ns = round_ns;
 	watched->cpu_ns = reading.cpu_ns;
 	reading.memory = watched->memory;
@@ -82,7 +93,7 @@ int64_t process_watch_look(void *state, int64_t now_ns)
 		const Process *process = link->data;
 
 		if (!process->is_gone && !process->is_launcher)
-			look_at(watch, process->pid, now_ns);
+			look_at(watch, process, now_ns);
 	}
 	g_hash_table_foreach_remove(watch->watched, is_unseen, &now_ns);
 	int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;

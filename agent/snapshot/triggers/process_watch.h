@@ -15,6 +15,7 @@ typedef struct {
 	size_t memory_size;
 	double (*measure)(const Reading *reading);
 	ShortText (*describe)(double level); /* what the process did */
+	bool is_inherited;                   /* by a fork, which is then no new event */
 } Gauge;
 
 void *process_watch_new(const TriggerHost *host, const Gauge *gauge);

@@ -47,7 +47,7 @@ static ShortText describe(double size)
 
 static void *start(const TriggerHost *host)
 {
-	static const Gauge gauge = { sizeof(LastLook), measure, describe };
+	static const Gauge gauge = { sizeof(LastLook), measure, describe, .is_inherited = true };
 
 	return process_watch_new(host, &gauge);
 }

@@ -4,16 +4,15 @@
 
 #include "agent/runtime/runtime.h"
 
-enum { GO_PANIC_STATUS = 2 };
-
-extern const Runtime go_runtime;
-
 bool crash_is_real(const struct crash_report *report, const Process *process)
 {
-	/* Go's handler turns a fault into a panic, and returns. */
-	return !report->is_after_handler ||
-	       (report->exit_code == GO_PANIC_STATUS << EXIT_STATUS_SHIFT && process &&
-	        runtime_find_mapping(&go_runtime, process));
+	if (!report->is_after_handler)
+		return true;
+	for (const Runtime *const *row = RUNTIMES; process && *row; row++)
+		if ((int)report->exit_code == (*row)->panic_status << EXIT_STATUS_SHIFT &&
+		    runtime_find_mapping(*row, process))
+			return true;
+	return false;
 }
 
 static void append_signal(GString *text, const char *before, uint32_t signal)

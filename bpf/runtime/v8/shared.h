@@ -96,14 +96,14 @@ static inline __s32 v8_integer(__u64 word)
 
 /* Where a scope's locals end and its function's names begin. `locals` is the word that counts them.
  */
-static inline __u64 v8_scope_tail(const struct v8_layout *layout, __u64 scope, __u64 locals)
+static inline __u64 v8_scope_tail(const struct v8_layout *layout, __u64 info, __u64 locals)
 {
 	__u64 count = (__u32)v8_integer(locals);
 
-	return scope - 1 +
+	return info - 1 +
 	       (1 + layout->scope_first_local + count +
 	        (count > V8_MAX_LISTED_LOCALS ? 1 : count)) *
-	               sizeof scope;
+	               sizeof info;
 }
 
 static inline __u32 v8_function_number(const struct v8_layout *layout, const struct v8_head *head)

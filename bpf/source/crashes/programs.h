@@ -172,6 +172,8 @@ int take_signal(__u64 *arguments)
 	if (info.signal == SIGNAL_BAD_ADDRESS && info.code > 0 &&
 	    info.address == walk->leaf.registers[REGISTER_IP])
 		undo_stray_call(&walker);
+	/* After a miss, a step follows frame pointers as far as the copy goes. */
+	plan_pages(walk);
 	take_runtime_step(&walker, ALL_RUNTIMES);
 	send_remains(&walker);
 	send_last_stack(&walker);

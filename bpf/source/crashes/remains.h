@@ -1,13 +1,11 @@
 /*
  * A process is gone within microseconds of its fatal signal, long before the agent can read the
- * names of its frames. So the objects that hold them are sent ahead of the stack. Go's names are in
- * its file, and a JVM lives on while it writes its report.
+ * names of its frames. So the objects that hold them are sent ahead of the stack.
  */
 #pragma once
 
-#include "bpf/runtime/ids.h"
-#include "bpf/source/crashes/python_remains.h"
-#include "bpf/source/crashes/v8_remains.h"
+#include "bpf/runtime/runtimes.h"
+#include "bpf/sample/pieces.h"
 
 /* Comes after the runtime's step. */
 static __always_inline void send_remains(struct walker *walker)
@@ -25,8 +23,5 @@ static __always_inline void send_remains(struct walker *walker)
 	header->end = WALK_NO_USER_PART;
 	header->user_count = header->stack_pointer_words = header->runtime_count = 0;
 	gathering->sent_size = 0;
-	if (sample->runtime == KERNEL_RUNTIME_PYTHON)
-		send_python_remains(walker);
-	else if (sample->runtime == KERNEL_RUNTIME_V8)
-		send_v8_remains(walker);
+	send_runtime_remains(walker);
 }

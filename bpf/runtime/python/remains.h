@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bpf/runtime/python/step.h"
-#include "bpf/source/crashes/pieces.h"
+#include "bpf/sample/pieces.h"
 
 enum { WIDEST_CHARACTER = 4 };
 

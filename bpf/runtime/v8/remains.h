@@ -1,9 +1,8 @@
-/* What names a JavaScript function: it, its scope and its script, with their names but no source.
- */
+/* What names a JavaScript function: it, its scope and its script, with names but no source. */
 #pragma once
 
 #include "bpf/runtime/v8/step.h"
-#include "bpf/source/crashes/pieces.h"
+#include "bpf/sample/pieces.h"
 
 /* The objects of one function, in the order of sending. */
 enum {
@@ -34,15 +33,15 @@ static __always_inline void list_v8_objects(const struct walker *walker,
 	const struct v8_layout *layout = v8_layout_of(walker);
 	__u64 *objects = v8_objects_of(walker);
 	__u64 script = read_v8_field(walker, function, layout->function_script);
-	__u64 scope = read_v8_field(walker, function, layout->function_name);
-	__u64 locals = read_v8_field(walker, scope, (1 + layout->scope_local_count) * sizeof scope);
-	__u64 tail = v8_scope_tail(layout, scope, locals);
+	__u64 info = read_v8_field(walker, function, layout->function_name);
+	__u64 locals = read_v8_field(walker, info, (1 + layout->scope_local_count) * sizeof info);
+	__u64 tail = v8_scope_tail(layout, info, locals);
 
 	objects[V8_OWN] = function;
-	objects[V8_DATA] = read_v8_field(walker, function, layout->function_name - sizeof scope);
+	objects[V8_DATA] = read_v8_field(walker, function, layout->function_name - sizeof info);
 	objects[V8_SCRIPT] = script;
 	objects[V8_SOURCE] = read_v8_field(walker, script, layout->script_source);
-	objects[V8_SCOPE] = scope;
+	objects[V8_SCOPE] = info;
 	objects[V8_FILE] = read_v8_field(walker, script, layout->script_name);
 	objects[V8_NAME] = read_word(walker, tail);
 	objects[V8_INFERRED_NAME] = read_word(walker, tail + 2 * sizeof tail);
