@@ -173,7 +173,7 @@ def test_what_is_no_set_of_labels_does_no_harm(go, tmp_path):
 def test_waits_have_their_goroutines_labels(go, tmp_path):
     samples, _ = jobs(go, tmp_path, "400ms", "blocked", "naps", options=["--off-cpu"])
     waits = collections.Counter()
-    for sample in samples:
+    for sample in (sample for sample in samples if sample.thread.tid):
         job = [name[5:] for name in names_of(sample) if name in ("main.blocked", "main.naps")]
         assert sample.thread.labels in ((), tuple(("job", name) for name in job))
         waits[sample.thread.labels] += sample.weight * (sample.kind == stk.BLOCKED)

@@ -102,7 +102,8 @@ def test_sums_of_tasks_do_not_hide_lost_samples(tmp_path):
 
 
 def test_a_goroutine_that_moves_never_has_a_wrong_stack(go, tmp_path):
-    attach(tmp_path / "a.stk", [go.build("go_tasks", STRIPPED), "moving"], "1s", "--off-cpu")
+    command = go.build("go_tasks", STRIPPED), "moving"
+    attach(tmp_path / "a.stk", command, "1s", "--off-cpu", "--budget", 100)
 
     go_tasks.judge_moving(tasks_of(tmp_path / "a.stk"))
 

@@ -117,22 +117,21 @@ func right(levels int) {
 
 // Each ends after a while, so that another gets its place and its stack.
 func move(random *rand.Rand) {
+	label("job", "left")
 	for i := 0; i < 50; i++ {
-		levels := 20
-		if random.Intn(20) == 0 {
-			levels = 500
-		}
-		label("job", "left")
-		left(levels)
-		label("job", "right")
-		right(levels)
+		left(random.Intn(20))
+	}
+	label("job", "right")
+	right(500)
+	for i := 0; i < 50; i++ {
+		right(random.Intn(20))
 	}
 	go move(random)
 }
 
 func moving() {
 	debug.SetGCPercent(5)
-	for i := int64(0); i < 8; i++ {
+	for i := int64(0); i < 4; i++ {
 		go move(rand.New(rand.NewSource(i)))
 	}
 	fmt.Println("ready")

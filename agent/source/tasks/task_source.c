@@ -158,7 +158,8 @@ static bool ask_owner(Tasks *tasks, Owner *owner, int64_t limit_ns)
 	return true;
 }
 
-static void make_round(Tasks *tasks)
+/* True if it has needed all of its spare time. */
+static bool make_round(Tasks *tasks)
 {
 	double share = tasks->host->budget->share * SHARE_OF_BUDGET;
 	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -178,6 +179,7 @@ static void make_round(Tasks *tasks)
 
 	/* It follows slowly, or what comes after a costly round would be seen more rarely. */
 	tasks->interval_ns += (MAX(wanted_ns, tasks->host->period_ns) - tasks->interval_ns) / 16;
+	return spare_ns == MOST_SPARE_NS && !tasks->spare_ns;
 }
 
 static int64_t due_ns(const void *state)
@@ -194,11 +196,13 @@ static void wake(void *state, G_GNUC_UNUSED bool ends_block)
 	if (monotonic_ns() < due_ns(tasks))
 		return;
 	/* Else the time is paid in a later round. */
-	if (tasks->host->budget->state != BUDGET_OVERDRAWN)
-		make_round(tasks);
+	bool is_behind = tasks->host->budget->state != BUDGET_OVERDRAWN && make_round(tasks);
+	/* Until a runtime has had its first look at all tasks, it can miss the rare ones. */
+	int64_t pause_ns = is_behind ? NS_PER_MS : tasks->interval_ns;
+
 	/* At random, so that it cannot fall into step with a timer. */
-	tasks->next_round_ns = monotonic_ns() + (int64_t)((double)tasks->interval_ns *
-	                                                  g_random_double_range(0.5, 1.5));
+	tasks->next_round_ns =
+		monotonic_ns() + (int64_t)((double)pause_ns * g_random_double_range(0.5, 1.5));
 }
 
 static void end_block(void *state, G_GNUC_UNUSED int64_t now_ns, bool is_last)
