@@ -50,7 +50,7 @@ static void hand_over(void *context, size_t index, const BeamStack *stack)
 		labels[1] = own = beam_code_task_label(lot->reader, glance->pid, stack->name);
 	lot->query->take(lot->query->context, &(Task){ .state = stack->state,
 	                                               .weight = pick->weight,
-	                                               .is_drawn = !pick->has_label,
+	                                               .is_drawn = pick->is_drawn,
 	                                               .labels = labels[1] ? labels : NULL,
 	                                               .frames = stack->keys,
 	                                               .frame_count = stack->key_count,
@@ -103,6 +103,7 @@ void beam_lot_draw(BeamLot *lot, BeamKind *kind, guint first, guint among, guint
 	int64_t paid_ns = (int64_t)((double)kind->debt_ns * among / left);
 	BeamPick pick = {
 		.kind = kind,
+		.is_drawn = count < among,
 		.has_label = is_repeated
 		                     ? kind != lot->census->unseen &&
 		                               kind->members->len <= MAX_LABELLED_MEMBERS

@@ -13,6 +13,7 @@ typedef struct {
 	BeamKind *kind;
 	guint index;
 	double weight;
+	bool is_drawn;
 	bool has_label;
 } BeamPick;
 
