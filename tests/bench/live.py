@@ -74,9 +74,8 @@ def measure_top(program: str, frequency: int) -> None:
             time.sleep(WATCHED)
             share = (used(top.pid) - before) / WATCHED
             late = resident_megabytes(top.pid)
-    print(
-        f"  {program:<24}{frequency:>4} Hz  {share:6.1%} of a CPU  {early:.0f} MB, then {late:.0f} MB"
-    )
+    memory = f"{early:.0f} MB, then {late:.0f} MB"
+    print(f"  {program:<24}{frequency:>4} Hz  {share:6.1%} of a CPU  {memory}")
 
 
 def main() -> None:
