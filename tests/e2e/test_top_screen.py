@@ -279,32 +279,29 @@ def test_a_wrong_metric_ends_it(program):
 
 
 def test_names_found_refresh_by_refresh_are_those_found_at_once(program):
-    """Debug information tells these lambdas apart only by a number, which each search makes up."""
+    """Inlined lambdas of one line differ only by a number, which each search makes up."""
     lambdas = "".join(
-        f"[&]() __attribute__((noinline)) {{ for (int i = 0; i < {n}; i++) x = x * 3 + i; }}();"
-        for n in range(5000, 5006)
+        f"[]() __attribute__((always_inline)) {{ x = {n}; x = 0; }}();" for n in range(6)
     )
-    Path("a.cc").write_text(f"int main() {{ volatile unsigned x = 0; {lambdas} }}")
+    Path("a.cc").write_text(f"volatile int x; int main() {{ {lambdas} }}")
     run("g++", "-O1", "-g", "-Wl,--build-id", "a.cc")
     build_id = re.search(r"Build ID: (\w+)", run("readelf", "-n", "a.out").stdout)[1]
     module = stk.Module(os.path.abspath("a.out"), build_id=build_id)
-    starts = re.findall(r"^(\w+) t _ZZ4main", run("nm", "a.out").stdout, re.M)
-    assert len(starts) == 6
+    code = run("objdump", "--disassemble=main", "--no-show-raw-insn", "a.out").stdout
+    addresses = [int(address, 16) for address in re.findall(r"^ +(\w+):\t", code, re.M)]
 
     with running(program, "top", "-p", 100, "--last", "1h", stdout=subprocess.PIPE) as process:
         with open("feed", "wb", buffering=0) as pipe:
             feed = Feed(pipe)
-            for offset in 0, 5:
-                for count, start in enumerate(starts[:: -1 if offset else 1], 1):
-                    frame = stk.Frame(module=module, start=int(start, 16) + offset)
-                    feed.add({(frame,): count * (1 + 10 * offset)})
-                    table = b"".join(iter(process.stdout.readline, b"\n")).decode()
+            for count, address in enumerate(addresses):
+                feed.add({(stk.Frame(module=module, start=address),): 2**count})
+                table = b"".join(iter(process.stdout.readline, b"\n")).decode()
             Path("whole.stk").write_bytes(stk.join(feed.writer.blocks))
             process.terminate()
             process.communicate()
     at_once = stacktap("top", "whole.stk").stdout.splitlines()
 
-    assert len(at_once) == 7 and "lambda" in at_once[1]
+    assert sum("lambda" in line for line in at_once) == 6
     assert [line.split()[:5] for line in table.splitlines()[1:]] == [
         line.split()[:5] for line in at_once
     ]
