@@ -4,15 +4,9 @@
 #include <glib.h>
 #include <string.h>
 
-/* The first row that fits decides. Globs are parted by spaces, and fit mangled names too. */
-typedef struct {
-	WaitPurpose purpose;
-	const char *names;
-	const char *files; /* NULL for any */
-} Rule;
-
 /* Compilers inline different ones, so several stand for each way in. */
-static const Rule KERNEL_RULES[] = {
+static const WaitRule KERNEL_RULES[] = {
+	{ PURPOSE_UNSAMPLED, "\\[waits?too?short?to?sample]", NULL },
 	{ PURPOSE_STOPPED, "do_signal_stop ptrace_stop* do_freezer_trap __refrigerator", NULL },
 	{ PURPOSE_MUTEX,
 	  "mutex_lock* __mutex_lock* rt_mutex_* down down_* rwsem_down_* __percpu_down_read "
@@ -25,60 +19,45 @@ static const Rule KERNEL_RULES[] = {
 	{ PURPOSE_RAW_SEMAPHORE, "*sys_semop *semtimedop", NULL },
 	{ PURPOSE_STREAM,
 	  "*sys_read *sys_readv *sys_pread* vfs_read* *sys_write *sys_writev *sys_pwrite* "
-	  "vfs_write* "
-	  "*sys_recv* sock_recvmsg *sys_send* *sock_sendmsg *sys_connect* *sys_splice do_splice",
+	  "vfs_write* *sys_recv* sock_recvmsg *sys_send* *sock_sendmsg *sys_connect* *sys_splice "
+	  "do_splice",
 	  NULL },
+	{ 0 },
 };
 
-static const Rule USER_RULES[] = {
-	{ PURPOSE_UNSAMPLED, "\\[waits?too?short?to?sample]", NULL },
-
-	/* C and C++ */
+/* C, C++, Rust, and programs whose own locks are well known. */
+static const WaitRule NATIVE_RULES[] = {
 	{ PURPOSE_MUTEX,
 	  "*pthread_mutex_*lock* *pthread_rwlock_*rdlock* *pthread_rwlock_*wrlock* "
 	  "__lll_*lock_wait* __cxa_guard_acquire g_mutex_lock* g_rec_mutex_lock "
 	  "*absl*Mutex*LockSlow* *SpinLock*SlowLock* malloc_mutex_lock_slow je_malloc_mutex_lock*",
 	  NULL },
-	{ PURPOSE_RAW_SEMAPHORE, "sem_*wait* __*sem_*wait*", NULL },
-	{ PURPOSE_MUTEX, "LockAcquire* ProcSleep LWLockAcquire* PGSemaphoreLock", NULL },
-	{ PURPOSE_STREAM, "secure_read secure_write PQexec* PQgetResult curl_easy_perform", NULL },
-
-	/* Rust */
 	{ PURPOSE_MUTEX,
 	  "*std*Mutex*lock_contended* *std*RwLock*_contended* *parking_lot*Raw*lock*_slow*", NULL },
-
-	/* Python, whose locks are semaphores, and whose conditions are made of locks */
-	{ PURPOSE_MUTEX, "\\[waiting?for?the?GIL] take_gil* drop_gil*", NULL },
-	{ PURPOSE_SEMAPHORE, "Semaphore.acquire", "*threading.py" },
-	{ PURPOSE_EVENT, "*wait *join *_wait_for_tstate_lock *shutdown", "*threading.py" },
-	{ PURPOSE_STREAM, "*read* *send* *recv* *handshake create_connection",
-	  "*/socket.py */ssl.py" },
-
-	/* Java */
-	{ PURPOSE_MUTEX,
-	  "*ObjectMonitor*enter* *ObjectMonitor*EnterI* *ObjectMonitor*ReenterI* "
-	  "*complete_monitor_locking* *monitorenter* java.util.concurrent.locks.*Lock.lock* "
-	  "java.util.concurrent.locks.*Lock.tryLock java.util.concurrent.locks.StampedLock.*Lock*",
+	{ PURPOSE_MUTEX, "LockAcquire* ProcSleep LWLockAcquire* PGSemaphoreLock rb_mutex_lock",
 	  NULL },
-	{ PURPOSE_EVENT, "*PosixSemaphore*wait*", NULL },
-	{ PURPOSE_SEMAPHORE, "java.util.concurrent.Semaphore.*cquire*", NULL },
-	{ PURPOSE_IDLE,
-	  "java.util.concurrent.ThreadPoolExecutor.getTask "
-	  "java.util.concurrent.ForkJoinPool.awaitWork *WorkerThread*run* *GangWorker*loop*",
-	  NULL },
-	{ PURPOSE_STREAM,
-	  "sun.nio.ch.NioSocketImpl.read sun.nio.ch.NioSocketImpl.write "
-	  "sun.nio.ch.NioSocketImpl.connect java.net.SocketInputStream.read",
-	  NULL },
-
-	/* Go, Erlang, Node and Ruby */
-	{ PURPOSE_MUTEX, "runtime.lock2 ethr_mutex_lock_wait__ rb_mutex_lock", NULL },
-	{ PURPOSE_IDLE,
-	  "runtime.find[Rr]unnable runtime.stopm runtime.stoplockedm runtime.sysmon "
-	  "runtime.templateThread",
-	  NULL },
-	{ PURPOSE_EVENT, "uv_sem_wait", NULL },
+	{ PURPOSE_RAW_SEMAPHORE, "sem_*wait* __*sem_*wait*", NULL },
+	{ PURPOSE_STREAM, "secure_read secure_write PQexec* PQgetResult", NULL },
+	{ 0 },
 };
+
+static const WaitNames native_wait_names = {
+	.rules = NATIVE_RULES,
+	.helpers = "std:: __gthread __gnu_cxx:: core:: <std:: <&std:: parking_lot absl:: g_mutex_ "
+	           "g_cond_",
+	.helper_modules = "libstdc++ libc++ libgomp",
+};
+
+extern const WaitNames beam_wait_names, go_wait_names, jvm_wait_names, python_wait_names,
+	v8_wait_names;
+
+static const WaitNames *const NAMES[] = { &native_wait_names,
+	                                  &beam_wait_names,
+	                                  &go_wait_names,
+	                                  &jvm_wait_names,
+	                                  &python_wait_names,
+	                                  &v8_wait_names,
+	                                  NULL };
 
 static bool matches_any(const char *globs, const char *text)
 {
@@ -91,16 +70,35 @@ static bool matches_any(const char *globs, const char *text)
 	return false;
 }
 
+/* Whether a word of the list is in the text: at its start, or else anywhere. */
+static bool has_any(const char *list, const char *text, bool is_at_start)
+{
+	for (size_t size; list && *list; list += size + !!list[size]) {
+		size = strcspn(list, " ");
+		if (is_at_start ? strncmp(text, list, size) == 0
+		                : memmem(text, strlen(text), list, size) != NULL)
+			return true;
+	}
+	return false;
+}
+
+static WaitPurpose apply_rules(const WaitRule *rule, const char *name, const char *file)
+{
+	while (rule->names && !((!rule->files || matches_any(rule->files, file)) &&
+	                        matches_any(rule->names, name)))
+		rule++;
+	return rule->purpose;
+}
+
 WaitPurpose wait_purpose_of(const char *name, const char *file, bool is_kernel)
 {
-	const Rule *rules = is_kernel ? KERNEL_RULES : USER_RULES;
-	size_t count = is_kernel ? G_N_ELEMENTS(KERNEL_RULES) : G_N_ELEMENTS(USER_RULES);
+	WaitPurpose purpose = PURPOSE_UNTOLD;
 
-	for (size_t i = 0; i < count; i++)
-		if ((!rules[i].files || matches_any(rules[i].files, file)) &&
-		    matches_any(rules[i].names, name))
-			return rules[i].purpose;
-	return PURPOSE_UNTOLD;
+	if (is_kernel)
+		return apply_rules(KERNEL_RULES, name, file);
+	for (const WaitNames *const *names = NAMES; *names && !purpose; names++)
+		purpose = apply_rules((*names)->rules, name, file);
+	return purpose;
 }
 
 bool kernel_function_polls(const char *name)
@@ -112,11 +110,29 @@ bool kernel_function_polls(const char *name)
 
 bool function_works_in_background(const char *name)
 {
-	static const char *const PARTS[] = { "[compiler]", "PlatformWorkerThread",
-		                             "ConcurrentGCThread", "runtime.gcBgMarkWorker" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(PARTS); i++)
-		if (strstr(name, PARTS[i]))
+	for (const WaitNames *const *names = NAMES; *names; names++)
+		if (has_any((*names)->background, name, false))
 			return true;
 	return false;
+}
+
+bool function_helps_to_wait(const char *name, const char *file, const char *module)
+{
+	const char *slash = strrchr(file, '/');
+
+	for (const WaitNames *const *names = NAMES; *names; names++)
+		if (has_any((*names)->helpers, name, true) ||
+		    (slash && has_any((*names)->helper_files, slash + 1, true)) ||
+		    has_any((*names)->helper_modules, module, true))
+			return true;
+	return false;
+}
+
+/* A static program has only the names to tell by. */
+bool function_is_of_c_library(const char *name, const char *module)
+{
+	return has_any("libc.so libc- libpthread librt ld-musl- [vdso] linux-vdso", module, true) ||
+	       (*module && has_any("__ _IO_ pthread_ futex_ lll_ sem_ clock_nanosleep nanosleep "
+	                           "usleep epoll_wait epoll_pwait",
+	                           name, true));
 }

@@ -138,7 +138,7 @@ def test_only_its_folders_and_the_tables_know_python():
         for path in (ROOT / top).rglob("*.*")
         if words_of(path.read_text()) & {"python", "cpython", "py", "gil"}
     }
-    tables = {"agent/runtime/runtimes.c", "converter/runtime/runtimes.c"}
+    tables = {"agent/runtime/runtimes.c", "converter/runtime/runtimes.c", "common/stalls/purpose.c"}
     tables |= {"bpf/runtime/ids.h", "bpf/runtime/runtimes.h"}
 
     assert "converter/runtime/python/python.c" in knowing
