@@ -119,8 +119,7 @@ static void append_callers(GString *line, const Profile *profile, const GArray *
 
 static void print_waker(const Profile *profile, StackId stack)
 {
-	g_autoptr(GArray) frames =
-		list_frames(profile, wait_frames_cut_stack(profile, stack, true));
+	g_autoptr(GArray) frames = list_frames(profile, wait_frames_cut_stack(profile, stack));
 	g_autoptr(GString) line = g_string_new(NULL);
 	uint32_t tid;
 	g_autofree char *name = waker_mark_read(profile, g_array_index(frames, FrameId, 0), &tid);
@@ -143,10 +142,7 @@ static void print_stall(const Profile *profile, const Stall *stall)
 	g_autofree char *host = fleet_name_on_host(profile, "", thread.host);
 	g_autoptr(GString) line = g_string_new(NULL);
 	g_autoptr(GArray) frames =
-		list_frames(profile, state == STATE_RUNNING
-	                                     ? sample.stack
-	                                     : wait_frames_cut_stack(profile, sample.stack,
-	                                                             wait_state_is_blocked(state)));
+		list_frames(profile, wait_frames_cut_stack(profile, sample.stack));
 
 	g_string_printf(line, "%s  %9s%s  %-9s  %s (tid %u, pid %u)%s", start,
 	                format_duration(stall->end_ns - stall->start_ns).text,

@@ -29,11 +29,6 @@ WaitState wait_state_of(const Profile *profile, LabelSetId labels);
 /* The set with that label. A user's own label of that name stays, and a note says so. */
 LabelSetId wait_state_add(Profile *profile, LabelSetId labels, WaitState state);
 
-static inline bool wait_state_is_blocked(WaitState state)
-{
-	return state >= STATE_IO;
-}
-
 WaitState stall_state(const Profile *profile, const Stall *stall);
 
 /* The frame [woken by THREAD]. Its address is the thread's ID, or 0 if that is no target's. */

@@ -22,12 +22,13 @@ static Layer layer_of(const Profile *profile, Frame frame)
 	return function_is_of_c_library(name, module) ? LAYER_C_LIBRARY : LAYER_PROGRAM;
 }
 
-StackId wait_frames_cut_stack(const Profile *profile, StackId stack, bool is_blocked)
+StackId wait_frames_cut_stack(const Profile *profile, StackId stack)
 {
-	Layer wanted = is_blocked ? LAYER_PROGRAM : LAYER_C_LIBRARY, best = LAYER_KERNEL;
+	Layer best = LAYER_KERNEL;
 
 	/* The innermost frame of the nearest layer that it has. */
-	for (StackId at = stack; at && best > wanted; at = profile_stack(profile, at).parent) {
+	for (StackId at = stack; at && best > LAYER_PROGRAM;
+	     at = profile_stack(profile, at).parent) {
 		Frame frame = profile_frame(profile, profile_stack(profile, at).frame);
 		Layer layer = layer_of(profile, frame);
 
@@ -44,11 +45,8 @@ StackId wait_frames_cut_stack(const Profile *profile, StackId stack, bool is_blo
 
 static bool cut_sample(Profile *profile, Sample *sample, G_GNUC_UNUSED void *context)
 {
-	WaitState state = wait_state_of(profile, sample->labels);
-
-	if (state != STATE_RUNNING)
-		sample->stack =
-			wait_frames_cut_stack(profile, sample->stack, wait_state_is_blocked(state));
+	if (wait_state_of(profile, sample->labels) != STATE_RUNNING)
+		sample->stack = wait_frames_cut_stack(profile, sample->stack);
 	return true;
 }
 

@@ -7,8 +7,5 @@
 /* Cuts each wait's stack back to that function. */
 void wait_frames_cut(Profile *profile);
 
-/*
- * The stack up to that function, or for a waker's stack the one that woke. With `is_blocked` unset,
- * only the kernel's frames go.
- */
-StackId wait_frames_cut_stack(const Profile *profile, StackId stack, bool is_blocked);
+/* The stack up to the program's innermost function: the one that waited, or that woke. */
+StackId wait_frames_cut_stack(const Profile *profile, StackId stack);

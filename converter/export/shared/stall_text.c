@@ -44,7 +44,7 @@ StallText stall_text_of(const Profile *profile, Names *names, Stall stall)
 	StackId waker = sample.waker ?: sample.stack, mark = find_waker_mark(profile, waker);
 	StackId own = mark && !sample.waker ? profile_stack(profile, mark).parent : sample.stack;
 
-	own = wait_frames_cut_stack(profile, own, wait_state_is_blocked(state));
+	own = wait_frames_cut_stack(profile, own);
 	StallText text = {
 		state, name_at(profile, names, own), spell_stack(profile, names, own, 0), "", "", ""
 	};
@@ -54,7 +54,7 @@ StallText stall_text_of(const Profile *profile, Names *names, Stall stall)
 	if (g_str_has_suffix(thread, "]"))
 		thread[strlen(thread) - 1] = '\0';
 	text.waker = names_add(names, thread + strlen(WAKER_FRAME_PREFIX));
-	waker = wait_frames_cut_stack(profile, waker, true);
+	waker = wait_frames_cut_stack(profile, waker);
 	if (waker > mark)
 		text.waker_function = name_at(profile, names, waker);
 	text.waker_stack = spell_stack(profile, names, waker, mark);
