@@ -1,13 +1,13 @@
 #!/bin/bash
 # Installs what the tests need, builds, and runs the tests of the two programs on this machine.
-# Other arguments go to pytest.
+# Those marked `thorough` need --sanitize, or to be named. Other arguments go to pytest.
 # usage: tests/run.sh [--sanitize] [PYTEST_ARGUMENT...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-build=build sanitize=OFF chosen='(static or not static)'
+build=build sanitize=OFF chosen='(static or not static)' usual='(not thorough or static or capped)'
 if [[ ${1-} == --sanitize ]]; then
-	build=build-sanitize sanitize=ON chosen='not static and not capped'
+	build=build-sanitize sanitize=ON chosen='not static and not capped' usual=$chosen
 	shift
 fi
 
@@ -43,5 +43,5 @@ if (($#)); then
 	exit
 fi
 # One more than a small machine's CPUs, since many tests wait.
-"${pytest[@]}" -m "$chosen and not sampled and not surroundings" --numprocesses=3 --dist=loadfile
+"${pytest[@]}" -m "$usual and not sampled and not surroundings" --numprocesses=3 --dist=loadfile
 tests/second_try.sh "${pytest[@]}" -m "$chosen and sampled" --ignore=tests/e2e/test_kernels.py

@@ -12,6 +12,8 @@ typedef struct {
 	pid_t pid;             /* 0 if it is of no process */
 	const char *process_name;
 	const char *what; /* that the process did, such as "was killed by SIGSEGV" */
+	bool is_precious; /* a snapshot that it shares takes its kind, and so outlasts a flapper's
+	                   */
 } Firing;
 
 typedef struct {

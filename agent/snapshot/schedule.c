@@ -70,6 +70,8 @@ const char *schedule_add(Schedule *schedule, const Firing *firing, int64_t now_n
 		*schedule->order =
 			(Order){ firing->kind, 0, g_ptr_array_new_with_free_func(g_free) };
 	}
+	if (firing->is_precious)
+		schedule->order->kind = firing->kind;
 	g_hash_table_insert(schedule->counts, (void *)firing->kind, GSIZE_TO_POINTER(count));
 	if (count > MAX_NAMED_FIRINGS)
 		return NULL;

@@ -47,7 +47,7 @@ static inline void trigger_fire(const TriggerHost *host, int64_t time_ns, pid_t 
                                 const char *process_name, const char *what)
 {
 	alarm_fire(host->alarm, &(Firing){ host->condition.trigger->name, host->condition.text,
-	                                   time_ns, pid, process_name, what });
+	                                   time_ns, pid, process_name, what, false });
 }
 
 /* The table, which ends in NULL. */

@@ -39,10 +39,14 @@ static __always_inline void begin_sample(struct walker *walker, struct task_stru
 
 	describe_task(sample, task, kind, &walker->walk->cgroups);
 	sample->kernel_count = kernel_size > 0 ? (__u64)kernel_size / sizeof(__u64) : 0;
-	/* A sleeper is walked in the agent's own time. */
+	/* A sleeper is walked in the agent's own time. A waker holds the scheduler's locks. */
+	__u64 allowed_ns = kind == RAW_WAKER ? longest_walk_ns / 16 : longest_walk_ns;
+
 	limit_depth(walker->walk,
-	            walker->sleeper ? ~0ULL
-	                            : sample->time_ns - agent_clock_offset_ns + longest_walk_ns);
+	            walker->sleeper ? ~0ULL : sample->time_ns - agent_clock_offset_ns + allowed_ns);
 	unwind_user_stack(walker, task);
 	prepare_runtime_step(walker->walk);
+	/* After a miss, a step follows frame pointers as far as the copy goes. */
+	if (sample->end == WALK_MISSED)
+		plan_pages(walker->walk);
 }

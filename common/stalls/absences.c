@@ -76,7 +76,8 @@ void absences_prepare(Watch *watch, StallPlaces *places)
 			watch->untold_links++;
 			watch->guessed_links += sighting->link == LINK_GUESSED;
 		}
-		watch->saturates |= i >= 2 && shows_saturation(places, sighting - 2);
+		if (i >= 2 && shows_saturation(places, sighting - 2))
+			watch->busy_poll = sighting[-1].place;
 	}
 }
 
@@ -202,7 +203,7 @@ guint absences_cut(Watch *watch, const StallPlaces *places, int64_t least_ns, GA
 		bool has_slept = !watch->has_waits && sighting->sleeps != SLEEPS_NONE &&
 		                 sighting->link >= LINK_SLEPT && (i || !watch->linked);
 		bool is_back = sighting->is_idle ||
-		               (watch->saturates && runs_in_poll(places, sighting, true));
+		               (watch->busy_poll && runs_in_poll(places, sighting, true));
 
 		if (!is_back && !has_slept && sighting->link != LINK_NONE)
 			continue;

@@ -86,31 +86,6 @@ PlaceId culprit_find(const Watch *watch, const StallPlaces *places, Range range,
 	return heaviest->place;
 }
 
-static size_t count_at(GHashTable *counts, PlaceId place)
-{
-	return GPOINTER_TO_SIZE(g_hash_table_lookup(counts, GUINT_TO_POINTER(place)));
-}
-
-GHashTable *culprit_count_samples(const Watch *watch, const StallPlaces *places)
-{
-	GHashTable *counts = g_hash_table_new(NULL, NULL);
-	GHashTableIter iterator;
-	void *leaf, *count;
-
-	g_hash_table_iter_init(&iterator, watch->cpu_samples);
-	while (g_hash_table_iter_next(&iterator, &leaf, &count)) {
-		for (PlaceId at = GPOINTER_TO_UINT(leaf);;
-		     at = stall_places_get(places, at).parent) {
-			g_hash_table_insert(
-				counts, GUINT_TO_POINTER(at),
-				GSIZE_TO_POINTER(count_at(counts, at) + GPOINTER_TO_SIZE(count)));
-			if (!at)
-				break;
-		}
-	}
-	return counts;
-}
-
 static bool lasts(const Watch *watch, Range range, int64_t least_ns)
 {
 	return range.begin < range.end &&
@@ -164,8 +139,8 @@ static unsigned find_longest_run(const Watch *watch, Range within, const uint16_
 	return most;
 }
 
-static bool narrow_to_function(const Watch *watch, const StallPlaces *places, GHashTable *counts,
-                               int64_t least_ns, Range *range)
+static bool narrow_to_function(const Watch *watch, const StallPlaces *places,
+                               const uint64_t *counts, int64_t least_ns, Range *range)
 {
 	Range within = *range, run = within;
 	const Sighting *heaviest = find_heaviest(watch, places, within, SEEN_RUNNING);
@@ -175,13 +150,19 @@ static bool narrow_to_function(const Watch *watch, const StallPlaces *places, GH
 	if (!heaviest)
 		return false;
 	for (guint i = within.begin; i < within.end; i++)
-		depths[i - within.begin] = stall_places_shared_depth(
-			places, watch_sighting(watch, i)->place, heaviest->place);
-	for (PlaceId at = heaviest->place; at; at = stall_places_get(places, at).parent) {
+		depths[i - within.begin] =
+			stall_places_get(
+				places, stall_places_shared(places, watch_sighting(watch, i)->place,
+		                                            heaviest->place))
+				.depth;
+	/* Its share is of all threads that run this loop. */
+	PlaceId loop = stall_places_shared(places, heaviest->place, watch->busy_poll);
+
+	for (PlaceId at = heaviest->place; loop && at != loop;
+	     at = stall_places_get(places, at).parent) {
 		unsigned samples = find_longest_run(watch, within, depths,
 		                                    stall_places_get(places, at).depth, &run);
-		double evidence =
-			samples * -log((double)count_at(counts, at) / (double)count_at(counts, 0));
+		double evidence = samples * -log((double)counts[at] / (double)counts[loop]);
 
 		if (evidence > best && lasts(watch, run, least_ns)) {
 			best = evidence;
@@ -191,13 +172,13 @@ static bool narrow_to_function(const Watch *watch, const StallPlaces *places, GH
 	return best > SURE_EVIDENCE;
 }
 
-bool culprit_narrow(const Watch *watch, const StallPlaces *places, GHashTable *sample_counts,
+bool culprit_narrow(const Watch *watch, const StallPlaces *places, const uint64_t *samples,
                     int64_t least_ns, Range *range)
 {
 	Range waits = *range;
 	bool has_waits = narrow_to_waits(watch, least_ns, &waits);
 
-	if (!narrow_to_function(watch, places, sample_counts, least_ns, range))
+	if (!narrow_to_function(watch, places, samples, least_ns, range))
 		*range = waits;
 	else if (has_waits)
 		*range = (Range){ MIN(range->begin, waits.begin), MAX(range->end, waits.end) };

@@ -11,6 +11,7 @@
 enum {
 	SIGHTINGS_A_ROUND = 1 << 20,
 	MAX_OPEN_SIGHTINGS = 1024, /* of one thread; then those in the middle go */
+	MAX_KEPT_POOLS = 4096,
 	RECENT_PERIODS = 10,
 };
 
@@ -29,7 +30,6 @@ static void watch_free(void *pointer)
 	Watch *watch = pointer;
 
 	g_array_unref(watch->sightings);
-	g_hash_table_unref(watch->cpu_samples);
 	idle_sites_clear(&watch->sites);
 	g_free(watch);
 }
@@ -88,8 +88,7 @@ static Watch *watch_of(StallFinder *finder, const SightedThread *thread)
 	*watch = (Watch){ .key = thread->key,
 		          .name_hash = hash_without_digits(thread->name),
 		          .first_ns = INT64_MAX,
-		          .sightings = g_array_new(FALSE, FALSE, sizeof(Sighting)),
-		          .cpu_samples = g_hash_table_new(NULL, NULL) };
+		          .sightings = g_array_new(FALSE, FALSE, sizeof(Sighting)) };
 	g_hash_table_insert(finder->watches, &watch->key, watch);
 	return watch;
 }
@@ -100,7 +99,6 @@ void stall_finder_add(StallFinder *finder, const SightedThread *thread, const Si
 	    sighting->to_ns > LATEST_TIME_NS)
 		return;
 	Watch *watch = watch_of(finder, thread);
-	void *place = GUINT_TO_POINTER(sighting->place);
 
 	watch->period_ns = CLAMP(thread->period_ns, 0, NS_PER_SECOND);
 	watch->tells_sleeps |= sighting->sleeps != SLEEPS_UNTOLD;
@@ -112,10 +110,7 @@ void stall_finder_add(StallFinder *finder, const SightedThread *thread, const Si
 	if (sighting->posture == SEEN_BLOCKED)
 		idle_sites_count(&watch->sites, finder->places, sighting, watch->period_ns);
 	else if (sighting->posture == SEEN_RUNNING)
-		g_hash_table_insert(watch->cpu_samples, place,
-		                    GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(
-							     watch->cpu_samples, place)) +
-		                                     1));
+		stall_places_count_sample(finder->places, sighting->place);
 	watch->has_waits |= sighting->posture != SEEN_RUNNING;
 	watch->first_ns = MIN(watch->first_ns, sighting->from_ns);
 	watch->last_ns = MAX(watch->last_ns, sighting->to_ns);
@@ -160,7 +155,7 @@ static int64_t least_stall_ns(const StallFinder *finder, const Hearing *hearing)
 
 	if (habit->returns < HABIT_LEAST_RETURNS)
 		return -1;
-	if (watch->saturates)
+	if (watch->busy_poll)
 		return finder->config.least_ns;
 	/* A thread that seldom runs has few samples of the clock, and may be older than its first.
 	 */
@@ -189,21 +184,21 @@ static void report(const StallFinder *finder, const Watch *watch, Absence absenc
 		finder->config.found(finder->config.context, &stall);
 }
 
-static void report_all(const StallFinder *finder, const Hearing *hearing)
+/* `samples` are the places' sums, which are made when a thread first needs them. */
+static void report_all(const StallFinder *finder, const Hearing *hearing, uint64_t **samples)
 {
 	const Watch *watch = hearing->watch;
 	int64_t least_ns = hearing->absences->len ? least_stall_ns(finder, hearing) : -1;
 
 	if (least_ns < 0)
 		return;
-	g_autoptr(GHashTable) counts =
-		watch->saturates ? culprit_count_samples(watch, finder->places) : NULL;
-
+	if (watch->busy_poll && !*samples)
+		*samples = stall_places_sum_samples(finder->places);
 	for (guint i = 0; i < hearing->absences->len; i++) {
 		Absence absence = g_array_index(hearing->absences, Absence, i);
 
-		if (!counts ||
-		    culprit_narrow(watch, finder->places, counts, least_ns, &absence.range))
+		if (!watch->busy_poll ||
+		    culprit_narrow(watch, finder->places, *samples, least_ns, &absence.range))
 			report(finder, watch, absence, least_ns);
 	}
 }
@@ -271,6 +266,7 @@ static Hearing begin_hearing(StallFinder *finder, Watch *watch)
 void stall_finder_judge(StallFinder *finder)
 {
 	g_autoptr(GArray) hearings = g_array_new(FALSE, FALSE, sizeof(Hearing));
+	g_autofree uint64_t *samples = NULL;
 	GHashTableIter iterator;
 	Watch *watch;
 
@@ -284,7 +280,7 @@ void stall_finder_judge(StallFinder *finder)
 	for (guint i = 0; i < hearings->len; i++) {
 		const Hearing *hearing = &g_array_index(hearings, Hearing, i);
 
-		report_all(finder, hearing);
+		report_all(finder, hearing, &samples);
 		keep_open_absence(hearing);
 		g_array_unref(hearing->absences);
 	}
@@ -299,4 +295,7 @@ static gboolean is_silent(G_GNUC_UNUSED void *key, void *watch, void *since_ns)
 void stall_finder_forget(StallFinder *finder, int64_t silent_since_ns)
 {
 	g_hash_table_foreach_remove(finder->watches, is_silent, &silent_since_ns);
+	/* Each round finds a thread's pool anew. */
+	if (g_hash_table_size(finder->pools) > MAX_KEPT_POOLS)
+		g_hash_table_remove_all(finder->pools);
 }

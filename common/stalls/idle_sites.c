@@ -8,7 +8,7 @@ enum {
 	MAX_SITES = 64, /* then the one with the least time gives way */
 	REGULAR_WAITS = 3,
 	REGULAR_PERCENT = 5,
-	SAME_LOOP_DEPTH = 1, /* as for a wait with a timeout, and one without */
+	LIBRARY_DEPTH = 2, /* the frames between a loop and its system call */
 };
 
 typedef struct {
@@ -111,6 +111,18 @@ static const Site *find_main_site(const IdleSites *sites, const StallPlaces *pla
 	return regular ?: longest;
 }
 
+/* Such as the same wait with a timeout. */
+static bool is_beside(const StallPlaces *places, const Site *site, const Site *main)
+{
+	unsigned shared =
+		stall_places_get(places, stall_places_shared(places, site->place, main->place))
+			.depth;
+
+	return main->purpose != PURPOSE_IDLE && site->purpose == main->purpose &&
+	       depth_of(places, site) <= depth_of(places, main) + 1 &&
+	       depth_of(places, main) <= shared + LIBRARY_DEPTH;
+}
+
 void idle_sites_choose(IdleSites *sites, const StallPlaces *places)
 {
 	uint64_t idle_waits = 0;
@@ -120,13 +132,8 @@ void idle_sites_choose(IdleSites *sites, const StallPlaces *places)
 	const Site *main = find_main_site(sites, places);
 
 	FOR_EACH_SITE (sites->sites, site) {
-		site->is_idle =
-			site == main || site->purpose == PURPOSE_IDLE ||
-			(main && main->purpose != PURPOSE_IDLE && is_regular(sites, site) &&
-		         site->purpose == main->purpose &&
-		         depth_of(places, site) <= depth_of(places, main) + SAME_LOOP_DEPTH &&
-		         stall_places_shared_depth(places, site->place, main->place) + 2 >=
-		                 depth_of(places, main));
+		site->is_idle = site == main || site->purpose == PURPOSE_IDLE ||
+		                (main && is_regular(sites, site) && is_beside(places, site, main));
 		idle_waits += site->is_idle ? site->waits : 0;
 	}
 	sites->main_site = main ? main->place : 0;

@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
 	Place place;
 	uint8_t purpose;
+	uint64_t samples;
 } Node;
 
 struct StallPlaces {
@@ -102,7 +103,8 @@ PlaceId stall_places_add(StallPlaces *places, PlaceId parent, const char *name, 
 		Node node = { { parent, is_kernel ? above.user_part : id, above.depth + 1,
 			        above.polls || facts.polls,
 			        above.is_background || facts.is_background },
-			      NOT_YET_KNOWN };
+			      NOT_YET_KNOWN,
+			      0 };
 
 		g_array_append_val(places->nodes, node);
 	}
@@ -135,7 +137,25 @@ WaitPurpose stall_places_purpose(StallPlaces *places, PlaceId id)
 	return node->purpose;
 }
 
-unsigned stall_places_shared_depth(const StallPlaces *places, PlaceId a, PlaceId b)
+void stall_places_count_sample(StallPlaces *places, PlaceId id)
+{
+	g_array_index(places->nodes, Node, id).samples++;
+}
+
+uint64_t *stall_places_sum_samples(const StallPlaces *places)
+{
+	uint64_t *sums = g_new0(uint64_t, places->nodes->len);
+
+	for (PlaceId id = places->nodes->len - 1; id > 0; id--) {
+		const Node *node = &g_array_index(places->nodes, Node, id);
+
+		sums[id] += node->samples;
+		sums[node->place.parent] += sums[id];
+	}
+	return sums;
+}
+
+PlaceId stall_places_shared(const StallPlaces *places, PlaceId a, PlaceId b)
 {
 	while (a != b) {
 		if (a > b)
@@ -143,5 +163,5 @@ unsigned stall_places_shared_depth(const StallPlaces *places, PlaceId a, PlaceId
 		else
 			b = stall_places_get(places, b).parent;
 	}
-	return stall_places_get(places, a).depth;
+	return a;
 }

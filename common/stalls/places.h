@@ -31,5 +31,9 @@ Place stall_places_get(const StallPlaces *places, PlaceId id);
 /* Of a wait there. */
 WaitPurpose stall_places_purpose(StallPlaces *places, PlaceId id);
 
-/* The depth of the innermost frame that both have. */
-unsigned stall_places_shared_depth(const StallPlaces *places, PlaceId a, PlaceId b);
+/* Of the clock. The second gives a new array by PlaceId: how many are there or below. */
+void stall_places_count_sample(StallPlaces *places, PlaceId id);
+uint64_t *stall_places_sum_samples(const StallPlaces *places);
+
+/* The innermost frame that both have. */
+PlaceId stall_places_shared(const StallPlaces *places, PlaceId a, PlaceId b);

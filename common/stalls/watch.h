@@ -23,8 +23,8 @@ typedef struct {
 	int64_t last_ns;
 	bool has_waits;
 	bool tells_sleeps;
-	/* Its idle call has been seen to return without sleeping, since work was waiting. */
-	bool saturates;
+	/* Where its idle call was seen to return without sleeping, since work was waiting. Or 0. */
+	PlaceId busy_poll;
 
 	GArray *sightings; /* that have not been judged for good */
 	guint linked;      /* how many of them have been through a round already */
@@ -33,7 +33,6 @@ typedef struct {
 	uint64_t untold_links; /* guessed or not */
 
 	IdleSites sites;
-	GHashTable *cpu_samples; /* their number by PlaceId */
 	Habit habit;
 	Habit *pool; /* of the threads with its name and its idle wait, or NULL */
 } Watch;

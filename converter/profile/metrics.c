@@ -89,8 +89,13 @@ static void count_turn(Profile *profile, const Observation *observation)
 	Turns *turns = &g_array_index(profile->turns, Turns, thread);
 	int64_t awake_ns = observation->time_ns - turns->last_ns;
 
-	if (observation->continuity.sleeps == SLEEPS_NONE && awake_ns >= 0 &&
-	    awake_ns < LONGEST_TURN_NS) {
+	void *tid = GUINT_TO_POINTER(profile_thread(profile, thread).tid);
+
+	/* Meanwhile it has run under another name. */
+	if (g_hash_table_lookup(profile->last_names, tid) != GUINT_TO_POINTER(thread))
+		g_hash_table_insert(profile->last_names, tid, GUINT_TO_POINTER(thread));
+	else if (observation->continuity.sleeps == SLEEPS_NONE && awake_ns >= 0 &&
+	         awake_ns < LONGEST_TURN_NS) {
 		turns->awake_ns += awake_ns;
 		turns->ran_ns += CLAMP(profile->recordings.current.period_ns, 0, LONGEST_TURN_NS);
 	}
@@ -115,9 +120,9 @@ static bool observe(Profile *profile, const Observation *observation)
 			g_array_index(profile->metrics, Metric, observation->values[i].metric)
 				.left_out += (double)observation->values[i].value;
 		tell_onlooker(profile, observation, 0);
-		if (observation->sample.thread < profile->turns->len)
-			g_array_index(profile->turns, Turns, observation->sample.thread).last_ns =
-				0;
+		g_hash_table_remove(
+			profile->last_names,
+			GUINT_TO_POINTER(profile_thread(profile, observation->sample.thread).tid));
 		return false;
 	}
 	SampleId sample = interner_add(&profile->samples, &observation->sample, NULL);

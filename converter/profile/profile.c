@@ -43,6 +43,7 @@ Profile *profile_new(void)
 		.metrics = g_array_new(FALSE, FALSE, sizeof(Metric)),
 		.drop_rules = g_array_new(FALSE, FALSE, sizeof(DropRule)),
 		.turns = g_array_new(FALSE, TRUE, sizeof(Turns)),
+		.last_names = g_hash_table_new(NULL, NULL),
 		.string_storage = g_string_chunk_new(64 << 10),
 		.strings = g_ptr_array_new(),
 		.string_ids = g_hash_table_new(g_str_hash, g_str_equal),
@@ -85,6 +86,7 @@ void profile_free(Profile *profile)
 	g_array_unref(profile->metrics);
 	g_array_unref(profile->drop_rules);
 	g_array_unref(profile->turns);
+	g_hash_table_unref(profile->last_names);
 	g_string_chunk_free(profile->string_storage);
 	g_ptr_array_unref(profile->strings);
 	g_hash_table_unref(profile->string_ids);

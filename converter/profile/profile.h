@@ -239,7 +239,8 @@ struct Profile {
 	BlockSet trace_blocks; /* those read so far, so that inputs may overlap */
 	Timeline *timeline;    /* NULL unless something needs it */
 	Onlooker onlooker;
-	GArray *turns; /* of Turns by ThreadId; may be short */
+	GArray *turns;          /* of Turns by ThreadId; may be short */
+	GHashTable *last_names; /* by TID, the ThreadId of its latest sample of the clock */
 
 	/* Add to these through the functions below. Ids run from 1 to `.count`. */
 	Interner functions;

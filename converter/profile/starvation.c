@@ -57,6 +57,14 @@ static void add_turns(Processes *processes, const Profile *profile)
 		row->unexplained_ns =
 			add_saturating(row->unexplained_ns, turns.awake_ns - turns.ran_ns);
 	}
+	/* Any of them may have had the samples that were lost. */
+	double lost_ns = (double)profile->quality.lost * (double)profile->period_ns;
+
+	for (guint i = 0; i < processes->rows->len; i++) {
+		int64_t *ns = &g_array_index(processes->rows, Starvation, i).unexplained_ns;
+
+		*ns = (double)*ns > lost_ns ? *ns - (int64_t)lost_ns : 0;
+	}
 }
 
 static bool matters(const Starvation *row, int64_t recorded_ns)

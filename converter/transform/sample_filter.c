@@ -103,6 +103,18 @@ static bool matches_thread(const SampleFilter *filter, const Profile *profile, T
 	return matches && matches_pid(filter, thread);
 }
 
+/* Whether --where has that key with that value, or with any if it is NULL. */
+static bool is_wanted(const SampleFilter *filter, const char *key, const char *value)
+{
+	size_t length = strlen(key);
+
+	for (char **label = filter->options->labels; label && *label; label++)
+		if (g_str_has_prefix(*label, key) && (*label)[length] == '=' &&
+		    (!value || g_str_equal(*label + length + 1, value)))
+			return true;
+	return false;
+}
+
 /* Whether KEY=VALUE asks for a state of waits, or for none. */
 static bool is_about_state(const char *label)
 {
@@ -110,7 +122,7 @@ static bool is_about_state(const char *label)
 		return false;
 	const char *value = label + strlen(STATE_LABEL "=");
 
-	return !*value || wait_state_named(value) != STATE_RUNNING;
+	return !*value || g_str_equal(value, wait_state_name(wait_state_named(value)));
 }
 
 static bool asks_for_state(const SampleFilter *filter)
@@ -135,6 +147,9 @@ static bool matches_labels(const SampleFilter *filter, const Profile *profile, L
 			continue;
 		if (!filter->judges_states && g_str_equal(key, STATE_LABEL) &&
 		    asks_for_state(filter))
+			continue;
+		if (g_str_equal(actual, STATE_LABEL "=") &&
+		    is_wanted(filter, key, wait_state_name(STATE_RUNNING)))
 			continue;
 		if (!g_strv_contains((const char *const *)wanted, actual))
 			return false;
@@ -168,18 +183,6 @@ bool sample_filter_may_accept(const Profile *profile, LabelSetId labels,
                               const char *const *open_keys, void *context)
 {
 	return matches_labels(context, profile, labels, open_keys);
-}
-
-/* Whether --where has that key with that value, or with any if it is NULL. */
-static bool is_wanted(const SampleFilter *filter, const char *key, const char *value)
-{
-	size_t length = strlen(key);
-
-	for (char **label = filter->options->labels; label && *label; label++)
-		if (g_str_has_prefix(*label, key) && (*label)[length] == '=' &&
-		    (!value || g_str_equal(*label + length + 1, value)))
-			return true;
-	return false;
 }
 
 void sample_filter_limit_labels(G_GNUC_UNUSED const Profile *profile, G_GNUC_UNUSED Thread thread,

@@ -59,9 +59,9 @@ class Bench:
     def info(self, *arguments: object) -> Any:
         return json.loads(output_of(self.stacktap, "info", "--json", *arguments))
 
-    def watch(self, tool: str, rate: int, program: str, seconds: float) -> float:
-        """The last number that a workload prints. It warms up for half a second first."""
-        workload = ["taskset", "-c", 0, self.compile(program), 0.5, seconds]
+    def watch(self, tool: str, rate: int, program: str, seconds: float, warm: float = 0.5) -> float:
+        """The last number that a workload prints. It warms up first, while the tool starts."""
+        workload = ["taskset", "-c", 0, self.compile(program), warm, seconds]
         with running(*workload, stdout=subprocess.PIPE) as target:
             recorder = self.recorder(tool, target.pid, rate, 9)
             with running("taskset", "-c", 1, *recorder) as watcher:
@@ -154,11 +154,14 @@ class Bench:
         """With no profiler at all, the rate swings by a third on a shared host: more rounds."""
 
         def rate(tool: str) -> Figures:
-            figures = {"round trips a second": self.watch(tool, 99, "pingpong", 3)}
+            figures = {"round trips a second": self.watch(tool, 99, "pingpong", 3, warm=1.5)}
             return figures | self.judge_waits() if tool.startswith("stacktap") else figures
 
-        tools = ["stacktap --off-cpu", "nothing", "offcputime"]
-        compare("pingpong", 4 * self.rounds, {tool: partial(rate, tool) for tool in tools})
+        triggers = "--trigger cpu=150,rss=1G,stall=200ms,crash"
+        everything = f"stacktap --off-cpu --ring 16M --snapshots {self.folder / 'kept'} {triggers}"
+        tools = {"stacktap, all on": everything, "nothing": "nothing", "offcputime": "offcputime"}
+        contenders = {name: partial(rate, tool) for name, tool in tools.items()}
+        compare("pingpong", 4 * self.rounds, contenders)
 
     def time_of(self, *command: object, stdin: Path = Path(os.devnull)) -> Figures:
         with stdin.open() as lines:

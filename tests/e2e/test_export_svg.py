@@ -11,6 +11,7 @@ from harness import stacktap
 from profiles import INTERPRETED, JIT, KERNEL, TRUNCATED, Frame, Owner, Sample
 from profiles import describe, export, export_lines, output_paths
 
+pytestmark = pytest.mark.thorough
 FULL_WIDTH = 1199  # in the browser's window, less the gap between boxes
 PARSE = Frame("parse", file="/s/parse.c", start_line=20)
 SAMPLES = [

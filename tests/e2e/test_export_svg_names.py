@@ -8,6 +8,7 @@ import readers
 from harness import stacktap
 from profiles import Owner, Sample, export
 
+pytestmark = pytest.mark.thorough
 MAP = "std::map<std::basic_string<char>, std::vector<int> >"
 # What is left of each name in 28 columns, and in 9.
 SHORTENED = {

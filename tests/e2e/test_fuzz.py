@@ -7,6 +7,7 @@ import pytest
 from fuzz_seeds import write_seeds
 from harness import ROOT, TOOLS, run
 
+pytestmark = pytest.mark.thorough
 FUZZ = TOOLS / "fuzz"
 FINDINGS = ROOT / "tests" / "fuzz" / "findings"
 TARGETS = run(FUZZ).stdout.split()

@@ -8,6 +8,7 @@ from go_programs import STRIPPED, go_fixture  # noqa: F401
 from harness import run
 from symbolizers import code_addresses, function_symbols, section, symbolize
 
+pytestmark = pytest.mark.thorough
 LLD_PIE = "-buildmode=pie", "-ldflags=-linkmode=external -extldflags=-fuse-ld=lld"
 
 

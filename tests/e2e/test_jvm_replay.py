@@ -13,6 +13,7 @@ from harness import compile_workload
 from gaps import GAP, assert_ends_are_true, ends_of
 from jvm import SOURCES, WHOLE, each_jdk, methods, parse  # noqa: F401
 
+pytestmark = pytest.mark.thorough
 NAMELESS = parse("||0")
 WAYS = ["as_it_comes", "agent", "kernel", "sleeper"]
 # The compilers then do the same in each run, and before the program goes on.

@@ -11,8 +11,9 @@ import kernel_images
 import pytest
 from chance import expect_count, expect_share, expect_time
 from harness import BUILD, ROOT, Share, compile_workload, folded, info, run, running, stacktap
-from recording import chain_share, user_stacks
+from recording import ROOTS, chain_share, has_chain, user_stacks
 from return_probes import check_probed_stacks
+from snapshots import crashes_in
 from wait_states import check_states
 
 pytestmark = [pytest.mark.static, pytest.mark.sampled]
@@ -106,6 +107,15 @@ def test_a_quota_of_a_fifth_of_a_cpu(guest):
 
 def test_states_and_wakers(guest, programs):
     check_states(guest / "states.stk", "--debug-dir", programs[0].parent)
+
+
+def test_a_fault_and_the_oom_killer_leave_their_stacks(kernel, tmp_path):
+    boot(kernel, tmp_path, "out_of_memory.sh", [compile_workload("ends.c", tmp_path / "ends")])
+    faulted, killed = crashes_in(tmp_path)
+
+    assert faulted[:2] == ("ends", "was killed by SIGSEGV") and faulted[2][-1] == "write_nowhere"
+    assert killed[:2] == ("ends", "was killed by the OOM killer")
+    assert killed[2][0] in ROOTS and has_chain(killed[2], "serve", "hoard")
 
 
 def test_calls(guest):

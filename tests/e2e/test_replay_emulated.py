@@ -11,6 +11,7 @@ from native_replay import TAUGHT_KERNEL, Replay, replay
 from processors import ARM64, HOST, LOADERS, OTHER, compile_for
 from symbolizers import symbolize
 
+pytestmark = pytest.mark.thorough
 UNFRAMED = "-fomit-frame-pointer"
 
 

@@ -5,6 +5,7 @@ from erlang import QUIET, Erlang
 from harness import TOOLS, run
 from runtimes import programs
 
+pytestmark = pytest.mark.thorough
 SAME = "cases:same/1"
 THROWS = {"erlang:throw/1", "erlang:raise/3"}
 # Who can call whom. Any function can be collected for or be suspended.

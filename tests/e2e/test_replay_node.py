@@ -9,6 +9,8 @@ from harness import TOOLS, WORKLOADS, compile_workload, run
 from node_replays import FLAGS, WAYS, WHOLE, check_order, check_steps, read_stacks
 from nodes import NODES
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture(scope="module", params=NODES)
 def node(request):

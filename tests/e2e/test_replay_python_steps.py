@@ -11,6 +11,7 @@ import pytest
 from python_replay import INTERPRETER, UNREADABLE, WHOLE, replay
 from pythons import PYTHONS, pythons_where
 
+pytestmark = pytest.mark.thorough
 # In 3.11 and 3.12, the stores that link a frame come this soon after the one that publishes it.
 MOST_UNLINKED_INSTRUCTIONS = 20
 WITH_FRAME_OBJECTS = pythons_where(lambda facts: facts.minor < 11)

@@ -10,6 +10,7 @@ import stk
 from profiles import Frame, Module, describe, export_lines
 from reports import METRICS, MS, SAMPLES, at, colours, convert, costs, graph, write, write_example
 
+pytestmark = pytest.mark.thorough
 WHITE_GROUND, DARK_GROUND = "rgb(245, 246, 248)", "rgb(15, 18, 22)"
 
 

@@ -9,6 +9,8 @@ from harness import stacktap
 from reports import colours, graph
 from stk import Sample
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def compare(browser, tmp_path):

@@ -10,6 +10,8 @@ from profiles import Frame, Module, Owner, Sample
 from reports import convert, costs, graph, write
 from test_export import HOSTILE_NAMES
 
+pytestmark = pytest.mark.thorough
+
 
 def test_hostile_names_stay_text(browser, tmp_path):
     evil = "</script><img src=x>\n]]>&amp;"

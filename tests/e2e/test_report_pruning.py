@@ -9,6 +9,8 @@ import stk
 from profiles import Owner
 from reports import at, convert, costs, write
 
+pytestmark = pytest.mark.thorough
+
 
 def test_what_does_not_fit_is_marked_and_self_costs_stay_exact(browser, tmp_path):
     samples = [(["main", "big"], 7000)]

@@ -6,6 +6,8 @@ import stk
 from harness import info, stacktap
 from reports import MS, at, colours, convert, write
 
+pytestmark = pytest.mark.thorough
+
 
 def summary_of(browser, report):
     browser.do("open", report)

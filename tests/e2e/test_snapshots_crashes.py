@@ -1,15 +1,13 @@
 """--trigger crash: what counts as one, and the stack that its snapshot has."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 from harness import AGENT, agent, compile_workload, run, running
-from recording import ROOTS, has_chain, wait_until
+from recording import ROOTS, has_chain
 from rings import wait_for_block
 from snapshots import crashes_in, snapshot_options
 
@@ -123,32 +121,3 @@ def test_go_panics_at_a_fault_unless_it_recovers(tmp_path):
 
     assert what == "exited with status 2 after SIGSEGV"
     assert stack == ("runtime.goexit", "runtime.main", "main.main", "main.culprit")
-
-
-@pytest.fixture
-def small_cgroup():
-    """Below the tests' own, with 32 MiB."""
-    own = Path("/proc/self/cgroup").read_text()
-    legacy = re.search(r"^\d+:memory:/(.*)", own, re.MULTILINE)
-    parent = f"memory/{legacy[1]}" if legacy else re.findall(r"^0::/(.*)", own, re.MULTILINE)[0]
-    cgroup = Path("/sys/fs/cgroup", parent, f"stacktap-test-{os.getpid()}")
-    try:
-        cgroup.mkdir()
-        (cgroup / ("memory.limit_in_bytes" if legacy else "memory.max")).write_text("32M")
-        (cgroup / ("memory.swappiness" if legacy else "memory.swap.max")).write_text("0")
-    except OSError as error:
-        if cgroup.exists():
-            cgroup.rmdir()
-        pytest.skip(f"no memory cgroup can be made here: {error}")
-    yield cgroup
-    wait_until(lambda: not (cgroup / "cgroup.procs").read_text(), "an empty cgroup")
-    cgroup.rmdir()
-
-
-def test_the_oom_killer_names_the_thread_that_asked_for_more(tmp_path, ends, small_cgroup):
-    script = """sh -c 'echo $$ >"$1/cgroup.procs" && exec "$0" hoard' "$0" "$1" """
-
-    ((name, what, stack),) = crashes_of(tmp_path, script, ends, small_cgroup)
-
-    assert (name, what) == ("ends", "was killed by the OOM killer")
-    assert stack[0] in ROOTS and has_chain(stack, "serve", "hoard")

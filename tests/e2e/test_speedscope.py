@@ -4,11 +4,13 @@ import json
 import shutil
 from collections import Counter
 
+import pytest
 import stk
 from harness import ROOT, run, stacktap
 from profiles import Frame, Owner, Sample, describe, export_lines
 from test_export import HOSTILE_NAMES
 
+pytestmark = pytest.mark.thorough
 VALIDATE = """
 const ajv = new (require("ajv"))();
 const schema = require("speedscope/dist/release/file-format-schema.json");

@@ -198,6 +198,7 @@ def test_selections_choose_among_the_same_stalls(write):
     assert in_short(trace, "--thread", "two") == [(1.5, 0.3, "running", "rehash")]
     assert in_short(trace, "--where", "state=lock") == [(2.1, 0.4, "lock", "pthread_mutex_lock")]
     assert len(stalls(trace, "--focus", "rehash")) == 2
+    assert len(stalls(trace, "--where", "state=running")) == 2
 
 
 @BOTH_WAYS
@@ -274,6 +275,22 @@ def test_info_says_by_how_much_a_process_was_kept_from_the_cpu(write, waits):
     assert denied / starved["wanted_ns"] == pytest.approx(0.8, abs=0.02)
     assert "Kept from the CPU" in stacktap("info", trace).stdout
     assert info(write(loop(5000, 50, 5), waits=waits))["starved"] == []
+
+
+def test_other_names_and_lost_samples_are_no_starvation(write, tmp_path):
+    def rename(samples):
+        return [
+            sample._replace(thread=sample.thread._replace(name="ab"[number // 5 % 2]))
+            for number, sample in enumerate(samples)
+        ]
+
+    life = [Spell("main;solve", 5000)]
+    kept = samples_of(life, waits=False)[::2]
+    loss = stk.Loss(len(kept), stk.START_NS, stk.START_NS + 5 * stk.SECOND)
+    (tmp_path / "lossy.stk").write_bytes(stk.trace([*kept, loss], frequency=100))
+
+    assert info(write(life, waits=False, edit=rename))["starved"] == []
+    assert info(tmp_path / "lossy.stk")["starved"] == []
 
 
 def test_a_users_own_label_of_that_name_stays(tmp_path):

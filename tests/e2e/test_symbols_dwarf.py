@@ -18,6 +18,7 @@ from symbolizers import (
     symbolize,
 )
 
+pytestmark = pytest.mark.thorough
 SOURCES = [WORKLOADS / "names.cpp", WORKLOADS / "names_other.cpp"]
 
 

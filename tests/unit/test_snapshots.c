@@ -15,7 +15,7 @@
 
 #define SECOND NS_PER_SECOND
 
-static const Firing FLAP = { "cpu", "cpu=80", SECOND, 7, "a\033[2Jb", "was busy" };
+static const Firing FLAP = { "cpu", "cpu=80", SECOND, 7, "a\033[2Jb", "was busy", false };
 static const Firing REQUEST = { .kind = "signal", .condition = "SIGUSR1", .time_ns = SECOND };
 
 static unsigned count_firings(const char *levels)
@@ -77,6 +77,19 @@ TEST(a_crowd_of_one_kind_is_counted_and_hides_no_other)
 	assert_true(g_str_has_suffix(order->notes->pdata[0], "process 7 (a\\x1b[2Jb) was busy"));
 	assert_string_equal(order->notes->pdata[MAX_NAMED_FIRINGS + 1], "cpu fired 992 more times");
 	assert_null(schedule_take(schedule, 7 * SECOND));
+}
+
+TEST(a_crash_gives_its_kind_to_the_snapshot_that_it_shares)
+{
+	g_autoptr(Schedule) schedule = schedule_new();
+
+	schedule_add(schedule, &FLAP, SECOND);
+	schedule_add(schedule, &(Firing){ "crash", "crash", SECOND, 7, "app", "died", true },
+	             SECOND);
+	schedule_add(schedule, &FLAP, SECOND);
+	g_autoptr(Order) order = schedule_take(schedule, 6 * SECOND);
+
+	assert_string_equal(order->kind, "crash");
 }
 
 /* A folder with a ring of an hour's empty blocks, one a second. */
@@ -201,7 +214,8 @@ TEST(room_is_made_only_if_that_is_enough)
 	assert_false(g_file_test(oldest, G_FILE_TEST_EXISTS));
 }
 
-RUN_TESTS(cmocka_unit_test(a_level_fires_again_only_after_a_calm),
+RUN_TESTS(cmocka_unit_test(a_crash_gives_its_kind_to_the_snapshot_that_it_shares),
+          cmocka_unit_test(a_level_fires_again_only_after_a_calm),
           cmocka_unit_test(a_flapping_trigger_gets_a_burst_and_then_one_a_minute),
           cmocka_unit_test(a_crowd_of_one_kind_is_counted_and_hides_no_other),
           cmocka_unit_test(a_snapshot_has_the_last_minutes_in_whole_segments),

@@ -5,6 +5,7 @@
 #include "agent/source/crashes/verdict.h"
 #include "agent/source/source.h"
 #include "bpf/skeleton.h"
+#include "common/base/clock.h"
 
 enum { REMEMBERED_CRASHES = 16 };
 
@@ -14,7 +15,10 @@ typedef struct {
 	/* Two threads can each find that they are the last. */
 	uint64_t reported[REMEMBERED_CRASHES];
 	size_t report_count;
+	int64_t next_renewal_ns;
 } Crashes;
+
+enum { CHEAP_RENEWAL_NS = 200000, REST_PER_RENEWAL = 50 };
 
 static bool is_wanted(const GivenOptions *options)
 {
@@ -106,7 +110,22 @@ static void take_report(void *state, const RawSample *raw, SampleToWrite *sample
 	else
 		trace_writer_add_sample(host->tally->writer, sample);
 	alarm_fire(host->alarm, &(Firing){ CRASH_TRIGGER, CRASH_TRIGGER, time_ns, pid,
-	                                   sample->thread.process_name, what });
+	                                   sample->thread.process_name, what, true });
+}
+
+/* It looks at every process, so among very many it leaves some for the end of the block. */
+static void follow_new_code(void *state)
+{
+	Crashes *crashes = state;
+	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	if (monotonic_ns() < crashes->next_renewal_ns)
+		return;
+	make_ready(state);
+	int64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+
+	if (cost_ns > CHEAP_RENEWAL_NS)
+		crashes->next_renewal_ns = monotonic_ns() + cost_ns * REST_PER_RENEWAL;
 }
 
 static void end_block(void *state, int64_t now_ns, bool is_last)
@@ -137,7 +156,7 @@ const Source crash_source = {
 	.start = start,
 	.free = free_crashes,
 	.prepare = make_ready,
-	.follow_new_code = make_ready,
+	.follow_new_code = follow_new_code,
 	.records = records,
 	.record_count = G_N_ELEMENTS(records),
 	.end_block = end_block,

@@ -24,6 +24,7 @@ static uint64_t ask_image(Sampler *sampler, const Process *process)
 
 	if (!link)
 		return 0;
+	bpf->bss->pid_to_identify = process->pid;
 	bpf->bss->identified.image = 0;
 	sampler_iterate(link);
 	bpf_link__destroy(link);

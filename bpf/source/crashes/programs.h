@@ -251,13 +251,16 @@ int report_crash(void)
 	return 0;
 }
 
+__u32 pid_to_identify;
+
 /* The agent runs this for one process, which has had no sample to tell it these. */
 SEC("?iter/task")
 int identify_process(struct bpf_iter__task *context)
 {
 	struct task_struct *task = context->task;
 
-	if (task)
+	/* Before Linux 6.1 an iterator goes through all tasks. */
+	if (task && thread_id(task) == pid_to_identify)
 		identified = (struct process_identity){ task->group_leader->start_time +
 			                                        task->self_exec_id,
 			                                !!(task->flags & PF_FORKNOEXEC) };

@@ -11,6 +11,9 @@
 /* For each class of wait, on each CPU. */
 enum { WAKER_INTERVAL_NS = 20000000, WAKER_BURST = 64 };
 
+/* Waking many at once walks one stack again and again, so a slow walk counts for up to eight. */
+enum { QUICK_WALK_NS = 20000, MOST_RATIONS_A_WALK = 8 };
+
 /* A flood of one class must not crowd out the next. */
 enum waker_class { WOKEN_SOON, WOKEN_AS_USUAL, WOKEN_ELSEWHERE, WAKER_CLASS_COUNT };
 
@@ -25,8 +28,9 @@ struct {
 	__type(value, struct waker_rations);
 } waker_rations SEC(".maps");
 
-static __always_inline bool deserves_waker(struct visit *visit, const struct task_struct *waker,
-                                           __u64 now_ns)
+/* Gives the account that has paid for it, or NULL. */
+static __always_inline __u64 *pay_for_waker(struct visit *visit, const struct task_struct *waker,
+                                            __u64 now_ns)
 {
 	struct waker_rations *rations = array_at(&waker_rations, 0);
 	bool is_long = now_ns - visit->since_ns >= LONG_WAIT_NS;
@@ -36,12 +40,12 @@ static __always_inline bool deserves_waker(struct visit *visit, const struct tas
 	visit->woken_sp = visit->sp;
 	/* On an idle CPU it is an interrupt, mostly the wait's own timer. */
 	if (!rations || (!is_long && !waker->pid))
-		return false;
+		return NULL;
 	__u64 *paid_ns = !is_long       ? &rations->paid_ns[WOKEN_SOON]
 	                 : is_elsewhere ? &rations->paid_ns[WOKEN_ELSEWHERE]
 	                                : &rations->paid_ns[WOKEN_AS_USUAL];
 
-	return take_ration_of(paid_ns, now_ns, WAKER_INTERVAL_NS, WAKER_BURST);
+	return take_ration_of(paid_ns, now_ns, WAKER_INTERVAL_NS, WAKER_BURST) ? paid_ns : NULL;
 }
 
 /* Its kernel frames only tell the agent whether this is an interrupt. */
@@ -73,7 +77,9 @@ int catch_waker(__u64 *arguments)
 	struct walk *walk = walker.walk;
 	__u64 now_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
 
-	if (!walk || !deserves_waker(visit, waker, now_ns))
+	__u64 *paid_ns = pay_for_waker(visit, waker, now_ns);
+
+	if (!walk || !paid_ns)
 		return 0;
 	long kernel_size = bpf_get_stack(arguments, walk->frames, KERNEL_STACK_SIZE, 0);
 
@@ -86,5 +92,8 @@ int catch_waker(__u64 *arguments)
 	walk->sample.woken.tid = thread_id(woken);
 	walk->sample.woken.unseen_us = (walk->sample.time_ns - visit->time_ns) / 1000;
 	send_sample(&walker, false);
+	*paid_ns += WAKER_INTERVAL_NS *
+	            at_most((bpf_ktime_get_ns() + agent_clock_offset_ns - now_ns) / QUICK_WALK_NS,
+	                    MOST_RATIONS_A_WALK - 1);
 	return 0;
 }
