@@ -24,11 +24,12 @@ const WaitNames jvm_wait_names = {
 	.helpers =
 		"java.util.concurrent.locks. java.util.concurrent.Semaphore. "
 		"java.util.concurrent.ForkJoinPool.managedBlock "
-	        "java.util.concurrent.ForkJoinPool.unmanagedBlock "
+		"java.util.concurrent.ForkJoinPool.unmanagedBlock "
 		"java.util.concurrent.ArrayBlockingQueue. "
-	        "java.util.concurrent.LinkedBlockingQueue. "
+		"java.util.concurrent.LinkedBlockingQueue. "
 		"java.util.concurrent.CountDownLatch. java.lang.Object.wait java.lang.Thread.sleep "
-		"java.lang.Thread.join java.net.Socket$ jdk.internal. sun.misc.Unsafe. sun.nio.",
+		"java.lang.Thread.join java.net.Socket$ _complete_monitor_locking monitorenter "
+	        "jdk.internal. sun.misc.Unsafe. sun.nio.",
 	.helper_modules = "libjvm.so libjava.so libnio.so libnet.so",
 	.background = "[compiler] ConcurrentGCThread",
 };
