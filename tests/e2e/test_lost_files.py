@@ -44,7 +44,7 @@ def test_agent_carries_on_in_a_new_file(tmp_path, busy, mishap, layout):
     path = tmp_path / "folder" / "a.stk"
     path.parent.mkdir()
     with wire.logged(AGENT, "-p", busy, "-F", 999, "-o", path, *layout) as agent:
-        wait_until(lambda: path.exists() and stacktap("dump", path, status=None).stdout, "a block")
+        wait_until(lambda: "  sample " in stacktap("dump", path, status=None).stdout, "a sample")
         MISHAPS[mishap](path)
         if mishap == "emptied":
             agent.await_log("carrying on")  # the others show that the last block notices too
