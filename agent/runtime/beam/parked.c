@@ -214,7 +214,14 @@ static void finish(const Reading *reading, size_t index, const BeamGlance *first
 	BeamGlance glance = *first;
 
 	g_array_set_size(parked->keys, 0);
-	if (first->state != TASK_RUNNING) {
+	/*
+	 * A new process is in the table before its record is filled in, which may still say where
+	 * the last owner waited. What freed the record has then left a registration that is none.
+	 * It is its creator that runs.
+	 */
+	if (first->registration && !stack.name)
+		stack.state = TASK_RUNNING;
+	if (stack.state != TASK_RUNNING) {
 		if (!(holds && find_frames(reading, &glance, parts)) &&
 		    !try_alone(reading, glance, first->pid)) {
 			start_frames(reading, first, cursor_over(NULL, 0));
