@@ -241,8 +241,8 @@ bool target_has_left(const Target *target, const PidSet *set, pid_t pid, const c
 {
 	const TargetOptions *options = target->options;
 
-	return pid && options->kind == TARGET_NAME && options->no_children && !pid_set_has(set, pid) &&
-	       fnmatch(options->name, name, 0) != 0;
+	return pid && options->kind == TARGET_NAME && options->no_children &&
+	       !pid_set_has(set, pid) && fnmatch(options->name, name, 0) != 0;
 }
 
 char *target_explain_end(const Target *target, const PidSet *set)

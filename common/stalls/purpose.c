@@ -44,7 +44,7 @@ static const WaitRule NATIVE_RULES[] = {
 static const WaitNames native_wait_names = {
 	.rules = NATIVE_RULES,
 	.helpers = "std:: __gthread __gnu_cxx:: core:: <std:: <&std:: parking_lot absl:: g_mutex_ "
-	           "g_cond_",
+		   "g_cond_",
 	.helper_modules = "libstdc++ libc++ libgomp",
 };
 

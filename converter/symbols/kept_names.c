@@ -77,7 +77,8 @@ KeptModule *kept_names_use(KeptNames *kept, Build build)
 	if (!module) {
 		module = g_new0(KeptModule, 1);
 		module->now = &kept->now;
-		module->searches = g_ptr_array_new_with_free_func((GDestroyNotify)module_names_free);
+		module->searches =
+			g_ptr_array_new_with_free_func((GDestroyNotify)module_names_free);
 		module->addresses = g_hash_table_new(g_int64_hash, g_int64_equal);
 		module->functions = g_hash_table_new(hash_function, is_same_function);
 		g_hash_table_insert(kept->modules, g_steal_pointer(&key), module);
@@ -148,8 +149,8 @@ void kept_module_add(KeptModule *module, ModuleNames *names)
 	if (!module->best || names->source > module->best->source)
 		module->best = names;
 	for (guint i = 0; i < names->addresses->len; i++)
-		g_hash_table_insert(module->addresses, &g_array_index(names->addresses, uint64_t, i),
-		                    names);
+		g_hash_table_insert(module->addresses,
+		                    &g_array_index(names->addresses, uint64_t, i), names);
 	for (guint i = 0; names->map && i < names->map->functions->len; i++)
 		agree_with_earlier(module, names->map->functions->pdata[i]);
 }

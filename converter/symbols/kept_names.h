@@ -1,6 +1,6 @@
 /*
- * For one profile after another of the same programs: each address is looked up once, and files stay
- * open for the addresses that are new. What has not been needed for a while is let go.
+ * For one profile after another of the same programs: each address is looked up once, and files
+ * stay open for the addresses that are new. What has not been needed for a while is let go.
  */
 #pragma once
 

@@ -100,7 +100,8 @@ static bool open_debug_info(ModuleNames *names, const Places *places, Source *so
 {
 	const FoundFile *found = source->file;
 
-	if (source->debug && debug_file_renew(source->debug) && debug_file_renew(source->supplement))
+	if (source->debug && debug_file_renew(source->debug) &&
+	    debug_file_renew(source->supplement))
 		return true;
 	close_debug_info(source);
 	if (!supplement_load(places, found, names->warnings, &source->supplement, error))
@@ -206,7 +207,8 @@ static void apply_mini_debug_info(ModuleNames *names, Source *source)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!source->mini_image && (source->mini_image = mini_debug_info_open(source->file, &error)))
+	if (!source->mini_image &&
+	    (source->mini_image = mini_debug_info_open(source->file, &error)))
 		source->mini_symbols = symbol_table_load(source->mini_image);
 	if (source->mini_symbols &&
 	    !is_impostor(names, source->file->path, source->mini_image, source->mini_symbols))

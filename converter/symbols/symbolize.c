@@ -17,8 +17,8 @@ typedef struct {
 	Profile *profile;
 	const SymbolOptions *options;
 	Places places;
-	GPtrArray *names; /* of ModuleNames by ModuleId; NULL where there is nothing to look up */
-	GArray *wanted;   /* of ModuleId */
+	GPtrArray *names;  /* of ModuleNames by ModuleId; NULL where there is nothing to look up */
+	GArray *wanted;    /* of ModuleId */
 	KeptModule **kept; /* by ModuleId; NULL unless the options keep names */
 	GThread *caller;
 } Job;
@@ -44,8 +44,7 @@ static void want_address(Job *job, ModuleId id, Frame frame)
 	if (module->kind != MODULE_FILE && module->kind != MODULE_VDSO)
 		return;
 	Build build = { profile_string(job->profile, module->path),
-			        profile_string(job->profile, module->build_id),
-			        module->build_id_is_hash };
+		        profile_string(job->profile, module->build_id), module->build_id_is_hash };
 
 	if (job->options->kept && !job->kept[id])
 		job->kept[id] = kept_names_use(job->options->kept, build);
@@ -157,8 +156,9 @@ static void replace_frame(Profile *profile, FrameId id, GArray *replacement, voi
 
 	if (frame.flags & FRAME_UNSYMBOLIZED)
 		frames_replace(profile, frame,
-		               job->kept[module] ? kept_module_find(job->kept[module], frame.address)
-		                                 : job->names->pdata[module],
+		               job->kept[module]
+		                       ? kept_module_find(job->kept[module], frame.address)
+		                       : job->names->pdata[module],
 		               replacement);
 	else
 		g_array_append_val(replacement, id);
@@ -170,7 +170,8 @@ bool symbolize(Profile *profile, const SymbolOptions *options, GError **error)
 		g_ptr_array_new_with_free_func((GDestroyNotify)module_names_free);
 	g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(ModuleId));
 	g_autofree KeptModule **kept = g_new0(KeptModule *, profile->modules->len);
-	Job job = { profile, options, .names = names, .wanted = wanted, .kept = kept, .caller = g_thread_self() };
+	Job job = { profile,          options,      .names = names,
+		    .wanted = wanted, .kept = kept, .caller = g_thread_self() };
 
 	/* With an opener they were checked beforehand, and may be closed to this process. */
 	if (!(options->places && options->places->opener) && !symbol_options_check(options, error))

@@ -63,7 +63,7 @@ def test_the_manual_page_has_every_option(prefix, name, verbs):
         ("stacktap-agent --trigger c", "cpu= crash"),
         ("stacktap record -- ls --inv", ""),
         ("stacktap top --where un", "unit="),
-        ("stacktap top --group-by l", "label:host label:unit label:container"),
+        ("stacktap top --group-by l", "label:host label:unit label:container label:state"),
     ],
 )
 def test_completion(prefix, line, choices):

@@ -12,6 +12,6 @@ static const WaitRule RULES[] = {
 const WaitNames go_wait_names = {
 	.rules = RULES,
 	.helpers = "runtime. runtime/internal/ internal/ sync. syscall. time.Sleep net.(* "
-	           "os.(*File) bufio. io.Read io.Copy io.copy",
+		   "os.(*File) bufio. io.Read io.Copy io.copy",
 	.background = "runtime.gcBgMarkWorker",
 };

@@ -29,7 +29,7 @@ const WaitNames jvm_wait_names = {
 		"java.util.concurrent.LinkedBlockingQueue. "
 		"java.util.concurrent.CountDownLatch. java.lang.Object.wait java.lang.Thread.sleep "
 		"java.lang.Thread.join java.net.Socket$ _complete_monitor_locking monitorenter "
-	        "jdk.internal. sun.misc.Unsafe. sun.nio.",
+		"jdk.internal. sun.misc.Unsafe. sun.nio.",
 	.helper_modules = "libjvm.so libjava.so libnio.so libnet.so",
 	.background = "[compiler] ConcurrentGCThread",
 };

@@ -93,7 +93,8 @@ static const char **explain_ends(const Profile *profile)
 		const EndTally *tally = &g_array_index(quality->tallies, EndTally, i);
 		Truncation cut = { tally->end, tally->module, 1, tally->why };
 
-		if (tally->kind == TALLY_SAMPLES && tally->metric == quality->judged && cut.end >= STACK_TOO_DEEP)
+		if (tally->kind == TALLY_SAMPLES && tally->metric == quality->judged &&
+		    cut.end >= STACK_TOO_DEEP)
 			causes[tally->sample] = explain_truncation(&cut).cause;
 	}
 	return causes;
@@ -181,7 +182,8 @@ void groups_init(Groups *groups, const Profile *profile, bool with_kernel)
 	g_autofree uint32_t *shape_of_stack = g_new0(uint32_t, profile->stacks.count + 1);
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
 	g_autofree const char **truncations = explain_ends(profile);
-	Sorter sorter = { groups, with_kernel, .truncations = truncations,.shape_of_stack = shape_of_stack, .frames = frames };
+	Sorter sorter = { groups, with_kernel, .truncations = truncations,
+		          .shape_of_stack = shape_of_stack, .frames = frames };
 
 	*groups =
 		(Groups){ profile, names_new(profile), g_ptr_array_new_with_free_func(group_free) };

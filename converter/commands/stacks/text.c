@@ -76,7 +76,8 @@ static bool print_members(const Groups *groups, const Group *group, guint64 limi
 /* As libfoo.so+0x1a20 is. */
 static bool is_named_by_place(const ShownFrame *frame)
 {
-	return g_str_has_prefix(frame->function, frame->module) && frame->function[strlen(frame->module)] == '+';
+	return g_str_has_prefix(frame->function, frame->module) &&
+	       frame->function[strlen(frame->module)] == '+';
 }
 
 static void print_frame(const Group *group, guint index)

@@ -63,7 +63,8 @@ static char *describe_path(const GArray *path, int columns)
 
 static void add_faults(Screen *screen, const Reading *reading)
 {
-	g_autofree char *faults = reading && reading->faults ? g_strjoinv("; ", reading->faults) : NULL;
+	g_autofree char *faults =
+		reading && reading->faults ? g_strjoinv("; ", reading->faults) : NULL;
 	g_autofree char *printable = text_printable(faults ?: "");
 
 	add_line(screen, STYLE_WARNING, printable);

@@ -35,7 +35,8 @@ bool terminal_is_usable(void)
 {
 	pid_t foreground = tcgetpgrp(STDOUT_FILENO);
 
-	return isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 && (foreground <= 0 || foreground == getpgrp());
+	return isatty(STDOUT_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0 &&
+	       (foreground <= 0 || foreground == getpgrp());
 }
 
 static void restore(void *context)

@@ -171,7 +171,7 @@ const Verb top_verb = {
 		"counts once towards a total, however deep the recursion. With an INPUT, --pid\n"
 		"selects its processes.\n"
 		"\nA target needs root. Its table covers the last 5 s, or --last, and is "
-	        "refreshed\n"
+		"refreshed\n"
 		"until q or Ctrl-C. In a terminal, ? lists the keys. A pipe gets plain text.\n"
 		"\nExamples:\n"
 		"  stacktap top app.stk\n"
