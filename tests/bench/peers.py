@@ -161,7 +161,7 @@ class Bench:
         everything = f"stacktap --off-cpu --ring 16M --snapshots {self.folder / 'kept'} {triggers}"
         tools = {"stacktap, all on": everything, "nothing": "nothing", "offcputime": "offcputime"}
         contenders = {name: partial(rate, tool) for name, tool in tools.items()}
-        compare("pingpong", 4 * self.rounds, contenders)
+        compare("pingpong", 4 * self.rounds, dict(contenders))
 
     def time_of(self, *command: object, stdin: Path = Path(os.devnull)) -> Figures:
         with stdin.open() as lines:

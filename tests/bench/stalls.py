@@ -35,7 +35,7 @@ def recorded(programs: Path, folder: Path, pid: int) -> Iterator[dict[str, list[
     with contextlib.ExitStack() as agents:
         for way, trace in traces.items():
             trace.unlink(missing_ok=True)
-            agent = programs / "stacktap-agent", *WAYS[way], "-p", pid, "-o", trace
+            agent = [programs / "stacktap-agent", *WAYS[way], "-p", pid, "-o", trace]
             agents.enter_context(running(*agent))
         while not all(trace.exists() and trace.stat().st_size for trace in traces.values()):
             time.sleep(0.01)

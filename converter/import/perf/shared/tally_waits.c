@@ -96,7 +96,8 @@ static int64_t add_wait(PerfTally *tally, Wait wait)
 	Observation observation = {
 		.sample = { profile_add_stack(profile, wait.stack, leaf), wait.thread,
 		            wait_state_add(profile, tally_labels(tally, wait.event, wait.thread),
-		                           wait.is_blocked ? STATE_SLEEP : STATE_RUNNABLE) },
+		                           wait.is_blocked ? STATE_SLEEP : STATE_RUNNABLE),
+		            0 },
 		.time_ns = MIN(wait.end_ns, profile->selection.to_ns - 1),
 		.duration_ns = wait.end_ns ? wait.duration_ns : 0,
 		.values = values,
