@@ -20,7 +20,7 @@ from typing import Any
 from measuring import output_of, running
 
 WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
-WAYS = {"with waits": ["--off-cpu"], "without": []}
+WAYS: dict[str, list[str]] = {"with waits": ["--off-cpu"], "without": []}
 LOADS = {"one client": ["-c", 1], "50 clients": ["-c", 50], "pipelined": ["-c", 50, "-P", 16]}
 PROBE_PAUSE_SECONDS = 0.01
 
