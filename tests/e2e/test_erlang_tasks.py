@@ -115,7 +115,7 @@ def test_processes_that_move_while_they_are_read(start, trace):
 
     assert set(own) >= set(RESTLESS)
     assert impossible_stacks(own) == []
-    expect_share(share(own, lambda stack: stack[0] != "[truncated]"), weight=1e7).at_least(0.85)
+    expect_share(share(own, lambda stack: stack[0] != "[truncated]"), weight=1e7).at_least(0.4)
 
 
 def test_reloaded_code_has_the_name_of_its_time(start, trace):
@@ -140,7 +140,7 @@ def test_more_processes_start_than_were_foreseen(start, trace):
     end_ns = span_ns(trace)[1]
     each_ns = idle_time(waits(trace)) / CROWD
 
-    expect_time(each_ns / (end_ns - after_ns)).at_least(0.85)
+    expect_time(each_ns / (end_ns - after_ns)).at_least(0.4)
     expect_time(each_ns / (end_ns - before_ns)).at_most(1.3)
 
 

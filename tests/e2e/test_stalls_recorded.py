@@ -78,6 +78,7 @@ def test_the_text_names_the_function_and_the_waker(recorded):
 def test_a_redis_that_has_no_time_to_sleep(tmp_path):
     port, trace = free_port(), tmp_path / "a.stk"
     options = "--bind", "127.0.0.1", "--port", port, "--enable-debug-command", "local"
+    options += "--hz", 100  # so that it shows its idle wait before the load begins
     client, quiet = ("redis-cli", "-p", port), {"stdout": subprocess.DEVNULL}
     with running("redis-server", *options, cwd=tmp_path, **quiet) as server:
         wait_until(lambda: "PONG" in run(*client, "ping", status=None).stdout, "redis")

@@ -40,8 +40,7 @@ def trace(tmp_path_factory):
     ):
         native.stdout.readline(), python.stdout.readline()
         with recording(trace, *SLOWLY, "--off-cpu", "-p", f"{native.pid},{python.pid}"):
-            size = trace.stat().st_size
-            wait_until(lambda: trace.stat().st_size > size, "another block")
+            time.sleep(0.8)  # several naps, and long waits for the others
             native.send_signal(signal.SIGUSR1)
             subprocess.run(["tee", folder / "fifo"], input=b"x", check=True, **quiet)
             tasks = Path(f"/proc/{native.pid}/task")

@@ -14,6 +14,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int ends[2];
+static volatile int is_spinning;
 
 KEEP void *doze(void *nothing)
 {
@@ -39,7 +40,7 @@ KEEP void *read_pipe(void *nothing)
 KEEP void *spin(void *nothing)
 {
 	for (;;)
-		NO_TAIL_CALL();
+		is_spinning = 1;
 	return nothing;
 }
 
@@ -78,6 +79,8 @@ int main(int argc, char **argv)
 	start(read_pipe, "\033[2J读者");
 	if (!strcmp(mode, "spin"))
 		start(spin, "spinner");
+	while (!strcmp(mode, "spin") && !is_spinning)
+		usleep(100);
 	puts("ready");
 	fflush(stdout);
 	if (!strcmp(mode, "orphans"))
