@@ -18,11 +18,6 @@ static const char *frame_name(const Profile *profile, FrameId frame)
 		profile, profile_function(profile, profile_frame(profile, frame).function).name);
 }
 
-static const char *thread_name(const Profile *profile, Thread thread)
-{
-	return profile_string(profile, thread.name ?: thread.process_name);
-}
-
 static GArray *list_frames(const Profile *profile, StackId stack)
 {
 	GArray *frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
@@ -50,10 +45,7 @@ static void put_waker(JsonWriter *json, const Profile *profile, StackId stack)
 
 	json_open_object(json, "waker");
 	json_put_text(json, "thread", name);
-	if (tid)
-		json_put_int(json, "tid", tid);
-	else
-		json_put_null(json, "tid");
+	json_put_known_int(json, "tid", tid);
 	json_open_list(json, "stack");
 	put_names(json, profile, frames, 1);
 	json_close_list(json);
@@ -74,7 +66,7 @@ static void put_stall(JsonWriter *json, const Profile *profile, const Stall *sta
 	json_put_text(json, "host", profile_string(profile, thread.host));
 	json_put_int(json, "pid", thread.pid);
 	json_put_int(json, "tid", thread.tid);
-	json_put_text(json, "thread", thread_name(profile, thread));
+	json_put_text(json, "thread", profile_thread_name(profile, thread));
 	json_put_text(json, "state", wait_state_name(stall_state(profile, stall)));
 	json_open_list(json, "stack");
 	put_names(json, profile, frames, 0);
@@ -147,7 +139,7 @@ static void print_stall(const Profile *profile, const Stall *stall)
 	g_string_printf(line, "%s  %9s%s  %-9s  %s (tid %u, pid %u)%s", start,
 	                format_duration(stall->end_ns - stall->start_ns).text,
 	                stall->is_unfinished ? "+" : " ", wait_state_name(state),
-	                thread_name(profile, thread), thread.tid, thread.pid, host);
+	                profile_thread_name(profile, thread), thread.tid, thread.pid, host);
 	print_line(line);
 	g_string_assign(line, "    in ");
 	append_callers(line, profile, frames, 0);

@@ -380,6 +380,12 @@ static inline Thread profile_thread(const Profile *profile, ThreadId id)
 	return *(const Thread *)interner_key(&profile->threads, id);
 }
 
+/* Its process's, if it has none. */
+static inline const char *profile_thread_name(const Profile *profile, Thread thread)
+{
+	return profile_string(profile, thread.name ?: thread.process_name);
+}
+
 static inline Category profile_category(const Profile *profile, CategoryId id)
 {
 	return *(const Category *)interner_key(&profile->categories, id);

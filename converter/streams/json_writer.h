@@ -46,6 +46,23 @@ static inline void json_put_int(JsonWriter *json, const char *key, int64_t value
 	json_put_scaled(json, key, value, 0);
 }
 
+/* These two write null for NULL, "" and 0. */
+static inline void json_put_known_text(JsonWriter *json, const char *key, const char *text)
+{
+	if (text && *text)
+		json_put_text(json, key, text);
+	else
+		json_put_null(json, key);
+}
+
+static inline void json_put_known_int(JsonWriter *json, const char *key, int64_t value)
+{
+	if (value)
+		json_put_int(json, key, value);
+	else
+		json_put_null(json, key);
+}
+
 /* With at most that many significant digits. */
 void json_put_rounded(JsonWriter *json, const char *key, double value, int digits);
 

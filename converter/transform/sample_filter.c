@@ -78,11 +78,6 @@ void sample_filter_free(SampleFilter *filter)
 	g_free(filter);
 }
 
-static const char *thread_name(const Profile *profile, Thread thread)
-{
-	return profile_string(profile, thread.name ?: thread.process_name);
-}
-
 static bool matches_pid(const SampleFilter *filter, Thread thread)
 {
 	return !filter->options->pids ||
@@ -92,7 +87,7 @@ static bool matches_pid(const SampleFilter *filter, Thread thread)
 static bool matches_thread(const SampleFilter *filter, const Profile *profile, ThreadId id)
 {
 	Thread thread = profile_thread(profile, id);
-	const char *name = thread_name(profile, thread);
+	const char *name = profile_thread_name(profile, thread);
 	g_autofree char *tid = g_strdup_printf("%u", thread.tid);
 	bool matches = !filter->options->threads;
 
@@ -253,7 +248,7 @@ static bool refuse_threads(const SampleFilter *filter, const Profile *profile, G
 			add_choice(processes, g_strdup_printf("%u (%s)", thread.pid, process));
 		if (matches_pid(filter, thread)) {
 			found_pid = true;
-			add_choice(threads, g_strdup(thread_name(profile, thread)));
+			add_choice(threads, g_strdup(profile_thread_name(profile, thread)));
 		}
 	}
 	return found_pid ? refuse("--thread", "threads", threads, error)

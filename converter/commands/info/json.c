@@ -6,15 +6,6 @@
 #include "converter/streams/json_writer.h"
 #include "converter/transform/time_range.h"
 
-/* NULL and "" are null. */
-static void put_text(JsonWriter *json, const char *key, const char *text)
-{
-	if (text && *text)
-		json_put_text(json, key, text);
-	else
-		json_put_null(json, key);
-}
-
 static void put_count(JsonWriter *json, const char *key, uint64_t count)
 {
 	json_put_int(json, key, (int64_t)MIN(count, INT64_MAX));
@@ -24,26 +15,29 @@ static void put_time(JsonWriter *json, const char *key, int64_t ns)
 {
 	g_autofree char *text = ns ? time_format_rfc3339(ns) : NULL;
 
-	put_text(json, key, text);
+	json_put_known_text(json, key, text);
 }
 
 static void put_texts(JsonWriter *json, const char *key, char **texts, guint count)
 {
 	json_open_list(json, key);
 	for (guint i = 0; i < count; i++)
-		put_text(json, NULL, texts[i]);
+		json_put_known_text(json, NULL, texts[i]);
 	json_close_list(json);
 }
 
 static void put_metrics(JsonWriter *json, const Profile *profile)
 {
-	put_text(json, "default_metric",
-	         profile_string(profile, profile_metric(profile, profile->default_metric)->name));
+	json_put_known_text(
+		json, "default_metric",
+		profile_string(profile, profile_metric(profile, profile->default_metric)->name));
 	json_open_list(json, "metrics");
 	for (MetricId id = 0; id < profile->metrics->len; id++) {
 		json_open_object(json, NULL);
-		put_text(json, "name", profile_string(profile, profile_metric(profile, id)->name));
-		put_text(json, "unit", profile_string(profile, profile_metric(profile, id)->unit));
+		json_put_known_text(json, "name",
+		                    profile_string(profile, profile_metric(profile, id)->name));
+		json_put_known_text(json, "unit",
+		                    profile_string(profile, profile_metric(profile, id)->unit));
 		json_put_int(json, "total", profile_total(profile, id));
 		json_close_object(json);
 	}
@@ -59,8 +53,8 @@ static void put_labels(JsonWriter *json, const Profile *profile)
 		Label label = g_array_index(labels, Label, i);
 
 		json_open_object(json, NULL);
-		put_text(json, "key", profile_string(profile, label.key));
-		put_text(json, "value", profile_string(profile, label.value));
+		json_put_known_text(json, "key", profile_string(profile, label.key));
+		json_put_known_text(json, "value", profile_string(profile, label.value));
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -77,9 +71,10 @@ static void put_threads(JsonWriter *json, const Profile *profile)
 		json_open_object(json, NULL);
 		json_put_int(json, "pid", use->thread.pid);
 		json_put_int(json, "tid", use->thread.tid);
-		put_text(json, "process", profile_string(profile, use->thread.process_name));
-		put_text(json, "name", profile_string(profile, use->thread.name));
-		put_text(json, "host", profile_string(profile, use->thread.host));
+		json_put_known_text(json, "process",
+		                    profile_string(profile, use->thread.process_name));
+		json_put_known_text(json, "name", profile_string(profile, use->thread.name));
+		json_put_known_text(json, "host", profile_string(profile, use->thread.host));
 		json_put_int(json, "value", use->value);
 		json_close_object(json);
 	}
@@ -96,13 +91,14 @@ static void put_starvation(JsonWriter *json, const Profile *profile)
 
 		json_open_object(json, NULL);
 		json_put_int(json, "pid", row->process.pid);
-		put_text(json, "process", profile_string(profile, row->process.process_name));
-		put_text(json, "host", profile_string(profile, row->process.host));
+		json_put_known_text(json, "process",
+		                    profile_string(profile, row->process.process_name));
+		json_put_known_text(json, "host", profile_string(profile, row->process.host));
 		json_put_int(json, "wanted_ns", row->wanted_ns);
 		json_put_int(json, "throttled_ns", row->throttled_ns);
 		json_put_int(json, "runnable_ns", row->runnable_ns);
 		json_put_int(json, "unexplained_ns", row->unexplained_ns);
-		put_text(json, "fix", starvation_cure(row));
+		json_put_known_text(json, "fix", starvation_cure(row));
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -117,13 +113,13 @@ static void put_gaps(JsonWriter *json, const Profile *profile)
 		const Gap *gap = &g_array_index(gaps, Gap, i);
 
 		json_open_object(json, NULL);
-		put_text(json, "kind", explain_gap(gap).key);
+		json_put_known_text(json, "kind", explain_gap(gap).key);
 		put_time(json, "start", gap->from_ns);
 		put_time(json, "end", gap->to_ns);
-		put_text(json, "host", profile_string(profile, gap->host));
+		json_put_known_text(json, "host", profile_string(profile, gap->host));
 		put_count(json, "samples", gap->samples);
-		put_text(json, "description", gap->description);
-		put_text(json, "fix", explain_gap(gap).cure);
+		json_put_known_text(json, "description", gap->description);
+		json_put_known_text(json, "fix", explain_gap(gap).cure);
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -139,12 +135,13 @@ static void put_truncations(JsonWriter *json, const Assessment *assessment)
 		Explanation why = explain_truncation(cut);
 
 		json_open_object(json, NULL);
-		put_text(json, "reason", why.key);
-		put_text(json, "module",
-		         profile_string(profile, profile_module(profile, cut->module)->path));
+		json_put_known_text(json, "reason", why.key);
+		json_put_known_text(
+			json, "module",
+			profile_string(profile, profile_module(profile, cut->module)->path));
 		put_count(json, "samples", cut->samples);
-		put_text(json, "description", why.cause);
-		put_text(json, "fix", why.cure);
+		json_put_known_text(json, "description", why.cause);
+		json_put_known_text(json, "fix", why.cure);
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -157,10 +154,10 @@ static void put_unread_code(JsonWriter *json, const GArray *unread)
 		const UnreadCode *code = &g_array_index(unread, UnreadCode, i);
 
 		json_open_object(json, NULL);
-		put_text(json, "runtime", code->runtime->name);
+		json_put_known_text(json, "runtime", code->runtime->name);
 		put_count(json, "samples", code->samples);
-		put_text(json, "description", code->runtime->what);
-		put_text(json, "fix", code->runtime->cure);
+		json_put_known_text(json, "description", code->runtime->what);
+		json_put_known_text(json, "fix", code->runtime->cure);
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -176,18 +173,20 @@ static void put_modules(JsonWriter *json, const Assessment *assessment)
 		const Module *module = profile_module(profile, use->id);
 
 		json_open_object(json, NULL);
-		put_text(json, "path", profile_string(profile, module->path));
-		put_text(json, module->build_id_is_hash ? "content_hash" : "build_id",
-		         profile_string(profile, module->build_id));
-		put_text(json, module->build_id_is_hash ? "build_id" : "content_hash", NULL);
-		put_text(json, "kernel", profile_string(profile, module->kernel));
+		json_put_known_text(json, "path", profile_string(profile, module->path));
+		json_put_known_text(json, module->build_id_is_hash ? "content_hash" : "build_id",
+		                    profile_string(profile, module->build_id));
+		json_put_known_text(json, module->build_id_is_hash ? "build_id" : "content_hash",
+		                    NULL);
+		json_put_known_text(json, "kernel", profile_string(profile, module->kernel));
 		put_count(json, "samples", use->samples);
 		put_count(json, "self_samples", use->self_samples);
 		put_count(json, "samples_without_source", use->samples_without_source);
-		put_text(json, "names", use->names.key);
-		put_text(json, "debug_file", profile_string(profile, module->debug_path));
-		put_text(json, "problem", use->problem);
-		put_text(json, "fix", use->lacks_debug_info ? use->names.cure : NULL);
+		json_put_known_text(json, "names", use->names.key);
+		json_put_known_text(json, "debug_file",
+		                    profile_string(profile, module->debug_path));
+		json_put_known_text(json, "problem", use->problem);
+		json_put_known_text(json, "fix", use->lacks_debug_info ? use->names.cure : NULL);
 		json_close_object(json);
 	}
 	json_close_list(json);

@@ -1,29 +1,13 @@
 #include "converter/commands/stacks/print.h"
 #include "converter/streams/json_writer.h"
 
-static void put_known(JsonWriter *json, const char *key, const char *text)
-{
-	if (*text)
-		json_put_text(json, key, text);
-	else
-		json_put_null(json, key);
-}
-
-static void put_number(JsonWriter *json, const char *key, uint32_t number)
-{
-	if (number)
-		json_put_int(json, key, number);
-	else
-		json_put_null(json, key);
-}
-
 static void put_member(JsonWriter *json, const Profile *profile, const Member *member)
 {
 	json_open_object(json, NULL);
 	json_put_int(json, "pid", member->pid);
-	put_number(json, "tid", member->tid);
+	json_put_known_int(json, "tid", member->tid);
 	json_put_text(json, "process", member->process);
-	put_known(json, "name", member->name);
+	json_put_known_text(json, "name", member->name);
 	json_put_int(json, "count", (int64_t)member->count);
 	json_open_object(json, "labels");
 	for (LabelSetId id = member->labels; id; id = profile_label_set(profile, id).rest) {
@@ -41,10 +25,10 @@ static void put_frame(JsonWriter *json, const ShownFrame *frame)
 {
 	json_open_object(json, NULL);
 	json_put_text(json, "function", frame->function);
-	put_known(json, "file", frame->file);
-	put_number(json, "line", frame->line);
-	put_number(json, "start_line", frame->start_line);
-	put_known(json, "module", frame->module);
+	json_put_known_text(json, "file", frame->file);
+	json_put_known_int(json, "line", frame->line);
+	json_put_known_int(json, "start_line", frame->start_line);
+	json_put_known_text(json, "module", frame->module);
 	json_put_flag(json, "inlined", frame->is_inlined);
 	json_put_flag(json, "kernel", frame->is_kernel);
 	json_close_object(json);
@@ -56,8 +40,8 @@ static void put_group(JsonWriter *json, const Profile *profile, const Group *gro
 	json_put_int(json, "count", (int64_t)group->count);
 	json_put_text(json, "kind", group->are_tasks ? "task" : "thread");
 	json_put_text(json, "state", group->state);
-	put_known(json, "remark", group->remark);
-	put_known(json, "truncated", group->truncation);
+	json_put_known_text(json, "remark", group->remark);
+	json_put_known_text(json, "truncated", group->truncation);
 	json_open_list(json, "members");
 	for (guint i = 0; i < group->members->len; i++)
 		put_member(json, profile, &g_array_index(group->members, Member, i));

@@ -50,10 +50,11 @@ StallText stall_text_of(const Profile *profile, Names *names, Stall stall)
 	};
 	if (!mark)
 		return text;
-	g_autofree char *thread = g_strdup(name_at(profile, names, mark));
-	if (g_str_has_suffix(thread, "]"))
-		thread[strlen(thread) - 1] = '\0';
-	text.waker = names_add(names, thread + strlen(WAKER_FRAME_PREFIX));
+	uint32_t tid;
+	g_autofree char *thread =
+		waker_mark_read(profile, profile_stack(profile, mark).frame, &tid);
+
+	text.waker = names_add(names, thread);
 	waker = wait_frames_cut_stack(profile, waker);
 	if (waker > mark)
 		text.waker_function = name_at(profile, names, waker);
