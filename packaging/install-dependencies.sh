@@ -28,11 +28,12 @@ test_packages=(
 	busybox-static cpio lz4 musl-tools openssl qemu-system-x86 qemu-system-arm e2fsprogs
 	default-jdk-headless:javac erlang-base:erlc gunicorn luajit perl php-cli:php ruby:ruby sudo wrk
 	elixir:elixir erlang-dev erlang-runtime-tools strace libboost-context-dev libst-dev postgresql
+	heaptrack libjemalloc2 libtcmalloc-minimal4
 )
 bench_packages=(
 	dav1d ffmpeg gmp-ecm gnupg gnutls-bin isal libblis4-serial libcoro-perl libjpeg-turbo-progs
 	liblapack3 libopenblas0-pthread libpth-dev mpg123 python3-nacl python3-numpy
-	gdb qemu-utils time vpx-tools x264 x265
+	gdb libbpf-tools qemu-utils time vpx-tools x264 x265
 )
 # The replay tests step programs of the other processor too.
 if [[ $(uname -m) == aarch64 ]]; then

@@ -218,6 +218,8 @@ enum raw_kind {
 	RAW_DEATH,     /* where it has got a signal that ends its process */
 	RAW_REMAINS,   /* no frames; an address and the bytes there follow */
 	RAW_CRASH,     /* no frames; a crash_report follows */
+	RAW_EVENT,     /* of --event */
+	RAW_ALLOCATION,
 	RAW_KIND_COUNT,
 };
 

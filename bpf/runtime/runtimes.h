@@ -43,6 +43,9 @@ static __always_inline void take_runtime_step(const struct walker *walker, __u32
 #include "bpf/runtime/python/remains.h"
 #include "bpf/runtime/v8/remains.h"
 
+/* See agent/source/stepped_programs.h. */
+const volatile __u32 loaded_runtimes;
+
 /* After the step of a process that may be about to die: sends the objects that name its frames. */
 static __always_inline void send_runtime_remains(struct walker *walker)
 {

@@ -124,14 +124,17 @@ typedef enum {
 
 /* A reader knows what a kind means only from the segment's metrics. */
 typedef enum {
-	SAMPLE_CPU = 0,       /* the weight counts sampling periods */
-	SAMPLE_BLOCKED = 1,   /* the weight is nanoseconds asleep, up to the sample's time */
-	SAMPLE_RUNNABLE = 2,  /* the weight is nanoseconds waiting for a CPU, likewise */
-	SAMPLE_CALLS = 3,     /* the weight counts calls from the stack's caller to its leaf */
-	SAMPLE_WAKER = 4,     /* its thread has ended the last wait of another */
-	SAMPLE_TASK_WAIT = 5, /* the weight is nanoseconds that tasks were parked, added up */
-	SAMPLE_CRASH = 6,     /* the weight counts processes that have crashed */
-	SAMPLE_MOMENT = 7,    /* the weight counts threads or tasks, at one moment */
+	SAMPLE_CPU = 0,          /* the weight counts sampling periods */
+	SAMPLE_BLOCKED = 1,      /* the weight is nanoseconds asleep, up to the sample's time */
+	SAMPLE_RUNNABLE = 2,     /* the weight is nanoseconds waiting for a CPU, likewise */
+	SAMPLE_CALLS = 3,        /* the weight counts calls from the stack's caller to its leaf */
+	SAMPLE_WAKER = 4,        /* its thread has ended the last wait of another */
+	SAMPLE_TASK_WAIT = 5,    /* the weight is nanoseconds that tasks were parked, added up */
+	SAMPLE_CRASH = 6,        /* the weight counts processes that have crashed */
+	SAMPLE_MOMENT = 7,       /* the weight counts threads or tasks, at one moment */
+	SAMPLE_ALLOCATED = 8,    /* the weight is bytes, and it counts objects too */
+	SAMPLE_HELD = 9,         /* likewise, in an inventory. Its time is that of the allocation */
+	SAMPLE_FIRST_EVENT = 16, /* and up, one for each perf event; the weight adds its periods */
 } SampleKind;
 
 /* What a metric is to a reader that does not know its name. */

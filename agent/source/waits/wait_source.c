@@ -1,7 +1,7 @@
 /* Where threads wait: it visits them all at the sampling rate, and the ledger keeps the books. */
 #include "agent/source/source.h"
+#include "agent/source/stepped_programs.h"
 #include "agent/source/waits/wait_ledger.h"
-#include "agent/source/waits/wait_programs.h"
 #include "agent/source/waits/wakers.h"
 #include "bpf/skeleton.h"
 #include "common/base/clock.h"
@@ -19,7 +19,7 @@ typedef struct {
 	int64_t next_visit_ns;
 	bool has_cut_stacks; /* for want of budget, and those waits may last for ever */
 	uint64_t epoch;
-	WaitPrograms *programs;
+	SteppedPrograms *programs;
 	Wakers *wakers;
 } Waits;
 
@@ -34,12 +34,27 @@ static void choose_programs(struct sampler_bpf *bpf, bool is_on)
 	bpf_map__set_autocreate(bpf->maps.visit_walk, is_on);
 }
 
+static void choose_walkers(G_GNUC_UNUSED void *context, struct sampler_bpf *copy)
+{
+	bpf_program__set_autoload(copy->progs.visit_thread, true);
+	bpf_program__set_autoload(copy->progs.catch_short_wait, true);
+	bpf_program__set_autoload(copy->progs.catch_waker, true);
+}
+
+static void change_over(G_GNUC_UNUSED void *context, struct sampler_bpf *old,
+                        G_GNUC_UNUSED struct sampler_bpf *copy)
+{
+	g_clear_pointer(&old->links.catch_short_wait, bpf_link__destroy);
+	g_clear_pointer(&old->links.catch_waker, bpf_link__destroy);
+}
+
 static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
 {
 	Waits *waits = g_new0(Waits, 1);
 
 	waits->host = host;
-	waits->programs = wait_programs_new(host->sampler, host->tally);
+	waits->programs = stepped_programs_new(&(SteppedProgramsConfig){
+		host->sampler, host->tally, "waits", choose_walkers, change_over, NULL });
 	waits->wakers = wakers_new(host->sampler);
 	waits->interval_ns = host->period_ns;
 	waits->ledger = wait_ledger_new(&(WaitLedgerConfig){
@@ -53,7 +68,7 @@ static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
 
 static void free_waits(void *state)
 {
-	wait_programs_free(((Waits *)state)->programs);
+	stepped_programs_free(((Waits *)state)->programs);
 	wakers_free(((Waits *)state)->wakers);
 	wait_ledger_free(((Waits *)state)->ledger);
 	g_free(state);
@@ -66,7 +81,7 @@ static int64_t due_ns(const void *state)
 
 static void prepare(void *state)
 {
-	wait_programs_follow_runtimes(((Waits *)state)->programs, true);
+	stepped_programs_follow_runtimes(((Waits *)state)->programs, true);
 }
 
 /* Has the threads that have moved since the last visit, or all, report their times and waits. */
@@ -81,7 +96,7 @@ static void visit_threads(Waits *waits, bool reports_all)
 	bpf->bss->wait_control = (struct wait_control){ .visit_ns = monotonic_ns(),
 		                                        .reports_all = reports_all,
 		                                        .epoch = waits->epoch };
-	sampler_iterate(wait_programs_visitor(waits->programs));
+	sampler_iterate(stepped_programs_current(waits->programs)->links.visit_thread);
 }
 
 static void plan_next_visit(Waits *waits, int64_t cost_ns)
@@ -103,7 +118,7 @@ static void wake(void *state, bool ends_block)
 		return;
 	/* Meanwhile its stacks would lack that runtime's frames. The time is paid at the next
 	 * visit. */
-	bool is_ready = wait_programs_follow_runtimes(waits->programs, false);
+	bool is_ready = stepped_programs_follow_runtimes(waits->programs, false);
 
 	if (!is_ready && !ends_block) {
 		plan_next_visit(waits, 0);

@@ -24,5 +24,3 @@ struct {
 	__type(key, int);
 	__type(value, struct visit);
 } visits SEC(".maps");
-
-const volatile __u32 loaded_runtimes;
