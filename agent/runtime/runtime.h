@@ -12,6 +12,7 @@
 #include "agent/capture/sampler.h"
 #include "agent/process/process_table.h"
 #include "agent/runtime/functions.h"
+#include "agent/runtime/heap.h"
 #include "agent/runtime/tasks.h"
 #include "bpf/runtime/ids.h"
 
@@ -95,6 +96,8 @@ typedef struct Runtime {
 	const char *name; /* as users know it */
 	/* And names that code itself, so its perf map is opened only if some is left. */
 	bool compiles;
+	/* Its objects are in memory that it maps itself, and none comes from malloc. */
+	bool has_own_heap;
 	/* If its handler of a fault returns, and it then exits for that fault: the status. Or 0. */
 	int panic_status;
 
@@ -136,6 +139,9 @@ typedef struct Runtime {
 	 * One that moves while it is read must get no wrong stack, and rather none.
 	 */
 	size_t (*list_tasks)(void *state, const TaskQuery *query);
+
+	/* For a process that maps its file, if it has its own heap. NULL after advice. */
+	HeapReader *(*open_heap)(void *state, const Process *process);
 
 	/* For keys that are not from the host's functions. They give false for another's. */
 	bool (*describe_frame)(void *state, const FrameKey *key, FrameDescription *out);

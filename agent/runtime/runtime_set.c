@@ -144,6 +144,29 @@ size_t runtime_set_list_tasks(RuntimeSet *set, const TaskQuery *query)
 	return count;
 }
 
+static const Member *find_heap(const RuntimeSet *set, const Process *process)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (member->was_seen && member->runtime->has_own_heap &&
+		    runtime_find_mapping(member->runtime, process))
+			return member;
+	return NULL;
+}
+
+bool runtime_set_has_heap(const RuntimeSet *set, const Process *process)
+{
+	return find_heap(set, process);
+}
+
+HeapReader *runtime_set_open_heap(RuntimeSet *set, const Process *process)
+{
+	const Member *member = find_heap(set, process);
+
+	return member && member->runtime->open_heap
+	               ? member->runtime->open_heap(member->state, process)
+	               : NULL;
+}
+
 bool runtime_set_describe_frame(RuntimeSet *set, const FrameKey *key, FrameDescription *out)
 {
 	FOR_EACH_MEMBER (set, member)

@@ -26,6 +26,10 @@ void runtime_set_take_stack(RuntimeSet *set, MixedStack *stack);
 bool runtime_set_has_tasks(const RuntimeSet *set, const Process *process);
 size_t runtime_set_list_tasks(RuntimeSet *set, const TaskQuery *query);
 
+/* Whether the process has a runtime that maps and profiles its own heap. It reads nothing. */
+bool runtime_set_has_heap(const RuntimeSet *set, const Process *process);
+HeapReader *runtime_set_open_heap(RuntimeSet *set, const Process *process);
+
 bool runtime_set_describe_frame(RuntimeSet *set, const FrameKey *key, FrameDescription *out);
 bool runtime_set_describe_module(RuntimeSet *set, uint32_t id, TraceModule *out);
 

@@ -182,6 +182,7 @@ static void sweep(void *state, const ProcessTable *processes, G_GNUC_UNUSED int6
 
 const Runtime go_runtime = {
 	.name = "Go",
+	.has_own_heap = true,
 	.panic_status = 2,
 	.recognize = recognize,
 	.kernel_id = KERNEL_RUNTIME_GO,
