@@ -4,6 +4,7 @@
 #include "bpf/source/crashes/programs.h"
 #include "bpf/source/moment/programs.h"
 #include "bpf/source/waits/programs.h"
+#include "bpf/walk/spare_walks.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 

@@ -47,7 +47,7 @@ typedef struct {
 	 */
 	void (*take)(void *state, const RawSample *raw, SampleToWrite *sample);
 	/* Instead, if the process's mappings at that time are not known. May be NULL. */
-	void (*take_unplaced)(void *state, int64_t time_ns);
+	void (*take_unplaced)(void *state, const RawSample *raw);
 } RecordTaker;
 
 typedef struct {
@@ -61,9 +61,12 @@ typedef struct {
 	/* Declared in every segment. Each SampleKind that it writes must feed one. */
 	const TraceMetric *metrics;
 	size_t metric_count;
+	/* Appends the TraceMetrics that depend on its options. Their strings must last. */
+	void (*add_metrics)(const GivenOptions *options, GArray *metrics);
 
 	/* Asks for its programs and sizes its maps, or spares them. Also called when it is off. */
 	void (*choose_programs)(struct sampler_bpf *bpf, bool is_on);
+	bool takes_spare_walks; /* those of bpf/walk/spare_walks.h, which all sources share */
 
 	/* Gives its state, or NULL and an error. It takes no samples yet. */
 	void *(*start)(const SourceHost *host, GError **error);

@@ -1,5 +1,7 @@
 #include "agent/source/source_set.h"
 
+#include "bpf/skeleton.h"
+
 typedef struct {
 	const Source *source;
 	void *state; /* NULL unless it has started */
@@ -7,6 +9,7 @@ typedef struct {
 
 struct SourceSet {
 	const Source *const *table;
+	const GivenOptions *options;
 	uint32_t chosen;     /* a bit for each row of the table */
 	uint32_t refused;    /* likewise, with all that the same option turns on */
 	GPtrArray *refusals; /* a line for each source that is left out */
@@ -30,6 +33,8 @@ static void add_member(SourceSet *set, const Source *source)
 {
 	set->members[set->count++].source = source;
 	g_array_append_vals(set->metrics, source->metrics, source->metric_count);
+	if (source->add_metrics)
+		source->add_metrics(set->options, set->metrics);
 	for (size_t i = 0; i < source->record_count; i++)
 		if (!set->uses[source->records[i].kind])
 			set->uses[source->records[i].kind] = &source->records[i].use;
@@ -44,6 +49,7 @@ SourceSet *source_set_new(const Source *const *table, const GivenOptions *option
 	g_autoptr(SourceSet) set = g_malloc0(sizeof *set + size * sizeof *set->members);
 
 	set->table = table;
+	set->options = options;
 	set->refusals = g_ptr_array_new_with_free_func(g_free);
 	set->metrics = g_array_new(FALSE, FALSE, sizeof(TraceMetric));
 	for (size_t i = 0; i < size; i++) {
@@ -123,9 +129,15 @@ const GArray *source_set_metrics(const SourceSet *set)
 
 void source_set_choose_programs(const SourceSet *set, struct sampler_bpf *bpf)
 {
-	for (size_t i = 0; set->table[i]; i++)
+	for (size_t i = 0; set->table[i]; i++) {
+		bool is_on = set->chosen & 1U << i;
+
 		if (set->table[i]->choose_programs)
-			set->table[i]->choose_programs(bpf, set->chosen & 1U << i);
+			set->table[i]->choose_programs(bpf, is_on);
+		if (is_on && set->table[i]->takes_spare_walks)
+			bpf_map__set_max_entries(bpf->maps.spare_walks,
+			                         libbpf_num_possible_cpus() * SPARE_WALKS_A_CPU);
+	}
 }
 
 bool source_set_start(SourceSet *set, const SourceHost *host, GError **error)
@@ -205,7 +217,7 @@ static void hand_over(const RecordTaker *taker, void *state, const RawSample *ra
 
 		taker->take(state, raw, &own);
 	} else if (taker->take_unplaced) {
-		taker->take_unplaced(state, (int64_t)raw->header->time_ns);
+		taker->take_unplaced(state, raw);
 	}
 }
 

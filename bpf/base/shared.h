@@ -296,6 +296,9 @@ enum { RUNTIME_GAP = RUNTIME_ENTRY + 2 };
 /* The programs that a tail call can reach: a runtime's has the runtime's number. */
 enum { LAST_STAGE = 0, STAGE_COUNT = 16 };
 
+/* See bpf/walk/spare_walks.h. */
+enum { SPARE_WALKS_A_CPU = 3 };
+
 /* The state at the last user frame. The other stack's pages follow, if any, and then this one's. */
 struct stack_copy {
 	__u64 registers[MAX_REGISTERS];

@@ -31,6 +31,23 @@ static __always_inline void describe_task(struct raw_sample *sample, struct task
 	__builtin_memcpy(sample->thread_name, task->comm, TASK_NAME_SIZE);
 }
 
+/* Those that a perf event has interrupted. Gives their size. See KERNEL_FRAME_IS_SURE. */
+static __always_inline long take_kernel_frames(struct bpf_perf_event_data *context, __u64 *frames)
+{
+	if (!interrupted_kernel(context))
+		return 0;
+	long size = bpf_get_stack(context, frames, KERNEL_STACK_SIZE, 0);
+	__u64 link = kernel_link(context), count = (__u64)size / sizeof *frames;
+
+	if (!link)
+		return size;
+	barrier_var(count);
+	if (!count || count >= MAX_KERNEL_FRAMES || link == frames[1])
+		return size;
+	frames[count] = link & ~KERNEL_FRAME_IS_SURE;
+	return size + (long)sizeof *frames;
+}
+
 /* The walk's frames begin with `kernel_size` bytes of the kernel's. */
 static __always_inline void begin_sample(struct walker *walker, struct task_struct *task,
                                          enum raw_kind kind, long kernel_size)

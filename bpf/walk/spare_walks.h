@@ -6,14 +6,12 @@
 
 #include "bpf/walk/walk.h"
 
-enum { SPARE_WALKS_A_CPU = 3 };
-
 struct spare_walk {
 	struct walk walk;
 	__u64 is_taken;
 };
 
-/* No memory is spent on it unless a source sizes it. */
+/* No memory is spent on it unless a source that is on has `takes_spare_walks`. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__uint(max_entries, 1);

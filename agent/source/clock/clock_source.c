@@ -76,9 +76,10 @@ static void take_sample(void *state, G_GNUC_UNUSED const RawSample *raw, SampleT
 	tally_add_sample(clock->host->tally, sample);
 }
 
-static void take_unplaced(void *state, int64_t time_ns)
+static void take_unplaced(void *state, const RawSample *raw)
 {
 	TraceLoss *loss = &((Clock *)state)->unplaced;
+	int64_t time_ns = (int64_t)raw->header->time_ns;
 
 	loss->cause = LOSS_MAPPINGS_UNKNOWN;
 	loss->from_ns = loss->samples++ ? MIN(loss->from_ns, time_ns) : time_ns;

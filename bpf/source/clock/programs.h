@@ -6,21 +6,6 @@
 
 struct loss_counter losses;
 
-/* Gives their size. See KERNEL_FRAME_IS_SURE. */
-static __always_inline long take_kernel_frames(struct bpf_perf_event_data *context, __u64 *frames)
-{
-	long size = bpf_get_stack(context, frames, KERNEL_STACK_SIZE, 0);
-	__u64 link = kernel_link(context), count = (__u64)size / sizeof *frames;
-
-	if (!link)
-		return size;
-	barrier_var(count);
-	if (!count || count >= MAX_KERNEL_FRAMES || link == frames[1])
-		return size;
-	frames[count] = link & ~KERNEL_FRAME_IS_SURE;
-	return size + (long)sizeof *frames;
-}
-
 /* Runs at each tick of each CPU's clock event. */
 SEC("?perf_event")
 int take_sample(struct bpf_perf_event_data *context)
@@ -34,9 +19,7 @@ int take_sample(struct bpf_perf_event_data *context)
 	if (!walk || !walker.shortcuts)
 		return 0;
 
-	long kernel_size =
-		interrupted_kernel(context) ? take_kernel_frames(context, walk->frames) : 0;
-	begin_sample(&walker, task, RAW_CPU, kernel_size);
+	begin_sample(&walker, task, RAW_CPU, take_kernel_frames(context, walk->frames));
 	if (walk->sample.runtime)
 		bpf_tail_call(context, &stages, walk->sample.runtime);
 	bpf_tail_call(context, &stages, LAST_STAGE);
