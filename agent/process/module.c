@@ -33,6 +33,7 @@ void module_free(HostModule *module)
 		return;
 	module_drop_tables(module);
 	elf_image_free(module->image);
+	g_clear_pointer(&module->heap_names, g_hash_table_unref);
 	g_free(module->build);
 	g_free(module->path);
 	g_free(module);

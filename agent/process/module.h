@@ -35,6 +35,7 @@ typedef struct {
 	int64_t next_reopen_ns;
 	UnwindTable *unwind;
 	SymbolTable *symbols;
+	GHashTable *heap_names; /* what the search for allocators has read, or NULL */
 } HostModule;
 
 HostModule *module_new(uint32_t id, ModuleKind kind, const char *path);

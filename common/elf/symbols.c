@@ -12,6 +12,8 @@ enum {
 	MAX_NAME_LENGTH = 4096,
 	MAX_SEARCHED_SIZE = 16 << 20, /* of a table that is searched by name */
 	SYMBOLS_PER_READ = 2048,
+	NAMES_PER_PASS = 4 << 20, /* in bytes */
+	MAX_PASSES = 64,
 };
 
 /* In a symbol's name: the rest is the index in .dynsym of the function that this stub leads to. */
@@ -360,4 +362,82 @@ void elf_visit_code_symbols(const ElfImage *image, CodeSymbolVisitor visit, void
 {
 	visit_section(image, section_of_type(image, SHT_SYMTAB), visit, context);
 	visit_section(image, section_of_type(image, SHT_DYNSYM), visit, context);
+}
+
+/* One pass over a table, for the symbols whose names begin in one part of its strings. */
+typedef struct {
+	const ElfImage *image;
+	const ElfSection *section;
+	const char *names;
+	uint64_t first_name;
+	uint64_t names_size;
+	NamedSymbolVisitor visit;
+	void *context;
+} NamePass;
+
+static void offer_name(const NamePass *pass, const Elf64_Sym *symbol, size_t index)
+{
+	uint64_t at = symbol->st_name - pass->first_name;
+	char name[MAX_SHORT_NAME_LENGTH + 1];
+
+	if (!symbol->st_name || at >= MIN(pass->names_size, NAMES_PER_PASS) ||
+	    !memccpy(name, pass->names + at, '\0', MIN(pass->names_size - at, sizeof name)))
+		return;
+	*strchrnul(name, '@') = '\0';
+	NamedSymbol named = {
+		.name = name,
+		.address = symbol->st_shndx == SHN_UNDEF ? 0 : symbol->st_value,
+		.size = symbol->st_size,
+		.dynamic_index = pass->section->type == SHT_DYNSYM ? index : 0,
+	};
+
+	pass->visit(pass->context, &named);
+}
+
+static void make_pass(const NamePass *pass)
+{
+	size_t entry_size = pass->image->is_64_bit ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+	size_t count = MIN(pass->section->size / entry_size, MAX_SYMBOLS);
+
+	for (size_t index = 0; index < count;) {
+		size_t size = MIN(count - index, SYMBOLS_PER_READ) * entry_size;
+		g_autofree void *bytes = elf_image_read(
+			pass->image, pass->section->offset + index * entry_size, size);
+
+		if (!bytes)
+			return;
+		for (Cursor cursor = cursor_over(bytes, size); cursor_remaining(&cursor); index++) {
+			Elf64_Sym symbol = read_symbol(&cursor, pass->image->is_64_bit);
+
+			if (ELF64_ST_TYPE(symbol.st_info) <= STT_FUNC)
+				offer_name(pass, &symbol, index);
+		}
+	}
+}
+
+static void visit_short_names_in(NamePass pass, uint32_t type)
+{
+	if (!(pass.section = section_of_type(pass.image, type)))
+		return;
+	const ElfSection *strings = &pass.image->sections[pass.section->link];
+	uint64_t end = MIN(strings->size, (uint64_t)MAX_PASSES * NAMES_PER_PASS);
+
+	for (; pass.first_name < end; pass.first_name += NAMES_PER_PASS) {
+		pass.names_size =
+			MIN(end - pass.first_name, NAMES_PER_PASS + MAX_SHORT_NAME_LENGTH);
+		g_autofree char *names = elf_image_read(
+			pass.image, strings->offset + pass.first_name, pass.names_size);
+
+		if (!(pass.names = names))
+			return;
+		make_pass(&pass);
+	}
+}
+
+void elf_visit_short_names(const ElfImage *image, NamedSymbolVisitor visit, void *context)
+{
+	NamePass pass = { .image = image, .visit = visit, .context = context };
+
+	visit_short_names_in(pass, SHT_SYMTAB);
+	visit_short_names_in(pass, SHT_DYNSYM);
 }

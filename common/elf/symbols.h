@@ -49,3 +49,16 @@ void elf_visit_functions(const ElfImage *image, FunctionVisitor visit, void *con
  */
 typedef void (*CodeSymbolVisitor)(void *context, const char *name, const ElfSymbol *symbol);
 void elf_visit_code_symbols(const ElfImage *image, CodeSymbolVisitor visit, void *context);
+
+typedef struct {
+	const char *name; /* without a version suffix; it lasts for the call */
+	uint64_t address; /* 0 if the file imports it */
+	uint64_t size;
+	uint32_t dynamic_index; /* in .dynsym; 0 for one from .symtab */
+} NamedSymbol;
+
+enum { MAX_SHORT_NAME_LENGTH = 95 };
+
+/* Visits each function and variable with a short name, in little memory however large the file. */
+typedef void (*NamedSymbolVisitor)(void *context, const NamedSymbol *symbol);
+void elf_visit_short_names(const ElfImage *image, NamedSymbolVisitor visit, void *context);

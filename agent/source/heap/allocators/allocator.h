@@ -29,9 +29,13 @@ typedef enum {
 
 /*
  * A new array of FoundAllocator, which may be empty. One that another has replaced is left out. No
- * function is in it that only passes each call on to another that is.
+ * function is in it that only passes each call on to another that is. The array frees what its
+ * elements hold. The modules in it are open, unless their files are gone.
  */
 GArray *allocators_find(const Process *process);
+
+/* For messages: "glibc", "jemalloc" and so on. */
+const char *allocator_name(const FoundAllocator *found);
 
 /* For an object of `size` bytes, as they were asked for. The process runs on meanwhile. */
 ObjectState allocator_look(FoundAllocator *found, ProcessMemory *memory, uint64_t address,
