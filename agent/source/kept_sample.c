@@ -61,6 +61,29 @@ void kept_sample_clear(KeptSample *kept)
 	kept->frame_count = 0;
 }
 
+SampleToWrite kept_sample_recall(const KeptSample *kept, SampleKind kind, int64_t time_ns)
+{
+	/* Each segment names its frames anew, so their modules must not be closed as idle. */
+	for (size_t i = 0; i < kept->frame_count; i++) {
+		HostModule *module = next_module(kept->modules, kept->frames, i);
+
+		if (module)
+			module->last_used_ns = MAX(module->last_used_ns, time_ns);
+	}
+	return (SampleToWrite){
+		.kind = kind,
+		.time_ns = time_ns,
+		.thread = { kept->pid, kept->tid, kept->process_name, kept->thread_name, kept->unit,
+		            kept->container, (const char *const *)kept->labels,
+		            kept->is_named_by_runtime },
+		.frames = kept->frames,
+		.frame_count = kept->frame_count,
+		.end = kept->end,
+		.unwound_in_kernel = kind != SAMPLE_TASK_WAIT,
+		.cause = kept->cause,
+	};
+}
+
 void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind kind,
                        int64_t time_ns, uint64_t weight)
 {
@@ -70,27 +93,9 @@ void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind k
 void kept_sample_write_wait(const KeptSample *kept, TraceWriter *writer, SampleKind kind,
                             int64_t time_ns, uint64_t weight, Sleeps sleeps)
 {
-	SampleToWrite sample = {
-		.kind = kind,
-		.time_ns = time_ns,
-		.weight = weight,
-		.thread = { kept->pid, kept->tid, kept->process_name, kept->thread_name, kept->unit,
-		            kept->container, (const char *const *)kept->labels,
-		            kept->is_named_by_runtime },
-		.frames = kept->frames,
-		.frame_count = kept->frame_count,
-		.end = kept->end,
-		.unwound_in_kernel = kind != SAMPLE_TASK_WAIT,
-		.sleeps = sleeps,
-		.cause = kept->cause,
-	};
+	SampleToWrite sample = kept_sample_recall(kept, kind, time_ns);
 
-	/* Each segment names its frames anew, so their modules must not be closed as idle. */
-	for (size_t i = 0; i < kept->frame_count; i++) {
-		HostModule *module = next_module(kept->modules, kept->frames, i);
-
-		if (module)
-			module->last_used_ns = MAX(module->last_used_ns, time_ns);
-	}
+	sample.weight = weight;
+	sample.sleeps = sleeps;
 	trace_writer_add_sample(writer, &sample);
 }

@@ -28,6 +28,9 @@ void kept_sample_clear(KeptSample *kept);
 /* Takes the unit and the container that the thread has now. */
 void kept_sample_move(KeptSample *kept, const TraceThread *thread);
 
+/* All but its weight, for a source that has more to say. Write it before `kept` changes. */
+SampleToWrite kept_sample_recall(const KeptSample *kept, SampleKind kind, int64_t time_ns);
+
 void kept_sample_write(const KeptSample *kept, TraceWriter *writer, SampleKind kind,
                        int64_t time_ns, uint64_t weight);
 void kept_sample_write_wait(const KeptSample *kept, TraceWriter *writer, SampleKind kind,

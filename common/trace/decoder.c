@@ -110,6 +110,9 @@ static bool visit_record(TraceSegment *segment, uint64_t kind, Cursor record,
 	case RECORD_THREAD:
 		return trace_segment_read_thread(segment, record) &&
 		       visit_last_row(visitor, kind, segment->threads);
+	case RECORD_INVENTORY:
+		return trace_segment_read_inventory(segment, record) &&
+		       visit_last_row(visitor, kind, segment->inventories);
 	case RECORD_LOSS:
 		if (!trace_segment_read_loss(segment, record, &loss))
 			return false;

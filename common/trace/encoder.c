@@ -16,6 +16,7 @@ enum {
 	FULL_FUNCTIONS = 40000,
 	FULL_SOURCES = 340000, /* they take memory only in a reader */
 	FULL_THREADS = 20000,
+	FULL_INVENTORIES = 340000,
 	FULL_TEXT_SIZE = 2 << 20,
 };
 
@@ -63,6 +64,8 @@ struct SegmentEncoder {
 	size_t text_size;
 	uint32_t claimed_functions; /* by a 0 in the column of a frame */
 	size_t source_count;
+	uint32_t inventory_count;
+	uint64_t last_inventory; /* its number in the run */
 	GString *scratch;
 	GArray *thread_times; /* of int64_t by thread: its last sample's time, in units */
 	GArray *last_path;    /* of PathStep from the root; most stacks begin like the last one */
@@ -181,7 +184,7 @@ bool segment_encoder_is_full(const SegmentEncoder *encoder)
 	return encoder->nodes.count >= FULL_NODES || encoder->frames.count >= FULL_FRAMES ||
 	       encoder->functions.count >= FULL_FUNCTIONS ||
 	       encoder->source_count >= FULL_SOURCES || encoder->threads.count >= FULL_THREADS ||
-	       encoder->text_size >= FULL_TEXT_SIZE;
+	       encoder->inventory_count >= FULL_INVENTORIES || encoder->text_size >= FULL_TEXT_SIZE;
 }
 
 static const char *intern_text(SegmentEncoder *encoder, const char *text)
@@ -413,6 +416,26 @@ static uint64_t zigzag(int64_t value)
 	return ((uint64_t)value << 1) ^ (uint64_t)(value >> 63);
 }
 
+uint32_t segment_encoder_add_inventory(SegmentEncoder *encoder, const TraceInventory *inventory)
+{
+	Stk__Inventory message = STK__INVENTORY__INIT;
+
+	if (inventory->number == encoder->last_inventory)
+		return encoder->inventory_count;
+	message.number = encoder->last_inventory = inventory->number;
+	message.pid = inventory->pid;
+	message.heap = inventory->heap;
+	message.time_ns = inventory->time_ns - encoder->start_ns;
+	message.entries = inventory->entries;
+	payload_add_message(encoder->payload, RECORD_INVENTORY, &message.base);
+	return ++encoder->inventory_count;
+}
+
+static uint64_t age_column(const SampleToWrite *sample)
+{
+	return sample->born_ns ? MAX(sample->time_ns - sample->born_ns, 0) / TIME_UNIT_NS + 1 : 0;
+}
+
 void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sample)
 {
 	Payload *payload = encoder->payload;
@@ -433,6 +456,11 @@ void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sa
 		                  sample->sleeps << SAMPLE_SLEEPS_SHIFT |
 		                  sample->cause << SAMPLE_CAUSE_SHIFT,
 		[SAMPLES_WOKEN] = sample->woken_tid,
+		[SAMPLES_OBJECTS] = sample->objects,
+		[SAMPLES_INVENTORY] = sample->inventory ? segment_encoder_add_inventory(
+								  encoder, sample->inventory)
+		                                        : 0,
+		[SAMPLES_AGE] = age_column(sample),
 	};
 
 	*last_time = time;

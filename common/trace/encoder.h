@@ -16,5 +16,8 @@ void segment_encoder_free(SegmentEncoder *encoder);
 void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sample);
 void segment_encoder_add_loss(SegmentEncoder *encoder, const TraceLoss *loss);
 
+/* Unless it is the latest one already. Gives its number in the segment. */
+uint32_t segment_encoder_add_inventory(SegmentEncoder *encoder, const TraceInventory *inventory);
+
 /* Its tables take as much memory as a writer should spend. */
 bool segment_encoder_is_full(const SegmentEncoder *encoder);

@@ -28,6 +28,7 @@ typedef enum {
 	RECORD_NOTE = 9,         /* text */
 	RECORD_COMMAND_END = 10, /* empty */
 	RECORD_SOURCES = 11,     /* a table, which comes before the frames */
+	RECORD_INVENTORY = 12,   /* protobuf */
 } RecordKind;
 
 /* The tags of each table's columns. */
@@ -52,6 +53,9 @@ enum {
 	SAMPLES_END,
 	SAMPLES_FLAGS,
 	SAMPLES_WOKEN,
+	SAMPLES_OBJECTS,
+	SAMPLES_INVENTORY,
+	SAMPLES_AGE,
 	SAMPLES_COLUMN_COUNT,
 };
 
@@ -133,7 +137,7 @@ typedef enum {
 	SAMPLE_CRASH = 6,        /* the weight counts processes that have crashed */
 	SAMPLE_MOMENT = 7,       /* the weight counts threads or tasks, at one moment */
 	SAMPLE_ALLOCATED = 8,    /* the weight is bytes, and it counts objects too */
-	SAMPLE_HELD = 9,         /* likewise, in an inventory. Its time is that of the allocation */
+	SAMPLE_HELD = 9,         /* likewise, in an inventory, with its age */
 	SAMPLE_FIRST_EVENT = 16, /* and up, one for each perf event; the weight adds its periods */
 } SampleKind;
 
@@ -154,6 +158,9 @@ typedef enum {
 	WEIGHT_AMOUNT = 0,   /* as it is */
 	WEIGHT_PERIODS = 1,  /* times the segment's period_ns */
 	WEIGHT_DURATION = 2, /* as it is: nanoseconds that end at the sample's time */
+	WEIGHT_OBJECTS = 3,  /* not the weight, but its objects */
+	WEIGHT_HELD = 4, /* as it is, if its inventory is the last of its heap that is complete */
+	WEIGHT_HELD_OBJECTS = 5, /* its objects, likewise */
 	WEIGHT_RULE_COUNT,
 } WeightRule;
 

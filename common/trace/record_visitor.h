@@ -9,7 +9,7 @@ typedef struct {
 	/* The segment stays valid, and grows, until the next one. */
 	void (*segment)(void *context, const TraceSegment *segment);
 	/*
-	 * A module, a thread or the row of a table other than the samples was added to the segment.
+	 * The segment has gained a module, a thread, an inventory or a row of one of its tables.
 	 */
 	void (*row)(void *context, RecordKind kind, uint32_t id);
 	void (*sample)(void *context, const StoredSample *sample);

@@ -41,6 +41,19 @@ static inline bool trace_origin_has_role(const TraceOrigin *origin, TraceRole ro
 	return false;
 }
 
+static inline bool weight_is_held(WeightRule rule)
+{
+	return rule == WEIGHT_HELD || rule == WEIGHT_HELD_OBJECTS;
+}
+
+static inline bool trace_origin_has_inventories(const TraceOrigin *origin)
+{
+	for (size_t i = 0; i < origin->metric_count; i++)
+		if (weight_is_held(origin->metrics[i].weight))
+			return true;
+	return false;
+}
+
 #define HOST_LABEL "host"
 #define TASK_LABEL "task"
 
@@ -93,3 +106,12 @@ typedef struct {
 	int64_t from_ns; /* monotonic for the writer, Unix time from the reader */
 	int64_t to_ns;
 } TraceLoss;
+
+/* All that one heap of one process holds at one moment. Its entries are samples. */
+typedef struct {
+	uint64_t number; /* rises within a run */
+	uint32_t pid;
+	uint32_t heap;
+	int64_t time_ns; /* as in a TraceLoss */
+	uint32_t entries;
+} TraceInventory;

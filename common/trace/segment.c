@@ -113,6 +113,7 @@ TraceSegment *trace_segment_new(Cursor record)
 		.sources = new_table(sizeof(StoredSource)),
 		.frames = new_table(sizeof(StoredFrame)),
 		.nodes = new_table(sizeof(StoredNode)),
+		.inventories = new_table(sizeof(TraceInventory)),
 		.thread_times = new_table(sizeof(uint64_t)),
 		.texts = g_string_chunk_new(16 << 10),
 		.allocations = g_ptr_array_new_with_free_func(g_free),
@@ -132,6 +133,7 @@ void trace_segment_free(TraceSegment *segment)
 	g_array_unref(segment->sources);
 	g_array_unref(segment->frames);
 	g_array_unref(segment->nodes);
+	g_array_unref(segment->inventories);
 	g_array_unref(segment->thread_times);
 	g_string_chunk_free(segment->texts);
 	g_ptr_array_unref(segment->allocations);
@@ -205,6 +207,21 @@ bool trace_segment_read_thread(TraceSegment *segment, Cursor record)
 	};
 	g_array_append_val(segment->threads, thread);
 	g_array_set_size(segment->thread_times, segment->threads->len);
+	return true;
+}
+
+bool trace_segment_read_inventory(TraceSegment *segment, Cursor record)
+{
+	auto_message Stk__Inventory *message = unpack(&stk__inventory__descriptor, record);
+
+	if (!message || segment->inventories->len > TRACE_MAX_ROWS)
+		return false;
+	TraceInventory inventory = { message->number, message->pid, message->heap, 0,
+		                     message->entries };
+
+	if (!trace_segment_time(segment, message->time_ns, &inventory.time_ns))
+		return false;
+	g_array_append_val(segment->inventories, inventory);
 	return true;
 }
 

@@ -45,6 +45,9 @@ typedef struct {
 	Sleeps sleeps;
 	WaitCause cause;
 	uint32_t woken_tid;
+	int64_t objects;
+	uint32_t inventory; /* 0 for none */
+	int64_t born_ns;    /* Unix time; 0 for before the recording */
 } StoredSample;
 
 typedef struct {
@@ -57,12 +60,13 @@ typedef struct {
 	uint32_t time_unit_ns;
 
 	/* By id, so each has an unused element 0. */
-	GArray *modules;   /* of TraceModule */
-	GArray *threads;   /* of TraceThread */
-	GArray *functions; /* of StoredFunction */
-	GArray *sources;   /* of StoredSource */
-	GArray *frames;    /* of StoredFrame */
-	GArray *nodes;     /* of StoredNode */
+	GArray *modules;     /* of TraceModule */
+	GArray *threads;     /* of TraceThread */
+	GArray *functions;   /* of StoredFunction */
+	GArray *sources;     /* of StoredSource */
+	GArray *frames;      /* of StoredFrame */
+	GArray *nodes;       /* of StoredNode */
+	GArray *inventories; /* of TraceInventory */
 
 	/* What a 0 in a column refers to next. */
 	uint32_t claimed_functions;
@@ -82,6 +86,7 @@ void trace_segment_free(TraceSegment *segment);
 
 bool trace_segment_read_module(TraceSegment *segment, Cursor record);
 bool trace_segment_read_thread(TraceSegment *segment, Cursor record);
+bool trace_segment_read_inventory(TraceSegment *segment, Cursor record);
 bool trace_segment_read_loss(const TraceSegment *segment, Cursor record, TraceLoss *loss);
 
 /* The Unix time that lies `offset_ns` after the start, unless it is before 1970 or out of range. */

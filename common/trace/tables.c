@@ -134,6 +134,17 @@ static int64_t next_time(TraceSegment *segment, Table *table, uint32_t thread, u
 	return ns;
 }
 
+static int64_t next_birth(const TraceSegment *segment, Table *table, int64_t time_ns)
+{
+	uint64_t age = next_number(table, SAMPLES_AGE);
+	int64_t age_ns;
+
+	if (!age || __builtin_mul_overflow(age - 1, segment->time_unit_ns, &age_ns) ||
+	    age_ns > time_ns)
+		return 0;
+	return time_ns - age_ns;
+}
+
 static bool read_samples(TraceSegment *segment, Table *table, uint64_t rows,
                          const RecordVisitor *visitor)
 {
@@ -152,10 +163,14 @@ static bool read_samples(TraceSegment *segment, Table *table, uint64_t rows,
 			.sleeps = flags >> SAMPLE_SLEEPS_SHIFT & SAMPLE_SLEEPS_MASK,
 			.cause = flags >> SAMPLE_CAUSE_SHIFT & SAMPLE_CAUSE_MASK,
 			.woken_tid = next_number(table, SAMPLES_WOKEN),
+			.objects = (int64_t)next_below(table, SAMPLES_OBJECTS, INT64_MAX),
+			.inventory =
+				next_below(table, SAMPLES_INVENTORY, segment->inventories->len),
 		};
 
 		if (!table->failed)
 			sample.time_ns = next_time(segment, table, sample.thread, period);
+		sample.born_ns = next_birth(segment, table, sample.time_ns);
 		if (table->failed)
 			return false;
 		if (visitor->sample)

@@ -20,6 +20,7 @@ struct TraceWriter {
 	TraceWriterConfig config;
 	Payload payload;
 	GPtrArray *notes;
+	uint64_t inventories;
 	bool labels_threads; /* a sample of this run has had labels of its own */
 	BlockHeader header;  /* of the block that is being gathered */
 	int64_t end_ns;      /* the latest monotonic time that it covers */
@@ -126,9 +127,11 @@ static uint32_t add_count(uint32_t count, uint64_t more)
 	return more > UINT32_MAX - count ? UINT32_MAX : count + more;
 }
 
-/* What is counted as lost if its block is dropped. Sums and wakers are no samples. */
+/* What is counted as lost if its block is dropped. Sums, wakers and entries are no samples. */
 static uint64_t samples_in(const SampleToWrite *sample)
 {
+	if (sample->inventory)
+		return 0;
 	return sample->kind == SAMPLE_CPU
 	               ? sample->weight
 	               : sample->kind > SAMPLE_CALLS && sample->thread.tid && !sample->woken_tid;
@@ -159,6 +162,16 @@ static bool try_sample(TraceWriter *writer, const SampleToWrite *sample)
 	return false;
 }
 
+/* An inventory that lacks an entry would not count at all. */
+static bool add_without_stack(TraceWriter *writer, const SampleToWrite *sample)
+{
+	SampleToWrite bare = *sample;
+
+	bare.frame_count = 0;
+	bare.end = STACK_TOO_DEEP;
+	return try_sample(writer, &bare);
+}
+
 void trace_writer_add_sample(TraceWriter *writer, const SampleToWrite *sample)
 {
 	/* From its first record, a reader can then tell that a segment lacks a label. */
@@ -171,6 +184,8 @@ void trace_writer_add_sample(TraceWriter *writer, const SampleToWrite *sample)
 
 	if (!sample->weight || try_sample(writer, sample) ||
 	    (has_second_chance && try_sample(writer, sample)))
+		return;
+	if (sample->inventory && add_without_stack(writer, sample))
 		return;
 	TraceLoss loss = {
 		.cause = LOSS_OVERSIZED,
@@ -188,6 +203,20 @@ void trace_writer_add_loss(TraceWriter *writer, const TraceLoss *loss)
 	writer->header.lost = add_count(writer->header.lost, loss->samples);
 	if (block_is_full(writer))
 		emit_block(writer);
+}
+
+void trace_writer_begin_inventory(TraceWriter *writer, TraceInventory *inventory)
+{
+	inventory->number = ++writer->inventories;
+	open_segment(writer);
+	segment_encoder_add_inventory(writer->segment, inventory);
+	if (block_is_full(writer))
+		emit_block(writer);
+}
+
+uint64_t trace_writer_max_segment_size(const TraceWriter *writer)
+{
+	return writer->config.max_segment_size;
 }
 
 bool trace_writer_add_note(TraceWriter *writer, const char *text)

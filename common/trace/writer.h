@@ -17,6 +17,12 @@ void trace_writer_delay_start(TraceWriter *writer, int64_t now_ns);
 void trace_writer_add_sample(TraceWriter *writer, const SampleToWrite *sample);
 void trace_writer_add_loss(TraceWriter *writer, const TraceLoss *loss);
 
+/* Gives it its number. Exactly as many samples as it has entries must follow. */
+void trace_writer_begin_inventory(TraceWriter *writer, TraceInventory *inventory);
+
+/* In stored bytes. A ring holds only a few. */
+uint64_t trace_writer_max_segment_size(const TraceWriter *writer);
+
 /*
  * Tells the trace's readers what it lacks and why, in this segment and every later one. Gives false
  * if the text is among the latest notes already.

@@ -43,6 +43,10 @@ typedef struct {
 	Sleeps sleeps;
 	WaitCause cause;
 	uint32_t woken_tid; /* for SAMPLE_WAKER */
+	uint64_t objects;   /* for SAMPLE_ALLOCATED and SAMPLE_HELD */
+	/* For SAMPLE_HELD, whose `time_ns` is that of its inventory. */
+	const TraceInventory *inventory;
+	int64_t born_ns; /* 0 if that was before the recording */
 } SampleToWrite;
 
 typedef struct {

@@ -81,6 +81,14 @@ bool importer_read(Input *input, Profile *profile, GError **error)
 	return is_read && profile_check_sums(profile, input->name, error);
 }
 
+bool importers_finish(Profile *profile, GError **error)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		if (formats[i]->finish)
+			formats[i]->finish(profile);
+	return profile_check_sums(profile, "the input", error);
+}
+
 bool importer_dump(Input *input, FILE *out, GError **error)
 {
 	const Importer *format = importer_of(input, error);

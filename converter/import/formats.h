@@ -11,6 +11,9 @@ const Importer *importer_of(Input *input, GError **error);
 /* Adds an open input to the profile. */
 bool importer_read(Input *input, Profile *profile, GError **error);
 
+/* After the last input of a profile. */
+bool importers_finish(Profile *profile, GError **error);
+
 /* Prints an open input's records, if its format has such a view. */
 bool importer_dump(Input *input, FILE *out, GError **error);
 

@@ -26,6 +26,9 @@ typedef struct {
 	bool (*recognizes_file)(int fd);
 	bool (*read_file)(Input *input, Profile *profile, GError **error);
 
+	/* Optional: adds what had to wait until all inputs of the profile were read. */
+	void (*finish)(Profile *profile);
+
 	/* Optional: prints every record. One goes with `read`, the other with `read_file`. */
 	bool (*dump)(const ByteSource *source, FILE *out, GError **error);
 	bool (*dump_file)(Input *input, FILE *out, GError **error);

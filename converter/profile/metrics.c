@@ -131,7 +131,7 @@ static bool observe(Profile *profile, const Observation *observation)
 	count_turn(profile, observation);
 	for (size_t i = 0; i < observation->value_count; i++)
 		add_observed_value(profile, sample, observation->values[i]);
-	if (profile->timeline && observation->time_ns > 0) {
+	if (profile->timeline && observation->time_ns > 0 && !observation->is_off_timeline) {
 		int64_t end_ns = observation->time_ns;
 		TimelineRow row = { end_ns - CLAMP(observation->duration_ns, 0, end_ns - 1), end_ns,
 			            .sample = sample };

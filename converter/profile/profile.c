@@ -72,6 +72,7 @@ void profile_free(Profile *profile)
 	quality_clear(&profile->quality);
 	fleet_clear(&profile->fleet);
 	block_set_clear(&profile->trace_blocks);
+	g_clear_pointer(&profile->heaps, g_tree_unref);
 	time_set_clear(&profile->covered);
 	interner_clear(&profile->functions);
 	interner_clear(&profile->frames);

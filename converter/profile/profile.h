@@ -163,6 +163,7 @@ typedef struct {
 	size_t value_count;
 	int64_t duration_ns; /* of a wait or a span, which ends at time_ns; else 0 */
 	Continuity continuity;
+	bool is_off_timeline; /* its time serves only to select it */
 } Observation;
 
 /* Sees each observation in the selected time. Its sample is 0 if the selection refused it. */
@@ -237,6 +238,7 @@ struct Profile {
 	Fleet fleet;
 	Recordings recordings;
 	BlockSet trace_blocks; /* those read so far, so that inputs may overlap */
+	GTree *heaps;          /* the traces' inventories, until all inputs are read; or NULL */
 	Timeline *timeline;    /* NULL unless something needs it */
 	Onlooker onlooker;
 	GArray *turns;          /* of Turns by ThreadId; may be short */

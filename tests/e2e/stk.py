@@ -19,14 +19,15 @@ FILE_HEADER_SIZE, BLOCK_HEADER_SIZE = 12, 56
 HEADER = struct.Struct("<4sHHIIQQqIII")
 FIRST_OF_SEGMENT, LAST_OF_RUN, STAND_IN = 1, 2, 4
 SEGMENT, MODULE, THREAD, LOSS, FUNCTIONS, FRAMES, NODES, SAMPLES, NOTE, COMMAND_END = range(1, 11)
-SOURCES = 11
+SOURCES, INVENTORY = 11, 12
 MODULE_FILE, MODULE_VDSO, MODULE_KERNEL, MODULE_JIT, MODULE_INTERPRETED = range(5)
 EXACT, RETURN, KERNEL, JIT, INTERPRETED, ENTRY, INLINED = range(7)
 CPU, BLOCKED, RUNNABLE, CALLS, WAKER = range(5)
+ALLOCATED, HELD, FIRST_EVENT = 8, 9, 16
 ROLE_NONE, ROLE_SAMPLES, ROLE_CPU, ROLE_WAIT, ROLE_CALLS, ROLE_LEVEL, ROLE_WAKER = range(7)
 UNTOLD, NO_SLEEP, ONE_SLEEP, FEW_SLEEPS, MANY_SLEEPS = range(5)
 THROTTLED, UNINTERRUPTIBLE = 1, 2
-AMOUNT, PERIODS, DURATION = range(3)
+AMOUNT, PERIODS, DURATION, OBJECTS, HELD_AMOUNT, HELD_OBJECTS = range(6)
 WHOLE, NO_USER_PART, TOO_DEEP, NO_UNWIND_INFO = range(4)
 OVER_BUDGET = 12
 SECOND = 10**9
@@ -46,6 +47,7 @@ MESSAGES = {
     "Thread": "uint32 pid, uint32 tid, bytes process_name, bytes name, bytes unit, "
     "bytes container, Label labels, bool is_named_by_runtime",
     "Loss": "uint32 cause, uint64 samples, sint64 from_ns, sint64 to_ns",
+    "Inventory": "uint64 number, uint32 pid, uint32 heap, sint64 time_ns, uint32 entries",
 }
 
 
@@ -89,6 +91,12 @@ WAIT_METRICS = tuple(
     Metric(kind, "wait", "nanoseconds", ROLE_WAIT, DURATION) for kind in (BLOCKED, RUNNABLE)
 )
 CALL_METRICS = (Metric(CALLS, "calls", "count", ROLE_CALLS),)
+HEAP_METRICS = (
+    Metric(ALLOCATED, "alloc_objects", weight=OBJECTS),
+    Metric(ALLOCATED, "alloc_space", "bytes"),
+    Metric(HELD, "inuse_objects", "count", ROLE_LEVEL, HELD_OBJECTS),
+    Metric(HELD, "inuse_space", "bytes", ROLE_LEVEL, HELD_AMOUNT),
+)
 
 
 class Module(NamedTuple):
@@ -129,6 +137,14 @@ class Thread(NamedTuple):
     is_named_by_runtime: bool = False
 
 
+class Inventory(NamedTuple):
+    number: int
+    pid: int
+    heap: int
+    time_ns: int  # Unix time
+    entries: int
+
+
 class Sample(NamedTuple):
     stack: tuple[Union[Frame, str], ...]  # root first; a text stands for Frame(text)
     time_ns: Optional[int] = None  # Unix time; by default a period after the sample before
@@ -140,6 +156,9 @@ class Sample(NamedTuple):
     sleeps: int = UNTOLD
     cause: int = 0
     woken_tid: int = 0
+    objects: int = 0
+    inventory: Optional[Inventory] = None
+    born_ns: int = 0  # Unix time, or 0 for before the recording
 
 
 class Loss(NamedTuple):
@@ -291,9 +310,19 @@ class Writer:
         zigzag = 2 * error if error >= 0 else -2 * error - 1
         row = node + 1, thread - 1, zigzag, sample.kind, sample.weight - 1, sample.end
         flags = (not sample.unwound_in_kernel) | sample.sleeps << 3 | sample.cause << 6
-        self._rows[SAMPLES].append((*row, flags, sample.woken_tid))
-        is_counted = sample.kind > CALLS and sample.thread.tid != 0
+        inventory = self.add_inventory(sample.inventory) if sample.inventory else 0
+        age = (time_ns - sample.born_ns) // unit + 1 if sample.born_ns else 0
+        self._rows[SAMPLES].append((*row, flags, sample.woken_tid, sample.objects, inventory, age))
+        is_counted = sample.kind > CALLS and sample.thread.tid != 0 and not inventory
         self._block.samples += sample.weight if sample.kind == CPU else int(is_counted)
+
+    def add_inventory(self, inventory: Inventory) -> int:
+        ids = self._ids[INVENTORY]
+        if inventory not in ids:
+            ids[inventory] = len(ids) + 1
+            fields = inventory._replace(time_ns=inventory.time_ns - self._start_ns)._asdict()
+            self._block.payload += _message(INVENTORY, "Inventory", **fields)
+        return ids[inventory]
 
     def add_loss(self, loss: Loss) -> None:
         loss = loss._replace(
@@ -420,6 +449,7 @@ class Segment:
     origin: Any  # the Segment message
     samples: list[Sample] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
+    inventories: list[Inventory] = field(default_factory=list)
     modules: list[Module] = field(default_factory=list)
     threads: list[Thread] = field(default_factory=list)
 
@@ -446,6 +476,11 @@ class Segment:
         elif kind == LOSS:
             m, start = PROTO["Loss"].FromString(body), self.origin.start_unix_ns
             self.losses.append(Loss(m.samples, start + m.from_ns, start + m.to_ns, m.cause))
+        elif kind == INVENTORY:
+            m, start = PROTO["Inventory"].FromString(body), self.origin.start_unix_ns
+            self.inventories.append(
+                Inventory(m.number, m.pid, m.heap, start + m.time_ns, m.entries)
+            )
         elif kind == FUNCTIONS:
             for module, start, size, name, file, line in _read_table(body, "nnnttn"):
                 self._functions.append(
@@ -466,7 +501,7 @@ class Segment:
             for parent, frame in _read_table(body, "nn"):
                 self._read_node(parent, frame)
         elif kind == SAMPLES:
-            for row in _read_table(body, "nnnnnnnn"):
+            for row in _read_table(body, "n" * 11):
                 self._read_sample(*row)
 
     def _read_node(self, parent: int, number: int) -> None:
@@ -477,13 +512,15 @@ class Segment:
         self._stacks.append(self._stacks[parent - 1 if parent else -1] + (frame,))
 
     def _read_sample(self, *row: int) -> None:
-        stack, thread, time, kind, weight, end, flags, woken = row
+        stack, thread, time, kind, weight, end, flags, woken, objects, number, age = row
         node = stack - 1 if stack else self._chain_ends[next(self._zeros[NODES]) - 1]
         unit = self.origin.time_unit_ns
         self._times[thread] += self.origin.period_ns // unit + (time >> 1 ^ -(time & 1))
         time_ns = self.origin.start_unix_ns + self._times[thread] * unit
         rest = kind, self.threads[thread], end, not flags & 1, flags >> 3 & 7, flags >> 6, woken
-        self.samples.append(Sample(self._stacks[node], time_ns, weight + 1, *rest))
+        inventory = self.inventories[number - 1] if number else None
+        heap = objects, inventory, time_ns - (age - 1) * unit if age else 0
+        self.samples.append(Sample(self._stacks[node], time_ns, weight + 1, *rest, *heap))
 
 
 def decode(data: bytes) -> list[Segment]:

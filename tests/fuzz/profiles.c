@@ -63,7 +63,7 @@ void fuzz_importer(const FuzzInput *fuzz, const Importer *importer)
 		profile_keep_timeline(profile);
 	if (!input_open(input, NULL) || importer_of(input, NULL) != importer)
 		return;
-	bool is_read = importer_read(input, profile, &error);
+	bool is_read = importer_read(input, profile, &error) && importers_finish(profile, &error);
 	g_assert(is_read == !error);
 	if (is_read && profile->metrics->len)
 		use_profile(profile, exporter, choice);

@@ -97,7 +97,7 @@ static bool import_all(const Pipeline *pipeline, Profile *profile, GError **erro
 		if (!profile->selection.is_outline)
 			metric_choice_add_input(pipeline->metrics, profile, input->name);
 	}
-	return true;
+	return importers_finish(profile, error);
 }
 
 /* The filter sees the sample all the same, so that it can explain an empty outline. */

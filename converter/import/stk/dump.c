@@ -23,7 +23,8 @@ static const char *const ROLES[] = { "none",  "samples", "cpu",   "wait",
 	                             "calls", "level",   "waker", NULL };
 static const char *const SLEEPS[] = { "untold", "none", "one", "few", "many", NULL };
 static const char *const WAIT_CAUSES[] = { "untold", "throttled", "uninterruptible", NULL };
-static const char *const WEIGHT_RULES[] = { "amount", "periods", "duration", NULL };
+static const char *const WEIGHT_RULES[] = { "amount", "periods",      "duration", "objects",
+	                                    "held",   "held-objects", NULL };
 static const char *const LOSS_CAUSES[] = { "buffer-full", "mappings-unknown", "backlog-full",
 	                                   "throttled",   "oversized",        "file-lost",
 	                                   NULL };
@@ -196,6 +197,13 @@ static void print_node(FILE *out, uint32_t id, const StoredNode *node)
 	fprintf(out, "  node %u parent=%u frame=%u", id, node->parent, node->frame);
 }
 
+static void print_inventory(FILE *out, uint32_t id, const TraceInventory *inventory)
+{
+	fprintf(out, "  inventory %u number=%" PRIu64 " pid=%u heap=%u entries=%u", id,
+	        inventory->number, inventory->pid, inventory->heap, inventory->entries);
+	print_time(out, "time", inventory->time_ns);
+}
+
 static void print_row(void *context, RecordKind kind, uint32_t id)
 {
 	const TraceSegment *segment = ((Dump *)context)->segment;
@@ -205,6 +213,8 @@ static void print_row(void *context, RecordKind kind, uint32_t id)
 		print_module(out, id, &g_array_index(segment->modules, TraceModule, id));
 	else if (kind == RECORD_THREAD)
 		print_thread(out, id, &g_array_index(segment->threads, TraceThread, id));
+	else if (kind == RECORD_INVENTORY)
+		print_inventory(out, id, &g_array_index(segment->inventories, TraceInventory, id));
 	else if (kind == RECORD_FUNCTIONS)
 		print_function(out, id, &g_array_index(segment->functions, StoredFunction, id));
 	else if (kind == RECORD_SOURCES)
@@ -235,6 +245,12 @@ static void print_sample(void *context, const StoredSample *sample)
 		print_choice(out, "cause", WAIT_CAUSES, sample->cause);
 	if (sample->woken_tid)
 		fprintf(out, " woken=%u", sample->woken_tid);
+	if (sample->objects)
+		fprintf(out, " objects=%" PRId64, sample->objects);
+	if (sample->inventory)
+		fprintf(out, " inventory=%u", sample->inventory);
+	if (sample->born_ns)
+		print_time(out, "born", sample->born_ns);
 	fputc('\n', out);
 }
 

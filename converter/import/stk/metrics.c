@@ -12,7 +12,7 @@ static const char *find_flaw(const TraceMetric *declared)
 		return "has no name";
 	if (declared->weight >= WEIGHT_RULE_COUNT)
 		return "has a rule for its weights that is newer than this stacktap";
-	if (declared->weight != WEIGHT_AMOUNT &&
+	if ((declared->weight == WEIGHT_PERIODS || declared->weight == WEIGHT_DURATION) &&
 	    metric_unit_kind(declared->unit) != UNIT_NANOSECONDS)
 		return "has weights that are times, but not the unit nanoseconds";
 	return NULL;
@@ -42,6 +42,7 @@ static void add_feeds(StkKind *kind, const TraceMetric *declared)
 	const char *standard = metric_standard_name(role).name;
 
 	kind->is_duration |= declared->weight == WEIGHT_DURATION;
+	kind->is_held |= weight_is_held(declared->weight);
 	kind->is_wait |= role == METRIC_WAIT;
 	kind->is_waker |= declared->role == ROLE_WAKER;
 	if (declared->role == ROLE_WAKER)
@@ -148,17 +149,20 @@ void stk_metrics_describe(StkMetrics *metrics, const char *input_name)
 			add_to_profile(metrics->profile, &metrics->kinds[i]);
 }
 
-size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, int64_t weight,
+size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredSample *sample,
                                MetricValue values[STK_MAX_FEEDS])
 {
 	if (!kind->is_added)
 		add_to_profile(metrics->profile, kind);
 	for (size_t i = 0; i < kind->feed_count; i++) {
 		const StkFeed *feed = &kind->feeds[i];
+		bool counts_objects = feed->declared->weight == WEIGHT_OBJECTS ||
+		                      feed->declared->weight == WEIGHT_HELD_OBJECTS;
 
-		values[i] = (MetricValue){ feed->metric, weight };
+		values[i] = (MetricValue){ feed->metric,
+			                   counts_objects ? sample->objects : sample->weight };
 		if (feed->declared->weight == WEIGHT_PERIODS &&
-		    __builtin_mul_overflow(weight, metrics->segment->origin.period_ns,
+		    __builtin_mul_overflow(sample->weight, metrics->segment->origin.period_ns,
 		                           &values[i].value))
 			profile_mark_overflow(metrics->profile, feed->metric);
 	}

@@ -19,6 +19,7 @@ typedef struct {
 	SampleKind number;
 	bool is_duration; /* the weight is a time that ends at the sample's */
 	bool is_wait;
+	bool is_held;  /* it counts only as an entry of an inventory */
 	bool is_waker; /* and so it has no metric */
 	bool is_added; /* the profile has its metrics, and each is in `feeds` once */
 	StkFeed *feeds;
@@ -49,5 +50,5 @@ static inline StkKind *stk_metrics_find(StkMetrics *metrics, SampleKind number)
 }
 
 /* Gives the number of values, which is 0 if none of the kind's declarations can be used. */
-size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, int64_t weight,
+size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredSample *sample,
                                MetricValue values[STK_MAX_FEEDS]);

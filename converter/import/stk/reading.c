@@ -46,3 +46,13 @@ void stk_reading_observe(Profile *profile, const StkReading *reading)
 	profile->demands[reading->demand]++;
 	count_walk(profile, reading);
 }
+
+void stk_reading_observe_held(Profile *profile, const StkReading *reading)
+{
+	Observation observation = reading->observation;
+
+	observation.is_off_timeline =
+		observation.time_ns < profile->start_ns || observation.time_ns > profile->end_ns;
+	if (profile_observe(profile, &observation))
+		count_walk(profile, reading);
+}

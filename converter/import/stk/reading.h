@@ -12,3 +12,6 @@ typedef struct {
 } StkReading;
 
 void stk_reading_observe(Profile *profile, const StkReading *reading);
+
+/* For an entry of an inventory, which is no sample that could have been lost. */
+void stk_reading_observe_held(Profile *profile, const StkReading *reading);

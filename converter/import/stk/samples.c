@@ -64,8 +64,8 @@ static StkStack stack_of(StkImport *import, const StoredSample *sample)
 	return stk_stacks_stack(import->stacks, sample->node, sample->end >= STACK_TOO_DEEP);
 }
 
-static void observe(StkImport *import, const StoredSample *sample, bool is_wait,
-                    const Observation *observation)
+static StkReading reading_of(StkImport *import, const StoredSample *sample,
+                             const Observation *observation)
 {
 	bool is_known_end = sample->end < STACK_END_COUNT;
 	StkStack stack = stack_of(import, sample);
@@ -84,6 +84,14 @@ static void observe(StkImport *import, const StoredSample *sample, bool is_wait,
 	reading.observation.continuity =
 		(Continuity){ sample->sleeps, sample->cause == CAUSE_UNINTERRUPTIBLE,
 		              is_first_sight ? observation->duration_ns : 0, 0 };
+	return reading;
+}
+
+static void observe(StkImport *import, const StoredSample *sample, bool is_wait,
+                    const Observation *observation)
+{
+	StkReading reading = reading_of(import, sample, observation);
+
 	if (is_wait && import->held_waits)
 		stk_held_waits_add(import->held_waits, thread_of(import, sample)->tid, &reading);
 	else
@@ -108,6 +116,51 @@ static void add_waker(StkImport *import, const StoredSample *sample)
 	stk_held_waits_wake(import->held_waits, sample->woken_tid, stack, sample->time_ns);
 }
 
+/* NULL if it is of no use. */
+static StkInventory *find_inventory(const StkImport *import, uint32_t id)
+{
+	if (!id || import->is_ruled_out || import->profile->selection.is_outline)
+		return NULL;
+	return stk_inventories_find(
+		import->profile, &import->segment->origin, import->block.run_id,
+		&g_array_index(import->segment->inventories, TraceInventory, id));
+}
+
+void stk_add_row(void *context, RecordKind kind, uint32_t id)
+{
+	StkInventory *inventory = kind == RECORD_INVENTORY ? find_inventory(context, id) : NULL;
+
+	if (inventory)
+		stk_inventory_check(inventory);
+}
+
+/* It is selected by when it was allocated, however much later its inventory is. */
+static void add_entry(StkImport *import, StkKind *kind, const StoredSample *sample)
+{
+	const Selection *selection = &import->profile->selection;
+	StkInventory *inventory = find_inventory(import, sample->inventory);
+	/* Before the recording, which is where a range with no --from begins. */
+	int64_t born_ns = sample->born_ns ?: 1;
+	MetricValue values[STK_MAX_FEEDS];
+
+	if (!inventory)
+		return;
+	if (born_ns < selection->from_ns || born_ns >= selection->to_ns) {
+		stk_inventory_add(inventory, NULL);
+		return;
+	}
+	stk_describe_segment(import);
+	Observation observation = {
+		.sample = stk_owners_find(&import->owners, sample->thread, STATE_RUNNING),
+		.time_ns = born_ns,
+		.values = values,
+		.value_count = stk_metrics_list_values(&import->metrics, kind, sample, values),
+	};
+	StkReading reading = reading_of(import, sample, &observation);
+
+	stk_inventory_add(inventory, &reading);
+}
+
 void stk_add_sample(void *context, const StoredSample *stored)
 {
 	StkImport *import = context;
@@ -119,6 +172,10 @@ void stk_add_sample(void *context, const StoredSample *stored)
 
 	if (kind && kind->is_waker) {
 		add_waker(import, stored);
+		return;
+	}
+	if (kind && kind->is_held) {
+		add_entry(import, kind, stored);
 		return;
 	}
 	if (import->held_waits && (is_wait || sample.sleeps))
@@ -139,9 +196,8 @@ void stk_add_sample(void *context, const StoredSample *stored)
 		.sample = owner,
 		.time_ns = sample.time_ns,
 		.values = values,
-		.value_count = kind ? stk_metrics_list_values(&import->metrics, kind, sample.weight,
-		                                              values)
-		                    : 0,
+		.value_count =
+			kind ? stk_metrics_list_values(&import->metrics, kind, &sample, values) : 0,
 		.duration_ns = is_duration ? sample.weight : 0,
 	};
 

@@ -3,6 +3,7 @@
 
 #include "common/trace/reader.h"
 #include "converter/import/stk/held_waits.h"
+#include "converter/import/stk/inventories.h"
 #include "converter/import/stk/metrics.h"
 #include "converter/import/stk/owners.h"
 #include "converter/import/stk/stacks.h"
@@ -32,4 +33,5 @@ typedef struct {
 void stk_describe_segment(StkImport *import);
 
 /* For a RecordVisitor whose context is a StkImport. */
+void stk_add_row(void *context, RecordKind kind, uint32_t id);
 void stk_add_sample(void *context, const StoredSample *stored);

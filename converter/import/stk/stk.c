@@ -122,6 +122,7 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 	TraceVisitor visitor = {
 		.records = { .context = &import,
 		             .segment = begin_segment,
+		             .row = stk_add_row,
 		             .sample = stk_add_sample,
 		             .loss = add_loss,
 		             .note = add_note,
@@ -149,5 +150,6 @@ const Importer stk_importer = {
 	.is_recording = true,
 	.recognizes = trace_recognizes,
 	.read = read_trace,
+	.finish = stk_inventories_settle,
 	.dump = stk_dump,
 };

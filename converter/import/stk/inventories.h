@@ -1,0 +1,22 @@
+/*
+ * Only the last complete inventory of each heap counts, whichever input and run it is in. So
+ * entries are kept aside, and join the profile when all inputs have been read.
+ */
+#pragma once
+
+#include "common/trace/records.h"
+#include "converter/import/stk/reading.h"
+
+typedef struct StkInventory StkInventory;
+
+/* NULL if it is complete already, or a later one of its heap is. It lasts until the next call. */
+StkInventory *stk_inventories_find(Profile *profile, const TraceOrigin *origin, uint64_t run_id,
+                                   const TraceInventory *record);
+
+/* `entry` is NULL for one that is not selected. */
+void stk_inventory_add(StkInventory *inventory, const StkReading *entry);
+
+/* Once it has all its entries, which may be none, it replaces those before it. */
+void stk_inventory_check(StkInventory *inventory);
+
+void stk_inventories_settle(Profile *profile);
