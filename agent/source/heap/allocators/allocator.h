@@ -18,7 +18,7 @@ typedef struct {
 	HostModule *module;
 	uint64_t bias;     /* of that module */
 	GArray *functions; /* of HeapFunction, each address once, the least used first */
-	void *state;       /* for g_free() */
+	void *state;       /* the allocator's own */
 } FoundAllocator;
 
 typedef enum {

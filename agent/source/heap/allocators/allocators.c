@@ -24,6 +24,8 @@ static void clear_found(void *element)
 	FoundAllocator *found = element;
 
 	g_clear_pointer(&found->functions, g_array_unref);
+	if (found->state && found->allocator->clear_state)
+		found->allocator->clear_state(found->state);
 	g_clear_pointer(&found->state, g_free);
 }
 
@@ -85,5 +87,14 @@ ObjectState allocator_look(FoundAllocator *found, ProcessMemory *memory, uint64_
 {
 	if (!found->allocator->look)
 		return OBJECT_UNKNOWN;
-	return found->allocator->look(found, memory, address, size);
+	if (!found->state)
+		found->state = g_malloc0(found->allocator->state_size);
+	bool had_failed = memory->failed;
+	ObjectState state = found->allocator->look(found, memory, address, size);
+
+	/* The books change between two reads, and a live object's may then not add up. */
+	if (state == OBJECT_FREE)
+		state = found->allocator->look(found, memory, address, size);
+	memory->failed = had_failed;
+	return memory->is_denied || !memory->thread ? OBJECT_UNKNOWN : state;
 }

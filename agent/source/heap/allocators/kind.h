@@ -22,7 +22,9 @@ struct Allocator {
 	char *(*recognize)(const HostModule *module);
 	/* Lists that end with a NULL name, and each have the most used first. The last is NULL. */
 	const FunctionName *const *functions;
-	/* NULL if its books are not known. It may keep what it learns in `state`. */
+	size_t state_size; /* of what it learns of a process, which begins as zeros */
+	void (*clear_state)(void *state); /* may be NULL */
+	/* NULL if its books are not known. Memory that cannot be read has been given back. */
 	ObjectState (*look)(FoundAllocator *found, ProcessMemory *memory, uint64_t address,
 	                    uint64_t size);
 };

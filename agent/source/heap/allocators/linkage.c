@@ -102,9 +102,11 @@ static const LinkedFile *find_serving(const GArray *files, const Process *proces
 {
 	const LinkedFile *serving = NULL;
 	uint64_t slots[2] = { 0 };
-	int best = 0;
+	int best = 0, rivals = 0;
 
-	for (guint i = 0; i < files->len; i++) {
+	for (guint i = 0; i < files->len; i++)
+		rivals += exported_malloc(&g_array_index(files, LinkedFile, i)) != NULL;
+	for (guint i = 0; rivals > 1 && i < files->len; i++) {
 		const LinkedFile *file = &g_array_index(files, LinkedFile, i);
 
 		if (is_glibc(file))

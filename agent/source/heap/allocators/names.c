@@ -7,11 +7,23 @@ enum { MAX_NAMES = 4096 };
 static bool is_of_interest(const char *name)
 {
 	static const char *const starts[] = {
-		"_Znw", "_Zna",   "_Zdl",         "_Zda",       "_ZN8tcmalloc",        "tc_",
-		"mi_",  "__dls3", "_rtld_global", "main_arena", "gnu_get_libc_version"
+		"_Znw",
+		"_Zna",
+		"_Zdl",
+		"_Zda",
+		"_ZN8tcmalloc",
+		"tc_",
+		"mi_",
+		"__dls3",
+		"_rtld_global",
+		"main_arena",
+		"tcache_key",
+		"__libc_early_init",
+		"gnu_get_libc_version",
 	};
-	static const char *const parts[] = { "alloc", "free", "memalign", "emap_global",
-		                             "extents_rtree" };
+	static const char *const parts[] = {
+		"alloc", "free", "memalign", "emap_global", "extents_rtree", "tsd_nominal_tsds",
+	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
 		if (name[0] == starts[i][0] && g_str_has_prefix(name, starts[i]))
