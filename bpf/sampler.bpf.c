@@ -2,9 +2,9 @@
 #include "bpf/source/calls/programs.h"
 #include "bpf/source/clock/programs.h"
 #include "bpf/source/crashes/programs.h"
+#include "bpf/source/events/programs.h"
 #include "bpf/source/moment/programs.h"
 #include "bpf/source/waits/programs.h"
-#include "bpf/walk/spare_walks.h"
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 

@@ -4,6 +4,7 @@
 #include "bpf/base/shared.h"
 #include "bpf/source/clock/shared.h"
 #include "bpf/source/crashes/shared.h"
+#include "bpf/source/events/shared.h"
 #include "bpf/source/moment/shared.h"
 #include "bpf/source/waits/shared.h"
 

@@ -1,7 +1,7 @@
 #include "agent/source/source.h"
 
 extern const Source clock_source, wait_source, task_source, call_source, crash_source,
-	moment_source;
+	moment_source, event_source;
 
-const Source *const SOURCES[] = { &clock_source, &wait_source,   &task_source, &call_source,
-	                          &crash_source, &moment_source, NULL };
+const Source *const SOURCES[] = { &clock_source, &wait_source,   &task_source,  &call_source,
+	                          &crash_source, &moment_source, &event_source, NULL };

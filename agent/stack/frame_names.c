@@ -96,8 +96,9 @@ FrameKey frame_names_unsampled_key(const FrameNames *names)
 
 bool frame_names_is_tracing(FrameNames *names, uint64_t address)
 {
-	static const char *const prefixes[] = { "bpf_", "__bpf_", "__traceiter_", "stack_trace_",
-		                                "arch_stack_walk" };
+	static const char *const prefixes[] = { "bpf_",         "__bpf_",          "__traceiter_",
+		                                "stack_trace_", "arch_stack_walk", "perf_trace_",
+		                                "perf_syscall_" };
 	void *key = GSIZE_TO_POINTER(address), *is_tracing = NULL;
 
 	if (g_hash_table_lookup_extended(names->tracing, key, NULL, &is_tracing))

@@ -218,7 +218,8 @@ enum raw_kind {
 	RAW_DEATH,     /* where it has got a signal that ends its process */
 	RAW_REMAINS,   /* no frames; an address and the bytes there follow */
 	RAW_CRASH,     /* no frames; a crash_report follows */
-	RAW_EVENT,     /* of --event */
+	RAW_EVENT,     /* of --event, as is the next */
+	RAW_TRACEPOINT,
 	RAW_ALLOCATION,
 	RAW_KIND_COUNT,
 };
@@ -250,6 +251,10 @@ struct raw_sample {
 			__u32 tid;
 			__u32 unseen_us; /* since a visit last found it waiting */
 		} woken;                 /* for RAW_WAKER */
+		struct {
+			__u64 weight : 56;
+			__u64 index : 8;
+		} event; /* for RAW_EVENT and RAW_TRACEPOINT */
 	};
 	__u32 table; /* the mappings that the walk used */
 	__u16 user_count;

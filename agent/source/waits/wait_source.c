@@ -20,7 +20,7 @@ typedef struct {
 	bool has_cut_stacks; /* for want of budget, and those waits may last for ever */
 	uint64_t epoch;
 	SteppedPrograms *programs;
-	Wakers *wakers;
+	Interrupts *interrupts;
 } Waits;
 
 static void choose_programs(struct sampler_bpf *bpf, bool is_on)
@@ -55,7 +55,7 @@ static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
 	waits->host = host;
 	waits->programs = stepped_programs_new(&(SteppedProgramsConfig){
 		host->sampler, host->tally, "waits", choose_walkers, change_over, NULL });
-	waits->wakers = wakers_new(host->sampler);
+	waits->interrupts = interrupts_new(host->sampler);
 	waits->interval_ns = host->period_ns;
 	waits->ledger = wait_ledger_new(&(WaitLedgerConfig){
 		.writer = host->tally->writer,
@@ -69,7 +69,7 @@ static void *start(const SourceHost *host, G_GNUC_UNUSED GError **error)
 static void free_waits(void *state)
 {
 	stepped_programs_free(((Waits *)state)->programs);
-	wakers_free(((Waits *)state)->wakers);
+	interrupts_free(((Waits *)state)->interrupts);
 	wait_ledger_free(((Waits *)state)->ledger);
 	g_free(state);
 }
@@ -168,7 +168,7 @@ static void take_waker(void *state, const RawSample *raw, SampleToWrite *sample)
 
 	/* Without the kernel's frames, an interrupt cannot be told from the task that it hit. */
 	if (!since_ns || !raw->header->kernel_count ||
-	    (!wakers_identify(waits->wakers, raw, sample) &&
+	    (!wakers_identify(waits->interrupts, raw, sample) &&
 	     sample->time_ns - since_ns < LONG_WAIT_NS))
 		return;
 	sample->kind = SAMPLE_WAKER;

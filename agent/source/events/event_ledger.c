@@ -1,0 +1,99 @@
+#include "agent/source/events/event_ledger.h"
+
+#include "common/base/units.h"
+
+enum { LEAST_TOLD_COUNT = 10, LEAST_TOLD_SHARE = 100 /* one in so many */ };
+
+G_GNUC_PRINTF(3, 4)
+static void advise(const EventLedger *ledger, const SourceHost *host, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *facts = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	g_autofree char *text = g_strdup_printf("--event %s: %s", ledger->event->name, facts);
+
+	tally_advise(host->tally, text);
+}
+
+static bool is_worth_telling(uint64_t part, uint64_t total)
+{
+	return part >= LEAST_TOLD_COUNT && part > total / LEAST_TOLD_SHARE;
+}
+
+void event_ledger_write(EventLedger *ledger, const SourceHost *host, SampleToWrite *sample)
+{
+	sample->kind = ledger->kind;
+	ledger->written += sample->weight;
+	trace_writer_add_sample(host->tally->writer, sample);
+}
+
+static void make_up(EventLedger *ledger, const SourceHost *host, uint64_t weight, int64_t now_ns)
+{
+	FrameKey unsampled = frame_names_unsampled_key(host->names);
+
+	ledger->made_up += weight;
+	event_ledger_write(ledger, host,
+	                   &(SampleToWrite){
+				   .time_ns = now_ns,
+				   .weight = weight,
+				   .thread = { .process_name = "[unknown]", .name = "[unknown]" },
+				   .frames = &unsampled,
+				   .frame_count = 1,
+				   .end = STACK_NO_USER_PART,
+			   });
+}
+
+/* These have no numbers, so that a recording that never ends says each once. */
+void event_ledger_settle(EventLedger *ledger, const SourceHost *host, const struct event_tally *sum,
+                         const HookupFacts *facts, int64_t now_ns)
+{
+	uint64_t owed = sum->unsent + ledger->unplaced - ledger->made_up;
+
+	if (owed)
+		make_up(ledger, host, owed, now_ns);
+	if (is_worth_telling(ledger->made_up, ledger->written))
+		advise(ledger, host,
+		       "the agent did not keep up, so some events have [unsampled] for a stack");
+	if (sum->thinned || facts->is_throttled)
+		advise(ledger, host,
+		       "it fires too often, so it is throttled: fewer samples are taken, and each "
+		       "weighs more");
+	if (facts->lacks_cpus)
+		advise(ledger, host,
+		       "some CPUs have no counter for it, and their events are missing");
+	if (is_worth_telling(ledger->in_interrupts, ledger->written) &&
+	    host->target->kind != TARGET_ALL)
+		advise(ledger, host,
+		       "it fires in interrupts, which are no task's doing; those that happened to "
+		       "hit "
+		       "a target are under [interrupts], and --all sees the rest");
+}
+
+void event_ledger_close(const EventLedger *ledger, const SourceHost *host,
+                        const struct event_tally *sum, const HookupFacts *facts)
+{
+	uint64_t skipped = facts->count - MIN(sum->host_hits, facts->count);
+
+	if (sum->thinned && ledger->event->kind != COUNTER_EVENT)
+		advise(ledger, host,
+		       "%s stand for %s events, of which %s came while it was throttled",
+		       format_counted(sum->samples, "sample", "samples").text,
+		       format_count(sum->hits).text, format_count(sum->thinned).text);
+	if (ledger->event->kind == SOFTWARE_EVENT && is_worth_telling(skipped, sum->hits))
+		advise(ledger, host,
+		       "the kernel skipped %s on the host, as another BPF program was running",
+		       format_counted(skipped, "event", "events").text);
+	if (ledger->written)
+		return;
+	if (sum->hits || (ledger->event->kind == COUNTER_EVENT && ledger->event->period))
+		advise(ledger, host, "no samples; a target had fewer events than one period");
+	else if (sum->host_hits)
+		advise(ledger, host,
+		       "no samples; it fired only in other tasks, such as the kernel's workers, "
+		       "which "
+		       "--all sees");
+	else
+		advise(ledger, host, "no samples; it never fired");
+}

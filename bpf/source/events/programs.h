@@ -1,0 +1,134 @@
+/*
+ * Samples perf events and tracepoints. A small program meets every hit on the host, and stays
+ * attached. It passes the few that are drawn to a walker, which the agent replaces whenever a
+ * target needs another runtime's step.
+ *
+ * The kernel runs at most one program of these two types on a CPU at a time, and that includes the
+ * clock's. So a CPU's tallies need no lock, and no event that a sample causes is sampled itself.
+ * Programs of other types can be under way, or come in between, so the walk is a spare one.
+ */
+#pragma once
+
+#include "bpf/runtime/runtimes.h"
+#include "bpf/sample/sample.h"
+#include "bpf/source/events/rounds.h"
+#include "bpf/walk/spare_walks.h"
+
+/* MAX_EVENTS for each CPU. */
+SHARED_ARRAY(event_tallies, struct event_tally, 1);
+
+/* No tail call leads to a program of another type. */
+struct walker_slot {
+	__uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u32);
+} event_walker SEC(".maps"), tracepoint_walker SEC(".maps");
+
+static __always_inline __u32 event_index(void *context)
+{
+	return at_most(bpf_get_attach_cookie(context), MAX_EVENTS - 1);
+}
+
+static __always_inline struct event_tally *tally_of(__u32 index)
+{
+	return array_at(&event_tallies, bpf_get_smp_processor_id() * MAX_EVENTS + index);
+}
+
+/* The agent's work for one sample would cause the next. Most interrupts come to an idle CPU. */
+static __always_inline bool has_events(struct task_struct *task, enum raw_kind kind)
+{
+	if (scope == SCOPE_ALL && kind == RAW_TRACEPOINT && !task->pid)
+		return true;
+	return is_target(task) && task->tgid != agent_tgid;
+}
+
+static __always_inline void meet_hit(void *context, enum raw_kind kind, __u64 kernel_period,
+                                     struct walker_slot *walker)
+{
+	__u32 index = event_index(context);
+	struct event_tally *tally = tally_of(index);
+
+	if (!tally || event_settings.has_ended)
+		return;
+	tally->host_hits++;
+	if (!has_events(bpf_get_current_task_btf(), kind) || !is_drawn(tally, index))
+		return;
+	tally->weight = tally->length * (event_settings.counters >> index & 1 ? kernel_period : 1);
+	bpf_tail_call(context, walker, 0);
+	tally->unsent += tally->weight;
+}
+
+SEC("?perf_event")
+int meet_event(struct bpf_perf_event_data *context)
+{
+	meet_hit(context, RAW_EVENT, context->sample_period, &event_walker);
+	return 0;
+}
+
+/* A tracepoint's program that gives 0 hides the hit from every perf on the host. */
+enum { PASS_HIT_ON = 1 };
+
+SEC("?tracepoint")
+int meet_tracepoint(void *context)
+{
+	meet_hit(context, RAW_TRACEPOINT, 1, &tracepoint_walker);
+	return PASS_HIT_ON;
+}
+
+static __always_inline bool send_hit(void *context, struct walker *walker, enum raw_kind kind)
+{
+	struct walk *walk = walker->walk;
+	long kernel_size = kind == RAW_EVENT
+	                           ? take_kernel_frames(context, walk->frames)
+	                           : bpf_get_stack(context, walk->frames, KERNEL_STACK_SIZE, 0);
+
+	begin_sample(walker, bpf_get_current_task_btf(), kind, kernel_size);
+	take_runtime_step(walker, loaded_runtimes);
+	__u32 index = event_index(context);
+	const struct event_tally *tally = tally_of(index);
+
+	if (!tally)
+		return false;
+	walk->sample.event.index = index;
+	walk->sample.event.weight = tally->weight;
+	return send_sample(walker, false);
+}
+
+static __always_inline void sample_hit(void *context, enum raw_kind kind)
+{
+	__u64 start_ns = bpf_ktime_get_ns();
+	struct walker walker = { .walk = used_buffer_parts() < MOST_PARTS ? take_spare_walk()
+		                                                          : NULL };
+	bool is_sent = false, has_copy = false;
+
+	if (walker.walk) {
+		is_sent = send_hit(context, &walker, kind);
+		has_copy = walker.walk->sample.end == WALK_MISSED;
+		give_back_walk(walker.walk);
+	}
+	__u32 index = event_index(context);
+	struct event_tally *tally = tally_of(index);
+	__u64 end_ns = bpf_ktime_get_ns();
+
+	if (!tally)
+		return;
+	tally->samples += is_sent;
+	tally->unsent += is_sent ? 0 : tally->weight;
+	tally->busy_ns += end_ns - start_ns;
+	pay_for_sample(index, end_ns, end_ns - start_ns, has_copy);
+}
+
+SEC("?perf_event")
+int walk_at_event(struct bpf_perf_event_data *context)
+{
+	sample_hit(context, RAW_EVENT);
+	return 0;
+}
+
+SEC("?tracepoint")
+int walk_at_tracepoint(void *context)
+{
+	sample_hit(context, RAW_TRACEPOINT);
+	return PASS_HIT_ON;
+}
