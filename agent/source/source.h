@@ -66,6 +66,8 @@ typedef struct {
 
 	/* Asks for its programs and sizes its maps, or spares them. Also called when it is off. */
 	void (*choose_programs)(struct sampler_bpf *bpf, bool is_on);
+	/* After that, if it is on: asks for the programs that depend on its options. */
+	void (*add_programs)(const GivenOptions *options, struct sampler_bpf *bpf);
 	bool takes_spare_walks; /* those of bpf/walk/spare_walks.h, which all sources share */
 
 	/* Gives its state, or NULL and an error. It takes no samples yet. */

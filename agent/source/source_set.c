@@ -134,6 +134,8 @@ void source_set_choose_programs(const SourceSet *set, struct sampler_bpf *bpf)
 
 		if (set->table[i]->choose_programs)
 			set->table[i]->choose_programs(bpf, is_on);
+		if (is_on && set->table[i]->add_programs)
+			set->table[i]->add_programs(set->options, bpf);
 		if (is_on && set->table[i]->takes_spare_walks)
 			bpf_map__set_max_entries(bpf->maps.spare_walks,
 			                         libbpf_num_possible_cpus() * SPARE_WALKS_A_CPU);

@@ -232,6 +232,12 @@ enum raw_kind {
  */
 #define KERNEL_FRAME_IS_SURE (1ULL << 63)
 
+/* For RAW_EVENT and RAW_TRACEPOINT. */
+struct sampled_event {
+	__u64 weight : 56;
+	__u64 index : 8;
+};
+
 /*
  * Followed by the kernel's frames and then the user's, each leaf first. A runtime may add the low
  * half of each user frame's stack pointer, and its runtime_frames.
@@ -251,10 +257,7 @@ struct raw_sample {
 			__u32 tid;
 			__u32 unseen_us; /* since a visit last found it waiting */
 		} woken;                 /* for RAW_WAKER */
-		struct {
-			__u64 weight : 56;
-			__u64 index : 8;
-		} event; /* for RAW_EVENT and RAW_TRACEPOINT */
+		struct sampled_event event;
 	};
 	__u32 table; /* the mappings that the walk used */
 	__u16 user_count;

@@ -7,9 +7,10 @@
 #include <stdint.h>
 
 typedef enum {
-	SOFTWARE_EVENT,   /* our program runs each time that it happens */
-	TRACEPOINT_EVENT, /* likewise */
-	COUNTER_EVENT,    /* it runs in an interrupt, once in each period */
+	COUNTER_EVENT,  /* our program runs in an interrupt, once in each period */
+	SOFTWARE_EVENT, /* for this and the rest, it runs each time that the event happens */
+	TRACEPOINT_EVENT,
+	SYSTEM_CALL_EVENT, /* syscalls:*, which only tracefs knows as tracepoints */
 } EventKind;
 
 typedef struct {
@@ -34,6 +35,11 @@ static inline void event_add_code(Event *event, EventCode code)
 {
 	if (event->code_count < MAX_EVENT_CODES)
 		event->codes[event->code_count++] = code;
+}
+
+static inline bool event_is_on_each_cpu(const Event *event)
+{
+	return event->kind == COUNTER_EVENT || event->kind == SOFTWARE_EVENT;
 }
 
 static inline bool event_is_clock(const Event *event)

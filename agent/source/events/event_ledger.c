@@ -2,7 +2,11 @@
 
 #include "common/base/units.h"
 
-enum { LEAST_TOLD_COUNT = 10, LEAST_TOLD_SHARE = 100 /* one in so many */ };
+enum {
+	LEAST_TOLD_COUNT = 10,
+	LEAST_TOLD_SHARE = 100,     /* one in so many */
+	BLOCKS_BEFORE_TELLING = 12, /* a shorter recording tells of throttling at its end */
+};
 
 G_GNUC_PRINTF(3, 4)
 static void advise(const EventLedger *ledger, const SourceHost *host, const char *format, ...)
@@ -20,6 +24,11 @@ static void advise(const EventLedger *ledger, const SourceHost *host, const char
 static bool is_worth_telling(uint64_t part, uint64_t total)
 {
 	return part >= LEAST_TOLD_COUNT && part > total / LEAST_TOLD_SHARE;
+}
+
+static bool is_throttled(const struct event_tally *sum, const HookupFacts *facts)
+{
+	return sum->thinned || facts->is_throttled;
 }
 
 void event_ledger_write(EventLedger *ledger, const SourceHost *host, SampleToWrite *sample)
@@ -56,7 +65,7 @@ void event_ledger_settle(EventLedger *ledger, const SourceHost *host, const stru
 	if (is_worth_telling(ledger->made_up, ledger->written))
 		advise(ledger, host,
 		       "the agent did not keep up, so some events have [unsampled] for a stack");
-	if (sum->thinned || facts->is_throttled)
+	if (is_throttled(sum, facts) && ++ledger->throttled_blocks == BLOCKS_BEFORE_TELLING)
 		advise(ledger, host,
 		       "it fires too often, so it is throttled: fewer samples are taken, and each "
 		       "weighs more");
@@ -74,17 +83,17 @@ void event_ledger_settle(EventLedger *ledger, const SourceHost *host, const stru
 void event_ledger_close(const EventLedger *ledger, const SourceHost *host,
                         const struct event_tally *sum, const HookupFacts *facts)
 {
-	uint64_t skipped = facts->count - MIN(sum->host_hits, facts->count);
-
-	if (sum->thinned && ledger->event->kind != COUNTER_EVENT)
-		advise(ledger, host,
-		       "%s stand for %s events, of which %s came while it was throttled",
+	if (is_throttled(sum, facts))
+		advise(ledger, host, "it fired too often and was throttled, so %s stand for %s",
 		       format_counted(sum->samples, "sample", "samples").text,
-		       format_count(sum->hits).text, format_count(sum->thinned).text);
-	if (ledger->event->kind == SOFTWARE_EVENT && is_worth_telling(skipped, sum->hits))
+		       ledger->event->kind == COUNTER_EVENT
+		               ? "all of it"
+		               : format_counted(sum->hits, "event", "events").text);
+	if (is_worth_telling(facts->skipped, sum->hits))
 		advise(ledger, host,
-		       "the kernel skipped %s on the host, as another BPF program was running",
-		       format_counted(skipped, "event", "events").text);
+		       "the kernel skipped %s on the host, which came while a BPF program was "
+		       "running",
+		       format_counted(facts->skipped, "event", "events").text);
 	if (ledger->written)
 		return;
 	if (sum->hits || (ledger->event->kind == COUNTER_EVENT && ledger->event->period))

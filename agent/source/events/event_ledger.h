@@ -11,6 +11,7 @@ typedef struct {
 	uint64_t in_interrupts; /* of that */
 	uint64_t unplaced;      /* in processes whose mappings were unknown */
 	uint64_t made_up;       /* for those and the unsent, with no stack */
+	uint64_t throttled_blocks;
 } EventLedger;
 
 void event_ledger_write(EventLedger *ledger, const SourceHost *host, SampleToWrite *sample);

@@ -179,11 +179,3 @@ bool event_list_parse(char *const *texts, EventList *list, GError **error)
 			return false;
 	return true;
 }
-
-bool event_list_has_kind(const EventList *list, EventKind kind)
-{
-	for (size_t i = 0; i < list->count; i++)
-		if (list->events[i].kind == kind)
-			return true;
-	return false;
-}

@@ -11,5 +11,3 @@ typedef struct {
 
 /* Each text is NAME[:u|:k][/PERIOD]. A tracepoint's name may be a glob. */
 bool event_list_parse(char *const *texts, EventList *list, GError **error);
-
-bool event_list_has_kind(const EventList *list, EventKind kind);

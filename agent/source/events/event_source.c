@@ -1,10 +1,9 @@
 /* Where perf events happen: software events, hardware counters and tracepoints. */
-#include <bpf/bpf.h>
 #include <errno.h>
 
 #include "agent/source/clock/cpu_list.h"
 #include "agent/source/events/event_ledger.h"
-#include "agent/source/events/event_list.h"
+#include "agent/source/events/event_programs.h"
 #include "agent/source/interrupts.h"
 #include "agent/source/stepped_programs.h"
 #include "bpf/skeleton.h"
@@ -69,10 +68,8 @@ static void add_metrics(const GivenOptions *options, GArray *metrics)
 
 static void choose_programs(struct sampler_bpf *bpf, bool is_on)
 {
-	bpf_program__set_autoload(bpf->progs.meet_event, is_on);
-	bpf_program__set_autoload(bpf->progs.meet_tracepoint, is_on);
-	bpf_program__set_autoload(bpf->progs.walk_at_event, is_on);
-	bpf_program__set_autoload(bpf->progs.walk_at_tracepoint, is_on);
+	bpf_map__set_autocreate(bpf->maps.drawn_events, is_on);
+	bpf_map__set_autocreate(bpf->maps.system_call_walker, is_on);
 	bpf_map__set_autocreate(bpf->maps.event_walker, is_on);
 	bpf_map__set_autocreate(bpf->maps.tracepoint_walker, is_on);
 	bpf_map__set_autocreate(bpf->maps.event_tallies, is_on);
@@ -83,35 +80,25 @@ static void choose_programs(struct sampler_bpf *bpf, bool is_on)
 	bpf_map__set_max_entries(bpf->maps.records, bpf->rodata->records_size);
 }
 
+static void add_programs(const GivenOptions *options, struct sampler_bpf *bpf)
+{
+	EventList list;
+
+	event_list_parse(options->values[OPTION_EVENT], &list, NULL);
+	for (size_t i = 0; i < list.count; i++)
+		bpf_program__set_autoload(event_programs_entry(bpf, &list, i), true);
+	event_programs_choose_walkers(bpf, &list);
+}
+
 static void choose_walkers(void *context, struct sampler_bpf *copy)
 {
-	const EventList *list = &((const Events *)context)->list;
-
-	bpf_program__set_autoload(copy->progs.walk_at_event,
-	                          event_list_has_kind(list, SOFTWARE_EVENT) ||
-	                                  event_list_has_kind(list, COUNTER_EVENT));
-	bpf_program__set_autoload(copy->progs.walk_at_tracepoint,
-	                          event_list_has_kind(list, TRACEPOINT_EVENT));
-}
-
-static bool fill_slot(const struct bpf_map *slot, const struct bpf_program *walker)
-{
-	int fd = bpf_program__fd(walker);
-
-	return fd < 0 ||
-	       bpf_map_update_elem(bpf_map__fd(slot), &(uint32_t){ 0 }, &fd, BPF_ANY) == 0;
-}
-
-static bool use_walkers(const struct sampler_bpf *bpf)
-{
-	return fill_slot(bpf->maps.event_walker, bpf->progs.walk_at_event) &&
-	       fill_slot(bpf->maps.tracepoint_walker, bpf->progs.walk_at_tracepoint);
+	event_programs_choose_walkers(copy, &((const Events *)context)->list);
 }
 
 static void change_over(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct sampler_bpf *old,
                         struct sampler_bpf *copy)
 {
-	use_walkers(copy);
+	event_programs_use_walkers(copy);
 }
 
 static void free_events(void *state)
@@ -155,7 +142,7 @@ static void *start(const SourceHost *host, GError **error)
 		host->sampler, host->tally, "events", choose_walkers, change_over, events });
 	events->tallies = sampler_share_array(host->sampler, bpf->maps.event_tallies);
 	events->marks = sampler_share_array(host->sampler, bpf->maps.cpu_marks);
-	if (events->tallies && events->marks && use_walkers(bpf))
+	if (events->tallies && events->marks && event_programs_use_walkers(bpf))
 		return g_steal_pointer(&events);
 	error_set_from_errno(error, "cannot set up the BPF programs for --event");
 	return NULL;
@@ -172,13 +159,10 @@ static bool attach(void *state, G_GNUC_UNUSED GArray *pids, GError **error)
 	const struct sampler_bpf *bpf = sampler_programs(events->host->sampler);
 
 	for (size_t i = 0; i < events->list.count; i++) {
-		const Event *event = &events->list.events[i];
 		HookupConfig config = {
-			.event = event,
+			.event = &events->list.events[i],
 			.index = i,
-			.program_fd = bpf_program__fd(event->kind == TRACEPOINT_EVENT
-			                                      ? bpf->progs.meet_tracepoint
-			                                      : bpf->progs.meet_event),
+			.program_fd = bpf_program__fd(event_programs_entry(bpf, &events->list, i)),
 			.frequency = NS_PER_SECOND / events->host->period_ns,
 			.cpu_count = cpu_list_count(),
 			.marks = events->marks,
@@ -274,7 +258,7 @@ static void stop(void *state)
 	Events *events = state;
 
 	for (size_t i = 0; i < events->list.count; i++)
-		if (events->list.events[i].kind != TRACEPOINT_EVENT)
+		if (event_is_on_each_cpu(&events->list.events[i]))
 			hookup_stop(events->hookups[i]);
 	sampler_programs(events->host->sampler)->bss->event_settings.has_ended = true;
 }
@@ -296,7 +280,7 @@ static struct event_tally add_up(const Events *events, size_t index)
 	return sum;
 }
 
-/* The kernel drops a tick that comes during an event's program, and counts nothing. */
+/* The kernel drops a tick that comes during these two kinds' programs, and counts nothing. */
 static void tell_of_skipped_ticks(const Events *events)
 {
 	Tally *tally = events->host->tally;
@@ -304,8 +288,9 @@ static void tell_of_skipped_ticks(const Events *events)
 
 	for (size_t i = 0; i < events->list.count; i++) {
 		struct event_tally sum = add_up(events, i);
+		EventKind kind = events->list.events[i].kind;
 
-		if (events->list.events[i].kind != COUNTER_EVENT)
+		if (kind == SOFTWARE_EVENT || kind == SYSTEM_CALL_EVENT)
 			busy_ns += sum.busy_ns + sum.hits * UNSAMPLED_HIT_NS;
 	}
 	uint64_t ticks = busy_ns / events->host->period_ns;
@@ -321,45 +306,22 @@ static void tell_of_skipped_ticks(const Events *events)
 	tally_advise(tally, text);
 }
 
-/* Only Linux 6.7 and later count them, and not for each tracepoint. */
-static void tell_of_skipped_tracepoints(const Events *events)
-{
-	const struct sampler_bpf *bpf = sampler_programs(events->host->sampler);
-	struct bpf_prog_info info = { 0 };
-	uint64_t hits = 0;
-
-	bpf_obj_get_info_by_fd(bpf_program__fd(bpf->progs.meet_tracepoint), &info,
-	                       &(uint32_t){ sizeof info });
-	for (size_t i = 0; i < events->list.count; i++)
-		if (events->list.events[i].kind == TRACEPOINT_EVENT)
-			hits += add_up(events, i).hits;
-	if (info.recursion_misses * PERCENT <= hits)
-		return;
-	g_autofree char *text = g_strdup_printf(
-		"--event: the kernel skipped %s on the host that fired during a BPF program",
-		format_counted(info.recursion_misses, "tracepoint", "tracepoints").text);
-
-	tally_advise(events->host->tally, text);
-}
-
 static void end_block(void *state, int64_t now_ns, bool is_last)
 {
 	Events *events = state;
 
 	for (size_t i = 0; i < events->list.count; i++) {
-		const HookupFacts *facts = hookup_facts(events->hookups[i]);
+		HookupFacts facts = hookup_facts(events->hookups[i]);
 		struct event_tally sum = add_up(events, i);
 
-		event_ledger_settle(&events->ledgers[i], events->host, &sum, facts, now_ns);
+		event_ledger_settle(&events->ledgers[i], events->host, &sum, &facts, now_ns);
 		if (is_last)
-			event_ledger_close(&events->ledgers[i], events->host, &sum, facts);
+			event_ledger_close(&events->ledgers[i], events->host, &sum, &facts);
 		else
 			hookup_refresh(events->hookups[i]);
 	}
-	if (is_last) {
+	if (is_last)
 		tell_of_skipped_ticks(events);
-		tell_of_skipped_tracepoints(events);
-	}
 }
 
 static const RecordTaker records[] = {
@@ -372,6 +334,7 @@ const Source event_source = {
 	.check_options = check_options,
 	.add_metrics = add_metrics,
 	.choose_programs = choose_programs,
+	.add_programs = add_programs,
 	.takes_spare_walks = true,
 	.start = start,
 	.free = free_events,

@@ -2,6 +2,7 @@
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -24,6 +25,7 @@ typedef struct {
 struct Hookup {
 	HookupConfig config;
 	HookupFacts facts;
+	uint64_t kernel_count; /* of the joints that have been closed */
 	int64_t tended_ns;
 	int count;
 	Joint joints[];
@@ -46,9 +48,9 @@ static void close_joint(Hookup *hookup, Joint *joint)
 {
 	Reading reading;
 
-	if (joint->link_fd >= 0 && ioctl(joint->event_fd, PERF_EVENT_IOC_DISABLE, 0) == 0 &&
-	    read_joint(joint, &reading))
-		hookup->facts.count += reading.count;
+	if (joint->link_fd >= 0 && joint->event_fd >= 0 &&
+	    ioctl(joint->event_fd, PERF_EVENT_IOC_DISABLE, 0) == 0 && read_joint(joint, &reading))
+		hookup->kernel_count += reading.count;
 	fd_clear(&joint->link_fd);
 	fd_clear(&joint->event_fd);
 }
@@ -66,22 +68,20 @@ static int open_event(const Hookup *hookup, int cpu)
 	return fd >= 0 ? fd : event_open(&event, cpu, hookup->config.frequency);
 }
 
-/* A tracepoint's program runs although its event stays disabled, which is cheaper. */
-static bool open_joint(Hookup *hookup, int cpu)
+/* A system call's program runs although its event stays disabled, which is cheaper. */
+static bool open_joint(Hookup *hookup, Joint *joint, int cpu)
 {
 	const HookupConfig *config = &hookup->config;
-	bool is_tracepoint = config->event->kind == TRACEPOINT_EVENT;
-	Joint *joint = &hookup->joints[cpu];
 	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = config->index);
 
 	joint->enabled_ns = 0;
-	joint->event_fd = open_event(hookup, is_tracepoint ? -1 : cpu);
+	joint->event_fd = open_event(hookup, cpu);
 	if (joint->event_fd < 0)
 		return false;
 	joint->link_fd =
 		bpf_link_create(config->program_fd, joint->event_fd, BPF_PERF_EVENT, &options);
 	if (joint->link_fd >= 0 &&
-	    (is_tracepoint || ioctl(joint->event_fd, PERF_EVENT_IOC_ENABLE, 0) == 0))
+	    (cpu < 0 || ioctl(joint->event_fd, PERF_EVENT_IOC_ENABLE, 0) == 0))
 		return true;
 	close_joint(hookup, joint);
 	return false;
@@ -111,7 +111,9 @@ static int refresh_cpu(Hookup *hookup, int cpu)
 	close_joint(hookup, joint);
 	if (!is_wanted)
 		return ENODEV;
-	int cause = !open_joint(hookup, cpu) ? errno : read_joint(joint, &reading) ? 0 : EBUSY;
+	int cause = !open_joint(hookup, joint, cpu) ? errno
+	            : read_joint(joint, &reading)   ? 0
+	                                            : EBUSY;
 
 	hookup->facts.lacks_cpus |= cause && cause != ENODEV;
 	return cause;
@@ -142,21 +144,24 @@ static bool open_cpus(Hookup *hookup, GError **error)
 static bool open_tracepoint(Hookup *hookup, GError **error)
 {
 	const Event *event = hookup->config.event;
+	Joint *joint = hookup->joints;
 
-	if (open_joint(hookup, 0))
-		return true;
-	if (errno == EINVAL)
+	if (event->kind == SYSTEM_CALL_EVENT)
+		return open_joint(hookup, joint, -1) || event_fail_to_open(event, error);
+	joint->link_fd =
+		bpf_raw_tracepoint_open(strchr(event->name, ':') + 1, hookup->config.program_fd);
+	if (joint->link_fd < 0 && errno == ENOENT)
 		return fail(error, ERROR_UNSUPPORTED,
 		            "--event %s: it is a probe that was added, not one of the kernel's "
 		            "tracepoints",
 		            event->name);
-	return event_fail_to_open(event, error);
+	return joint->link_fd >= 0 || event_fail_to_open(event, error);
 }
 
 Hookup *hookup_new(const HookupConfig *config, GError **error)
 {
-	bool is_tracepoint = config->event->kind == TRACEPOINT_EVENT;
-	int count = is_tracepoint ? 1 : config->cpu_count;
+	bool is_on_each_cpu = event_is_on_each_cpu(config->event);
+	int count = is_on_each_cpu ? config->cpu_count : 1;
 	g_autoptr(Hookup) hookup = g_malloc0(sizeof *hookup + count * sizeof *hookup->joints);
 
 	hookup->config = *config;
@@ -164,7 +169,7 @@ Hookup *hookup_new(const HookupConfig *config, GError **error)
 	hookup->tended_ns = monotonic_ns();
 	for (int i = 0; i < count; i++)
 		hookup->joints[i].event_fd = hookup->joints[i].link_fd = -1;
-	return (is_tracepoint ? open_tracepoint(hookup, error) : open_cpus(hookup, error))
+	return (is_on_each_cpu ? open_cpus(hookup, error) : open_tracepoint(hookup, error))
 	               ? g_steal_pointer(&hookup)
 	               : NULL;
 }
@@ -184,8 +189,7 @@ void hookup_free(Hookup *hookup)
 
 void hookup_refresh(Hookup *hookup)
 {
-	for (int cpu = 0; hookup->config.event->kind != TRACEPOINT_EVENT && cpu < hookup->count;
-	     cpu++)
+	for (int cpu = 0; event_is_on_each_cpu(hookup->config.event) && cpu < hookup->count; cpu++)
 		refresh_cpu(hookup, cpu);
 }
 
@@ -219,7 +223,25 @@ void hookup_tend(Hookup *hookup, int64_t now_ns)
 	}
 }
 
-const HookupFacts *hookup_facts(const Hookup *hookup)
+static uint64_t count_skipped(const Hookup *hookup)
 {
-	return &hookup->facts;
+	const HookupConfig *config = &hookup->config;
+	struct bpf_prog_info info = { 0 };
+	uint64_t hits = 0;
+
+	if (config->event->kind == TRACEPOINT_EVENT) {
+		bpf_obj_get_info_by_fd(config->program_fd, &info, &(uint32_t){ sizeof info });
+		return info.recursion_misses;
+	}
+	for (int cpu = 0; cpu < config->cpu_count; cpu++)
+		hits += config->tallies[cpu * MAX_EVENTS + config->index].host_hits;
+	return config->event->kind == SOFTWARE_EVENT ? MAX(hookup->kernel_count, hits) - hits : 0;
+}
+
+HookupFacts hookup_facts(const Hookup *hookup)
+{
+	HookupFacts facts = hookup->facts;
+
+	facts.skipped = count_skipped(hookup);
+	return facts;
 }

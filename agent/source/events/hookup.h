@@ -20,7 +20,8 @@ typedef struct {
 } HookupConfig;
 
 typedef struct {
-	uint64_t count;    /* the kernel's own, of a software event, once it has been closed */
+	/* On the whole host, as BPF was running already. It is complete after hookup_stop(). */
+	uint64_t skipped;
 	bool is_throttled; /* a counter's given period was too short, and is no longer used */
 	bool lacks_cpus;   /* some CPU has no such counter, or none free */
 } HookupFacts;
@@ -40,4 +41,4 @@ void hookup_refresh(Hookup *hookup);
 void hookup_tend(Hookup *hookup, int64_t now_ns);
 int64_t hookup_due_ns(const Hookup *hookup);
 
-const HookupFacts *hookup_facts(const Hookup *hookup);
+HookupFacts hookup_facts(const Hookup *hookup);

@@ -62,7 +62,7 @@ bool tracepoints_find(int folder, const char *name, Event *event)
 	if (g_strv_length(parts) < 2 || strchr(name, '/') ||
 	    !read_id(folder, parts[0], parts[1], &code.config[0]))
 		return false;
-	event->kind = TRACEPOINT_EVENT;
+	event->kind = g_str_equal(parts[0], "syscalls") ? SYSTEM_CALL_EVENT : TRACEPOINT_EVENT;
 	event_add_code(event, code);
 	return true;
 }

@@ -3,13 +3,13 @@
 
 #include <linux/types.h>
 
-enum { MAX_EVENTS = 16 };
+enum { MAX_EVENTS = 8 };
 
 /* One event on one CPU. A hit is one run of its program. */
 struct event_tally {
 	__u64 host_hits; /* in any task */
 	__u64 hits;      /* in targets */
-	__u64 thinned;   /* of those, while the event was throttled */
+	__u64 thinned;   /* of those, in rounds that were longer than the period */
 	__u64 samples;
 	__u64 unsent; /* the weight of those that found no walk, or no room in the buffer */
 	__u64 busy_ns;

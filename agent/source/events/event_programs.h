@@ -1,0 +1,16 @@
+/* Which BPF programs an event needs. */
+#pragma once
+
+#include "agent/source/events/event_list.h"
+
+struct bpf_program;
+struct sampler_bpf;
+
+/* The one that is attached to the event with that index. */
+struct bpf_program *event_programs_entry(const struct sampler_bpf *bpf, const EventList *list,
+                                         size_t index);
+
+void event_programs_choose_walkers(struct sampler_bpf *bpf, const EventList *list);
+
+/* From now on, these programs' walkers take the samples. Sets errno if it fails. */
+bool event_programs_use_walkers(const struct sampler_bpf *bpf);
