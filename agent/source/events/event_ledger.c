@@ -3,6 +3,7 @@
 #include "common/base/units.h"
 
 enum {
+	COSTLY_GAP_NS = 1000,
 	LEAST_TOLD_COUNT = 10,
 	LEAST_TOLD_SHARE = 100,     /* one in so many */
 	BLOCKS_BEFORE_TELLING = 12, /* a shorter recording tells of throttling at its end */
@@ -54,12 +55,26 @@ static void make_up(EventLedger *ledger, const SourceHost *host, uint64_t weight
 			   });
 }
 
+static void watch_host(EventLedger *ledger, const SourceHost *host, uint64_t hits, int64_t now_ns)
+{
+	int64_t elapsed_ns = now_ns - ledger->settled_ns;
+
+	if (ledger->settled_ns && hits - ledger->host_hits > (uint64_t)elapsed_ns / COSTLY_GAP_NS)
+		advise(ledger, host,
+		       "it fires over a million times a second, and counting each slows the "
+		       "process "
+		       "that fires it, target or not; a narrower event costs less");
+	ledger->settled_ns = now_ns;
+	ledger->host_hits = hits;
+}
+
 /* These have no numbers, so that a recording that never ends says each once. */
 void event_ledger_settle(EventLedger *ledger, const SourceHost *host, const struct event_tally *sum,
                          const HookupFacts *facts, int64_t now_ns)
 {
 	uint64_t owed = sum->unsent + ledger->unplaced - ledger->made_up;
 
+	watch_host(ledger, host, sum->host_hits, now_ns);
 	if (owed)
 		make_up(ledger, host, owed, now_ns);
 	if (is_worth_telling(ledger->made_up, ledger->written))

@@ -12,6 +12,8 @@ typedef struct {
 	uint64_t unplaced;      /* in processes whose mappings were unknown */
 	uint64_t made_up;       /* for those and the unsent, with no stack */
 	uint64_t throttled_blocks;
+	uint64_t host_hits; /* when it was last settled */
+	int64_t settled_ns;
 } EventLedger;
 
 void event_ledger_write(EventLedger *ledger, const SourceHost *host, SampleToWrite *sample);

@@ -17,7 +17,7 @@
 enum {
 	/* A new process has most of its faults before the agent has any rule for it. */
 	LEAST_BUFFER_SIZE = 8 << 20,
-	UNSAMPLED_HIT_NS = 15,
+	UNSAMPLED_HIT_NS = 50, /* as measured, with the way to the program */
 	LEAST_TOLD_TICKS = 5,
 	PERCENT = 100,
 };
@@ -280,7 +280,7 @@ static struct event_tally add_up(const Events *events, size_t index)
 	return sum;
 }
 
-/* The kernel drops a tick that comes during these two kinds' programs, and counts nothing. */
+/* Many kernels drop a tick that comes during these two kinds' programs, and count nothing. */
 static void tell_of_skipped_ticks(const Events *events)
 {
 	Tally *tally = events->host->tally;
@@ -298,8 +298,8 @@ static void tell_of_skipped_ticks(const Events *events)
 	if (ticks < LEAST_TOLD_TICKS || ticks * PERCENT < tally->summary.samples)
 		return;
 	g_autofree char *text = g_strdup_printf(
-		"the programs for --event ran in the targets for about %s, which the clock cannot "
-		"see, so cpu lacks about %s of that work",
+		"--event took about %s of the targets' CPU time, in which the kernel may skip the "
+		"clock; cpu can lack up to %s of that work",
 		format_duration((int64_t)busy_ns).text,
 		format_counted(ticks, "sample", "samples").text);
 

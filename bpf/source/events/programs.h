@@ -6,8 +6,8 @@
  * The invariant: the kernel never runs one event's program twice at once on a CPU, so a tally needs
  * no lock. Any other program can be under way, or come in between, so the walk is a spare one.
  *
- * Tracepoints are met raw where they can be. That costs half as much, and the kernel drops no tick
- * of the clock meanwhile, as it does during the other two types of program.
+ * Tracepoints are met raw where they can be. That costs less, and the kernel drops no tick of the
+ * clock meanwhile, as it may during the other two types of program.
  */
 #pragma once
 
