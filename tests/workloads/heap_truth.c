@@ -1,9 +1,10 @@
 /*
- * usage: heap_truth FILE zeros|links|text|untouched random|forward|backward|all [churn]
+ * usage: heap_truth FILE zeros|links|text|untouched random|forward|backward|all [refill|churn]
  *
  * Threads allocate objects of many sizes by all the forms, fill them, and free some in that order.
  * FILE gets a line "ADDRESS SIZE used|free" for each. It then prints "ready" and waits for the end
- * of its input. With "churn" the threads meanwhile allocate and free others, between those.
+ * of its input. With "refill" other objects are first allocated in the gaps, and with "churn" a
+ * thread keeps allocating and freeing others.
  */
 #include <fcntl.h>
 #include <malloc.h>
@@ -23,9 +24,8 @@ typedef struct {
 	bool is_freed;
 } Object;
 
-static Object objects[THREADS][OBJECTS];
-static const char *contents, *order;
-static bool churns;
+static Object objects[THREADS + 1][OBJECTS];
+static const char *contents, *order, *sequel = "";
 static pthread_barrier_t barrier;
 
 static uint32_t draw(uint64_t *seed)
@@ -93,6 +93,15 @@ static void fill(Object *own, size_t index, uint64_t *seed)
 		bytes[i] = "abcdefgh ijk"[draw(seed) % 12];
 }
 
+static void allocate_all(Object *own, uint64_t *seed)
+{
+	for (size_t i = 0; i < OBJECTS; i++) {
+		own[i].size = draw_size(seed);
+		own[i].address = allocate(seed, &own[i].size);
+		fill(own, i, seed);
+	}
+}
+
 static void free_some(Object *some, uint64_t *seed)
 {
 	for (size_t i = 0; i < OBJECTS; i++) {
@@ -126,16 +135,14 @@ static void *work(void *argument)
 	size_t thread = (size_t)argument;
 	uint64_t seed = thread + 1;
 
-	for (size_t i = 0; i < OBJECTS; i++) {
-		objects[thread][i].size = draw_size(&seed);
-		objects[thread][i].address = allocate(&seed, &objects[thread][i].size);
-		fill(objects[thread], i, &seed);
-	}
+	allocate_all(objects[thread], &seed);
 	pthread_barrier_wait(&barrier);
 	free_some(objects[thread ? THREADS - thread : 0], &seed);
 	pthread_barrier_wait(&barrier);
-	if (thread == 1 && churns)
+	if (thread == 1 && strcmp(sequel, "churn") == 0)
 		churn(&seed);
+	if (thread == 0 && strcmp(sequel, "refill") == 0)
+		allocate_all(objects[THREADS], &seed);
 	while (thread)
 		pause();
 	return NULL;
@@ -144,11 +151,12 @@ static void *work(void *argument)
 /* Without stdio's files, which would allocate. */
 static bool publish(const char *path)
 {
-	static char text[THREADS * OBJECTS * LINE];
+	static char text[(THREADS + 1) * OBJECTS * LINE];
 	size_t length = 0;
 
-	for (size_t thread = 0; thread < THREADS; thread++)
-		for (const Object *at = objects[thread]; at < objects[thread] + OBJECTS; at++)
+	for (size_t thread = 0; thread <= THREADS; thread++)
+		for (const Object *at = objects[thread]; at < objects[thread] + OBJECTS && at->size;
+		     at++)
 			length += snprintf(text + length, LINE, "%lx %zu %s\n",
 			                   (uintptr_t)at->address, at->size,
 			                   at->is_freed ? "free" : "used");
@@ -165,7 +173,8 @@ int main(int argc, char **argv)
 		return 2;
 	contents = argv[2];
 	order = argv[3];
-	churns = argc > 4;
+	if (argc > 4)
+		sequel = argv[4];
 	pthread_barrier_init(&barrier, NULL, THREADS);
 	for (size_t i = 1; i < THREADS; i++)
 		pthread_create(&thread, NULL, work, (void *)i);

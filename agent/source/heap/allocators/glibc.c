@@ -83,7 +83,7 @@ static bool note_main_arena(void *context, uint64_t address, const uint64_t *wor
 	Books *books = context;
 	uint64_t arena = address - LAST_BIN, next = words[4];
 
-	if (words[0] != address - HEADER_SIZE || words[1] != words[0] ||
+	if (words[0] != address - HEADER_SIZE || words[1] != words[0] || words[2] == address ||
 	    (next != arena && next != arena + WORD && (!next || next % OTHER_HEAP_ALIGNMENT > 64)))
 		return false;
 	books->main_fast_bins = arena + FAST_BINS;

@@ -10,7 +10,14 @@
 #include "agent/source/heap/allocators/names.h"
 #include "agent/source/heap/allocators/page_map.h"
 
-enum { ENTRY_CLASS_SHIFT = 48, ENTRY_IS_SLAB = 1, EXTENT_ALIGNMENT = 64, FREE_BITS = 64 };
+/* An entry of the map has a size class, a record's address and some flags. */
+enum {
+	ENTRY_CLASS_SHIFT = 48,
+	ENTRY_IS_SLAB = 1,
+	ENTRY_IS_INACTIVE = 7 << 2, /* from 5.3 */
+	EXTENT_ALIGNMENT = 64,
+	FREE_BITS = 64, /* their offset in a slab's record */
+};
 
 /* How its record begins. */
 typedef struct {
@@ -61,7 +68,7 @@ static const PageMapKind page_map_kind = {
 
 /*
  * The record has a state of 0 just below the same size class as the map's, at a place that moved in
- * 5.1 and 5.3. A free extent's record has a class that is none, and matches at no place.
+ * 5.1 and 5.3. That of a free extent in an earlier release matches at no place.
  */
 static bool is_active(const Extent *extent, unsigned size_class)
 {
@@ -134,7 +141,7 @@ static ObjectState look_at_extent(const PageMap *map, ProcessMemory *memory, uin
 	uint64_t page_size = UINT64_C(1) << map->shape.page_bits;
 	Extent extent;
 
-	if (!record_of(entry) ||
+	if (!record_of(entry) || entry & ENTRY_IS_INACTIVE ||
 	    !process_memory_read(memory, record_of(entry), &extent, sizeof extent))
 		return OBJECT_FREE;
 	extent.size &= -page_size;
