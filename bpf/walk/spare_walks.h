@@ -22,10 +22,11 @@ struct {
 /* NULL if all of this CPU's are taken. */
 static __always_inline struct walk *take_spare_walk(void)
 {
-	__u32 first = bpf_get_smp_processor_id() * SPARE_WALKS_A_CPU, index = first;
+	__u32 first = bpf_get_smp_processor_id() * SPARE_WALKS_A_CPU;
 
-	for (; index < first + SPARE_WALKS_A_CPU; index++) {
-		struct spare_walk *spare = array_at(&spare_walks, index);
+#pragma unroll
+	for (__u32 i = 0; i < SPARE_WALKS_A_CPU; i++) {
+		struct spare_walk *spare = array_at(&spare_walks, first + i);
 
 		if (spare && !__sync_lock_test_and_set(&spare->is_taken, 1))
 			return &spare->walk;
