@@ -28,7 +28,7 @@ test_packages=(
 	busybox-static cpio lz4 musl-tools openssl qemu-system-x86 qemu-system-arm e2fsprogs
 	default-jdk-headless:javac erlang-base:erlc gunicorn luajit perl php-cli:php ruby:ruby sudo wrk
 	elixir:elixir erlang-dev erlang-runtime-tools strace libboost-context-dev libst-dev postgresql
-	heaptrack libjemalloc2 libtcmalloc-minimal4
+	heaptrack libjemalloc-dev libmimalloc2.0 libtcmalloc-minimal4
 )
 bench_packages=(
 	dav1d ffmpeg gmp-ecm gnupg gnutls-bin isal libblis4-serial libcoro-perl libjpeg-turbo-progs

@@ -1,8 +1,9 @@
 /*
  * usage: look_at_heap PID [OBJECTS]
  *
- * Prints each allocator of the process, with the addresses of its functions. OBJECTS is a file of
- * lines "ADDRESS SIZE", for each of which the first allocator's answer is then printed.
+ * Prints each allocator of the process: its name, its file, the addresses of its functions and, if
+ * it is linked in, the names of its own code. With OBJECTS, a file of lines "ADDRESS SIZE", it
+ * prints the first allocator's answer for each instead.
  */
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,11 +23,20 @@ static void add_range(void *context, const MappedRange *range)
 		mapping->module->is_executable = true;
 }
 
-static void print_allocator(const FoundAllocator *found)
+static void print_if_own(void *found, const char *name, uint64_t address)
+{
+	if (allocator_has_code(found, address))
+		printf("%s ", name);
+}
+
+static void print_allocator(FoundAllocator *found)
 {
 	printf("%s\t%s\t", allocator_name(found), found->module->path);
 	for (guint i = 0; i < found->functions->len; i++)
 		printf("%" PRIx64 " ", g_array_index(found->functions, HeapFunction, i).address);
+	printf("\t");
+	if (found->is_linked_in)
+		elf_visit_functions(found->module->image, print_if_own, found);
 	printf("\n");
 }
 

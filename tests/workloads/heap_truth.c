@@ -16,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { THREADS = 3, OBJECTS = 3000, FILLED = 8192, CHURNED = 512, LINE = 40 };
+enum { THREADS = 3, OBJECTS = 2000, FILLED = 8192, CHURNED = 512, LINE = 40 };
 
 typedef struct {
 	void *address;

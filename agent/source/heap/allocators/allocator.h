@@ -16,9 +16,11 @@ typedef struct Allocator Allocator;
 typedef struct {
 	const Allocator *allocator;
 	HostModule *module;
-	uint64_t bias;     /* of that module */
-	GArray *functions; /* of HeapFunction, each address once, the least used first */
-	void *state;       /* the allocator's own */
+	bool is_linked_in;         /* that module has the code of its callers too */
+	uint64_t bias;             /* of that module */
+	GArray *functions;         /* of HeapFunction, each address once, the least used first */
+	GHashTable *own_functions; /* for allocator_has_code(), which fills it */
+	void *state;               /* the allocator's own */
 } FoundAllocator;
 
 typedef enum {
@@ -37,6 +39,20 @@ GArray *allocators_find(const Process *process);
 /* For messages: "glibc", "jemalloc" and so on. */
 const char *allocator_name(const FoundAllocator *found);
 
-/* For an object of `size` bytes, as they were asked for. The process runs on meanwhile. */
+/*
+ * Whether a stack with a frame at this address, as in the file's symbols, is at work for the
+ * allocator. In a library of its own, or the C library, any is. Where it is linked into other code,
+ * those in its probed functions are, and in the functions that they end by jumping to. The loader
+ * of glibc maps memory by system calls of its own, and that of musl is in the C library.
+ */
+bool allocator_has_code(FoundAllocator *found, uint64_t address);
+
+/*
+ * An object that was freed is OBJECT_IN_USE again once the address is handed out for a size that is
+ * alike. What is read of thread caches serves for a moment, so call it in rounds, and only for
+ * objects that are older than the round.
+ *
+ * For an object of `size` bytes, as they were asked for. The process runs on meanwhile.
+ */
 ObjectState allocator_look(FoundAllocator *found, ProcessMemory *memory, uint64_t address,
                            uint64_t size);

@@ -1,5 +1,6 @@
 #include "agent/source/heap/allocators/functions.h"
 #include "agent/source/heap/allocators/names.h"
+#include "agent/source/heap/allocators/own_code.h"
 
 /* A static program may have a C library's mark beside another allocator, so those come last. */
 static const Allocator *const allocators[] = {
@@ -24,9 +25,17 @@ static void clear_found(void *element)
 	FoundAllocator *found = element;
 
 	g_clear_pointer(&found->functions, g_array_unref);
+	g_clear_pointer(&found->own_functions, g_hash_table_unref);
 	if (found->state && found->allocator->clear_state)
 		found->allocator->clear_state(found->state);
 	g_clear_pointer(&found->state, g_free);
+}
+
+static bool exports_malloc(const HostModule *module, const char *prefix)
+{
+	g_autofree char *name = g_strconcat(prefix, "malloc", NULL);
+
+	return heap_names_find(module, name) && heap_names_dynamic_index(module, name);
 }
 
 static void add(Search *search, const LinkedFile *file, const Allocator *allocator,
@@ -36,6 +45,8 @@ static void add(Search *search, const LinkedFile *file, const Allocator *allocat
 	FoundAllocator found = {
 		.allocator = allocator,
 		.module = file->module,
+		.is_linked_in =
+			file->module->is_executable || !exports_malloc(file->module, prefix),
 		.bias = file->bias,
 		.functions = heap_functions_choose(&search->linkage, file, allocator, prefix),
 	};
@@ -80,6 +91,20 @@ GArray *allocators_find(const Process *process)
 const char *allocator_name(const FoundAllocator *found)
 {
 	return found->allocator->name;
+}
+
+bool allocator_has_code(FoundAllocator *found, uint64_t address)
+{
+	if (!found->is_linked_in)
+		return true;
+	if (!module_is_open(found->module))
+		return false;
+	if (!found->own_functions)
+		found->own_functions = own_code_find(found->module, found->functions);
+	const ElfSymbol *function = symbol_table_find(module_symbols(found->module), address);
+
+	return function &&
+	       g_hash_table_contains(found->own_functions, GSIZE_TO_POINTER(function->address));
 }
 
 ObjectState allocator_look(FoundAllocator *found, ProcessMemory *memory, uint64_t address,

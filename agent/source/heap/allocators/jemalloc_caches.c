@@ -101,7 +101,7 @@ static bool find_bins(const Search *search, bool has_counts)
 /* The link to the next thread's data is followed, there, by one that leads back. */
 static bool find_link(const Search *search, uint64_t thread)
 {
-	for (size_t offset = 0; offset < search->caches->bins[0]; offset += WORD) {
+	for (size_t offset = 0; offset < THREAD_DATA_SIZE; offset += WORD) {
 		uint64_t next;
 
 		memcpy(&next, search->data + offset, sizeof next);

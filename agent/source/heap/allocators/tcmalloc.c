@@ -10,7 +10,7 @@
 #include "agent/source/heap/allocators/page_map.h"
 #include "agent/source/heap/allocators/tcmalloc_caches.h"
 
-enum { MAX_SPAN_COPY = 64 << 10, MAX_SPAN_PAGES = 128 };
+enum { MAX_SPAN_COPY = 64 << 10, MAX_SPAN_OBJECTS = 8192 };
 
 /* As it lies in memory. */
 typedef struct {
@@ -91,7 +91,7 @@ static ObjectState look_at_small(Books *books, const FoundAllocator *found, Proc
 	uint64_t length = span->pages << books->map.shape.page_bits;
 	uint64_t each = tcmalloc_class_size(&books->caches, found, memory, span->size_class);
 
-	if (!each || span->pages > MAX_SPAN_PAGES)
+	if (!each || length / each > MAX_SPAN_OBJECTS)
 		return OBJECT_UNKNOWN;
 	if ((address - start) % each || address - start + each > length ||
 	    !may_be_for(each, MIN(address & -address, each), size))

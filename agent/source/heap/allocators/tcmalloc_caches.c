@@ -209,14 +209,16 @@ static void read_batches(Walk *walk, uint64_t address)
 			keep_steps(walk);
 }
 
-static void make_room(TcmallocCaches *caches)
+static bool make_room(TcmallocCaches *caches, int64_t now_ns)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < MAX_SIZE_CLASSES; i++)
-		kept += caches->classes[i].links ? g_hash_table_size(caches->classes[i].links) : 0;
-	if (kept > MAX_KEPT)
-		tcmalloc_caches_clear(caches);
+	for (CachedClass *at = caches->classes; at < caches->classes + MAX_SIZE_CLASSES; at++) {
+		if (now_ns > at->expires_ns)
+			g_clear_pointer(&at->links, g_hash_table_unref);
+		kept += at->links ? g_hash_table_size(at->links) : 0;
+	}
+	return kept <= MAX_KEPT;
 }
 
 static void read_class(TcmallocCaches *caches, ProcessMemory *memory, unsigned size_class)
@@ -226,8 +228,8 @@ static void read_class(TcmallocCaches *caches, ProcessMemory *memory, unsigned s
 	Walk walk = { memory, cached, steps, MAX_STEPS };
 	int64_t began_ns = monotonic_ns();
 
-	g_clear_pointer(&cached->links, g_hash_table_unref);
-	make_room(caches);
+	if (!make_room(caches, began_ns))
+		return;
 	cached->links = g_hash_table_new(NULL, NULL);
 	if (began_ns > caches->threads_expire_ns)
 		list_threads(caches, memory);
@@ -251,6 +253,8 @@ ObjectState tcmalloc_caches_look(TcmallocCaches *caches, ProcessMemory *memory, 
 
 	if (!cached->links || monotonic_ns() > cached->expires_ns)
 		read_class(caches, memory, size_class);
+	if (!cached->links)
+		return OBJECT_UNKNOWN;
 	/* One that has another first word by now has been handed out since. */
 	if (g_hash_table_lookup_extended(cached->links, GSIZE_TO_POINTER(address), NULL,
 	                                 &link_then) &&
