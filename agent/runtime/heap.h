@@ -5,13 +5,14 @@
 #pragma once
 
 #include "agent/process/process_table.h"
+#include "common/base/clock.h"
 #include "common/trace/writer_input.h"
 
 /* Objects of one size from one stack. Counts are scaled up, and cover the program's whole life. */
 typedef struct {
 	uint32_t number; /* they count from 0 */
 	uint64_t size;
-	double allocated; /* these two never fall */
+	double allocated; /* it never falls */
 	double judged;
 	double survivors; /* of the judged */
 	double share;     /* of the rest, how much is thought to be in use */
@@ -19,12 +20,16 @@ typedef struct {
 } HeapSite;
 
 typedef struct {
-	const Process *process;
-	int64_t until_cpu_ns; /* of the thread. The next query goes on where this one stops */
+	int64_t until_ns; /* monotonic. The next query goes on where this one stops */
 	/* For each site that has changed. */
 	void (*take)(void *context, const HeapSite *site);
 	void *context;
 } HeapQuery;
+
+static inline bool heap_query_is_late(const HeapQuery *query)
+{
+	return monotonic_ns() >= query->until_ns;
+}
 
 typedef enum {
 	HEAP_READ,

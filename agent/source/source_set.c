@@ -29,10 +29,20 @@ struct SourceSet {
 		if (member->state && member->source->function) \
 	member->source->function(member->state, ##__VA_ARGS__)
 
+/* Several sources may feed the same ones. */
+static bool has_metrics(const SourceSet *set, const TraceMetric *metrics)
+{
+	FOR_EACH_MEMBER (set, member)
+		if (member->source->metrics == metrics)
+			return true;
+	return false;
+}
+
 static void add_member(SourceSet *set, const Source *source)
 {
+	if (!has_metrics(set, source->metrics))
+		g_array_append_vals(set->metrics, source->metrics, source->metric_count);
 	set->members[set->count++].source = source;
-	g_array_append_vals(set->metrics, source->metrics, source->metric_count);
 	if (source->add_metrics)
 		source->add_metrics(set->options, set->metrics);
 	for (size_t i = 0; i < source->record_count; i++)

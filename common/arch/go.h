@@ -33,6 +33,15 @@ typedef struct {
 	uint32_t thread_goroutine;
 } GoOffsets;
 
+typedef enum { GO_LOADS = 1, GO_STORES = 2, GO_POINTS = 4 } GoUse;
+
+/* A use of a global variable. */
+typedef struct {
+	uint64_t address;
+	GoUse use;    /* GO_POINTS unless it is a plain move */
+	uint8_t size; /* of such a move */
+} GoAccess;
+
 typedef struct GoArch {
 	uint8_t quantum;            /* the unit of code sizes in Go's table */
 	uint8_t goroutine_register; /* NO_REGISTER if the thread pointer always leads to it */
@@ -46,6 +55,6 @@ typedef struct GoArch {
 	UnwindRule (*rule)(GoFrameKind kind, int32_t depth);
 	/* False if the code is not as expected. */
 	bool (*read_offsets)(const GoSamples *samples, GoOffsets *offsets);
-	/* The addresses of the first variables that it reads. False if it has fewer. */
-	bool (*find_variables)(GoSample sample, uint64_t *addresses, size_t count);
+	/* Moves past the next use of a variable. False at the end. */
+	bool (*next_access)(GoSample *sample, GoAccess *access);
 } GoArch;

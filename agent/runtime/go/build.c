@@ -29,6 +29,21 @@ static const char *const NAMES[GO_CODE_COUNT] = {
 	[GO_VISIT_LIST] = "runtime.forEachGRace",
 	[GO_EXIT] = "runtime.goexit",
 	[GO_SET_LABELS] = "runtime/pprof.runtime_setProfLabel",
+	[GO_SAMPLE_OBJECT] = "runtime.profilealloc",
+	[GO_DRAW_DISTANCE] = "runtime.nextSample",
+	[GO_READ_SETTINGS] = "runtime.parsedebugvars",
+	[GO_READ_SETTING_LIST] = "runtime.parsegodebug",
+	[GO_FIND_BUCKET] = "runtime.stkbucket",
+	[GO_COUNT_FREE] = "runtime.mProf_Free",
+	[GO_PUBLISH] = "runtime.mProf_FlushLocked",
+	[GO_COUNT_OBJECT] = "runtime.mProf_Malloc",
+	[GO_TAKE_SPAN] = "runtime.(*mheap).alloc.func1",
+	[GO_SWEEP_SPAN] = "runtime.sweepone",
+	[GO_ASK_SWEEP] = "runtime.isSweepDone",
+	[GO_BEGIN_SWEEP] = "runtime.gcSweep",
+	[GO_SET_PHASE] = "runtime.setGCPhase",
+	[GO_BEGIN_MARKING] = "runtime.gcStart",
+	[GO_END_MARKING] = "runtime.gcMarkTermination",
 };
 
 static unsigned read_minor_version(const ElfImage *image, const ElfSection *section)
@@ -88,17 +103,12 @@ static bool read_offsets(const ElfImage *image, GoBuild *build)
 	        offsets->thread_goroutine) <= UINT16_MAX;
 }
 
-/* The first of these functions is compiled into the second, unless inlining is off. */
-static void find_list(const ElfImage *image, GoBuild *build)
+static void find_variables(const ElfImage *image, GoBuild *build)
 {
-	GoCode code = build->code[build->code[GO_GET_LIST].size ? GO_GET_LIST : GO_VISIT_LIST];
-	uint8_t bytes[MAX_CODE_SIZE];
-	uint64_t addresses[2];
+	GoSearch search = { build->arch, image, build->code };
 
-	if (!build->arch->find_variables(read_code(image, code, bytes), addresses, 2))
-		return;
-	build->list_length = addresses[0];
-	build->list = addresses[1];
+	go_variables_find_list(&search, &build->list_length, &build->list);
+	build->heap = go_variables_find_heap(&search);
 }
 
 static bool find_switches(const Arch *arch, const GoTable *table, GoBuild *build)
@@ -125,7 +135,7 @@ static bool read_runtime(const Arch *arch, const GoTable *table, GoBuild *build)
 	for (GoCodeKind kind = 0; kind < GO_OPTIONAL; kind++)
 		if (!build->code[kind].size)
 			return false;
-	find_list(table->image, build);
+	find_variables(table->image, build);
 	return build->minor_version >= GO_OLDEST_MINOR && build->minor_version <= GO_NEWEST_MINOR &&
 	       read_offsets(table->image, build) && find_switches(arch, table, build);
 }

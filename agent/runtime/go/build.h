@@ -1,8 +1,7 @@
 /* What the file of a Go program tells about its runtime. */
 #pragma once
 
-#include "common/arch/go.h"
-#include "common/elf/image.h"
+#include "agent/runtime/go/variables.h"
 
 enum { GO_OLDEST_MINOR = 18, GO_NEWEST_MINOR = 26 };
 
@@ -11,33 +10,6 @@ typedef enum {
 	GO_UNKNOWN_RUNTIME,
 	GO_UNKNOWN_TABLE,
 } GoSupport;
-
-/* Functions of the runtime. */
-typedef enum {
-	GO_SYSTEM_STACK,
-	GO_CALL_C,
-	GO_MORE_STACK,
-	GO_SWITCH_COUNT, /* those go over to the thread's own stack */
-	GO_SWITCH_MARK = GO_SWITCH_COUNT,
-	GO_TO_SCHEDULER,
-	GO_TO_GOROUTINE,
-	GO_SCHEDULE,
-	GO_YIELD,
-	GO_PARK_PREEMPTED,
-	GO_EXIT,
-	GO_OPTIONAL, /* the linker drops what a program does not use */
-	GO_SET_LABELS = GO_OPTIONAL,
-	GO_CALLBACK,
-	GO_SAVE_GOROUTINE,
-	GO_GET_LIST,
-	GO_VISIT_LIST,
-	GO_CODE_COUNT,
-} GoCodeKind;
-
-typedef struct {
-	uint64_t start;
-	uint64_t size; /* 0 if the program lacks it */
-} GoCode;
 
 typedef struct {
 	GoSupport support;
@@ -51,6 +23,7 @@ typedef struct {
 	/* The variables with the length and the address of the list of all goroutines, or 0. */
 	uint64_t list_length;
 	uint64_t list;
+	GoHeapVariables heap;
 } GoBuild;
 
 /* A new one, or NULL if the file is not Go's. */

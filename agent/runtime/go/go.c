@@ -1,8 +1,9 @@
 /*
  * Go's frames are native ones, which its table unwinds and names (common/elf/). This adds what only
  * the goroutine knows: its pprof labels, and the callers that a switch of stacks hides. It also
- * lists the goroutines that are parked.
+ * lists the goroutines that are parked, and reads the heap's profile.
  */
+#include "agent/runtime/go/heap.h"
 #include "agent/runtime/go/labels.h"
 #include "agent/runtime/go/switches.h"
 #include "agent/runtime/go/tasks.h"
@@ -175,6 +176,21 @@ static size_t list_tasks(void *state, const TaskQuery *query)
 	return count;
 }
 
+static HeapReader *open_heap(void *state, const Process *process)
+{
+	const Go *go = state;
+	GoProgram program;
+
+	if (!find_program(process, &program))
+		return NULL;
+	if (program.build->support == GO_KNOWN && program.build->heap.buckets)
+		return go_heap_open(go->host, &program, process);
+	runtime_advise(go->host,
+	               "the runtime in %s is not that of Go 1.%d to 1.%d, so its heap is missing",
+	               program.mapping->module->path, GO_OLDEST_MINOR, GO_NEWEST_MINOR);
+	return NULL;
+}
+
 static void sweep(void *state, const ProcessTable *processes, G_GNUC_UNUSED int64_t now_ns)
 {
 	process_states_sweep(((Go *)state)->tasks, processes);
@@ -193,5 +209,6 @@ const Runtime go_runtime = {
 	.cross_stacks = cross_stacks,
 	.merge_frames = merge_frames,
 	.list_tasks = list_tasks,
+	.open_heap = open_heap,
 	.sweep = sweep,
 };

@@ -1,6 +1,5 @@
 #include "agent/runtime/go/parked_stack.h"
 
-#include "common/base/clock.h"
 #include "common/unwind/go.h"
 
 enum { MAX_SITES = 1 << 14, MAX_ROOT_SIZE = 128, NOT_SAVED = -1 };
@@ -49,16 +48,6 @@ void go_sites_free(GoSites *sites)
 		return;
 	g_hash_table_unref(sites->by_address);
 	g_free(sites);
-}
-
-void go_parked_walk_wake(const GoParkedWalk *walk, const Mapping *mapping)
-{
-	const Process *process = walk->query->process;
-	MappedFile file = { .range = &(MappedRange){ .start = mapping->start, .end = mapping->end },
-		            .tid = process->pid,
-		            .parent_pid = process->parent_pid };
-
-	module_table_wake(walk->modules, mapping->module, &file, monotonic_ns());
 }
 
 static int32_t place_of(const UnwindRule *rule, uint8_t number)
@@ -125,7 +114,7 @@ static const Site *find_site(const GoParkedWalk *walk, uint64_t address, bool is
 
 	if (!mapping)
 		return NULL;
-	go_parked_walk_wake(walk, mapping);
+	go_wake_module(walk->modules, walk->query->process, mapping);
 	if (site || !read_site(mapping, address, is_exact, &read))
 		return site;
 	read.is_mark = go_program_is_in(walk->program, GO_SWITCH_MARK, address);

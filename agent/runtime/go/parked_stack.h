@@ -17,9 +17,6 @@ typedef struct {
 	GArray *frames; /* of FrameKey, for the last task */
 } GoParkedWalk;
 
-/* Opens the module of that mapping if it was closed as idle. Its frames cannot be named else. */
-void go_parked_walk_wake(const GoParkedWalk *walk, const Mapping *mapping);
-
 /* Sets the task's frames, their end and `is_system`; and its state, unless that is runnable. */
 void go_parked_walk(const GoParkedWalk *walk, const Goroutine *goroutine, MemoryCopy stack,
                     Task *task);

@@ -1,5 +1,7 @@
 #include "agent/runtime/go/program.h"
 
+#include "common/base/clock.h"
+
 G_STATIC_ASSERT(sizeof(struct go_layout) <= sizeof(struct runtime_layout));
 
 /* The first release with that change. */
@@ -38,4 +40,13 @@ struct go_layout go_program_layout(const GoProgram *program)
 		.callback_size = build->arch->callback_size,
 		.has_label_map = minor < LABEL_SLICE_MINOR,
 	};
+}
+
+void go_wake_module(ModuleTable *modules, const Process *process, const Mapping *mapping)
+{
+	MappedFile file = { .range = &(MappedRange){ .start = mapping->start, .end = mapping->end },
+		            .tid = process->pid,
+		            .parent_pid = process->parent_pid };
+
+	module_table_wake(modules, mapping->module, &file, monotonic_ns());
 }

@@ -23,3 +23,6 @@ static inline bool go_program_is_in(const GoProgram *program, GoCodeKind kind, u
 
 /* For a build that is GO_KNOWN. */
 struct go_layout go_program_layout(const GoProgram *program);
+
+/* Opens the module of that mapping if it was closed as idle. Its frames cannot be named else. */
+void go_wake_module(ModuleTable *modules, const Process *process, const Mapping *mapping);

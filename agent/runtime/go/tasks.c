@@ -183,7 +183,7 @@ size_t go_tasks_list(GoTasks *tasks, GoReader *reader, ModuleTable *modules, con
 		        groups,         monotonic_ns() };
 	int64_t start_ns = cpu_ns(), spare_ns = query->spare_ns ? *query->spare_ns : 0;
 
-	go_parked_walk_wake(&round.walk, reader->program->mapping);
+	go_wake_module(modules, query->process, reader->program->mapping);
 	go_roster_update(round.roster, reader->length, round.now_ns);
 	survey(&round, start_ns + spare_ns + query->limit_ns / 2);
 	spare_ns = MIN(spare_ns, cpu_ns() - start_ns);

@@ -104,6 +104,11 @@ static bool is_page_address(uint32_t instruction)
 	return (instruction & 0x9f000000) == 0x90000000; /* adrp */
 }
 
+static bool is_addition(uint32_t instruction)
+{
+	return instruction >> 22 == 0x244;
+}
+
 /* What an instruction at `address` leaves in that register, if it builds a number there. */
 static uint64_t build_number(uint32_t instruction, uint64_t address, uint8_t target,
                              uint64_t number)
@@ -116,7 +121,7 @@ static uint64_t build_number(uint32_t instruction, uint64_t address, uint8_t tar
 		return number;
 	if (is_page_address(instruction))
 		return (address & ~0xfffULL) + ((uint64_t)pages << 12);
-	if (instruction >> 22 == 0x244) /* add */
+	if (is_addition(instruction))
 		return number + (instruction >> 10 & 0xfff);
 	if (instruction >> 23 == 0x1a5) /* movz */
 		return part << shift;
@@ -160,24 +165,43 @@ static bool read_offsets(const GoSamples *samples, GoOffsets *offsets)
 	        read_set_labels(samples->set_labels.bytes, offsets));
 }
 
-/* An atomic load takes no offset, so an add completes each address. */
-static bool find_variables(GoSample sample, uint64_t *addresses, size_t count)
+/* Completes the access if it is a move by that register: at an offset, ordered, or of a pair. */
+static void read_move(uint32_t instruction, uint8_t base, GoAccess *access)
 {
-	Cursor code = sample.bytes;
-	size_t found = 0;
+	bool has_offset = (instruction & 0x3f800000) == 0x39000000;
+	bool is_ordered = (instruction & 0x3fbffc00) == 0x089ffc00;
+	bool is_pair = (instruction & 0xffbf8000) == 0xa9000000;
 
-	while (found < count && cursor_remaining(&code) >= INSTRUCTION_SIZE) {
-		uint64_t address = sample.address + code.position;
-		uint32_t instruction = cursor_u32(&code);
+	if ((instruction >> 5 & 31) != base || (!has_offset && !is_ordered && !is_pair))
+		return;
+	access->use = instruction >> 22 & 1 ? GO_LOADS : GO_STORES;
+	access->size = is_pair ? 2 * WORD : 1 << (instruction >> 30);
+	if (has_offset)
+		access->address += (uint64_t)(instruction >> 10 & 0xfff) * access->size;
+}
+
+/* An adrp gives the page, and an add or the move itself the rest. */
+static bool next_access(GoSample *sample, GoAccess *access)
+{
+	while (cursor_remaining(&sample->bytes) >= INSTRUCTION_SIZE) {
+		uint64_t address = sample->address + sample->bytes.position;
+		uint32_t instruction = cursor_u32(&sample->bytes);
 		uint8_t target = instruction & 31;
 
 		if (!is_page_address(instruction))
 			continue;
-		uint64_t page = build_number(instruction, address, target, 0);
+		Cursor ahead = sample->bytes;
+		uint32_t next = cursor_u32(&ahead);
 
-		addresses[found++] = build_number(cursor_u32(&code), address, target, page);
+		*access = (GoAccess){ build_number(instruction, address, target, 0), GO_POINTS, 0 };
+		if (is_addition(next)) {
+			access->address = build_number(next, address, target, access->address);
+			next = cursor_u32(&ahead);
+		}
+		read_move(next, target, access);
+		return true;
 	}
-	return found == count;
+	return false;
 }
 
 const GoArch arm64_go = {
@@ -189,5 +213,5 @@ const GoArch arm64_go = {
 	.signal_return_names = (const char *const[]){ NULL }, /* the vDSO has it */
 	.rule = rule_of,
 	.read_offsets = read_offsets,
-	.find_variables = find_variables,
+	.next_access = next_access,
 };

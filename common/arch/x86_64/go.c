@@ -1,6 +1,7 @@
 #include "common/arch/x86_64/go.h"
 
 #include "common/arch/x86_64/decode.h"
+#include "common/arch/x86_64/encoding.h"
 #include "common/arch/x86_64/registers.h"
 #include "common/arch/x86_64/rules.h"
 
@@ -95,18 +96,26 @@ static bool read_offsets(const GoSamples *samples, GoOffsets *offsets)
 	        read_set_labels(samples->set_labels.bytes, offsets));
 }
 
-/* mov N(%rip), REGISTER */
-static bool find_variables(GoSample sample, uint64_t *addresses, size_t count)
+static bool next_access(GoSample *sample, GoAccess *access)
 {
-	enum { WIDE = 0x48, LOAD = 0x8b, RELATIVE = 5, SIZE = 7 };
-	size_t found = 0;
+	enum { STORE = 0x89, LOAD = 0x8b };
+	Encoding encoding;
 
-	for (Cursor next; found < count && (next = next_instruction(&sample.bytes)).size;)
-		if (next.size == SIZE && (cursor_u8(&next) & 0xf8) == WIDE &&
-		    cursor_u8(&next) == LOAD && (cursor_u8(&next) & 0xc7) == RELATIVE)
-			addresses[found++] =
-				sample.address + sample.bytes.position + (int32_t)cursor_u32(&next);
-	return found == count;
+	for (Cursor next; (next = next_instruction(&sample->bytes)).size;) {
+		if (!encoding_read(next, &encoding) || encoding.operand != CODE_IP)
+			continue;
+		*access = (GoAccess){
+			.address = sample->address + sample->bytes.position + encoding.displacement,
+			.use = encoding.opcode == LOAD    ? GO_LOADS
+			       : encoding.opcode == STORE ? GO_STORES
+			                                  : GO_POINTS,
+			.size = encoding.rex & REX_W ? WORD
+			        : encoding.is_16_bit ? 2
+			                             : 4,
+		};
+		return true;
+	}
+	return false;
 }
 
 const GoArch x86_64_go = {
@@ -120,5 +129,5 @@ const GoArch x86_64_go = {
 		(const char *const[]){ "runtime.sigreturn", "runtime.sigreturn__sigaction", NULL },
 	.rule = rule_of,
 	.read_offsets = read_offsets,
-	.find_variables = find_variables,
+	.next_access = next_access,
 };
