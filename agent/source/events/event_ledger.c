@@ -114,10 +114,7 @@ void event_ledger_close(const EventLedger *ledger, const SourceHost *host,
 	if (sum->hits || (ledger->event->kind == COUNTER_EVENT && ledger->event->period))
 		advise(ledger, host, "no samples; a target had fewer events than one period");
 	else if (sum->host_hits)
-		advise(ledger, host,
-		       "no samples; it fired only in other tasks, such as the kernel's workers, "
-		       "which "
-		       "--all sees");
+		advise(ledger, host, "no samples; it fired only in tasks that are no targets");
 	else
 		advise(ledger, host, "no samples; it never fired");
 }

@@ -16,7 +16,7 @@ struct bpf_program *event_programs_entry(const struct sampler_bpf *bpf, const Ev
 	               : bpf_object__find_program_by_name(bpf->obj, name);
 }
 
-void event_programs_choose_walkers(struct sampler_bpf *bpf, const EventList *list)
+void event_programs_choose(struct sampler_bpf *bpf, const EventList *list)
 {
 	struct bpf_program *const walkers[] = {
 		[COUNTER_EVENT] = bpf->progs.walk_at_event,
@@ -25,8 +25,10 @@ void event_programs_choose_walkers(struct sampler_bpf *bpf, const EventList *lis
 		[SYSTEM_CALL_EVENT] = bpf->progs.walk_at_system_call,
 	};
 
-	for (size_t i = 0; i < list->count; i++)
+	for (size_t i = 0; i < list->count; i++) {
+		bpf_program__set_autoload(event_programs_entry(bpf, list, i), true);
 		bpf_program__set_autoload(walkers[list->events[i].kind], true);
+	}
 }
 
 static bool fill_slot(const struct bpf_map *slot, const struct bpf_program *walker)
@@ -37,7 +39,7 @@ static bool fill_slot(const struct bpf_map *slot, const struct bpf_program *walk
 	       bpf_map_update_elem(bpf_map__fd(slot), &(uint32_t){ 0 }, &fd, BPF_ANY) == 0;
 }
 
-bool event_programs_use_walkers(const struct sampler_bpf *bpf)
+bool event_programs_chain(const struct sampler_bpf *bpf)
 {
 	return fill_slot(bpf->maps.event_walker, bpf->progs.walk_at_event) &&
 	       fill_slot(bpf->maps.system_call_walker, bpf->progs.walk_at_system_call) &&

@@ -10,7 +10,7 @@ struct sampler_bpf;
 struct bpf_program *event_programs_entry(const struct sampler_bpf *bpf, const EventList *list,
                                          size_t index);
 
-void event_programs_choose_walkers(struct sampler_bpf *bpf, const EventList *list);
+void event_programs_choose(struct sampler_bpf *bpf, const EventList *list);
 
-/* From now on, these programs' walkers take the samples. Sets errno if it fails. */
-bool event_programs_use_walkers(const struct sampler_bpf *bpf);
+/* Lets the entries reach the walkers, once they are loaded. Sets errno if it fails. */
+bool event_programs_chain(const struct sampler_bpf *bpf);

@@ -5,14 +5,11 @@
 #include "agent/source/events/event_ledger.h"
 #include "agent/source/events/event_programs.h"
 #include "agent/source/interrupts.h"
-#include "agent/source/stepped_programs.h"
 #include "bpf/skeleton.h"
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/fd.h"
 #include "common/base/units.h"
-
-#define LOADING_LOOK_NS (2 * NS_PER_MS)
 
 enum {
 	/* A new process has most of its faults before the agent has any rule for it. */
@@ -29,8 +26,6 @@ typedef struct {
 	Hookup *hookups[MAX_EVENTS];
 	const volatile struct event_tally *tallies;
 	const volatile struct cpu_mark *marks;
-	SteppedPrograms *walkers;
-	bool is_loading;
 	Interrupts *interrupts;
 } Events;
 
@@ -85,20 +80,7 @@ static void add_programs(const GivenOptions *options, struct sampler_bpf *bpf)
 	EventList list;
 
 	event_list_parse(options->values[OPTION_EVENT], &list, NULL);
-	for (size_t i = 0; i < list.count; i++)
-		bpf_program__set_autoload(event_programs_entry(bpf, &list, i), true);
-	event_programs_choose_walkers(bpf, &list);
-}
-
-static void choose_walkers(void *context, struct sampler_bpf *copy)
-{
-	event_programs_choose_walkers(copy, &((const Events *)context)->list);
-}
-
-static void change_over(G_GNUC_UNUSED void *context, G_GNUC_UNUSED struct sampler_bpf *old,
-                        struct sampler_bpf *copy)
-{
-	event_programs_use_walkers(copy);
+	event_programs_choose(bpf, &list);
 }
 
 static void free_events(void *state)
@@ -107,7 +89,6 @@ static void free_events(void *state)
 
 	for (size_t i = 0; i < events->list.count; i++)
 		hookup_free(events->hookups[i]);
-	stepped_programs_free(events->walkers);
 	interrupts_free(events->interrupts);
 	g_free(events);
 }
@@ -138,19 +119,12 @@ static void *start(const SourceHost *host, GError **error)
 			                            .kind = SAMPLE_FIRST_EVENT + i };
 	tell_settings(&events->list, &bpf->bss->event_settings);
 	events->interrupts = interrupts_new(host->sampler);
-	events->walkers = stepped_programs_new(&(SteppedProgramsConfig){
-		host->sampler, host->tally, "events", choose_walkers, change_over, events });
 	events->tallies = sampler_share_array(host->sampler, bpf->maps.event_tallies);
 	events->marks = sampler_share_array(host->sampler, bpf->maps.cpu_marks);
-	if (events->tallies && events->marks && event_programs_use_walkers(bpf))
+	if (events->tallies && events->marks && event_programs_chain(bpf))
 		return g_steal_pointer(&events);
 	error_set_from_errno(error, "cannot set up the BPF programs for --event");
 	return NULL;
-}
-
-static void prepare(void *state)
-{
-	stepped_programs_follow_runtimes(((Events *)state)->walkers, true);
 }
 
 static bool attach(void *state, G_GNUC_UNUSED GArray *pids, GError **error)
@@ -176,17 +150,10 @@ static bool attach(void *state, G_GNUC_UNUSED GArray *pids, GError **error)
 	return true;
 }
 
-static void follow_runtimes(void *state)
-{
-	Events *events = state;
-
-	events->is_loading = !stepped_programs_follow_runtimes(events->walkers, false);
-}
-
 static int64_t due_ns(const void *state)
 {
 	const Events *events = state;
-	int64_t earliest_ns = events->is_loading ? monotonic_ns() + LOADING_LOOK_NS : INT64_MAX;
+	int64_t earliest_ns = INT64_MAX;
 
 	for (size_t i = 0; i < events->list.count; i++)
 		earliest_ns = MIN(earliest_ns, hookup_due_ns(events->hookups[i]));
@@ -197,10 +164,7 @@ static void wake(void *state, bool ends_block)
 {
 	Events *events = state;
 
-	if (ends_block)
-		return;
-	follow_runtimes(events);
-	for (size_t i = 0; i < events->list.count; i++)
+	for (size_t i = 0; !ends_block && i < events->list.count; i++)
 		hookup_tend(events->hookups[i], monotonic_ns());
 }
 
@@ -338,9 +302,7 @@ const Source event_source = {
 	.takes_spare_walks = true,
 	.start = start,
 	.free = free_events,
-	.prepare = prepare,
 	.attach = attach,
-	.follow_new_code = follow_runtimes,
 	.due_ns = due_ns,
 	.wake = wake,
 	.records = records,

@@ -1,7 +1,7 @@
 /*
- * Samples perf events and tracepoints. A small program meets every hit on the host, and stays
- * attached. It passes the few that are drawn to a walker, which the agent replaces whenever a
- * target needs another runtime's step.
+ * Samples perf events and tracepoints. A small program meets every hit on the host, and passes the
+ * few that are drawn to a walker. That has every runtime's step from the start, since a new process
+ * has many of its events in less time than it takes to load one.
  *
  * The invariant: the kernel never runs one event's program twice at once on a CPU, so a tally needs
  * no lock. Any other program can be under way, or come in between, so the walk is a spare one.
@@ -118,7 +118,7 @@ static __always_inline bool send_hit(void *context, struct walker *walker, enum 
 
 	begin_sample(walker, bpf_get_current_task_btf(), kind, kernel_size);
 	walk->sample.event = event;
-	take_runtime_step(walker, loaded_runtimes);
+	take_runtime_step(walker, ~0U);
 	return send_sample(walker, false);
 }
 
