@@ -4,10 +4,7 @@
  */
 #pragma once
 
-#include "common/arch/branch_condition.h"
-#include "common/elf/image.h"
-
-enum { PLACED_ARGUMENTS = 3 };
+#include "agent/probe/code_map.h"
 
 /* It runs exactly once for each call, before anything else is called. */
 typedef struct {
@@ -15,13 +12,26 @@ typedef struct {
 	bool is_emulated;
 	/* The DWARF numbers of the registers that hold the first arguments there. */
 	uint8_t arguments[PLACED_ARGUMENTS];
+	/* How far below its value at the entry the stack pointer is. A link register is intact. */
+	int32_t sp_height;
 } EntryPlace;
 
-/* Of the function at `address`, whose first `arguments` must still be at hand. False if none. */
+typedef struct {
+	unsigned arguments; /* so many must still be at hand */
+	/* Until 2026, a probe on a call killed a process that has a shadow stack. */
+	bool may_be_a_call;
+	bool must_precede_faults; /* as a program that goes on after them has still made the call */
+} EntryNeeds;
+
+/* Of the function at `address`. False if none. */
+bool find_entry_place_in(CodeMap *map, uint64_t address, EntryNeeds needs, EntryPlace *place);
 bool find_entry_place(const ElfImage *image, uint64_t address, unsigned arguments,
                       EntryPlace *place);
 
-/* If the condition holds there, the function goes on to return, with no more calls or branches. */
+/*
+ * If the condition holds there, the function goes on to return, with no more calls, or to fill or
+ * copy memory as its last act. Two of them may share an offset.
+ */
 typedef struct {
 	uint64_t offset;
 	bool is_emulated;
@@ -30,8 +40,14 @@ typedef struct {
 	int32_t sp_height; /* how far below its value at the entry the stack pointer is */
 } ExitPlace;
 
+typedef enum {
+	RESULT_IN_REGISTER,
+	RESULT_IN_MEMORY, /* as well, as with posix_memalign: it has been stored at each place */
+} ResultKind;
+
 /*
- * Appends ExitPlaces, such that each return passes exactly one whose condition holds. They cover
- * the functions in this file that it ends by jumping to. False if some way out is not covered.
+ * Appends ExitPlaces, such that each return passes exactly one whose condition holds, after the
+ * EntryPlace. They cover the functions in this file that it ends by jumping to. False if some way
+ * out is not covered.
  */
-bool find_exit_places(const ElfImage *image, uint64_t address, GArray *places);
+bool find_exit_places(const ElfImage *image, uint64_t address, ResultKind kind, GArray *places);

@@ -74,9 +74,10 @@ typedef struct {
 	 */
 	uint64_t (*stub_slot)(Cursor *stubs, uint64_t address);
 
-	const struct GoArch *go;     /* see go.h */
-	const struct BeamArch *beam; /* see beam.h */
-	const struct V8Arch *v8;     /* see v8.h */
+	const struct ProbeArch *probing; /* see probing.h */
+	const struct GoArch *go;         /* see go.h */
+	const struct BeamArch *beam;     /* see beam.h */
+	const struct V8Arch *v8;         /* see v8.h */
 } Arch;
 
 /* These give NULL for a processor that has no row. */

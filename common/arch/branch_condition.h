@@ -9,6 +9,11 @@ typedef __u8 BranchCondition;
 
 enum { CONDITION_ALWAYS = 0, CONDITION_OF_FLAGS = 16 };
 
+static inline BranchCondition condition_opposite(BranchCondition of_flags)
+{
+	return of_flags ^ 1;
+}
+
 /* It has no branches of its own, which would each double the verifier's work. */
 static inline bool condition_holds(BranchCondition condition, __u64 flags)
 {

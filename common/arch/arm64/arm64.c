@@ -7,6 +7,7 @@
 #include "common/arch/arm64/effect.h"
 #include "common/arch/arm64/frameless.h"
 #include "common/arch/arm64/go.h"
+#include "common/arch/arm64/probing.h"
 #include "common/arch/arm64/registers.h"
 #include "common/arch/arm64/rules.h"
 #include "common/arch/arm64/shapes.h"
@@ -83,6 +84,7 @@ const Arch arch_arm64 = {
 
 	.stub_slot = arm64_stub_slot,
 
+	.probing = &arm64_probing,
 	.go = &arm64_go,
 	.v8 = &arm64_v8,
 	.beam = &arm64_beam,

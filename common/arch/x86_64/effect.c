@@ -6,13 +6,6 @@
 enum { WORD = 8, CODE_AX = 0, RETURN = 0xc3 };
 enum { ADD = 0, SUBTRACT = 5, COMPARE = 7, INDIRECT_CALL = 2, INDIRECT_JUMP = 4, PUSH = 6 };
 
-static uint8_t numbered(uint8_t code)
-{
-	static const uint8_t first[] = { 0, 2, 1, REGISTER_BX, REGISTER_SP, REGISTER_BP, 4, 5 };
-
-	return code < sizeof first ? first[code] : code < CODE_IP ? code : NO_REGISTER;
-}
-
 static void move_sp(Effect *effect, int64_t distance)
 {
 	effect_add(effect, MOVE_SET, REGISTER_SP, REGISTER_SP, distance);
@@ -34,19 +27,19 @@ static void pop(Effect *effect, uint8_t reg)
 
 static uint8_t direct_operand(const Encoding *e)
 {
-	return e->in_memory ? NO_REGISTER : numbered(e->operand);
+	return e->in_memory ? NO_REGISTER : dwarf_number(e->operand);
 }
 
 static void lose_operand(Effect *effect, const Encoding *e)
 {
 	if (!e->in_memory)
-		effect_lose(effect, numbered(e->operand));
+		effect_lose(effect, dwarf_number(e->operand));
 }
 
 /* mov and lea, whose operand is a register or a plain place in memory. */
 static void copy(Effect *effect, const Encoding *e)
 {
-	uint8_t reg = numbered(e->reg), other = numbered(e->operand);
+	uint8_t reg = dwarf_number(e->reg), other = dwarf_number(e->operand);
 	bool is_plain = e->rex & REX_W && other != NO_REGISTER;
 
 	if (e->opcode == 0x89 && !is_plain)
@@ -84,8 +77,8 @@ static void add_register(Effect *effect, const Encoding *e)
 {
 	bool is_to_reg = e->opcode & 2;
 
-	effect_add(effect, MOVE_ADD, numbered(is_to_reg ? e->reg : e->operand),
-	           numbered(is_to_reg ? e->operand : e->reg), e->opcode >> 3 == ADD ? 1 : -1);
+	effect_add(effect, MOVE_ADD, dwarf_number(is_to_reg ? e->reg : e->operand),
+	           dwarf_number(is_to_reg ? e->operand : e->reg), e->opcode >> 3 == ADD ? 1 : -1);
 }
 
 /* Writes of single bytes are left out: nothing that a frame depends on is made that way. */
@@ -98,11 +91,11 @@ static void calculate(Effect *effect, const Encoding *e)
 		else if (e->opcode % 8 == 1)
 			lose_operand(effect, e);
 		else if (e->opcode % 2)
-			effect_lose(effect, numbered(e->opcode % 8 == 3 ? e->reg : CODE_AX));
+			effect_lose(effect, dwarf_number(e->opcode % 8 == 3 ? e->reg : CODE_AX));
 		break;
 	case 0x87:
 		lose_operand(effect, e);
-		effect_lose(effect, numbered(e->reg));
+		effect_lose(effect, dwarf_number(e->reg));
 		break;
 	case 0x63:
 	case 0x69:
@@ -111,11 +104,11 @@ static void calculate(Effect *effect, const Encoding *e)
 	case ESCAPED | 0xaf:
 	case (ESCAPED | 0xb6)...(ESCAPED | 0xb8):
 	case (ESCAPED | 0xbc)...(ESCAPED | 0xbf):
-		effect_lose(effect, numbered(e->reg));
+		effect_lose(effect, dwarf_number(e->reg));
 		break;
 	case 0x91 ... 0x97:
 	case 0xb8 ... 0xbf:
-		effect_lose(effect, numbered(encoding_register_in_opcode(e)));
+		effect_lose(effect, dwarf_number(encoding_register_in_opcode(e)));
 		break;
 	case 0xf7:
 		if (e->extension == 2 || e->extension == 3)
@@ -183,9 +176,9 @@ static void find_moves(Effect *effect, const Encoding *e)
 {
 	switch (e->opcode) {
 	case 0x50 ... 0x57:
-		return push(effect, numbered(encoding_register_in_opcode(e)));
+		return push(effect, dwarf_number(encoding_register_in_opcode(e)));
 	case 0x58 ... 0x5f:
-		return pop(effect, numbered(encoding_register_in_opcode(e)));
+		return pop(effect, dwarf_number(encoding_register_in_opcode(e)));
 	case 0x68:
 	case 0x6a:
 	case 0x9c:

@@ -1,6 +1,8 @@
 /* Takes an instruction apart: its size, its opcode and its operands. */
 #pragma once
 
+#include "common/arch/limits.h"
+#include "common/arch/x86_64/registers.h"
 #include "common/base/cursor.h"
 
 enum { ESCAPED = 0x100, OTHER_MAP = 0x200 };
@@ -16,6 +18,14 @@ enum {
 	CODE_IP = 16,
 	CODE_OTHER
 };
+
+static inline uint8_t dwarf_number(uint8_t code)
+{
+	static const uint8_t first[] = { REGISTER_AX, REGISTER_CX, REGISTER_DX, REGISTER_BX,
+		                         REGISTER_SP, REGISTER_BP, REGISTER_SI, REGISTER_DI };
+
+	return code < sizeof first ? first[code] : code < CODE_IP ? code : NO_REGISTER;
+}
 
 typedef struct {
 	unsigned opcode; /* with ESCAPED after 0F; OTHER_MAP for all that cannot matter here */

@@ -2,7 +2,12 @@
 #pragma once
 
 enum {
+	REGISTER_AX = 0,
+	REGISTER_DX = 1,
+	REGISTER_CX = 2,
 	REGISTER_BX = 3,
+	REGISTER_SI = 4,
+	REGISTER_DI = 5,
 	REGISTER_BP = 6,
 	REGISTER_SP = 7,
 	REGISTER_R10 = 10,

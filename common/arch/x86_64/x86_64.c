@@ -7,6 +7,7 @@
 #include "common/arch/x86_64/flow.h"
 #include "common/arch/x86_64/frameless.h"
 #include "common/arch/x86_64/go.h"
+#include "common/arch/x86_64/probing.h"
 #include "common/arch/x86_64/prologues.h"
 #include "common/arch/x86_64/registers.h"
 #include "common/arch/x86_64/rules.h"
@@ -177,6 +178,7 @@ const Arch arch_x86_64 = {
 
 	.stub_slot = stub_slot,
 
+	.probing = &x86_64_probing,
 	.go = &x86_64_go,
 	.beam = &x86_64_beam,
 	.v8 = &x86_64_v8,
