@@ -78,7 +78,7 @@ def test_a_range_has_what_grew_in_it_and_not_a_dropped_cache(program, trace):
 
     start = stk.decode(trace.read_bytes())[0].origin.start_unix_ns / 1e9
     cut = f"+{middle - start:.3f}s"
-    for options, megabytes in ([], 32), (["--to", cut], 8), (["--from", cut], 16):
+    for options, megabytes in ([], 32), (["--to", cut], 16), (["--from", cut], 16):
         found = amount(trace, "inuse_space", "rememberSession", *options)
         assert found == pytest.approx(megabytes * MEGABYTE, rel=0.15), options
     assert not amount(trace, "inuse_space", "fillCache")

@@ -124,10 +124,22 @@ bool go_profile_read_marking(GoProfile *profile, uint64_t *bytes)
 	const GoHeapVariables *variables = &profile->variables;
 	uint64_t sizes[2];
 
-	if (!variables->sizes || !variables->phase ||
-	    !process_memory_read(&profile->memory, variables->sizes, sizes, sizeof sizes) ||
-	    read_state(profile, variables->phase))
+	if (!variables->sizes || !variables->phase)
 		return false;
-	*bytes = sizes[1] > sizes[0] ? sizes[1] - sizes[0] : 0;
-	return true;
+	uint32_t cycle = read_cycle(profile);
+	bool is_marking = read_state(profile, variables->phase);
+
+	if (!process_memory_read(&profile->memory, variables->sizes, sizes, sizeof sizes) ||
+	    is_marking != (bool)read_state(profile, variables->phase) ||
+	    read_cycle(profile) != cycle)
+		return false;
+	if (profile->next_size_before.is_set && profile->next_size_before.cycle == cycle)
+		profile->size_before = profile->next_size_before;
+	if (is_marking)
+		profile->next_size_before = (GoSighting){ sizes[0], cycle + 1, true };
+	/* A collection notes its size a moment before it marks. */
+	else if (!profile->size_before.is_set || profile->size_before.cycle != cycle)
+		profile->size_before = (GoSighting){ sizes[0], cycle, true };
+	*bytes = sizes[1] - MIN(profile->size_before.value, sizes[1]);
+	return profile->size_before.is_set && profile->size_before.cycle == cycle;
 }

@@ -33,10 +33,20 @@ typedef struct {
 	bool is_swept;       /* so `last_freed` is complete */
 } GoCounts;
 
+/* A number that was seen in some cycle. */
+typedef struct {
+	uint64_t value;
+	uint32_t cycle;
+	bool is_set;
+} GoSighting;
+
 typedef struct {
 	ProcessMemory memory;
 	GoHeapVariables variables; /* in the process */
 	bool has_flag_in_cycle;
+	GoSighting size_before; /* of the heap when the last marking began, which the next
+	                           overwrites */
+	GoSighting next_size_before;
 } GoProfile;
 
 /* For up to GO_MAX_COUNTED. Leaves alone those that the runtime was moving. */

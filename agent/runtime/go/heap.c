@@ -23,7 +23,7 @@ typedef struct {
 	GoHeapStacks *stacks;
 	int64_t rate;         /* the last that was not 0 */
 	int64_t off_since_ns; /* 0 while it is on */
-	uint64_t marking_bytes;
+	double in_marking;    /* as go_survival_update() takes it */
 	double bytes_in_use;
 	double bytes_unknown; /* from stacks that have no judged object */
 	size_t untold;        /* the buckets before this one */
@@ -95,19 +95,27 @@ static double bytes_of(const GoEntry *entry, double sampled)
 	return objects_of(entry, sampled) * (double)entry->size;
 }
 
-static void take_collections(GoHeap *heap)
+/* If that cannot be told, the cycle is taken to be like the one before. */
+static void measure_marking(GoHeap *heap)
 {
 	double cycle_bytes = 0;
+	uint64_t bytes;
 
-	go_profile_read_marking(&heap->table.profile, &heap->marking_bytes);
+	if (!go_profile_read_marking(&heap->table.profile, &bytes))
+		return;
 	FOR_EACH_ENTRY (heap, entry)
 		cycle_bytes += bytes_of(entry, entry->counts.last_allocated);
-	double in_marking = cycle_bytes > 0 ? MIN((double)heap->marking_bytes / cycle_bytes, 1) : 0;
+	if (cycle_bytes > 0)
+		heap->in_marking = MIN((double)bytes / cycle_bytes, 1);
+}
 
+static void take_collections(GoHeap *heap)
+{
+	measure_marking(heap);
 	FOR_EACH_ENTRY (heap, entry) {
 		GoSurvival before = entry->survival;
 
-		go_survival_update(&entry->survival, &entry->counts, in_marking);
+		go_survival_update(&entry->survival, &entry->counts, heap->in_marking);
 		entry->has_changed |= before.judged != entry->survival.judged ||
 		                      before.survivors != entry->survival.survivors;
 	}
@@ -294,6 +302,7 @@ HeapReader *go_heap_open(const RuntimeHost *host, const GoProgram *program, cons
 		.path = g_strdup(program->mapping->module->path),
 		.table = { .profile = profile,
 		           .entries = g_array_new(FALSE, FALSE, sizeof(GoEntry)) },
+		.in_marking = 1, /* until more is known, none of the last cycle counts as judged */
 		.stacks = go_heap_stacks_new(host->modules),
 	};
 

@@ -4,7 +4,7 @@
 
 /* With few new objects, the bucket's whole life counts as so many more. */
 #define WEIGHT_OF_PAST 2.0
-#define DEVIATIONS 2.0
+#define DEVIATIONS 2.5
 
 /* How many of a cycle's objects came during marking, and by how much chance can make that more. */
 typedef struct {
@@ -38,7 +38,7 @@ static bool has_taken(const GoSurvival *survival, uint64_t allocated, uint64_t f
 void go_survival_update(GoSurvival *survival, const GoCounts *counts, double in_marking)
 {
 	double count = in_marking * counts->last_allocated;
-	Spared spared = { count, DEVIATIONS * sqrt(count * (1 - in_marking)) };
+	Spared spared = { count, DEVIATIONS * sqrt(count) };
 	uint64_t allocated = counts->allocated, freed = counts->freed;
 
 	/* If the collection before the last was missed, its cycle is taken to have been alike. */
