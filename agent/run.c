@@ -2,7 +2,6 @@
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -22,7 +21,7 @@
 #define OTHER_EVENTS_PAUSE_NS (20 * NS_PER_MS)
 #define NAMES_PAUSE_NS (10 * NS_PER_MS)
 
-enum { COMMAND_GRACE_MS = 2000, PROMPT_NICE = -5 };
+enum { COMMAND_GRACE_MS = 2000 };
 enum { WAIT_SIGNAL, WAIT_REQUEST, WAIT_TARGET, WAIT_SAMPLES, WAIT_EVENTS, WAIT_NAMES, WAIT_COUNT };
 
 static void sink_free(Sink *sink)
@@ -101,16 +100,6 @@ static bool record_until_end(Recorder *recorder, Target *target, int signals, in
 	return true;
 }
 
-/*
- * New code comes when a host is busiest, and copies of stacks cannot wait long for the agent's
- * turn. This gets it its CPU time sooner, and the budget keeps it from getting more.
- */
-static void ask_for_prompt_turns(void)
-{
-	if (getpriority(PRIO_PROCESS, 0) == 0)
-		setpriority(PRIO_PROCESS, 0, PROMPT_NICE);
-}
-
 static bool record(const AgentOptions *options, SourceSet *sources, Target *target,
                    Command *command, int signals, GError **error)
 {
@@ -119,7 +108,8 @@ static bool record(const AgentOptions *options, SourceSet *sources, Target *targ
 		sink ? recorder_new(options, sources, target, sink, error) : NULL;
 	Summary summary;
 
-	ask_for_prompt_turns();
+	/* New code comes when a host is busiest, and copies of stacks cannot wait long. */
+	budget_ask_for_prompt_turns();
 	if (!recorder || (command && !command_release(command, error)))
 		return false;
 	if (snapshot_options_want(&options->given, STALL_TRIGGER) &&

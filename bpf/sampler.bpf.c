@@ -3,6 +3,7 @@
 #include "bpf/source/clock/programs.h"
 #include "bpf/source/crashes/programs.h"
 #include "bpf/source/events/programs.h"
+#include "bpf/source/heap/programs.h"
 #include "bpf/source/moment/programs.h"
 #include "bpf/source/waits/programs.h"
 

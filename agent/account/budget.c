@@ -1,6 +1,7 @@
 #include "agent/account/budget.h"
 
 #include <glib.h>
+#include <sys/resource.h>
 
 #include "common/base/clock.h"
 
@@ -54,4 +55,12 @@ int64_t budget_due_ns(const Budget *budget)
 	/* Waking costs something too. */
 	return budget->settled_ns +
 	       (int64_t)(1.2 * RESTART_NS - budget->balance_ns / budget->share);
+}
+
+void budget_ask_for_prompt_turns(void)
+{
+	enum { PROMPT_NICE = -5 };
+
+	if (getpriority(PRIO_PROCESS, 0) == 0)
+		setpriority(PRIO_PROCESS, 0, PROMPT_NICE);
 }

@@ -48,3 +48,6 @@ int64_t budget_spare_ns(const Budget *budget);
 
 /* When it is in hand again, if nothing more is spent; INT64_MAX if it is now. */
 int64_t budget_due_ns(const Budget *budget);
+
+/* Gets the calling thread its CPU time sooner. The budget keeps it from getting more. */
+void budget_ask_for_prompt_turns(void);

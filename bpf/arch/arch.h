@@ -10,6 +10,7 @@
  *   RECORD_IS_BELOW_THREAD_POINTER                     the C library's; else it points to that
  * What registers say
  *   runs_native_abi, is_in_system_call, is_child_in_clone, awaited_futex       of a task
+ *   condition_flags                                                            likewise
  *   interrupted_kernel, kernel_link                                            of a perf event
  *   return_address_at_entry, probed_address                                    of a probe
  * Memory

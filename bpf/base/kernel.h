@@ -87,12 +87,19 @@ struct css_set {
 	struct list_head cgrp_links;
 };
 
+struct rq {
+	__u64 clock;
+	__u64 clock_task;
+};
+
 struct cfs_rq {
+	struct rq *rq;
 	int throttle_count;
 };
 
 struct sched_entity {
 	struct cfs_rq *cfs_rq;
+	__u64 exec_start;
 	__u64 sum_exec_runtime;
 };
 

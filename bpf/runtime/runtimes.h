@@ -45,6 +45,7 @@ static __always_inline void take_runtime_step(const struct walker *walker, __u32
 
 /* See agent/source/stepped_programs.h. */
 const volatile __u32 loaded_runtimes;
+enum { ALL_RUNTIMES = -1 };
 
 /* After the step of a process that may be about to die: sends the objects that name its frames. */
 static __always_inline void send_runtime_remains(struct walker *walker)

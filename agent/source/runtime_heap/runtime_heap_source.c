@@ -6,7 +6,7 @@
 #include <signal.h>
 
 #include "agent/process/procfs.h"
-#include "agent/source/heap/inventory.h"
+#include "agent/source/inventory.h"
 #include "agent/source/runtime_heap/site_ledger.h"
 
 #define SHARE_OF_BUDGET 0.25

@@ -5,7 +5,7 @@
  */
 #include "agent/source/runtime_heap/site_ledger.h"
 
-#include "agent/source/heap/inventory.h"
+#include "agent/source/inventory.h"
 #include "agent/source/runtime_heap/cohorts.h"
 
 /* The first of each is for all heaps together. */

@@ -140,6 +140,11 @@ static __always_inline __u64 return_address_at_entry(const bpf_user_pt_regs_t *r
 	return registers->regs[REGISTER_LINK];
 }
 
+static __always_inline __u64 condition_flags(const struct user_state *user)
+{
+	return user->saved.pstate;
+}
+
 static __always_inline __u64 probed_address(const bpf_user_pt_regs_t *registers)
 {
 	return registers->pc;

@@ -116,6 +116,11 @@ static __always_inline __u64 return_address_at_entry(const struct pt_regs *regis
 	return address;
 }
 
+static __always_inline __u64 condition_flags(const struct user_state *user)
+{
+	return user->saved.eflags;
+}
+
 static __always_inline __u64 probed_address(const struct pt_regs *registers)
 {
 	return registers->rip;

@@ -13,8 +13,6 @@
 enum {
 	/* Runtimes fault on purpose, and a child may crash in a loop. */
 	SIGNAL_STACK_INTERVAL_NS = 100000000,
-	/* A crash may be the first that is seen of a runtime, with no time to load its step. */
-	ALL_RUNTIMES = -1,
 	LONGEST_PANIC_NS = 1000000000,
 	HANDLER_DEFAULT = 0,
 	HANDLER_IGNORE = 1,
@@ -174,6 +172,7 @@ int take_signal(__u64 *arguments)
 		undo_stray_call(&walker);
 	/* After a miss, a step follows frame pointers as far as the copy goes. */
 	plan_pages(walk);
+	/* A crash may be the first that is seen of a runtime, with no time to load its step. */
 	take_runtime_step(&walker, ALL_RUNTIMES);
 	send_remains(&walker);
 	send_last_stack(&walker);

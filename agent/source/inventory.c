@@ -2,7 +2,7 @@
  * However an inventory is shortened, the expected bytes of each stack in each stretch of time stay
  * the same: what is joined takes the time of one of its bytes, drawn by lot.
  */
-#include "agent/source/heap/inventory.h"
+#include "agent/source/inventory.h"
 
 #include <math.h>
 

@@ -1,0 +1,56 @@
+/*
+ * Decides which sampled objects are reported as in use, when frees have gone unseen.
+ *
+ * Each of them has an address that its allocator still has in use. The doubt is whether it was
+ * freed and another object has taken its place. So a stack's objects count only with more evidence:
+ *
+ *   - Windows would have seen several of them freed by now, and have seen next to none.
+ *   - Or those that were replaced have shown it in their contents, and these are unchanged.
+ *   - Or the process has grown by as much as they stand for. Each byte of growth vouches once,
+ *     first for the stacks that have given the least cause for doubt.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+	CLAIM_OLD,     /* unchanged, and older than any of its stack's was found freed at */
+	CLAIM_YOUNG,   /* unchanged */
+	CLAIM_CHANGED, /* in its contents, since its window */
+	CLAIM_COUNT,
+} Claim;
+
+typedef struct {
+	double bytes;
+	double variance;
+	double samples;
+} Claimed;
+
+/* What has become of the sampled objects of one stack. */
+typedef struct {
+	uint64_t origin; /* first, for the table */
+	unsigned users;
+	uint64_t sampled;
+	uint64_t replacements; /* took the place of an old object */
+	uint64_t freed;
+	uint64_t freed_unchanged; /* a window saw that, after a look had found nothing amiss */
+	uint64_t changed_late;    /* likewise after such a look */
+	int64_t longest_life_ns;  /* of the freed */
+
+	Claimed claimed[CLAIM_COUNT];
+	double vouched[CLAIM_COUNT]; /* the share of each that is reported */
+} Fate;
+
+/* Most of its objects are freed. */
+static inline bool fate_is_churn(const Fate *fate)
+{
+	return 2 * fate->freed > fate->sampled;
+}
+
+/*
+ * Sets `vouched` in each Fate. `duty` is the share of frees that windows see. Gives the growth that
+ * is left.
+ */
+double vouch(GPtrArray *fates, double duty, double growth);

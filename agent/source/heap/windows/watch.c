@@ -1,0 +1,328 @@
+#include "agent/source/heap/windows/watch.h"
+
+#include <errno.h>
+
+#include "agent/account/budget.h"
+#include "agent/probe/probe_group.h"
+#include "agent/source/heap/books/print.h"
+#include "common/base/clock.h"
+
+/* Together, 5% of the target's CPU time, or 1.25% of one CPU. */
+static const struct {
+	double share;
+	double least_share;
+} SHARES[WATCH_KINDS] = { [WATCH_MALLOC] = { 0.04, 0.01 }, [WATCH_MMAP] = { 0.01, 0.0025 } };
+
+#define SETTLING_INTERVAL_NS (100 * NS_PER_MS)
+/* For the target to get back a CPU that this thread has taken from it. */
+#define LEAD_NS (50 * NS_PER_US)
+#define LEAST_WAIT_NS (200 * NS_PER_US)
+#define LEAST_PROBES_LIFE_NS (50 * NS_PER_MS)
+#define CLOSING_NS (3 * NS_PER_MS)
+/* What no probe can count: copies of the pages of code, and the flushes that come with them. */
+#define UNCOUNTED_COST_NS (60 * NS_PER_US)
+
+enum { SAMPLES_A_SECOND = 2000, FIRST_INTERVAL = 4096 };
+
+typedef struct {
+	Watch *watch;
+	GPtrArray *groups;
+} Closing;
+
+/* How many CPUs the process has kept busy since the last time. */
+static double read_cpu_use(Watch *watch, int64_t now_ns)
+{
+	struct timespec used;
+
+	if (clock_gettime(watch->cpu_clock, &used) < 0)
+		return 0;
+	int64_t cpu_ns = used.tv_sec * NS_PER_SECOND + used.tv_nsec;
+	double cpus =
+		(double)(cpu_ns - watch->cpu_ns) / (double)MAX(now_ns - watch->cpu_read_ns, 1);
+
+	watch->cpu_ns = cpu_ns;
+	watch->cpu_read_ns = now_ns;
+	return cpus;
+}
+
+Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t heap,
+                 ProbePlan *plan)
+{
+	Watch *watch = g_new0(Watch, 1);
+
+	*shared = (struct heap_watch){ .interval = FIRST_INTERVAL,
+		                       .heap = heap,
+		                       .window = shared->window };
+	watch->shared = shared;
+	watch->index = index;
+	watch->pid = pid;
+	watch->plan = plan;
+	watch->pacing = pacing_new(SHARES[index % WATCH_KINDS].share,
+	                           SHARES[index % WATCH_KINDS].least_share);
+	watch->window = pacing_plan(&watch->pacing, 0);
+	watch->error = clock_getcpuclockid(pid, &watch->cpu_clock);
+	watch->due_ns = watch->settled_ns = monotonic_ns();
+	read_cpu_use(watch, watch->settled_ns);
+	watch->duty = 1;
+	return watch;
+}
+
+void watch_free(Watch *watch)
+{
+	probe_plan_unref(watch->plan);
+	g_free(watch);
+}
+
+static bool is_endless(const Watch *watch)
+{
+	return watch->window.span_ns == ENDLESS_SPAN_NS;
+}
+
+uint32_t watch_endless_window(const Watch *watch)
+{
+	return watch->phase == WATCH_OPEN && is_endless(watch) ? watch->shared->window : 0;
+}
+
+double watch_scale(const Watch *watch, uint32_t window)
+{
+	const WindowScale *known = &watch->scales[window % REMEMBERED_WINDOWS];
+
+	return known->window == window ? known->scale : -1;
+}
+
+static void set_scale(Watch *watch, double scale)
+{
+	uint32_t window = watch->shared->window;
+
+	watch->scales[window % REMEMBERED_WINDOWS] = (WindowScale){ window, (float)scale };
+}
+
+void watch_take_out(void *job, G_GNUC_UNUSED void *unused)
+{
+	g_autofree Closing *closing = job;
+	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	g_ptr_array_unref(closing->groups);
+	__atomic_fetch_add(&closing->watch->closers_ns,
+	                   clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns, __ATOMIC_RELAXED);
+	g_atomic_int_dec_and_test(&closing->watch->closing);
+	budget_ask_for_prompt_turns();
+}
+
+static void hand_to_closers(Watch *watch, const WatchCommons *commons, GPtrArray *groups)
+{
+	/* Each file's on a thread of its own, so that none waits for another. */
+	while (groups && groups->len) {
+		Closing closing = { watch, g_ptr_array_new_with_free_func(
+						   (GDestroyNotify)probe_group_free) };
+
+		g_ptr_array_add(closing.groups, g_ptr_array_steal_index(groups, 0));
+		g_atomic_int_inc(&watch->closing);
+		g_thread_pool_push(commons->closers, g_memdup2(&closing, sizeof closing), NULL);
+	}
+	g_clear_pointer(&groups, g_ptr_array_unref);
+}
+
+/* The probes that were there go only when the new ones count. */
+static bool set_probes(Watch *watch, const WatchCommons *commons)
+{
+	PlanTarget target = { commons->program, watch->pid, watch->index,
+		              (watch->shared->generation + 1) % HEAP_GENERATIONS };
+	ProbePlan *plan = probe_plan_ref(watch->plan);
+	GPtrArray *old = watch->groups;
+
+	watch->needs_new_probes = false;
+	watch->probed_ns = monotonic_ns();
+	g_mutex_unlock(commons->lock);
+	GPtrArray *groups = probe_plan_set(plan, &target);
+	int cause = groups ? 0 : errno;
+
+	watch->shared->generation = target.generation;
+	probe_plan_unref(plan);
+	g_mutex_lock(commons->lock);
+	watch->groups = groups;
+	watch->error = cause;
+	hand_to_closers(watch, commons, old);
+	return groups;
+}
+
+static void open_window(Watch *watch, const WatchCommons *commons)
+{
+	struct heap_watch *shared = watch->shared;
+	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	shared->opens_ns = shared->cut_ns = shared->open_until_ns = 0;
+	shared->span_ns = watch->window.span_ns;
+	shared->window++;
+	watch->cost_before = shared->cost_ns;
+	watch->late_before = shared->late_cost_ns;
+	watch->sampled_before = shared->sampled;
+	if (!set_probes(watch, commons))
+		return;
+	watch->outcome.agent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
+	watch->phase = WATCH_OPEN;
+	set_scale(watch, is_endless(watch));
+	shared->allowance_ns = shared->cost_ns + watch->window.allowance_ns;
+	watch->opened_ns = monotonic_ns() + (is_endless(watch) ? 0 : LEAD_NS);
+	__atomic_store_n(&shared->opens_ns, watch->opened_ns, __ATOMIC_RELEASE);
+}
+
+/* While no free can yet go unseen, so that each print is surely of the object that was sampled. */
+static void take_prints(const Watch *watch, const WatchCommons *commons)
+{
+	const struct heap_watch *shared = watch->shared;
+	uint64_t count = MIN(shared->sampled - watch->sampled_before, RECENT_OBJECTS);
+	ProcessMemory memory = process_memory_of(watch->pid);
+
+	for (uint64_t i = shared->sampled - count; count--; i++) {
+		struct heap_object *object =
+			&commons->objects[shared->recent[i % RECENT_OBJECTS] % HEAP_OBJECT_SLOTS];
+
+		if (object->state == SLOT_LIVE && object->heap == shared->heap &&
+		    object->window == shared->window && object->watch_kind == WATCH_MALLOC)
+			object->print = print_of_contents(&memory, object->address, object->size);
+	}
+}
+
+static int64_t cost_in_span(const Watch *watch)
+{
+	return (int64_t)(watch->shared->cost_ns - watch->cost_before -
+	                 (watch->shared->late_cost_ns - watch->late_before));
+}
+
+static double samples_wanted(const WatchCommons *commons, int64_t time_ns)
+{
+	return (double)time_ns / NS_PER_SECOND * SAMPLES_A_SECOND / MAX(commons->samplers, 1);
+}
+
+static void close_window(Watch *watch, const WatchCommons *commons, int64_t now_ns)
+{
+	struct heap_watch *shared = watch->shared;
+	WindowOutcome *outcome = &watch->outcome;
+
+	take_prints(watch, commons);
+	hand_to_closers(watch, commons, g_steal_pointer(&watch->groups));
+	watch->phase = WATCH_CLOSING;
+	watch->due_ns = now_ns + CLOSING_NS;
+	watch->has_gaps |= shared->cut_ns != 0;
+	outcome->was_cut = shared->cut_ns;
+	outcome->cost_ns = cost_in_span(watch);
+	outcome->seen_ns = shared->cut_ns ? MAX((int64_t)shared->seen_at_cut_ns, NS_PER_US)
+	                                  : watch->window.span_ns;
+	if (is_endless(watch)) {
+		/* It was cut by a burst, which has come since it was last settled. */
+		outcome->cost_ns = (int64_t)(shared->cost_ns - watch->settled_cost_ns);
+		outcome->seen_ns =
+			MAX((int64_t)shared->cut_ns - watch->settled_ns - outcome->cost_ns,
+		            outcome->cost_ns / 8);
+		return;
+	}
+	int64_t period_ns = MAX(watch->opened_ns - watch->covered_ns, 0) + outcome->seen_ns;
+	double scale = (double)period_ns / (double)outcome->seen_ns;
+
+	set_scale(watch, scale);
+	watch->duty += (1 / scale - watch->duty) / (watch->duty < 1 ? 8 : 1);
+	shared->interval =
+		pacing_interval(shared->interval, shared->sampled - watch->sampled_before,
+	                        MIN(samples_wanted(commons, period_ns), RECENT_OBJECTS));
+}
+
+static void settle(Watch *watch, const WatchCommons *commons, int64_t now_ns)
+{
+	struct heap_watch *shared = watch->shared;
+	uint64_t cost_ns = shared->cost_ns, sampled = shared->sampled - watch->settled_samples;
+	int64_t time_ns = MAX(now_ns - watch->settled_ns, 1);
+	/* Most processes are idle, and their clocks need not be read. */
+	bool is_idle = cost_ns == watch->settled_cost_ns && watch_endless_window(watch);
+	double cpus = is_idle ? 0 : read_cpu_use(watch, now_ns);
+
+	pacing_settle(&watch->pacing, time_ns, (int64_t)(cpus * (double)time_ns),
+	              (int64_t)(cost_ns - watch->settled_cost_ns), commons->rivals);
+	watch->settled_ns = now_ns;
+	watch->settled_cost_ns = cost_ns;
+	watch->settled_samples += sampled;
+	watch->is_sampling = sampled;
+	if (!watch_endless_window(watch))
+		return;
+	shared->allowance_ns = cost_ns + (uint64_t)MAX(watch->pacing.credit_ns, 0);
+	if (sampled)
+		shared->interval = pacing_interval(shared->interval, sampled,
+		                                   samples_wanted(commons, time_ns));
+}
+
+static void plan_window(Watch *watch, const WatchCommons *commons, int64_t now_ns)
+{
+	const struct heap_watch *shared = watch->shared;
+	WindowOutcome *outcome = &watch->outcome;
+	double threads = MAX(watch->pacing.cpus, 1);
+
+	outcome->late_ns = (int64_t)(shared->late_cost_ns - watch->late_before);
+	outcome->agent_ns += __atomic_exchange_n(&watch->closers_ns, 0, __ATOMIC_RELAXED);
+	watch->covered_ns =
+		is_endless(watch)
+			? (int64_t)shared->cut_ns + (int64_t)((double)outcome->late_ns / threads)
+			: watch->opened_ns + outcome->seen_ns +
+				  (int64_t)((double)(outcome->cost_ns + outcome->late_ns) /
+	                                    threads);
+	outcome->late_ns += UNCOUNTED_COST_NS;
+	watch->pacing.credit_ns -= UNCOUNTED_COST_NS;
+	pacing_learn(&watch->pacing, outcome);
+	settle(watch, commons, now_ns);
+	watch->window = pacing_plan(&watch->pacing, commons->rivals);
+	watch->phase = WATCH_SHUT;
+	watch->due_ns = now_ns + watch->window.pause_ns;
+}
+
+/* It stays open a little past its span, to see the frees of what was allocated last. */
+static int64_t tend_open_window(Watch *watch, const WatchCommons *commons, int64_t now_ns)
+{
+	const struct heap_watch *shared = watch->shared;
+
+	if (is_endless(watch) && !shared->cut_ns) {
+		if (watch->needs_new_probes && now_ns - watch->probed_ns > LEAST_PROBES_LIFE_NS &&
+		    !set_probes(watch, commons))
+			watch->phase = WATCH_SHUT;
+		return INT64_MAX;
+	}
+	int64_t span_ns = watch->window.span_ns;
+	int64_t end_ns = MAX((int64_t)shared->open_until_ns, watch->opened_ns + span_ns);
+
+	if (!shared->cut_ns && now_ns < end_ns + span_ns / 8)
+		return now_ns < end_ns ? MAX(end_ns + span_ns / 8, now_ns + LEAST_WAIT_NS)
+		                       : end_ns + span_ns / 8;
+	close_window(watch, commons, now_ns);
+	return watch->due_ns;
+}
+
+int64_t watch_tend(Watch *watch, const WatchCommons *commons)
+{
+	int64_t now_ns = monotonic_ns(), due_ns = INT64_MAX;
+	bool is_closing = g_atomic_int_get(&watch->closing);
+
+	if (watch->is_dropped) {
+		hand_to_closers(watch, commons, g_steal_pointer(&watch->groups));
+		return g_atomic_int_get(&watch->closing) ? now_ns + CLOSING_NS : 0;
+	}
+	if (watch->error)
+		return INT64_MAX;
+	if (watch->phase == WATCH_CLOSING && now_ns >= watch->due_ns) {
+		/* In bulk they are out at once, and the closers only wait. */
+		if (is_closing && !probes_come_in_bulk())
+			watch->due_ns = now_ns + SETTLING_INTERVAL_NS;
+		else
+			plan_window(watch, commons, now_ns);
+	}
+	if (watch->phase == WATCH_SHUT && now_ns >= watch->due_ns && !watch->is_stopped)
+		open_window(watch, commons);
+	if (watch->phase == WATCH_OPEN)
+		due_ns = tend_open_window(watch, commons, now_ns);
+	else if (!watch->is_stopped)
+		due_ns = watch->due_ns;
+	if (!watch_endless_window(watch))
+		return due_ns;
+	if (now_ns - watch->settled_ns >= SETTLING_INTERVAL_NS / 2)
+		settle(watch, commons, now_ns);
+	/* All at the same moments, so that many idle processes wake this thread no more than one.
+	 */
+	return (now_ns / SETTLING_INTERVAL_NS + 1) * SETTLING_INTERVAL_NS;
+}

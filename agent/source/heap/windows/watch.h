@@ -1,0 +1,84 @@
+/*
+ * The life of one process's probes of one kind: set, timed, taken out, and planned again. While it
+ * is cheap, one window stays open without end, and then no free goes unseen.
+ */
+#pragma once
+
+#include "agent/source/heap/windows/pacing.h"
+#include "agent/source/heap/windows/probe_plan.h"
+#include "bpf/source/heap/shared.h"
+
+enum { REMEMBERED_WINDOWS = 256 };
+
+/* What all watches share. */
+typedef struct {
+	int program;
+	struct heap_object *objects;
+	GMutex *lock;         /* it is held, except while probes are being set */
+	GThreadPool *closers; /* they run watch_take_out() */
+	unsigned rivals;      /* how many watches go by windows */
+	unsigned samplers;    /* how many have lately given samples */
+} WatchCommons;
+
+typedef enum { WATCH_SHUT, WATCH_OPEN, WATCH_CLOSING } WatchPhase;
+
+typedef struct {
+	uint32_t window;
+	float scale;
+} WindowScale;
+
+typedef struct {
+	struct heap_watch *shared;
+	uint32_t index;
+	pid_t pid;
+	ProbePlan *plan;
+	bool needs_new_probes;
+	int64_t probed_ns;
+	bool is_dropped;
+	bool is_stopped; /* it samples no more, but an endless window goes on seeing frees */
+	int error;       /* why its probes could not be set, which has ended it */
+
+	WatchPhase phase;
+	int64_t due_ns;
+	WindowPlan window;
+	WindowOutcome outcome;
+	GPtrArray *groups;
+	int closing;        /* atomic: groups that are on their way out */
+	int64_t closers_ns; /* atomic: their CPU time */
+	int64_t opened_ns;
+	int64_t covered_ns;   /* earlier windows stand for all before this */
+	uint64_t cost_before; /* these three: the shared counts, as the window opened */
+	uint64_t late_before;
+	uint64_t sampled_before;
+
+	Pacing pacing;
+	clockid_t cpu_clock;
+	int64_t cpu_ns;
+	int64_t cpu_read_ns;
+	int64_t settled_ns;
+	uint64_t settled_cost_ns;
+	uint64_t settled_samples;
+	bool is_sampling;
+
+	double duty;   /* the share of its life that windows have lately seen */
+	bool has_gaps; /* ever */
+	WindowScale scales[REMEMBERED_WINDOWS];
+} Watch;
+
+/* `index` tells its kind. It takes over the plan. */
+Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t heap,
+                 ProbePlan *plan);
+void watch_free(Watch *watch);
+
+/* Does what is due, and gives when to come again; or 0, if it is dropped and may be freed. */
+int64_t watch_tend(Watch *watch, const WatchCommons *commons);
+
+/* A job for the closers. The kernel makes them wait for up to a tenth of a second. */
+void watch_take_out(void *job, void *unused);
+
+/* The window that has been open without a break up to now, or 0. */
+uint32_t watch_endless_window(const Watch *watch);
+
+/* How many allocations each of that window's stands for. 0 while it is open; -1 if it is forgotten.
+ */
+double watch_scale(const Watch *watch, uint32_t window);

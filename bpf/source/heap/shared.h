@@ -1,0 +1,88 @@
+/* What the program at an allocator's probes and the agent share. Times are by the agent's clock. */
+#pragma once
+
+#include <linux/types.h>
+
+#include "bpf/source/heap/calls.h"
+
+enum {
+	MAX_WATCHES = 2048,
+	HEAP_OBJECT_SLOTS = 16384,
+	RECENT_OBJECTS = 256,
+	HEAP_ARGUMENTS = 4,
+	HEAP_REGISTER_BITS = 6,
+	HEAP_ZERO_REGISTER = (1 << HEAP_REGISTER_BITS) - 1,
+	HEAP_GENERATIONS = 8,
+	STRETCH_UNIT = 256,
+};
+
+/* A process has a watch of each kind, since one can be rare while the other is not. */
+enum watch_kind { WATCH_MALLOC, WATCH_MMAP, WATCH_KINDS };
+
+#define ENDLESS_SPAN_NS (1ULL << 62)
+
+/* A probe's cookie. */
+union heap_probe {
+	__u64 cookie;
+	struct {
+		__u64 watch : 11; /* its remainder by WATCH_KINDS is the kind */
+		__u64 generation : 3;
+		__u64 call : 4;
+		__u64 is_stepped : 1;
+		__u64 condition : 5;
+		__u64 registers : 24; /* of the arguments, the first lowest; or of the result */
+		__u64 sp_height : 16;
+	};
+};
+
+/*
+ * The allocations of a window are those that each thread makes in its first `span_ns`, not counting
+ * what the probes take from it. Frees count for as long as the probes are there.
+ */
+struct heap_watch {
+	/* The agent writes these, and `opens_ns` last. */
+	__u64 opens_ns; /* 0 until all probes are set */
+	__u64 span_ns;
+	__u64 allowance_ns; /* the window is cut short when `cost_ns` passes this */
+	__u64 interval;     /* an allocation's chance is its size over this */
+	__u32 heap;         /* no other process or program has had this number */
+	__u32 window;
+	__u64 generation; /* probes of any other are on their way in or out */
+
+	__u64 cost_ns;        /* of all probes so far */
+	__u64 late_cost_ns;   /* the part of that outside a thread's span */
+	__u64 open_until_ns;  /* the earliest that the slowest thread can be through its span */
+	__u64 cut_ns;         /* when it was cut short, or 0 */
+	__u64 seen_at_cut_ns; /* how much of its span the thread that did that had been through */
+	__u64 sampled;
+	__u16 recent[RECENT_OBJECTS]; /* their slots, by that count */
+};
+
+enum heap_object_state { SLOT_EMPTY, SLOT_LIVE, SLOT_FREED };
+
+/* The program takes an empty slot, and says when it is freed. Only the agent empties one. */
+struct heap_object {
+	__u64 address;
+	__u64 size;
+	__u64 interval;
+	__u64 print; /* of its contents while its window was open, or 0. The agent writes it */
+	__u32 state;
+	__u32 heap;
+	__u32 window;
+	__u32 freed_window;
+	__u16 stretch; /* what its thread's span was worth, in STRETCH_UNITs */
+	__u8 watch_kind;
+	__u8 is_replacement; /* an object older than the window has just left its address */
+	__u32 unused;
+};
+
+struct heap_key {
+	__u64 address;
+	__u64 heap;
+};
+
+struct heap_unmapping {
+	__u64 address;
+	__u64 size;
+	__u64 heap;
+};
