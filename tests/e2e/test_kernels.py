@@ -30,6 +30,7 @@ def programs(tmp_path_factory):
         compile_workload("named.c", folder / "second", "-DNAME=second"),
         compile_workload("node_impostor.c", folder / "node", "-rdynamic"),
         compile_workload("return_probes.c", folder / "return_probes"),
+        compile_workload("events.c", folder / "events"),
         compile_workload("states.c", folder / "states"),
         compile_workload("moved_code.c", folder / "moved_code", "-no-pie", "-DPAGE=0x200000"),
     ]
@@ -122,6 +123,14 @@ def test_calls(guest):
     ((stack, calls),) = folded(guest / "calls.stk", "--metric", "calls").items()
 
     assert (stack[-1], calls) == ("first", 1)
+
+
+def test_a_tracepoint_with_no_tracefs_mounted(guest, programs):
+    options = "--metric", "raw_syscalls:sys_enter", "--debug-dir", programs[0].parent
+    stacks = user_stacks(guest / "events.stk", *options)
+
+    assert chain_share(stacks, "_start", "ask_often", "getppid").part == pytest.approx(210, rel=0.3)
+    assert "tracefs" not in (guest / "mounts.txt").read_text()
 
 
 def samples_in(trace, programs, name):

@@ -28,6 +28,10 @@ kill $!
 
 stacktap-agent --budget 100 --calls first:first -o calls.stk -- first 1
 
+# No tracefs is mounted yet, and none must be afterwards.
+stacktap-agent --budget 100 --event raw_syscalls:sys_enter -o events.stk -- events 3
+cat /proc/mounts >mounts.txt
+
 # A runtime's program is loaded only when a target has that runtime.
 PYTHONHOME=/ PYTHONPATH=/bin/library.zip stacktap-agent -F 199 --budget 100 -o python.stk -- python3 -S -c '
 import time

@@ -13,7 +13,7 @@
 
 enum {
 	/* A new process has most of its faults before the agent has any rule for it. */
-	LEAST_BUFFER_SIZE = 8 << 20,
+	LEAST_BUFFER_SIZE = 16 << 20,
 	UNSAMPLED_HIT_NS = 50, /* as measured, with the way to the program */
 	LEAST_TOLD_TICKS = 5,
 	PERCENT = 100,

@@ -23,7 +23,8 @@ enum {
 
 	/* In parts of the buffer. The rest is the clock's. */
 	BUFFER_PARTS = 32,
-	FREE_PARTS = 8,
+	FREE_PARTS = 4,
+	TIGHT_PARTS = 16,
 	MOST_PARTS = 20,
 
 	EPOCH_SHIFT = 4, /* from jiffies, which cost less to read than a clock */
@@ -54,13 +55,22 @@ static __always_inline __u64 used_buffer_parts(void)
 	return bpf_ringbuf_query(&records, BPF_RB_AVAIL_DATA) * BUFFER_PARTS / records_size;
 }
 
+/* Slowly at first, which is as far as most new processes take it, and then fast enough for any. */
+static __always_inline __u64 doublings_for_room(void)
+{
+	__u64 parts = used_buffer_parts();
+
+	if (parts > TIGHT_PARTS)
+		return (TIGHT_PARTS - FREE_PARTS) / 2 + (parts - TIGHT_PARTS) * 2;
+	return parts > FREE_PARTS ? (parts - FREE_PARTS) / 2 : 0;
+}
+
 static __always_inline __u64 count_doublings(__u32 index)
 {
 	__s64 excess_ns = events_paid_ns[index] - earned_ns(bpf_ktime_get_ns()) - FREE_DEBT_NS;
-	__u64 parts = used_buffer_parts();
 	__u64 of_debt = excess_ns > 0 ? (__u64)excess_ns / DEBT_A_DOUBLING_NS : 0;
 
-	return at_most(of_debt + (parts > FREE_PARTS ? parts - FREE_PARTS : 0), MOST_DOUBLINGS);
+	return at_most(of_debt + doublings_for_room(), MOST_DOUBLINGS);
 }
 
 static __always_inline void begin_round(struct event_tally *tally, __u32 index)
