@@ -11,6 +11,7 @@ typedef enum {
 	CLUE_DISK = 1 << 5,
 	CLUE_LOOPBACK = 1 << 6,
 	CLUE_SENDS = 1 << 7,
+	CLUE_TRACER = 1 << 8,
 } Clue;
 
 /* By the beginnings of the kernel's names. */
@@ -38,6 +39,9 @@ static const struct {
 	{ "netif_rx", CLUE_SENDS },
 	{ "blk_update_request", CLUE_DISK },
 	{ "blk_mq_end_request", CLUE_DISK },
+	{ "copy_from_user_nofault", CLUE_TRACER },
+	{ "bpf_probe_read_", CLUE_TRACER },
+	{ "bpf_ringbuf_", CLUE_TRACER },
 };
 
 struct Interrupts {
@@ -97,13 +101,15 @@ Interrupt interrupts_find(Interrupts *interrupts, const RawSample *raw)
 {
 	unsigned clues = 0;
 	size_t depth = 0;
+	bool is_of_tracer = false;
 
 	/* What lies beyond a hard interrupt is only what it has interrupted. */
 	for (size_t i = 0; i < raw->header->kernel_count && !(clues & CLUE_HARD_INTERRUPT); i++) {
 		Clue clue = clue_at(interrupts, raw->kernel_frames[i]);
 
 		clues |= clue;
+		is_of_tracer |= clue == CLUE_TRACER && !depth;
 		depth = clue & (CLUE_HARD_INTERRUPT | CLUE_SOFT_INTERRUPT) ? i + 1 : depth;
 	}
-	return (Interrupt){ name_interrupt(clues), depth };
+	return (Interrupt){ name_interrupt(clues), depth, is_of_tracer };
 }

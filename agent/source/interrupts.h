@@ -4,8 +4,9 @@
 #include "agent/capture/sampler.h"
 
 typedef struct {
-	const char *name; /* such as "a timer". NULL if it is the task's own doing */
-	size_t depth;     /* how many of the kernel's frames are the interrupt's */
+	const char *name;  /* such as "a timer". NULL if it is the task's own doing */
+	size_t depth;      /* how many of the kernel's frames are the interrupt's */
+	bool is_of_tracer; /* a BPF program has caused it, as ours do when they take a stack */
 } Interrupt;
 
 typedef struct Interrupts Interrupts;

@@ -6,6 +6,7 @@
 
 #define KERNEL_NAME "[kernel]"
 #define UNSAMPLED_NAME "[waits too short to sample]"
+#define STACKLESS_NAME "[unsampled]"
 
 enum { RECENT_LEAF_BITS = 12 };
 
@@ -92,6 +93,11 @@ FrameKey frame_names_gap_key(const FrameNames *names)
 FrameKey frame_names_unsampled_key(const FrameNames *names)
 {
 	return (FrameKey){ names->unknown_id, TRACE_FRAME_KERNEL, 0 };
+}
+
+FrameKey frame_names_stackless_key(const FrameNames *names)
+{
+	return (FrameKey){ names->unknown_id, TRACE_FRAME_KERNEL, 1 };
 }
 
 bool frame_names_is_tracing(FrameNames *names, uint64_t address)
@@ -202,7 +208,7 @@ void frame_names_describe_frame(void *context, const FrameKey *key, FrameDescrip
 	if (runtime_set_describe_frame(names->runtimes, key, out))
 		return;
 	if (key->kind == TRACE_FRAME_KERNEL && key->module == names->unknown_id)
-		out->function.name = UNSAMPLED_NAME;
+		out->function.name = key->address ? STACKLESS_NAME : UNSAMPLED_NAME;
 	else if (key->kind == TRACE_FRAME_KERNEL)
 		describe_kernel_frame(names, key->address, out);
 	else if (!module)

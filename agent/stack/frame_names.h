@@ -23,6 +23,9 @@ FrameKey frame_names_gap_key(const FrameNames *names);
 /* For time that a thread is known to have waited, but not where. */
 FrameKey frame_names_unsampled_key(const FrameNames *names);
 
+/* For an amount that was counted, but whose stacks were not taken. */
+FrameKey frame_names_stackless_key(const FrameNames *names);
+
 /* Whether that kernel address is in the machinery that takes a stack. */
 bool frame_names_is_tracing(FrameNames *names, uint64_t address);
 

@@ -115,7 +115,7 @@ def test_an_agent_that_falls_behind_keeps_room_for_the_clock(tmp_path, workload)
 @pytest.mark.sampled
 def test_samples_inside_each_other_keep_their_stacks(tmp_path, workload):
     """The clock and a counter interrupt the walks at faults and under the lock of the mappings."""
-    events = "faults", "mmap_lock:mmap_lock_acquire_returned", "cpu-clock/10000"
+    events = "faults", "mmap_lock:mmap_lock_acquire_returned", "cpu-clock/100000"
     options = "-F", 4999, "--off-cpu", *asking_for(*events)
     trace = record(tmp_path / "a.stk", *options, "--", workload, "faults", 60_000)
 
@@ -126,6 +126,16 @@ def test_samples_inside_each_other_keep_their_stacks(tmp_path, workload):
         assert whole_share(trace, metric) >= 0.99
         assert deep and all(stack.count("descend") == 21 for stack in deep)
     assert "cpu-clock: it fired too often" in str(info(trace)["notes"])
+
+
+@pytest.mark.sampled
+def test_the_faults_of_our_own_reads_are_left_out(tmp_path, workload):
+    event = "exceptions:page_fault_kernel"
+    trace = record(tmp_path / "a.stk", *asking_for(event, "faults"), "--", workload, 1)
+    stacks = folded(trace, "--metric", event)
+
+    assert chain_share(stacks, "load_elf_binary") > 0
+    assert not any("bpf_" in name for stack in stacks for name in stack)
 
 
 @pytest.mark.sampled

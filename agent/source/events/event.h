@@ -24,7 +24,8 @@ enum { MAX_EVENT_CODES = 8 };
 typedef struct {
 	const char *name; /* as it was typed, without the period. It lasts */
 	EventKind kind;
-	uint64_t period; /* 0 if none was given */
+	uint64_t period;   /* 0 if none was given */
+	bool is_incessant; /* it counts about as fast as the processor runs */
 	bool skips_user;
 	bool skips_kernel;
 	size_t code_count;

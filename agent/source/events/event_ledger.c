@@ -41,7 +41,7 @@ void event_ledger_write(EventLedger *ledger, const SourceHost *host, SampleToWri
 
 static void make_up(EventLedger *ledger, const SourceHost *host, uint64_t weight, int64_t now_ns)
 {
-	FrameKey unsampled = frame_names_unsampled_key(host->names);
+	FrameKey unsampled = frame_names_stackless_key(host->names);
 
 	ledger->made_up += weight;
 	event_ledger_write(ledger, host,
@@ -51,7 +51,7 @@ static void make_up(EventLedger *ledger, const SourceHost *host, uint64_t weight
 				   .thread = { .process_name = "[unknown]", .name = "[unknown]" },
 				   .frames = &unsampled,
 				   .frame_count = 1,
-				   .end = STACK_NO_USER_PART,
+				   .end = STACK_AGENT_BEHIND,
 			   });
 }
 

@@ -198,6 +198,8 @@ static void take_tracepoint(void *state, const RawSample *raw, SampleToWrite *sa
 	Events *events = state;
 	Interrupt interrupt = interrupts_find(events->interrupts, raw);
 
+	if (interrupt.is_of_tracer)
+		return;
 	if (interrupt.name) {
 		size_t beyond = raw->header->kernel_count - interrupt.depth;
 		size_t count = count_kernel_frames(sample);

@@ -109,6 +109,16 @@ static void add_code_for_each_core(Event *event, EventCode code)
 	}
 }
 
+static bool is_incessant(EventCode code)
+{
+	const uint64_t rare = 1 << PERF_COUNT_HW_CACHE_REFERENCES |
+	                      1 << PERF_COUNT_HW_CACHE_MISSES | 1 << PERF_COUNT_HW_BRANCH_MISSES;
+
+	return code.type == PERF_TYPE_SOFTWARE
+	               ? code.config[0] == PERF_COUNT_SW_CPU_CLOCK
+	               : code.type == PERF_TYPE_HARDWARE && !(rare >> code.config[0] & 1);
+}
+
 bool generic_events_find(const char *name, Event *event)
 {
 	EventCode code;
@@ -118,6 +128,7 @@ bool generic_events_find(const char *name, Event *event)
 	event->kind = code.type == PERF_TYPE_SOFTWARE && code.config[0] != PERF_COUNT_SW_CPU_CLOCK
 	                      ? SOFTWARE_EVENT
 	                      : COUNTER_EVENT;
+	event->is_incessant = is_incessant(code);
 	if (code.type != PERF_TYPE_SOFTWARE)
 		add_code_for_each_core(event, code);
 	event_add_code(event, code);

@@ -15,6 +15,9 @@
 /* Of a counter's interrupts on one CPU, in a second. */
 enum { HIGHEST_RATE = 5000, THROTTLED_RATE = 1000 };
 
+/* With less, an incessant counter would storm the host until the first tending. */
+enum { LEAST_INCESSANT_PERIOD = 100000 };
+
 typedef struct {
 	int event_fd;
 	int link_fd;
@@ -166,6 +169,8 @@ Hookup *hookup_new(const HookupConfig *config, GError **error)
 
 	hookup->config = *config;
 	hookup->count = count;
+	hookup->facts.is_throttled = config->event->is_incessant && config->event->period &&
+	                             config->event->period < LEAST_INCESSANT_PERIOD;
 	hookup->tended_ns = monotonic_ns();
 	for (int i = 0; i < count; i++)
 		hookup->joints[i].event_fd = hookup->joints[i].link_fd = -1;
