@@ -74,6 +74,7 @@ static void link_up(Object *own, size_t index, uint64_t *seed)
 {
 	void **words = own[index].address;
 
+	words[0] = NULL;
 	words[1] = own[draw(seed) % (index + 1)].address;
 	for (size_t i = index; i-- > 0 && !words[0];)
 		if (own[i].size / 16 == own[index].size / 16)
@@ -143,8 +144,8 @@ static void *work(void *argument)
 		churn(&seed);
 	if (thread == 0 && strcmp(sequel, "refill") == 0)
 		allocate_all(objects[THREADS], &seed);
-	while (thread)
-		pause();
+	if (thread)
+		pause(); /* with its cache, which would be emptied at its end */
 	return NULL;
 }
 

@@ -52,18 +52,19 @@ static uint64_t record_of(uint64_t entry)
 	return entry % (UINT64_C(1) << ENTRY_CLASS_SHIFT) & -(uint64_t)EXTENT_ALIGNMENT;
 }
 
-static uint64_t first_page(ProcessMemory *memory, uint64_t entry, unsigned page_bits)
+static PageRun read_run(ProcessMemory *memory, uint64_t entry, unsigned page_bits)
 {
-	if (entry >> ENTRY_CLASS_SHIFT > UINT8_MAX || !may_be_pointer(record_of(entry), WORD))
-		return 0;
-	return process_memory_word(memory, record_of(entry) + offsetof(Extent, address)) >>
-	       page_bits;
+	Extent extent = { 0 };
+
+	if (entry >> ENTRY_CLASS_SHIFT <= UINT8_MAX && may_be_pointer(record_of(entry), WORD))
+		process_memory_read(memory, record_of(entry), &extent, sizeof extent);
+	return (PageRun){ extent.address >> page_bits, extent.size >> page_bits };
 }
 
 static const PageMapKind page_map_kind = {
 	.symbols = (const char *const[]){ "arena_emap_global", "extents_rtree", NULL },
 	.shapes = (const PageMapShape[]){ { 12, 18 }, { 16, 16 }, { 14, 17 }, { 0 } },
-	.first_page = first_page,
+	.read_run = read_run,
 };
 
 /*

@@ -9,7 +9,7 @@ typedef struct {
 	ProcessMemory *memory;
 	PageMapShape shape;
 	uint64_t first_page; /* of NEAR_PAGES in one leaf */
-	uint64_t slot;       /* of the root, once it is found */
+	uint64_t slot;       /* of the root, that was tried last */
 } Search;
 
 static uint64_t place_in_leaf(PageMapShape shape, uint64_t page)
@@ -17,28 +17,42 @@ static uint64_t place_in_leaf(PageMapShape shape, uint64_t page)
 	return page % (UINT64_C(1) << shape.leaf_bits) * WORD;
 }
 
+/* How many ends of a run agree with the leaf, if the entry of this page is for its first. */
+static int count_proofs(const Search *search, uint64_t leaf, uint64_t page, uint64_t entry)
+{
+	PageRun run = search->kind->read_run(search->memory, entry, search->shape.page_bits);
+	uint64_t last = page + run.pages - 1;
+
+	if (run.first_page != page || !run.pages || (last ^ page) >> search->shape.leaf_bits)
+		return 0;
+	if (last == page)
+		return 1;
+	entry = process_memory_word(search->memory, leaf + place_in_leaf(search->shape, last));
+	return search->kind->read_run(search->memory, entry, search->shape.page_bits).first_page ==
+	                       page
+	               ? 2
+	               : 0;
+}
+
 static bool try_slot(void *context, uint64_t address, const uint64_t *words)
 {
 	Search *search = context;
-	uint64_t entries[NEAR_PAGES];
-	int tried = 0;
+	uint64_t leaf = words[0], entries[NEAR_PAGES];
+	int tried = 0, proofs = 0;
 
-	if (!may_be_pointer(words[0], WORD) ||
+	if (!may_be_pointer(leaf, WORD) ||
 	    !process_memory_read(search->memory,
-	                         words[0] + place_in_leaf(search->shape, search->first_page),
-	                         entries, sizeof entries))
+	                         leaf + place_in_leaf(search->shape, search->first_page), entries,
+	                         sizeof entries))
 		return false;
-	for (size_t i = 0; i < NEAR_PAGES && tried < MAX_TRIED_ENTRIES; i++) {
-		if (!entries[i] || (i && entries[i] == entries[i - 1]))
-			continue;
-		tried++;
-		if (search->kind->first_page(search->memory, entries[i], search->shape.page_bits) ==
-		    search->first_page + i) {
-			search->slot = address;
-			return true;
+	for (size_t i = 0; i < NEAR_PAGES && tried < MAX_TRIED_ENTRIES && proofs < 2; i++) {
+		if (entries[i] && (!i || entries[i] != entries[i - 1])) {
+			tried++;
+			proofs += count_proofs(search, leaf, search->first_page + i, entries[i]);
 		}
 	}
-	return false;
+	search->slot = address;
+	return proofs >= 2;
 }
 
 /* The root takes up most of the range, which leaves few places for the slot of one address. */

@@ -12,10 +12,15 @@ typedef struct {
 } PageMapShape;
 
 typedef struct {
+	uint64_t first_page; /* by number */
+	uint64_t pages;
+} PageRun;
+
+typedef struct {
 	const char *const *symbols; /* the names that the variable has had; the last is NULL */
 	const PageMapShape *shapes; /* the last is zeros */
-	/* The number of the first page of the run that an entry stands for, or 0. */
-	uint64_t (*first_page)(ProcessMemory *memory, uint64_t entry, unsigned page_bits);
+	/* What the record that an entry leads to says; or zeros. */
+	PageRun (*read_run)(ProcessMemory *memory, uint64_t entry, unsigned page_bits);
 } PageMapKind;
 
 /* It begins as zeros. */
@@ -27,7 +32,7 @@ typedef struct {
 
 /*
  * Whether it is known, or can be found from the pages around this address. A root is believed once
- * it leads from a page to a record that names that same page.
+ * it leads from two pages to records that begin or end at those very pages.
  */
 bool page_map_find(PageMap *map, const PageMapKind *kind, const FoundAllocator *found,
                    ProcessMemory *memory, uint64_t address);

@@ -47,15 +47,19 @@ static char *recognize(const HostModule *module)
 	return heap_names_find(module, "tc_malloc") ? g_strdup("") : NULL;
 }
 
-static uint64_t first_page(ProcessMemory *memory, uint64_t entry, G_GNUC_UNUSED unsigned page_bits)
+static PageRun read_run(ProcessMemory *memory, uint64_t entry, G_GNUC_UNUSED unsigned page_bits)
 {
-	return may_be_pointer(entry, WORD) ? process_memory_word(memory, entry) : 0;
+	Span span = { 0 };
+
+	if (may_be_pointer(entry, WORD))
+		process_memory_read(memory, entry, &span, sizeof span);
+	return (PageRun){ span.first_page, span.pages };
 }
 
 static const PageMapKind page_map_kind = {
 	.symbols = (const char *const[]){ "6Static9pageheap_E", NULL },
 	.shapes = (const PageMapShape[]){ { 13, 18 }, { 15, 17 }, { 16, 16 }, { 0 } },
-	.first_page = first_page,
+	.read_run = read_run,
 };
 
 /* realloc() leaves an object where it is until it has shrunk to half. */
