@@ -3,8 +3,8 @@
 
 enum { HEIGHT_UNSEEN = INT32_MAX, GUESSING_SWEEPS = 8 };
 
-/* Compilers let the likely way fall through. */
-#define CHANCE_TAKEN (1.0 / 3)
+/* Compilers let the likely way fall through, and an allocator seldom fails. */
+enum { ODDS_OF_FAILING = 1, ODDS_TAKEN = 32, ODDS_ON = 64 };
 
 typedef struct {
 	CodeMap *map;
@@ -148,13 +148,22 @@ static void follow_forwards(const Analysis *analysis)
 	}
 }
 
+static int odds_of(const Analysis *analysis, const FlowNode *node, unsigned way)
+{
+	uint8_t result = analysis->outlooks[node->ways[way]].result;
+
+	if (result == RESULT_NEVER)
+		return 0;
+	if (result == RESULT_ZERO && !analysis->stores_result)
+		return ODDS_OF_FAILING;
+	return way == WAY_TAKEN ? ODDS_TAKEN : ODDS_ON;
+}
+
 static double chance_of(const Analysis *analysis, const FlowNode *node, unsigned way)
 {
-	if (analysis->outlooks[node->ways[way]].result == RESULT_NEVER)
-		return 0;
-	if (analysis->outlooks[node->ways[!way]].result == RESULT_NEVER)
-		return 1;
-	return way == WAY_TAKEN ? CHANCE_TAKEN : 1 - CHANCE_TAKEN;
+	int odds = odds_of(analysis, node, way);
+
+	return odds ? (double)odds / (odds + odds_of(analysis, node, !way)) : 0;
 }
 
 /* Lets one call flow through. What goes to an earlier node waits for the next sweep. */
