@@ -52,7 +52,9 @@ static bool pass(CodeMap *map, Approach *approach, EntryNeeds needs)
 	}
 	approach->heights = heights_after(approach->heights, map->arch, &next->effect);
 	approach->next = code_map_inspect(map, next->address + next->effect.size);
-	return is_kept && approach->heights.sp >= 0;
+	return is_kept && approach->heights.sp >= 0 &&
+	       approach->heights.sp <= needs.max_sp_height &&
+	       approach->heights.sp % sizeof(uint64_t) == 0;
 }
 
 static bool is_cheap(const Inspected *next, EntryNeeds needs)
@@ -169,5 +171,7 @@ bool find_entry_place(const ElfImage *image, uint64_t address, unsigned argument
 	g_auto(CodeMap) map;
 
 	code_map_init(&map, image);
-	return find_entry_place_in(&map, address, (EntryNeeds){ .arguments = arguments }, place);
+	return find_entry_place_in(
+		&map, address,
+		(EntryNeeds){ .arguments = arguments, .max_sp_height = MAX_STACK_SIZE }, place);
 }

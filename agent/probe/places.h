@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
 	unsigned arguments; /* so many must still be at hand */
+	int32_t max_sp_height;
 	/* Until 2026, a probe on a call killed a process that has a shadow stack. */
 	bool may_be_a_call;
 	bool must_precede_faults; /* as a program that goes on after them has still made the call */

@@ -165,7 +165,8 @@ void probe_group_free(ProbeGroup *group)
 /* As any probe goes, the kernel takes its breakpoint out of each process where none is wanted. */
 void probes_clear_inherited(const ProbeRequest *request)
 {
-	if (!probes_come_in_bulk())
+	/* It would not see that a process without its main thread wants them. */
+	if (!probes_come_in_bulk() || procfs_live_thread(request->pid) != request->pid)
 		return;
 	auto_fd int program = load_idle_program();
 	ProbeRequest idle = *request;

@@ -220,6 +220,12 @@ bool procfs_was_given_any(pid_t pid, const char *const *texts)
 	return entry_holds_any(pid, "cmdline", texts) || entry_holds_any(pid, "environ", texts);
 }
 
+bool procfs_may_have_shadow_stack(pid_t pid)
+{
+	return entry_holds_any(pid, "status", (const char *[]){ "features:\tshstk", NULL }) ||
+	       entry_holds_any(pid, "environ", (const char *[]){ "SHSTK", "_shstk=", NULL });
+}
+
 bool procfs_started_before(pid_t pid, int64_t time_ns)
 {
 	enum { START_TIME_FIELD = 22 };

@@ -40,6 +40,9 @@ char *procfs_full_name(pid_t pid, const char *name);
 /* Whether its arguments or its environment hold any of these texts, which end with NULL. */
 bool procfs_was_given_any(pid_t pid, const char *const *texts);
 
+/* Whether it has one, or asks the C library for one in the programs that it runs. */
+bool procfs_may_have_shadow_stack(pid_t pid);
+
 /* Whether the process that has this PID now had it at that monotonic time. */
 bool procfs_started_before(pid_t pid, int64_t time_ns);
 

@@ -12,7 +12,7 @@
  *   runs_native_abi, is_in_system_call, is_child_in_clone, awaited_futex       of a task
  *   condition_flags                                                            likewise
  *   interrupted_kernel, kernel_link                                            of a perf event
- *   return_address_at_entry, probed_address                                    of a probe
+ *   return_address_near_entry, probed_address, probed_flags                    of a probe
  * Memory
  *   memory_fence               keeps reads before all that follows, and writes before later writes
  * Frames and code

@@ -25,4 +25,6 @@ typedef struct ProbeArch {
 	ProbeFacts (*inspect)(Cursor code);
 	uint8_t arguments[PLACED_ARGUMENTS];
 	uint8_t result;
+	/* Code names a function by its address, or by 1 or 4 last bytes with the distance to it. */
+	bool has_plain_distances;
 } ProbeArch;

@@ -13,6 +13,7 @@ typedef struct {
 	KeptSample sample;    /* no frames until the site is announced */
 	uint64_t written;
 	uint64_t recent;
+	int64_t recent_cost_ns;
 	bool is_overdue; /* it has had a round to be announced in */
 } Site;
 
@@ -107,28 +108,29 @@ static void take_count(void *context, const struct call_site *key, uint64_t call
 	site->is_overdue = true;
 	site->recent = must_wait ? 0 : calls - site->written;
 	site->written += site->recent;
+	site->recent_cost_ns =
+		(int64_t)site->recent * probe_set_call_cost_ns(ledger->config.probes, key->probe);
 	const Site *source = site->sample.frames ? site : catch_all(ledger, key->probe);
 	kept_sample_write(&source->sample, ledger->config.writer, SAMPLE_CALLS, ledger->now_ns,
 	                  site->recent);
 }
 
-static int by_process_then_calls(const void *left, const void *right)
+static int by_process_then_cost(const void *left, const void *right)
 {
 	const Site *a = left, *b = right;
 
 	if (a->sample.pid != b->sample.pid)
 		return a->sample.pid < b->sample.pid ? -1 : 1;
-	return (a->recent > b->recent) - (a->recent < b->recent);
+	return (a->recent_cost_ns > b->recent_cost_ns) - (a->recent_cost_ns < b->recent_cost_ns);
 }
 
-/* Each process keeps its coldest probes, as many as it can afford. */
+/* Each process keeps its cheapest probes, as many as it can afford. */
 static void drop_costly_probes(const CallLedger *ledger, int64_t interval_ns)
 {
 	g_autoptr(GList) sites =
-		g_list_sort(g_hash_table_get_keys(ledger->sites), by_process_then_calls);
-	uint64_t affordable = MAX(interval_ns, NS_PER_SECOND / 2) / 100 * MAX_COST_PERCENT /
-	                      probe_set_call_cost_ns(ledger->config.probes),
-		 calls = 0;
+		g_list_sort(g_hash_table_get_keys(ledger->sites), by_process_then_cost);
+	int64_t affordable_ns = MAX(interval_ns, NS_PER_SECOND / 2) / 100 * MAX_COST_PERCENT;
+	int64_t cost_ns = 0;
 	uint32_t pid = 0;
 
 	for (const GList *link = sites; link; link = link->next) {
@@ -136,9 +138,9 @@ static void drop_costly_probes(const CallLedger *ledger, int64_t interval_ns)
 
 		if (!probe_set_has(ledger->config.probes, site->key.probe))
 			continue;
-		calls = (site->sample.pid == pid ? calls : 0) + site->recent;
+		cost_ns = (site->sample.pid == pid ? cost_ns : 0) + site->recent_cost_ns;
 		pid = site->sample.pid;
-		if (calls > affordable)
+		if (cost_ns > affordable_ns)
 			probe_set_drop(ledger->config.probes, site->key.probe);
 	}
 }

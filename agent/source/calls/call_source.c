@@ -32,6 +32,9 @@ static bool check_options(const GivenOptions *options, GError **error)
 static void choose_programs(struct sampler_bpf *bpf, bool is_on)
 {
 	bpf_program__set_autoload(bpf->progs.count_call, is_on);
+	bpf_program__set_autoload(bpf->progs.count_call_singly, is_on && probes_come_in_bulk());
+	if (is_on)
+		probes_prepare_program(bpf->progs.count_call);
 	bpf_map__set_autocreate(bpf->maps.call_counts, is_on);
 	bpf_map__set_max_entries(bpf->maps.call_counts, MAX_CALL_SITES);
 }
@@ -110,6 +113,22 @@ static void follow_new_code(void *state)
 		probe_set_follow(calls->probes, processes->pdata[i]);
 }
 
+static void observe(void *state, const ProcessEvent *event)
+{
+	if (event->kind == EVENT_FORK && event->tid == event->pid)
+		probe_set_note_fork(((Calls *)state)->probes, event->parent_pid);
+}
+
+static int64_t due_ns(const void *state)
+{
+	return probe_set_clearing_due_ns(((const Calls *)state)->probes);
+}
+
+static void wake(void *state, G_GNUC_UNUSED bool ends_block)
+{
+	probe_set_clear_forks(((Calls *)state)->probes);
+}
+
 static void take_site(void *state, const RawSample *raw, SampleToWrite *sample)
 {
 	Calls *calls = state;
@@ -160,7 +179,7 @@ static const RecordTaker records[] = {
 const Source call_source = {
 	.option = OPTION_CALLS,
 	.check_options = check_options,
-	.check_kernel = probe_check_kernel,
+	.check_kernel = probes_check_kernel,
 	.metrics = CALL_METRICS,
 	.metric_count = G_N_ELEMENTS(CALL_METRICS),
 	.choose_programs = choose_programs,
@@ -168,6 +187,9 @@ const Source call_source = {
 	.free = free_calls,
 	.attach = attach,
 	.follow_new_code = follow_new_code,
+	.due_ns = due_ns,
+	.wake = wake,
+	.observe = observe,
 	.records = records,
 	.record_count = G_N_ELEMENTS(records),
 	.end_block = end_block,

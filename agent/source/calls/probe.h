@@ -2,19 +2,14 @@
 #pragma once
 
 #include "agent/capture/sampler.h"
+#include "agent/probe/probe_group.h"
 #include "bpf/source/calls/shared.h"
 
-bool probe_check_kernel(GError **error);
+/* Makes room for the calls whose callers find none. */
+void probe_open_count(const Sampler *sampler, uint32_t number);
 
-/*
- * A descriptor that holds a breakpoint at that offset of the open file, in that thread's process
- * alone; or -1 and errno. The kernel takes the breakpoint out when it is closed, however that
- * happens.
- */
-int probe_attach(const Sampler *sampler, int file, uint64_t offset, pid_t tid, uint32_t number);
-
-/* Times a probe in the agent itself: hosts differ tenfold. Gives its descriptor to close, or -1. */
-int probe_measure_cost(int64_t *cost_ns);
+/* At each CountingPlace of the open file, in that process alone; or NULL and errno. */
+ProbeGroup *probe_attach(const Sampler *sampler, int file, pid_t pid, const GArray *places);
 
 typedef void (*CallCountVisitor)(void *context, const struct call_site *site, uint64_t calls);
 

@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "agent/process/procfs.h"
+#include "agent/source/calls/call_cost.h"
 #include "agent/source/calls/function_search.h"
-#include "agent/source/calls/probe.h"
+#include "agent/source/calls/probe_batch.h"
+#include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/fd.h"
 #include "common/base/units.h"
@@ -26,10 +28,12 @@ typedef struct {
 
 typedef struct {
 	pid_t pid;
-	int fd; /* -1 once it is dropped */
+	ProbeBatch *batch; /* NULL once it is dropped or refused */
 	const Request *request;
 	struct stat file;
-	ProbePlace place;
+	char *name;
+	uint64_t address;
+	bool is_emulated;
 } Probe;
 
 struct ProbeSet {
@@ -37,27 +41,23 @@ struct ProbeSet {
 	Request *requests;
 	guint request_count;
 	GHashTable *probes; /* by number */
+	GPtrArray *batches;
+	GHashTable *forked; /* those that a child has inherited */
 	uint32_t last_number;
-	int64_t call_cost_ns;
-	GThreadPool *closer; /* the kernel takes tens of milliseconds to remove each probe */
+	CallCosts costs;
+	ProbeWork *work;
+	bool is_forbidden;
 };
-
-static void close_later(const ProbeSet *set, Probe *probe)
-{
-	if (probe->fd >= 0)
-		g_thread_pool_push(set->closer, GINT_TO_POINTER(probe->fd + 1), NULL);
-	probe->fd = -1;
-}
-
-static void close_now(void *fd_plus_one, G_GNUC_UNUSED void *context)
-{
-	close(GPOINTER_TO_INT(fd_plus_one) - 1);
-}
 
 static void probe_free(void *probe)
 {
-	g_free(((Probe *)probe)->place.name);
+	g_free(((Probe *)probe)->name);
 	g_free(probe);
+}
+
+static Probe *find_probe(const ProbeSet *set, uint32_t number)
+{
+	return g_hash_table_lookup(set->probes, GUINT_TO_POINTER(number));
 }
 
 ProbeSet *probe_set_new(const ProbeSetConfig *config)
@@ -75,28 +75,27 @@ ProbeSet *probe_set_new(const ProbeSetConfig *config)
 			                      .glob = *colon ? colon + 1 : "*" };
 	}
 	set->probes = g_hash_table_new_full(NULL, NULL, NULL, probe_free);
-	set->closer = g_thread_pool_new(close_now, NULL, 1, FALSE, NULL);
-	close_later(set, &(Probe){ .fd = probe_measure_cost(&set->call_cost_ns) });
+	set->batches = g_ptr_array_new_with_free_func((GDestroyNotify)probe_batch_free);
+	set->forked = g_hash_table_new(NULL, NULL);
+	set->work = probe_work_new();
+	set->costs = call_costs_measure(config->sampler, set->work);
 	return set;
 }
 
-int64_t probe_set_call_cost_ns(const ProbeSet *set)
+int64_t probe_set_call_cost_ns(const ProbeSet *set, uint32_t number)
 {
-	return set->call_cost_ns;
-}
+	const Probe *probe = find_probe(set, number);
 
-static gboolean release_probe(G_GNUC_UNUSED void *number, void *probe, void *set)
-{
-	close_later(set, probe);
-	return TRUE;
+	return probe && probe->is_emulated ? set->costs.emulated_ns : set->costs.stepped_ns;
 }
 
 void probe_set_free(ProbeSet *set)
 {
 	if (!set)
 		return;
-	g_hash_table_foreach_remove(set->probes, release_probe, set);
-	g_thread_pool_free(set->closer, FALSE, TRUE);
+	g_ptr_array_unref(set->batches);
+	probe_work_free(set->work);
+	g_hash_table_unref(set->forked);
 	g_hash_table_unref(set->probes);
 	for (guint i = 0; i < set->request_count; i++)
 		g_free(set->requests[i].module);
@@ -131,34 +130,75 @@ static gboolean overlaps(G_GNUC_UNUSED void *number, void *left, void *right)
 	const Probe *a = left, *b = right;
 
 	return a->pid == b->pid && is_same_file(&a->file, &b->file) &&
-	       (b->place.name ? a->place.offset == b->place.offset : a->request == b->request);
+	       (b->name ? a->address == b->address : a->request == b->request);
 }
 
-static bool add_probe(ProbeSet *set, Probe probe, const ElfImage *image, pid_t tid, GError **error)
+static void note_refusal(void *context, uint32_t number, int reason)
 {
-	if (g_hash_table_find(set->probes, overlaps, &probe))
-		return true;
+	ProbeSet *set = context;
+	Probe *probe = find_probe(set, number);
+
+	probe->batch = NULL;
+	if (reason == EACCES || reason == EPERM)
+		set->is_forbidden = true;
+	else if (reason != ESRCH)
+		note(set, "--calls: %s is not counted, because the kernel cannot probe it: %s",
+		     probe->name, g_strerror(reason));
+}
+
+/* By the time that a number comes round again, its counts are long forgotten. */
+static uint32_t take_number(ProbeSet *set)
+{
+	do
+		set->last_number = set->last_number % MAX_CALL_PROBE_NUMBER + 1;
+	while (find_probe(set, set->last_number));
+	return set->last_number;
+}
+
+static bool add_probe(ProbeSet *set, Probe probe, const CountedFunction *function, GError **error)
+{
 	if (g_hash_table_size(set->probes) == MAX_PROBES)
 		return fail(
 			error, ERROR_LIMIT,
 			"--calls: more than %s probes in all; choose fewer functions or processes",
 			format_count(MAX_PROBES).text);
-	set->last_number++;
-	errno = EOPNOTSUPP;
-	probe.fd = probe.place.is_unsafe ? -1
-	                                 : probe_attach(set->config.sampler, image->fd,
-	                                                probe.place.offset, tid, set->last_number);
-	if (probe.fd < 0 && (errno == EACCES || errno == EPERM))
-		return fail(error, ERROR_FAILED,
-		            "--calls: not permitted to set probes; run with sudo, or grant "
-		            "CAP_SYS_ADMIN");
-	if (probe.fd < 0 && errno != ESRCH)
-		note(set, "--calls: %s is not counted, because the kernel cannot probe it: %s",
-		     probe.place.name, g_strerror(errno));
-	probe.place.name = g_strdup(probe.place.name);
-	g_hash_table_insert(set->probes, GUINT_TO_POINTER(set->last_number),
-	                    g_memdup2(&probe, sizeof probe));
+	uint32_t number = take_number(set);
+
+	probe.name = g_strdup(function->name);
+	probe.address = function->address;
+	probe.is_emulated = function->is_emulated;
+	g_hash_table_insert(set->probes, GUINT_TO_POINTER(number), g_memdup2(&probe, sizeof probe));
+	if (function->places->len)
+		probe_batch_add(probe.batch, number, function->places);
+	else
+		note_refusal(set, number, EOPNOTSUPP);
 	return true;
+}
+
+static bool add_batch(ProbeSet *set, Probe probe, int file, const GArray *functions, GError **error)
+{
+	bool has_room = true;
+
+	probe.batch = probe_batch_new(set->config.sampler, set->work, file, probe.pid);
+	for (guint i = 0; has_room && i < functions->len; i++)
+		has_room =
+			add_probe(set, probe, &g_array_index(functions, CountedFunction, i), error);
+	set->is_forbidden = false;
+	probe_batch_apply(probe.batch, note_refusal, set);
+	g_ptr_array_add(set->batches, probe.batch);
+	return has_room && (!set->is_forbidden || fail(error, ERROR_FAILED,
+	                                               "--calls: not permitted to set probes; run "
+	                                               "with sudo, or grant CAP_SYS_ADMIN"));
+}
+
+static void leave_out_probed(const ProbeSet *set, Probe probe, GArray *functions)
+{
+	for (guint i = functions->len; i-- > 0;) {
+		probe.name = g_array_index(functions, CountedFunction, i).name;
+		probe.address = g_array_index(functions, CountedFunction, i).address;
+		if (g_hash_table_find(set->probes, overlaps, &probe))
+			g_array_remove_index(functions, i);
+	}
 }
 
 static bool attach_to_file(ProbeSet *set, Request *request, const ElfImage *image, pid_t pid,
@@ -170,14 +210,16 @@ static bool attach_to_file(ProbeSet *set, Request *request, const ElfImage *imag
 	if (fstat(image->fd, &probe.file) < 0 || g_hash_table_find(set->probes, overlaps, &probe))
 		return true;
 
-	g_autoptr(GArray) places = function_search(image, request->module, request->glob, error);
+	g_autoptr(GArray) functions = function_search(image, request->module, request->glob, error);
 	pid_t tid = procfs_live_thread(pid);
-	for (guint i = 0; places && tid && i < places->len; i++) {
-		probe.place = g_array_index(places, ProbePlace, i);
-		if (!add_probe(set, probe, image, tid, error))
-			return false;
-	}
-	return places != NULL;
+
+	if (!functions || !tid)
+		return functions != NULL;
+	leave_out_probed(set, probe, functions);
+	if (!functions->len)
+		return true;
+	find_counting_places(image, functions, !procfs_may_have_shadow_stack(tid));
+	return add_batch(set, probe, image->fd, functions, error);
 }
 
 static void note_copy(const ProbeSet *set, Request *request, const Process *process)
@@ -278,31 +320,65 @@ void probe_set_follow(ProbeSet *set, const Process *process)
 
 void probe_set_drop(ProbeSet *set, uint32_t number)
 {
-	Probe *probe = g_hash_table_lookup(set->probes, GUINT_TO_POINTER(number));
+	Probe *probe = find_probe(set, number);
 
-	close_later(set, probe);
+	probe_batch_remove(g_steal_pointer(&probe->batch), number);
 	note(set,
 	     "--calls: the count of %s is incomplete: its probe slowed process %d too much, and "
 	     "was removed",
-	     probe->place.name, probe->pid);
+	     probe->name, probe->pid);
 }
 
 bool probe_set_has(const ProbeSet *set, uint32_t number)
 {
-	const Probe *probe = g_hash_table_lookup(set->probes, GUINT_TO_POINTER(number));
+	const Probe *probe = find_probe(set, number);
 
-	return probe && probe->fd >= 0;
+	return probe && probe->batch;
 }
 
-static gboolean sweep_probe(void *number, void *probe, void *set)
+static gboolean is_of_process(G_GNUC_UNUSED void *number, void *probe, void *pid)
 {
-	return kill(((Probe *)probe)->pid, 0) < 0 && errno == ESRCH &&
-	       release_probe(number, probe, set);
+	return ((Probe *)probe)->pid == GPOINTER_TO_INT(pid);
 }
 
 void probe_set_sweep(ProbeSet *set)
 {
-	g_hash_table_foreach_remove(set->probes, sweep_probe, set);
+	for (guint i = set->batches->len; i-- > 0;) {
+		ProbeBatch *batch = set->batches->pdata[i];
+		pid_t pid = probe_batch_pid(batch);
+
+		if (kill(pid, 0) == 0 || errno != ESRCH) {
+			probe_batch_apply(batch, note_refusal, set);
+			continue;
+		}
+		g_hash_table_foreach_remove(set->probes, is_of_process, GINT_TO_POINTER(pid));
+		g_hash_table_remove(set->forked, batch);
+		g_ptr_array_remove_index_fast(set->batches, i);
+	}
+}
+
+void probe_set_note_fork(ProbeSet *set, pid_t parent)
+{
+	for (guint i = 0; probes_come_in_bulk() && i < set->batches->len; i++)
+		if (probe_batch_pid(set->batches->pdata[i]) == parent)
+			g_hash_table_add(set->forked, set->batches->pdata[i]);
+}
+
+int64_t probe_set_clearing_due_ns(const ProbeSet *set)
+{
+	return g_hash_table_size(set->forked) ? probe_work_next_clearing_ns(set->work) : INT64_MAX;
+}
+
+static gboolean clear_forks(void *batch, G_GNUC_UNUSED void *same, G_GNUC_UNUSED void *unused)
+{
+	probe_batch_clear_forks(batch);
+	return TRUE;
+}
+
+void probe_set_clear_forks(ProbeSet *set)
+{
+	if (probe_set_clearing_due_ns(set) <= monotonic_ns())
+		g_hash_table_foreach_remove(set->forked, clear_forks, NULL);
 }
 
 void probe_set_finish(const ProbeSet *set)

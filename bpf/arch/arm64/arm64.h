@@ -135,7 +135,8 @@ static __always_inline bool is_child_in_clone(const struct user_state *user)
 }
 
 /* A function has yet to sign it. */
-static __always_inline __u64 return_address_at_entry(const bpf_user_pt_regs_t *registers)
+static __always_inline __u64 return_address_near_entry(const bpf_user_pt_regs_t *registers,
+                                                       __attribute__((unused)) __u64 sp_height)
 {
 	return registers->regs[REGISTER_LINK];
 }
@@ -143,6 +144,11 @@ static __always_inline __u64 return_address_at_entry(const bpf_user_pt_regs_t *r
 static __always_inline __u64 condition_flags(const struct user_state *user)
 {
 	return user->saved.pstate;
+}
+
+static __always_inline __u64 probed_flags(const bpf_user_pt_regs_t *registers)
+{
+	return registers->pstate;
 }
 
 static __always_inline __u64 probed_address(const bpf_user_pt_regs_t *registers)

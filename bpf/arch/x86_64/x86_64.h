@@ -108,12 +108,18 @@ static __always_inline bool is_child_in_clone(const struct user_state *user)
 	       (user->saved.orig_rax == SYSCALL_CLONE || user->saved.orig_rax == SYSCALL_CLONE3);
 }
 
-static __always_inline __u64 return_address_at_entry(const struct pt_regs *registers)
+static __always_inline __u64 return_address_near_entry(const struct pt_regs *registers,
+                                                       __u64 sp_height)
 {
 	__u64 address;
 
-	bpf_probe_read_user(&address, sizeof address, (void *)registers->rsp);
+	bpf_probe_read_user(&address, sizeof address, (void *)(registers->rsp + sp_height));
 	return address;
+}
+
+static __always_inline __u64 probed_flags(const struct pt_regs *registers)
+{
+	return registers->eflags;
 }
 
 static __always_inline __u64 condition_flags(const struct user_state *user)

@@ -174,4 +174,5 @@ const ProbeArch x86_64_probing = {
 	.inspect = inspect,
 	.arguments = { REGISTER_DI, REGISTER_SI, REGISTER_DX, REGISTER_CX },
 	.result = REGISTER_AX,
+	.has_plain_distances = true,
 };
