@@ -101,7 +101,9 @@ def test_the_books_tell_freed_objects_from_live_ones(build, tmp_path, mode):
     assert counts["free", "free"] > 500
     assert counts["used", "used"] > 2500 or "all" in mode
     assert counts["free", "used"] <= most_mistaken
-    assert counts["used", "free"] == counts["used", "unknown"] == counts["free", "unknown"] == 0
+    assert counts["used", "free"] == counts["used", "unknown"] == 0
+    # A page map is found by way of an object, which may take a few if they are all free.
+    assert counts["free", "unknown"] <= 300
 
 
 def test_live_objects_stay_in_use_while_their_neighbours_change(build, tmp_path):

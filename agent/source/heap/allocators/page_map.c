@@ -2,13 +2,14 @@
 
 #include "agent/source/heap/allocators/names.h"
 
-enum { ADDRESS_BITS = 48, NEAR_PAGES = 2048, MAX_TRIED_ENTRIES = 8 };
+enum { ADDRESS_BITS = 48, NEAR_PAGES = 2048, MAX_TRIED_ENTRIES = 16 };
 
 typedef struct {
 	const PageMapKind *kind;
 	ProcessMemory *memory;
 	PageMapShape shape;
 	uint64_t first_page; /* of NEAR_PAGES in one leaf */
+	size_t own_entry;    /* among those */
 	uint64_t slot;       /* of the root, that was tried last */
 } Search;
 
@@ -45,7 +46,11 @@ static bool try_slot(void *context, uint64_t address, const uint64_t *words)
 	                         leaf + place_in_leaf(search->shape, search->first_page), entries,
 	                         sizeof entries))
 		return false;
-	for (size_t i = 0; i < NEAR_PAGES && tried < MAX_TRIED_ENTRIES && proofs < 2; i++) {
+	/* Back from the page itself, whose run is the least likely to be stale. */
+	for (size_t back = 0; back < NEAR_PAGES && tried < MAX_TRIED_ENTRIES && proofs < 2;
+	     back++) {
+		size_t i = (search->own_entry - back) % NEAR_PAGES;
+
 		if (entries[i] && (!i || entries[i] != entries[i - 1])) {
 			tried++;
 			proofs += count_proofs(search, leaf, search->first_page + i, entries[i]);
@@ -66,7 +71,8 @@ static uint64_t find_root(Search *search, VariableRange range, uint64_t address)
 		return 0;
 	range.start += slot_offset;
 	range.end -= root_size - slot_offset - WORD;
-	search->first_page = page - page % NEAR_PAGES;
+	search->own_entry = page % NEAR_PAGES;
+	search->first_page = page - search->own_entry;
 	return variables_search(range, search->memory, try_slot, search)
 	               ? search->slot - slot_offset
 	               : 0;
@@ -90,7 +96,7 @@ bool page_map_find(PageMap *map, const PageMapKind *kind, const FoundAllocator *
 
 	for (const PageMapShape *shape = kind->shapes; shape->page_bits && !map->root; shape++) {
 		map->shape = *shape;
-		map->root = find_root(&(Search){ kind, memory, *shape, 0, 0 }, range, address);
+		map->root = find_root(&(Search){ kind, memory, .shape = *shape }, range, address);
 	}
 	patience_end(&map->patience);
 	return map->root;
