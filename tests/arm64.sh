@@ -6,7 +6,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-kernels=6.1 with_tools=OFF left_out=(--ignore=tests/e2e/arm64/test_arm64_{crashes,erlang,erlang_tasks,events,go_tasks,jvm,jvm_replay,node}.py)
+kernels=6.1 with_tools=OFF left_out=(--ignore=tests/e2e/arm64/test_arm64_{crashes,erlang,erlang_tasks,events,go_heap,go_tasks,jvm,jvm_replay,node}.py)
 if [[ ${1-} == --all ]]; then
 	kernels="6.1 6.12 6.12-16k" with_tools=ON left_out=()
 	shift

@@ -179,7 +179,8 @@ typedef enum {
 	STACK_AGENT_BEHIND = 10,     /* no room for a stack copy */
 	STACK_FOREIGN_ABI = 11,      /* a 32-bit process */
 	STACK_OVER_BUDGET = 12,      /* the agent's --budget was spent */
-	STACK_OTHER_STACK = 13, /* a runtime had switched stacks, and its state was not known */
+	STACK_OTHER_STACK = 13,   /* a runtime had switched stacks, and its state was not known */
+	STACK_RUNTIME_LIMIT = 14, /* a runtime had taken the stack, and kept only its leaf's end */
 	STACK_END_COUNT,
 } StackEnd;
 

@@ -54,6 +54,12 @@ Explanation explain_truncation(const Truncation *cut)
 			              "a runtime had switched stacks, and its state was not known",
 			              "record with stacktap-agent, which follows Go there from a "
 			              "process's second sample on" };
+	case STACK_RUNTIME_LIMIT:
+		return (Explanation){
+			"runtime_limit", "Go's heap profile keeps only so many frames",
+			"build with Go 1.23 or later, which keeps 128 and not 32; for "
+			"more, run it with GODEBUG=profstackdepth=1024"
+		};
 	case STACK_WHOLE:
 	case STACK_NO_USER_PART:
 	case STACK_END_COUNT:

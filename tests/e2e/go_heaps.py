@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import re
 import subprocess
 
 from harness import folded, running, share
@@ -37,10 +38,10 @@ def share_in_use(trace, *functions):
 
 
 def in_use_by_lines(profile):
-    """Of what main.shapes and main.recurse hold. Go's own profile has no roots."""
+    """Of what main.shapes and main.recurse hold. Go's own has no roots and no type arguments."""
     stacks = collections.Counter()
     for stack, value in folded(profile, "--metric", "inuse_space", "--lines").items():
-        frames = tuple(f for f in stack if ".go:" in f)
+        frames = tuple(re.sub(r"\[.*\]", "[...]", f) for f in stack if ".go:" in f)
         if any(frame.startswith(("main.shapes", "main.recurse")) for frame in frames):
             stacks[frames] += value
     return stacks

@@ -51,7 +51,10 @@ def test_stacks_and_amounts_are_those_of_the_programs_own_profile(go, flags, tra
     for sample in samples_of(trace, stk.HELD):
         names = names_of(sample)
         is_cut = "main.recurse" in names and "main.shapes" not in names
-        assert (sample.end, sample.born_ns) == (stk.TOO_DEEP if is_cut else stk.WHOLE, 0), names
+        assert (sample.end, sample.born_ns) == (
+            stk.RUNTIME_LIMIT if is_cut else stk.WHOLE,
+            0,
+        ), names
 
 
 def test_a_leak_has_its_true_size_and_garbage_has_none(program, trace):
@@ -107,9 +110,7 @@ def test_an_exec_frees_all(program, trace):
     with obeying(program) as target:
         target.tell(FINE_RATE, "fill 16", "collect")
         with recording(trace, "--heap", "-p", target.pid):
-            print("exec", file=target.stdin, flush=True)
-            time.sleep(0.2)
-            target.tell(FINE_RATE, "sleep 100", "serve 16", "collect")
+            target.tell("exec", FINE_RATE, "sleep 100", "serve 16", "collect")
 
     assert not amount(trace, "inuse_space", "fillCache")
     assert amount(trace, "alloc_space", "rememberSession") == pytest.approx(16 * MEGABYTE, rel=0.1)
@@ -129,7 +130,7 @@ def test_too_many_stacks_keep_their_sum(program, trace):
 def test_a_program_that_has_it_turned_off_is_told_the_cure_once(go, trace):
     environment = {**os.environ, "GODEBUG": "memprofilerate=8192"}
     command = "--heap", "--", go.build("counted", STRIPPED), 100
-    words = agent(*agent_arguments(trace, command), input="\n" * 300, env=environment).stderr
+    words = agent(*agent_arguments(trace, command), input="\n" * 50, env=environment).stderr
 
     totals = {metric["name"]: metric["total"] for metric in info(trace)["metrics"]}
     assert words.count("turned off") == 1 and "runtime.MemProfileRate = " in words

@@ -158,7 +158,7 @@ func obey(command string, number int) {
 	case "sleep":
 		time.Sleep(time.Duration(number) * time.Millisecond)
 	case "exec":
-		syscall.Exec(os.Args[0], os.Args, nil)
+		syscall.Exec(os.Args[0], os.Args, []string{"OWES_ANSWER=1"})
 	case "profile":
 		// What /debug/pprof/heap serves.
 		file, _ := os.Create(os.Args[1])
@@ -168,6 +168,9 @@ func obey(command string, number int) {
 }
 
 func main() {
+	if os.Getenv("OWES_ANSWER") != "" {
+		fmt.Println(held)
+	}
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		var command string
 		var number int

@@ -106,7 +106,7 @@ static StackEnd add_frames(GoHeapStacks *stacks, const Process *process, const G
 	/* On a thread's own stack, the runtime's walk ends where it has left the goroutine's. */
 	return callee.is_root || (!has_left_runtime && bucket->depth < LEAST_DEPTH_LIMIT)
 	               ? STACK_WHOLE
-	               : STACK_TOO_DEEP;
+	               : STACK_RUNTIME_LIMIT;
 }
 
 void go_heap_stacks_convert(GoHeapStacks *stacks, const Process *process, const GoBucket *bucket,

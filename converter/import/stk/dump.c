@@ -30,11 +30,22 @@ static const char *const LOSS_CAUSES[] = { "buffer-full", "mappings-unknown", "b
 	                                   NULL };
 static const char *const GAP_KINDS[] = { "damage", "missing", "cut-short", NULL };
 static const char *const STACK_ENDS[] = {
-	"whole",          "no-user-part",     "too-deep",
-	"no-unwind-info", "bad-unwind-info",  "unreadable",
-	"copy-too-short", "unmapped-address", "module-unreadable",
-	"code-replaced",  "agent-behind",     "foreign-abi",
-	"over-budget",    "other-stack",      NULL,
+	"whole",
+	"no-user-part",
+	"too-deep",
+	"no-unwind-info",
+	"bad-unwind-info",
+	"unreadable",
+	"copy-too-short",
+	"unmapped-address",
+	"module-unreadable",
+	"code-replaced",
+	"agent-behind",
+	"foreign-abi",
+	"over-budget",
+	"other-stack",
+	"runtime-limit",
+	NULL,
 };
 
 G_STATIC_ASSERT(G_N_ELEMENTS(ROLES) == TRACE_ROLE_COUNT + 1);
