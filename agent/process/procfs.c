@@ -129,6 +129,20 @@ static char *read_entry(pid_t pid, const char *name, size_t *size)
 	return text;
 }
 
+static uint64_t resident_pages(pid_t tid)
+{
+	g_autoptr(FILE) sizes = open_entry(tid, "statm");
+	uint64_t pages;
+
+	return sizes && fscanf(sizes, "%*u %" SCNu64, &pages) == 1 ? pages : 0;
+}
+
+uint64_t procfs_resident_kib(pid_t pid)
+{
+	return (resident_pages(pid) ?: resident_pages(procfs_live_thread(pid))) *
+	       (getpagesize() >> 10);
+}
+
 char *procfs_name(pid_t pid)
 {
 	size_t size;

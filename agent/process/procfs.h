@@ -25,6 +25,9 @@ char *procfs_executable(pid_t tid);
 /* A number from /proc/PID/status, such as "Tgid" or "VmHWM", or -1. */
 int64_t procfs_status_field(pid_t pid, const char *name);
 
+/* The process's resident size. 0 if it has ended. */
+uint64_t procfs_resident_kib(pid_t pid);
+
 /* False if the process exists and the agent may not read its mappings. */
 bool procfs_may_inspect(pid_t pid);
 

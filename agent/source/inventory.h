@@ -16,12 +16,12 @@ typedef struct {
 } Holding;
 
 /*
- * It reorders the array of Holdings, and joins neighbours in time if there are many. Gives how long
+ * It takes an array of Holdings, and joins neighbours in time if there are many. Gives how long
  * the next one should wait, so that they stay a small part of the trace. After an exec, write an
  * empty one for each heap that the old program had.
  */
 int64_t inventory_write(TraceWriter *writer, uint32_t pid, HeapKind heap, int64_t time_ns,
-                        GArray *holdings);
+                        const GArray *holdings);
 
 /* Writes a sample of the kind SAMPLE_ALLOCATED. Fractions are rounded without bias. */
 void allocation_write(TraceWriter *writer, const KeptSample *sample, int64_t time_ns, double bytes,

@@ -124,6 +124,7 @@ static bool visit_record(TraceSegment *segment, uint64_t kind, Cursor record,
 	case RECORD_FRAMES:
 	case RECORD_NODES:
 	case RECORD_SAMPLES:
+	case RECORD_RESIDENT:
 		return trace_table_read(segment, kind, record, visitor);
 	case RECORD_NOTE:
 		return visit_note(visitor, record);

@@ -461,12 +461,23 @@ void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sa
 								  encoder, sample->inventory)
 		                                        : 0,
 		[SAMPLES_AGE] = age_column(sample),
+		[SAMPLES_JOINED] = sample->joined,
 	};
 
 	*last_time = time;
 	payload_begin_row(payload, RECORD_SAMPLES);
 	for (unsigned column = 0; column < SAMPLES_COLUMN_COUNT; column++)
 		payload_add_number(payload, RECORD_SAMPLES, column, row[column]);
+}
+
+void segment_encoder_add_resident(SegmentEncoder *encoder, const TraceResident *resident)
+{
+	Payload *payload = encoder->payload;
+
+	payload_begin_row(payload, RECORD_RESIDENT);
+	payload_add_number(payload, RECORD_RESIDENT, RESIDENT_PID, resident->pid);
+	payload_add_number(payload, RECORD_RESIDENT, RESIDENT_KIB, resident->kib);
+	payload_add_text(payload, RECORD_RESIDENT, RESIDENT_NAME, resident->name);
 }
 
 void segment_encoder_add_loss(SegmentEncoder *encoder, const TraceLoss *loss)

@@ -14,6 +14,7 @@ void segment_encoder_free(SegmentEncoder *encoder);
 
 /* Also adds the modules, thread, functions, frames and stack nodes that are new. */
 void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sample);
+void segment_encoder_add_resident(SegmentEncoder *encoder, const TraceResident *resident);
 void segment_encoder_add_loss(SegmentEncoder *encoder, const TraceLoss *loss);
 
 /* Unless it is the latest one already. Gives its number in the segment. */

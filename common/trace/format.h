@@ -29,6 +29,7 @@ typedef enum {
 	RECORD_COMMAND_END = 10, /* empty */
 	RECORD_SOURCES = 11,     /* a table, which comes before the frames */
 	RECORD_INVENTORY = 12,   /* protobuf */
+	RECORD_RESIDENT = 13,    /* a table */
 } RecordKind;
 
 /* The tags of each table's columns. */
@@ -43,6 +44,7 @@ enum {
 };
 enum { SOURCES_LINE, SOURCES_FUNCTION, SOURCES_FILE, SOURCES_COLUMN_COUNT };
 enum { FRAMES_FUNCTION, FRAMES_KIND, FRAMES_POSITION, FRAMES_SOURCES, FRAMES_COLUMN_COUNT };
+enum { RESIDENT_PID, RESIDENT_KIB, RESIDENT_NAME, RESIDENT_COLUMN_COUNT };
 enum { NODES_PARENT, NODES_FRAME, NODES_COLUMN_COUNT };
 enum {
 	SAMPLES_STACK,
@@ -56,6 +58,7 @@ enum {
 	SAMPLES_OBJECTS,
 	SAMPLES_INVENTORY,
 	SAMPLES_AGE,
+	SAMPLES_JOINED,
 	SAMPLES_COLUMN_COUNT,
 };
 
@@ -150,6 +153,7 @@ typedef enum {
 	ROLE_CALLS = 4,   /* calls from the stack's caller to its leaf */
 	ROLE_LEVEL = 5,   /* what is held at the end, which does not grow with the time recorded */
 	ROLE_WAKER = 6,   /* no amount: the thread and the stack that ended another's wait */
+	ROLE_EVENT = 7,   /* as ROLE_NONE, and the user has asked for it by name */
 	TRACE_ROLE_COUNT,
 } TraceRole;
 

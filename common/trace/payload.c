@@ -21,9 +21,9 @@ typedef struct {
 } Layout;
 
 /* Each refers only to those before it. */
-static const RecordKind TABLES[PAYLOAD_TABLE_COUNT] = { RECORD_FUNCTIONS, RECORD_SOURCES,
-	                                                RECORD_FRAMES, RECORD_NODES,
-	                                                RECORD_SAMPLES };
+static const RecordKind TABLES[PAYLOAD_TABLE_COUNT] = { RECORD_RESIDENT, RECORD_FUNCTIONS,
+	                                                RECORD_SOURCES,  RECORD_FRAMES,
+	                                                RECORD_NODES,    RECORD_SAMPLES };
 
 static unsigned place_of(RecordKind table)
 {

@@ -6,7 +6,7 @@
 
 #include "common/trace/block.h"
 
-enum { PAYLOAD_TABLE_COUNT = 5 };
+enum { PAYLOAD_TABLE_COUNT = 6 };
 enum { PAYLOAD_MAX_COLUMNS = SAMPLES_COLUMN_COUNT };
 
 /* How much has been added, to go back to. */

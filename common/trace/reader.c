@@ -120,8 +120,9 @@ static void decode(Reader *reader, const ScannedBlock *block, BlockFate fate)
 	int64_t start_ns;
 
 	if (fate == BLOCK_REPEATED) {
-		records.sample = NULL;
+		records.sample = reader->visitor->wants_repeated_samples ? records.sample : NULL;
 		records.loss = NULL;
+		records.resident = NULL;
 	}
 	reader->segment_is_sound = trace_decoder_open(reader->decoder, header,
 	                                              block->bytes + BLOCK_HEADER_SIZE, &start_ns);

@@ -30,6 +30,7 @@ typedef struct {
 	/* Before the block's records. May be NULL. */
 	void (*block)(void *context, const BlockHeader *header, uint64_t offset, BlockFate fate);
 	void (*gap)(void *context, const TraceGap *gap);
+	bool wants_repeated_samples; /* `block` tells which they are */
 } TraceVisitor;
 
 /*

@@ -14,6 +14,7 @@ typedef struct {
 	void (*row)(void *context, RecordKind kind, uint32_t id);
 	void (*sample)(void *context, const StoredSample *sample);
 	void (*loss)(void *context, const TraceLoss *loss);
+	void (*resident)(void *context, const TraceResident *resident);
 	void (*note)(void *context, const char *text);
 	void (*command_end)(void *context);
 	/* After a block's records: the Unix time that it accounts for. */

@@ -115,3 +115,10 @@ typedef struct {
 	int64_t time_ns; /* as in a TraceLoss */
 	uint32_t entries;
 } TraceInventory;
+
+/* A process's resident size at the end of a block. */
+typedef struct {
+	uint32_t pid;
+	uint64_t kib; /* 0 if it has ended, or lost that name */
+	const char *name;
+} TraceResident;

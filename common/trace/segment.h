@@ -46,6 +46,7 @@ typedef struct {
 	WaitCause cause;
 	uint32_t woken_tid;
 	int64_t objects;
+	uint32_t joined;
 	uint32_t inventory; /* 0 for none */
 	int64_t born_ns;    /* Unix time; 0 for before the recording */
 } StoredSample;

@@ -164,6 +164,7 @@ static bool read_samples(TraceSegment *segment, Table *table, uint64_t rows,
 			.cause = flags >> SAMPLE_CAUSE_SHIFT & SAMPLE_CAUSE_MASK,
 			.woken_tid = next_number(table, SAMPLES_WOKEN),
 			.objects = (int64_t)next_below(table, SAMPLES_OBJECTS, INT64_MAX),
+			.joined = next_below(table, SAMPLES_JOINED, UINT32_MAX),
 			.inventory =
 				next_below(table, SAMPLES_INVENTORY, segment->inventories->len),
 		};
@@ -179,6 +180,23 @@ static bool read_samples(TraceSegment *segment, Table *table, uint64_t rows,
 	return true;
 }
 
+static bool read_resident(Table *table, uint64_t rows, const RecordVisitor *visitor)
+{
+	Cursor *names = &table->columns[RESIDENT_NAME];
+
+	for (; rows; rows--) {
+		TraceResident row = { next_below(table, RESIDENT_PID, UINT32_MAX),
+			              next_below(table, RESIDENT_KIB, INT64_MAX >> 10),
+			              names->data ? cursor_string(names) : "" };
+
+		if (table->failed || names->failed)
+			return false;
+		if (visitor->resident)
+			visitor->resident(visitor->context, &row);
+	}
+	return true;
+}
+
 static const struct {
 	unsigned column_count;
 	GArray *(*read_row)(TraceSegment *segment, Table *table); /* gives the array that grew */
@@ -188,6 +206,7 @@ static const struct {
 	[RECORD_FRAMES] = { FRAMES_COLUMN_COUNT, read_frame },
 	[RECORD_NODES] = { NODES_COLUMN_COUNT, read_node },
 	[RECORD_SAMPLES] = { SAMPLES_COLUMN_COUNT, NULL },
+	[RECORD_RESIDENT] = { RESIDENT_COLUMN_COUNT, NULL },
 };
 
 bool trace_table_read(TraceSegment *segment, RecordKind kind, Cursor record,
@@ -207,6 +226,8 @@ bool trace_table_read(TraceSegment *segment, RecordKind kind, Cursor record,
 	}
 	if (record.failed || rows > record.size)
 		return false;
+	if (kind == RECORD_RESIDENT)
+		return read_resident(&table, rows, visitor);
 	if (kind == RECORD_SAMPLES)
 		return read_samples(segment, &table, rows, visitor);
 	for (; rows; rows--) {

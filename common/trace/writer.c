@@ -21,6 +21,7 @@ struct TraceWriter {
 	Payload payload;
 	GPtrArray *notes;
 	uint64_t inventories;
+	uint64_t ended_segments;
 	bool labels_threads; /* a sample of this run has had labels of its own */
 	BlockHeader header;  /* of the block that is being gathered */
 	int64_t end_ns;      /* the latest monotonic time that it covers */
@@ -82,6 +83,7 @@ static void open_segment(TraceWriter *writer)
 /* Forgets whatever has not been emitted. */
 static void close_segment(TraceWriter *writer)
 {
+	writer->ended_segments++;
 	g_clear_pointer(&writer->segment, segment_encoder_free);
 	payload_rewind(&writer->payload, &(PayloadMark){ 0 });
 	writer->header.samples = writer->header.lost = 0;
@@ -203,6 +205,19 @@ void trace_writer_add_loss(TraceWriter *writer, const TraceLoss *loss)
 	writer->header.lost = add_count(writer->header.lost, loss->samples);
 	if (block_is_full(writer))
 		emit_block(writer);
+}
+
+void trace_writer_add_resident(TraceWriter *writer, const TraceResident *resident)
+{
+	open_segment(writer);
+	segment_encoder_add_resident(writer->segment, resident);
+	if (block_is_full(writer))
+		emit_block(writer);
+}
+
+uint64_t trace_writer_segment_number(const TraceWriter *writer)
+{
+	return writer->ended_segments + 1;
 }
 
 void trace_writer_begin_inventory(TraceWriter *writer, TraceInventory *inventory)

@@ -17,6 +17,12 @@ void trace_writer_delay_start(TraceWriter *writer, int64_t now_ns);
 void trace_writer_add_sample(TraceWriter *writer, const SampleToWrite *sample);
 void trace_writer_add_loss(TraceWriter *writer, const TraceLoss *loss);
 
+/* The name is the kernel's short one. */
+void trace_writer_add_resident(TraceWriter *writer, const TraceResident *resident);
+
+/* Tells the segment that takes what is added next from all before it. Never 0. */
+uint64_t trace_writer_segment_number(const TraceWriter *writer);
+
 /* Gives it its number. Exactly as many samples as it has entries must follow. */
 void trace_writer_begin_inventory(TraceWriter *writer, TraceInventory *inventory);
 

@@ -44,6 +44,7 @@ typedef struct {
 	WaitCause cause;
 	uint32_t woken_tid; /* for SAMPLE_WAKER */
 	uint64_t objects;   /* for SAMPLE_ALLOCATED and SAMPLE_HELD */
+	uint32_t joined;    /* likewise: how many more samples than one it adds up */
 	/* For SAMPLE_HELD, whose `time_ns` is that of its inventory. */
 	const TraceInventory *inventory;
 	int64_t born_ns; /* 0 if that was before the recording */

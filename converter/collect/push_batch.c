@@ -9,6 +9,7 @@
 #include "converter/collect/push_series.h"
 #include "converter/import/importer.h"
 #include "converter/profile/rewrite.h"
+#include "converter/transform/allocator_frames.h"
 #include "converter/transform/interpreter_frames.h"
 #include "converter/transform/wait_states.h"
 
@@ -49,6 +50,7 @@ PushBatch *push_batch_new(PushHistory *history, PushQuota *quota)
 		              .values = g_array_new(FALSE, FALSE, sizeof(Value)),
 		              .has_all_labels = true };
 	batch->profile->selection.limit_labels = push_quota_limit_labels;
+	batch->profile->selection.wants_all_held = true;
 	batch->profile->selection.context = quota;
 	g_array_set_clear_func(batch->series, (GDestroyNotify)push_series_clear);
 	return batch;
@@ -139,7 +141,7 @@ static void set_samples_aside(PushBatch *batch, const char *host)
 	profile_rewrite_samples(profile, drop_sample, NULL);
 }
 
-/* The blocks before `from` only lend their tables. */
+/* The blocks before `from` only lend their tables, and the latest inventories. */
 static bool read_blocks(Profile *profile, const PushJob *job, PushMark from, GError **error)
 {
 	auto_fd int fd = fd_open_regular(job->path);
@@ -155,6 +157,7 @@ static bool read_blocks(Profile *profile, const PushJob *job, PushMark from, GEr
 	profile->start_ns = profile->end_ns = profile->period_ns = 0;
 	bool was_read = stk_importer.read(&source, profile, error);
 
+	stk_importer.finish(profile);
 	if (from.next_sequence != job->segment_sequence)
 		profile->start_ns = CLAMP(from.end_ns, profile->start_ns, profile->end_ns);
 	return was_read;
@@ -230,6 +233,7 @@ unsigned push_batch_send(PushBatch *batch, const SymbolOptions *symbols, PushSen
 	}
 	if (!symbolize(profile, symbols, &error))
 		log_warning("pushing only the names that the agents sent: %s", error->message);
+	allocator_frames_drop(profile);
 	wait_states_settle(profile);
 	interpreter_frames_fold(profile);
 	list_samples(batch);

@@ -73,6 +73,23 @@ GHashTable *push_labels_new(const Profile *profile, Sample sample, const char *h
 	return labels;
 }
 
+GHashTable *push_labels_of_increments(GHashTable *labels)
+{
+	static const char *const own[] = { "service_name", "host", "process", NULL };
+	GHashTable *copy = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(labels), (GCompareFunc)strcmp);
+	const char *last = "";
+
+	for (const GList *name = names; name; name = name->next) {
+		g_hash_table_insert(copy, name->data, g_hash_table_lookup(labels, name->data));
+		last = g_strv_contains(own, name->data) ? last : name->data;
+	}
+	if (g_hash_table_size(copy) == PUSH_MAX_LABELS)
+		g_hash_table_remove(copy, last);
+	g_hash_table_insert(copy, "__delta__", "false");
+	return copy;
+}
+
 char *push_labels_identity(GHashTable *labels)
 {
 	g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(labels), (GCompareFunc)strcmp);

@@ -10,16 +10,21 @@
 /* Pyroscope's defaults. */
 enum { MAX_SAMPLES = 16000, MAX_DEPTH = 1000 };
 
+/* Go's. Pyroscope needs a period for the name of a profile's type, and scales nothing by it. */
+enum { HEAP_PERIOD = 512 << 10 };
+
 /* A kind of profile: its __name__, and its metrics. */
 typedef struct {
 	const char *name;
-	MetricId metrics[2];
+	MetricId metrics[4];
 	size_t metric_count;
+	bool is_heap;
 } Kind;
 
 typedef struct {
 	const PushSeries *series;
 	const Kind *kind;
+	GHashTable *labels;
 	Profile *profile;
 	PushHistory *history;
 	PushSender *sender;
@@ -108,7 +113,8 @@ static GBytes *export_part(Push *push, const SampleId *ids, size_t count, guint 
 			push_history_claim_time(push->history, push->identity, series->start_ns);
 	part->start_ns = push->time_ns;
 	part->end_ns = MAX(series->end_ns, push->time_ns);
-	part->period_ns = series->period_ns;
+	part->period_ns = push->kind->is_heap ? 0 : series->period_ns;
+	part->period_bytes = push->kind->is_heap ? HEAP_PERIOD : 0;
 	copy_samples(push, ids, count, depth, part);
 
 	FILE *out = open_memstream(&bytes, &size);
@@ -123,9 +129,9 @@ static bool send_part(Push *push, const SampleId *ids, size_t count, guint depth
 	const char *name = push->kind->name;
 	g_autoptr(GBytes) pprof = export_part(push, ids, count, depth);
 
-	if (depth > 1 && push_parcel_cost(name, push->series->labels, pprof) > PUSH_MAX_COST)
+	if (depth > 1 && push_parcel_cost(name, push->labels, pprof) > PUSH_MAX_COST)
 		return false;
-	push_sender_add(push->sender, push_parcel_new(name, push->series->labels, pprof));
+	push_sender_add(push->sender, push_parcel_new(name, push->labels, pprof));
 	push->time_ns = 0;
 	return true;
 }
@@ -141,20 +147,29 @@ static void send_parts(Push *push, const SampleId *ids, size_t count)
 	}
 }
 
-static GArray *samples_with(const Push *push, MetricId metric)
+static bool has_any(const Profile *profile, SampleId sample, const Kind *kind)
+{
+	for (size_t i = 0; i < kind->metric_count; i++)
+		if (kind->metrics[i] != NO_METRIC &&
+		    profile_value(profile, sample, kind->metrics[i]) > 0)
+			return true;
+	return false;
+}
+
+static GArray *samples_with(const Push *push, const Kind *kind)
 {
 	const GArray *all = push->series->samples;
 	GArray *ids = g_array_new(FALSE, FALSE, sizeof(SampleId));
 
-	for (guint i = 0; metric != NO_METRIC && i < all->len; i++)
-		if (profile_value(push->profile, g_array_index(all, SampleId, i), metric) > 0)
+	for (guint i = 0; i < all->len; i++)
+		if (has_any(push->profile, g_array_index(all, SampleId, i), kind))
 			g_array_append_val(ids, g_array_index(all, SampleId, i));
 	return ids;
 }
 
 static void send_kind(Push push, const Kind *kind)
 {
-	g_autoptr(GArray) ids = samples_with(&push, kind->metrics[0]);
+	g_autoptr(GArray) ids = samples_with(&push, kind);
 	g_autofree char *labels = push_labels_identity(push.series->labels);
 	g_autofree char *identity = g_strconcat(labels, kind->name, NULL);
 
@@ -164,25 +179,56 @@ static void send_kind(Push push, const Kind *kind)
 		send_parts(&push, (const SampleId *)ids->data, ids->len);
 }
 
+/* Without an inventory it has no inuse_*, whose zeros would pull down the mean of a level. */
+static void send_heap(Push push)
+{
+	Kind memory = { "memory", .is_heap = true };
+	g_autoptr(GHashTable) labels = push_labels_of_increments(push.labels);
+
+	for (MetricTopic topic = TOPIC_ALLOCATED; topic <= TOPIC_HELD; topic++) {
+		const Kind pair = {
+			.metrics = { profile_topic_metric(push.profile, topic, UNIT_COUNT),
+			             profile_topic_metric(push.profile, topic, UNIT_BYTES) },
+			2
+		};
+		g_autoptr(GArray) ids = samples_with(&push, &pair);
+
+		if (pair.metrics[0] == NO_METRIC || pair.metrics[1] == NO_METRIC ||
+		    (topic == TOPIC_HELD && !ids->len))
+			break;
+		memory.metrics[memory.metric_count++] = pair.metrics[0];
+		memory.metrics[memory.metric_count++] = pair.metrics[1];
+	}
+	push.labels = labels;
+	send_kind(push, &memory);
+}
+
 void push_series_send(const PushSeries *series, Profile *profile, PushHistory *history,
                       PushSender *sender)
 {
-	const Push push = { series, .profile = profile, .history = history, .sender = sender };
-	g_autoptr(GArray) waits = samples_with(&push, profile_role_metric(profile, METRIC_WAIT));
+	const Push push = { series, .labels = series->labels, .profile = profile,
+		            .history = history, .sender = sender };
+	g_autoptr(GArray) waits = samples_with(
+		&push, &(Kind){ .metrics = { profile_role_metric(profile, METRIC_WAIT) }, 1 });
 	const Kind cpu = { "process_cpu",
 		           { profile_role_metric(profile, METRIC_SAMPLES),
 		             profile_role_metric(profile, METRIC_CPU) },
-		           2 };
-	const Kind wall = { "wall", { profile_role_metric(profile, METRIC_WALL) }, 1 };
+		           .metric_count = 2 };
+	const Kind wall = { "wall",
+		            { profile_role_metric(profile, METRIC_WALL) },
+		            .metric_count = 1 };
 
 	send_kind(push, &cpu);
 	if (waits->len)
 		send_kind(push, &wall);
+	if (profile_topic_metric(profile, TOPIC_ALLOCATED, UNIT_BYTES) != NO_METRIC)
+		send_heap(push);
 	for (MetricId id = 0; id < profile->metrics->len; id++) {
-		if (!profile_metric(profile, id)->is_declared)
+		if (!profile_metric(profile, id)->is_declared ||
+		    profile_metric_is_heap(profile, id))
 			continue;
 		g_autofree char *name = word_for(profile, id);
 
-		send_kind(push, &(Kind){ name, { id }, 1 });
+		send_kind(push, &(Kind){ name, { id }, .metric_count = 1 });
 	}
 }

@@ -175,6 +175,7 @@ static void explain_result(const Profile *profile, int64_t least_ns)
 static bool run_stalls(Invocation *call, GError **error)
 {
 	g_auto(ProfileOptions) options = { .needs_timeline = true,
+		                           .is_about_time = true,
 		                           .least_stall_ns = USUAL_LEAST_STALL_NS };
 	g_autofree char *least = NULL;
 	gboolean json = FALSE;

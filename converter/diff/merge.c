@@ -157,13 +157,15 @@ static MetricId same_metric(const Profile *in, const Profile *of, MetricId id)
 
 /*
  * AFTER's own metric if BEFORE has it, else BEFORE's, else any that both have. A side that does not
- * show `samples` has a reason, such as mixed rates, and so goes first.
+ * show `samples` has a reason, such as mixed rates, and so goes first, as does one with a leak.
  */
 static MetricId choose_shown(const Profile *before, const Profile *after)
 {
 	MetricId shown = same_metric(after, before, before->default_metric);
 	bool is_count = after->default_metric == profile_role_metric(after, METRIC_SAMPLES);
 
+	if (shown != NO_METRIC && profile_metric(after, shown)->topic == TOPIC_HELD)
+		return shown;
 	if (same_metric(before, after, after->default_metric) != NO_METRIC &&
 	    !(is_count && shown != NO_METRIC))
 		return after->default_metric;
@@ -172,13 +174,14 @@ static MetricId choose_shown(const Profile *before, const Profile *after)
 	return shown;
 }
 
-static bool check_side(const Profile *profile, MetricId metric, const char *name, GError **error)
+static bool check_side(const Profile *profile, MetricId metric, const char *name, bool may_be_empty,
+                       GError **error)
 {
 	if (!values_check_costs(profile, metric, "a comparison", error)) {
 		g_prefix_error(error, "%s: ", name);
 		return false;
 	}
-	return profile_total(profile, metric) ||
+	return may_be_empty || profile_total(profile, metric) ||
 	       fail(error, ERROR_ABSENT, "%s: there is nothing to compare: its '%s' is 0", name,
 	            profile_metric_name(profile, metric));
 }
@@ -198,6 +201,7 @@ static MetricId append_metric(Profile *profile, const char *prefix, MetricId lik
 
 	metric.name = profile_add_string(profile, name);
 	metric.role = METRIC_PLAIN;
+	metric.topic = TOPIC_ANY;
 	metric.values = g_array_new(FALSE, TRUE, sizeof(int64_t));
 	g_array_append_val(profile->metrics, metric);
 	return profile->metrics->len - 1;
@@ -218,9 +222,13 @@ bool diff_merge(Profile *before, Profile *after, Difference *difference, Origins
 		return fail(error, ERROR_UNSUPPORTED,
 		            "%s and %s have no metric in common; 'stacktap info' lists them",
 		            difference->before.name, difference->after.name);
-	if (!check_side(before, same_metric(before, after, shown), difference->before.name,
-	                error) ||
-	    !check_side(after, shown, difference->after.name, error))
+	MetricId old = same_metric(before, after, shown);
+	/* A leak may begin, or end. */
+	bool may_be_empty = profile_metric_is_heap(after, shown) &&
+	                    (profile_total(before, old) || profile_total(after, shown));
+
+	if (!check_side(before, old, difference->before.name, may_be_empty, error) ||
+	    !check_side(after, shown, difference->after.name, may_be_empty, error))
 		return false;
 
 	diff_gather_nameless(before, after);

@@ -37,9 +37,10 @@ static double least_of_sampled(const Noise *noise)
 	double least = SMALLEST_CHANGE * fmin(whole.of[BEFORE], whole.of[AFTER]);
 
 	for (Side side = BEFORE; side < SIDE_COUNT; side++) {
-		int64_t period_ns = noise->study->sides[side].profile->period_ns;
+		const StudySide *from = &noise->study->sides[side];
+		int64_t period_ns = from->profile->period_ns;
 
-		if (period_ns)
+		if (period_ns && profile_metric(from->profile, from->metric)->topic == TOPIC_ANY)
 			least = fmax(least, LONGEST_STALL_NS / (double)period_ns *
 			                            noise->weights.of[side]);
 	}

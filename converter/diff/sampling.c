@@ -64,6 +64,26 @@ static double *of_heap(const Profile *profile, MetricId metric)
 	return variances;
 }
 
+/* A trace says how many of a stack's objects were drawn. If that is all of them, there is no error.
+ */
+static double *of_traced_heap(const Profile *profile, MetricId metric)
+{
+	const Metric *own = profile_metric(profile, metric);
+	MetricId objects = profile_topic_metric(profile, own->topic, UNIT_COUNT);
+	g_autofree int64_t *drawn =
+		quality_samples_of(&profile->quality, own->name, profile->samples.count);
+	double *variances = g_new0(double, profile->samples.count + 1);
+
+	for (SampleId id = 1; id <= profile->samples.count; id++) {
+		int64_t all = objects == NO_METRIC ? 0 : profile_value(profile, id, objects);
+		double share = all ? fmin((double)drawn[id] / (double)all, 1) : 0;
+
+		variances[id] = variance_of_sum(profile_value(profile, id, metric), drawn[id]) *
+		                (1 - share);
+	}
+	return variances;
+}
+
 static int compare_values(const void *left, const void *right)
 {
 	const int64_t *a = left, *b = right;
@@ -98,6 +118,8 @@ double *diff_sampling_variances(const Profile *profile, MetricId metric)
 
 	if (role == METRIC_CALLS)
 		return NULL;
+	if (profile_metric_is_heap(profile, metric))
+		return of_traced_heap(profile, metric);
 	if (profile->period_bytes > 1 && count == NO_METRIC)
 		return of_heap(profile, metric);
 	/* Waits are timed, not sampled, but no two runs wait alike. */

@@ -34,6 +34,7 @@ void scale_gather_facts(const Profile *profile, DifferenceSide *side)
 {
 	side->duration_ns = time_set_length_ns(&profile->covered);
 	side->is_whole_run = profile->extent == EXTENT_WHOLE_RUN;
+	side->is_range = profile->selection.from_ns > 1;
 	side->busy_cpus = count_busy_cpus(profile, side->duration_ns);
 	side->is_saturated =
 		side->busy_cpus || profile->demands[DEMAND_FULL] > profile->demands[DEMAND_PARTIAL];
@@ -46,6 +47,13 @@ static MetricRole metric_role(const Study *study)
 	const StudySide *after = &study->sides[AFTER];
 
 	return profile_metric(after->profile, after->metric)->role;
+}
+
+static bool is_held(const Study *study)
+{
+	const StudySide *after = &study->sides[AFTER];
+
+	return profile_metric(after->profile, after->metric)->topic == TOPIC_HELD;
 }
 
 static bool is_time(const Profile *profile, MetricId id)
@@ -141,6 +149,10 @@ static Scale scale_by_facts(const Study *study)
 			study, "since both ran equally long, with all the CPU that they could get");
 	if (before->is_whole_run && after->is_whole_run)
 		return per_run(study);
+	if (is_held(study) && before->is_range && after->is_range && before->duration_ns &&
+	    after->duration_ns)
+		return per_second(study,
+		                  "since each has what was allocated in its time and never freed");
 	if (metric_role(study) == METRIC_LEVEL)
 		return as_they_are(study, "since what is in use does not add up over time");
 	if (!before->duration_ns && !after->duration_ns)

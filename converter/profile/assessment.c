@@ -117,7 +117,8 @@ static void count_samples(Assessment *assessment)
 	const Profile *profile = assessment->profile;
 	MetricId counts = profile_role_metric(profile, METRIC_SAMPLES);
 	const Quality *quality = &profile->quality;
-	g_autofree int64_t *weights = quality_judged_samples(quality, profile->samples.count);
+	g_autofree int64_t *weights =
+		quality_samples_of(quality, quality->judged, profile->samples.count);
 
 	assessment->is_sampled = counts != NO_METRIC || !profile->samples.count;
 	for (SampleId sample = 1; sample <= profile->samples.count; sample++) {

@@ -68,6 +68,7 @@ typedef struct {
 	const char *name;    /* the input's; not yet printable */
 	int64_t duration_ns; /* without gaps; 0 if unknown */
 	bool is_whole_run;
+	bool is_range;          /* what is in use is only that which was allocated in its time */
 	bool is_saturated;      /* it used all the CPU that it could get */
 	unsigned busy_cpus;     /* how many it used, if that is a whole number; else 0 */
 	Assessment *assessment; /* of the side alone */

@@ -15,6 +15,15 @@ MetricId profile_find_metric(const Profile *profile, const char *name)
 	return NO_METRIC;
 }
 
+MetricId profile_topic_metric(const Profile *profile, MetricTopic topic, UnitKind unit)
+{
+	for (MetricId id = 0; id < profile->metrics->len; id++)
+		if (profile_metric(profile, id)->topic == topic &&
+		    profile_metric(profile, id)->unit_kind == unit)
+			return id;
+	return NO_METRIC;
+}
+
 char *profile_metric_title(const Profile *profile, MetricId id)
 {
 	const Metric *metric = profile_metric(profile, id);

@@ -49,6 +49,7 @@ Profile *profile_new(void)
 		.string_ids = g_hash_table_new(g_str_hash, g_str_equal),
 	};
 	quality_init(&profile->quality);
+	resident_init(&profile->resident);
 	fleet_init(&profile->fleet);
 	block_set_init(&profile->trace_blocks);
 	interner_init(&profile->functions, sizeof(Function));
@@ -70,6 +71,7 @@ void profile_free(Profile *profile)
 	if (!profile)
 		return;
 	quality_clear(&profile->quality);
+	resident_clear(&profile->resident);
 	fleet_clear(&profile->fleet);
 	block_set_clear(&profile->trace_blocks);
 	g_clear_pointer(&profile->heaps, g_tree_unref);

@@ -17,6 +17,7 @@
 #include "converter/profile/metric_traits.h"
 #include "converter/profile/quality.h"
 #include "converter/profile/recordings.h"
+#include "converter/profile/resident.h"
 #include "converter/profile/time_set.h"
 #include "converter/profile/timeline.h"
 
@@ -134,11 +135,15 @@ typedef struct {
 	StackId waker;
 } Sample;
 
+/* Why a trace has a metric. The user has asked for all but the first, and most for the last. */
+typedef enum { TOPIC_ANY, TOPIC_EVENT, TOPIC_ALLOCATED, TOPIC_HELD } MetricTopic;
+
 typedef struct {
 	StringId name; /* for people; code goes by the role */
 	StringId unit; /* as in pprof: "count", "nanoseconds", "bytes", or any other */
 	MetricRole role;
 	UnitKind unit_kind;
+	MetricTopic topic;
 	bool is_declared; /* by a trace, and no standard one. No other metric has its name */
 	GArray *values;   /* of int64_t by SampleId; may be short, so read with profile_value() */
 	/* All positive and all negative values that were observed. No sum of values is outside. */
@@ -216,6 +221,8 @@ typedef struct {
 	void *context;
 	bool is_outline; /* only the profile's start and end are wanted */
 	bool wants_wakers;
+	/* All that is in use, however old, and even if blocks that were read before list it. */
+	bool wants_all_held;
 } Selection;
 
 /* Narrows the gap to the selected time. False if it lies outside. */
@@ -237,6 +244,7 @@ struct Profile {
 	Quality quality;
 	Fleet fleet;
 	Recordings recordings;
+	Resident resident;
 	BlockSet trace_blocks; /* those read so far, so that inputs may overlap */
 	GTree *heaps;          /* the traces' inventories, until all inputs are read; or NULL */
 	Timeline *timeline;    /* NULL unless something needs it */
@@ -305,6 +313,9 @@ MetricId profile_declare_metric(Profile *profile, const char *name, const char *
 
 /* For a name that a user or a file gave. */
 MetricId profile_find_metric(const Profile *profile, const char *name);
+
+/* The first such, or NO_METRIC. */
+MetricId profile_topic_metric(const Profile *profile, MetricTopic topic, UnitKind unit);
 
 /* A new string: the name, and for a declared metric, which no manual explains, its unit too. */
 char *profile_metric_title(const Profile *profile, MetricId id);
@@ -411,6 +422,12 @@ static inline const Metric *profile_metric(const Profile *profile, MetricId id)
 static inline const char *profile_metric_name(const Profile *profile, MetricId id)
 {
 	return profile_string(profile, profile_metric(profile, id)->name);
+}
+
+/* Whether it is one of the four of a trace's heap profile. */
+static inline bool profile_metric_is_heap(const Profile *profile, MetricId id)
+{
+	return profile_metric(profile, id)->topic >= TOPIC_ALLOCATED;
 }
 
 /* The first metric that has the role, or NO_METRIC. */

@@ -82,8 +82,8 @@ void quality_count_mark(Quality *quality, uint32_t sample, bool is_marked, uint6
 /* Makes the figures those of a declared metric's samples. */
 void quality_judge(Quality *quality, uint32_t metric);
 
-/* A new array by SampleId: how many of the judged samples each stands for. */
-int64_t *quality_judged_samples(const Quality *quality, uint32_t sample_count);
+/* A new array by SampleId: how many samples of that metric, as in `judged`, each stands for. */
+int64_t *quality_samples_of(const Quality *quality, uint32_t metric, uint32_t sample_count);
 
 /* A new array of MetricStacks, for the metrics that the figures leave out. */
 GArray *quality_unjudged_stacks(const Quality *quality);

@@ -9,6 +9,7 @@ void recordings_end_one(Recordings *all)
 	if (!one.has_samples && !one.has_cpu)
 		return;
 	all->some_lack_waits |= !one.records_waits;
+	all->lacking_topics |= ~one.topics;
 	all->some_lack_cpu |= !one.has_cpu;
 	all->first_period_ns = all->first_period_ns ?: one.period_ns;
 	all->differ_in_rate |= one.period_ns && one.period_ns != all->first_period_ns;

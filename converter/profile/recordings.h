@@ -8,6 +8,7 @@
 typedef struct {
 	int64_t period_ns; /* 0 if it is not sampled by time */
 	bool records_waits;
+	unsigned topics; /* a bit for each MetricTopic */
 
 	/* Of what was selected. */
 	bool has_samples;
@@ -23,7 +24,8 @@ typedef struct {
 	bool differ_in_rate;
 	bool some_have_waits;
 	bool some_lack_waits;
-	bool some_lack_cpu; /* although they count samples */
+	unsigned lacking_topics; /* in some */
+	bool some_lack_cpu;      /* although they count samples */
 } Recordings;
 
 /* Takes in `current`, and clears it for the next. */

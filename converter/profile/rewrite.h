@@ -16,7 +16,7 @@ void profile_rewrite_frames(Profile *profile, FrameRewriter rewrite, void *conte
 /* May change the sample, and add stacks for it. False drops it. */
 typedef bool (*SampleRewriter)(Profile *profile, Sample *sample, void *context);
 
-/* Sample ids change. */
+/* Asks about each sample in turn. Sample ids change. */
 void profile_rewrite_samples(Profile *profile, SampleRewriter rewrite, void *context);
 
 /* Moves each sample to `new_stacks[its stack]`. */

@@ -149,14 +149,14 @@ bool *quality_counted_samples(const Quality *quality, uint32_t sample_count)
 	return is_counted;
 }
 
-int64_t *quality_judged_samples(const Quality *quality, uint32_t sample_count)
+int64_t *quality_samples_of(const Quality *quality, uint32_t metric, uint32_t sample_count)
 {
 	int64_t *counts = g_new0(int64_t, sample_count + 1);
 
 	for (guint i = 0; i < quality->tallies->len; i++) {
 		const EndTally *tally = &g_array_index(quality->tallies, EndTally, i);
 
-		if (tally->kind == TALLY_SAMPLES && tally->metric == quality->judged)
+		if (tally->kind == TALLY_SAMPLES && tally->metric == metric)
 			counts[tally->sample] += (int64_t)tally->amount;
 	}
 	return counts;

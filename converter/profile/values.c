@@ -36,3 +36,23 @@ bool values_are_nanoseconds(const Profile *profile, MetricId metric)
 {
 	return profile_metric(profile, metric)->unit_kind == UNIT_NANOSECONDS;
 }
+
+int64_t values_heap_period(const Profile *profile)
+{
+	double bytes = 0, samples = 0;
+
+	for (MetricTopic topic = TOPIC_ALLOCATED; topic <= TOPIC_HELD; topic++) {
+		MetricId metric = profile_topic_metric(profile, topic, UNIT_BYTES);
+
+		if (metric == NO_METRIC)
+			continue;
+		g_autofree int64_t *counts =
+			quality_samples_of(&profile->quality, profile_metric(profile, metric)->name,
+		                           profile->samples.count);
+
+		bytes += (double)profile_total(profile, metric);
+		for (SampleId id = 1; id <= profile->samples.count; id++)
+			samples += (double)counts[id];
+	}
+	return (int64_t)CLAMP(bytes / MAX(samples, 1), 1, 0x1p62);
+}

@@ -11,3 +11,6 @@ bool values_check_costs(const Profile *profile, MetricId metric, const char *for
                         GError **error);
 
 bool values_are_nanoseconds(const Profile *profile, MetricId metric);
+
+/* The mean bytes that a sample of a trace's heap stands for. At least 1. */
+int64_t values_heap_period(const Profile *profile);

@@ -48,6 +48,14 @@ static void check_waits(GPtrArray *faults, const Assessment *assessment)
 	check_share(faults, (uint64_t)(cut_ns / wall_ns * 1e6), 1000000, MOST_TRUNCATED, what);
 }
 
+static bool is_of_heap(const Profile *profile, StringId name)
+{
+	MetricId id =
+		name ? profile_find_metric(profile, profile_string(profile, name)) : NO_METRIC;
+
+	return id != NO_METRIC && profile_metric_is_heap(profile, id);
+}
+
 /* An output may hold every metric, and not only the one that the figures are of. */
 static void check_other_metrics(GPtrArray *faults, const Profile *profile)
 {
@@ -55,6 +63,10 @@ static void check_other_metrics(GPtrArray *faults, const Profile *profile)
 
 	for (guint i = 0; i < others->len; i++) {
 		MetricStacks other = g_array_index(others, MetricStacks, i);
+
+		/* A heap is a profile of its own, which is judged when it is shown. */
+		if (is_of_heap(profile, other.metric))
+			continue;
 		g_autofree char *what =
 			g_strdup_printf("the stacks of '%s' are truncated",
 		                        other.metric ? profile_string(profile, other.metric)

@@ -32,5 +32,6 @@ typedef struct {
 	const char *files[MAX_RUNTIME_PATTERNS];
 	const char *functions[MAX_RUNTIME_PATTERNS]; /* for a program that links it in */
 
-	const Chore *chores; /* may be NULL; ends with a zeroed one */
+	const Chore *chores;    /* may be NULL; ends with a zeroed one */
+	const char *allocators; /* a regular expression for its wrappers of malloc(); or NULL */
 } KnownRuntime;

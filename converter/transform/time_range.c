@@ -75,6 +75,19 @@ bool time_range_parse(const TimeRangeOptions *options, TimeRange *range, GError 
 	       parse_bound("--to", options->to, &range->to, error);
 }
 
+bool time_range_split(const TimeRange *range, const char *option, const char *time,
+                      TimeRange parts[2], GError **error)
+{
+	parts[0] = parts[1] = *range;
+	if (range->from.kind == TIME_OPEN)
+		parts[0].from = (TimeBound){ TIME_AFTER_START, 0 };
+	if (!parse_bound(option, time, &parts[0].to, error))
+		return false;
+	parts[1].from = parts[0].to;
+	parts[0].cut_by = parts[1].cut_by = option;
+	return true;
+}
+
 bool time_range_is_everything(const TimeRange *range)
 {
 	return range->from.kind == TIME_OPEN && range->to.kind == TIME_OPEN;
@@ -148,6 +161,9 @@ bool time_range_resolve(const TimeRange *range, TimeSpan recorded, TimeSpan *sel
 	/* In days of recording that end at 14:05, "14:00 to 14:10" does not end yesterday. */
 	if (range->to.kind == TIME_OF_DAY && from - to > NS_PER_DAY / 2 && to >= recorded.from_ns)
 		to = find_time_of_day(range->to.ns, (TimeSpan){ from, from });
+	if (range->cut_by && from >= to)
+		return fail(error, ERROR_USAGE, "%s must lie inside the time that is selected",
+		            range->cut_by);
 	if (range->from.kind != TIME_OPEN && from >= to)
 		return fail(error, ERROR_USAGE, "--from must be earlier than --to");
 	/* A sample with no time has time 0, and is in no range. */

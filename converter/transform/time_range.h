@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
 	TimeBound from;
 	TimeBound to;
+	const char *cut_by; /* the option that made it a part of another; or NULL */
 } TimeRange;
 
 /* In Unix time. */
@@ -37,6 +38,10 @@ typedef struct {
 } TimeSpan;
 
 bool time_range_parse(const TimeRangeOptions *options, TimeRange *range, GError **error);
+/* Cuts it in two at the time that `option` gave. The first part has a start in any case. */
+bool time_range_split(const TimeRange *range, const char *option, const char *time,
+                      TimeRange parts[2], GError **error);
+
 bool time_range_is_everything(const TimeRange *range);
 
 /* Whether time_range_resolve() needs to know when the input was recorded. */

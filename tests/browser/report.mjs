@@ -72,7 +72,7 @@ function namePixel([id, share, y]) {
   const pixel = copy?.getImageData(0, 0, 1, 1).data ?? [];
   const probe = /** @type {HTMLElement} */ (document.getElementById("probe"));
   const names = "group native inlined kernel jit interpreted waiting wait-bar truncated pruned";
-  const ofTime = "runnable throttled io lock sleep heat-high";
+  const ofTime = "runnable throttled io lock sleep heat-high less";
   return `${names} match narrow slower faster bad ${ofTime}`.split(" ").filter((name) => {
     probe.style.color = `var(--${name})`;
     const parts = getComputedStyle(probe).color.match(/\d+/g) ?? [];

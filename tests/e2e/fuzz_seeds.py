@@ -62,13 +62,22 @@ def made_up_blocks():
     ]
     metrics = *stk.CLOCK_METRICS, *stk.WAIT_METRICS, *stk.CALL_METRICS
     metrics += stk.Metric(4, "held", "bytes", stk.ROLE_LEVEL), stk.Metric(5, "cpu", "jiffies")
+    metrics += stk.HEAP_METRICS
     writer = stk.Writer(labels={"zone": "a"}, records_waits=True, metrics=metrics)
     for kind in range(7):
         writer.add(stk.Sample(tuple(frames[: kind + 1]), kind=kind, weight=5, end=kind))
+    inventory = stk.Inventory(1, 100, 0, stk.START_NS + 9000, 2)
+    held = stk.Sample(("main", "_Znwm"), inventory.time_ns, 64, stk.HELD, objects=2, joined=1)
+    writer.add(held._replace(kind=stk.ALLOCATED))
+    writer.add(held._replace(inventory=inventory, born_ns=stk.START_NS + 1))
+    writer.add_inventory(inventory._replace(number=2, pid=7, entries=0))
+    writer.add_resident(100, 4096)
     writer.add_loss(stk.Loss(3, stk.START_NS, stk.START_NS + 1000))
     writer.flush()
     writer.add(stk.Sample(("main",), thread=stk.Thread(7, 8)))
     writer.end_segment()
+    writer.add(held._replace(inventory=inventory))
+    writer.add_resident(100, 0)
     writer.add(stk.Sample(("main", "main")))
     writer.finish()
     return writer.blocks

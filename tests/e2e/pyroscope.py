@@ -123,6 +123,8 @@ class Pyroscope:
         cost = profile.ByteSize() + sum(len((name + value).encode()) for name, value in pairs)
         self._charge(cost)
         labels, types = check_labels(pairs), check_profile(profile)
+        is_cumulative = labels["__name__"] == "memory" and labels.get("__delta__") != "false"
+        require(not is_cumulative, "alloc_* would have the profile before taken off")
         if (status := self.judge(labels)) != 200:
             raise Refusal(status, "this series is not wanted")
         total = sum(max(sample.values[0], 0) for sample in profile.samples)

@@ -4,6 +4,7 @@ import struct
 import zlib
 from typing import NamedTuple
 
+import stk
 from harness import TOOLS, folded, run
 from recording import wait_until
 
@@ -84,3 +85,18 @@ def wait_for_block(ring, writer):
 
     before = head()
     wait_until(lambda: head() != before or writer.poll() is not None, "a block")
+
+
+def of_blocks(blocks, size=1 << 20):
+    """A ring of stk.Blocks, which must fit in one lap."""
+    entries, segment, end_ns = b"", 0, 0
+    for block in blocks:
+        body = struct.pack("<QQq", len(entries), segment, end_ns) + block.encode()
+        segment = len(entries) if block.flags & stk.FIRST_OF_SEGMENT else segment
+        entries += struct.pack("<4sI", b"\xb7rng", zlib.crc32(body[:80], 5)) + body
+        end_ns = block.end_ns
+    header = struct.pack(
+        "<8s8Q", b"\x89STR\r\n\x1a\n", 1, size, 5, 0, len(entries), segment, end_ns, 0
+    )
+    header += struct.pack("<Q", zlib.crc32(header))
+    return (header.ljust(PAGE, b"\0") + entries).ljust(size, b"\0")

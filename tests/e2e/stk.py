@@ -19,12 +19,13 @@ FILE_HEADER_SIZE, BLOCK_HEADER_SIZE = 12, 56
 HEADER = struct.Struct("<4sHHIIQQqIII")
 FIRST_OF_SEGMENT, LAST_OF_RUN, STAND_IN = 1, 2, 4
 SEGMENT, MODULE, THREAD, LOSS, FUNCTIONS, FRAMES, NODES, SAMPLES, NOTE, COMMAND_END = range(1, 11)
-SOURCES, INVENTORY = 11, 12
+SOURCES, INVENTORY, RESIDENT = 11, 12, 13
 MODULE_FILE, MODULE_VDSO, MODULE_KERNEL, MODULE_JIT, MODULE_INTERPRETED = range(5)
 EXACT, RETURN, KERNEL, JIT, INTERPRETED, ENTRY, INLINED = range(7)
 CPU, BLOCKED, RUNNABLE, CALLS, WAKER = range(5)
 ALLOCATED, HELD, FIRST_EVENT = 8, 9, 16
 ROLE_NONE, ROLE_SAMPLES, ROLE_CPU, ROLE_WAIT, ROLE_CALLS, ROLE_LEVEL, ROLE_WAKER = range(7)
+ROLE_EVENT = 7
 UNTOLD, NO_SLEEP, ONE_SLEEP, FEW_SLEEPS, MANY_SLEEPS = range(5)
 THROTTLED, UNINTERRUPTIBLE = 1, 2
 AMOUNT, PERIODS, DURATION, OBJECTS, HELD_AMOUNT, HELD_OBJECTS = range(6)
@@ -159,6 +160,7 @@ class Sample(NamedTuple):
     objects: int = 0
     inventory: Optional[Inventory] = None
     born_ns: int = 0  # Unix time, or 0 for before the recording
+    joined: int = 0
 
 
 class Loss(NamedTuple):
@@ -312,7 +314,8 @@ class Writer:
         flags = (not sample.unwound_in_kernel) | sample.sleeps << 3 | sample.cause << 6
         inventory = self.add_inventory(sample.inventory) if sample.inventory else 0
         age = (time_ns - sample.born_ns) // unit + 1 if sample.born_ns else 0
-        self._rows[SAMPLES].append((*row, flags, sample.woken_tid, sample.objects, inventory, age))
+        heap = sample.objects, inventory, age, sample.joined
+        self._rows[SAMPLES].append((*row, flags, sample.woken_tid, *heap))
         is_counted = sample.kind > CALLS and sample.thread.tid != 0 and not inventory
         self._block.samples += sample.weight if sample.kind == CPU else int(is_counted)
 
@@ -324,6 +327,9 @@ class Writer:
             self._block.payload += _message(INVENTORY, "Inventory", **fields)
         return ids[inventory]
 
+    def add_resident(self, pid: int, kib: int, name: str = "app") -> None:
+        self._rows[RESIDENT].append((pid, kib, name))
+
     def add_loss(self, loss: Loss) -> None:
         loss = loss._replace(
             from_ns=loss.from_ns - self._start_ns, to_ns=loss.to_ns - self._start_ns
@@ -333,7 +339,7 @@ class Writer:
 
     def flush(self, now_ns: Optional[int] = None) -> None:
         self.now_ns = now_ns or self.now_ns + 1000
-        for kind in FUNCTIONS, SOURCES, FRAMES, NODES, SAMPLES:
+        for kind in FUNCTIONS, SOURCES, FRAMES, NODES, SAMPLES, RESIDENT:
             self._block.payload += table(kind, self._rows.pop(kind, []))
         self.blocks.append(replace(self._block, sequence=len(self.blocks), end_ns=self.now_ns))
         self._block = Block(b"")
@@ -449,6 +455,7 @@ class Segment:
     origin: Any  # the Segment message
     samples: list[Sample] = field(default_factory=list)
     losses: list[Loss] = field(default_factory=list)
+    resident: list[tuple[int, int, str]] = field(default_factory=list)  # pid, KiB, name
     inventories: list[Inventory] = field(default_factory=list)
     modules: list[Module] = field(default_factory=list)
     threads: list[Thread] = field(default_factory=list)
@@ -481,6 +488,8 @@ class Segment:
             self.inventories.append(
                 Inventory(m.number, m.pid, m.heap, start + m.time_ns, m.entries)
             )
+        elif kind == RESIDENT:
+            self.resident += _read_table(body, "nnt")
         elif kind == FUNCTIONS:
             for module, start, size, name, file, line in _read_table(body, "nnnttn"):
                 self._functions.append(
@@ -501,7 +510,7 @@ class Segment:
             for parent, frame in _read_table(body, "nn"):
                 self._read_node(parent, frame)
         elif kind == SAMPLES:
-            for row in _read_table(body, "n" * 11):
+            for row in _read_table(body, "n" * 12):
                 self._read_sample(*row)
 
     def _read_node(self, parent: int, number: int) -> None:
@@ -512,14 +521,14 @@ class Segment:
         self._stacks.append(self._stacks[parent - 1 if parent else -1] + (frame,))
 
     def _read_sample(self, *row: int) -> None:
-        stack, thread, time, kind, weight, end, flags, woken, objects, number, age = row
+        stack, thread, time, kind, weight, end, flags, woken, objects, number, age, joined = row
         node = stack - 1 if stack else self._chain_ends[next(self._zeros[NODES]) - 1]
         unit = self.origin.time_unit_ns
         self._times[thread] += self.origin.period_ns // unit + (time >> 1 ^ -(time & 1))
         time_ns = self.origin.start_unix_ns + self._times[thread] * unit
         rest = kind, self.threads[thread], end, not flags & 1, flags >> 3 & 7, flags >> 6, woken
         inventory = self.inventories[number - 1] if number else None
-        heap = objects, inventory, time_ns - (age - 1) * unit if age else 0
+        heap = objects, inventory, time_ns - (age - 1) * unit if age else 0, joined
         self.samples.append(Sample(self._stacks[node], time_ns, weight + 1, *rest, *heap))
 
 

@@ -1,8 +1,9 @@
 """Which of a trace's inventories count, and for which range of time."""
 
 import pytest
+import rings
 import stk
-from harness import info, stacktap
+from harness import DATA, info, stacktap
 from heaps import HeapWriter, amounts, at, in_use, saved
 
 LEAK, BRIEF, OLD = ("main", "leak"), ("main", "brief"), ("main", "old")
@@ -93,3 +94,26 @@ def test_the_later_of_two_runs_on_one_process_wins(tmp_path, other):
 )
 def test_a_range_has_what_was_allocated_in_it_and_never_freed(tmp_path, selection, expected):
     assert in_use(saved(tmp_path, two_inventories()), *selection) == expected
+
+
+def test_a_ring_is_read_past_the_range_for_what_was_freed_later(tmp_path):
+    writer = HeapWriter()
+    for second in range(1, 9):
+        writer.inventory(second, [(0.5, LEAK, 100), *[(0.6, BRIEF, 50)] * (second < 8)])
+        writer.end_segment(at(second))
+    writer.finish()
+    ring = saved(tmp_path, rings.of_blocks(writer.blocks), "heap.ring")
+
+    assert in_use(ring, "--to", "+1.5s") == {LEAK: 100}
+    assert stacktap("info", ring, "--strict").stderr == ""
+
+
+def test_a_kept_recording_of_a_leak_stays_readable():
+    trace = DATA / "version1-heap.stk"
+    held = [sample for sample in stk.samples(trace.read_bytes()) if sample.inventory]
+    last = [sample for sample in held if sample.inventory == held[-1].inventory]
+    stacks = in_use(trace)
+
+    assert sum(stacks.values()) == sum(s.weight for s in last) > 0
+    assert {stack[-1] for stack in stacks} == {"remember_session()"}
+    assert info(trace)["resident"][0]["process"] == "leak"

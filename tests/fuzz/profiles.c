@@ -13,6 +13,7 @@
 #include "converter/profile/verdict.h"
 #include "converter/symbols/frames.h"
 #include "converter/symbols/places.h"
+#include "converter/transform/allocator_frames.h"
 #include "converter/transform/drop_frames.h"
 #include "converter/transform/interpreter_frames.h"
 #include "tests/fuzz/targets.h"
@@ -42,6 +43,7 @@ static void use_profile(Profile *profile, const Exporter *exporter, size_t choic
 	profile_rewrite_frames(profile, name_without_files, NULL);
 	assessment_keep_marks(profile);
 	drop_frames_apply(profile, NULL);
+	allocator_frames_drop(profile);
 	interpreter_frames_fold(profile);
 	exporter->write(profile, &options, out, NULL);
 	fclose(out);
@@ -65,6 +67,7 @@ void fuzz_importer(const FuzzInput *fuzz, const Importer *importer)
 		return;
 	bool is_read = importer_read(input, profile, &error) && importers_finish(profile, &error);
 	g_assert(is_read == !error);
+	resident_settle(&profile->resident, profile->start_ns, profile->end_ns, NULL);
 	if (is_read && profile->metrics->len)
 		use_profile(profile, exporter, choice);
 }

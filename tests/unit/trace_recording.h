@@ -63,12 +63,11 @@ static inline void emit(void *context, GBytes *block)
 	g_byte_array_append(recording->bytes, data, g_bytes_get_size(block));
 }
 
-static inline Recording *recording_new(uint32_t seed, uint64_t max_segment_size)
+static inline Recording *recording_new_from(const TraceOrigin *origin, uint32_t seed,
+                                            uint64_t max_segment_size)
 {
-	static const TraceOrigin ORIGIN = { "host", "",   "",        "",   "", NULL,
-		                            0,      1000, NS_PER_MS, NULL, 0 };
 	Recording *recording = g_new0(Recording, 1);
-	TraceWriterConfig config = { &ORIGIN,         max_segment_size, describe_frame,
+	TraceWriterConfig config = { origin,          max_segment_size, describe_frame,
 		                     describe_module, recording,        emit,
 		                     recording };
 
@@ -78,6 +77,14 @@ static inline Recording *recording_new(uint32_t seed, uint64_t max_segment_size)
 	recording->name = g_string_new(NULL);
 	recording->writer = trace_writer_new(&config, 0);
 	return recording;
+}
+
+static inline Recording *recording_new(uint32_t seed, uint64_t max_segment_size)
+{
+	static const TraceOrigin ORIGIN = { "host", "",   "",        "",   "", NULL,
+		                            0,      1000, NS_PER_MS, NULL, 0 };
+
+	return recording_new_from(&ORIGIN, seed, max_segment_size);
 }
 
 static inline void recording_free(Recording *recording)
@@ -134,6 +141,7 @@ static inline Profile *import(const uint8_t *data, size_t size)
 
 	assert_true(
 		stk_importer.read(&(ByteSource){ "input", read_cursor, &cursor }, profile, NULL));
+	stk_importer.finish(profile);
 	assert_int_equal(profile->quality.input_bytes, size);
 	return profile;
 }

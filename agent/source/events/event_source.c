@@ -55,7 +55,7 @@ static void add_metrics(const GivenOptions *options, GArray *metrics)
 	for (size_t i = 0; i < list.count; i++) {
 		TraceMetric metric = { SAMPLE_FIRST_EVENT + i, list.events[i].name,
 			               event_is_clock(&list.events[i]) ? "nanoseconds" : "count",
-			               ROLE_NONE, WEIGHT_AMOUNT };
+			               ROLE_EVENT, WEIGHT_AMOUNT };
 
 		g_array_append_val(metrics, metric);
 	}

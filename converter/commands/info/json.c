@@ -81,6 +81,24 @@ static void put_threads(JsonWriter *json, const Profile *profile)
 	json_close_list(json);
 }
 
+static void put_resident(JsonWriter *json, const Profile *profile)
+{
+	json_open_list(json, "resident");
+	for (guint i = 0; i < profile->resident.processes->len; i++) {
+		const ResidentProcess *process = resident_process(&profile->resident, i);
+
+		json_open_object(json, NULL);
+		json_put_int(json, "pid", process->key.pid);
+		json_put_known_text(json, "process", profile_string(profile, process->key.name));
+		json_put_known_text(json, "host", profile_string(profile, process->key.host));
+		json_put_int(json, "first_bytes", process->first_bytes);
+		json_put_int(json, "peak_bytes", process->peak_bytes);
+		json_put_int(json, "last_bytes", process->last_bytes);
+		json_close_object(json);
+	}
+	json_close_list(json);
+}
+
 static void put_starvation(JsonWriter *json, const Profile *profile)
 {
 	g_autoptr(GArray) list = starvation_list(profile);
@@ -216,6 +234,7 @@ void info_print_json(const Assessment *assessment)
 	put_metrics(json, profile);
 	put_labels(json, profile);
 	put_threads(json, profile);
+	put_resident(json, profile);
 	put_starvation(json, profile);
 	put_gaps(json, profile);
 	put_truncations(json, assessment);

@@ -122,6 +122,23 @@ static void print_threads(const Profile *profile)
 	}
 }
 
+static void print_resident(const Profile *profile)
+{
+	const Resident *resident = &profile->resident;
+
+	for (guint i = 0, rows = begin_list("Resident memory", resident->processes->len); i < rows;
+	     i++) {
+		const ResidentProcess *process = resident_process(resident, i);
+		g_autofree char *host = fleet_name_on_host(profile, "", process->key.host);
+
+		print_line("  %s (pid %u)%s: %s at first, %s at most, %s at last",
+		           profile_string(profile, process->key.name), process->key.pid, host,
+		           format_bytes((double)process->first_bytes).text,
+		           format_bytes((double)process->peak_bytes).text,
+		           format_bytes((double)process->last_bytes).text);
+	}
+}
+
 static void print_starved_process(const Profile *profile, const Starvation *row)
 {
 	g_autofree char *host = fleet_name_on_host(profile, "", row->process.host);
@@ -239,6 +256,7 @@ void info_print_text(const Assessment *assessment)
 	print_starvation(assessment->profile);
 	print_origin(assessment->profile);
 	print_threads(assessment->profile);
+	print_resident(assessment->profile);
 	print_gaps(assessment->gaps);
 	print_unread_code(assessment);
 	print_truncations(assessment);

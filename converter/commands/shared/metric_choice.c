@@ -54,8 +54,17 @@ static bool is_shown(const Profile *profile, const Contribution *input)
 	return !input->metrics->len;
 }
 
+static bool all_have(const Profile *profile, MetricTopic topic)
+{
+	return !(profile->recordings.lacking_topics & 1U << topic);
+}
+
 static void note_hidden_inputs(const MetricChoice *choice, Profile *profile)
 {
+	/* What is in use joins the profile only after the last input. */
+	if (profile_metric(profile, profile->default_metric)->topic == TOPIC_HELD &&
+	    all_have(profile, TOPIC_HELD))
+		return;
 	for (guint i = 0; choice->inputs->len > 1 && i < choice->inputs->len; i++) {
 		const Contribution *input = &g_array_index(choice->inputs, Contribution, i);
 
@@ -106,6 +115,32 @@ static void prefer_declared_to_empty(Profile *profile)
 			profile->default_metric = id;
 }
 
+/* What --heap or --event has asked for, unless that would hide an input or show nothing. */
+static MetricId find_asked_metric(const Profile *profile)
+{
+	for (MetricTopic topic = TOPIC_HELD; topic > TOPIC_ANY; topic--)
+		for (MetricId id = 0; all_have(profile, topic) && id < profile->metrics->len; id++)
+			if (profile_metric(profile, id)->topic == topic &&
+			    has_values(profile, id) &&
+			    (topic == TOPIC_EVENT ||
+			     profile_metric(profile, id)->unit_kind == UNIT_BYTES))
+				return id;
+	return NO_METRIC;
+}
+
+static void note_other_metrics(Profile *profile)
+{
+	g_autoptr(GString) note = g_string_new(NULL);
+
+	for (MetricId id = 0; id < profile->metrics->len; id++)
+		if (id != profile->default_metric && has_values(profile, id))
+			g_string_append_printf(note, "%s%s",
+			                       note->len ? ", " : "--metric also takes ",
+			                       profile_metric_name(profile, id));
+	if (note->len)
+		quality_add_note(&profile->quality, note->str);
+}
+
 bool metric_choice_settle(const MetricChoice *choice, Profile *profile, const char *name,
                           GError **error)
 {
@@ -113,8 +148,13 @@ bool metric_choice_settle(const MetricChoice *choice, Profile *profile, const ch
 		profile_add_standard_metric(profile, METRIC_SAMPLES);
 	if (profile->default_metric == NO_METRIC)
 		profile->default_metric = 0;
+	MetricId asked = choice->keeps_to_time ? NO_METRIC : find_asked_metric(profile);
+
 	if (name) {
 		profile->default_metric = profile_find_metric(profile, name);
+	} else if (asked != NO_METRIC) {
+		profile->default_metric = asked;
+		note_other_metrics(profile);
 	} else {
 		prefer_declared_to_empty(profile);
 		choose_fair_metric(profile);

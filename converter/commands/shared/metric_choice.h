@@ -6,7 +6,8 @@
 /* Start from all zeros. */
 typedef struct {
 	GArray *inputs;
-	GArray *sums; /* of each metric, so far */
+	GArray *sums;       /* of each metric, so far */
+	bool keeps_to_time; /* by default, although memory or events were recorded */
 } MetricChoice;
 
 void metric_choice_clear(MetricChoice *choice);

@@ -13,6 +13,7 @@
 #include "converter/profile/fleet.h"
 #include "converter/profile/timeline.h"
 #include "converter/symbols/places.h"
+#include "converter/transform/allocator_frames.h"
 #include "converter/transform/drop_frames.h"
 #include "converter/transform/interpreter_frames.h"
 #include "converter/transform/stall_search.h"
@@ -169,6 +170,22 @@ static bool import_with_stalls(const Pipeline *pipeline, Profile *profile, GErro
 	return true;
 }
 
+/* A choice of threads or labels leaves the processes that it has samples of. */
+static void settle_resident(Profile *profile, const SampleFilterOptions *filter)
+{
+	bool is_chosen = filter->pids || filter->threads || filter->labels;
+	g_auto(Interner) sampled;
+
+	interner_init(&sampled, sizeof(ResidentKey));
+	for (SampleId id = 1; is_chosen && id <= profile->samples.count; id++) {
+		Thread thread = profile_thread(profile, profile_sample(profile, id).thread);
+
+		interner_add(&sampled, &(ResidentKey){ thread.host, thread.pid, 0 }, NULL);
+	}
+	resident_settle(&profile->resident, profile->start_ns, profile->end_ns,
+	                is_chosen ? &sampled : NULL);
+}
+
 static bool import_selection(Pipeline *pipeline, Profile *profile, GError **error)
 {
 	const TimeRange *range = &pipeline->options->range;
@@ -183,11 +200,13 @@ static bool import_selection(Pipeline *pipeline, Profile *profile, GError **erro
 		                          .accepts = sample_filter_accepts,
 		                          .may_accept = sample_filter_may_accept,
 		                          .context = filter,
+		                          .wants_all_held = pipeline->options->wants_all_held,
 		                          .wants_wakers = needs_wakers(pipeline->options) };
 	sample_filter_spare_key(filter, pipeline->options->grouping.label);
 	if (!pipeline->options->needs_all_labels)
 		profile->selection.limit_labels = sample_filter_limit_labels;
 	bool imported = import_with_stalls(pipeline, profile, error);
+	settle_resident(profile, &pipeline->options->filter);
 	profile->selection.accepts = NULL;
 	profile->selection.may_accept = NULL;
 	profile->selection.limit_labels = NULL;
@@ -216,6 +235,7 @@ static bool name_frames(const Pipeline *pipeline, Profile *profile, GError **err
 	assessment_keep_marks(profile);
 	if (!drop_frames_apply(profile, error))
 		return false;
+	allocator_frames_drop(profile);
 	if (pipeline->options->is_moment)
 		wait_states_settle_in(profile, profile->default_metric);
 	else
@@ -267,7 +287,7 @@ Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError
 	g_auto(Progress) progress;
 	const SymbolOptions *symbols = &options->symbols;
 	g_auto(Places) own = { 0 };
-	g_auto(MetricChoice) metrics = { 0 };
+	g_auto(MetricChoice) metrics = { .keeps_to_time = options->is_about_time };
 	Pipeline pipeline = { .options = options,
 		              .inputs = inputs,
 		              .progress = &progress,

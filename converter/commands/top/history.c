@@ -80,14 +80,15 @@ bool history_add(History *history, const void *bytes, size_t size, GError **erro
 	return true;
 }
 
-bool history_excerpt(const History *history, int64_t last_ns, Excerpt *excerpt, GError **error)
+bool history_excerpt(const History *history, int64_t last_ns, int64_t lead_ns, Excerpt *excerpt,
+                     GError **error)
 {
 	g_autoptr(GByteArray) trace = g_bytes_unref_to_array(trace_open_ended_file_header());
 	const GList *link = history->blocks.tail;
 
 	*excerpt = (Excerpt){ .from_ns = MAX(history->end_ns - last_ns, 0) };
 	while (link && link->prev &&
-	       (header_at(link->prev)->end_ns > excerpt->from_ns ||
+	       (header_at(link->prev)->end_ns > excerpt->from_ns - lead_ns ||
 	        !(header_at(link)->flags & BLOCK_FIRST_OF_SEGMENT)))
 		link = link->prev;
 	for (; link; link = link->next) {

@@ -30,5 +30,6 @@ void history_clear(History *history);
 /* Takes the next bytes of the stream. */
 bool history_add(History *history, const void *bytes, size_t size, GError **error);
 
-/* The caller closes the descriptor. */
-bool history_excerpt(const History *history, int64_t last_ns, Excerpt *excerpt, GError **error);
+/* It has the blocks of `lead_ns` before that time too. The caller closes the descriptor. */
+bool history_excerpt(const History *history, int64_t last_ns, int64_t lead_ns, Excerpt *excerpt,
+                     GError **error);

@@ -8,13 +8,17 @@
 #include "converter/profile/verdict.h"
 #include "converter/wording/amounts.h"
 
+/* The latest inventory of a heap may be this much older than the view. */
+#define INVENTORY_REACH_NS (20 * NS_PER_SECOND)
+
 Reading *reading_new(const History *history, int64_t last_ns, const ProfileOptions *options,
                      GError **error)
 {
 	ProfileOptions own = *options;
 	Excerpt excerpt;
 
-	if (!history_excerpt(history, last_ns, &excerpt, error))
+	if (!history_excerpt(history, last_ns, options->wants_all_held ? INVENTORY_REACH_NS : 0,
+	                     &excerpt, error))
 		return NULL;
 	Reading *reading = g_new0(Reading, 1);
 
@@ -61,8 +65,11 @@ char *reading_describe(const Reading *reading)
 		g_autofree char *amount =
 			describe_total(ranking->profile, ranking->metric, ranking->whole);
 
-		g_string_append_printf(line, "  %s in the last %s", amount,
-		                       format_duration(profile_covered_ns(ranking->profile)).text);
+		g_string_append_printf(line, "  %s", amount);
+		if (profile_metric(ranking->profile, ranking->metric)->topic != TOPIC_HELD)
+			g_string_append_printf(
+				line, " in the last %s",
+				format_duration(profile_covered_ns(ranking->profile)).text);
 	} else {
 		g_string_append_printf(line, "  %s", reading->absence->message);
 	}

@@ -144,6 +144,7 @@ static bool show_target(Invocation *call, const TopWords *words, ProfileOptions 
 	g_auto(GStrv) arguments = agent_arguments_new(&words->agent, call, "-");
 
 	live.arguments = arguments;
+	options->wants_all_held = given_options_have(&words->agent, OPTION_HEAP);
 	return live_run(&live, &call->status, error);
 }
 

@@ -2,6 +2,7 @@
  * The Firefox Profiler's processed format, version 60: the first whose threads share their tables.
  */
 #include "converter/export/exporter.h"
+#include "converter/export/firefox/counters.h"
 #include "converter/export/firefox/markers.h"
 #include "converter/export/firefox/meta.h"
 #include "converter/export/firefox/owners.h"
@@ -110,6 +111,7 @@ static void put_threads(Writer *writer)
 		json_close_object(writer->json);
 	}
 	json_close_list(writer->json);
+	firefox_counters_put(&owners, writer->json);
 }
 
 /* The viewer counts each row as 1 while several threads are selected. */

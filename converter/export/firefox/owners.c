@@ -8,6 +8,7 @@ void firefox_owners_init(FirefoxOwners *owners, const Sequence *sequence)
 	*owners = (FirefoxOwners){
 		.sequence = sequence,
 		.pids = g_ptr_array_new_with_free_func(g_free),
+		.first_tracks = g_array_new(FALSE, FALSE, sizeof(guint)),
 		.pid_uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.tid_uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
@@ -18,6 +19,7 @@ void firefox_owners_clear(FirefoxOwners *owners)
 {
 	interner_clear(&owners->processes);
 	g_ptr_array_unref(owners->pids);
+	g_array_unref(owners->first_tracks);
 	g_hash_table_unref(owners->pid_uses);
 	g_hash_table_unref(owners->tid_uses);
 }
@@ -67,9 +69,13 @@ static void put_identity(FirefoxOwners *owners, const Track *track, JsonWriter *
 	bool added;
 	uint32_t id = interner_add(&owners->processes, &process, &added);
 
-	if (added)
+	if (added) {
+		guint index = track - tracks_at(&owners->sequence->tracks, 0);
+
+		g_array_append_val(owners->first_tracks, index);
 		g_ptr_array_add(owners->pids,
 		                unique_id(profile, owners->pid_uses, thread.pid, thread.host));
+	}
 	const char *pid = owners->pids->pdata[id - 1];
 	put_names(profile, track, thread.host, json);
 	json_put_text(json, "pid", pid);

@@ -6,8 +6,9 @@
 
 typedef struct {
 	const Sequence *sequence;
-	Interner processes; /* of Thread, with only the process's part */
-	GPtrArray *pids;    /* of their texts */
+	Interner processes;   /* of Thread, with only the process's part */
+	GPtrArray *pids;      /* of their texts */
+	GArray *first_tracks; /* of guint, likewise */
 	GHashTable *pid_uses;
 	GHashTable *tid_uses;
 } FirefoxOwners;

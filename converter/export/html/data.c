@@ -221,6 +221,7 @@ static char *encode_within(const ReportSource *source, const ReportLimits *limit
 	report_write_stalls(&writer, source, &threads, slices.count ? limits->stalls : 0);
 	json_put_flag(json, "showsWakers", source->shows_wakers);
 	report_write_threads(&writer, source->profile, &threads);
+	report_write_resident(&writer, source->profile, &slices, limits);
 	report_write_summary(&writer, source);
 	report_put_text(&writer, "filters", source->options->filters ?: "");
 	report_write_quality(&writer, "quality", source->assessment);

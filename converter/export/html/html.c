@@ -38,6 +38,9 @@ static const char *const modules[] = {
 #include "converter/web/report/slices.js.inc"
 	},
 	(const char[]){
+#include "converter/web/report/resident.js.inc"
+	},
+	(const char[]){
 #include "converter/web/report/states.js.inc"
 	},
 	(const char[]){

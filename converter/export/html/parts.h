@@ -144,6 +144,8 @@ void report_write_stalls(ReportWriter *writer, const ReportSource *source,
                          const ReportThreads *threads, uint32_t most);
 void report_write_threads(ReportWriter *writer, const Profile *profile,
                           const ReportThreads *threads);
+void report_write_resident(ReportWriter *writer, const Profile *profile, const ReportSlices *slices,
+                           const ReportLimits *limits);
 void report_write_summary(ReportWriter *writer, const ReportSource *source);
 
 /* All that header.js shows of one profile's quality: an object, after its key unless NULL. */

@@ -3,6 +3,7 @@
 
 #include "converter/export/exporter.h"
 #include "converter/export/pprof/locations.h"
+#include "converter/profile/values.h"
 
 #define LARGEST_VALUE 9e18
 
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct {
 	const Profile *profile;
 	const ExportOptions *options;
+	const GArray *metrics; /* of MetricId: those that are written */
 	PprofStream *stream;
 	PprofLocations *locations;
 	Interner *owner_keys;        /* of Sample, without its stack */
@@ -31,37 +33,53 @@ static Pprof__ValueType make_value_type(PprofStream *stream, const char *type, c
 	return message;
 }
 
-static MetricId count_metrics(const Profile *profile, const ExportOptions *options)
+/* A heap profile has just Go's four types, in Go's order, by which readers know one. */
+static GArray *list_metrics(const Profile *profile, const ExportOptions *options)
 {
-	return options->difference ? options->difference->metric_count : profile->metrics->len;
+	MetricId count =
+		options->difference ? options->difference->metric_count : profile->metrics->len;
+	GArray *metrics = g_array_new(FALSE, FALSE, sizeof(MetricId));
+	bool is_heap = profile_metric_is_heap(profile, options->metric);
+
+	for (MetricId id = 0; id < count; id++)
+		if (!is_heap || profile_metric_is_heap(profile, id))
+			g_array_append_val(metrics, id);
+	return metrics;
 }
 
-static void write_header(PprofStream *stream, const Profile *profile, const ExportOptions *options)
+static MetricId metric_at(const GArray *metrics, guint index)
 {
+	return g_array_index(metrics, MetricId, index);
+}
+
+static void write_header(PprofStream *stream, const Profile *profile, const ExportOptions *options,
+                         const GArray *metrics)
+{
+	bool is_heap = profile_metric_is_heap(profile, options->metric);
 	Pprof__Profile header = PPROF__PROFILE__INIT;
 	Pprof__ValueType period_type;
 
-	for (MetricId id = 0; id < count_metrics(profile, options); id++) {
-		const Metric *metric = profile_metric(profile, id);
+	for (guint i = 0; i < metrics->len; i++) {
+		const Metric *metric = profile_metric(profile, metric_at(metrics, i));
 		Pprof__ValueType type =
 			make_value_type(stream, profile_string(profile, metric->name),
 		                        profile_string(profile, metric->unit));
 
 		pprof_stream_append(stream, sample_type, &type);
-		if (id == options->metric)
+		if (metric_at(metrics, i) == options->metric)
 			header.default_sample_type = type.type;
 	}
-	if (profile->period_ns) {
+	if (profile->period_ns && !is_heap) {
 		bool has_spans = profile_role_metric(profile, METRIC_SPAN_TIME) != NO_METRIC;
 		MetricName clock = metric_standard_name(has_spans ? METRIC_SPAN_TIME : METRIC_CPU);
 
 		period_type = make_value_type(stream, clock.name, clock.unit);
 		header.period_type = &period_type;
 		header.period = profile->period_ns;
-	} else if (profile->period_bytes) {
+	} else if (profile->period_bytes || is_heap) {
 		period_type = make_value_type(stream, "space", "bytes");
 		header.period_type = &period_type;
-		header.period = profile->period_bytes;
+		header.period = is_heap ? values_heap_period(profile) : profile->period_bytes;
 	}
 	header.time_nanos = profile->start_ns;
 	header.duration_nanos = profile->end_ns - profile->start_ns;
@@ -168,11 +186,12 @@ static void write_sample(Writer *writer, Sample sample, int64_t *values, Pprof__
 	Pprof__Sample message = PPROF__SAMPLE__INIT;
 	bool is_empty = true;
 
-	message.n_value = count_metrics(writer->profile, writer->options);
+	message.n_value = writer->metrics->len;
 	message.value = values;
 	for (size_t i = 0; i < message.n_value; i++)
 		is_empty &= !values[i];
-	if (is_empty && writer->options->difference)
+	if (is_empty &&
+	    (writer->options->difference || message.n_value < writer->profile->metrics->len))
 		return;
 	pprof_locations_list(writer->locations, sample.stack, stack);
 	if (owner.group_location)
@@ -195,8 +214,8 @@ static void write_samples(Writer *writer)
 	g_autofree int64_t *values = g_new0(int64_t, profile->metrics->len);
 
 	for (SampleId id = 1; id <= profile->samples.count; id++) {
-		for (MetricId metric = 0; metric < profile->metrics->len; metric++)
-			values[metric] = profile_value(profile, id, metric);
+		for (guint i = 0; i < writer->metrics->len; i++)
+			values[i] = profile_value(profile, id, metric_at(writer->metrics, i));
 		write_sample(writer, profile_sample(profile, id), values, NULL, stack);
 	}
 }
@@ -208,7 +227,7 @@ static void write_samples(Writer *writer)
 static void write_base_samples(Writer *writer, const Difference *difference)
 {
 	const Profile *profile = writer->profile;
-	size_t count = difference->metric_count;
+	size_t count = writer->metrics->len;
 	g_autoptr(GArray) stack = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	g_autofree int64_t *values = g_new0(int64_t, count);
 	g_autofree double *carries = g_new0(double, count *(profile->functions.count + 1));
@@ -220,16 +239,16 @@ static void write_base_samples(Writer *writer, const Difference *difference)
 		Sample sample = profile_sample(profile, id);
 		Frame leaf = profile_frame(profile, profile_stack(profile, sample.stack).frame);
 
-		for (MetricId metric = 0; metric < count; metric++) {
-			double *carry = &carries[leaf.function * count + metric];
+		for (guint i = 0; i < count; i++) {
+			MetricId metric = metric_at(writer->metrics, i);
+			double *carry = &carries[leaf.function * count + i];
 
 			*carry -=
 				difference->comparisons[metric].scale.factor *
 				(double)profile_value(profile, id,
 			                              difference_before_metric(difference, metric));
-			values[metric] =
-				(int64_t)rint(CLAMP(*carry, -LARGEST_VALUE, LARGEST_VALUE));
-			*carry -= (double)values[metric];
+			values[i] = (int64_t)rint(CLAMP(*carry, -LARGEST_VALUE, LARGEST_VALUE));
+			*carry -= (double)values[i];
 		}
 		write_sample(writer, sample, values, &base, stack);
 	}
@@ -249,10 +268,14 @@ static bool write_pprof(const Profile *profile, const ExportOptions *options, FI
 	g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(Owner));
 	g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
+	g_autoptr(GArray) metrics = list_metrics(profile, options);
+
 	g_array_set_clear_func(owners, clear_owner);
-	write_header(&stream, profile, options);
+	write_header(&stream, profile, options, metrics);
 	write_comments(&stream, profile);
-	Writer writer = { profile, options, &stream, locations, &owner_keys, owners, groups };
+	Writer writer = {
+		profile, options, metrics, &stream, locations, &owner_keys, owners, groups
+	};
 	write_samples(&writer);
 	if (options->difference)
 		write_base_samples(&writer, options->difference);

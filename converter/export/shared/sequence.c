@@ -162,15 +162,19 @@ static void list_steps(Sequence *sequence, const SequenceRules *rules)
 	    values_are_nanoseconds(profile, sequence->metric))
 		lister.max_pieces = CLAMP(TIMELINE_MAX_ROWS / (profile->timeline->rows->len + 1), 1,
 		                          MAX_PIECES);
-	sequence->has_cpu =
-		sequence->has_times && lister.cpu != NO_METRIC && lister.wait == NO_METRIC;
+	sequence->has_cpu = sequence->has_times && lister.cpu != NO_METRIC &&
+	                    lister.wait == NO_METRIC &&
+	                    profile_metric(profile, sequence->metric)->topic == TOPIC_ANY;
+
+	/* What is held, and has no row, is older than the input. */
+	bool is_held = profile_metric(profile, sequence->metric)->topic == TOPIC_HELD;
 
 	add_rows(&lister, timed);
 	for (SampleId id = 1; id <= profile->samples.count; id++) {
 		Amounts rest = { remainder_of(profile, id, sequence->metric, timed[id].value),
 			         remainder_of(profile, id, lister.wait, timed[id].wait_ns), 0 };
 
-		add_steps(&lister, id, rest, STEP_UNTIMED, 0);
+		add_steps(&lister, id, rest, is_held ? 0 : STEP_UNTIMED, 0);
 	}
 }
 

@@ -19,8 +19,8 @@ static const char *const MODULE_PROBLEMS[] = { "none",    "forbidden", "gone",
 static const char *const FRAME_KINDS[] = { "exact",       "return", "kernel",  "jit",
 	                                   "interpreted", "entry",  "inlined", NULL };
 static const char *const SAMPLE_KINDS[] = { "cpu", "blocked", "runnable", "calls", NULL };
-static const char *const ROLES[] = { "none",  "samples", "cpu",   "wait",
-	                             "calls", "level",   "waker", NULL };
+static const char *const ROLES[] = { "none",  "samples", "cpu",   "wait", "calls",
+	                             "level", "waker",   "event", NULL };
 static const char *const SLEEPS[] = { "untold", "none", "one", "few", "many", NULL };
 static const char *const WAIT_CAUSES[] = { "untold", "throttled", "uninterruptible", NULL };
 static const char *const WEIGHT_RULES[] = { "amount", "periods",      "duration", "objects",
@@ -258,6 +258,8 @@ static void print_sample(void *context, const StoredSample *sample)
 		fprintf(out, " woken=%u", sample->woken_tid);
 	if (sample->objects)
 		fprintf(out, " objects=%" PRId64, sample->objects);
+	if (sample->joined)
+		fprintf(out, " joined=%u", sample->joined);
 	if (sample->inventory)
 		fprintf(out, " inventory=%u", sample->inventory);
 	if (sample->born_ns)
@@ -273,6 +275,15 @@ static void print_loss(void *context, const TraceLoss *loss)
 	print_choice(out, "cause", LOSS_CAUSES, loss->cause);
 	print_time(out, "from", loss->from_ns);
 	print_time(out, "to", loss->to_ns);
+	fputc('\n', out);
+}
+
+static void print_resident(void *context, const TraceResident *resident)
+{
+	FILE *out = ((Dump *)context)->out;
+
+	fprintf(out, "  resident pid=%u kib=%" PRIu64, resident->pid, resident->kib);
+	print_text(out, "process", resident->name);
 	fputc('\n', out);
 }
 
@@ -325,6 +336,7 @@ bool stk_dump(const ByteSource *source, FILE *out, GError **error)
 			.row = print_row,
 			.sample = print_sample,
 			.loss = print_loss,
+			.resident = print_resident,
 			.note = print_note,
 			.command_end = print_command_end,
 			.unknown_record = print_unknown_record,

@@ -36,6 +36,11 @@ static bool unit_fits_role(const TraceMetric *declared)
 	return !unit || g_str_equal(unit, unit_of(declared));
 }
 
+static bool counts_objects(const TraceMetric *declared)
+{
+	return declared->weight == WEIGHT_OBJECTS || declared->weight == WEIGHT_HELD_OBJECTS;
+}
+
 static void add_feeds(StkKind *kind, const TraceMetric *declared)
 {
 	MetricRole role = unit_fits_role(declared) ? claimed_role(declared) : METRIC_PLAIN;
@@ -43,6 +48,8 @@ static void add_feeds(StkKind *kind, const TraceMetric *declared)
 
 	kind->is_duration |= declared->weight == WEIGHT_DURATION;
 	kind->is_held |= weight_is_held(declared->weight);
+	kind->counts_objects |= counts_objects(declared);
+	kind->is_event |= declared->role == ROLE_EVENT;
 	kind->is_wait |= role == METRIC_WAIT;
 	kind->is_waker |= declared->role == ROLE_WAKER;
 	if (declared->role == ROLE_WAKER)
@@ -94,6 +101,13 @@ static bool feeds_metric(const StkKind *kind, MetricId metric)
 	return false;
 }
 
+static MetricTopic topic_of(const StkKind *kind)
+{
+	if (kind->is_held || kind->counts_objects)
+		return kind->is_held ? TOPIC_HELD : TOPIC_ALLOCATED;
+	return kind->is_event ? TOPIC_EVENT : TOPIC_ANY;
+}
+
 static void add_to_profile(Profile *profile, StkKind *kind)
 {
 	size_t count = kind->feed_count;
@@ -108,6 +122,8 @@ static void add_to_profile(Profile *profile, StkKind *kind)
 		else
 			feed.metric = profile_declare_metric(profile, feed.declared->name,
 			                                     unit_of(feed.declared), feed.role);
+		if (!feed.is_standard && feed.metric != NO_METRIC)
+			g_array_index(profile->metrics, Metric, feed.metric).topic = topic_of(kind);
 		if (feed.role == METRIC_WAIT)
 			show_wall(profile);
 		if (feed.metric != NO_METRIC && !feeds_metric(kind, feed.metric))
@@ -144,9 +160,11 @@ void stk_metrics_describe(StkMetrics *metrics, const char *input_name)
 
 	for (size_t i = 0; i < segment->origin.metric_count; i++)
 		note_fault(metrics->profile, input_name, &segment->origin.metrics[i]);
-	for (size_t i = 0; i < metrics->kind_count; i++)
+	for (size_t i = 0; i < metrics->kind_count; i++) {
+		metrics->profile->recordings.current.topics |= 1U << topic_of(&metrics->kinds[i]);
 		if (shows_without_samples(&metrics->kinds[i], segment))
 			add_to_profile(metrics->profile, &metrics->kinds[i]);
+	}
 }
 
 size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredSample *sample,
@@ -156,11 +174,10 @@ size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredS
 		add_to_profile(metrics->profile, kind);
 	for (size_t i = 0; i < kind->feed_count; i++) {
 		const StkFeed *feed = &kind->feeds[i];
-		bool counts_objects = feed->declared->weight == WEIGHT_OBJECTS ||
-		                      feed->declared->weight == WEIGHT_HELD_OBJECTS;
 
-		values[i] = (MetricValue){ feed->metric,
-			                   counts_objects ? sample->objects : sample->weight };
+		values[i] = (MetricValue){ feed->metric, counts_objects(feed->declared)
+			                                         ? sample->objects
+			                                         : sample->weight };
 		if (feed->declared->weight == WEIGHT_PERIODS &&
 		    __builtin_mul_overflow(sample->weight, metrics->segment->origin.period_ns,
 		                           &values[i].value))

@@ -19,6 +19,8 @@ typedef struct {
 	SampleKind number;
 	bool is_duration; /* the weight is a time that ends at the sample's */
 	bool is_wait;
+	bool is_event;
+	bool counts_objects;
 	bool is_held;  /* it counts only as an entry of an inventory */
 	bool is_waker; /* and so it has no metric */
 	bool is_added; /* the profile has its metrics, and each is in `feeds` once */

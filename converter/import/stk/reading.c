@@ -11,7 +11,7 @@ static void count_walk(Profile *profile, const StkReading *reading)
 		MetricValue value = observation->values[i];
 		const Metric *metric = profile_metric(profile, value.metric);
 
-		walk.samples = metric->is_declared ? 1 : value.value;
+		walk.samples = metric->is_declared ? reading->walk.samples : (uint64_t)value.value;
 		if (metric->is_declared)
 			quality_count_walk(quality, metric->name, &walk,
 			                   reading->unwound_in_kernel);

@@ -1,6 +1,7 @@
 #include "converter/import/stk/ring.h"
 
 #include "common/base/log.h"
+#include "common/trace/reader.h"
 #include "converter/import/importer.h"
 #include "converter/import/stk/dump.h"
 
@@ -44,6 +45,35 @@ static bool import_ends(Input *input, Profile *profile, GError **error)
 	return true;
 }
 
+static void look_for_inventories(void *has_any, const TraceSegment *segment)
+{
+	*(bool *)has_any |= trace_origin_has_inventories(&segment->origin);
+}
+
+static void ignore_gap(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const TraceGap *gap)
+{
+}
+
+/* Whether the agent was recording heaps at that time, as far as the ring tells. */
+static bool has_inventories(Input *input, int64_t time_ns)
+{
+	g_autoptr(RingReader) reader = open_quietly(
+		input,
+		&(RingQuery){ .from_ns = time_ns, .to_ns = time_ns, .with_gap_before = true },
+		NULL);
+	bool has_any = false;
+	TraceVisitor visitor = { { &has_any, .segment = look_for_inventories }, .gap = ignore_gap };
+	g_auto(BlockSet) seen;
+	uint64_t bytes = 0;
+
+	block_set_init(&seen);
+	if (!reader)
+		return false;
+	ByteSource source = ring_reader_source(reader);
+
+	return trace_read(&source, &seen, &visitor, &bytes, NULL) && has_any;
+}
+
 static bool read_ring(Input *input, Profile *profile, GError **error)
 {
 	const Selection *selection = &profile->selection;
@@ -53,6 +83,9 @@ static bool read_ring(Input *input, Profile *profile, GError **error)
 
 	if (selection->is_outline)
 		return import_ends(input, profile, error);
+	/* What was allocated in the range may be freed at any time after it. */
+	if (query.to_ns != INT64_MAX && has_inventories(input, query.to_ns))
+		query.to_ns = INT64_MAX;
 	RingReader *reader = ring_input_read(input, &query, error);
 	return reader && import_from(reader, profile, error);
 }

@@ -73,6 +73,7 @@ static StkReading reading_of(StkImport *import, const StoredSample *sample,
 		*observation,
 		{ .end = is_known_end ? sample->end : STACK_NO_UNWIND_INFO,
 		  .module = stack.outermost,
+		  .samples = (uint64_t)sample->joined + 1,
 		  .why = is_known_end ? NULL : stk_unknowns_add_end(&import->unknowns) },
 		sample->unwound_in_kernel,
 		import->segment->records_waits,
@@ -140,7 +141,8 @@ static void add_entry(StkImport *import, StkKind *kind, const StoredSample *samp
 	const Selection *selection = &import->profile->selection;
 	StkInventory *inventory = find_inventory(import, sample->inventory);
 	/* Before the recording, which is where a range with no --from begins. */
-	int64_t born_ns = sample->born_ns ?: 1;
+	int64_t born_ns =
+		MAX(sample->born_ns, selection->wants_all_held ? MAX(selection->from_ns, 1) : 1);
 	MetricValue values[STK_MAX_FEEDS];
 
 	if (!inventory)
@@ -170,12 +172,14 @@ void stk_add_sample(void *context, const StoredSample *stored)
 	bool is_duration = kind && kind->is_duration, is_wait = kind && kind->is_wait;
 	MetricValue values[STK_MAX_FEEDS];
 
-	if (kind && kind->is_waker) {
-		add_waker(import, stored);
-		return;
-	}
 	if (kind && kind->is_held) {
 		add_entry(import, kind, stored);
+		return;
+	}
+	if (import->fate == BLOCK_REPEATED)
+		return;
+	if (kind && kind->is_waker) {
+		add_waker(import, stored);
 		return;
 	}
 	if (import->held_waits && (is_wait || sample.sleeps))

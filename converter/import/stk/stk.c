@@ -71,6 +71,7 @@ static void cover(void *context, int64_t from_ns, int64_t to_ns)
 	if (import->is_ruled_out)
 		return;
 	add_to_stretch(import, from_ns, to_ns);
+	resident_extend_run(&import->profile->resident, import->block.run_id, to_ns);
 	last_stretch(import)->has_command_end |= import->has_command_end;
 	if (profile_cover(import->profile, from_ns, to_ns))
 		stk_describe_segment(import);
@@ -82,6 +83,21 @@ static void add_loss(void *context, const TraceLoss *loss)
 
 	if (!import->is_ruled_out)
 		stk_add_loss(import->profile, import->name, import->owners.host, loss);
+}
+
+static void add_resident(void *context, const TraceResident *row)
+{
+	const StkImport *import = context;
+	Profile *profile = import->profile;
+	SizePoint point = { import->block.end_ns, (int64_t)row->kib << 10 };
+
+	if (import->is_ruled_out || profile->selection.is_outline ||
+	    point.time_ns >= profile->selection.to_ns)
+		return;
+	ResidentKey key = { import->owners.host, row->pid, profile_add_string(profile, row->name) };
+
+	resident_add(&profile->resident, key, import->block.run_id, point,
+	             profile->selection.from_ns);
 }
 
 static void add_note(void *context, const char *text)
@@ -125,11 +141,13 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 		             .row = stk_add_row,
 		             .sample = stk_add_sample,
 		             .loss = add_loss,
+		             .resident = add_resident,
 		             .note = add_note,
 		             .command_end = note_command_end,
 		             .covered = cover },
 		.block = begin_block,
 		.gap = add_gap,
+		.wants_repeated_samples = profile->selection.wants_all_held,
 	};
 
 	MetricId samples = profile_add_standard_metric(profile, METRIC_SAMPLES);

@@ -18,4 +18,5 @@ const KnownRuntime known_python = {
 	.interprets = true,
 	.functions = { "_PyEval_EvalFrameDefault" },
 	.chores = chores,
+	.allocators = "_?Py(Mem|Object)_(Raw)?(Malloc|Calloc|Realloc)",
 };

@@ -29,6 +29,8 @@
  *
  * @typedef {{from: number, to: number, text: string}} Gap in seconds from the start
  *
+ * @typedef {{processKey: string, times: number[], sizes: number[]}} Sizes each holds until the next
+ *
  * @typedef {object} Stall
  * @property {number} from in seconds from the start
  * @property {number} to
@@ -68,6 +70,8 @@
  * @property {number} seconds
  * @property {number} startSecond in Unix time
  * @property {number} startFraction
+ * @property {Sizes[]} resident of all processes, with the key "", and of the largest
+ * @property {number} residentCount of processes
  * @property {Stall[]} stalls the longest
  * @property {number} stallCount
  * @property {string[]} states of waits

@@ -65,6 +65,11 @@ export function formatAmount(value, { unit, one = unit.replace(/s$/, ""), factor
   return formatInMultiples(Math.round(value * factor), Object.entries(MULTIPLES[unit]));
 }
 
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+  return formatInMultiples(bytes, Object.entries(MULTIPLES.bytes));
+}
+
 /** @param {number} seconds */
 export function formatDuration(seconds) {
   return formatInMultiples(Math.round(seconds * 1e9), Object.entries(MULTIPLES.ns));

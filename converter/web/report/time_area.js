@@ -4,6 +4,7 @@ import { Clock } from "./clock.js";
 import { byId } from "./dom.js";
 import { formatDuration } from "./format.js";
 import { HeatMap, hasHeatMap } from "./heat_map.js";
+import { describeResident, residentOf } from "./resident.js";
 import { timesOf } from "./slices.js";
 import { StallList } from "./stalls.js";
 import { Timeline } from "./timeline.js";
@@ -11,6 +12,7 @@ import { rangeOf, shownTimes } from "./view.js";
 
 /** @import { Profile } from "./data.js" */
 /** @import { Search, Selection } from "./selection.js" */
+/** @import { Sight } from "./timeline.js" */
 /** @import { Change, View } from "./view.js" */
 
 const LEAST_SLICES_SHOWN = 40;
@@ -88,9 +90,23 @@ export class TimeArea {
     byId("zoom-time").hidden = !this.closerWindow();
     byId("all-time").hidden = sight.shown[1] - sight.shown[0] === this.profile.seconds;
     byId("time-note").textContent = describeLimits(selection);
-    this.timeline.show(selection, sight);
+    this.timeline.show(selection, sight, this.showResident(sight));
     this.heatMap?.show(sight);
     this.stalls?.show(view, clock);
+  }
+
+  /**
+   * Writes the caption of the line, and gives its sizes.
+   * @param {Sight} sight
+   */
+  showResident({ range, shown }) {
+    const { profile } = this;
+    const resident = residentOf(profile, this.view().thread);
+    const sizes = describeResident(resident, range ? timesOf(profile, range) : shown);
+    const isSum = profile.residentCount > 1 && !resident?.processKey;
+    byId("resident").hidden = !sizes;
+    byId("resident").textContent = `Resident${isSum ? ", all processes" : ""}: ${sizes}`;
+    return resident;
   }
 
   draw() {

@@ -3,6 +3,7 @@
 import { atLeast } from "./bounds.js";
 import { byId, freshContext, make, themeColours } from "./dom.js";
 import { formatAmount } from "./format.js";
+import { describeResident, traceResident } from "./resident.js";
 import { evenRange, overTime, rangeAround, timesOf } from "./slices.js";
 import { stallColour } from "./stalls.js";
 import { stateOf } from "./states.js";
@@ -10,7 +11,7 @@ import { figure, hideTooltip, showTooltip } from "./tooltip.js";
 import { PREVIEW } from "./view.js";
 
 /** @import { Clock } from "./clock.js" */
-/** @import { Profile } from "./data.js" */
+/** @import { Profile, Sizes } from "./data.js" */
 /** @import { Search, Selection } from "./selection.js" */
 /** @import { Range, Series, Times } from "./slices.js" */
 /** @import { Change } from "./view.js" */
@@ -30,6 +31,8 @@ export class Timeline {
   layers = [];
   /** @type {Sight | null} */
   sight = null;
+  /** @type {Sizes | null} */
+  resident = null;
   /** @type {Selection | null} */
   selection = null;
   /** @type {number | null} where a drag began */
@@ -131,10 +134,12 @@ export class Timeline {
       : (bars.find(([, end]) => end > time) ?? bars[bars.length - 1]);
     const sum = dragged ? selection.total : this.layers[0].series.between(from, to);
     const gaps = profile.gaps.filter((gap) => gap.from < to && gap.to >= from);
+    const resident = describeResident(this.resident, [from, to]);
     showTooltip(clientX, clientY, [
       make("div", "name", sight.clock.formatSpan([from, to])),
       ...gaps.slice(0, 3).map(({ text }) => make("div", "place", text)),
       figure("Total", atLeast(selection.doubtfulTotal > 0, formatAmount(sum, selection.metric))),
+      ...(resident ? [figure("Resident", resident)] : []),
     ]);
   }
 
@@ -160,8 +165,10 @@ export class Timeline {
   /**
    * @param {Selection} selection
    * @param {Sight} sight
+   * @param {Sizes | null} resident
    */
-  show(selection, sight) {
+  show(selection, sight, resident) {
+    this.resident = resident;
     this.selection = selection;
     this.sight = sight;
     this.draw();
@@ -199,6 +206,22 @@ export class Timeline {
         if (layer) below += height;
       });
     });
+  }
+
+  /**
+   * A rim in the panel's colour sets the line off from the bars.
+   * @param {CanvasRenderingContext2D} context
+   * @param {(name: string) => string} colour
+   */
+  drawResident(context, colour) {
+    if (!this.resident) return;
+    const frame = { placeOf: this.placeOf.bind(this), top: MARK_SIZE + 2, bottom: BARS_HEIGHT - 1 };
+    traceResident(context, this.resident, this.shown, frame);
+    for (const [name, width] of Object.entries({ panel: 4, less: 2 })) {
+      context.strokeStyle = colour(name);
+      context.lineWidth = width;
+      context.stroke();
+    }
   }
 
   /**
@@ -240,6 +263,7 @@ export class Timeline {
     const context = freshContext(this.canvas, width, BARS_HEIGHT + AXIS_HEIGHT);
     const colour = themeColours();
     this.drawBars(context, colour);
+    this.drawResident(context, colour);
     this.drawMarks(context, colour, this.sight);
     if (!this.sight.range) return;
 
