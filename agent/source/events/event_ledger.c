@@ -111,10 +111,8 @@ void event_ledger_close(const EventLedger *ledger, const SourceHost *host,
 		       format_counted(facts->skipped, "event", "events").text);
 	if (ledger->written)
 		return;
-	if (sum->hits || (ledger->event->kind == COUNTER_EVENT && ledger->event->period))
-		advise(ledger, host, "no samples; a target had fewer events than one period");
-	else if (sum->host_hits)
-		advise(ledger, host, "no samples; it fired only in tasks that are no targets");
+	if (ledger->event->period > 1 && (sum->hits || ledger->event->kind == COUNTER_EVENT))
+		advise(ledger, host, "no samples; the targets had too few events for that period");
 	else
-		advise(ledger, host, "no samples; it never fired");
+		advise(ledger, host, "no samples; it never fired in a target");
 }
