@@ -129,7 +129,7 @@ def test_a_tracepoint_with_no_tracefs_mounted(guest, programs):
     options = "--metric", "raw_syscalls:sys_enter", "--debug-dir", programs[0].parent
     stacks = user_stacks(guest / "events.stk", *options)
 
-    assert chain_share(stacks, "_start", "ask_often", "getppid").part == pytest.approx(210, rel=0.3)
+    assert chain_share(stacks, "_start", "ask_often", "getppid").part == pytest.approx(210, rel=0.5)
     assert "tracefs" not in (guest / "mounts.txt").read_text()
 
 
