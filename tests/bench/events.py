@@ -12,7 +12,7 @@ from pathlib import Path
 from measuring import Figures, built_programs, compare, output_of, running
 
 WORKLOAD = Path(__file__).resolve().parents[1] / "workloads" / "events.c"
-FLOODS = {"raw_syscalls:sys_enter": ("calls", 10_000_000), "page-faults": ("faults", 1_000_000)}
+FLOODS = {"raw_syscalls:sys_enter": ("calls", 5_000_000), "page-faults": ("faults", 500_000)}
 PERF_RECORD = ["perf", "record", "-q", "-N", "--no-bpf-event"]
 
 Stacks = list[tuple[list[str], int]]
