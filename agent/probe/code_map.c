@@ -6,7 +6,7 @@ void code_map_init(CodeMap *map, const ElfImage *image)
 
 	*map = (CodeMap){ .arch = image->is_64_bit ? arch : NULL,
 		          .image = image,
-		          .reader = { arch, image } };
+		          .reader = { .arch = arch, .image = image } };
 	rule_sources_init(&map->sources, image);
 }
 

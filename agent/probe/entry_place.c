@@ -32,7 +32,7 @@ static bool can_pass(const Arch *arch, const Inspected *next, EntryNeeds needs)
 	bool hides_caller = arch->link != NO_REGISTER && next->facts.written >> arch->link & 1;
 
 	return next->effect.flow <= FLOW_PADDING && next->facts.written != UINT64_MAX &&
-	       !hides_caller && !(needs.must_precede_faults && next->facts.follows_pointer);
+	       !hides_caller && !(needs.is_go && next->facts.follows_pointer);
 }
 
 /* False if what is needed is lost on the way. */
@@ -60,8 +60,10 @@ static bool pass(CodeMap *map, Approach *approach, EntryNeeds needs)
 static bool is_cheap(const Inspected *next, EntryNeeds needs)
 {
 	bool is_call = next->effect.flow == FLOW_CALL || next->effect.flow == FLOW_POINTER_CALL;
+	bool may_run_again = needs.is_go && !is_call && next->facts.written;
 
-	return next->facts.handling == PROBE_EMULATED && (needs.may_be_a_call || !is_call);
+	return next->facts.handling == PROBE_EMULATED && !may_run_again &&
+	       (needs.may_be_a_call || !is_call);
 }
 
 typedef struct {

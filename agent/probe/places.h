@@ -21,7 +21,8 @@ typedef struct {
 	int32_t max_sp_height;
 	/* Until 2026, a probe on a call killed a process that has a shadow stack. */
 	bool may_be_a_call;
-	bool must_precede_faults; /* as a program that goes on after them has still made the call */
+	/* Go goes on after a fault, and starts an interrupted pair of instructions again. */
+	bool is_go;
 } EntryNeeds;
 
 /* Of the function at `address`. False if none. */

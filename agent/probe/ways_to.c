@@ -132,7 +132,7 @@ static bool may_be_fallen_into(CodeMap *map, uint64_t function)
 {
 	Stretch before = rule_sources_find(&map->sources, function - 1);
 	uint64_t gap = before.source == FROM_CFI ? function : before.start;
-	Inspected code;
+	Inspected code = { 0 };
 
 	if (function - gap > MAX_PADDING || !find_instruction_over(map, gap - 1, &code))
 		return true;

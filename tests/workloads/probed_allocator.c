@@ -65,7 +65,8 @@ static void look(const Place *place, const greg_t *registers)
 }
 
 /* The instruction is put back for a single step. */
-static void on_trap(int signal, siginfo_t *info, void *context)
+static void on_trap(__attribute__((unused)) int signal, __attribute__((unused)) siginfo_t *info,
+                    void *context)
 {
 	static uint8_t *lifted;
 	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
@@ -163,7 +164,7 @@ static bool is_seen_rightly(const char *name, void *function, void **slot)
 	for (int i = 0; i < count; i++)
 		is_right &= seen.arguments[i] == arguments[i];
 	if (strcmp(name, "free") == 0) {
-		*slot = malloc(choose_size(true));
+		*slot = malloc(choose_size(false) + 1);
 		return is_right;
 	}
 	*slot = strcmp(name, "posix_memalign") == 0 ? stored : (void *)result;
@@ -173,9 +174,11 @@ static bool is_seen_rightly(const char *name, void *function, void **slot)
 int main(int argc, char **argv)
 {
 	static void *kept[KEPT];
-	void *function = dlsym(RTLD_DEFAULT, argv[1]);
+	void *function = argc == 2 ? dlsym(RTLD_DEFAULT, argv[1]) : NULL;
 	int wrong = 0;
 
+	if (!function)
+		return 1;
 	set_breakpoints(function);
 	for (int i = 0; i < CALLS; i++)
 		wrong += !is_seen_rightly(argv[1], function, &kept[rand() % KEPT]);

@@ -46,7 +46,7 @@ static void place_inside(CodeMap *map, CountedFunction *function, bool may_probe
 	uint64_t start = function->address, address;
 	EntryNeeds needs = { .max_sp_height = MAX_CALL_PROBE_AMOUNT * CALL_PROBE_WORD,
 		             .may_be_a_call = may_probe_calls,
-		             .must_precede_faults = map->sources.go != NULL };
+		             .is_go = map->sources.go != NULL };
 	EntryPlace place;
 
 	if (map->sources.go)

@@ -17,7 +17,7 @@ typedef struct {
 	bool is_emulated;
 } CountedFunction;
 
-void counted_function_clear(void *function);
+void counted_function_clear(void *pointer);
 
 /* Makes the `places` of each CountedFunction. */
 void find_counting_places(const ElfImage *image, GArray *functions, bool may_probe_calls);

@@ -39,9 +39,11 @@ static ProbeFacts inspect(Cursor code)
 	Cursor rest = code;
 	uint32_t word = cursor_u32(&rest);
 	bool takes_address = (word & 0x1f000000) == 0x10000000;
+	bool calls = word >> 26 == 0x25 || word >> 21 == 0xd63f0000 >> 21;
 
 	if (is_plain_transfer(word))
-		return (ProbeFacts){ .handling = PROBE_EMULATED };
+		return (ProbeFacts){ .written = calls ? UINT64_MAX : 0,
+			             .handling = PROBE_EMULATED };
 	if (is_plain_access(word))
 		return inspect_access(code, word);
 	if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000)
@@ -52,6 +54,10 @@ static ProbeFacts inspect(Cursor code)
 		return (ProbeFacts){ .handling = PROBE_STEPPED };
 	if ((word & 0xffffff1f) == 0xd503231f) /* these sign the return address, or check it */
 		return (ProbeFacts){ .written = bit_of(REGISTER_LINK) };
+	if (word >> 20 == 0xd53 || (word & 0xbfe0fc00) == 0x0e003c00) /* mrs, umov */
+		return (ProbeFacts){ .written = bit_of(word & 31) };
+	if ((word & 0xbfe0fc00) == 0x0e000c00 || word >> 5 == 0xd50b7420 >> 5) /* dup, dc zva */
+		return (ProbeFacts){ .follows_pointer = true };
 	return UNKNOWN_INSTRUCTION;
 }
 

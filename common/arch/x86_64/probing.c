@@ -8,7 +8,7 @@ enum { EXCLUSIVE_OR = 6, COMPARE = 7, PUSH = 6 };
 
 static uint64_t bit_of(uint8_t code)
 {
-	return code == CODE_SP ? 0 : UINT64_C(1) << dwarf_number(code);
+	return code == CODE_SP || code >= CODE_IP ? 0 : UINT64_C(1) << dwarf_number(code);
 }
 
 /* Without a REX prefix, the second four are the high bytes of the first. */
@@ -31,6 +31,41 @@ static uint64_t written_by_arithmetic(const Encoding *e, bool is_byte)
 		return 0;
 	return form < 2 ? operand_bit(e, is_byte)
 	                : bit_of_sized(e, form < 4 ? e->reg : CODE_AX, is_byte);
+}
+
+static bool writes_nothing(const Encoding *e)
+{
+	switch (e->opcode) {
+	case NOP:
+		return !(e->rex & REX_B);
+	case ESCAPED | 0x1e: /* endbr64, unless it reads the shadow stack's pointer */
+		return e->extension == 7;
+	case 0x50 ... 0x57: /* pushes, branches, tests and returns */
+	case 0x68:
+	case 0x6a:
+	case 0x70 ... 0x7f:
+	case 0x84 ... 0x85:
+	case 0xa8 ... 0xa9:
+	case 0xc3:
+	case 0xe9:
+	case 0xeb:
+	case (ESCAPED | 0x80)...(ESCAPED | 0x8f):
+	case ESCAPED | 0xa3:
+	case ESCAPED | 0x0d: /* hints, and work on vector registers */
+	case (ESCAPED | 0x10)...(ESCAPED | 0x18):
+	case ESCAPED | 0x1f:
+	case (ESCAPED | 0x28)...(ESCAPED | 0x2b):
+	case (ESCAPED | 0x2e)...(ESCAPED | 0x2f):
+	case (ESCAPED | 0x51)...(ESCAPED | 0x76):
+	case ESCAPED | 0x7f:
+	case ESCAPED | 0xc6:
+	case (ESCAPED | 0xd1)...(ESCAPED | 0xd6):
+	case (ESCAPED | 0xd8)...(ESCAPED | 0xf6):
+	case (ESCAPED | 0xf8)...(ESCAPED | 0xfe):
+		return true;
+	default:
+		return false;
+	}
 }
 
 static uint64_t written_by(const Encoding *e)
@@ -86,35 +121,8 @@ static uint64_t written_by(const Encoding *e)
 		return e->extension < 2       ? operand_bit(e, is_byte)
 		       : e->extension == PUSH ? 0
 		                              : UINT64_MAX;
-	case NOP:
-		return e->rex & REX_B ? UINT64_MAX : 0;
-	case ESCAPED | 0x1e: /* endbr64, unless it reads the shadow stack's pointer */
-		return e->extension == 7 ? 0 : UINT64_MAX;
-	case 0x50 ... 0x57: /* pushes, branches, tests and returns */
-	case 0x68:
-	case 0x6a:
-	case 0x70 ... 0x7f:
-	case 0x84 ... 0x85:
-	case 0xa8 ... 0xa9:
-	case 0xc3:
-	case 0xe9:
-	case 0xeb:
-	case (ESCAPED | 0x80)...(ESCAPED | 0x8f):
-	case ESCAPED | 0xa3:
-	case ESCAPED | 0x0d: /* hints, and work on vector registers */
-	case (ESCAPED | 0x10)...(ESCAPED | 0x18):
-	case ESCAPED | 0x1f:
-	case (ESCAPED | 0x28)...(ESCAPED | 0x2b):
-	case (ESCAPED | 0x2e)...(ESCAPED | 0x2f):
-	case (ESCAPED | 0x51)...(ESCAPED | 0x76):
-	case ESCAPED | 0x7f:
-	case ESCAPED | 0xc6:
-	case (ESCAPED | 0xd1)...(ESCAPED | 0xd6):
-	case (ESCAPED | 0xd8)...(ESCAPED | 0xf6):
-	case (ESCAPED | 0xf8)...(ESCAPED | 0xfe):
-		return 0;
 	default:
-		return UINT64_MAX;
+		return writes_nothing(e) ? 0 : UINT64_MAX;
 	}
 }
 
