@@ -15,8 +15,8 @@ static const char *const WRAPPERS[] = {
 	"|_Vector_base::_M_allocate|__libcpp_(allocate|operator_new)|__allocate_at_least)",
 	/* Rust */
 	"(__rustc::)?__(rust|rdl|rg)_(alloc|alloc_zeroed|realloc)",
-	"alloc::(alloc|raw_vec)::.*|std::sys::(\\w+::)*alloc::.*",
-	"<(alloc::(alloc|raw_vec)|std::alloc)::.*",
+	"<?alloc::(alloc|raw_vec|vec|boxed|string|rc|sync)::.*|<.* as alloc::vec::spec_.*",
+	"<std::alloc::.*|std::sys::(\\w+::)*alloc::.*|hashbrown::raw::alloc::.*",
 	/* Go */
 	"runtime\\.(mallocgc\\w*|newobject|newarray|makeslice(copy|64)?|growslice|profilealloc|"
 	"mProf_Malloc)",

@@ -67,7 +67,7 @@ static char *describe_outcome(const Comparison *comparison)
 			comparison->is_coarse
 				? " With so few samples only large changes show; record for longer."
 				: "");
-	if (comparison->is_uniform)
+	if (comparison->is_uniform && comparison->before_total && comparison->after_total)
 		return g_strdup("All of it changed alike, as it does when the machine or the "
 		                "amount of work differs.");
 	g_autofree char *others =

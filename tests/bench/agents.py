@@ -12,7 +12,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from measuring import Figures, compare, cost_of, output_of, running
+from measuring import Figures, compare, cost_of, cpu_seconds, output_of, running
 
 WORKLOADS = Path(__file__).resolve().parents[1] / "workloads"
 PYTHON = "/usr/bin/python3"
@@ -24,6 +24,14 @@ def descend(depth):
     return descend(depth - 1) if depth else ctypes.CDLL(sys.argv[1]).main(3, words)
 descend(8)
 """
+# They all end with their standard input.
+CROWD = """
+import os, sys
+for _ in range(int(sys.argv[1]) - 1):
+    os.posix_spawnp("cat", ["cat"], os.environ)
+print(flush=True)
+sys.stdin.read()
+"""
 
 
 def cost(agent: Path, trace: Path, workload: list[object], *options: str) -> Figures:
@@ -32,6 +40,19 @@ def cost(agent: Path, trace: Path, workload: list[object], *options: str) -> Fig
         arguments = "-F", 999, "-p", target.pid, "-d", "3s", "-o", trace, "--overwrite"
         used = cost_of(agent, *arguments, *options)
     return {"CPU, ms": used.cpu_seconds * 1000, "resident, MB": used.megabytes}
+
+
+def crowd(agent: Path, trace: Path, count: int) -> Figures:
+    """Once it has attached to that many idle processes, whose resident sizes it follows."""
+    with running(PYTHON, "-c", CROWD, count, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as top:
+        assert top.stdout
+        top.stdout.readline()
+        with running(agent, "-p", top.pid, "-o", trace, "--overwrite") as watcher:
+            time.sleep(4)
+            seconds, size = cpu_seconds(watcher.pid), trace.stat().st_size
+            time.sleep(8)
+            seconds, size = cpu_seconds(watcher.pid) - seconds, trace.stat().st_size - size
+    return {"CPU, ms a second": seconds * 1000 / 8, "bytes a second": size / 8}
 
 
 def pause(agent: Path, trace: Path, workload: list[object]) -> Figures:
@@ -57,6 +78,9 @@ def measure(agents: list[Path], folder: Path) -> None:
         ("python3", python, []),
         ("python3, --off-cpu", python, ["--off-cpu"]),
     ]
+    for count in 1, 2000:
+        runs = {str(agent): partial(crowd, agent, trace, count) for agent in agents}
+        compare(f"idle processes: {count}", 3, dict(runs))
     for title, workload, options in recordings:
         runs = {str(a): partial(cost, a, trace, workload, *options) for a in agents}
         compare(f"3 s at 999 Hz, start-up included: {title}", 7, dict(runs))

@@ -115,6 +115,7 @@ WRAPPERS = [
     ("_Znam", "_Znwm"),
     ("_ZNSt15__new_allocatorIiE8allocateEmPKv", "_ZnwmSt11align_val_t", "aligned_alloc"),
     ("_ZN5alloc7raw_vec11finish_grow17h0123456789abcdefE", "__rust_realloc", "__rdl_realloc"),
+    ("alloc::boxed::Box<T>::new", "<alloc::alloc::Global as core::alloc::Allocator>::allocate"),
     ("runtime.makeslice", "runtime.mallocgc"),
     ("PyMem_Malloc", "_PyObject_Malloc.lto_priv.0", "__libc_calloc"),
 ]
@@ -133,7 +134,7 @@ def test_only_a_heaps_innermost_wrappers_are_dropped(tmp_path):
     writer.add(stk.Sample(("main", "calloc")))
     trace = saved(tmp_path, writer.finish())
 
-    assert amounts("alloc_space", trace) == {("main",): 50, **dict.fromkeys(kept, 1)}
+    assert amounts("alloc_space", trace) == {("main",): 60, **dict.fromkeys(kept, 1)}
     assert amounts("samples", trace) == {("main", "calloc"): 1}
 
 
@@ -176,6 +177,7 @@ def test_diff_takes_a_side_with_no_leak(tmp_path):
     found = comparing.result(trace, "--at", "+10s", *outputs)
 
     assert (found["metric"], comparing.causes(found)) == ("inuse_space", {"ends": "less"})
+    assert "alike" not in comparing.lead(trace, "--at", "+10s")[-1]
     assert "-180MB" in readers.pprof(tmp_path / "d.pb.gz", "-top", "-unit=MB")
     assert in_use(trace, "--from", "+10s") == {}
 

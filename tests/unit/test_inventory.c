@@ -1,7 +1,7 @@
 /* Inventories that are too long for the smallest segments. */
 #include "tests/unit/trace_recording.h"
 
-#include "agent/source/heap/inventory.h"
+#include "agent/source/inventory.h"
 
 enum { SIZE = 1000, MOST_ENTRIES = TRACE_MIN_SEGMENT_SIZE / 64 };
 
