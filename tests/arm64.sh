@@ -1,7 +1,7 @@
 #!/bin/bash
 # Builds both programs for arm64, and tests them under QEMU on Debian's 6.1 kernel. With --all also
 # on its 6.12 kernels with pages of 4 and 16 KiB, and with Erlang, Java, Node, parked goroutines,
-# crashes and hardware counters.
+# Go's heap, crashes and hardware counters.
 # usage: tests/arm64.sh [--all] [PYTEST_ARGUMENT...]
 set -euo pipefail
 cd "$(dirname "$0")/.."

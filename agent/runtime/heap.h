@@ -34,7 +34,8 @@ static inline bool heap_query_is_late(const HeapQuery *query)
 typedef enum {
 	HEAP_READ,
 	HEAP_PARTLY_READ,
-	HEAP_UNREADABLE, /* for now. Whatever the user should know has been said */
+	HEAP_UNREADABLE, /* for now, or as the process has ended */
+	HEAP_GIVEN_UP,   /* and the user has been told why */
 } HeapProgress;
 
 /* Reads the profile of one run of one program. */

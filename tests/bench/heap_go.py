@@ -71,7 +71,8 @@ def judge_leak(program: Path) -> bool:
             garbage[name].append(100 * dropped / total)
     for name, title in ("a.stk", "stacktap"), ("own.pb.gz", "Go's own"):
         print(f"{title}: error {spread(errors[name])}%, garbage {spread(garbage[name])}%")
-    return max(map(abs, errors["a.stk"])) <= MAX_ERROR and max(garbage["a.stk"]) < MAX_GARBAGE
+    worst = max(abs(error) for error in errors["a.stk"])
+    return worst <= MAX_ERROR and max(garbage["a.stk"]) < MAX_GARBAGE
 
 
 def judge_many_stacks(program: Path, seconds: int) -> bool:

@@ -119,12 +119,14 @@ def test_an_exec_frees_all(program, trace):
 def test_too_many_stacks_keep_their_sum(program, trace):
     count = 20_000
     with obeying(program) as target:
-        target.tell("rate 1", f"spread {count}", "collect")
-        words = glance(trace, target)
+        target.tell("rate 1")
+        with recording(trace, "--heap", "-p", target.pid):
+            target.tell(f"spread {count}", "collect")
 
     stacks = folded(trace, "--metric", "inuse_objects")
-    assert len(stacks) < count / 2 and "drawn by lot" in words
+    assert len(stacks) < count / 2 and "drawn by lot" in str(info(trace)["notes"])
     assert amount(trace, "inuse_objects", "branch") == pytest.approx(count, rel=0.1)
+    assert amount(trace, "alloc_objects", "branch") == pytest.approx(count, rel=0.15)
 
 
 def test_a_program_that_has_it_turned_off_is_told_the_cure_once(go, trace):

@@ -3,7 +3,7 @@
 
 #include "agent/runtime/go/survival.h"
 
-enum { GO_MAX_BUCKETS = 200000 };
+enum { GO_MAX_BUCKETS = 150000 };
 
 typedef struct {
 	uint64_t address;

@@ -228,7 +228,7 @@ static HeapProgress read_heap(HeapReader *reader, const HeapQuery *query)
 	GoTableState state;
 
 	if (heap->has_given_up)
-		return HEAP_UNREADABLE;
+		return HEAP_GIVEN_UP;
 	if (heap->untold)
 		return tell(heap, query);
 	while ((state = go_bucket_table_step(&heap->table)) == GO_TABLE_PARTIAL)
@@ -236,7 +236,7 @@ static HeapProgress read_heap(HeapReader *reader, const HeapQuery *query)
 			return HEAP_PARTLY_READ;
 	if (state != GO_TABLE_WHOLE) {
 		explain(heap, state);
-		return HEAP_UNREADABLE;
+		return heap->has_given_up ? HEAP_GIVEN_UP : HEAP_UNREADABLE;
 	}
 	judge(heap);
 	return tell(heap, query);

@@ -14,6 +14,8 @@
 /* What a process allocates after its last reading is lost, so that is kept to a part of its time.
  */
 #define PART_OF_AGE 0.02
+#define MOST_REST_NS (2 * NS_PER_SECOND) /* while the budget has savings */
+#define NOTABLE_LOSS_NS NS_PER_SECOND
 #define LEAST_INTERVAL_NS (5 * NS_PER_MS)
 #define MOST_INTERVAL_NS (200 * NS_PER_MS)
 
@@ -22,6 +24,8 @@ typedef struct {
 	KeptSample who;     /* with no stack */
 	SiteLedger *ledger; /* NULL if its heap cannot be read */
 	int64_t found_ns;
+	int64_t read_ns;   /* when its last whole reading ended */
+	int64_t failed_ns; /* since when it has been unreadable, or 0 */
 	int64_t next_read_ns;
 	int64_t next_inventory_ns;
 	int64_t cost_ns; /* of this reading, as far as no pause has made up for it */
@@ -94,7 +98,7 @@ static Owner *adopt(Heaps *heaps, pid_t pid)
 	kept_sample_move(&owner->who, &(TraceThread){ .unit = "", .container = "" });
 	owner->ledger = reader ? site_ledger_new(host, reader, &owner->who, is_fresh) : NULL;
 	owner->was_listed = is_listed(heaps, pid);
-	owner->found_ns = monotonic_ns();
+	owner->read_ns = owner->found_ns = monotonic_ns();
 	g_hash_table_insert(heaps->owners, key, owner);
 	return owner;
 }
@@ -180,6 +184,8 @@ static int64_t pause_after(const Heaps *heaps, Owner *owner, HeapProgress progre
 
 	if (progress == HEAP_PARTLY_READ && budget_spare_ns(budget))
 		return NS_PER_MS;
+	if (budget_spare_ns(budget))
+		earning_ns = MIN(earning_ns, MOST_REST_NS);
 	owner->cost_ns = 0;
 	return MAX(earning_ns, CLAMP(usual_ns, LEAST_INTERVAL_NS, MOST_INTERVAL_NS));
 }
@@ -192,6 +198,15 @@ static bool has_left(const Heaps *heaps, const Owner *owner)
 static bool is_gone(const Owner *owner)
 {
 	return kill((pid_t)owner->who.pid, 0) < 0 && errno == ESRCH;
+}
+
+static void advise_of_loss(const Heaps *heaps, const Owner *owner, int64_t now_ns)
+{
+	if (owner->ledger && (owner->failed_ns ?: now_ns) - owner->read_ns > NOTABLE_LOSS_NS)
+		tally_advise(heaps->host->tally,
+		             "a process ended while the agent was behind with its heap's many "
+		             "stacks, so "
+		             "the figures lack its last seconds; raise --budget");
 }
 
 /* True if it is an owner no more. */
@@ -208,10 +223,14 @@ static gboolean serve(G_GNUC_UNUSED void *key, void *pointer, void *state)
 	                                ? HEAP_UNREADABLE
 	                                : visit(heaps, owner, now_ns, now_ns + SLICE_NS);
 
-	if (has_left(heaps, owner) || (progress == HEAP_UNREADABLE && is_gone(owner))) {
+	if (has_left(heaps, owner) || (progress >= HEAP_UNREADABLE && is_gone(owner))) {
 		finish(owner, now_ns);
+		advise_of_loss(heaps, owner, now_ns);
 		return TRUE;
 	}
+	owner->failed_ns = progress != HEAP_UNREADABLE ? 0 : owner->failed_ns ?: now_ns;
+	if (progress == HEAP_READ || progress == HEAP_GIVEN_UP)
+		owner->read_ns = now_ns;
 	if (progress != HEAP_UNREADABLE)
 		owner->is_reading = progress == HEAP_PARTLY_READ;
 	owner->cost_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
@@ -249,7 +268,8 @@ static void end_block(void *state, int64_t now_ns, bool is_last)
 			/* One that has begun has old counts. */
 			if (owner->is_reading)
 				visit(heaps, owner, now_ns, INT64_MAX);
-			visit(heaps, owner, now_ns, INT64_MAX);
+			if (visit(heaps, owner, now_ns, INT64_MAX) == HEAP_UNREADABLE)
+				advise_of_loss(heaps, owner, now_ns);
 			finish(owner, now_ns);
 		} else if (owner->ledger && now_ns >= owner->next_inventory_ns) {
 			owner->next_inventory_ns =
