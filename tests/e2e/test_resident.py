@@ -1,7 +1,8 @@
-"""The resident size of each process: in the agent, in info, on the report's timeline and in Firefox."""
+"""Resident sizes: in the agent, in info, on the report's timeline and in Firefox."""
 
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -112,7 +113,7 @@ def test_the_agent_follows_a_process_and_writes_only_changes(tmp_path):
             print(100 * MIB, file=target.stdin, flush=True)
             target.stdout.readline()
             wait_until(lambda: sizes(trace).get("python3", [0])[-1] >= 100, "the growth")
-            status = open(f"/proc/{target.pid}/status").read()
+            status = Path(f"/proc/{target.pid}/status").read_text()
             target.kill()
             wait_until(lambda: f"pid={target.pid} kib=0 " in "".join(written()), "the end")
 
