@@ -1,37 +1,77 @@
 """Records programs that say what they have allocated, and sets the profile beside that."""
 
+import contextlib
 import os
 import subprocess
+import sysconfig
 import time
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
-from harness import compile_workload, folded, run, running
-from recording import recording
+from harness import WORKLOADS, compile_workload, folded, run, running
+from recording import recording, wait_until
 
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
 ALLOCATORS = {
-    "glibc": None,
-    "musl": None,
-    "jemalloc": "libjemalloc.so.2",
-    "tcmalloc": "libtcmalloc_minimal.so.4",
+    "glibc": [],
+    "musl": [],
+    "jemalloc": ["env", "LD_PRELOAD=libjemalloc.so.2"],
+    "tcmalloc": ["env", "LD_PRELOAD=libtcmalloc_minimal.so.4"],
 }
+LANGUAGES = ("C++", "Rust", "Python")
 
 
 class Amounts(NamedTuple):
-    allocated: int
-    objects: int
-    held: int
+    allocated: int = 0
+    objects: int = 0
+    held: int = 0
 
 
 def build_heap(folder, allocator):
-    """The command that runs tests/workloads/heap.c on that allocator."""
+    """The command that runs heap.c on that allocator. With no DWARF, no inlined helper shows."""
     compiler = "musl-gcc" if allocator == "musl" else "gcc"
     program = folder / f"heap-{compiler}"
     if not program.exists():
         compile_workload("heap.c", program, "-g0", "-lm", compiler=compiler)
-    library = ALLOCATORS[allocator]
-    return ["env", f"LD_PRELOAD={library}", program] if library else [program]
+    return [*ALLOCATORS[allocator], program]
+
+
+def build_leak(folder, language):
+    if language == "C++":
+        return [compile_workload("heap_leak.cc", folder / "cxx", compiler="g++")]
+    if language == "Rust":
+        run("rustc", "-O", "-g", "-o", folder / "rust", WORKLOADS / "heap_leak.rs")
+        return [folder / "rust"]
+    flags = "-shared", "-fPIC", "-I", sysconfig.get_path("include")
+    compile_workload("heap_extension.c", folder / "heap_extension.so", *flags)
+    return ["env", f"PYTHONPATH={folder}", "/usr/bin/python3", WORKLOADS / "heap_leak.py"]
+
+
+def has_breakpoints(pid):
+    """Whether any code that it has mapped differs from its file."""
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
+            extent, rights, offset, _, inode, *path = line.split()
+            if "x" in rights and inode != "0":
+                start, end = (int(word, 16) for word in extent.split("-"))
+                with open(path[0], "rb") as file:
+                    code = os.pread(file.fileno(), end - start, int(offset, 16))
+                if code != os.pread(memory.fileno(), len(code), start):
+                    return True
+    return False
+
+
+def wait_for_probes(pid, seconds=0.15):
+    wait_until(lambda: has_breakpoints(pid), "probes")
+    time.sleep(seconds)
+
+
+@contextlib.contextmanager
+def started(*command):
+    with running(*command, **PIPES) as target:
+        assert target.stdout.readline() == "ready\n"
+        yield target
 
 
 def play(target):
@@ -40,6 +80,12 @@ def play(target):
     target.stdin.flush()
     words = iter(target.stdout.readline().split())
     return {name: Amounts(*map(int, rest)) for name, *rest in zip(words, words, words, words)}
+
+
+def record_heap(trace, *command):
+    with started(*command) as target, recording(trace, "-F", 99, "--heap", "-p", target.pid):
+        wait_for_probes(target.pid)
+        return play(target)
 
 
 def by_leaf(trace, metric, *options):

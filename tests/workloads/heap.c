@@ -1,13 +1,15 @@
 /*
  * Allocates in known ways, and says how much each function has allocated and still holds.
- * usage: heap SECONDS busy|sleeps|ticks|requests WORK HABIT...
+ * usage: heap SECONDS busy|sleeps|ticks|requests|thread WORK HABIT...
  *
  * It waits for a line before it begins, and for the end of its input when it is done. A round of
  * its habits comes without a pause, after a sleep, by the clock, or at random as requests do. WORK
- * is how many steps of arithmetic go with each short-lived object.
+ * is how many steps of arithmetic go with each short-lived object. With "thread" it sleeps too, but
+ * its main thread has ended.
  */
 #include <malloc.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -256,12 +258,13 @@ static void pause_after_round(const char *pace, int64_t *next_ns)
 	                &(struct timespec){ *next_ns / 1000000000, *next_ns % 1000000000 }, NULL);
 }
 
-int main(int count, char **arguments)
+static void *run(void *context)
 {
+	char **arguments = context;
 	Habit *chosen[HABIT_COUNT + 1] = { 0 }, **end = chosen;
 
 	for (int i = 0; i < HABIT_COUNT; i++)
-		for (int j = 4; j < count; j++)
+		for (int j = 4; arguments[j]; j++)
 			if (strstr(habits[i].name, arguments[j]) == habits[i].name)
 				*end++ = &habits[i];
 	work = atol(arguments[3]);
@@ -292,5 +295,16 @@ int main(int count, char **arguments)
 	fflush(stdout);
 	while (getchar() != EOF)
 		continue;
-	return 0;
+	return NULL;
+}
+
+int main(__attribute__((unused)) int count, char **arguments)
+{
+	pthread_t thread;
+
+	if (strcmp(arguments[2], "thread") != 0)
+		return run(arguments) != NULL;
+	arguments[2] = "sleeps";
+	pthread_create(&thread, NULL, run, arguments);
+	pthread_exit(NULL);
 }

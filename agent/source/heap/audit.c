@@ -91,12 +91,16 @@ static Audit begin_audit(Journal *journal, Looker *looker, enum watch_kind kind)
 	int64_t now_ns = monotonic_ns();
 
 	/* First, so that a window which is still endless has seen all frees up to here. */
-	ledger_take_frees(journal->ledger, now_ns);
+	ledger_take_frees(journal->ledger);
 	WatchReport report = journal->watch ? keeper_report(journal->host->keeper, journal->watch)
 	                                    : (WatchReport){ 0 };
 
-	return (Audit){ report.endless_window, report.duty, now_ns,
-		        kind == WATCH_MMAP ? look_at_mapping : look_at_object, looker };
+	return (Audit){ report.endless_window,
+		        report.duty,
+		        now_ns,
+		        &looker->memory,
+		        kind == WATCH_MMAP ? look_at_mapping : look_at_object,
+		        looker };
 }
 
 bool audit_heap(pid_t pid, Journal journals[WATCH_KINDS], GArray *allocators, LowWater *low,

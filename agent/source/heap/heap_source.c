@@ -43,6 +43,9 @@ static void choose_programs(struct sampler_bpf *bpf, bool is_on)
 		                   bpf->maps.heap_threads };
 
 	bpf_program__set_autoload(bpf->progs.watch_heap, is_on);
+	bpf_program__set_autoload(bpf->progs.watch_heap_singly, is_on && probes_come_in_bulk());
+	bpf_program__set_autoload(bpf->progs.visit_heap_thread, is_on);
+	bpf_program__set_autoattach(bpf->progs.visit_heap_thread, false);
 	if (is_on)
 		probes_prepare_program(bpf->progs.watch_heap);
 	for (size_t i = 0; i < G_N_ELEMENTS(maps); i++)
@@ -193,18 +196,17 @@ static void observe(void *state, const ProcessEvent *event)
 {
 	Heaps *heaps = state;
 	bool is_fork = event->kind == EVENT_FORK && event->pid == event->tid;
+	ProcessHeap *heap = heap_of(heaps, event->pid);
 	ProcessHeap *parent = is_fork ? heap_of(heaps, event->parent_pid) : NULL;
-	ProcessHeap *replaced =
-		is_fork || event->kind == EVENT_EXEC ? heap_of(heaps, event->pid) : NULL;
 
-	for (size_t kind = 0; parent && kind < WATCH_KINDS; kind++)
-		if (parent->journals[kind].watch)
-			keeper_follow_fork(heaps->heap_host.journals.keeper,
-			                   parent->journals[kind].watch);
-	if (!replaced)
-		return;
-	process_heap_write_empty(replaced, event->time_ns);
-	forget_heap(heaps, replaced);
+	if (parent)
+		process_heap_follow_fork(parent);
+	if (heap && event->kind == EVENT_EXIT)
+		process_heap_follow_exit(heap, event->tid);
+	if (heap && (is_fork || event->kind == EVENT_EXEC)) {
+		process_heap_write_empty(heap, event->time_ns);
+		forget_heap(heaps, heap);
+	}
 }
 
 static void take_allocation(void *state, const RawSample *raw, SampleToWrite *sample)

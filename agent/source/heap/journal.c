@@ -59,7 +59,7 @@ static bool post_allocation(Journal *journal, const Entry *entry)
 	const JournalHost *host = journal->host;
 	const struct heap_object *object = &host->books->slots[entry->slot];
 	double scale = keeper_scale(host->keeper, journal->watch, object->window);
-	double count = MAX(scale * STRETCH_UNIT / object->stretch, 1) *
+	double count = MAX(scale * object->weight / WEIGHT_UNIT, 1) *
 	               MAX((double)object->interval / (double)object->size, 1);
 
 	if (scale < 0)

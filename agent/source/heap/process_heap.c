@@ -110,6 +110,21 @@ void process_heap_follow(ProcessHeap *heap, const Process *process, bool has_run
 	use_plan(heap, WATCH_MMAP, mappings);
 }
 
+void process_heap_follow_fork(ProcessHeap *heap)
+{
+	for (size_t kind = 0; kind < WATCH_KINDS; kind++)
+		if (heap->journals[kind].watch)
+			keeper_follow_fork(heap->host->journals.keeper, heap->journals[kind].watch);
+}
+
+void process_heap_follow_exit(ProcessHeap *heap, pid_t tid)
+{
+	for (size_t kind = 0; kind < WATCH_KINDS; kind++)
+		if (heap->journals[kind].watch)
+			keeper_follow_exit(heap->host->journals.keeper, heap->journals[kind].watch,
+			                   tid);
+}
+
 void process_heap_add(ProcessHeap *heap, uint32_t slot, const SampleToWrite *sample)
 {
 	Books *books = heap->host->journals.books;
@@ -180,7 +195,7 @@ void process_heap_write(ProcessHeap *heap, int64_t now_ns, bool is_last)
 
 	for (Journal *journal = heap->journals; journal < heap->journals + WATCH_KINDS; journal++) {
 		journal_post(journal);
-		ledger_take_frees(journal->ledger, now_ns);
+		ledger_take_frees(journal->ledger);
 		has_objects |= !ledger_is_empty(journal->ledger);
 	}
 	warn_of_watches(heap, now_ns);

@@ -37,6 +37,9 @@ void process_heap_free(ProcessHeap *heap);
 /* Finds what to probe, if the process has mapped code since. */
 void process_heap_follow(ProcessHeap *heap, const Process *process, bool has_runtime_heap);
 
+void process_heap_follow_fork(ProcessHeap *heap);
+void process_heap_follow_exit(ProcessHeap *heap, pid_t tid);
+
 /* It takes over the slot, which has been claimed. */
 void process_heap_add(ProcessHeap *heap, uint32_t slot, const SampleToWrite *sample);
 

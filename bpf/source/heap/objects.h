@@ -27,7 +27,8 @@ __noinline int release_object(__u64 heap, __u64 address, __u32 window)
 
 	if (!object || bpf_map_delete_elem(&heap_slots, &key))
 		return 0;
-	object->freed_window = window;
+	if (window != object->window)
+		object->freed_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
 	__sync_val_compare_and_swap(&object->state, SLOT_LIVE, SLOT_FREED);
 	return 0;
 }

@@ -6,6 +6,8 @@
 /* A burst can bring far more samples than the agent has planned for, before it can answer. */
 enum { SAMPLES_TO_DOUBLE_INTERVAL = 512, MAX_INTERVAL = 1 << 30 };
 
+enum { LONGEST_PROBE_NS = 200000, LEAST_WORK_IN_COST = 128 };
+
 SHARED_ARRAY(heap_watches, struct heap_watch, 1);
 
 /* Wakes the thread that takes probes out. The records are empty. */
@@ -21,36 +23,70 @@ static __always_inline void ring_bell(void)
 	bpf_ringbuf_output(&heap_bell, &nothing, sizeof nothing, BPF_RB_FORCE_WAKEUP);
 }
 
-__noinline int leave_probe(struct pace *pace, struct heap_watch *watch, __u64 arrived_ns,
-                           __u64 trap_ns)
+/* What it has seen must then stand for the whole span. */
+__noinline int cut_span(struct pace *pace, struct heap_watch *watch)
 {
 	if (!pace || !watch)
 		return 0;
-	bool is_inside = is_in_span(pace, watch, arrived_ns);
+	__u64 least_ns = pace->spent_ns / LEAST_WORK_IN_COST + 1;
+	__u64 seen_ns = least_ns + not_below_zero(pace->seen_ns - (__s64)least_ns);
+	__u32 tid = bpf_get_current_pid_tgid();
 
-	if (is_inside && watch->cost_ns > watch->allowance_ns && !watch->cut_ns) {
-		watch->seen_at_cut_ns = not_below_zero(pace->seen_ns);
-		watch->cut_ns = arrived_ns;
-		ring_bell();
-	} else if (pace->is_through == true) {
+	for (int i = 0; i < RECENT_OBJECTS; i++) {
+		struct heap_object *object = array_at(&heap_objects, watch->recent[i]);
+
+		if (object && object->tid == tid && object->window == watch->window &&
+		    object->heap == watch->heap)
+			object->weight =
+				at_most(pace->weight * watch->span_ns / seen_ns, 0x7fffffff);
+	}
+	watch->seen_at_cut_ns = seen_ns;
+	pace->in_windows.time_ns -= not_below_zero((__s64)(watch->span_ns - seen_ns));
+	pace->is_through = true;
+	return 0;
+}
+
+__noinline int leave_probe(struct pace *pace, struct heap_watch *watch, __u64 trap_ns, int is_plain)
+{
+	if (!pace || !watch)
+		return 0;
+	bool is_inside = is_in_span(pace, watch), is_endless = watch->span_ns == ENDLESS_SPAN_NS;
+
+	if (is_inside && !is_endless && pace->spent_ns > watch->allowance_ns)
+		cut_span(pace, watch);
+	if (is_inside && is_endless && watch->cost_ns > watch->allowance_ns) {
+		watch->seen_at_cut_ns = in_proportion(RECENT_COST_NS, not_below_zero(pace->seen_ns),
+		                                      pace->spent_ns) +
+		                        RECENT_COST_NS / LEAST_WORK_IN_COST;
+		watch->cut_ns = pace->now.time_ns;
+		pace->is_through = true;
+	}
+	if (is_endless && pace->spent_ns > RECENT_COST_NS) {
+		pace->spent_ns /= 2;
+		pace->seen_ns >>= 1;
+	}
+	if (pace->is_through == true) {
 		pace->is_through++;
 		ring_bell();
 	}
-	pace->left_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
-	__u64 cost_ns = trap_ns + at_most(pace->left_ns - arrived_ns, LONGEST_CALL_NS);
-	__u64 through_ns = pace->left_ns + watch->span_ns - pace->seen_ns;
+	pace->left = pace->now;
+	pace->left.time_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
+	__u64 cost_ns = trap_ns + at_most(pace->left.time_ns - pace->now.time_ns, LONGEST_PROBE_NS);
 
+	if (is_plain && is_inside)
+		learn_disturbance(pace, cost_ns - trap_ns);
+	if (is_inside && !is_endless)
+		pace->delay_ns += cost_ns - trap_ns;
 	__sync_fetch_and_add(&watch->cost_ns, cost_ns);
-	if (!is_inside)
+	if (is_inside)
+		pace->spent_ns += cost_ns;
+	else
 		__sync_fetch_and_add(&watch->late_cost_ns, cost_ns);
-	else if (through_ns > watch->open_until_ns)
-		watch->open_until_ns = through_ns;
 	return 0;
 }
 
 /* Gives what the trap has cost. */
-__noinline __u64 follow_call(struct heap_thread *thread, struct heap_watch *watch, __u64 cookie,
-                             __u64 now_ns)
+__noinline __u64 follow_call(struct heap_thread *thread, struct heap_watch *watch, __u64 cookie)
 {
 	union heap_probe probe = { cookie };
 
@@ -61,21 +97,20 @@ __noinline __u64 follow_call(struct heap_thread *thread, struct heap_watch *watc
 	read_arguments(thread, cookie);
 	bool is_current = probe.generation == watch->generation;
 	bool is_return = is_current && ends_call(thread, probe, watch->window);
-	__u64 trap_ns = arrive_at_probe(pace, watch, now_ns, is_return);
+	__u64 trap_ns = arrive_at_probe(pace, watch, is_return);
 
 	pace->was_stepped = probe.is_stepped;
 	thread->sampled.size = 0;
 	if (is_return) {
-		close_call(thread, watch, cookie, is_in_span(pace, watch, now_ns));
+		close_call(thread, watch, cookie, is_in_span(pace, watch));
 	} else if (is_current && probe.call != HEAP_RETURN) {
 		note_release(thread, watch, probe.call);
-		open_call(thread, cookie, watch->window, now_ns);
+		open_call(thread, cookie, watch->window, pace->now.time_ns);
 	}
 	return trap_ns;
 }
 
-SEC("?uprobe")
-int watch_heap(void *registers)
+static __always_inline int take_probe(void *registers)
 {
 	__u64 now_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
 	union heap_probe probe = { bpf_get_attach_cookie(registers) };
@@ -85,7 +120,10 @@ int watch_heap(void *registers)
 
 	if (!watch || !thread)
 		return 0;
-	__u64 trap_ns = follow_call(thread, watch, probe.cookie, now_ns);
+	struct pace *pace = &thread->paces[kind_of(probe)];
+
+	pace->now = read_clocks(bpf_get_current_task_btf(), now_ns);
+	__u64 trap_ns = follow_call(thread, watch, probe.cookie);
 
 	if (thread->sampled.size) {
 		sample_object(watch, &thread->sampled);
@@ -93,6 +131,49 @@ int watch_heap(void *registers)
 		    watch->interval < MAX_INTERVAL)
 			watch->interval *= 2;
 	}
-	leave_probe(&thread->paces[kind_of(probe)], watch, now_ns, trap_ns);
+	leave_probe(pace, watch, trap_ns, !thread->sampled.size && kind_of(probe) == WATCH_MALLOC);
+	return 0;
+}
+
+SEC("?uprobe")
+int watch_heap(void *registers)
+{
+	return take_probe(registers);
+}
+
+/* See `unprepared_program` in agent/probe/probe_group.h. */
+SEC("?uprobe")
+int watch_heap_singly(void *registers)
+{
+	return take_probe(registers);
+}
+
+__u32 visited_watch;
+
+/* The agent runs it over a process's threads as a window opens, and to see whether it may close. */
+SEC("?iter/task")
+int visit_heap_thread(struct bpf_iter__task *context)
+{
+	struct task_struct *task = context->task;
+	struct heap_watch *watch = array_at(&heap_watches, visited_watch);
+
+	if (!task || !watch)
+		return 0;
+	struct heap_thread *thread = bpf_task_storage_get(&heap_threads, task, NULL, 0);
+
+	if (!thread)
+		return 0;
+	struct pace *pace = &thread->paces[at_most(visited_watch % WATCH_KINDS, WATCH_KINDS - 1)];
+	struct clocks now = read_clocks(task, bpf_ktime_get_ns() + agent_clock_offset_ns);
+
+	if (!watch->opens_ns) {
+		pace->opening = now;
+		pace->opening_window = watch->window;
+		return 0;
+	}
+	__u64 to_go_ns = span_to_go(pace, watch, &now, !task->__state && !is_on_cpu(task));
+
+	if (to_go_ns > watch->span_to_go_ns)
+		watch->span_to_go_ns = to_go_ns;
 	return 0;
 }

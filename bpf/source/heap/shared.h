@@ -13,7 +13,8 @@ enum {
 	HEAP_REGISTER_BITS = 6,
 	HEAP_ZERO_REGISTER = (1 << HEAP_REGISTER_BITS) - 1,
 	HEAP_GENERATIONS = 8,
-	STRETCH_UNIT = 256,
+	WEIGHT_UNIT = 4096,
+	RECENT_COST_NS = 1000000,
 };
 
 /* A process has a watch of each kind, since one can be rare while the other is not. */
@@ -43,7 +44,7 @@ struct heap_watch {
 	/* The agent writes these, and `opens_ns` last. */
 	__u64 opens_ns; /* 0 until all probes are set */
 	__u64 span_ns;
-	__u64 allowance_ns; /* the window is cut short when `cost_ns` passes this */
+	__u64 allowance_ns; /* for `cost_ns` if it is endless; else for each thread's span */
 	__u64 interval;     /* an allocation's chance is its size over this */
 	__u32 heap;         /* no other process or program has had this number */
 	__u32 window;
@@ -51,9 +52,10 @@ struct heap_watch {
 
 	__u64 cost_ns;        /* of all probes so far */
 	__u64 late_cost_ns;   /* the part of that outside a thread's span */
-	__u64 open_until_ns;  /* the earliest that the slowest thread can be through its span */
-	__u64 cut_ns;         /* when it was cut short, or 0 */
-	__u64 seen_at_cut_ns; /* how much of its span the thread that did that had been through */
+	__u64 span_to_go_ns;  /* of the slowest thread, by the last visit */
+	__u64 cut_ns;         /* when an endless one was cut short, or 0 */
+	__u64 seen_at_cut_ns; /* of the last thread that was cut short, or 0; if it is endless, for
+	                         each RECENT_COST_NS */
 	__u64 sampled;
 	__u16 recent[RECENT_OBJECTS]; /* their slots, by that count */
 };
@@ -65,15 +67,16 @@ struct heap_object {
 	__u64 address;
 	__u64 size;
 	__u64 interval;
-	__u64 print; /* of its contents while its window was open, or 0. The agent writes it */
+	__u64 print;    /* of its contents while its window was open, or 0. The agent writes it */
+	__u64 freed_ns; /* when a later window than its own saw that; else 0 */
 	__u32 state;
 	__u32 heap;
 	__u32 window;
-	__u32 freed_window;
-	__u16 stretch; /* what its thread's span was worth, in STRETCH_UNITs */
+	__u32 weight; /* its thread's, in WEIGHT_UNITs */
+	__u32 tid;
 	__u8 watch_kind;
 	__u8 is_replacement; /* an object older than the window has just left its address */
-	__u32 unused;
+	__u8 unused[2];
 };
 
 struct heap_key {

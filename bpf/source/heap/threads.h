@@ -180,7 +180,8 @@ __noinline int close_call(struct heap_thread *thread, struct heap_watch *watch, 
 			                                .state = SLOT_LIVE,
 			                                .heap = watch->heap,
 			                                .window = watch->window,
-			                                .stretch = thread->paces[kind].stretch,
+			                                .weight = thread->paces[kind].weight,
+			                                .tid = bpf_get_current_pid_tgid(),
 			                                .watch_kind = kind,
 			                                .is_replacement = is_replacement };
 	return 0;

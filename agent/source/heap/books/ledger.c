@@ -3,6 +3,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "agent/source/heap/books/print.h"
 #include "agent/source/heap/books/vouching.h"
 #include "agent/source/inventory.h"
 
@@ -16,6 +17,7 @@ typedef struct {
 	double count;
 	int64_t born_ns;
 	HeapStack *stack;
+	uint64_t print; /* or 0 */
 	Fate *fate;
 	uint32_t slot;
 	uint32_t window;
@@ -154,13 +156,24 @@ static Fate *find_fate(Ledger *ledger, uint64_t origin)
 	return fate;
 }
 
-/* How long it lived is known only to the nearest block. */
-static void drop_seen_freed(Ledger *ledger, Object *object, int64_t now_ns)
+static void drop_seen_freed(Ledger *ledger, Object *object)
 {
-	bool is_late = ledger->books->slots[object->slot].freed_window != object->window;
+	int64_t freed_ns = (int64_t)ledger->books->slots[object->slot].freed_ns;
 
-	object->fate->freed_unchanged += is_late && object->has_passed_look && !object->has_changed;
-	drop_freed(ledger, object, is_late ? now_ns - object->born_ns : 0);
+	object->fate->freed_late += freed_ns != 0;
+	object->fate->freed_unchanged +=
+		freed_ns && object->has_passed_look && !object->has_changed;
+	drop_freed(ledger, object, freed_ns ? freed_ns - object->born_ns : 0);
+}
+
+static void keep_print(Object *object, uint64_t print)
+{
+	if (!print)
+		return;
+	object->print = print;
+	object->fate->printed++;
+	object->fate->twins += print == object->fate->last_print;
+	object->fate->last_print = print;
 }
 
 void ledger_add(Ledger *ledger, uint32_t slot, HeapStack *stack, int64_t born_ns, double count)
@@ -178,16 +191,17 @@ void ledger_add(Ledger *ledger, uint32_t slot, HeapStack *stack, int64_t born_ns
 	Object *earlier = g_tree_lookup(ledger->objects, &object);
 
 	if (earlier)
-		drop_seen_freed(ledger, earlier, born_ns);
+		drop_seen_freed(ledger, earlier);
 	object.fate = find_fate(ledger, stack->origin);
 	object.fate->sampled++;
 	object.fate->replacements += sampled->is_replacement;
+	keep_print(&object, sampled->print);
 	if (object.slot == NO_SLOT)
 		books_empty(ledger->books, slot);
 	insert(ledger, &object);
 }
 
-void ledger_take_frees(Ledger *ledger, int64_t now_ns)
+void ledger_take_frees(Ledger *ledger)
 {
 	g_autoptr(GPtrArray) objects = list_objects(ledger);
 
@@ -196,7 +210,7 @@ void ledger_take_frees(Ledger *ledger, int64_t now_ns)
 
 		if (object->slot != NO_SLOT &&
 		    ledger->books->slots[object->slot].state != SLOT_LIVE)
-			drop_seen_freed(ledger, object, now_ns);
+			drop_seen_freed(ledger, object);
 	}
 }
 
@@ -208,25 +222,30 @@ static double bytes_of(const Object *object)
 /* False if it has been dropped. Among objects that are mostly freed, a change means just that. */
 static bool look_at(Ledger *ledger, const Audit *audit, Object *object)
 {
-	uint64_t print = object->slot == NO_SLOT ? 0 : ledger->books->slots[object->slot].print;
-	Looks looks = audit->look(audit->context, object->address, object->size, print);
+	/* Its window may have been cut short since it was added. */
+	if (!object->print && object->slot != NO_SLOT)
+		keep_print(object, ledger->books->slots[object->slot].print);
+	Looks looks = audit->look(audit->context, object->address, object->size, object->print);
 
 	if (looks == LOOKS_CHANGED && !object->has_changed) {
 		object->has_changed = true;
 		object->fate->changed_late += object->has_passed_look;
 	}
+	if (looks == LOOKS_FREED || (object->has_changed && fate_is_churn(object->fate))) {
+		drop_freed(ledger, object,
+		           object->has_passed_look ? audit->now_ns - object->born_ns : 0);
+		return false;
+	}
 	object->has_passed_look = true;
-	if (looks != LOOKS_FREED && !(object->has_changed && fate_is_churn(object->fate)))
-		return true;
-	drop_freed(ledger, object, audit->now_ns - object->born_ns);
-	return false;
+	return true;
 }
 
 static Claim claim_of(const Object *object, int64_t now_ns)
 {
 	if (object->has_changed)
 		return CLAIM_CHANGED;
-	return now_ns - object->born_ns > object->fate->longest_life_ns ? CLAIM_OLD : CLAIM_YOUNG;
+	return now_ns - object->born_ns > 2 * object->fate->longest_life_ns ? CLAIM_OLD
+	                                                                    : CLAIM_YOUNG;
 }
 
 static void hold(GArray *holdings, const Object *object, double share)
@@ -272,6 +291,9 @@ bool ledger_audit(Ledger *ledger, const Audit *audit, double *growth, GArray *ho
 			hold(holdings, object, 1);
 			*growth -= bytes_of(object);
 			sure++;
+			if (!object->print && object->slot != NO_SLOT)
+				keep_print(object, print_of_contents(audit->memory, object->address,
+				                                     object->size));
 		} else if (look_at(ledger, audit, object)) {
 			g_ptr_array_add(doubted, object);
 		}

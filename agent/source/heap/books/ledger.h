@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "agent/process/memory.h"
 #include "agent/source/heap/books/books.h"
 
 typedef struct Ledger Ledger;
@@ -19,7 +20,7 @@ void ledger_add(Ledger *ledger, uint32_t slot, HeapStack *stack, int64_t born_ns
 void ledger_unmap(Ledger *ledger, uint64_t address, uint64_t size);
 
 /* Drops those whose free has been seen. */
-void ledger_take_frees(Ledger *ledger, int64_t now_ns);
+void ledger_take_frees(Ledger *ledger);
 
 typedef enum { LOOKS_FREED, LOOKS_CHANGED, LOOKS_UNCHANGED } Looks;
 
@@ -27,6 +28,7 @@ typedef struct {
 	uint32_t endless_window; /* whose objects need no look; or 0 */
 	double duty;
 	int64_t now_ns;
+	ProcessMemory *memory;
 	/* `print` is 0 if none was taken. */
 	Looks (*look)(void *context, uint64_t address, uint64_t size, uint64_t print);
 	void *context;

@@ -31,11 +31,19 @@ static void grant(Fate *fate, unsigned claims, double share)
 			fate->vouched[claim] = share;
 }
 
+/* Each free that a window has seen stands for many, and nothing would show which those were. */
+static bool hides_frees(const Fate *fate, double duty)
+{
+	return 4 * fate->twins >= fate->printed &&
+	       4 * (double)fate->freed_late > duty * add_up(fate, ~0U).samples;
+}
+
 static unsigned proven_claims(const Fate *fate, double duty)
 {
 	double exposed = add_up(fate, ~0U).samples * duty, changed = (double)fate->changed_late;
 
-	if (!fate_is_churn(fate) && exposed >= TELLING_COUNT && (double)fate->freed <= exposed / 10)
+	if (!fate_is_churn(fate) && exposed >= TELLING_COUNT &&
+	    (double)fate->freed <= exposed / 10 && !fate->freed_unchanged)
 		return ~0U;
 	/* Windows see their share of the frees that contents show. Many more, and most do not show.
 	 */
@@ -47,17 +55,15 @@ static unsigned proven_claims(const Fate *fate, double duty)
 
 static bool is_doubtful(const Fate *fate)
 {
-	return fate_is_churn(fate) || 2 * fate->replacements > fate->sampled;
+	return fate_is_churn(fate) || fate->longest_life_ns ||
+	       4 * fate->replacements > fate->sampled;
 }
 
 /* In the order in which they may draw on the growth. */
 static const struct {
 	bool is_doubtful;
 	unsigned claims;
-} ROUNDS[] = {
-	{ false, UNCHANGED },     { false, BIT(CLAIM_CHANGED) }, { true, UNCHANGED },
-	{ true, BIT(CLAIM_OLD) }, { true, BIT(CLAIM_CHANGED) },
-};
+} ROUNDS[] = { { false, UNCHANGED }, { false, BIT(CLAIM_CHANGED) }, { true, BIT(CLAIM_OLD) } };
 
 /* A stack that claims far more than there is must be freeing, and gets nothing. */
 static double bytes_that_fit(const Fate *fate, size_t round, double growth)
@@ -86,6 +92,8 @@ double vouch(GPtrArray *fates, double duty, double growth)
 		Fate *fate = fates->pdata[i];
 
 		memset(fate->vouched, 0, sizeof fate->vouched);
+		if (hides_frees(fate, duty))
+			memset(fate->claimed, 0, sizeof fate->claimed);
 		unsigned proven = proven_claims(fate, duty);
 
 		growth -= add_up(fate, proven).bytes;

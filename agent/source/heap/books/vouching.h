@@ -7,7 +7,7 @@
  *   - Windows would have seen several of them freed by now, and have seen next to none.
  *   - Or those that were replaced have shown it in their contents, and these are unchanged.
  *   - Or the process has grown by as much as they stand for. Each byte of growth vouches once,
- *     first for the stacks that have given the least cause for doubt.
+ *     first for the stacks that have given no cause for doubt, and then for the oldest of the rest.
  */
 #pragma once
 
@@ -16,7 +16,7 @@
 #include <stdint.h>
 
 typedef enum {
-	CLAIM_OLD,     /* unchanged, and older than any of its stack's was found freed at */
+	CLAIM_OLD,     /* unchanged, and twice as old as any of its stack's when found freed */
 	CLAIM_YOUNG,   /* unchanged */
 	CLAIM_CHANGED, /* in its contents, since its window */
 	CLAIM_COUNT,
@@ -34,8 +34,12 @@ typedef struct {
 	unsigned users;
 	uint64_t sampled;
 	uint64_t replacements; /* took the place of an old object */
+	uint64_t printed;
+	uint64_t twins; /* of those, with the same print as the one before */
+	uint64_t last_print;
 	uint64_t freed;
-	uint64_t freed_unchanged; /* a window saw that, after a look had found nothing amiss */
+	uint64_t freed_late;      /* as a later window than their own saw */
+	uint64_t freed_unchanged; /* of those, after a look had found nothing amiss */
 	uint64_t changed_late;    /* likewise after such a look */
 	int64_t longest_life_ns;  /* of the freed */
 

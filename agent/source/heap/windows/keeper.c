@@ -6,12 +6,11 @@
 #include <sys/prctl.h>
 
 #include "agent/account/budget.h"
-#include "agent/probe/probe_group.h"
 #include "bpf/skeleton.h"
 #include "common/base/clock.h"
 #include "common/base/fd.h"
 
-enum { MAX_CLOSERS = 64, TIMER_SLACK_NS = 5000 };
+enum { MAX_THREADS = 64, TIMER_SLACK_NS = 5000 };
 
 struct Keeper {
 	GMutex lock;
@@ -22,7 +21,9 @@ struct Keeper {
 	struct ring_buffer *bell;
 	int nudge;
 	bool is_ending;
-	GThread *thread;
+	GQueue closings; /* only for the thread whose turn it is */
+	GThreadPool *threads;
+	GAsyncQueue *farewell;
 };
 
 /* Gives when to come again, or 0 if there is no watch. */
@@ -62,13 +63,10 @@ static void wait_until(const Keeper *keeper, int64_t due_ns)
 		eventfd_read(keeper->nudge, &nudges);
 }
 
-static void *keep(void *context)
+/* Until there are probes to take out. NULL at the end. */
+static Closing *tend_until_closing(Keeper *keeper)
 {
-	Keeper *keeper = context;
-
-	budget_ask_for_prompt_turns();
-	prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
-	for (;;) {
+	while (g_queue_is_empty(&keeper->closings)) {
 		g_mutex_lock(&keeper->lock);
 		bool is_ending = keeper->is_ending;
 		int64_t due_ns = tend_all(keeper);
@@ -76,8 +74,27 @@ static void *keep(void *context)
 		g_mutex_unlock(&keeper->lock);
 		if (is_ending && !due_ns)
 			return NULL;
-		wait_until(keeper, due_ns ?: INT64_MAX);
+		if (g_queue_is_empty(&keeper->closings))
+			wait_until(keeper, due_ns ?: INT64_MAX);
 	}
+	return g_queue_pop_head(&keeper->closings);
+}
+
+/* The thread that finds probes to take out does so itself, and leaves the tending to another. */
+static void take_turn(G_GNUC_UNUSED void *job, void *context)
+{
+	Keeper *keeper = context;
+
+	budget_ask_for_prompt_turns();
+	prctl(PR_SET_TIMERSLACK, TIMER_SLACK_NS);
+	Closing *closing = tend_until_closing(keeper);
+
+	if (!closing) {
+		g_async_queue_push(keeper->farewell, keeper);
+		return;
+	}
+	g_thread_pool_push(keeper->threads, keeper, NULL);
+	watch_take_out(closing);
 }
 
 static int hear_bell(G_GNUC_UNUSED void *context, G_GNUC_UNUSED void *record,
@@ -88,7 +105,7 @@ static int hear_bell(G_GNUC_UNUSED void *context, G_GNUC_UNUSED void *record,
 
 Keeper *keeper_new(Sampler *sampler, struct heap_object *objects)
 {
-	const struct sampler_bpf *bpf = sampler_programs(sampler);
+	struct sampler_bpf *bpf = sampler_programs(sampler);
 	struct heap_watch *shared = sampler_share_array(sampler, bpf->maps.heap_watches);
 	auto_fd int nudge = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	struct ring_buffer *bell =
@@ -101,15 +118,17 @@ Keeper *keeper_new(Sampler *sampler, struct heap_object *objects)
 	Keeper *keeper = g_new0(Keeper, 1);
 
 	keeper->commons = (WatchCommons){
-		.program = bpf_program__fd(bpf->progs.watch_heap),
+		.bpf = bpf,
 		.objects = objects,
 		.lock = &keeper->lock,
-		.closers = g_thread_pool_new(watch_take_out, NULL, MAX_CLOSERS, FALSE, NULL),
+		.closings = &keeper->closings,
 	};
 	keeper->shared = shared;
 	keeper->bell = bell;
 	keeper->nudge = fd_steal(&nudge);
-	keeper->thread = g_thread_new("keeper", keep, keeper);
+	keeper->farewell = g_async_queue_new();
+	keeper->threads = g_thread_pool_new(take_turn, keeper, MAX_THREADS, FALSE, NULL);
+	g_thread_pool_push(keeper->threads, keeper, NULL);
 	return keeper;
 }
 
@@ -129,8 +148,9 @@ void keeper_free(Keeper *keeper)
 		if (keeper->watches[i])
 			keeper->watches[i]->is_dropped = true;
 	unlock_and_nudge(keeper);
-	g_thread_join(keeper->thread);
-	g_thread_pool_free(keeper->commons.closers, FALSE, TRUE);
+	g_async_queue_pop(keeper->farewell);
+	g_thread_pool_free(keeper->threads, FALSE, TRUE);
+	g_async_queue_unref(keeper->farewell);
 	ring_buffer__free(keeper->bell);
 	fd_clear(&keeper->nudge);
 	g_free(keeper);
@@ -167,8 +187,15 @@ void keeper_replace_plan(Keeper *keeper, Watch *watch, ProbePlan *plan)
 void keeper_follow_fork(Keeper *keeper, Watch *watch)
 {
 	g_mutex_lock(&keeper->lock);
-	watch->needs_new_probes |= probes_come_in_bulk();
+	watch_follow_fork(watch);
 	unlock_and_nudge(keeper);
+}
+
+void keeper_follow_exit(Keeper *keeper, Watch *watch, pid_t tid)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
+
+	watch_follow_exit(watch, tid);
 }
 
 void keeper_drop(Keeper *keeper, Watch *watch)

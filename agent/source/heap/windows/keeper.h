@@ -1,6 +1,6 @@
 /*
- * Tends the watches on a thread of its own. Whatever else the agent is busy with, probes that have
- * cost enough must go at once.
+ * Tends the watches on threads of its own, one at a time. Whatever else the agent is busy with,
+ * probes that have cost enough must go at once.
  */
 #pragma once
 
@@ -17,8 +17,8 @@ void keeper_free(Keeper *keeper);
 /* It takes over the plan. NULL if there are too many. A Watch is used only through these. */
 Watch *keeper_add(Keeper *keeper, enum watch_kind kind, pid_t pid, uint32_t heap, ProbePlan *plan);
 void keeper_replace_plan(Keeper *keeper, Watch *watch, ProbePlan *plan);
-/* A forked child has its parent's breakpoints, at no benefit, until they are set anew. */
 void keeper_follow_fork(Keeper *keeper, Watch *watch);
+void keeper_follow_exit(Keeper *keeper, Watch *watch, pid_t tid);
 void keeper_drop(Keeper *keeper, Watch *watch);
 
 /* No allocation is sampled after this. */

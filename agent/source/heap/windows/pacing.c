@@ -33,7 +33,9 @@ void pacing_settle(Pacing *pacing, int64_t time_ns, int64_t cpu_ns, int64_t cost
 	double income = MAX(pacing->share * cpus, least);
 	double weight = MIN((double)time_ns / (SAVINGS_NS / 2), 1);
 
-	pacing->income += weight * (income - pacing->income);
+	/* It rises at once, or a target that has just become busy would go unseen for long. */
+	pacing->income = MAX(pacing->income + weight * (income - pacing->income),
+	                     time_ns > LEAST_PERIOD_NS ? income : 0);
 	pacing->cpus += weight * (cpus - pacing->cpus);
 	pacing->credit_ns = MIN(pacing->credit_ns + income * (double)time_ns - (double)cost_ns,
 	                        MAX(pacing->income * SAVINGS_NS, FIRST_CREDIT_NS));
@@ -43,6 +45,7 @@ void pacing_learn(Pacing *pacing, const WindowOutcome *outcome)
 {
 	double memory = outcome->was_cut ? 0 : FADING, news = pacing->agent_ns > 0 ? 1 - FADING : 1;
 
+	pacing->was_cut = outcome->was_cut;
 	pacing->cost_ns = memory * pacing->cost_ns + (double)outcome->cost_ns;
 	pacing->seen_ns = memory * pacing->seen_ns + (double)MAX(outcome->seen_ns, 1);
 	pacing->late_ns += news * ((double)outcome->late_ns - pacing->late_ns);
@@ -56,11 +59,14 @@ WindowPlan pacing_plan(const Pacing *pacing, unsigned rivals)
 	if (rate * MARGIN_FOR_ENDLESS < pacing->income && pacing->credit_ns >= FIRST_CREDIT_NS / 2)
 		return (WindowPlan){ 0, ENDLESS_SPAN_NS, (int64_t)pacing->credit_ns };
 	double least_period_ns = MAX(LEAST_PERIOD_NS, pacing->agent_ns * rivals / AGENT_SHARE);
-	double cost_ns = MAX(MAX(LEAST_WINDOW_COST_NS, 2 * pacing->late_ns),
+	double cost_ns = MAX(LEAST_WINDOW_COST_NS + pacing->late_ns / 2,
 	                     pacing->income * least_period_ns - pacing->late_ns);
 	double period_ns = (cost_ns + pacing->late_ns) / pacing->income;
 	double span_ns = CLAMP(cost_ns / MAX(rate, 1e-9), LEAST_SPAN_NS, period_ns / 2);
 	double owed_ns = rate * span_ns + pacing->late_ns - pacing->credit_ns / WINDOWS_TO_REPAY;
+	/* The next one after a surprise comes soon, to learn the new rate. */
+	if (pacing->was_cut && pacing->credit_ns > -FIRST_CREDIT_NS)
+		owed_ns = 0;
 	double pause_ns = MAX(owed_ns / pacing->income, least_period_ns) - span_ns;
 
 	/* By lot, so as not to fall into step with the target. */

@@ -18,6 +18,7 @@ typedef struct {
 	double seen_ns;  /* those spans, */
 	double late_ns;  /* and what one window costs outside its span */
 	double agent_ns; /* the CPU time to set and take out the probes */
+	bool was_cut;    /* the last window */
 } Pacing;
 
 typedef struct {

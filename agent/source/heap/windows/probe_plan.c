@@ -171,8 +171,8 @@ static ProbeGroup *set_in_file(const ProbedFile *file, const PlanTarget *target)
 
 	for (guint i = 0; i < count; i++) {
 		/* Where each takes long to go, those that cost most must go first. */
-		Place place = g_array_index(file->places, Place,
-		                            probes_come_in_bulk() ? i : count - 1 - i);
+		Place place =
+			g_array_index(file->places, Place, target->is_in_bulk ? i : count - 1 - i);
 
 		place.probe.watch = target->watch;
 		place.probe.generation = target->generation;
@@ -180,7 +180,7 @@ static ProbeGroup *set_in_file(const ProbedFile *file, const PlanTarget *target)
 		cookies[i] = place.probe.cookie;
 	}
 	return probe_group_new(&(ProbeRequest){ target->program, file->fd, target->pid, offsets,
-	                                        cookies, count, 0 });
+	                                        cookies, count, target->unprepared_program });
 }
 
 GPtrArray *probe_plan_set(const ProbePlan *plan, const PlanTarget *target)

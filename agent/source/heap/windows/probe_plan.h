@@ -24,6 +24,8 @@ uint64_t probe_plan_digest(const ProbePlan *plan);
 
 typedef struct {
 	int program;
+	int unprepared_program;
+	bool is_in_bulk;
 	pid_t pid;
 	uint32_t watch;
 	uint32_t generation;

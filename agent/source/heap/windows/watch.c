@@ -2,9 +2,11 @@
 
 #include <errno.h>
 
-#include "agent/account/budget.h"
+#include "agent/capture/sampler.h"
 #include "agent/probe/probe_group.h"
+#include "agent/process/procfs.h"
 #include "agent/source/heap/books/print.h"
+#include "bpf/skeleton.h"
 #include "common/base/clock.h"
 
 /* Together, 5% of the target's CPU time, or 1.25% of one CPU. */
@@ -16,18 +18,19 @@ static const struct {
 #define SETTLING_INTERVAL_NS (100 * NS_PER_MS)
 /* For the target to get back a CPU that this thread has taken from it. */
 #define LEAD_NS (50 * NS_PER_US)
-#define LEAST_WAIT_NS (200 * NS_PER_US)
+#define LEAST_WAIT_NS (500 * NS_PER_US)
 #define LEAST_PROBES_LIFE_NS (50 * NS_PER_MS)
+#define LONGEST_EXTENSION_NS (100 * NS_PER_MS)
 #define CLOSING_NS (3 * NS_PER_MS)
 /* What no probe can count: copies of the pages of code, and the flushes that come with them. */
 #define UNCOUNTED_COST_NS (60 * NS_PER_US)
 
 enum { SAMPLES_A_SECOND = 2000, FIRST_INTERVAL = 4096 };
 
-typedef struct {
+struct Closing {
 	Watch *watch;
-	GPtrArray *groups;
-} Closing;
+	ProbeGroup *group;
+};
 
 /* How many CPUs the process has kept busy since the last time. */
 static double read_cpu_use(Watch *watch, int64_t now_ns)
@@ -70,12 +73,30 @@ Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t 
 void watch_free(Watch *watch)
 {
 	probe_plan_unref(watch->plan);
+	bpf_link__destroy(watch->visitor);
 	g_free(watch);
 }
 
 static bool is_endless(const Watch *watch)
 {
 	return watch->window.span_ns == ENDLESS_SPAN_NS;
+}
+
+static bool is_in_bulk(const Watch *watch)
+{
+	return probes_come_in_bulk() && watch->thread == watch->pid;
+}
+
+void watch_follow_fork(Watch *watch)
+{
+	watch->needs_new_probes |= is_in_bulk(watch);
+}
+
+/* The kernel knows the process by that thread, and may now take the probes out at any time. */
+void watch_follow_exit(Watch *watch, pid_t tid)
+{
+	if (tid == watch->thread && watch_endless_window(watch) && procfs_live_thread(watch->pid))
+		watch->shared->cut_ns = monotonic_ns();
 }
 
 uint32_t watch_endless_window(const Watch *watch)
@@ -97,28 +118,24 @@ static void set_scale(Watch *watch, double scale)
 	watch->scales[window % REMEMBERED_WINDOWS] = (WindowScale){ window, (float)scale };
 }
 
-void watch_take_out(void *job, G_GNUC_UNUSED void *unused)
+void watch_take_out(Closing *closing)
 {
-	g_autofree Closing *closing = job;
 	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	g_ptr_array_unref(closing->groups);
+	probe_group_free(closing->group);
 	__atomic_fetch_add(&closing->watch->closers_ns,
 	                   clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns, __ATOMIC_RELAXED);
 	g_atomic_int_dec_and_test(&closing->watch->closing);
-	budget_ask_for_prompt_turns();
+	g_free(closing);
 }
 
 static void hand_to_closers(Watch *watch, const WatchCommons *commons, GPtrArray *groups)
 {
-	/* Each file's on a thread of its own, so that none waits for another. */
 	while (groups && groups->len) {
-		Closing closing = { watch, g_ptr_array_new_with_free_func(
-						   (GDestroyNotify)probe_group_free) };
+		Closing closing = { watch, g_ptr_array_steal_index(groups, 0) };
 
-		g_ptr_array_add(closing.groups, g_ptr_array_steal_index(groups, 0));
 		g_atomic_int_inc(&watch->closing);
-		g_thread_pool_push(commons->closers, g_memdup2(&closing, sizeof closing), NULL);
+		g_queue_push_tail(commons->closings, g_memdup2(&closing, sizeof closing));
 	}
 	g_clear_pointer(&groups, g_ptr_array_unref);
 }
@@ -126,7 +143,12 @@ static void hand_to_closers(Watch *watch, const WatchCommons *commons, GPtrArray
 /* The probes that were there go only when the new ones count. */
 static bool set_probes(Watch *watch, const WatchCommons *commons)
 {
-	PlanTarget target = { commons->program, watch->pid, watch->index,
+	watch->thread = procfs_live_thread(watch->pid);
+	PlanTarget target = { bpf_program__fd(commons->bpf->progs.watch_heap),
+		              bpf_program__fd(commons->bpf->progs.watch_heap_singly),
+		              is_in_bulk(watch),
+		              watch->pid,
+		              watch->index,
 		              (watch->shared->generation + 1) % HEAP_GENERATIONS };
 	ProbePlan *plan = probe_plan_ref(watch->plan);
 	GPtrArray *old = watch->groups;
@@ -146,12 +168,29 @@ static bool set_probes(Watch *watch, const WatchCommons *commons)
 	return groups;
 }
 
+/* Gives how much of its span the slowest thread has to go. */
+static int64_t visit_threads(Watch *watch, const WatchCommons *commons)
+{
+	union bpf_iter_link_info which = { .task.pid = watch->pid };
+	LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &which,
+	            .link_info_len = sizeof which);
+
+	if (!watch->visitor)
+		watch->visitor =
+			bpf_program__attach_iter(commons->bpf->progs.visit_heap_thread, &options);
+	commons->bpf->bss->visited_watch = watch->index;
+	watch->shared->span_to_go_ns = 0;
+	if (watch->visitor)
+		sampler_iterate(watch->visitor);
+	return (int64_t)watch->shared->span_to_go_ns;
+}
+
 static void open_window(Watch *watch, const WatchCommons *commons)
 {
 	struct heap_watch *shared = watch->shared;
 	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	shared->opens_ns = shared->cut_ns = shared->open_until_ns = 0;
+	shared->opens_ns = shared->cut_ns = shared->seen_at_cut_ns = 0;
 	shared->span_ns = watch->window.span_ns;
 	shared->window++;
 	watch->cost_before = shared->cost_ns;
@@ -162,7 +201,10 @@ static void open_window(Watch *watch, const WatchCommons *commons)
 	watch->outcome.agent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 	watch->phase = WATCH_OPEN;
 	set_scale(watch, is_endless(watch));
-	shared->allowance_ns = shared->cost_ns + watch->window.allowance_ns;
+	shared->allowance_ns =
+		watch->window.allowance_ns + (is_endless(watch) ? shared->cost_ns : 0);
+	if (!is_endless(watch))
+		visit_threads(watch, commons);
 	watch->opened_ns = monotonic_ns() + (is_endless(watch) ? 0 : LEAD_NS);
 	__atomic_store_n(&shared->opens_ns, watch->opened_ns, __ATOMIC_RELEASE);
 }
@@ -204,21 +246,17 @@ static void close_window(Watch *watch, const WatchCommons *commons, int64_t now_
 	hand_to_closers(watch, commons, g_steal_pointer(&watch->groups));
 	watch->phase = WATCH_CLOSING;
 	watch->due_ns = now_ns + CLOSING_NS;
-	watch->has_gaps |= shared->cut_ns != 0;
-	outcome->was_cut = shared->cut_ns;
+	watch->has_gaps |= shared->seen_at_cut_ns != 0;
+	outcome->was_cut = shared->cut_ns || shared->seen_at_cut_ns;
 	outcome->cost_ns = cost_in_span(watch);
-	outcome->seen_ns = shared->cut_ns ? MAX((int64_t)shared->seen_at_cut_ns, NS_PER_US)
-	                                  : watch->window.span_ns;
+	outcome->seen_ns = (int64_t)shared->seen_at_cut_ns ?: watch->window.span_ns;
 	if (is_endless(watch)) {
-		/* It was cut by a burst, which has come since it was last settled. */
-		outcome->cost_ns = (int64_t)(shared->cost_ns - watch->settled_cost_ns);
-		outcome->seen_ns =
-			MAX((int64_t)shared->cut_ns - watch->settled_ns - outcome->cost_ns,
-		            outcome->cost_ns / 8);
+		outcome->cost_ns = shared->seen_at_cut_ns ? RECENT_COST_NS : 0;
+		outcome->seen_ns = (int64_t)shared->seen_at_cut_ns;
 		return;
 	}
-	int64_t period_ns = MAX(watch->opened_ns - watch->covered_ns, 0) + outcome->seen_ns;
-	double scale = (double)period_ns / (double)outcome->seen_ns;
+	int64_t period_ns = MAX(watch->opened_ns - watch->covered_ns, 0) + watch->window.span_ns;
+	double scale = (double)period_ns / (double)watch->window.span_ns;
 
 	set_scale(watch, scale);
 	watch->duty += (1 / scale - watch->duty) / (watch->duty < 1 ? 8 : 1);
@@ -261,7 +299,7 @@ static void plan_window(Watch *watch, const WatchCommons *commons, int64_t now_n
 	watch->covered_ns =
 		is_endless(watch)
 			? (int64_t)shared->cut_ns + (int64_t)((double)outcome->late_ns / threads)
-			: watch->opened_ns + outcome->seen_ns +
+			: watch->opened_ns + watch->window.span_ns +
 				  (int64_t)((double)(outcome->cost_ns + outcome->late_ns) /
 	                                    threads);
 	outcome->late_ns += UNCOUNTED_COST_NS;
@@ -284,12 +322,18 @@ static int64_t tend_open_window(Watch *watch, const WatchCommons *commons, int64
 			watch->phase = WATCH_SHUT;
 		return INT64_MAX;
 	}
-	int64_t span_ns = watch->window.span_ns;
-	int64_t end_ns = MAX((int64_t)shared->open_until_ns, watch->opened_ns + span_ns);
+	int64_t span_ns = watch->window.span_ns, end_ns = watch->opened_ns + span_ns + span_ns / 8;
 
-	if (!shared->cut_ns && now_ns < end_ns + span_ns / 8)
-		return now_ns < end_ns ? MAX(end_ns + span_ns / 8, now_ns + LEAST_WAIT_NS)
-		                       : end_ns + span_ns / 8;
+	if (!is_endless(watch) && !shared->seen_at_cut_ns && now_ns < end_ns)
+		return end_ns;
+	/* A thread that cannot get a CPU must not keep the others slow for long. */
+	if (!is_endless(watch) && now_ns < end_ns + LONGEST_EXTENSION_NS &&
+	    shared->late_cost_ns - watch->late_before < (uint64_t)watch->window.allowance_ns) {
+		int64_t to_go_ns = visit_threads(watch, commons);
+
+		if (to_go_ns)
+			return now_ns + CLAMP(to_go_ns, LEAST_WAIT_NS, CLOSING_NS);
+	}
 	close_window(watch, commons, now_ns);
 	return watch->due_ns;
 }
@@ -307,7 +351,7 @@ int64_t watch_tend(Watch *watch, const WatchCommons *commons)
 		return INT64_MAX;
 	if (watch->phase == WATCH_CLOSING && now_ns >= watch->due_ns) {
 		/* In bulk they are out at once, and the closers only wait. */
-		if (is_closing && !probes_come_in_bulk())
+		if (is_closing && !is_in_bulk(watch))
 			watch->due_ns = now_ns + SETTLING_INTERVAL_NS;
 		else
 			plan_window(watch, commons, now_ns);

@@ -12,12 +12,12 @@ enum { REMEMBERED_WINDOWS = 256 };
 
 /* What all watches share. */
 typedef struct {
-	int program;
+	struct sampler_bpf *bpf;
 	struct heap_object *objects;
-	GMutex *lock;         /* it is held, except while probes are being set */
-	GThreadPool *closers; /* they run watch_take_out() */
-	unsigned rivals;      /* how many watches go by windows */
-	unsigned samplers;    /* how many have lately given samples */
+	GMutex *lock;      /* it is held, except while probes are being set */
+	GQueue *closings;  /* for watch_take_out() */
+	unsigned rivals;   /* how many watches go by windows */
+	unsigned samplers; /* how many have lately given samples */
 } WatchCommons;
 
 typedef enum { WATCH_SHUT, WATCH_OPEN, WATCH_CLOSING } WatchPhase;
@@ -31,6 +31,7 @@ typedef struct {
 	struct heap_watch *shared;
 	uint32_t index;
 	pid_t pid;
+	pid_t thread; /* by which its probes were set */
 	ProbePlan *plan;
 	bool needs_new_probes;
 	int64_t probed_ns;
@@ -43,6 +44,7 @@ typedef struct {
 	WindowPlan window;
 	WindowOutcome outcome;
 	GPtrArray *groups;
+	struct bpf_link *visitor;
 	int closing;        /* atomic: groups that are on their way out */
 	int64_t closers_ns; /* atomic: their CPU time */
 	int64_t opened_ns;
@@ -73,8 +75,13 @@ void watch_free(Watch *watch);
 /* Does what is due, and gives when to come again; or 0, if it is dropped and may be freed. */
 int64_t watch_tend(Watch *watch, const WatchCommons *commons);
 
-/* A job for the closers. The kernel makes them wait for up to a tenth of a second. */
-void watch_take_out(void *job, void *unused);
+/* The probes go at once, but the kernel then holds the thread for up to a tenth of a second. */
+typedef struct Closing Closing;
+void watch_take_out(Closing *closing);
+
+/* A forked child has its parent's breakpoints, to no purpose, until they are set anew. */
+void watch_follow_fork(Watch *watch);
+void watch_follow_exit(Watch *watch, pid_t tid);
 
 /* The window that has been open without a break up to now, or 0. */
 uint32_t watch_endless_window(const Watch *watch);
