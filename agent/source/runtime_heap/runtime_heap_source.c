@@ -14,7 +14,7 @@
 /* What a process allocates after its last reading is lost, so that is kept to a part of its time.
  */
 #define PART_OF_AGE 0.02
-#define MOST_REST_NS (2 * NS_PER_SECOND) /* while the budget has savings */
+#define MOST_REST_NS (2 * NS_PER_SECOND)
 #define NOTABLE_LOSS_NS NS_PER_SECOND
 #define LEAST_INTERVAL_NS (5 * NS_PER_MS)
 #define MOST_INTERVAL_NS (200 * NS_PER_MS)
@@ -184,8 +184,8 @@ static int64_t pause_after(const Heaps *heaps, Owner *owner, HeapProgress progre
 
 	if (progress == HEAP_PARTLY_READ && budget_spare_ns(budget))
 		return NS_PER_MS;
-	if (budget_spare_ns(budget))
-		earning_ns = MIN(earning_ns, MOST_REST_NS);
+	/* All but its last slice were paid from savings. */
+	earning_ns = MIN(earning_ns, MAX(MOST_REST_NS, (int64_t)(SLICE_NS / share)));
 	owner->cost_ns = 0;
 	return MAX(earning_ns, CLAMP(usual_ns, LEAST_INTERVAL_NS, MOST_INTERVAL_NS));
 }
