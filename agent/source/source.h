@@ -99,6 +99,8 @@ typedef struct {
 	/* For each such event of any process, before it is applied. */
 	void (*observe)(void *state, const ProcessEvent *event);
 
+	/* At the end, while all sources still sample. It may take a moment. */
+	void (*wind_down)(void *state);
 	/* Stops sampling, before the last block. */
 	void (*stop)(void *state);
 	/* Writes all that has gathered up to now, so that nothing is lost with a later block. */

@@ -253,6 +253,7 @@ void source_set_observe(SourceSet *set, const ProcessEvent *event)
 
 void source_set_stop(SourceSet *set)
 {
+	TELL_ALL(set, wind_down);
 	TELL_ALL(set, stop);
 }
 

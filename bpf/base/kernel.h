@@ -107,6 +107,11 @@ struct sched_info {
 	unsigned long long run_delay;
 };
 
+struct task_io_accounting {
+	__u64 syscr;
+	__u64 syscw;
+};
+
 struct return_instance {
 	unsigned long stack;
 	unsigned long orig_ret_vaddr;
@@ -160,6 +165,8 @@ struct task_struct {
 	bool throttled;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
+	unsigned long min_flt;
+	struct task_io_accounting ioac;
 	struct sched_entity se;
 	struct sched_info sched_info;
 	struct css_set *cgroups;

@@ -12,15 +12,12 @@ enum { KERNEL_STACK_SIZE = MAX_KERNEL_FRAMES * sizeof(__u64) };
 
 const volatile __u64 longest_walk_ns;
 
-/* `memo` may be NULL. */
-static __always_inline void describe_task(struct raw_sample *sample, struct task_struct *task,
-                                          enum raw_kind kind, struct cgroup_memo *memo)
+/* All but its cgroups. */
+static __always_inline void identify_task(struct raw_sample *sample, struct task_struct *task,
+                                          enum raw_kind kind)
 {
-	__u64 set = cgroup_set_of(task);
-
-	sample->time_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
+	sample->time_ns = agent_time_ns();
 	sample->image = task->group_leader->start_time + task->self_exec_id;
-	sample->cgroups = memo ? recall_cgroups(memo, sample, set) : number_cgroups(set);
 	sample->pid = process_id(task);
 	sample->tid = thread_id(task);
 	sample->kind = kind;
@@ -29,6 +26,16 @@ static __always_inline void describe_task(struct raw_sample *sample, struct task
 		(sample->time_ns - agent_clock_offset_ns - task->start_time) / 1000000, 0x7fffffff);
 	__builtin_memcpy(sample->process_name, task->group_leader->comm, TASK_NAME_SIZE);
 	__builtin_memcpy(sample->thread_name, task->comm, TASK_NAME_SIZE);
+}
+
+/* `memo` may be NULL. */
+static __always_inline void describe_task(struct raw_sample *sample, struct task_struct *task,
+                                          enum raw_kind kind, struct cgroup_memo *memo)
+{
+	__u64 set = cgroup_set_of(task);
+
+	identify_task(sample, task, kind);
+	sample->cgroups = memo ? recall_cgroups(memo, sample, set) : number_cgroups(set);
 }
 
 /* Those that a perf event has interrupted. Gives their size. See KERNEL_FRAME_IS_SURE. */

@@ -20,6 +20,11 @@ __u64 target_cgroup_id;
 /* A bit for each PID. Every fork rewrites the child's, so a reused PID is never mistaken. */
 SHARED_ARRAY(targets, __u64, PID_LIMIT / 64);
 
+static __always_inline __u64 agent_time_ns(void)
+{
+	return bpf_ktime_get_ns() + agent_clock_offset_ns;
+}
+
 /* Shifted, so that numbers[0] is that of the agent's namespace. */
 static __always_inline struct pid *at_agent_level(struct pid *pid)
 {

@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from harness import WORKLOADS, compile_workload, folded, run, running
 from recording import recording, wait_until
 
@@ -78,7 +79,11 @@ def play(target):
     """Lets it run, and gives the truth by function."""
     target.stdin.write("\n")
     target.stdin.flush()
-    words = iter(target.stdout.readline().split())
+    return read_truth(target.stdout.readline())
+
+
+def read_truth(line):
+    words = iter(line.split())
     return {name: Amounts(*map(int, rest)) for name, *rest in zip(words, words, words, words)}
 
 
@@ -99,3 +104,13 @@ def found_in(trace, *options):
     metrics = ("alloc_space", "alloc_objects", "inuse_space")
     columns = [by_leaf(trace, metric, *options) for metric in metrics]
     return {name: Amounts(*(column[name] for column in columns)) for name in columns[0]}
+
+
+def check_each_form(guest, *options):
+    """What a guest's script has left. An emulated trap is slow, so only a few calls are afforded."""
+    truth = read_truth((guest / "heap.txt").read_text().splitlines()[1])
+    found = by_leaf(guest / "heap.stk", "alloc_space", *options)
+
+    assert len(truth) == 8
+    for name, amounts in truth.items():
+        assert found[name] == pytest.approx(amounts.allocated, rel=0.1), name

@@ -11,6 +11,7 @@ import kernel_images
 import pytest
 from chance import expect_count, expect_share, expect_time
 from harness import BUILD, ROOT, Share, compile_workload, folded, info, run, running, stacktap
+from heap_runs import check_each_form
 from recording import ROOTS, chain_share, has_chain, user_stacks
 from return_probes import check_probed_stacks
 from snapshots import crashes_in
@@ -31,6 +32,7 @@ def programs(tmp_path_factory):
         compile_workload("node_impostor.c", folder / "node", "-rdynamic"),
         compile_workload("return_probes.c", folder / "return_probes"),
         compile_workload("events.c", folder / "events"),
+        compile_workload("heap.c", folder / "heap", "-g0", "-lm"),
         compile_workload("states.c", folder / "states"),
         compile_workload("moved_code.c", folder / "moved_code", "-no-pie", "-DPAGE=0x200000"),
     ]
@@ -44,7 +46,9 @@ def kernel(request):
 def boot(kernel, results, script, programs, options="", cache=BUILD / "kernels"):
     files = [GUEST / script, STATIC_AGENT, shutil.which("setpriv"), *programs]
     environment = {**os.environ, "KERNEL_OPTIONS": options}
-    print(run(GUEST / "boot.sh", kernel, cache, results, *files, env=environment).stdout)
+    print(
+        run(GUEST / "boot.sh", kernel, cache, results, *files, env=environment, timeout=None).stdout
+    )
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +127,10 @@ def test_calls(guest):
     ((stack, calls),) = folded(guest / "calls.stk", "--metric", "calls").items()
 
     assert (stack[-1], calls) == ("first", 1)
+
+
+def test_heap(guest, programs):
+    check_each_form(guest, "--debug-dir", programs[0].parent)
 
 
 def test_a_tracepoint_with_no_tracefs_mounted(guest, programs):

@@ -2,7 +2,7 @@
 # Boots one of Debian's kernels under QEMU, runs SCRIPT there as root with the PROGRAMs in /bin, and
 # unpacks the files that it leaves in its folder into RESULTS. An arm64 guest also has as its /usr
 # all that packaging/unpack-arm64.sh has unpacked. A PROGRAM may be any file or folder.
-# usage: [KERNEL_OPTIONS=...] [QEMU_OPTIONS=...] [GUEST_SECONDS=240] \
+# usage: [KERNEL_OPTIONS=...] [QEMU_OPTIONS=...] [GUEST_SECONDS=360] \
 #        tests/guest/boot.sh KERNEL CACHE RESULTS SCRIPT PROGRAM...
 # KERNEL is 6.1 or 6.12 for x86-64, or arm64-6.1, arm64-6.12 or arm64-6.12-16k.
 set -euo pipefail
@@ -97,7 +97,7 @@ cp "$here/init.sh" "$root/init"
 read -ra more <<<"${QEMU_OPTIONS-}"
 machine+=("${more[@]}")
 # Emulated, because KVM inside another virtual machine can hang.
-timeout "${GUEST_SECONDS:-240}" "${machine[@]}" -accel tcg -smp 2 -nodefaults -display none -no-reboot \
+timeout "${GUEST_SECONDS:-360}" "${machine[@]}" -accel tcg -smp 2 -nodefaults -display none -no-reboot \
 	-kernel "$cache/$kernel" -initrd "$work/initramfs" \
 	-append "$options quiet panic=-1 ${KERNEL_OPTIONS-}" </dev/null
 tar -xf "$work/results.tar" -C "$results"

@@ -32,6 +32,19 @@ stacktap-agent --budget 100 --calls first:first -o calls.stk -- first 1
 stacktap-agent --budget 100 --event raw_syscalls:sys_enter -o events.stk -- events 3
 cat /proc/mounts >mounts.txt
 
+mkfifo go
+heap 0 sleeps 0 by_ <go >heap.txt &
+pid=$!
+exec 3>go
+begin heap --heap -p $pid
+# Setting the probes one by one takes a while.
+sleep 3
+echo >&3
+until [ "$(wc -l <heap.txt)" = 2 ]; do sleep 0.1; done
+end
+exec 3>&-
+rm go
+
 # A runtime's program is loaded only when a target has that runtime.
 PYTHONHOME=/ PYTHONPATH=/bin/library.zip stacktap-agent -F 199 --budget 100 -o python.stk -- python3 -S -c '
 import time

@@ -4,6 +4,8 @@
 #include "agent/source/heap/books/print.h"
 #include "common/base/clock.h"
 
+enum { USUAL_STACK_KIB = 8192 };
+
 typedef struct {
 	uint64_t start;
 	uint64_t end;
@@ -21,13 +23,16 @@ bool low_water_follow(LowWater *low, pid_t pid, double *growth)
 	/* Memory that is allocated and never touched is only in the second. */
 	LowWater now = { procfs_status_field(thread, "RssAnon") +
 		                 procfs_status_field(thread, "VmSwap"),
-		         procfs_status_field(thread, "VmData") };
+		         procfs_status_field(thread, "VmData"), 0 };
 
 	if (!thread || now.mapped <= 0)
 		return false;
-	if (!low->mapped)
-		*low = now;
-	*low = (LowWater){ MIN(low->resident, now.resident), MIN(low->mapped, now.mapped) };
+	/* Stacks are in it too, and nobody allocates those. */
+	low->threads = low->threads ?: procfs_status_field(thread, "Threads");
+	now.mapped -=
+		USUAL_STACK_KIB * MAX(procfs_status_field(thread, "Threads") - low->threads, 0);
+	low->resident = low->mapped ? MIN(low->resident, now.resident) : now.resident;
+	low->mapped = low->mapped ?: now.mapped;
 	*growth = 1024.0 * (double)MAX(now.resident - low->resident, now.mapped - low->mapped);
 	return true;
 }

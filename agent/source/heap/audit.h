@@ -3,10 +3,11 @@
 
 #include "agent/source/heap/journal.h"
 
-/* The least that the process has had, by two measures, in bytes. Start from all zeros. */
+/* What a process has grown from, in KiB. Start from all zeros. */
 typedef struct {
-	int64_t resident;
-	int64_t mapped;
+	int64_t resident; /* the least so far */
+	int64_t mapped;   /* these two at first */
+	int64_t threads;
 } LowWater;
 
 typedef struct {

@@ -243,12 +243,12 @@ static void take_unmapping(void *state, const RawSample *raw, G_GNUC_UNUSED Samp
 		journal_add_unmapping(&heap->journals[WATCH_MMAP], unmapping);
 }
 
-static void stop(void *state)
+static void wind_down(void *state)
 {
 	Heaps *heaps = state;
 
 	heaps->is_stopped = true;
-	keeper_stop_sampling(heaps->heap_host.journals.keeper);
+	keeper_wind_down(heaps->heap_host.journals.keeper);
 }
 
 static void tell_losses(Heaps *heaps, int64_t now_ns)
@@ -325,6 +325,6 @@ const Source heap_source = {
 	.records = records,
 	.record_count = G_N_ELEMENTS(records),
 	.observe = observe,
-	.stop = stop,
+	.wind_down = wind_down,
 	.end_block = end_block,
 };

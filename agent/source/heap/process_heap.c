@@ -9,9 +9,20 @@
 /* By then a program has mapped its libraries. */
 #define STARTING_NS (500 * NS_PER_MS)
 
+/* An end is noticed up to a block late. */
+#define SHORT_LIFE_NS (4 * NS_PER_SECOND)
+#define MUCH_UNCOVERED 0.3
+
 enum { MAX_WARNINGS = 8, TIME_PER_AUDIT_TIME = 50, LEAST_UNEXPLAINED = 8 << 20 };
 
-typedef enum { NO_ALLOCATOR, UNFOLLOWED_CALLS, NO_PROBES, IN_WINDOWS, UNEXPLAINED } Warning;
+typedef enum {
+	NO_ALLOCATOR,
+	UNFOLLOWED_CALLS,
+	NO_PROBES,
+	IN_WINDOWS,
+	UNCOVERED,
+	UNEXPLAINED
+} Warning;
 
 /* Once for each kind, and only for the first few processes. */
 static void G_GNUC_PRINTF(3, 4) warn(ProcessHeap *heap, Warning kind, const char *format, ...)
@@ -142,7 +153,7 @@ void process_heap_add(ProcessHeap *heap, uint32_t slot, const SampleToWrite *sam
 		journal_add_allocation(&heap->journals[is_mapping], slot, &caller);
 }
 
-static void warn_of_watches(ProcessHeap *heap, int64_t now_ns)
+static void warn_of_watches(ProcessHeap *heap, int64_t now_ns, bool is_last)
 {
 	if (!heap->allocators->len && !heap->has_runtime_heap &&
 	    now_ns - heap->since_ns > STARTING_NS)
@@ -159,6 +170,12 @@ static void warn_of_watches(ProcessHeap *heap, int64_t now_ns)
 			     "may not be probed; run with sudo, or grant CAP_SYS_ADMIN");
 		else if (report.error && report.error != ESRCH && report.error != ENOENT)
 			warn(heap, NO_PROBES, "cannot be probed: %s", g_strerror(report.error));
+		if (is_last && report.uncovered > MUCH_UNCOVERED &&
+		    now_ns - heap->since_ns > SHORT_LIFE_NS)
+			warn(heap, UNCOVERED,
+			     "had no window in the last %.0f%% of its time, whose allocations are "
+			     "missing",
+			     100 * report.uncovered);
 		if (report.has_gaps)
 			warn(heap, IN_WINDOWS,
 			     "allocates too fast to follow in 5%% of its CPU time, so it is "
@@ -198,7 +215,7 @@ void process_heap_write(ProcessHeap *heap, int64_t now_ns, bool is_last)
 		ledger_take_frees(journal->ledger);
 		has_objects |= !ledger_is_empty(journal->ledger);
 	}
-	warn_of_watches(heap, now_ns);
+	warn_of_watches(heap, now_ns, is_last);
 	if (has_objects && (is_last || now_ns >= heap->inventory_due_ns))
 		write_inventory(heap, now_ns);
 	if (is_last && heap->warned & 1 << IN_WINDOWS &&

@@ -129,7 +129,8 @@ static bool ask_owner(Tasks *tasks, Owner *owner, int64_t limit_ns)
 	int64_t now_ns = monotonic_ns();
 
 	if (now_ns - owner->heard_ns > MAX_SILENCE_NS ||
-	    !pid_set_has(&sampler_tables(host->sampler)->targets, pid))
+	    (host->target->kind != TARGET_CGROUP &&
+	     !pid_set_has(&sampler_tables(host->sampler)->targets, pid)))
 		return false;
 	/* The table forgets all when events are lost, and no sample brings an idle process back. */
 	const Process *process = process_table_track(host->processes, pid, 0);

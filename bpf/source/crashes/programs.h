@@ -151,9 +151,8 @@ int take_signal(__u64 *arguments)
 		return 0;
 	bpf_probe_read_kernel(&handler, sizeof handler, (void *)arguments[2]);
 	read_user_state(task, &walk->leaf);
-	struct fault now = { bpf_ktime_get_ns() + agent_clock_offset_ns,
-		             walk->leaf.registers[REGISTER_SP], task->blocked.sig[0],
-		             (__u32)arguments[0] };
+	struct fault now = { agent_time_ns(), walk->leaf.registers[REGISTER_SP],
+		             task->blocked.sig[0], (__u32)arguments[0] };
 
 	if (handler == HANDLER_IGNORE ||
 	    !(handler == HANDLER_DEFAULT ? note_fatal_signal(task, &now)
@@ -220,7 +219,7 @@ int report_crash(void)
 		return 0;
 	const struct fate *fate = bpf_map_lookup_elem(&fates, &key);
 	const struct fault *cause = NULL;
-	__u64 now_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
+	__u64 now_ns = agent_time_ns();
 
 	if (fate && fate->sent_signal == signal && fate->is_sent_by_target &&
 	    SIGNAL_BIT(signal) & PRIVATE_SIGNALS)

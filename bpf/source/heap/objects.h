@@ -8,6 +8,8 @@
 
 enum { SLOT_TRIES = 24, SLOT_STRIDE = 6151 };
 
+enum { SAMPLES_TO_DOUBLE_INTERVAL = 16 };
+
 SHARED_ARRAY(heap_objects, struct heap_object, 1);
 
 struct {
@@ -28,7 +30,7 @@ __noinline int release_object(__u64 heap, __u64 address, __u32 window)
 	if (!object || bpf_map_delete_elem(&heap_slots, &key))
 		return 0;
 	if (window != object->window)
-		object->freed_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
+		object->freed_ns = agent_time_ns();
 	__sync_val_compare_and_swap(&object->state, SLOT_LIVE, SLOT_FREED);
 	return 0;
 }
@@ -64,25 +66,30 @@ static __always_inline bool send_allocation(__u32 slot)
 	return is_sent;
 }
 
-/* The agent empties the slots that it is never told of. */
-static __always_inline void sample_object(struct heap_watch *watch, const struct heap_object *news)
+/* Gives its slot, or -1. The agent empties those that it is never told of. */
+static __always_inline int keep_object(struct heap_watch *watch, const struct heap_object *news)
 {
 	__u32 slot = take_slot();
 	struct heap_object *object = array_at(&heap_objects, slot);
 	struct heap_key key = { news->address, news->heap };
 
-	if (object) {
-		*object = *news;
-		if (news->watch_kind == WATCH_MALLOC &&
-		    bpf_map_update_elem(&heap_slots, &key, &slot, BPF_ANY))
-			object->state = SLOT_FREED;
-		watch->recent[__sync_fetch_and_add(&watch->sampled, 1) % RECENT_OBJECTS] = slot;
-	}
-	if (!object || !send_allocation(slot))
+	if (!object) {
 		__sync_fetch_and_add(&lost_allocations, 1);
+		return -1;
+	}
+	*object = *news;
+	if (news->watch_kind == WATCH_MALLOC &&
+	    bpf_map_update_elem(&heap_slots, &key, &slot, BPF_ANY))
+		object->state = SLOT_FREED;
+	watch->recent[__sync_fetch_and_add(&watch->sampled, 1) % RECENT_OBJECTS] = slot;
+	if (watch->sampled >= watch->doubles_at && watch->interval < MAX_HEAP_INTERVAL) {
+		watch->doubles_at = watch->sampled + SAMPLES_TO_DOUBLE_INTERVAL;
+		watch->interval *= 2;
+	}
+	return (int)slot;
 }
 
-/* A part of a mapping can go alone, so the agent keeps the ranges. */
+/* A part of a mapping can go alone, so the agent keeps the ranges. False if it is lost. */
 __noinline int send_unmapping(__u64 heap, __u64 address, __u64 size)
 {
 	struct {
@@ -90,7 +97,6 @@ __noinline int send_unmapping(__u64 heap, __u64 address, __u64 size)
 		struct heap_unmapping unmapping;
 	} record = { .unmapping = { address, size, heap } };
 
-	describe_task(&record.sample, bpf_get_current_task_btf(), RAW_UNMAPPING, NULL);
-	bpf_ringbuf_output(&records, &record, sizeof record, BPF_RB_NO_WAKEUP);
-	return 0;
+	identify_task(&record.sample, bpf_get_current_task_btf(), RAW_UNMAPPING);
+	return bpf_ringbuf_output(&records, &record, sizeof record, BPF_RB_NO_WAKEUP) == 0;
 }

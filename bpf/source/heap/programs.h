@@ -3,10 +3,7 @@
 
 #include "bpf/source/heap/threads.h"
 
-/* A burst can bring far more samples than the agent has planned for, before it can answer. */
-enum { SAMPLES_TO_DOUBLE_INTERVAL = 512, MAX_INTERVAL = 1 << 30 };
-
-enum { LONGEST_PROBE_NS = 200000, LEAST_WORK_IN_COST = 128 };
+enum { LONGEST_PROBE_NS = 200000 };
 
 SHARED_ARRAY(heap_watches, struct heap_watch, 1);
 
@@ -28,8 +25,13 @@ __noinline int cut_span(struct pace *pace, struct heap_watch *watch)
 {
 	if (!pace || !watch)
 		return 0;
-	__u64 least_ns = pace->spent_ns / LEAST_WORK_IN_COST + 1;
-	__u64 seen_ns = least_ns + not_below_zero(pace->seen_ns - (__s64)least_ns);
+	__u64 seen_ns = time_seen(pace) + 1;
+	/* Unless it never runs for so long: then work has only piled up. */
+	__u64 least_ns =
+		in_proportion(watch->span_ns, least_work_ns(pace), usual_run_ns(&pace->history));
+
+	if (seen_ns < least_ns)
+		seen_ns = least_ns < watch->span_ns ? least_ns : watch->span_ns;
 	__u32 tid = bpf_get_current_pid_tgid();
 
 	for (int i = 0; i < RECENT_OBJECTS; i++) {
@@ -41,9 +43,27 @@ __noinline int cut_span(struct pace *pace, struct heap_watch *watch)
 				at_most(pace->weight * watch->span_ns / seen_ns, 0x7fffffff);
 	}
 	watch->seen_at_cut_ns = seen_ns;
-	pace->in_windows.time_ns -= not_below_zero((__s64)(watch->span_ns - seen_ns));
+	pace->history.in_windows.time_ns -= not_below_zero((__s64)(watch->span_ns - seen_ns));
 	pace->is_through = true;
 	return 0;
+}
+
+/* Gives the program's own time, since `left`. */
+static __always_inline __u64 pay_for_probe(struct pace *pace, struct heap_watch *watch,
+                                           __u64 trap_ns)
+{
+	__u64 now_ns = agent_time_ns(),
+	      own_ns = at_most(now_ns - pace->left.time_ns, LONGEST_PROBE_NS);
+
+	pace->left.time_ns = now_ns;
+	__sync_fetch_and_add(&watch->cost_ns, trap_ns + own_ns);
+	if (!is_in_span(pace, watch)) {
+		__sync_fetch_and_add(&watch->late_cost_ns, trap_ns + own_ns);
+		return own_ns;
+	}
+	pace->spent_ns += trap_ns + own_ns;
+	pace->history.delay_ns += watch->span_ns == ENDLESS_SPAN_NS ? 0 : own_ns;
+	return own_ns;
 }
 
 __noinline int leave_probe(struct pace *pace, struct heap_watch *watch, __u64 trap_ns, int is_plain)
@@ -55,9 +75,8 @@ __noinline int leave_probe(struct pace *pace, struct heap_watch *watch, __u64 tr
 	if (is_inside && !is_endless && pace->spent_ns > watch->allowance_ns)
 		cut_span(pace, watch);
 	if (is_inside && is_endless && watch->cost_ns > watch->allowance_ns) {
-		watch->seen_at_cut_ns = in_proportion(RECENT_COST_NS, not_below_zero(pace->seen_ns),
-		                                      pace->spent_ns) +
-		                        RECENT_COST_NS / LEAST_WORK_IN_COST;
+		watch->seen_at_cut_ns =
+			in_proportion(RECENT_COST_NS, time_seen(pace), pace->spent_ns) + 1;
 		watch->cut_ns = pace->now.time_ns;
 		pace->is_through = true;
 	}
@@ -70,68 +89,72 @@ __noinline int leave_probe(struct pace *pace, struct heap_watch *watch, __u64 tr
 		ring_bell();
 	}
 	pace->left = pace->now;
-	pace->left.time_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
-	__u64 cost_ns = trap_ns + at_most(pace->left.time_ns - pace->now.time_ns, LONGEST_PROBE_NS);
+	__u64 own_ns = pay_for_probe(pace, watch, trap_ns);
 
 	if (is_plain && is_inside)
-		learn_disturbance(pace, cost_ns - trap_ns);
-	if (is_inside && !is_endless)
-		pace->delay_ns += cost_ns - trap_ns;
-	__sync_fetch_and_add(&watch->cost_ns, cost_ns);
-	if (is_inside)
-		pace->spent_ns += cost_ns;
-	else
-		__sync_fetch_and_add(&watch->late_cost_ns, cost_ns);
+		learn_disturbance(&pace->trap, own_ns);
 	return 0;
 }
 
-/* Gives what the trap has cost. */
-__noinline __u64 follow_call(struct heap_thread *thread, struct heap_watch *watch, __u64 cookie)
+static __always_inline struct heap_thread *this_thread(void)
 {
-	union heap_probe probe = { cookie };
+	return bpf_task_storage_get(&heap_threads, bpf_get_current_task_btf(), NULL,
+	                            BPF_LOCAL_STORAGE_GET_F_CREATE);
+}
 
-	if (!thread || !watch)
-		return 0;
+/* Gives the slot of an object that it has sampled, or -1. */
+__noinline int follow_call(__u64 cookie)
+{
+	__u64 now_ns = agent_time_ns();
+	union heap_probe probe = { cookie };
+	struct heap_watch *watch = array_at(&heap_watches, probe.watch);
+	struct heap_thread *thread = this_thread();
+
+	if (!watch || !thread)
+		return -1;
 	struct pace *pace = &thread->paces[kind_of(probe)];
 
+	pace->now = read_clocks(bpf_get_current_task_btf(), now_ns);
 	read_arguments(thread, cookie);
 	bool is_current = probe.generation == watch->generation;
 	bool is_return = is_current && ends_call(thread, probe, watch->window);
 	__u64 trap_ns = arrive_at_probe(pace, watch, is_return);
 
-	pace->was_stepped = probe.is_stepped;
+	pace->trap.was_stepped = probe.is_stepped;
 	thread->sampled.size = 0;
 	if (is_return) {
 		close_call(thread, watch, cookie, is_in_span(pace, watch));
 	} else if (is_current && probe.call != HEAP_RETURN) {
 		note_release(thread, watch, probe.call);
-		open_call(thread, cookie, watch->window, pace->now.time_ns);
+		open_call(thread, cookie, watch->window, now_ns);
 	}
-	return trap_ns;
+	int slot = thread->sampled.size ? keep_object(watch, &thread->sampled) : -1;
+
+	leave_probe(pace, watch, trap_ns, slot < 0 && kind_of(probe) == WATCH_MALLOC);
+	return slot;
 }
 
+__noinline int pay_for_walk(__u64 cookie)
+{
+	union heap_probe probe = { cookie };
+	struct heap_watch *watch = array_at(&heap_watches, probe.watch);
+	struct heap_thread *thread = this_thread();
+
+	if (watch && thread)
+		pay_for_probe(&thread->paces[kind_of(probe)], watch, 0);
+	return 0;
+}
+
+/* The walk needs nearly all of BPF's stack, so the rest is done in calls beside it. */
 static __always_inline int take_probe(void *registers)
 {
-	__u64 now_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
-	union heap_probe probe = { bpf_get_attach_cookie(registers) };
-	struct heap_watch *watch = array_at(&heap_watches, probe.watch);
-	struct heap_thread *thread = bpf_task_storage_get(&heap_threads, bpf_get_current_task_btf(),
-	                                                  NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	int slot = follow_call(bpf_get_attach_cookie(registers));
 
-	if (!watch || !thread)
+	if (slot < 0)
 		return 0;
-	struct pace *pace = &thread->paces[kind_of(probe)];
-
-	pace->now = read_clocks(bpf_get_current_task_btf(), now_ns);
-	__u64 trap_ns = follow_call(thread, watch, probe.cookie);
-
-	if (thread->sampled.size) {
-		sample_object(watch, &thread->sampled);
-		if (watch->sampled % SAMPLES_TO_DOUBLE_INTERVAL == 0 &&
-		    watch->interval < MAX_INTERVAL)
-			watch->interval *= 2;
-	}
-	leave_probe(pace, watch, trap_ns, !thread->sampled.size && kind_of(probe) == WATCH_MALLOC);
+	if (!send_allocation(slot))
+		__sync_fetch_and_add(&lost_allocations, 1);
+	pay_for_walk(bpf_get_attach_cookie(registers));
 	return 0;
 }
 
@@ -164,14 +187,13 @@ int visit_heap_thread(struct bpf_iter__task *context)
 	if (!thread)
 		return 0;
 	struct pace *pace = &thread->paces[at_most(visited_watch % WATCH_KINDS, WATCH_KINDS - 1)];
-	struct clocks now = read_clocks(task, bpf_ktime_get_ns() + agent_clock_offset_ns);
+	struct clocks now = read_clocks(task, agent_time_ns());
 
 	if (!watch->opens_ns) {
-		pace->opening = now;
-		pace->opening_window = watch->window;
+		visit_at_opening(pace, watch, &now);
 		return 0;
 	}
-	__u64 to_go_ns = span_to_go(pace, watch, &now, !task->__state && !is_on_cpu(task));
+	__u64 to_go_ns = visit_later(pace, watch, &now, !task->__state && !is_on_cpu(task));
 
 	if (to_go_ns > watch->span_to_go_ns)
 		watch->span_to_go_ns = to_go_ns;

@@ -13,6 +13,7 @@ enum {
 	HEAP_REGISTER_BITS = 6,
 	HEAP_ZERO_REGISTER = (1 << HEAP_REGISTER_BITS) - 1,
 	HEAP_GENERATIONS = 8,
+	MAX_HEAP_INTERVAL = 1 << 30,
 	WEIGHT_UNIT = 4096,
 	RECENT_COST_NS = 1000000,
 };
@@ -46,6 +47,7 @@ struct heap_watch {
 	__u64 span_ns;
 	__u64 allowance_ns; /* for `cost_ns` if it is endless; else for each thread's span */
 	__u64 interval;     /* an allocation's chance is its size over this */
+	__u64 doubles_at;   /* from this count of samples on, a burst raises that by itself */
 	__u32 heap;         /* no other process or program has had this number */
 	__u32 window;
 	__u64 generation; /* probes of any other are on their way in or out */

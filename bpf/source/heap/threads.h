@@ -96,7 +96,9 @@ __noinline int note_release(struct heap_thread *thread, struct heap_watch *watch
 		turn_over(thread, watch->window, arguments[0], false);
 	} else if (call == HEAP_UNMAP || call == HEAP_REMAP ||
 	           (call == HEAP_MAP && arguments[3] & MAPPING_IS_FIXED)) {
-		send_unmapping(watch->heap, arguments[0], arguments[1]);
+		if (!send_unmapping(watch->heap, arguments[0], arguments[1]) &&
+		    watch->span_ns == ENDLESS_SPAN_NS)
+			watch->cut_ns = agent_time_ns();
 	}
 	return 0;
 }

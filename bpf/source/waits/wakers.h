@@ -75,7 +75,7 @@ int catch_waker(__u64 *arguments)
 	struct task_struct *waker = bpf_get_current_task_btf();
 	struct walker walker = { .walk = array_at(&walks, 0) };
 	struct walk *walk = walker.walk;
-	__u64 now_ns = bpf_ktime_get_ns() + agent_clock_offset_ns;
+	__u64 now_ns = agent_time_ns();
 
 	__u64 *paid_ns = pay_for_waker(visit, waker, now_ns);
 
@@ -93,7 +93,6 @@ int catch_waker(__u64 *arguments)
 	walk->sample.woken.unseen_us = (walk->sample.time_ns - visit->time_ns) / 1000;
 	send_sample(&walker, false);
 	*paid_ns += WAKER_INTERVAL_NS *
-	            at_most((bpf_ktime_get_ns() + agent_clock_offset_ns - now_ns) / QUICK_WALK_NS,
-	                    MOST_RATIONS_A_WALK - 1);
+	            at_most((agent_time_ns() - now_ns) / QUICK_WALK_NS, MOST_RATIONS_A_WALK - 1);
 	return 0;
 }

@@ -10,7 +10,9 @@
 #include "common/base/clock.h"
 #include "common/base/fd.h"
 
-enum { MAX_THREADS = 64, TIMER_SLACK_NS = 5000 };
+#define LONGEST_WINDING_DOWN_NS (3 * NS_PER_SECOND)
+
+enum { MAX_THREADS = 2 * MOST_BUSY_THREADS, TIMER_SLACK_NS = 5000 };
 
 struct Keeper {
 	GMutex lock;
@@ -29,7 +31,7 @@ struct Keeper {
 /* Gives when to come again, or 0 if there is no watch. */
 static int64_t tend_all(Keeper *keeper)
 {
-	unsigned rivals = 0, samplers = 0;
+	unsigned busy = 0, rivals = 0, samplers = 0;
 	int64_t earliest_ns = 0;
 
 	for (size_t i = 0; i < keeper->end; i++) {
@@ -41,9 +43,12 @@ static int64_t tend_all(Keeper *keeper)
 			continue;
 		}
 		earliest_ns = earliest_ns ? MIN(earliest_ns, due_ns) : due_ns;
+		busy += g_atomic_int_get(&watch->closing) +
+		        (watch->phase == WATCH_OPEN && !watch_endless_window(watch));
 		rivals += !watch->error && !watch_endless_window(watch);
 		samplers += watch->is_sampling && i % WATCH_KINDS == WATCH_MALLOC;
 	}
+	keeper->commons.busy = busy;
 	keeper->commons.rivals = rivals;
 	keeper->commons.samplers = samplers;
 	return earliest_ns;
@@ -205,21 +210,35 @@ void keeper_drop(Keeper *keeper, Watch *watch)
 	unlock_and_nudge(keeper);
 }
 
-void keeper_stop_sampling(Keeper *keeper)
+static bool is_any_winding_down(Keeper *keeper)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
 
 	for (size_t i = 0; i < keeper->end; i++)
+		if (keeper->watches[i] && watch_is_winding_down(keeper->watches[i]))
+			return true;
+	return false;
+}
+
+void keeper_wind_down(Keeper *keeper)
+{
+	int64_t end_ns = monotonic_ns() + LONGEST_WINDING_DOWN_NS;
+
+	g_mutex_lock(&keeper->lock);
+	for (size_t i = 0; i < keeper->end; i++)
 		if (keeper->watches[i])
-			keeper->watches[i]->is_stopped = true;
+			watch_wind_down(keeper->watches[i]);
+	unlock_and_nudge(keeper);
+	while (is_any_winding_down(keeper) && monotonic_ns() < end_ns)
+		g_usleep(G_TIME_SPAN_MILLISECOND);
 }
 
 WatchReport keeper_report(Keeper *keeper, const Watch *watch)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
 
-	return (WatchReport){ watch_endless_window(watch), watch->duty, watch->has_gaps,
-		              watch->error };
+	return (WatchReport){ watch->shared->cut_ns ? 0 : watch_endless_window(watch), watch->duty,
+		              watch_uncovered(watch), watch->has_gaps, watch->error };
 }
 
 double keeper_scale(Keeper *keeper, const Watch *watch, uint32_t window)

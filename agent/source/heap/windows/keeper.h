@@ -21,12 +21,13 @@ void keeper_follow_fork(Keeper *keeper, Watch *watch);
 void keeper_follow_exit(Keeper *keeper, Watch *watch, pid_t tid);
 void keeper_drop(Keeper *keeper, Watch *watch);
 
-/* No allocation is sampled after this. */
-void keeper_stop_sampling(Keeper *keeper);
+/* Waits for a last window in each watch that has long had none. No more are opened after that. */
+void keeper_wind_down(Keeper *keeper);
 
 typedef struct {
 	uint32_t endless_window;
 	double duty;
+	double uncovered; /* see watch_uncovered() */
 	bool has_gaps;
 	int error;
 } WatchReport;

@@ -9,7 +9,7 @@
 #define SAVINGS_NS (1.0 * NS_PER_SECOND) /* as the time over which they gather */
 
 /* A window holds up a busy thread for about this long. */
-#define LEAST_WINDOW_COST_NS (1.5 * NS_PER_MS)
+#define LEAST_WINDOW_COST_NS (2.5 * NS_PER_MS)
 #define LEAST_PERIOD_NS (40.0 * NS_PER_MS)
 #define LEAST_SPAN_NS (50.0 * NS_PER_US)
 #define AGENT_SHARE 0.03
@@ -18,7 +18,7 @@
 #define MARGIN_FOR_ENDLESS 1.5
 
 enum { RIVALS_AT_FULL_SHARE = 4, CUT_AT_TIMES_COST = 3, WINDOWS_TO_REPAY = 8 };
-enum { LEAST_INTERVAL = 64, MOST_INTERVAL = 1 << 30 };
+enum { LEAST_INTERVAL = 64 };
 
 Pacing pacing_new(double share, double least_share)
 {
@@ -60,7 +60,7 @@ WindowPlan pacing_plan(const Pacing *pacing, unsigned rivals)
 		return (WindowPlan){ 0, ENDLESS_SPAN_NS, (int64_t)pacing->credit_ns };
 	double least_period_ns = MAX(LEAST_PERIOD_NS, pacing->agent_ns * rivals / AGENT_SHARE);
 	double cost_ns = MAX(LEAST_WINDOW_COST_NS + pacing->late_ns / 2,
-	                     pacing->income * least_period_ns - pacing->late_ns);
+	                     pacing->income * LEAST_PERIOD_NS - pacing->late_ns);
 	double period_ns = (cost_ns + pacing->late_ns) / pacing->income;
 	double span_ns = CLAMP(cost_ns / MAX(rate, 1e-9), LEAST_SPAN_NS, period_ns / 2);
 	double owed_ns = rate * span_ns + pacing->late_ns - pacing->credit_ns / WINDOWS_TO_REPAY;
@@ -79,5 +79,5 @@ uint64_t pacing_interval(uint64_t interval, uint64_t sampled, double wanted)
 	/* A quiet spell says little about the next burst, so it falls slowly. */
 	double factor = CLAMP((1 + (double)sampled / wanted) / 2, 0.8, 8);
 
-	return (uint64_t)CLAMP((double)interval * factor, LEAST_INTERVAL, MOST_INTERVAL);
+	return (uint64_t)CLAMP((double)interval * factor, LEAST_INTERVAL, MAX_HEAP_INTERVAL);
 }

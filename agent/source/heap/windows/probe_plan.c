@@ -91,6 +91,14 @@ static bool add_exits(GArray *places, const ElfImage *image, const HeapFunction 
 	return are_all;
 }
 
+/* The call that frees as this one does, or HEAP_RETURN if it frees nothing. */
+static enum heap_call release_by(enum heap_call call)
+{
+	if (call == HEAP_FREE || call == HEAP_REALLOC)
+		return HEAP_FREE;
+	return call == HEAP_UNMAP || call == HEAP_REMAP ? HEAP_UNMAP : HEAP_RETURN;
+}
+
 /* Its entry comes last, so that no call is begun whose return would be missed. Empty if it fails.
  */
 static GArray *find_places(const ElfImage *image, const HeapFunction *function)
@@ -103,16 +111,22 @@ static GArray *find_places(const ElfImage *image, const HeapFunction *function)
 		[HEAP_UNMAP] = 2,
 	};
 	GArray *places = g_array_new(FALSE, FALSE, sizeof(Place));
-	bool gives_address = function->call != HEAP_FREE && function->call != HEAP_UNMAP;
+	enum heap_call call = function->call;
 	EntryPlace entry;
 
-	if (!find_entry_place(image, function->address, ARGUMENTS[function->call], &entry) ||
-	    (gives_address && !add_exits(places, image, function)))
-		return g_array_set_size(places, 0);
-	Place place = { entry.offset,
-		        { .call = function->call,
-		          .is_stepped = !entry.is_emulated,
-		          .sp_height = entry.sp_height } };
+	if (!find_entry_place(image, function->address, ARGUMENTS[call], &entry))
+		return places;
+	/* What it frees must be seen all the same. */
+	if (call != release_by(call) && !add_exits(places, image, function)) {
+		g_array_set_size(places, 0);
+		call = release_by(call);
+	}
+	if (call == HEAP_RETURN)
+		return places;
+	Place place = {
+		entry.offset,
+		{ .call = call, .is_stepped = !entry.is_emulated, .sp_height = entry.sp_height }
+	};
 
 	for (unsigned i = 0; i < ARGUMENTS[function->call]; i++)
 		place.probe.registers |= entry.arguments[i] << i * HEAP_REGISTER_BITS;
@@ -148,7 +162,7 @@ bool probe_plan_add(ProbePlan *plan, GHashTable *places, const HostModule *modul
 {
 	ProbedFile file = { fcntl(module->image->fd, F_DUPFD_CLOEXEC, 0),
 		            g_array_new(FALSE, FALSE, sizeof(Place)) };
-	bool are_all = true;
+	bool are_all = true, sees_frees = file.fd >= 0;
 
 	for (guint i = 0; i < functions->len; i++) {
 		const HeapFunction *function = &g_array_index(functions, HeapFunction, i);
@@ -156,11 +170,14 @@ bool probe_plan_add(ProbePlan *plan, GHashTable *places, const HostModule *modul
 
 		for (guint j = 0; j < found->len; j++)
 			add_last(file.places, &g_array_index(found, Place, j));
-		are_all &= found->len > 0;
+		are_all &= found->len > (release_by(function->call) != function->call);
+		sees_frees &= found->len || release_by(function->call) == HEAP_RETURN;
 		plan->digest = mix_hash(mix_hash(plan->digest, module->id), function->address);
 	}
+	if (!sees_frees)
+		g_array_set_size(file.places, 0);
 	g_array_append_val(plan->files, file);
-	return are_all;
+	return are_all && sees_frees;
 }
 
 static ProbeGroup *set_in_file(const ProbedFile *file, const PlanTarget *target)

@@ -9,23 +9,32 @@
 #include "bpf/skeleton.h"
 #include "common/base/clock.h"
 
-/* Together, 5% of the target's CPU time, or 1.25% of one CPU. */
+/* With what cannot be counted, 5% of the target's CPU time; or 2% of one CPU. */
 static const struct {
 	double share;
 	double least_share;
-} SHARES[WATCH_KINDS] = { [WATCH_MALLOC] = { 0.04, 0.01 }, [WATCH_MMAP] = { 0.01, 0.0025 } };
+} SHARES[WATCH_KINDS] = { [WATCH_MALLOC] = { 0.032, 0.0175 }, [WATCH_MMAP] = { 0.008, 0.0025 } };
 
 #define SETTLING_INTERVAL_NS (100 * NS_PER_MS)
 /* For the target to get back a CPU that this thread has taken from it. */
 #define LEAD_NS (50 * NS_PER_US)
 #define LEAST_WAIT_NS (500 * NS_PER_US)
-#define LEAST_PROBES_LIFE_NS (50 * NS_PER_MS)
 #define LONGEST_EXTENSION_NS (100 * NS_PER_MS)
+#define RUNAWAY_COST_NS (10 * NS_PER_MS)
+#define RETRY_NS NS_PER_SECOND
 #define CLOSING_NS (3 * NS_PER_MS)
 /* What no probe can count: copies of the pages of code, and the flushes that come with them. */
 #define UNCOUNTED_COST_NS (60 * NS_PER_US)
 
-enum { SAMPLES_A_SECOND = 2000, FIRST_INTERVAL = 4096 };
+#define MOST_UNCOVERED 0.02
+
+enum {
+	SAMPLES_A_SECOND = 2000,
+	FIRST_INTERVAL = 4096,
+	ENDLESS_BURST = 512,
+	TIME_PER_RENEWAL_TIME = 50,
+	MOST_FAILURES = 3
+};
 
 struct Closing {
 	Watch *watch;
@@ -53,9 +62,7 @@ Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t 
 {
 	Watch *watch = g_new0(Watch, 1);
 
-	*shared = (struct heap_watch){ .interval = FIRST_INTERVAL,
-		                       .heap = heap,
-		                       .window = shared->window };
+	*shared = (struct heap_watch){ .heap = heap, .window = shared->window };
 	watch->shared = shared;
 	watch->index = index;
 	watch->pid = pid;
@@ -64,9 +71,10 @@ Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t 
 	                           SHARES[index % WATCH_KINDS].least_share);
 	watch->window = pacing_plan(&watch->pacing, 0);
 	watch->error = clock_getcpuclockid(pid, &watch->cpu_clock);
-	watch->due_ns = watch->settled_ns = monotonic_ns();
+	watch->since_ns = watch->due_ns = watch->settled_ns = monotonic_ns();
 	read_cpu_use(watch, watch->settled_ns);
 	watch->duty = 1;
+	watch->interval = FIRST_INTERVAL;
 	return watch;
 }
 
@@ -104,11 +112,41 @@ uint32_t watch_endless_window(const Watch *watch)
 	return watch->phase == WATCH_OPEN && is_endless(watch) ? watch->shared->window : 0;
 }
 
+double watch_uncovered(const Watch *watch)
+{
+	int64_t now_ns = monotonic_ns(), cut_ns = (int64_t)watch->shared->cut_ns;
+
+	if (watch->phase == WATCH_OPEN || !watch->opened_ns)
+		return 0;
+	return (double)(now_ns - MAX(watch->opened_ns, cut_ns)) /
+	       (double)(now_ns - watch->since_ns);
+}
+
+void watch_wind_down(Watch *watch)
+{
+	watch->wants_last_window = watch_uncovered(watch) > MOST_UNCOVERED;
+	watch->is_stopped = true;
+}
+
+bool watch_is_winding_down(const Watch *watch)
+{
+	return !watch->error && !watch->is_dropped &&
+	       (watch->wants_last_window || (watch->phase == WATCH_OPEN && !is_endless(watch)));
+}
+
 double watch_scale(const Watch *watch, uint32_t window)
 {
 	const WindowScale *known = &watch->scales[window % REMEMBERED_WINDOWS];
 
 	return known->window == window ? known->scale : -1;
+}
+
+/* A timed window's samples must all stay among the recent ones. */
+static void set_interval(Watch *watch, uint64_t interval)
+{
+	watch->shared->interval = watch->interval = interval;
+	watch->shared->doubles_at = watch->shared->sampled +
+	                            (is_endless(watch) ? ENDLESS_BURST : RECENT_OBJECTS * 3 / 4);
 }
 
 static void set_scale(Watch *watch, double scale)
@@ -129,7 +167,7 @@ void watch_take_out(Closing *closing)
 	g_free(closing);
 }
 
-static void hand_to_closers(Watch *watch, const WatchCommons *commons, GPtrArray *groups)
+static void hand_to_closers(Watch *watch, WatchCommons *commons, GPtrArray *groups)
 {
 	while (groups && groups->len) {
 		Closing closing = { watch, g_ptr_array_steal_index(groups, 0) };
@@ -141,7 +179,7 @@ static void hand_to_closers(Watch *watch, const WatchCommons *commons, GPtrArray
 }
 
 /* The probes that were there go only when the new ones count. */
-static bool set_probes(Watch *watch, const WatchCommons *commons)
+static bool set_probes(Watch *watch, WatchCommons *commons)
 {
 	watch->thread = procfs_live_thread(watch->pid);
 	PlanTarget target = { bpf_program__fd(commons->bpf->progs.watch_heap),
@@ -154,7 +192,6 @@ static bool set_probes(Watch *watch, const WatchCommons *commons)
 	GPtrArray *old = watch->groups;
 
 	watch->needs_new_probes = false;
-	watch->probed_ns = monotonic_ns();
 	g_mutex_unlock(commons->lock);
 	GPtrArray *groups = probe_plan_set(plan, &target);
 	int cause = groups ? 0 : errno;
@@ -163,13 +200,19 @@ static bool set_probes(Watch *watch, const WatchCommons *commons)
 	probe_plan_unref(plan);
 	g_mutex_lock(commons->lock);
 	watch->groups = groups;
-	watch->error = cause;
+	watch->failures = groups ? 0 : watch->failures + 1;
+	if (cause == EPERM || cause == EACCES || watch->failures == MOST_FAILURES)
+		watch->error = cause;
+	if (!groups) {
+		watch->phase = WATCH_SHUT;
+		watch->due_ns = monotonic_ns() + RETRY_NS;
+	}
 	hand_to_closers(watch, commons, old);
 	return groups;
 }
 
 /* Gives how much of its span the slowest thread has to go. */
-static int64_t visit_threads(Watch *watch, const WatchCommons *commons)
+static int64_t visit_threads(Watch *watch, WatchCommons *commons)
 {
 	union bpf_iter_link_info which = { .task.pid = watch->pid };
 	LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &which,
@@ -185,7 +228,7 @@ static int64_t visit_threads(Watch *watch, const WatchCommons *commons)
 	return (int64_t)watch->shared->span_to_go_ns;
 }
 
-static void open_window(Watch *watch, const WatchCommons *commons)
+static void open_window(Watch *watch, WatchCommons *commons)
 {
 	struct heap_watch *shared = watch->shared;
 	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -193,13 +236,16 @@ static void open_window(Watch *watch, const WatchCommons *commons)
 	shared->opens_ns = shared->cut_ns = shared->seen_at_cut_ns = 0;
 	shared->span_ns = watch->window.span_ns;
 	shared->window++;
+	watch->wants_last_window = false;
 	watch->cost_before = shared->cost_ns;
 	watch->late_before = shared->late_cost_ns;
 	watch->sampled_before = shared->sampled;
+	set_interval(watch, watch->interval);
 	if (!set_probes(watch, commons))
 		return;
 	watch->outcome.agent_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns;
 	watch->phase = WATCH_OPEN;
+	commons->busy += !is_endless(watch);
 	set_scale(watch, is_endless(watch));
 	shared->allowance_ns =
 		watch->window.allowance_ns + (is_endless(watch) ? shared->cost_ns : 0);
@@ -210,7 +256,7 @@ static void open_window(Watch *watch, const WatchCommons *commons)
 }
 
 /* While no free can yet go unseen, so that each print is surely of the object that was sampled. */
-static void take_prints(const Watch *watch, const WatchCommons *commons)
+static void take_prints(const Watch *watch, WatchCommons *commons)
 {
 	const struct heap_watch *shared = watch->shared;
 	uint64_t count = MIN(shared->sampled - watch->sampled_before, RECENT_OBJECTS);
@@ -232,17 +278,18 @@ static int64_t cost_in_span(const Watch *watch)
 	                 (watch->shared->late_cost_ns - watch->late_before));
 }
 
-static double samples_wanted(const WatchCommons *commons, int64_t time_ns)
+static double samples_wanted(WatchCommons *commons, int64_t time_ns)
 {
 	return (double)time_ns / NS_PER_SECOND * SAMPLES_A_SECOND / MAX(commons->samplers, 1);
 }
 
-static void close_window(Watch *watch, const WatchCommons *commons, int64_t now_ns)
+static void close_window(Watch *watch, WatchCommons *commons, int64_t now_ns)
 {
 	struct heap_watch *shared = watch->shared;
 	WindowOutcome *outcome = &watch->outcome;
 
 	take_prints(watch, commons);
+	__atomic_store_n(&watch->closers_ns, 0, __ATOMIC_RELAXED);
 	hand_to_closers(watch, commons, g_steal_pointer(&watch->groups));
 	watch->phase = WATCH_CLOSING;
 	watch->due_ns = now_ns + CLOSING_NS;
@@ -260,12 +307,12 @@ static void close_window(Watch *watch, const WatchCommons *commons, int64_t now_
 
 	set_scale(watch, scale);
 	watch->duty += (1 / scale - watch->duty) / (watch->duty < 1 ? 8 : 1);
-	shared->interval =
-		pacing_interval(shared->interval, shared->sampled - watch->sampled_before,
-	                        MIN(samples_wanted(commons, period_ns), RECENT_OBJECTS));
+	watch->interval =
+		pacing_interval(watch->interval, shared->sampled - watch->sampled_before,
+	                        MIN(samples_wanted(commons, period_ns), RECENT_OBJECTS / 2.0));
 }
 
-static void settle(Watch *watch, const WatchCommons *commons, int64_t now_ns)
+static void settle(Watch *watch, WatchCommons *commons, int64_t now_ns)
 {
 	struct heap_watch *shared = watch->shared;
 	uint64_t cost_ns = shared->cost_ns, sampled = shared->sampled - watch->settled_samples;
@@ -282,13 +329,16 @@ static void settle(Watch *watch, const WatchCommons *commons, int64_t now_ns)
 	watch->is_sampling = sampled;
 	if (!watch_endless_window(watch))
 		return;
+	/* The program cuts it far sooner. This is in case it cannot. */
+	if (cost_ns > shared->allowance_ns + RUNAWAY_COST_NS && !shared->cut_ns)
+		shared->cut_ns = now_ns;
 	shared->allowance_ns = cost_ns + (uint64_t)MAX(watch->pacing.credit_ns, 0);
 	if (sampled)
-		shared->interval = pacing_interval(shared->interval, sampled,
-		                                   samples_wanted(commons, time_ns));
+		set_interval(watch, pacing_interval(watch->interval, sampled,
+		                                    samples_wanted(commons, time_ns)));
 }
 
-static void plan_window(Watch *watch, const WatchCommons *commons, int64_t now_ns)
+static void plan_window(Watch *watch, WatchCommons *commons, int64_t now_ns)
 {
 	const struct heap_watch *shared = watch->shared;
 	WindowOutcome *outcome = &watch->outcome;
@@ -312,15 +362,17 @@ static void plan_window(Watch *watch, const WatchCommons *commons, int64_t now_n
 }
 
 /* It stays open a little past its span, to see the frees of what was allocated last. */
-static int64_t tend_open_window(Watch *watch, const WatchCommons *commons, int64_t now_ns)
+static int64_t tend_open_window(Watch *watch, WatchCommons *commons, int64_t now_ns)
 {
 	const struct heap_watch *shared = watch->shared;
 
 	if (is_endless(watch) && !shared->cut_ns) {
-		if (watch->needs_new_probes && now_ns - watch->probed_ns > LEAST_PROBES_LIFE_NS &&
-		    !set_probes(watch, commons))
-			watch->phase = WATCH_SHUT;
-		return INT64_MAX;
+		if (watch->needs_new_probes && now_ns >= commons->renewal_due_ns) {
+			set_probes(watch, commons);
+			commons->renewal_due_ns =
+				now_ns + TIME_PER_RENEWAL_TIME * (monotonic_ns() - now_ns);
+		}
+		return watch->phase == WATCH_OPEN ? INT64_MAX : watch->due_ns;
 	}
 	int64_t span_ns = watch->window.span_ns, end_ns = watch->opened_ns + span_ns + span_ns / 8;
 
@@ -338,7 +390,7 @@ static int64_t tend_open_window(Watch *watch, const WatchCommons *commons, int64
 	return watch->due_ns;
 }
 
-int64_t watch_tend(Watch *watch, const WatchCommons *commons)
+int64_t watch_tend(Watch *watch, WatchCommons *commons)
 {
 	int64_t now_ns = monotonic_ns(), due_ns = INT64_MAX;
 	bool is_closing = g_atomic_int_get(&watch->closing);
@@ -356,11 +408,16 @@ int64_t watch_tend(Watch *watch, const WatchCommons *commons)
 		else
 			plan_window(watch, commons, now_ns);
 	}
-	if (watch->phase == WATCH_SHUT && now_ns >= watch->due_ns && !watch->is_stopped)
+	if (watch->phase == WATCH_SHUT &&
+	    (watch->is_stopped ? watch->wants_last_window : now_ns >= watch->due_ns)) {
+		/* Taking probes out comes first, and must always find a thread. */
+		if (!g_queue_is_empty(commons->closings) || commons->busy >= MOST_BUSY_THREADS)
+			return now_ns + CLOSING_NS;
 		open_window(watch, commons);
+	}
 	if (watch->phase == WATCH_OPEN)
 		due_ns = tend_open_window(watch, commons, now_ns);
-	else if (!watch->is_stopped)
+	else if (!watch->is_stopped || watch->phase == WATCH_CLOSING)
 		due_ns = watch->due_ns;
 	if (!watch_endless_window(watch))
 		return due_ns;

@@ -8,16 +8,18 @@
 #include "agent/source/heap/windows/probe_plan.h"
 #include "bpf/source/heap/shared.h"
 
-enum { REMEMBERED_WINDOWS = 256 };
+enum { REMEMBERED_WINDOWS = 256, MOST_BUSY_THREADS = 32 };
 
 /* What all watches share. */
 typedef struct {
 	struct sampler_bpf *bpf;
 	struct heap_object *objects;
-	GMutex *lock;      /* it is held, except while probes are being set */
-	GQueue *closings;  /* for watch_take_out() */
-	unsigned rivals;   /* how many watches go by windows */
-	unsigned samplers; /* how many have lately given samples */
+	GMutex *lock;           /* it is held, except while probes are being set */
+	GQueue *closings;       /* for watch_take_out() */
+	unsigned busy;          /* threads that timed windows have taken, or are about to */
+	int64_t renewal_due_ns; /* when an endless window may next get new probes */
+	unsigned rivals;        /* how many watches go by windows */
+	unsigned samplers;      /* how many have lately given samples */
 } WatchCommons;
 
 typedef enum { WATCH_SHUT, WATCH_OPEN, WATCH_CLOSING } WatchPhase;
@@ -34,10 +36,11 @@ typedef struct {
 	pid_t thread; /* by which its probes were set */
 	ProbePlan *plan;
 	bool needs_new_probes;
-	int64_t probed_ns;
 	bool is_dropped;
-	bool is_stopped; /* it samples no more, but an endless window goes on seeing frees */
-	int error;       /* why its probes could not be set, which has ended it */
+	bool is_stopped; /* it opens no more windows */
+	bool wants_last_window;
+	int failures; /* in a row */
+	int error;    /* why its probes could not be set, which has ended it */
 
 	WatchPhase phase;
 	int64_t due_ns;
@@ -47,6 +50,7 @@ typedef struct {
 	struct bpf_link *visitor;
 	int closing;        /* atomic: groups that are on their way out */
 	int64_t closers_ns; /* atomic: their CPU time */
+	int64_t since_ns;
 	int64_t opened_ns;
 	int64_t covered_ns;   /* earlier windows stand for all before this */
 	uint64_t cost_before; /* these three: the shared counts, as the window opened */
@@ -54,6 +58,7 @@ typedef struct {
 	uint64_t sampled_before;
 
 	Pacing pacing;
+	uint64_t interval;
 	clockid_t cpu_clock;
 	int64_t cpu_ns;
 	int64_t cpu_read_ns;
@@ -73,7 +78,7 @@ Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t 
 void watch_free(Watch *watch);
 
 /* Does what is due, and gives when to come again; or 0, if it is dropped and may be freed. */
-int64_t watch_tend(Watch *watch, const WatchCommons *commons);
+int64_t watch_tend(Watch *watch, WatchCommons *commons);
 
 /* The probes go at once, but the kernel then holds the thread for up to a tenth of a second. */
 typedef struct Closing Closing;
@@ -82,6 +87,12 @@ void watch_take_out(Closing *closing);
 /* A forked child has its parent's breakpoints, to no purpose, until they are set anew. */
 void watch_follow_fork(Watch *watch);
 void watch_follow_exit(Watch *watch, pid_t tid);
+
+void watch_wind_down(Watch *watch);
+bool watch_is_winding_down(const Watch *watch);
+
+/* The share of its life that is after its latest window, so that no window stands for it yet. */
+double watch_uncovered(const Watch *watch);
 
 /* The window that has been open without a break up to now, or 0. */
 uint32_t watch_endless_window(const Watch *watch);

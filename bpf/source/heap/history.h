@@ -1,0 +1,129 @@
+/*
+ * Sets a thread's progress in recent windows beside that between them, for the weight of its
+ * samples.
+ *
+ * A window's span is its time less what the probes took. Its stretch is how much of the thread's
+ * ordinary time that is worth. It is more where the thread is a server, which waits less for its
+ * next request when it is slowed. It is less where traps come so thick that they slow the code
+ * between.
+ */
+#pragma once
+
+#include "bpf/source/heap/clocks.h"
+#include "bpf/source/heap/shared.h"
+
+enum {
+	HISTORY_WINDOWS = 64,
+	/* Past this many times the work, the traps blur its CPU time, and its sleeps must tell. */
+	DENSE_DELAY = 4,
+	MAX_STRETCH = 64,
+	LEAST_STRETCH = WEIGHT_UNIT / 8,
+	DELAY_PER_SLOWING = 3,
+	/* So many count for as much as all else that is known. */
+	TELLING_CHORES = 16 * ONE,
+	/* Taking probes out brings page faults. */
+	OWN_CHORES = 16 * ONE,
+};
+
+/* It all fades. */
+struct history {
+	struct progress in_windows;
+	__u64 delay_ns;     /* in those, by probes and by waits for a CPU */
+	__u64 usual_sleeps; /* in those, that were as long as ever */
+	struct progress between;
+	__u64 queued_between_ns;
+};
+
+static __always_inline void fade(__u64 *amount)
+{
+	*amount -= (__u64)((__s64)*amount >> __builtin_ctz(HISTORY_WINDOWS));
+}
+
+static __always_inline void add_pause(struct history *history, const struct clocks *from,
+                                      const struct clocks *to)
+{
+	struct progress pause = progress_between(from, to);
+
+	for (unsigned i = 0; i < sizeof *history / sizeof(__u64); i++)
+		fade((__u64 *)history + i);
+	history->between.time_ns += pause.time_ns;
+	history->between.cpu_ns += pause.cpu_ns;
+	history->between.sleeps += pause.sleeps;
+	history->between.chores += not_below_zero((__s64)pause.chores - OWN_CHORES);
+	history->queued_between_ns += to->queued_ns - from->queued_ns;
+}
+
+static __always_inline __u64 usual_sleep_ns(const struct history *history)
+{
+	const struct progress *usual = &history->between;
+
+	return not_below_zero((__s64)usual->time_ns - usual->cpu_ns) * ONE / (usual->sleeps | 1);
+}
+
+/* From one sleep to the next; very long if that is not known. */
+static __always_inline __u64 usual_run_ns(const struct history *history)
+{
+	return (not_below_zero(history->between.cpu_ns) + 1000000) * ONE /
+	       (history->between.sleeps | 1);
+}
+
+/* For the time from one probe to the next. */
+static __always_inline void add_step(struct history *history, const struct progress *step)
+{
+	__u64 usual_ns = step->sleeps == ONE ? usual_sleep_ns(history) : 0;
+
+	history->in_windows.cpu_ns += step->cpu_ns;
+	history->in_windows.sleeps += step->sleeps;
+	if (step->time_ns - step->cpu_ns - (usual_ns - usual_ns / 10) < usual_ns / 5)
+		history->usual_sleeps += ONE;
+}
+
+static __always_inline __u64 stretch_by_idling(const struct history *history, __u64 allowance_ns)
+{
+	const struct progress *seen = &history->in_windows, *usual = &history->between;
+	__u64 expected_cpu_ns =
+		in_proportion(seen->time_ns, not_below_zero(usual->cpu_ns), usual->time_ns) | 1;
+	__u64 stretch = not_below_zero(seen->cpu_ns) * WEIGHT_UNIT / expected_cpu_ns;
+	/* At most, all its delays came out of its idle time, or all of that went. */
+	__u64 all_absorbed =
+		(seen->time_ns + history->delay_ns) * WEIGHT_UNIT / (seen->time_ns | 1);
+	__u64 never_idle = seen->time_ns * WEIGHT_UNIT / expected_cpu_ns;
+	/* No work piles up in a window for one that sleeps for long, or for a fixed time. */
+	bool sets_own_pace =
+		usual_sleep_ns(history) > allowance_ns || 2 * history->usual_sleeps > seen->sleeps;
+
+	if (history->delay_ns > DENSE_DELAY * expected_cpu_ns)
+		stretch = sets_own_pace ? 0 : all_absorbed;
+	if (stretch > all_absorbed)
+		stretch = all_absorbed;
+	if (stretch > never_idle)
+		stretch = never_idle;
+	return stretch < WEIGHT_UNIT ? WEIGHT_UNIT : at_most(stretch, MAX_STRETCH * WEIGHT_UNIT);
+}
+
+/* Chores keep step with the work. They come unevenly, so they can only correct a likely slowing. */
+static __always_inline __u64 stretch_by_chores(const struct history *history, __u64 otherwise)
+{
+	const struct progress *seen = &history->in_windows, *usual = &history->between;
+	__u64 expected = in_proportion(usual->chores, seen->time_ns, usual->time_ns);
+	__u64 stretch = (seen->chores * WEIGHT_UNIT + TELLING_CHORES * otherwise) /
+	                (expected + TELLING_CHORES);
+	__u64 most_slowing =
+		in_proportion(WEIGHT_UNIT, history->delay_ns / DELAY_PER_SLOWING, seen->time_ns);
+	__u64 least = WEIGHT_UNIT - at_most(most_slowing, WEIGHT_UNIT - LEAST_STRETCH);
+
+	return stretch < least ? least : stretch < otherwise ? stretch : otherwise;
+}
+
+/* These functions are global, so that the verifier goes through each only once. */
+__noinline __u64 find_weight(const struct history *history, __u64 allowance_ns)
+{
+	if (!history)
+		return WEIGHT_UNIT;
+	__u64 unqueued =
+		WEIGHT_UNIT - in_proportion(WEIGHT_UNIT, history->queued_between_ns,
+	                                    history->between.time_ns + history->queued_between_ns);
+
+	return unqueued * WEIGHT_UNIT /
+	       stretch_by_chores(history, stretch_by_idling(history, allowance_ns));
+}
