@@ -102,7 +102,7 @@ class Bench:
 
     def by_heaptrack(self, command: list[object]) -> Counter[str]:
         """Its own tools give no bytes by function, so this adds up its records."""
-        output_of(*command[:2], "heaptrack", "-o", self.folder / "track", *command[2:])
+        output_of("heaptrack", "-o", self.folder / "track", *command)
         texts, places, traces, kinds = [""], [""], [""], []
         totals: Counter[str] = Counter()
         lines = output_of("zstd", "-dc", self.folder / "track.zst").splitlines()
@@ -113,7 +113,7 @@ class Bench:
                 places.append(texts[int(words[2], 16)] if len(words) > 2 else "")
             elif mark == "t":
                 name = places[int(words[0], 16)]
-                traces.append(traces[int(words[1], 16)] if is_wrapper(name) else name)
+                traces.append(traces[int(words[1], 16)] if name.startswith("operator new") else name)
             elif mark == "a":
                 kinds.append((traces[int(words[1], 16)], int(words[0], 16)))
             elif mark == "+":
@@ -173,30 +173,18 @@ class Bench:
         )
 
 
-def is_wrapper(name: str) -> bool:
-    """As stacktap leaves them out of a stack's inner end."""
-    return bool(re.match(r"operator new|_?Py(Mem_|Object_(M|C|Re)alloc)", name))
-
-
 def real_programs(folder: Path) -> dict[str, list[object]]:
-    document = folder / "a.xml"
-    items = (
-        f'<item id="{i}" kind="k{i % 7}"><name>n{i}</name>{"text " * (i % 40)}</item>'
-        for i in range(20_000)
-    )
+    """They allocate thousands of times a second, about a million times, and several million."""
+    document, source = folder / "a.xml", folder / "a.cc"
+    items = (f'<item id="{i}" kind="k{i % 7}"><name>n{i}</name>{"text " * (i % 40)}</item>' for i in range(60_000))
     document.write_text(f"<all>{''.join(items)}</all>")
-    library = Path(os.__file__).parent
+    functions = (f"bool f{i}(std::map<int, T<{i}>> m) {{ return m[1].s == m[2].s; }}" for i in range(150))
+    source.write_text("#include <map>\n#include <string>\ntemplate <int> struct T { std::string s; };\n" + "\n".join(functions))
+    video = "-f", "lavfi", "-i", "testsrc2=s=1280x720:d=10", "-c:v", "libx264", "-f", "null", "-"
     return {
-        "xmllint": ["env", "LC_ALL=C", "xmllint", "--noout", "--repeat", document],
-        "python3-dbg": [
-            "env",
-            "PYTHONMALLOC=malloc",
-            "python3-dbg",
-            "-m",
-            "tabnanny",
-            library / "asyncio",
-            library / "email",
-        ],
+        "ffmpeg": ["ffmpeg", "-nostdin", *video],
+        "clang++": ["clang++", "-O2", "-c", "-o", folder / "a.o", source],
+        "xmllint": ["xmllint", "--noout", "--repeat", document],
     }
 
 
