@@ -113,7 +113,9 @@ class Bench:
                 places.append(texts[int(words[2], 16)] if len(words) > 2 else "")
             elif mark == "t":
                 name = places[int(words[0], 16)]
-                traces.append(traces[int(words[1], 16)] if name.startswith("operator new") else name)
+                traces.append(
+                    traces[int(words[1], 16)] if name.startswith("operator new") else name
+                )
             elif mark == "a":
                 kinds.append((traces[int(words[1], 16)], int(words[0], 16)))
             elif mark == "+":
@@ -168,18 +170,25 @@ class Bench:
                     r"VmHWM:\s*(\d+)", Path(f"/proc/{agent.pid}/status").read_text()
                 )
         found = self.runs.by_leaf(self.trace, "inuse_objects")["hoard"]
-        print(
-            f"\n{objects:,} live objects, {found:,} reported: the agent's peak is {int(peak) / 1e3:.0f} MB"
-        )
+        print(f"\n{objects:,} live objects, {found:,} reported")
+        print(f"  the agent's peak: {int(peak) * 1024 / 1e6:.0f} MB")
 
 
 def real_programs(folder: Path) -> dict[str, list[object]]:
     """They allocate thousands of times a second, about a million times, and several million."""
     document, source = folder / "a.xml", folder / "a.cc"
-    items = (f'<item id="{i}" kind="k{i % 7}"><name>n{i}</name>{"text " * (i % 40)}</item>' for i in range(60_000))
+    items = (
+        f'<item id="{i}" kind="k{i % 7}"><name>n{i}</name>{"text " * (i % 40)}</item>'
+        for i in range(60_000)
+    )
     document.write_text(f"<all>{''.join(items)}</all>")
-    functions = (f"bool f{i}(std::map<int, T<{i}>> m) {{ return m[1].s == m[2].s; }}" for i in range(150))
-    source.write_text("#include <map>\n#include <string>\ntemplate <int> struct T { std::string s; };\n" + "\n".join(functions))
+    functions = (
+        f"bool f{i}(std::map<int, T<{i}>> m) {{ return m[1].s == m[2].s; }}" for i in range(150)
+    )
+    source.write_text(
+        "#include <map>\n#include <string>\ntemplate <int> struct T { std::string s; };\n"
+        + "\n".join(functions)
+    )
     video = "-f", "lavfi", "-i", "testsrc2=s=1280x720:d=10", "-c:v", "libx264", "-f", "null", "-"
     return {
         "ffmpeg": ["ffmpeg", "-nostdin", *video],

@@ -107,7 +107,7 @@ def found_in(trace, *options):
 
 
 def check_each_form(guest, *options):
-    """What a guest's script has left. An emulated trap is slow, so only a few calls are afforded."""
+    """What a guest's script has left. An emulated trap is slow, so it makes few calls."""
     truth = read_truth((guest / "heap.txt").read_text().splitlines()[1])
     found = by_leaf(guest / "heap.stk", "alloc_space", *options)
 

@@ -106,8 +106,8 @@ static __always_inline __u64 stretch_by_chores(const struct history *history, __
 {
 	const struct progress *seen = &history->in_windows, *usual = &history->between;
 	__u64 expected = in_proportion(usual->chores, seen->time_ns, usual->time_ns);
-	__u64 stretch = (seen->chores * WEIGHT_UNIT + TELLING_CHORES * otherwise) /
-	                (expected + TELLING_CHORES);
+	__u64 stretch = (seen->chores + TELLING_CHORES) * WEIGHT_UNIT /
+	                (expected + TELLING_CHORES * WEIGHT_UNIT / otherwise);
 	__u64 most_slowing =
 		in_proportion(WEIGHT_UNIT, history->delay_ns / DELAY_PER_SLOWING, seen->time_ns);
 	__u64 least = WEIGHT_UNIT - at_most(most_slowing, WEIGHT_UNIT - LEAST_STRETCH);

@@ -16,8 +16,6 @@ static const struct {
 } SHARES[WATCH_KINDS] = { [WATCH_MALLOC] = { 0.032, 0.0175 }, [WATCH_MMAP] = { 0.008, 0.0025 } };
 
 #define SETTLING_INTERVAL_NS (100 * NS_PER_MS)
-/* For the target to get back a CPU that this thread has taken from it. */
-#define LEAD_NS (50 * NS_PER_US)
 #define LEAST_WAIT_NS (500 * NS_PER_US)
 #define LONGEST_EXTENSION_NS (100 * NS_PER_MS)
 #define RUNAWAY_COST_NS (10 * NS_PER_MS)
@@ -251,7 +249,7 @@ static void open_window(Watch *watch, WatchCommons *commons)
 		watch->window.allowance_ns + (is_endless(watch) ? shared->cost_ns : 0);
 	if (!is_endless(watch))
 		visit_threads(watch, commons);
-	watch->opened_ns = monotonic_ns() + (is_endless(watch) ? 0 : LEAD_NS);
+	watch->opened_ns = monotonic_ns();
 	__atomic_store_n(&shared->opens_ns, watch->opened_ns, __ATOMIC_RELEASE);
 }
 
