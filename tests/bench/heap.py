@@ -110,7 +110,8 @@ class Bench:
             if mark == "s":
                 texts.append(" ".join(words[1:]))
             elif mark == "i":
-                places.append(texts[int(words[2], 16)] if len(words) > 2 else "")
+                module = Path(texts[int(words[1], 16)]).name
+                places.append(texts[int(words[2], 16)] if len(words) > 2 else library_of(module))
             elif mark == "t":
                 name = places[int(words[0], 16)]
                 traces.append(
@@ -126,12 +127,14 @@ class Bench:
     def heaptrack(self) -> None:
         for title, command in real_programs(self.folder).items():
             theirs = self.by_heaptrack(command)
-            ours = []
+            ours: list[Counter[str]] = []
             for _ in range(self.rounds):
                 output_of(self.agent, "--heap", "-o", self.trace, "--overwrite", "--", *command)
-                ours.append(self.runs.by_leaf(self.trace, "alloc_space"))
-            print(f"\n{title}: named functions, MB by heaptrack; alloc_space over that")
-            for name, size in [row for row in theirs.most_common() if row[0]][:5]:
+                ours.append(Counter())
+                for name, size in self.runs.by_leaf(self.trace, "alloc_space").items():
+                    ours[-1][library_of(name) if "+0x" in name else name] += size
+            print(f"\n{title}: MB by heaptrack; alloc_space over that")
+            for name, size in theirs.most_common(5):
                 ratios = [found[name] / size for found in ours]
                 print(f"  {name[:50]:<52}{size / 1e6:<10.1f}{spread(ratios)}", flush=True)
 
@@ -172,6 +175,11 @@ class Bench:
         found = self.runs.by_leaf(self.trace, "inuse_objects")["hoard"]
         print(f"\n{objects:,} live objects, {found:,} reported")
         print(f"  the agent's peak: {int(peak) * 1024 / 1e6:.0f} MB")
+
+
+def library_of(name: str) -> str:
+    """Functions that have no name are added up by this."""
+    return re.split(r"\.so|\+0x", name)[0]
 
 
 def real_programs(folder: Path) -> dict[str, list[object]]:

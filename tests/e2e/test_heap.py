@@ -1,6 +1,8 @@
 """--heap: what is allocated and what is still in use, set beside what the program says."""
 
 import os
+import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -113,10 +115,13 @@ def test_a_program_with_no_allocator_to_find_still_gets_its_cpu_profile(tmp_path
     assert sum(folded(tmp_path / "a.stk", "--metric", "samples").values()) > 300
 
 
-def test_a_killed_agent_leaves_no_breakpoint(folder, tmp_path):
+def test_the_agent_cannot_be_suspended_and_when_killed_leaves_no_breakpoint(folder, tmp_path):
     with started(*build_heap(folder, "glibc"), 0.1, "busy", 0, "churn", "by_") as target:
-        with running(AGENT, "--heap", "-p", target.pid, "-o", tmp_path / "a.stk"):
+        with running(AGENT, "--heap", "-p", target.pid, "-o", tmp_path / "a.stk") as watcher:
             wait_for_probes(target.pid)
+            watcher.send_signal(signal.SIGTSTP)
+            time.sleep(0.05)
+            assert "(stopped)" not in Path(f"/proc/{watcher.pid}/status").read_text()
         wait_until(lambda: not has_breakpoints(target.pid), "the breakpoints to go")
 
         assert play(target)["churn"].objects > 0

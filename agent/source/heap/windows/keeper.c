@@ -2,6 +2,7 @@
 
 #include <bpf/libbpf.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 
@@ -131,6 +132,9 @@ Keeper *keeper_new(Sampler *sampler, struct heap_object *objects)
 	keeper->shared = shared;
 	keeper->bell = bell;
 	keeper->nudge = fd_steal(&nudge);
+	/* Stopped by its terminal, the agent would leave a target with its probes in. */
+	signal(SIGTSTP, SIG_IGN);
+	signal(SIGTTOU, SIG_IGN);
 	keeper->farewell = g_async_queue_new();
 	keeper->threads = g_thread_pool_new(take_turn, keeper, MAX_THREADS, FALSE, NULL);
 	g_thread_pool_push(keeper->threads, keeper, NULL);
