@@ -44,7 +44,7 @@ static int64_t tend_all(Keeper *keeper)
 			continue;
 		}
 		earliest_ns = earliest_ns ? MIN(earliest_ns, due_ns) : due_ns;
-		busy += g_atomic_int_get(&watch->closing) +
+		busy += g_atomic_int_get(&watch->probes.closing) +
 		        (watch->phase == WATCH_OPEN && !watch_endless_window(watch));
 		rivals += !watch->error && !watch_endless_window(watch);
 		samplers += watch->is_sampling && i % WATCH_KINDS == WATCH_MALLOC;
@@ -100,7 +100,7 @@ static void take_turn(G_GNUC_UNUSED void *job, void *context)
 		return;
 	}
 	g_thread_pool_push(keeper->threads, keeper, NULL);
-	watch_take_out(closing);
+	closing_finish(closing);
 }
 
 static int hear_bell(G_GNUC_UNUSED void *context, G_GNUC_UNUSED void *record,
@@ -124,10 +124,8 @@ Keeper *keeper_new(Sampler *sampler, struct heap_object *objects)
 	Keeper *keeper = g_new0(Keeper, 1);
 
 	keeper->commons = (WatchCommons){
-		.bpf = bpf,
+		.probes = { bpf, &keeper->lock, &keeper->closings },
 		.objects = objects,
-		.lock = &keeper->lock,
-		.closings = &keeper->closings,
 	};
 	keeper->shared = shared;
 	keeper->bell = bell;
@@ -187,9 +185,9 @@ Watch *keeper_add(Keeper *keeper, enum watch_kind kind, pid_t pid, uint32_t heap
 void keeper_replace_plan(Keeper *keeper, Watch *watch, ProbePlan *plan)
 {
 	g_mutex_lock(&keeper->lock);
-	watch->needs_new_probes |= probe_plan_digest(plan) != probe_plan_digest(watch->plan);
-	probe_plan_unref(watch->plan);
-	watch->plan = plan;
+	watch->probes.is_stale |= probe_plan_digest(plan) != probe_plan_digest(watch->probes.plan);
+	probe_plan_unref(watch->probes.plan);
+	watch->probes.plan = plan;
 	unlock_and_nudge(keeper);
 }
 

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "agent/capture/sampler.h"
-#include "agent/probe/probe_group.h"
 #include "agent/process/procfs.h"
 #include "agent/source/heap/books/print.h"
 #include "bpf/skeleton.h"
@@ -34,11 +33,6 @@ enum {
 	MOST_FAILURES = 3
 };
 
-struct Closing {
-	Watch *watch;
-	ProbeGroup *group;
-};
-
 /* How many CPUs the process has kept busy since the last time. */
 static double read_cpu_use(Watch *watch, int64_t now_ns)
 {
@@ -62,9 +56,7 @@ Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t 
 
 	*shared = (struct heap_watch){ .heap = heap, .window = shared->window };
 	watch->shared = shared;
-	watch->index = index;
-	watch->pid = pid;
-	watch->plan = plan;
+	watch->probes = (ProbeHolder){ .pid = pid, .index = index, .plan = plan };
 	watch->pacing = pacing_new(SHARES[index % WATCH_KINDS].share,
 	                           SHARES[index % WATCH_KINDS].least_share);
 	watch->window = pacing_plan(&watch->pacing, 0);
@@ -78,7 +70,7 @@ Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t 
 
 void watch_free(Watch *watch)
 {
-	probe_plan_unref(watch->plan);
+	probe_plan_unref(watch->probes.plan);
 	bpf_link__destroy(watch->visitor);
 	g_free(watch);
 }
@@ -88,20 +80,16 @@ static bool is_endless(const Watch *watch)
 	return watch->window.span_ns == ENDLESS_SPAN_NS;
 }
 
-static bool is_in_bulk(const Watch *watch)
-{
-	return probes_come_in_bulk() && watch->thread == watch->pid;
-}
-
 void watch_follow_fork(Watch *watch)
 {
-	watch->needs_new_probes |= is_in_bulk(watch);
+	watch->probes.is_stale |= probe_holder_is_in_bulk(&watch->probes);
 }
 
 /* The kernel knows the process by that thread, and may now take the probes out at any time. */
 void watch_follow_exit(Watch *watch, pid_t tid)
 {
-	if (tid == watch->thread && watch_endless_window(watch) && procfs_live_thread(watch->pid))
+	if (tid == watch->probes.thread && watch_endless_window(watch) &&
+	    procfs_live_thread(watch->probes.pid))
 		watch->shared->cut_ns = monotonic_ns();
 }
 
@@ -154,72 +142,31 @@ static void set_scale(Watch *watch, double scale)
 	watch->scales[window % REMEMBERED_WINDOWS] = (WindowScale){ window, (float)scale };
 }
 
-void watch_take_out(Closing *closing)
+static bool set_probes(Watch *watch, const WatchCommons *commons)
 {
-	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	int cause = probe_holder_set(&watch->probes, &commons->probes, watch->shared);
 
-	probe_group_free(closing->group);
-	__atomic_fetch_add(&closing->watch->closers_ns,
-	                   clock_ns(CLOCK_THREAD_CPUTIME_ID) - before_ns, __ATOMIC_RELAXED);
-	g_atomic_int_dec_and_test(&closing->watch->closing);
-	g_free(closing);
-}
-
-static void hand_to_closers(Watch *watch, WatchCommons *commons, GPtrArray *groups)
-{
-	while (groups && groups->len) {
-		Closing closing = { watch, g_ptr_array_steal_index(groups, 0) };
-
-		g_atomic_int_inc(&watch->closing);
-		g_queue_push_tail(commons->closings, g_memdup2(&closing, sizeof closing));
-	}
-	g_clear_pointer(&groups, g_ptr_array_unref);
-}
-
-/* The probes that were there go only when the new ones count. */
-static bool set_probes(Watch *watch, WatchCommons *commons)
-{
-	watch->thread = procfs_live_thread(watch->pid);
-	PlanTarget target = { bpf_program__fd(commons->bpf->progs.watch_heap),
-		              bpf_program__fd(commons->bpf->progs.watch_heap_singly),
-		              is_in_bulk(watch),
-		              watch->pid,
-		              watch->index,
-		              (watch->shared->generation + 1) % HEAP_GENERATIONS };
-	ProbePlan *plan = probe_plan_ref(watch->plan);
-	GPtrArray *old = watch->groups;
-
-	watch->needs_new_probes = false;
-	g_mutex_unlock(commons->lock);
-	GPtrArray *groups = probe_plan_set(plan, &target);
-	int cause = groups ? 0 : errno;
-
-	watch->shared->generation = target.generation;
-	probe_plan_unref(plan);
-	g_mutex_lock(commons->lock);
-	watch->groups = groups;
-	watch->failures = groups ? 0 : watch->failures + 1;
+	watch->failures = cause ? watch->failures + 1 : 0;
 	if (cause == EPERM || cause == EACCES || watch->failures == MOST_FAILURES)
 		watch->error = cause;
-	if (!groups) {
+	if (cause) {
 		watch->phase = WATCH_SHUT;
 		watch->due_ns = monotonic_ns() + RETRY_NS;
 	}
-	hand_to_closers(watch, commons, old);
-	return groups;
+	return !cause;
 }
 
 /* Gives how much of its span the slowest thread has to go. */
-static int64_t visit_threads(Watch *watch, WatchCommons *commons)
+static int64_t visit_threads(Watch *watch, const WatchCommons *commons)
 {
-	union bpf_iter_link_info which = { .task.pid = watch->pid };
+	union bpf_iter_link_info which = { .task.pid = watch->probes.pid };
 	LIBBPF_OPTS(bpf_iter_attach_opts, options, .link_info = &which,
 	            .link_info_len = sizeof which);
 
 	if (!watch->visitor)
-		watch->visitor =
-			bpf_program__attach_iter(commons->bpf->progs.visit_heap_thread, &options);
-	commons->bpf->bss->visited_watch = watch->index;
+		watch->visitor = bpf_program__attach_iter(
+			commons->probes.bpf->progs.visit_heap_thread, &options);
+	commons->probes.bpf->bss->visited_watch = watch->probes.index;
 	watch->shared->span_to_go_ns = 0;
 	if (watch->visitor)
 		sampler_iterate(watch->visitor);
@@ -254,11 +201,11 @@ static void open_window(Watch *watch, WatchCommons *commons)
 }
 
 /* While no free can yet go unseen, so that each print is surely of the object that was sampled. */
-static void take_prints(const Watch *watch, WatchCommons *commons)
+static void take_prints(const Watch *watch, const WatchCommons *commons)
 {
 	const struct heap_watch *shared = watch->shared;
 	uint64_t count = MIN(shared->sampled - watch->sampled_before, RECENT_OBJECTS);
-	ProcessMemory memory = process_memory_of(watch->pid);
+	ProcessMemory memory = process_memory_of(watch->probes.pid);
 
 	for (uint64_t i = shared->sampled - count; count--; i++) {
 		struct heap_object *object =
@@ -276,19 +223,19 @@ static int64_t cost_in_span(const Watch *watch)
 	                 (watch->shared->late_cost_ns - watch->late_before));
 }
 
-static double samples_wanted(WatchCommons *commons, int64_t time_ns)
+static double samples_wanted(const WatchCommons *commons, int64_t time_ns)
 {
 	return (double)time_ns / NS_PER_SECOND * SAMPLES_A_SECOND / MAX(commons->samplers, 1);
 }
 
-static void close_window(Watch *watch, WatchCommons *commons, int64_t now_ns)
+static void close_window(Watch *watch, const WatchCommons *commons, int64_t now_ns)
 {
 	struct heap_watch *shared = watch->shared;
 	WindowOutcome *outcome = &watch->outcome;
 
 	take_prints(watch, commons);
-	__atomic_store_n(&watch->closers_ns, 0, __ATOMIC_RELAXED);
-	hand_to_closers(watch, commons, g_steal_pointer(&watch->groups));
+	__atomic_store_n(&watch->probes.closing_ns, 0, __ATOMIC_RELAXED);
+	probe_holder_release(&watch->probes, &commons->probes);
 	watch->phase = WATCH_CLOSING;
 	watch->due_ns = now_ns + CLOSING_NS;
 	watch->has_gaps |= shared->seen_at_cut_ns != 0;
@@ -310,7 +257,7 @@ static void close_window(Watch *watch, WatchCommons *commons, int64_t now_ns)
 	                        MIN(samples_wanted(commons, period_ns), RECENT_OBJECTS / 2.0));
 }
 
-static void settle(Watch *watch, WatchCommons *commons, int64_t now_ns)
+static void settle(Watch *watch, const WatchCommons *commons, int64_t now_ns)
 {
 	struct heap_watch *shared = watch->shared;
 	uint64_t cost_ns = shared->cost_ns, sampled = shared->sampled - watch->settled_samples;
@@ -336,14 +283,14 @@ static void settle(Watch *watch, WatchCommons *commons, int64_t now_ns)
 		                                    samples_wanted(commons, time_ns)));
 }
 
-static void plan_window(Watch *watch, WatchCommons *commons, int64_t now_ns)
+static void plan_window(Watch *watch, const WatchCommons *commons, int64_t now_ns)
 {
 	const struct heap_watch *shared = watch->shared;
 	WindowOutcome *outcome = &watch->outcome;
 	double threads = MAX(watch->pacing.cpus, 1);
 
 	outcome->late_ns = (int64_t)(shared->late_cost_ns - watch->late_before);
-	outcome->agent_ns += __atomic_exchange_n(&watch->closers_ns, 0, __ATOMIC_RELAXED);
+	outcome->agent_ns += __atomic_exchange_n(&watch->probes.closing_ns, 0, __ATOMIC_RELAXED);
 	watch->covered_ns =
 		is_endless(watch)
 			? (int64_t)shared->cut_ns + (int64_t)((double)outcome->late_ns / threads)
@@ -365,7 +312,7 @@ static int64_t tend_open_window(Watch *watch, WatchCommons *commons, int64_t now
 	const struct heap_watch *shared = watch->shared;
 
 	if (is_endless(watch) && !shared->cut_ns) {
-		if (watch->needs_new_probes && now_ns >= commons->renewal_due_ns) {
+		if (watch->probes.is_stale && now_ns >= commons->renewal_due_ns) {
 			set_probes(watch, commons);
 			commons->renewal_due_ns =
 				now_ns + TIME_PER_RENEWAL_TIME * (monotonic_ns() - now_ns);
@@ -391,17 +338,17 @@ static int64_t tend_open_window(Watch *watch, WatchCommons *commons, int64_t now
 int64_t watch_tend(Watch *watch, WatchCommons *commons)
 {
 	int64_t now_ns = monotonic_ns(), due_ns = INT64_MAX;
-	bool is_closing = g_atomic_int_get(&watch->closing);
+	bool is_closing = g_atomic_int_get(&watch->probes.closing);
 
 	if (watch->is_dropped) {
-		hand_to_closers(watch, commons, g_steal_pointer(&watch->groups));
-		return g_atomic_int_get(&watch->closing) ? now_ns + CLOSING_NS : 0;
+		probe_holder_release(&watch->probes, &commons->probes);
+		return g_atomic_int_get(&watch->probes.closing) ? now_ns + CLOSING_NS : 0;
 	}
 	if (watch->error)
 		return INT64_MAX;
 	if (watch->phase == WATCH_CLOSING && now_ns >= watch->due_ns) {
 		/* In bulk they are out at once, and the closers only wait. */
-		if (is_closing && !is_in_bulk(watch))
+		if (is_closing && !probe_holder_is_in_bulk(&watch->probes))
 			watch->due_ns = now_ns + SETTLING_INTERVAL_NS;
 		else
 			plan_window(watch, commons, now_ns);
@@ -409,7 +356,8 @@ int64_t watch_tend(Watch *watch, WatchCommons *commons)
 	if (watch->phase == WATCH_SHUT &&
 	    (watch->is_stopped ? watch->wants_last_window : now_ns >= watch->due_ns)) {
 		/* Taking probes out comes first, and must always find a thread. */
-		if (!g_queue_is_empty(commons->closings) || commons->busy >= MOST_BUSY_THREADS)
+		if (!g_queue_is_empty(commons->probes.closings) ||
+		    commons->busy >= MOST_BUSY_THREADS)
 			return now_ns + CLOSING_NS;
 		open_window(watch, commons);
 	}

@@ -5,17 +5,14 @@
 #pragma once
 
 #include "agent/source/heap/windows/pacing.h"
-#include "agent/source/heap/windows/probe_plan.h"
-#include "bpf/source/heap/shared.h"
+#include "agent/source/heap/windows/probe_holder.h"
 
 enum { REMEMBERED_WINDOWS = 256, MOST_BUSY_THREADS = 32 };
 
 /* What all watches share. */
 typedef struct {
-	struct sampler_bpf *bpf;
+	ProbeCommons probes;
 	struct heap_object *objects;
-	GMutex *lock;           /* it is held, except while probes are being set */
-	GQueue *closings;       /* for watch_take_out() */
 	unsigned busy;          /* threads that timed windows have taken, or are about to */
 	int64_t renewal_due_ns; /* when an endless window may next get new probes */
 	unsigned rivals;        /* how many watches go by windows */
@@ -31,11 +28,7 @@ typedef struct {
 
 typedef struct {
 	struct heap_watch *shared;
-	uint32_t index;
-	pid_t pid;
-	pid_t thread; /* by which its probes were set */
-	ProbePlan *plan;
-	bool needs_new_probes;
+	ProbeHolder probes;
 	bool is_dropped;
 	bool is_stopped; /* it opens no more windows */
 	bool wants_last_window;
@@ -46,10 +39,7 @@ typedef struct {
 	int64_t due_ns;
 	WindowPlan window;
 	WindowOutcome outcome;
-	GPtrArray *groups;
 	struct bpf_link *visitor;
-	int closing;        /* atomic: groups that are on their way out */
-	int64_t closers_ns; /* atomic: their CPU time */
 	int64_t since_ns;
 	int64_t opened_ns;
 	int64_t covered_ns;   /* earlier windows stand for all before this */
@@ -79,10 +69,6 @@ void watch_free(Watch *watch);
 
 /* Does what is due, and gives when to come again; or 0, if it is dropped and may be freed. */
 int64_t watch_tend(Watch *watch, WatchCommons *commons);
-
-/* The probes go at once, but the kernel then holds the thread for up to a tenth of a second. */
-typedef struct Closing Closing;
-void watch_take_out(Closing *closing);
 
 /* A forked child has its parent's breakpoints, to no purpose, until they are set anew. */
 void watch_follow_fork(Watch *watch);
