@@ -44,4 +44,4 @@ if (($#)); then
 fi
 # One more than a small machine's CPUs, since many tests wait.
 "${pytest[@]}" -m "$usual and not sampled and not surroundings" --numprocesses=3 --dist=loadfile
-tests/second_try.sh "${pytest[@]}" -m "$chosen and sampled" --ignore=tests/e2e/test_kernels.py
+tests/second_try.sh "${pytest[@]}" -m "$usual and sampled" --ignore=tests/e2e/test_kernels.py

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pytest
 from harness import TOOLS, compile_workload, run, running
 
+pytestmark = pytest.mark.thorough
 JEMALLOC, TCMALLOC = "libjemalloc.so.2", "libtcmalloc_minimal.so.4"
 # The allocator's name, and the compiler, its flags and a library to preload.
 BUILDS = {

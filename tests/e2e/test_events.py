@@ -70,6 +70,7 @@ def test_agrees_with_perf(tmp_path, workload, fresh, event):
 
 
 @pytest.mark.sampled
+@pytest.mark.thorough
 def test_a_system_call_a_period_and_a_modifier(fresh):
     calls, tenths = stacks_of(fresh, GETPPID), stacks_of(fresh, "minor-faults")
     in_kernel = folded(fresh, "--metric", "faults:k", "--annotate")
@@ -81,6 +82,7 @@ def test_a_system_call_a_period_and_a_modifier(fresh):
 
 
 @pytest.mark.sampled
+@pytest.mark.thorough
 def test_a_flood_is_throttled_and_its_total_stays_right(tmp_path, workload):
     trace = record(tmp_path / "a.stk", "--event", CALLS, "--", workload, "calls", 2_000_000)
     stacks, facts = stacks_of(trace, CALLS), info(trace, "--metric", CALLS)
@@ -95,6 +97,7 @@ def test_a_flood_is_throttled_and_its_total_stays_right(tmp_path, workload):
 
 
 @pytest.mark.sampled
+@pytest.mark.thorough
 def test_an_agent_that_falls_behind_keeps_room_for_the_clock(tmp_path, workload):
     """The new program is unknown to the stopped agent, so each sample has a copy of its stack."""
     trace = tmp_path / "a.stk"
@@ -113,6 +116,7 @@ def test_an_agent_that_falls_behind_keeps_room_for_the_clock(tmp_path, workload)
 
 
 @pytest.mark.sampled
+@pytest.mark.thorough
 def test_samples_inside_each_other_keep_their_stacks(tmp_path, workload):
     """The clock and a counter interrupt the walks at faults and under the lock of the mappings."""
     events = "faults", "mmap_lock:mmap_lock_acquire_returned", "cpu-clock/100000"
@@ -129,6 +133,7 @@ def test_samples_inside_each_other_keep_their_stacks(tmp_path, workload):
 
 
 @pytest.mark.sampled
+@pytest.mark.thorough
 def test_the_faults_of_our_own_reads_are_left_out(tmp_path, workload):
     event = "exceptions:page_fault_kernel"
     trace = record(tmp_path / "a.stk", *asking_for(event, "faults"), "--", workload, 1)
@@ -139,6 +144,7 @@ def test_the_faults_of_our_own_reads_are_left_out(tmp_path, workload):
 
 
 @pytest.mark.sampled
+@pytest.mark.thorough
 def test_an_interrupt_is_not_charged_to_the_code_that_it_hits(tmp_path, workload):
     event = "timer:hrtimer_expire_entry"
     trace = record(tmp_path / "a.stk", "--event", event, "--", workload, "faults", 50_000)
@@ -160,6 +166,7 @@ hoard()
 
 
 @pytest.mark.sampled
+@pytest.mark.thorough
 def test_record_passes_it_on_and_stacks_have_a_runtimes_frames(tmp_path):
     output = tmp_path / "a.folded"
     options = "--event", "faults", "--metric", "faults", "-o", output

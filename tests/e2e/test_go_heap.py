@@ -11,7 +11,7 @@ from go_programs import STRIPPED, names_of
 from harness import agent, folded, info
 from recording import agent_arguments, record, recording
 
-pytestmark = pytest.mark.sampled
+pytestmark = [pytest.mark.sampled, pytest.mark.thorough]
 # So that chance moves the sums by about 1%.
 FINE_RATE = "rate 8192"
 

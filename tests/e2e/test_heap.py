@@ -53,6 +53,7 @@ def test_each_way_to_allocate_is_exact_while_all_is_followed(folder, tmp_path, a
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.thorough
 def test_a_leak_has_its_whole_stack(folder, tmp_path, language):
     trace = tmp_path / "a.stk"
     truth = record_heap(trace, *build_leak(folder, language), 200, 1)
@@ -66,6 +67,7 @@ def test_a_leak_has_its_whole_stack(folder, tmp_path, language):
 
 
 @pytest.mark.parametrize("allocator", ["glibc", "jemalloc"])
+@pytest.mark.thorough
 def test_in_windows_nothing_that_was_freed_unseen_is_in_use(folder, tmp_path, allocator):
     trace, habits = tmp_path / "a.stk", ("churn", "leak", "ring", "dropped")
     truth = record_heap(trace, *build_heap(folder, allocator), 2.5, "sleeps", 200, *habits)
@@ -80,6 +82,7 @@ def test_in_windows_nothing_that_was_freed_unseen_is_in_use(folder, tmp_path, al
     assert held["ring"] < 2 * truth["ring"].held < truth["ring"].allocated
 
 
+@pytest.mark.thorough
 def test_a_range_has_what_was_allocated_in_it_and_a_command_what_it_held_at_its_end(
     folder, tmp_path
 ):
@@ -94,6 +97,7 @@ def test_a_range_has_what_was_allocated_in_it_and_a_command_what_it_held_at_its_
     assert 0 < early["by_malloc"] < whole
 
 
+@pytest.mark.thorough
 def test_what_a_process_held_goes_with_its_exec(tmp_path):
     trace = tmp_path / "a.stk"
     script = (
@@ -107,6 +111,7 @@ def test_what_a_process_held_goes_with_its_exec(tmp_path):
     assert totals["inuse_space"] < 1_000_000
 
 
+@pytest.mark.thorough
 def test_a_program_with_no_allocator_to_find_still_gets_its_cpu_profile(tmp_path):
     program = compile_workload("named.c", tmp_path / "bare", "-DNAME=first", "-static", "-s")
     result = agent("--heap", "-F", 999, "-o", tmp_path / "a.stk", "--", program, 900)
@@ -144,6 +149,7 @@ def test_a_child_that_is_no_target_loses_the_breakpoints_that_it_inherits(tmp_pa
             assert has_breakpoints(parent.pid)
 
 
+@pytest.mark.thorough
 def test_a_process_whose_main_thread_has_ended(folder, tmp_path):
     trace = tmp_path / "a.stk"
     with started(*build_heap(folder, "glibc"), 0.1, "thread", 0, "by_malloc") as target:

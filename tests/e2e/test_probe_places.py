@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from harness import ROOT, TOOLS, compile_workload, run
 
+pytestmark = pytest.mark.thorough
 LIBRARIES = Path("/usr/lib/x86_64-linux-gnu")
 ALLOCATORS = {
     "glibc": LIBRARIES / "libc.so.6",
