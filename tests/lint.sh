@@ -29,6 +29,8 @@ tidy() {
 packaging/install-dependencies.sh lint
 tests/build.sh build # clang-tidy needs the compile commands and the generated headers
 
+python_headers=$(/usr/bin/python3 -c 'import sysconfig; print(sysconfig.get_path("include"))')
+
 check clang-format on_files '*.[ch]' '*.cc' '*.cpp' -- clang-format --dry-run --Werror
 check black on_files '*.py' -- black --check --diff --quiet
 check flake8 on_files '*.py' -- flake8
@@ -39,7 +41,7 @@ check shellcheck on_files '*.sh' '*.bash' .ci/run -- shellcheck --external-sourc
 check "eslint and tsc" npm run --silent lint
 # Some workloads use attributes that only gcc has, and Java's need a JDK's headers.
 check clang-tidy tidy '*.c' '*.cc' ':!bpf' ':!tests/workloads/java' ':!tests/workloads/*_arm64.c' -- -n 4 -P "$(nproc)" clang-tidy --quiet -p build \
-	--extra-arg=-Wno-unknown-attributes
+	--extra-arg=-Wno-unknown-attributes --extra-arg="-isystem$python_headers"
 check "clang-tidy on arm64's workloads" tidy 'tests/workloads/*_arm64.c' -- -I FILE \
 	clang-tidy --quiet FILE -- -target aarch64-linux-gnu -D_GNU_SOURCE
 for processor in x86:x86_64 arm64:aarch64; do

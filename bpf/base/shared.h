@@ -259,7 +259,7 @@ struct raw_sample {
 			__u32 unseen_us; /* since a visit last found it waiting */
 		} woken;                 /* for RAW_WAKER */
 		struct sampled_event event;
-		__u32 object;            /* for RAW_ALLOCATION: its slot */
+		__u32 object; /* for RAW_ALLOCATION: its slot */
 	};
 	__u32 table; /* the mappings that the walk used */
 	__u16 user_count;

@@ -33,8 +33,8 @@ TEST(probes_take_their_share_however_fast_the_target_allocates)
 {
 	int windows;
 
-	for (double cost_per_work = 0.2; cost_per_work < 40; cost_per_work *= 5) {
-		assert_float_equal(cost_of_a_minute(cost_per_work, 1, NS_PER_MS / 10, &windows),
+	for (int fifths = 1; fifths < 200; fifths *= 5) {
+		assert_float_equal(cost_of_a_minute(fifths / 5.0, 1, NS_PER_MS / 10, &windows),
 		                   0.038, 0.004);
 		assert_in_range(windows, 10 * 60, 25 * 60);
 	}

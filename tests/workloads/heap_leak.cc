@@ -21,7 +21,7 @@ extern "C" __attribute__((noinline)) void churn(long requests)
 	sink = replies.data();
 	// An allocation that throws never returns, and must not hide the next.
 	try {
-		sink = new char[~0UL >> 2];
+		sink = new char[~0UL >> 8];
 	} catch (const std::bad_alloc &) {
 		sink = nullptr;
 	}

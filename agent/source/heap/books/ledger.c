@@ -1,6 +1,5 @@
 #include "agent/source/heap/books/ledger.h"
 
-#include <math.h>
 #include <unistd.h>
 
 #include "agent/source/heap/books/print.h"
@@ -341,15 +340,16 @@ static void thin(Ledger *ledger, double least_bytes)
 
 void ledgers_thin(Books *books)
 {
+	static const double STEPS[] = { 64, 8, 2, 1.15 };
 	double excess = MAX((double)books->object_count / MOST_OBJECTS,
 	                    (double)books->stacks.frame_count / MOST_FRAMES);
 	double least_bytes = 1, wanted = (double)books->object_count / excess * 0.8;
 
 	if (excess <= 1)
 		return;
-	for (double step = 64; step > 1.1; step = sqrt(step))
-		while (count_thinned(books, least_bytes * step) > wanted)
-			least_bytes *= step;
+	for (size_t i = 0; i < G_N_ELEMENTS(STEPS); i++)
+		while (count_thinned(books, least_bytes * STEPS[i]) > wanted)
+			least_bytes *= STEPS[i];
 	for (guint i = 0; i < books->ledgers->len; i++)
 		thin(books->ledgers->pdata[i], least_bytes);
 }

@@ -200,7 +200,7 @@ void keeper_follow_fork(Keeper *keeper, Watch *watch)
 
 void keeper_follow_exit(Keeper *keeper, Watch *watch, pid_t tid)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
 
 	watch_follow_exit(watch, tid);
 }
@@ -214,7 +214,7 @@ void keeper_drop(Keeper *keeper, Watch *watch)
 
 static bool is_any_winding_down(Keeper *keeper)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
 
 	for (size_t i = 0; i < keeper->end; i++)
 		if (keeper->watches[i] && watch_is_winding_down(keeper->watches[i]))
@@ -237,7 +237,7 @@ void keeper_wind_down(Keeper *keeper)
 
 WatchReport keeper_report(Keeper *keeper, const Watch *watch)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
 
 	return (WatchReport){ watch->shared->cut_ns ? 0 : watch_endless_window(watch), watch->duty,
 		              watch_uncovered(watch), watch->has_gaps, watch->error };
@@ -245,7 +245,7 @@ WatchReport keeper_report(Keeper *keeper, const Watch *watch)
 
 double keeper_scale(Keeper *keeper, const Watch *watch, uint32_t window)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
 
 	return watch_scale(watch, window);
 }
