@@ -33,7 +33,7 @@ test_packages=(
 bench_packages=(
 	dav1d ffmpeg gmp-ecm gnupg gnutls-bin isal libblis4-serial libcoro-perl libjpeg-turbo-progs
 	liblapack3 libopenblas0-pthread libpth-dev mpg123 python3-nacl python3-numpy
-	gdb libbpf-tools qemu-utils time vpx-tools x264 x265
+	bpfcc-tools gdb libbpf-tools qemu-utils time vpx-tools x264 x265
 )
 # The replay tests step programs of the other processor too.
 if [[ $(uname -m) == aarch64 ]]; then

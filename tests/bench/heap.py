@@ -5,7 +5,6 @@ import argparse
 import contextlib
 import os
 import re
-import shutil
 import signal
 import socket
 import subprocess
@@ -21,7 +20,7 @@ from typing import Any
 from measuring import Figures, compare, cpu_seconds, output_of, running, spread
 
 sys.path.append(str(Path(__file__).parents[1] / "e2e"))
-PARTS = ("leaks", "hard", "totals", "heaptrack", "cost", "memory")
+PARTS = ("leaks", "hard", "totals", "heaptrack", "cost", "memleak", "memory")
 SECONDS = 10
 
 
@@ -37,7 +36,7 @@ class Bench:
     def watched(self, tool: str, pid: int) -> Iterator["subprocess.Popen[str] | None"]:
         commands: dict[str, list[object]] = {
             "stacktap --heap": [self.agent, "--heap", "-p", pid, "-o", self.trace, "--overwrite"],
-            "memleak": [shutil.which("memleak") or "memleak-bpfcc", "-p", pid, 1000],
+            "memleak": ["memleak-bpfcc", "-p", pid, 1000],
         }
         if tool not in commands:
             yield None
@@ -161,8 +160,11 @@ class Bench:
         tools = ["stacktap --heap", "nothing"]
         for title, rate in {"A loop": self.loop_rate, "redis-server": self.redis_rate}.items():
             compare(title, 3 * self.rounds, {tool: partial(rate, tool) for tool in tools})
-            if shutil.which("memleak"):
-                compare(title, 1, {tool: partial(rate, tool) for tool in ["memleak", "nothing"]})
+
+    def memleak(self) -> None:
+        """It needs a kernel's headers, in /lib/modules or in BCC_KERNEL_SOURCE."""
+        for title, rate in {"A loop": self.loop_rate, "redis-server": self.redis_rate}.items():
+            compare(title, 1, {tool: partial(rate, tool) for tool in ["memleak", "nothing"]})
 
     def memory(self) -> None:
         with self.runs.started(*self.heap(), 8, "sleeps", 0, "hoard") as target:
@@ -187,7 +189,7 @@ def real_programs(folder: Path) -> dict[str, list[object]]:
     document, source = folder / "a.xml", folder / "a.cc"
     items = (
         f'<item id="{i}" kind="k{i % 7}"><name>n{i}</name>{"text " * (i % 40)}</item>'
-        for i in range(60_000)
+        for i in range(20_000)
     )
     document.write_text(f"<all>{''.join(items)}</all>")
     functions = (
