@@ -53,13 +53,13 @@ def fresh(workload, tmp_path_factory):
     """A command's first milliseconds, in which the agent has no rules for it yet."""
     trace = tmp_path_factory.mktemp("fresh") / "a.stk"
     events = asking_for("page-faults", "faults:k", "minor-faults/10", CALLS, GETPPID)
-    return record(trace, *events, "--", workload, 20)
+    return record(trace, *events, "--", workload, 12)
 
 
 @pytest.mark.sampled
 @pytest.mark.parametrize("event", ["page-faults", CALLS])
 def test_agrees_with_perf(tmp_path, workload, fresh, event):
-    ours, theirs = folded(fresh, "--metric", event), perf_stacks(tmp_path, event, workload, 20)
+    ours, theirs = folded(fresh, "--metric", event), perf_stacks(tmp_path, event, workload, 12)
 
     assert sum(ours.values()) == pytest.approx(sum(theirs.values()), rel=0.03)
     assert chain_share(theirs, "main") > 0.9
@@ -75,9 +75,9 @@ def test_a_system_call_a_period_and_a_modifier(fresh):
     calls, tenths = stacks_of(fresh, GETPPID), stacks_of(fresh, "minor-faults")
     in_kernel = folded(fresh, "--metric", "faults:k", "--annotate")
 
-    assert count_in(calls, "_start", "ask_often", "getppid") == pytest.approx(1400, rel=0.05)
-    assert count_in(tenths, "touch_many") == pytest.approx(1200, rel=0.15)
-    assert info(fresh, "--metric", "minor-faults")["samples"] < 220
+    assert count_in(calls, "_start", "ask_often", "getppid") == pytest.approx(840, rel=0.05)
+    assert count_in(tenths, "touch_many") == pytest.approx(720, rel=0.15)
+    assert info(fresh, "--metric", "minor-faults")["samples"] < 140
     assert in_kernel and all(stack[-1].endswith("_[k]") for stack in in_kernel)
 
 

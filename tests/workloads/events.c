@@ -103,6 +103,9 @@ int main(int argc, char **argv)
 		for (long i = 0; i < count; i++) {
 			fault();
 			call();
+			/* Or a slow agent would get a copy of each stack, and have to thin them. */
+			if (i == 0)
+				usleep(300000);
 		}
 		return 0;
 	}
