@@ -8,11 +8,11 @@
 #include "bpf/skeleton.h"
 #include "common/base/clock.h"
 
-/* With what cannot be counted, 5% of the target's CPU time; or 2% of one CPU. */
+/* Within 5%: a target loses about twice what is counted, in its caches and to the agent. */
 static const struct {
 	double share;
 	double least_share;
-} SHARES[WATCH_KINDS] = { [WATCH_MALLOC] = { 0.032, 0.0175 }, [WATCH_MMAP] = { 0.008, 0.0025 } };
+} SHARES[WATCH_KINDS] = { [WATCH_MALLOC] = { 0.022, 0.0175 }, [WATCH_MMAP] = { 0.005, 0.0025 } };
 
 #define SETTLING_INTERVAL_NS (100 * NS_PER_MS)
 #define LEAST_WAIT_NS (500 * NS_PER_US)
