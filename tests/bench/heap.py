@@ -185,7 +185,7 @@ def library_of(name: str) -> str:
 
 
 def real_programs(folder: Path) -> dict[str, list[object]]:
-    """They allocate thousands of times a second, about a million times, and several million."""
+    """By how often they allocate: from thousands of times a second to several million."""
     document, source = folder / "a.xml", folder / "a.cc"
     items = (
         f'<item id="{i}" kind="k{i % 7}"><name>n{i}</name>{"text " * (i % 40)}</item>'
@@ -199,9 +199,12 @@ def real_programs(folder: Path) -> dict[str, list[object]]:
         "#include <map>\n#include <string>\ntemplate <int> struct T { std::string s; };\n"
         + "\n".join(functions)
     )
+    output_of("g++", "-E", "-o", folder / "a.ii", source)
+    compiler = output_of("g++", "-print-prog-name=cc1plus").strip()
     video = "-f", "lavfi", "-i", "testsrc2=s=1280x720:d=10", "-c:v", "libx264", "-f", "null", "-"
     return {
         "ffmpeg": ["ffmpeg", "-nostdin", *video],
+        "cc1plus": [compiler, "-quiet", "-O2", "-o", folder / "a.s", folder / "a.ii"],
         "clang++": ["clang++", "-O2", "-c", "-o", folder / "a.o", source],
         "xmllint": ["xmllint", "--noout", "--repeat", document],
     }

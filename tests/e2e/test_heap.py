@@ -83,6 +83,14 @@ def test_in_windows_nothing_that_was_freed_unseen_is_in_use(folder, tmp_path, al
 
 
 @pytest.mark.thorough
+def test_a_thread_that_waits_for_a_slowed_one_is_scaled_by_its_own_progress(folder, tmp_path):
+    trace = tmp_path / "a.stk"
+    truth = record_heap(trace, *build_heap(folder, "glibc"), 4, "busy", 2000, "churn", "helper")
+
+    assert found_in(trace)["helper"].allocated == pytest.approx(truth["helper"].allocated, rel=0.25)
+
+
+@pytest.mark.thorough
 def test_a_range_has_what_was_allocated_in_it_and_a_command_what_it_held_at_its_end(
     folder, tmp_path
 ):

@@ -10,6 +10,7 @@
 #include <malloc.h>
 #include <math.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -220,12 +221,38 @@ HABIT by_mmap(void *context, __attribute__((unused)) bool is_last)
 	habit->held -= 24L * PAGE;
 }
 
+static sem_t orders;
+
+static __attribute__((noinline)) void *helper(void *context)
+{
+	while (sem_wait(&orders) == 0) {
+		give(context, take(context, 100000), 100000);
+		for (int i = 0; i < 100; i++)
+			compute();
+	}
+	return NULL;
+}
+
+/* Another thread seldom allocates, but can go only as fast as the rounds do. */
+HABIT order_help(void *context, __attribute__((unused)) bool is_last)
+{
+	Habit *habit = context;
+	pthread_t thread;
+
+	if (habit->turn++ == 0) {
+		sem_init(&orders, 0, 0);
+		pthread_create(&thread, NULL, helper, habit);
+	}
+	sem_post(&orders);
+}
+
 #define ROW(function, ...) \
 	{ \
 		.name = #function, .act = function, __VA_ARGS__ \
 	}
 static Habit habits[] = {
 	ROW(churn, .is_in_every_round = true),
+	{ .name = "helper", .act = order_help, .is_in_every_round = true },
 	ROW(leak),
 	ROW(ring),
 	ROW(cache),

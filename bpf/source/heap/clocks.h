@@ -13,6 +13,7 @@ struct clocks {
 	__u64 sleeps;
 	__u64 preemptions;
 	__u64 chores; /* page faults, reads and writes */
+	__u64 is_off_cpu;
 };
 
 struct progress {
@@ -52,12 +53,33 @@ static __always_inline struct clocks read_clocks(struct task_struct *task, __u64
 	return clocks;
 }
 
+/* How far the scheduler's clock is behind. This thread's last update must be recent. */
+static __always_inline __u64 scheduler_lag_ns(__u64 now_ns)
+{
+	struct task_struct *self = bpf_get_current_task_btf();
+
+	return now_ns - read_clocks(self, now_ns).off_cpu_ns - self->se.sum_exec_runtime;
+}
+
+static __always_inline struct clocks read_clocks_of_other(struct task_struct *task, __u64 now_ns,
+                                                          __u64 lag_ns)
+{
+	struct clocks clocks = read_clocks(task, now_ns);
+
+	clocks.is_off_cpu = !is_on_cpu(task);
+	if (clocks.is_off_cpu)
+		clocks.off_cpu_ns = now_ns - lag_ns - task->se.sum_exec_runtime;
+	return clocks;
+}
+
 static __always_inline struct progress progress_between(const struct clocks *from,
                                                         const struct clocks *to)
 {
-	bool has_switched = to->sleeps != from->sleeps || to->preemptions != from->preemptions;
+	bool has_switched = from->is_off_cpu || to->sleeps != from->sleeps ||
+	                    to->preemptions != from->preemptions;
 	__u64 time_ns = to->time_ns - from->time_ns;
-	__u64 off_ns = has_switched ? to->off_cpu_ns - from->off_cpu_ns : 0;
+	__u64 off_ns =
+		has_switched ? not_below_zero((__s64)(to->off_cpu_ns - from->off_cpu_ns)) : 0;
 
 	return (struct progress){
 		not_below_zero((__s64)(time_ns - (to->queued_ns - from->queued_ns))),

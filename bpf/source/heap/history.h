@@ -4,8 +4,8 @@
  *
  * A window's span is its time less what the probes took. Its stretch is how much of the thread's
  * ordinary time that is worth. It is more where the thread is a server, which waits less for its
- * next request when it is slowed. It is less where traps come so thick that they slow the code
- * between.
+ * next request when it is slowed. It is less where it waits for other threads that are slowed, and
+ * where traps come so thick that they slow the code between.
  */
 #pragma once
 
@@ -18,7 +18,11 @@ enum {
 	DENSE_DELAY = 4,
 	MAX_STRETCH = 64,
 	LEAST_STRETCH = WEIGHT_UNIT / 8,
-	DELAY_PER_SLOWING = 3,
+	/* Real programs lose about a twelfth of a probe's time again, in caches and predictors. */
+	DELAY_PER_SLOWING = 8,
+	/* A thread that has run so little in windows may only have missed them. */
+	TELLING_RUNS = 4,
+	TELLING_CPU_NS = 4000000,
 	/* So many count for as much as all else that is known. */
 	TELLING_CHORES = 16 * ONE,
 	/* Taking probes out brings page faults. */
@@ -68,14 +72,32 @@ static __always_inline __u64 usual_run_ns(const struct history *history)
 }
 
 /* For the time from one probe to the next. */
-static __always_inline void add_step(struct history *history, const struct progress *step)
+static __always_inline void add_sleeps(struct history *history, const struct progress *step)
 {
 	__u64 usual_ns = step->sleeps == ONE ? usual_sleep_ns(history) : 0;
 
-	history->in_windows.cpu_ns += step->cpu_ns;
 	history->in_windows.sleeps += step->sleeps;
 	if (step->time_ns - step->cpu_ns - (usual_ns - usual_ns / 10) < usual_ns / 5)
 		history->usual_sleeps += ONE;
+}
+
+/* For a thread whose CPU time is blurred, so that `by_cpu` is at best a bound. */
+static __always_inline __u64 stretch_by_sleeps(const struct history *history, __u64 allowance_ns,
+                                               __u64 by_cpu)
+{
+	const struct progress *seen = &history->in_windows;
+
+	/* No work piles up in a window for one that sleeps for long, or for a fixed time. */
+	if (usual_sleep_ns(history) > allowance_ns || 2 * history->usual_sleeps > seen->sleeps)
+		return WEIGHT_UNIT;
+	/* At most, all its delays came out of its idle time. */
+	__u64 all_absorbed =
+		(seen->time_ns + history->delay_ns) * WEIGHT_UNIT / (seen->time_ns | 1);
+	bool is_bound = history->delay_ns < DELAY_PER_SLOWING * not_below_zero(seen->cpu_ns);
+
+	if (!is_bound || by_cpu > all_absorbed)
+		return all_absorbed;
+	return by_cpu < WEIGHT_UNIT ? WEIGHT_UNIT : by_cpu;
 }
 
 static __always_inline __u64 stretch_by_idling(const struct history *history, __u64 allowance_ns)
@@ -83,22 +105,17 @@ static __always_inline __u64 stretch_by_idling(const struct history *history, __
 	const struct progress *seen = &history->in_windows, *usual = &history->between;
 	__u64 expected_cpu_ns =
 		in_proportion(seen->time_ns, not_below_zero(usual->cpu_ns), usual->time_ns) | 1;
-	__u64 stretch = not_below_zero(seen->cpu_ns) * WEIGHT_UNIT / expected_cpu_ns;
-	/* At most, all its delays came out of its idle time, or all of that went. */
-	__u64 all_absorbed =
-		(seen->time_ns + history->delay_ns) * WEIGHT_UNIT / (seen->time_ns | 1);
+	__u64 telling_ns = at_most(TELLING_RUNS * usual_run_ns(history), TELLING_CPU_NS);
+	__u64 stretch = (not_below_zero(seen->cpu_ns) + telling_ns) * WEIGHT_UNIT /
+	                (expected_cpu_ns + telling_ns);
 	__u64 never_idle = seen->time_ns * WEIGHT_UNIT / expected_cpu_ns;
-	/* No work piles up in a window for one that sleeps for long, or for a fixed time. */
-	bool sets_own_pace =
-		usual_sleep_ns(history) > allowance_ns || 2 * history->usual_sleeps > seen->sleeps;
 
 	if (history->delay_ns > DENSE_DELAY * expected_cpu_ns)
-		stretch = sets_own_pace ? 0 : all_absorbed;
-	if (stretch > all_absorbed)
-		stretch = all_absorbed;
+		stretch = stretch_by_sleeps(history, allowance_ns, stretch);
 	if (stretch > never_idle)
 		stretch = never_idle;
-	return stretch < WEIGHT_UNIT ? WEIGHT_UNIT : at_most(stretch, MAX_STRETCH * WEIGHT_UNIT);
+	return stretch < LEAST_STRETCH ? LEAST_STRETCH
+	                               : at_most(stretch, MAX_STRETCH * WEIGHT_UNIT);
 }
 
 /* Chores keep step with the work. They come unevenly, so they can only correct a likely slowing. */
@@ -112,7 +129,9 @@ static __always_inline __u64 stretch_by_chores(const struct history *history, __
 		in_proportion(WEIGHT_UNIT, history->delay_ns / DELAY_PER_SLOWING, seen->time_ns);
 	__u64 least = WEIGHT_UNIT - at_most(most_slowing, WEIGHT_UNIT - LEAST_STRETCH);
 
-	return stretch < least ? least : stretch < otherwise ? stretch : otherwise;
+	if (stretch < least)
+		stretch = least;
+	return stretch < otherwise ? stretch : otherwise;
 }
 
 /* These functions are global, so that the verifier goes through each only once. */

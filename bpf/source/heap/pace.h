@@ -12,6 +12,11 @@
 
 enum { LONGEST_SWITCH_NS = 30000, MOST_COST_PER_WORK = 40 };
 
+struct work {
+	__s64 cpu_ns;
+	__u64 chores;
+};
+
 struct pace {
 	struct clocks now;  /* at this probe */
 	struct clocks left; /* when it left the last */
@@ -27,9 +32,15 @@ struct pace {
 	/* What visits have found. */
 	struct clocks opening;
 	__u64 opening_window;
-	__u64 last_chores;   /* of the latest span, after the thread's last probe in it */
-	__u64 unseen_chores; /* likewise, of those before */
+	__u64 ended_window; /* the last whose span was found to be over */
+	struct work tails;  /* of such spans, after the thread's last probe in each */
 };
+
+static __always_inline void add_work(struct progress *sum, struct work work)
+{
+	sum->cpu_ns += work.cpu_ns;
+	sum->chores += work.chores;
+}
 
 static __always_inline __u64 least_work_ns(const struct pace *pace)
 {
@@ -70,24 +81,27 @@ __noinline int enter_window(struct pace *pace, const struct heap_watch *watch)
 		add_pause(&pace->history, &pace->left, &pace->now);
 		in_windows->time_ns +=
 			at_most(watch->window - pace->window - 1, HISTORY_WINDOWS) * watch->span_ns;
-		in_windows->chores += pace->unseen_chores + pace->last_chores;
+		add_work(in_windows, pace->tails);
 	}
 	pace->weight = is_endless ? WEIGHT_UNIT : find_weight(&pace->history, watch->allowance_ns);
 	in_windows->time_ns += is_endless ? 0 : watch->span_ns;
 	pace->left = clocks_at_opening(pace, watch, &pace->now);
-	pace->left.time_ns = pace->spent_ns = pace->unseen_chores = pace->last_chores = 0;
+	pace->left.time_ns = pace->spent_ns = 0;
+	pace->tails = (struct work){ 0 };
 	pace->window = watch->window;
 	pace->seen_ns = pace->is_through = 0;
 	return 0;
 }
 
-/* The part of a step's chores that falls inside the span. */
-static __always_inline __u64 chores_in_span(const struct progress *step, __s64 to_go_ns)
+/* The part of a step that falls inside the span. */
+static __always_inline struct work work_in_span(const struct progress *step, __s64 to_go_ns)
 {
 	__u64 inside_ns = not_below_zero(to_go_ns);
 
-	return inside_ns < step->time_ns ? in_proportion(step->chores, inside_ns, step->time_ns)
-	                                 : step->chores;
+	if (inside_ns >= step->time_ns)
+		return (struct work){ step->cpu_ns, step->chores };
+	return (struct work){ (__s64)in_proportion(step->cpu_ns, inside_ns, step->time_ns),
+		              in_proportion(step->chores, inside_ns, step->time_ns) };
 }
 
 /* Call it first at each probe, once `now` is set. Gives what the trap has cost. */
@@ -121,15 +135,14 @@ __noinline __u64 arrive_at_probe(struct pace *pace, const struct heap_watch *wat
 	pace->is_through = time_seen(pace) > watch->span_ns || watch->cut_ns;
 	if (watch->span_ns == ENDLESS_SPAN_NS)
 		return trap_ns;
-	pace->history.in_windows.chores += chores_in_span(&step, to_go_ns);
-	pace->last_chores = 0;
+	if (pace->ended_window != watch->window)
+		add_work(&pace->history.in_windows, work_in_span(&step, to_go_ns));
 	if (pace->is_through)
 		return trap_ns;
 	pace->history.delay_ns += pace->now.time_ns - pace->left.time_ns - step.time_ns + trap_ns;
-	step.time_ns -= trap_ns;
-	step.cpu_ns -= (__s64)trap_ns;
+	pace->history.in_windows.cpu_ns -= (__s64)trap_ns;
 	if (!is_first)
-		add_step(&pace->history, &step);
+		add_sleeps(&pace->history, &step);
 	return trap_ns;
 }
 
@@ -143,8 +156,6 @@ static __always_inline void visit_at_opening(struct pace *pace, const struct hea
 {
 	pace->opening = *now;
 	pace->opening_window = watch->window;
-	pace->unseen_chores += pace->last_chores;
-	pace->last_chores = 0;
 }
 
 /* Gives how much of its span the thread has yet to go through. */
@@ -156,9 +167,17 @@ static __always_inline __u64 visit_later(struct pace *pace, const struct heap_wa
 	struct progress step = progress_between(&last, now);
 	__s64 to_go_ns = (__s64)watch->span_ns - (has_begun ? pace->seen_ns : 0);
 
-	if (has_begun && pace->is_through)
+	if ((has_begun && pace->is_through) || pace->ended_window == watch->window)
 		return 0;
-	pace->last_chores = chores_in_span(&step, to_go_ns);
 	/* The kernel adds a wait for a CPU only when it ends. */
-	return not_below_zero(to_go_ns - (is_queued ? 0 : (__s64)step.time_ns));
+	__s64 left_ns = to_go_ns - (is_queued ? 0 : (__s64)step.time_ns);
+
+	if (left_ns > 0)
+		return left_ns;
+	struct work tail = work_in_span(&step, to_go_ns);
+
+	pace->tails.cpu_ns += tail.cpu_ns;
+	pace->tails.chores += tail.chores;
+	pace->ended_window = watch->window;
+	return 0;
 }

@@ -187,7 +187,12 @@ int visit_heap_thread(struct bpf_iter__task *context)
 	if (!thread)
 		return 0;
 	struct pace *pace = &thread->paces[at_most(visited_watch % WATCH_KINDS, WATCH_KINDS - 1)];
-	struct clocks now = read_clocks(task, agent_time_ns());
+	__u64 now_ns = agent_time_ns();
+
+	/* Once for a window, so that its error cancels. */
+	if (!watch->scheduler_lag_ns)
+		watch->scheduler_lag_ns = scheduler_lag_ns(now_ns);
+	struct clocks now = read_clocks_of_other(task, now_ns, watch->scheduler_lag_ns);
 
 	if (!watch->opens_ns) {
 		visit_at_opening(pace, watch, &now);

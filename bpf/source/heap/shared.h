@@ -52,10 +52,11 @@ struct heap_watch {
 	__u32 window;
 	__u64 generation; /* probes of any other are on their way in or out */
 
-	__u64 cost_ns;        /* of all probes so far */
-	__u64 late_cost_ns;   /* the part of that outside a thread's span */
-	__u64 span_to_go_ns;  /* of the slowest thread, by the last visit */
-	__u64 cut_ns;         /* when an endless one was cut short, or 0 */
+	__u64 cost_ns;          /* of all probes so far */
+	__u64 late_cost_ns;     /* the part of that outside a thread's span */
+	__u64 span_to_go_ns;    /* of the slowest thread, by the last visit */
+	__u64 scheduler_lag_ns; /* by the first visit */
+	__u64 cut_ns;           /* when an endless one was cut short, or 0 */
 	__u64 seen_at_cut_ns; /* of the last thread that was cut short, or 0; if it is endless, for
 	                         each RECENT_COST_NS */
 	__u64 sampled;

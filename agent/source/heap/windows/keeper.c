@@ -239,8 +239,12 @@ WatchReport keeper_report(Keeper *keeper, const Watch *watch)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&keeper->lock);
 
-	return (WatchReport){ watch->shared->cut_ns ? 0 : watch_endless_window(watch), watch->duty,
-		              watch_uncovered(watch), watch->has_gaps, watch->error };
+	return (WatchReport){ watch->shared->cut_ns ? 0 : watch_endless_window(watch),
+		              watch->duty,
+		              watch_uncovered(watch),
+		              watch->has_gaps,
+		              pacing_is_dense(&watch->pacing),
+		              watch->error };
 }
 
 double keeper_scale(Keeper *keeper, const Watch *watch, uint32_t window)

@@ -29,6 +29,7 @@ typedef struct {
 	double duty;
 	double uncovered; /* see watch_uncovered() */
 	bool has_gaps;
+	bool is_dense;
 	int error;
 } WatchReport;
 

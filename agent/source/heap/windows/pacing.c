@@ -18,7 +18,7 @@
 #define MARGIN_FOR_ENDLESS 1.5
 
 enum { RIVALS_AT_FULL_SHARE = 4, CUT_AT_TIMES_COST = 3, WINDOWS_TO_REPAY = 8 };
-enum { LEAST_INTERVAL = 64 };
+enum { LEAST_INTERVAL = 64, DENSE_COST_PER_WORK = 3, TELLING_WINDOWS = 4 };
 
 Pacing pacing_new(double share, double least_share)
 {
@@ -50,6 +50,12 @@ void pacing_learn(Pacing *pacing, const WindowOutcome *outcome)
 	pacing->seen_ns = memory * pacing->seen_ns + (double)MAX(outcome->seen_ns, 1);
 	pacing->late_ns += news * ((double)outcome->late_ns - pacing->late_ns);
 	pacing->agent_ns += news * ((double)outcome->agent_ns - pacing->agent_ns);
+}
+
+bool pacing_is_dense(const Pacing *pacing)
+{
+	return pacing->cost_ns > TELLING_WINDOWS * LEAST_WINDOW_COST_NS &&
+	       pacing->cost_ns > DENSE_COST_PER_WORK * MAX(pacing->cpus, 1) * pacing->seen_ns;
 }
 
 WindowPlan pacing_plan(const Pacing *pacing, unsigned rivals)

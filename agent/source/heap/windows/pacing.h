@@ -43,6 +43,9 @@ typedef struct {
 
 void pacing_learn(Pacing *pacing, const WindowOutcome *outcome);
 
+/* Whether the probes take so much longer than the work between them that they blur its time. */
+bool pacing_is_dense(const Pacing *pacing);
+
 /* `rivals` is how many watches go by windows. They share the agent's time, and the least share. */
 WindowPlan pacing_plan(const Pacing *pacing, unsigned rivals);
 

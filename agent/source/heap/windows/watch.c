@@ -178,7 +178,7 @@ static void open_window(Watch *watch, WatchCommons *commons)
 	struct heap_watch *shared = watch->shared;
 	int64_t before_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	shared->opens_ns = shared->cut_ns = shared->seen_at_cut_ns = 0;
+	shared->opens_ns = shared->cut_ns = shared->seen_at_cut_ns = shared->scheduler_lag_ns = 0;
 	shared->span_ns = watch->window.span_ns;
 	shared->window++;
 	watch->wants_last_window = false;
