@@ -7,7 +7,7 @@
 /* The probes' share of a minute in which the target keeps `cpus` busy, and how often they come. */
 static double cost_of_a_minute(double cost_per_work, double cpus, int64_t late_ns, int *windows)
 {
-	Pacing pacing = pacing_new(0.04, 0.01);
+	Pacing pacing = pacing_new(0.04, 0.01, false);
 	int64_t now_ns = 0, total_ns = 0;
 
 	g_random_set_seed(1);
@@ -57,10 +57,20 @@ TEST(probes_that_take_long_to_go_come_seldom)
 
 TEST(a_slow_allocator_is_followed_without_a_break)
 {
-	Pacing pacing = pacing_new(0.04, 0.01);
+	Pacing pacing = pacing_new(0.04, 0.01, false);
 
 	pacing_learn(&pacing, &(WindowOutcome){ .seen_ns = NS_PER_SECOND, .cost_ns = NS_PER_MS });
 	assert_int_equal(pacing_plan(&pacing, 1).span_ns, ENDLESS_SPAN_NS);
+}
+
+TEST(only_a_launched_command_may_begin_with_a_burst)
+{
+	for (int is_launched = 0; is_launched < 2; is_launched++) {
+		Pacing pacing = pacing_new(0.04, 0.01, is_launched);
+
+		pacing_settle(&pacing, 50 * NS_PER_MS, 50 * NS_PER_MS, 30 * NS_PER_MS, 1);
+		assert_int_equal(pacing_plan(&pacing, 1).span_ns == ENDLESS_SPAN_NS, is_launched);
+	}
 }
 
 enum { MB = 1000000 };
@@ -142,6 +152,7 @@ RUN_TESTS(cmocka_unit_test(probes_take_their_share_however_fast_the_target_alloc
           cmocka_unit_test(a_target_that_mostly_sleeps_gives_a_hundredth_of_a_cpu),
           cmocka_unit_test(probes_that_take_long_to_go_come_seldom),
           cmocka_unit_test(a_slow_allocator_is_followed_without_a_break),
+          cmocka_unit_test(only_a_launched_command_may_begin_with_a_burst),
           cmocka_unit_test(with_little_seen_only_growth_vouches),
           cmocka_unit_test(frees_that_windows_would_have_seen_vouch_without_growth),
           cmocka_unit_test(growth_goes_first_to_the_stack_that_replaces_nothing),

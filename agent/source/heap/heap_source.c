@@ -120,15 +120,18 @@ static bool is_first(const Heaps *heaps, pid_t pid)
 static ProcessHeap *begin_heap(Heaps *heaps, const Process *process, int64_t now_ns)
 {
 	int64_t age_ns = now_ns - process->known_since_ns;
-	bool is_new = heaps->host->target->kind == TARGET_COMMAND || !is_first(heaps, process->pid);
+	bool is_child = !is_first(heaps, process->pid);
+	bool is_launched = !is_child && heaps->host->target->kind == TARGET_COMMAND;
 
-	if ((age_ns < LEAST_CHILD_AGE_NS && !is_first(heaps, process->pid)) ||
-	    (is_new && age_ns < LEAST_COPIER_AGE_NS && may_copy_its_code(process->pid))) {
+	if ((is_child && age_ns < LEAST_CHILD_AGE_NS) ||
+	    ((is_child || is_launched) && age_ns < LEAST_COPIER_AGE_NS &&
+	     may_copy_its_code(process->pid))) {
 		heaps->search_due_ns = MIN(heaps->search_due_ns, now_ns + LEAST_CHILD_AGE_NS / 2);
 		return NULL;
 	}
 	ProcessHeap *heap = process_heap_new(&heaps->heap_host, process->pid, ++heaps->last_number);
 
+	heap->is_launched = is_launched;
 	g_hash_table_insert(heaps->by_pid, GINT_TO_POINTER(heap->pid), heap);
 	g_hash_table_insert(heaps->by_number, GUINT_TO_POINTER(heap->number), heap);
 	return heap;

@@ -88,7 +88,8 @@ static void use_plan(ProcessHeap *heap, enum watch_kind kind, ProbePlan *plan)
 		probe_plan_unref(plan);
 	else if (*watch)
 		keeper_replace_plan(keeper, *watch, plan);
-	else if (!(*watch = keeper_add(keeper, kind, heap->pid, heap->number, plan)))
+	else if (!(*watch = keeper_add(keeper, kind, heap->pid, heap->number, plan,
+	                               heap->is_launched)))
 		warn(heap, NO_PROBES, "is not watched, since %d processes are already",
 		     MAX_WATCHES / WATCH_KINDS);
 }

@@ -28,7 +28,8 @@ typedef struct {
 	int64_t inventory_due_ns;
 	bool has_holdings; /* in its last inventory */
 	bool has_runtime_heap;
-	uint8_t warned; /* a bit for each kind of warning */
+	bool is_launched; /* by the agent */
+	uint8_t warned;   /* a bit for each kind of warning */
 } ProcessHeap;
 
 ProcessHeap *process_heap_new(HeapHost *host, pid_t pid, uint32_t number);

@@ -81,41 +81,39 @@ static __always_inline void add_sleeps(struct history *history, const struct pro
 		history->usual_sleeps += ONE;
 }
 
-/* For a thread whose CPU time is blurred, so that `by_cpu` is at best a bound. */
-static __always_inline __u64 stretch_by_sleeps(const struct history *history, __u64 allowance_ns,
-                                               __u64 by_cpu)
+static __always_inline __u64 clamped(__u64 value, __u64 least, __u64 most)
 {
-	const struct progress *seen = &history->in_windows;
-
-	/* No work piles up in a window for one that sleeps for long, or for a fixed time. */
-	if (usual_sleep_ns(history) > allowance_ns || 2 * history->usual_sleeps > seen->sleeps)
-		return WEIGHT_UNIT;
-	/* At most, all its delays came out of its idle time. */
-	__u64 all_absorbed =
-		(seen->time_ns + history->delay_ns) * WEIGHT_UNIT / (seen->time_ns | 1);
-	bool is_bound = history->delay_ns < DELAY_PER_SLOWING * not_below_zero(seen->cpu_ns);
-
-	if (!is_bound || by_cpu > all_absorbed)
-		return all_absorbed;
-	return by_cpu < WEIGHT_UNIT ? WEIGHT_UNIT : by_cpu;
+	return value > most ? most : value < least ? least : value;
 }
 
-static __always_inline __u64 stretch_by_idling(const struct history *history, __u64 allowance_ns)
+/* No work piles up in a window for one that sleeps for long, or for a fixed time. */
+static __always_inline bool sets_own_pace(const struct history *history, __u64 allowance_ns)
+{
+	return usual_sleep_ns(history) > allowance_ns ||
+	       2 * history->usual_sleeps > history->in_windows.sleeps;
+}
+
+static __always_inline __u64 stretch_by_idling(const struct history *history,
+                                               const struct heap_watch *watch)
 {
 	const struct progress *seen = &history->in_windows, *usual = &history->between;
+	__u64 cpu_ns = not_below_zero(seen->cpu_ns);
 	__u64 expected_cpu_ns =
 		in_proportion(seen->time_ns, not_below_zero(usual->cpu_ns), usual->time_ns) | 1;
 	__u64 telling_ns = at_most(TELLING_RUNS * usual_run_ns(history), TELLING_CPU_NS);
-	__u64 stretch = (not_below_zero(seen->cpu_ns) + telling_ns) * WEIGHT_UNIT /
-	                (expected_cpu_ns + telling_ns);
-	__u64 never_idle = seen->time_ns * WEIGHT_UNIT / expected_cpu_ns;
+	__u64 by_cpu = (cpu_ns + telling_ns) * WEIGHT_UNIT / (expected_cpu_ns + telling_ns);
+	/* At most, all its delays came out of its idle time, or all of that went. */
+	__u64 most =
+		clamped((seen->time_ns + history->delay_ns) * WEIGHT_UNIT / (seen->time_ns | 1), 0,
+	                seen->time_ns * WEIGHT_UNIT / expected_cpu_ns);
 
-	if (history->delay_ns > DENSE_DELAY * expected_cpu_ns)
-		stretch = stretch_by_sleeps(history, allowance_ns, stretch);
-	if (stretch > never_idle)
-		stretch = never_idle;
-	return stretch < LEAST_STRETCH ? LEAST_STRETCH
-	                               : at_most(stretch, MAX_STRETCH * WEIGHT_UNIT);
+	most = clamped(most, WEIGHT_UNIT, MAX_STRETCH * WEIGHT_UNIT);
+	if (history->delay_ns <= DENSE_DELAY * expected_cpu_ns)
+		return clamped(by_cpu, watch->least_stretch | 1, most);
+	if (sets_own_pace(history, watch->allowance_ns))
+		return WEIGHT_UNIT;
+	return history->delay_ns < DELAY_PER_SLOWING * cpu_ns ? clamped(by_cpu, WEIGHT_UNIT, most)
+	                                                      : most;
 }
 
 /* Chores keep step with the work. They come unevenly, so they can only correct a likely slowing. */
@@ -129,20 +127,18 @@ static __always_inline __u64 stretch_by_chores(const struct history *history, __
 		in_proportion(WEIGHT_UNIT, history->delay_ns / DELAY_PER_SLOWING, seen->time_ns);
 	__u64 least = WEIGHT_UNIT - at_most(most_slowing, WEIGHT_UNIT - LEAST_STRETCH);
 
-	if (stretch < least)
-		stretch = least;
-	return stretch < otherwise ? stretch : otherwise;
+	return clamped(stretch, least < otherwise ? least : otherwise, otherwise);
 }
 
 /* These functions are global, so that the verifier goes through each only once. */
-__noinline __u64 find_weight(const struct history *history, __u64 allowance_ns)
+__noinline __u64 find_weight(const struct history *history, const struct heap_watch *watch)
 {
-	if (!history)
+	if (!history || !watch)
 		return WEIGHT_UNIT;
 	__u64 unqueued =
 		WEIGHT_UNIT - in_proportion(WEIGHT_UNIT, history->queued_between_ns,
 	                                    history->between.time_ns + history->queued_between_ns);
 
 	return unqueued * WEIGHT_UNIT /
-	       stretch_by_chores(history, stretch_by_idling(history, allowance_ns));
+	       stretch_by_chores(history, stretch_by_idling(history, watch));
 }

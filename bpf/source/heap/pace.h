@@ -83,7 +83,7 @@ __noinline int enter_window(struct pace *pace, const struct heap_watch *watch)
 			at_most(watch->window - pace->window - 1, HISTORY_WINDOWS) * watch->span_ns;
 		add_work(in_windows, pace->tails);
 	}
-	pace->weight = is_endless ? WEIGHT_UNIT : find_weight(&pace->history, watch->allowance_ns);
+	pace->weight = is_endless ? WEIGHT_UNIT : find_weight(&pace->history, watch);
 	in_windows->time_ns += is_endless ? 0 : watch->span_ns;
 	pace->left = clocks_at_opening(pace, watch, &pace->now);
 	pace->left.time_ns = pace->spent_ns = 0;

@@ -45,10 +45,11 @@ struct heap_watch {
 	/* The agent writes these, and `opens_ns` last. */
 	__u64 opens_ns; /* 0 until all probes are set */
 	__u64 span_ns;
-	__u64 allowance_ns; /* for `cost_ns` if it is endless; else for each thread's span */
-	__u64 interval;     /* an allocation's chance is its size over this */
-	__u64 doubles_at;   /* from this count of samples on, a burst raises that by itself */
-	__u32 heap;         /* no other process or program has had this number */
+	__u64 allowance_ns;  /* for `cost_ns` if it is endless; else for each thread's span */
+	__u64 interval;      /* an allocation's chance is its size over this */
+	__u64 doubles_at;    /* from this count of samples on, a burst raises that by itself */
+	__u64 least_stretch; /* of a thread that had to wait for all probes; in WEIGHT_UNITs */
+	__u32 heap;          /* no other process or program has had this number */
 	__u32 window;
 	__u64 generation; /* probes of any other are on their way in or out */
 

@@ -163,7 +163,8 @@ void keeper_free(Keeper *keeper)
 	g_free(keeper);
 }
 
-Watch *keeper_add(Keeper *keeper, enum watch_kind kind, pid_t pid, uint32_t heap, ProbePlan *plan)
+Watch *keeper_add(Keeper *keeper, enum watch_kind kind, pid_t pid, uint32_t heap, ProbePlan *plan,
+                  bool is_launched)
 {
 	size_t index = kind;
 	Watch *watch = NULL;
@@ -173,7 +174,7 @@ Watch *keeper_add(Keeper *keeper, enum watch_kind kind, pid_t pid, uint32_t heap
 		index += WATCH_KINDS;
 	if (index < MAX_WATCHES) {
 		watch = keeper->watches[index] =
-			watch_new(&keeper->shared[index], index, pid, heap, plan);
+			watch_new(&keeper->shared[index], index, pid, heap, plan, is_launched);
 		keeper->end = MAX(keeper->end, index + 1);
 	} else {
 		probe_plan_unref(plan);

@@ -15,7 +15,8 @@ Keeper *keeper_new(Sampler *sampler, struct heap_object *objects);
 void keeper_free(Keeper *keeper);
 
 /* It takes over the plan. NULL if there are too many. A Watch is used only through these. */
-Watch *keeper_add(Keeper *keeper, enum watch_kind kind, pid_t pid, uint32_t heap, ProbePlan *plan);
+Watch *keeper_add(Keeper *keeper, enum watch_kind kind, pid_t pid, uint32_t heap, ProbePlan *plan,
+                  bool is_launched);
 void keeper_replace_plan(Keeper *keeper, Watch *watch, ProbePlan *plan);
 void keeper_follow_fork(Keeper *keeper, Watch *watch);
 void keeper_follow_exit(Keeper *keeper, Watch *watch, pid_t tid);

@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 
 #define FIRST_CREDIT_NS (10.0 * NS_PER_MS)
+#define LAUNCH_CREDIT_NS (60.0 * NS_PER_MS)
 #define SAVINGS_NS (1.0 * NS_PER_SECOND) /* as the time over which they gather */
 
 /* A window holds up a busy thread for about this long. */
@@ -15,14 +16,17 @@
 #define AGENT_SHARE 0.03
 
 #define FADING 0.875
-#define MARGIN_FOR_ENDLESS 1.5
+#define MARGIN_FOR_ENDLESS 1.2
 
 enum { RIVALS_AT_FULL_SHARE = 4, CUT_AT_TIMES_COST = 3, WINDOWS_TO_REPAY = 8 };
 enum { LEAST_INTERVAL = 64, DENSE_COST_PER_WORK = 3, TELLING_WINDOWS = 4 };
 
-Pacing pacing_new(double share, double least_share)
+Pacing pacing_new(double share, double least_share, bool is_launched)
 {
-	return (Pacing){ share, least_share, FIRST_CREDIT_NS, .income = least_share, .cpus = 1 };
+	double advance_ns = is_launched ? LAUNCH_CREDIT_NS : FIRST_CREDIT_NS;
+
+	return (Pacing){ share,      least_share,           advance_ns,
+		         advance_ns, .income = least_share, .cpus = 1 };
 }
 
 void pacing_settle(Pacing *pacing, int64_t time_ns, int64_t cpu_ns, int64_t cost_ns,
@@ -38,7 +42,7 @@ void pacing_settle(Pacing *pacing, int64_t time_ns, int64_t cpu_ns, int64_t cost
 	                     time_ns > LEAST_PERIOD_NS ? income : 0);
 	pacing->cpus += weight * (cpus - pacing->cpus);
 	pacing->credit_ns = MIN(pacing->credit_ns + income * (double)time_ns - (double)cost_ns,
-	                        MAX(pacing->income * SAVINGS_NS, FIRST_CREDIT_NS));
+	                        MAX(pacing->income * SAVINGS_NS, pacing->advance_ns));
 }
 
 void pacing_learn(Pacing *pacing, const WindowOutcome *outcome)
@@ -52,15 +56,20 @@ void pacing_learn(Pacing *pacing, const WindowOutcome *outcome)
 	pacing->agent_ns += news * ((double)outcome->agent_ns - pacing->agent_ns);
 }
 
+double pacing_cost_rate(const Pacing *pacing)
+{
+	return pacing->seen_ns > 0 ? pacing->cost_ns / pacing->seen_ns : 0;
+}
+
 bool pacing_is_dense(const Pacing *pacing)
 {
 	return pacing->cost_ns > TELLING_WINDOWS * LEAST_WINDOW_COST_NS &&
-	       pacing->cost_ns > DENSE_COST_PER_WORK * MAX(pacing->cpus, 1) * pacing->seen_ns;
+	       pacing_cost_rate(pacing) > DENSE_COST_PER_WORK * MAX(pacing->cpus, 1);
 }
 
 WindowPlan pacing_plan(const Pacing *pacing, unsigned rivals)
 {
-	double rate = pacing->seen_ns > 0 ? pacing->cost_ns / pacing->seen_ns : 0;
+	double rate = pacing_cost_rate(pacing);
 
 	if (rate * MARGIN_FOR_ENDLESS < pacing->income && pacing->credit_ns >= FIRST_CREDIT_NS / 2)
 		return (WindowPlan){ 0, ENDLESS_SPAN_NS, (int64_t)pacing->credit_ns };

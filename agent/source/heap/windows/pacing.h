@@ -11,6 +11,7 @@
 typedef struct {
 	double share;       /* of the target's CPU time */
 	double least_share; /* of one CPU, for a target that mostly sleeps */
+	double advance_ns;  /* its first credit, and the least that it may save up */
 	double credit_ns;
 	double income;   /* credit for each nanosecond */
 	double cpus;     /* that the target keeps busy */
@@ -27,7 +28,8 @@ typedef struct {
 	int64_t allowance_ns;
 } WindowPlan;
 
-Pacing pacing_new(double share, double least_share);
+/* A command that the agent has launched gets a larger advance, for the burst of its start. */
+Pacing pacing_new(double share, double least_share, bool is_launched);
 
 /* For that much time, in which the target has used `cpu_ns`, the probes' `cost_ns` included. */
 void pacing_settle(Pacing *pacing, int64_t time_ns, int64_t cpu_ns, int64_t cost_ns,
@@ -42,6 +44,9 @@ typedef struct {
 } WindowOutcome;
 
 void pacing_learn(Pacing *pacing, const WindowOutcome *outcome);
+
+/* What probes have lately cost, for each nanosecond of a span. */
+double pacing_cost_rate(const Pacing *pacing);
 
 /* Whether the probes take so much longer than the work between them that they blur its time. */
 bool pacing_is_dense(const Pacing *pacing);

@@ -50,7 +50,7 @@ static double read_cpu_use(Watch *watch, int64_t now_ns)
 }
 
 Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t heap,
-                 ProbePlan *plan)
+                 ProbePlan *plan, bool is_launched)
 {
 	Watch *watch = g_new0(Watch, 1);
 
@@ -58,7 +58,7 @@ Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t 
 	watch->shared = shared;
 	watch->probes = (ProbeHolder){ .pid = pid, .index = index, .plan = plan };
 	watch->pacing = pacing_new(SHARES[index % WATCH_KINDS].share,
-	                           SHARES[index % WATCH_KINDS].least_share);
+	                           SHARES[index % WATCH_KINDS].least_share, is_launched);
 	watch->window = pacing_plan(&watch->pacing, 0);
 	watch->error = clock_getcpuclockid(pid, &watch->cpu_clock);
 	watch->since_ns = watch->due_ns = watch->settled_ns = monotonic_ns();
@@ -180,6 +180,7 @@ static void open_window(Watch *watch, WatchCommons *commons)
 
 	shared->opens_ns = shared->cut_ns = shared->seen_at_cut_ns = shared->scheduler_lag_ns = 0;
 	shared->span_ns = watch->window.span_ns;
+	shared->least_stretch = (uint64_t)(WEIGHT_UNIT / (1 + pacing_cost_rate(&watch->pacing)));
 	shared->window++;
 	watch->wants_last_window = false;
 	watch->cost_before = shared->cost_ns;

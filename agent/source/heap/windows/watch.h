@@ -64,7 +64,7 @@ typedef struct {
 
 /* `index` tells its kind. It takes over the plan. */
 Watch *watch_new(struct heap_watch *shared, uint32_t index, pid_t pid, uint32_t heap,
-                 ProbePlan *plan);
+                 ProbePlan *plan, bool is_launched);
 void watch_free(Watch *watch);
 
 /* Does what is due, and gives when to come again; or 0, if it is dropped and may be freed. */
