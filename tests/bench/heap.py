@@ -34,9 +34,11 @@ class Bench:
 
     @contextlib.contextmanager
     def watched(self, tool: str, pid: int) -> Iterator["subprocess.Popen[str] | None"]:
+        maps = Path(f"/proc/{pid}/maps").read_text()
+        allocator = "jemalloc" if "libjemalloc" in maps else "c"
         commands: dict[str, list[object]] = {
             "stacktap --heap": [self.agent, "--heap", "-p", pid, "-o", self.trace, "--overwrite"],
-            "memleak": ["memleak-bpfcc", "-p", pid, 1000],
+            "memleak": ["memleak-bpfcc", "-p", pid, "-O", allocator, 1000],
         }
         if tool not in commands:
             yield None

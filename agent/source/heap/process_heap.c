@@ -188,7 +188,7 @@ static void warn_of_watches(ProcessHeap *heap, int64_t now_ns, bool is_last)
 			warn(heap, DENSE,
 			     "allocates so often that probes hide its own pace: rely on the "
 			     "shares, "
-			     "since totals can be off by a factor of two or three");
+			     "since totals can be off by a factor of two or more");
 	}
 }
 

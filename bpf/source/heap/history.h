@@ -17,9 +17,10 @@ enum {
 	/* Past this many times the work, the traps blur its CPU time, and its sleeps must tell. */
 	DENSE_DELAY = 4,
 	MAX_STRETCH = 64,
-	LEAST_STRETCH = WEIGHT_UNIT / 8,
-	/* Real programs lose about a twelfth of a probe's time again, in caches and predictors. */
-	DELAY_PER_SLOWING = 8,
+	/* What real programs lose after a probe, in caches and predictors. A tight loop loses less.
+	 */
+	DELAY_PER_LIKELY_SLOWING = 32,
+	DELAY_PER_MOST_SLOWING = 8,
 	/* A thread that has run so little in windows may only have missed them. */
 	TELLING_RUNS = 4,
 	TELLING_CPU_NS = 4000000,
@@ -112,22 +113,23 @@ static __always_inline __u64 stretch_by_idling(const struct history *history,
 		return clamped(by_cpu, watch->least_stretch | 1, most);
 	if (sets_own_pace(history, watch->allowance_ns))
 		return WEIGHT_UNIT;
-	return history->delay_ns < DELAY_PER_SLOWING * cpu_ns ? clamped(by_cpu, WEIGHT_UNIT, most)
-	                                                      : most;
+	return history->delay_ns < DELAY_PER_MOST_SLOWING * cpu_ns
+	               ? clamped(by_cpu, WEIGHT_UNIT, most)
+	               : most;
 }
 
 /* Chores keep step with the work. They come unevenly, so they can only correct a likely slowing. */
-static __always_inline __u64 stretch_by_chores(const struct history *history, __u64 otherwise)
+static __always_inline __u64 stretch_by_chores(const struct history *history, __u64 unslowed)
 {
 	const struct progress *seen = &history->in_windows, *usual = &history->between;
+	__u64 delay = in_proportion(WEIGHT_UNIT, history->delay_ns, seen->time_ns);
+	__u64 likely = unslowed - clamped(delay / DELAY_PER_LIKELY_SLOWING, 0, unslowed / 5);
+	__u64 least = unslowed - clamped(delay / DELAY_PER_MOST_SLOWING, 0, unslowed * 7 / 8);
 	__u64 expected = in_proportion(usual->chores, seen->time_ns, usual->time_ns);
-	__u64 stretch = (seen->chores + TELLING_CHORES) * WEIGHT_UNIT /
-	                (expected + TELLING_CHORES * WEIGHT_UNIT / otherwise);
-	__u64 most_slowing =
-		in_proportion(WEIGHT_UNIT, history->delay_ns / DELAY_PER_SLOWING, seen->time_ns);
-	__u64 least = WEIGHT_UNIT - at_most(most_slowing, WEIGHT_UNIT - LEAST_STRETCH);
 
-	return clamped(stretch, least < otherwise ? least : otherwise, otherwise);
+	return clamped((seen->chores + TELLING_CHORES) * WEIGHT_UNIT /
+	                       (expected + TELLING_CHORES * WEIGHT_UNIT / likely),
+	               least, unslowed);
 }
 
 /* These functions are global, so that the verifier goes through each only once. */

@@ -104,8 +104,9 @@ static __always_inline struct work work_in_span(const struct progress *step, __s
 		              in_proportion(step->chores, inside_ns, step->time_ns) };
 }
 
-/* Call it first at each probe, once `now` is set. Gives what the trap has cost. */
-__noinline __u64 arrive_at_probe(struct pace *pace, const struct heap_watch *watch, int is_return)
+/* Call it first at each probe, once `now` is set; `is_inside` at an allocator's way out. Gives what
+ * the trap has cost. */
+__noinline __u64 arrive_at_probe(struct pace *pace, const struct heap_watch *watch, int is_inside)
 {
 	if (!pace || !watch)
 		return 0;
@@ -118,7 +119,7 @@ __noinline __u64 arrive_at_probe(struct pace *pace, const struct heap_watch *wat
 	}
 	if (pace->window != watch->window)
 		enter_window(pace, watch);
-	__u64 trap_ns = learn_trap(&pace->trap, pace->now.time_ns - pace->left.time_ns, is_return);
+	__u64 trap_ns = learn_trap(&pace->trap, pace->now.time_ns - pace->left.time_ns, is_inside);
 	bool is_first = pace->left.time_ns < opens_ns;
 
 	if (!opens_ns || pace->now.time_ns < opens_ns || pace->is_through)

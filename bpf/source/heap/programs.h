@@ -117,10 +117,14 @@ __noinline int follow_call(__u64 cookie)
 	pace->now = read_clocks(bpf_get_current_task_btf(), now_ns);
 	read_arguments(thread, cookie);
 	bool is_current = probe.generation == watch->generation;
-	bool is_return = is_current && ends_call(thread, probe, watch->window);
-	__u64 trap_ns = arrive_at_probe(pace, watch, is_return);
+	bool is_way_out = is_current && leads_out_of_call(thread, probe, watch->window);
+	bool is_return =
+		is_way_out && condition_holds(probe.condition, condition_flags(&thread->user));
+	__u64 trap_ns = arrive_at_probe(pace, watch, is_way_out);
 
-	pace->trap.was_stepped = probe.is_stepped;
+	pace->trap.last_kind = probe.is_stepped           ? TRAP_STEPPED
+	                       : is_way_out && !is_return ? TRAP_ON_THE_WAY
+	                                                  : TRAP_EMULATED;
 	thread->sampled.size = 0;
 	if (is_return) {
 		close_call(thread, watch, cookie, is_in_span(pace, watch));

@@ -141,14 +141,13 @@ __noinline int open_call(struct heap_thread *thread, __u64 cookie, __u32 window,
 	return 0;
 }
 
-static __always_inline bool ends_call(const struct heap_thread *thread, union heap_probe probe,
-                                      __u32 window)
+static __always_inline bool leads_out_of_call(const struct heap_thread *thread,
+                                              union heap_probe probe, __u32 window)
 {
 	const struct open_call *call = &thread->calls[kind_of(probe)];
 
 	return probe.call == HEAP_RETURN && call->window == window &&
-	       call->sp == sp_at_entry(thread, probe) &&
-	       condition_holds(probe.condition, condition_flags(&thread->user));
+	       call->sp == sp_at_entry(thread, probe);
 }
 
 /* Sets `sampled`, if the lot falls on this allocation. */

@@ -13,14 +13,18 @@ enum {
 	DISTURBANCE_HISTORY_NS = 50000000,
 };
 
+/* After a branch on the way to a return, no call comes before the next trap, which is cheaper. */
+enum trap_kind { TRAP_EMULATED, TRAP_STEPPED, TRAP_ON_THE_WAY, TRAP_KINDS };
+
 struct trap_timer {
-	__u32 sixteenths[2]; /* of a nanosecond: emulated, and stepped */
-	__u64 was_stepped;   /* the last probe */
+	__u32 sixteenths[TRAP_KINDS]; /* of a nanosecond */
+	__u32 last_kind;
 	__u64 undisturbed_ns;
 };
 
 /* Where a new thread begins. */
-__u32 usual_trap_sixteenths[2] = { FIRST_TRAP_NS * 16, FIRST_STEP_NS * 16 };
+__u32 usual_trap_sixteenths[TRAP_KINDS] = { FIRST_TRAP_NS * 16, FIRST_STEP_NS * 16,
+	                                    FIRST_TRAP_NS * 16 };
 
 __u64 disturbed_ns, undisturbed_ns = DISTURBANCE_HISTORY_NS / 16;
 
@@ -28,15 +32,16 @@ __u64 disturbed_ns, undisturbed_ns = DISTURBANCE_HISTORY_NS / 16;
  * A running mean, which a slow way through the allocator moves little. After a step, the time to
  * anywhere is a bound that is often near.
  */
-static __always_inline __u64 learn_trap(struct trap_timer *timer, __u64 gap_ns, bool is_return)
+static __always_inline __u64 learn_trap(struct trap_timer *timer, __u64 gap_ns, bool is_inside)
 {
-	__u32 *time = &timer->sixteenths[at_most(timer->was_stepped, 1)];
-	__u64 known = *time, now = gap_ns * 16, most = known + known / (is_return ? 8 : 32);
+	__u32 *time = &timer->sixteenths[at_most(timer->last_kind, TRAP_KINDS - 1)];
+	bool was_stepped = timer->last_kind == TRAP_STEPPED;
+	__u64 known = *time, now = gap_ns * 16, most = known + known / (is_inside ? 8 : 32);
 
 	/* Two probes at one instruction share a trap. */
-	if (now < known / 4 && !timer->was_stepped)
+	if (now < known / 4 && !was_stepped)
 		return gap_ns;
-	if (is_return || timer->was_stepped)
+	if (is_inside || was_stepped)
 		*time = known + (now < most ? now : most) / 8 - known / 8;
 	return (known + in_proportion(known, disturbed_ns, undisturbed_ns)) / 16;
 }
