@@ -34,11 +34,9 @@ class Bench:
 
     @contextlib.contextmanager
     def watched(self, tool: str, pid: int) -> Iterator["subprocess.Popen[str] | None"]:
-        maps = Path(f"/proc/{pid}/maps").read_text()
-        allocator = "jemalloc" if "libjemalloc" in maps else "c"
         commands: dict[str, list[object]] = {
             "stacktap --heap": [self.agent, "--heap", "-p", pid, "-o", self.trace, "--overwrite"],
-            "memleak": ["memleak-bpfcc", "-p", pid, "-O", allocator, 1000],
+            "memleak": ["memleak-bpfcc", "-p", pid, 1000],
         }
         if tool not in commands:
             yield None
@@ -151,7 +149,7 @@ class Bench:
         with running(*server, cwd=self.folder) as redis:
             time.sleep(0.3)
             with self.watched(tool, redis.pid):
-                count = 200_000 if tool == "memleak" else 3_000_000
+                count = 3_000_000
                 load = "-p", port, "-t", "set", "-r", 100_000, "-P", 16, "-n", count, "--csv"
                 before = cpu_seconds(redis.pid)
                 rate = output_of("redis-benchmark", *load).splitlines()[1].split(",")[1]
@@ -165,8 +163,9 @@ class Bench:
 
     def memleak(self) -> None:
         """It needs a kernel's headers, in /lib/modules or in BCC_KERNEL_SOURCE."""
-        for title, rate in {"A loop": self.loop_rate, "redis-server": self.redis_rate}.items():
-            compare(title, 1, {tool: partial(rate, tool) for tool in ["memleak", "nothing"]})
+        # It cannot probe redis-server's jemalloc, in which it looks for mmap.
+        tools = ["memleak", "nothing"]
+        compare("A loop", 1, {tool: partial(self.loop_rate, tool) for tool in tools})
 
     def memory(self) -> None:
         with self.runs.started(*self.heap(), 8, "sleeps", 0, "hoard") as target:

@@ -118,13 +118,14 @@ static __always_inline __u64 stretch_by_idling(const struct history *history,
 	               : most;
 }
 
-/* Chores keep step with the work. They come unevenly, so they can only correct a likely slowing. */
+/* Chores keep step with the work. They come unevenly, so they only correct what is in doubt. */
 static __always_inline __u64 stretch_by_chores(const struct history *history, __u64 unslowed)
 {
 	const struct progress *seen = &history->in_windows, *usual = &history->between;
 	__u64 delay = in_proportion(WEIGHT_UNIT, history->delay_ns, seen->time_ns);
 	__u64 likely = unslowed - clamped(delay / DELAY_PER_LIKELY_SLOWING, 0, unslowed / 5);
-	__u64 least = unslowed - clamped(delay / DELAY_PER_MOST_SLOWING, 0, unslowed * 7 / 8);
+	__u64 unabsorbed = at_most(unslowed, WEIGHT_UNIT);
+	__u64 least = unabsorbed - clamped(delay / DELAY_PER_MOST_SLOWING, 0, unabsorbed * 7 / 8);
 	__u64 expected = in_proportion(usual->chores, seen->time_ns, usual->time_ns);
 
 	return clamped((seen->chores + TELLING_CHORES) * WEIGHT_UNIT /
