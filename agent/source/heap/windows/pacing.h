@@ -1,7 +1,6 @@
 /*
  * Plans a watch's windows so that its probes take no more than their share of the target's CPU
- * time. A plan rests only on earlier windows, so the chance of being seen is known, and totals are
- * unbiased.
+ * time. A plan rests only on earlier windows, so the chance of being seen is known.
  */
 #pragma once
 
