@@ -17,8 +17,7 @@ enum {
 	/* Past this many times the work, the traps blur its CPU time, and its sleeps must tell. */
 	DENSE_DELAY = 4,
 	MAX_STRETCH = 64,
-	/* What real programs lose after a probe, in caches and predictors. A tight loop loses less.
-	 */
+	/* What real code loses in its caches after a probe. A tight loop loses less. */
 	DELAY_PER_LIKELY_SLOWING = 32,
 	DELAY_PER_MOST_SLOWING = 8,
 	/* A thread that has run so little in windows may only have missed them. */

@@ -104,8 +104,10 @@ static __always_inline struct work work_in_span(const struct progress *step, __s
 		              in_proportion(step->chores, inside_ns, step->time_ns) };
 }
 
-/* Call it first at each probe, once `now` is set; `is_inside` at an allocator's way out. Gives what
- * the trap has cost. */
+/*
+ * Call it first at each probe, once `now` is set. `is_inside` says that only the allocator has run
+ * since the last. Gives what the trap has cost.
+ */
 __noinline __u64 arrive_at_probe(struct pace *pace, const struct heap_watch *watch, int is_inside)
 {
 	if (!pace || !watch)
