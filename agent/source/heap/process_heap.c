@@ -181,14 +181,12 @@ static void warn_of_watches(ProcessHeap *heap, int64_t now_ns, bool is_last)
 		if (report.has_gaps)
 			warn(heap, IN_WINDOWS,
 			     "allocates too fast to follow in 5%% of its CPU time, so it is "
-			     "watched "
-			     "in windows: amounts are scaled up from those, and what may have been "
-			     "freed between them does not count as in use");
+			     "watched in windows: amounts are scaled up from those, and what may "
+			     "have been freed between them does not count as in use");
 		if (report.is_dense)
 			warn(heap, DENSE,
 			     "allocates so often that probes hide its own pace: rely on the "
-			     "shares, "
-			     "since totals can be off by a factor of two or more");
+			     "shares, since totals can be off by a factor of two or more");
 	}
 }
 

@@ -103,11 +103,12 @@ static __always_inline __u64 stretch_by_idling(const struct history *history,
 	__u64 telling_ns = at_most(TELLING_RUNS * usual_run_ns(history), TELLING_CPU_NS);
 	__u64 by_cpu = (cpu_ns + telling_ns) * WEIGHT_UNIT / (expected_cpu_ns + telling_ns);
 	/* At most, all its delays came out of its idle time, or all of that went. */
-	__u64 most =
-		clamped((seen->time_ns + history->delay_ns) * WEIGHT_UNIT / (seen->time_ns | 1), 0,
-	                seen->time_ns * WEIGHT_UNIT / expected_cpu_ns);
+	__u64 all_absorbed =
+		(seen->time_ns + history->delay_ns) * WEIGHT_UNIT / (seen->time_ns | 1);
+	__u64 never_idle = seen->time_ns * WEIGHT_UNIT / expected_cpu_ns;
+	__u64 most = clamped(all_absorbed < never_idle ? all_absorbed : never_idle, WEIGHT_UNIT,
+	                     MAX_STRETCH * WEIGHT_UNIT);
 
-	most = clamped(most, WEIGHT_UNIT, MAX_STRETCH * WEIGHT_UNIT);
 	if (history->delay_ns <= DENSE_DELAY * expected_cpu_ns)
 		return clamped(by_cpu, watch->least_stretch | 1, most);
 	if (sets_own_pace(history, watch->allowance_ns))

@@ -12,11 +12,6 @@
 
 enum { LONGEST_SWITCH_NS = 30000, MOST_COST_PER_WORK = 40 };
 
-struct work {
-	__s64 cpu_ns;
-	__u64 chores;
-};
-
 struct pace {
 	struct clocks now;  /* at this probe */
 	struct clocks left; /* when it left the last */
@@ -32,11 +27,11 @@ struct pace {
 	/* What visits have found. */
 	struct clocks opening;
 	__u64 opening_window;
-	__u64 ended_window; /* the last whose span was found to be over */
-	struct work tails;  /* of such spans, after the thread's last probe in each */
+	__u64 ended_window;    /* the last whose span was found to be over */
+	struct progress tails; /* of such spans, after the thread's last probe in each */
 };
 
-static __always_inline void add_work(struct progress *sum, struct work work)
+static __always_inline void add_work(struct progress *sum, struct progress work)
 {
 	sum->cpu_ns += work.cpu_ns;
 	sum->chores += work.chores;
@@ -87,21 +82,22 @@ __noinline int enter_window(struct pace *pace, const struct heap_watch *watch)
 	in_windows->time_ns += is_endless ? 0 : watch->span_ns;
 	pace->left = clocks_at_opening(pace, watch, &pace->now);
 	pace->left.time_ns = pace->spent_ns = 0;
-	pace->tails = (struct work){ 0 };
+	pace->tails = (struct progress){ 0 };
 	pace->window = watch->window;
 	pace->seen_ns = pace->is_through = 0;
 	return 0;
 }
 
 /* The part of a step that falls inside the span. */
-static __always_inline struct work work_in_span(const struct progress *step, __s64 to_go_ns)
+static __always_inline struct progress work_in_span(const struct progress *step, __s64 to_go_ns)
 {
 	__u64 inside_ns = not_below_zero(to_go_ns);
 
 	if (inside_ns >= step->time_ns)
-		return (struct work){ step->cpu_ns, step->chores };
-	return (struct work){ (__s64)in_proportion(step->cpu_ns, inside_ns, step->time_ns),
-		              in_proportion(step->chores, inside_ns, step->time_ns) };
+		return *step;
+	return (struct progress){ .cpu_ns = (__s64)in_proportion(step->cpu_ns, inside_ns,
+		                                                 step->time_ns),
+		                  .chores = in_proportion(step->chores, inside_ns, step->time_ns) };
 }
 
 /*
@@ -177,10 +173,7 @@ static __always_inline __u64 visit_later(struct pace *pace, const struct heap_wa
 
 	if (left_ns > 0)
 		return left_ns;
-	struct work tail = work_in_span(&step, to_go_ns);
-
-	pace->tails.cpu_ns += tail.cpu_ns;
-	pace->tails.chores += tail.chores;
+	add_work(&pace->tails, work_in_span(&step, to_go_ns));
 	pace->ended_window = watch->window;
 	return 0;
 }
