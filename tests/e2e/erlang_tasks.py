@@ -11,7 +11,7 @@ from harness import WORKLOADS, folded, info, run, running
 
 SLOW_CALL = "handlers:slow_backend_call/0"
 HIBERNATES = ("erlang:hibernate/3", "0")
-WAY = ("handlers:'-respawn/1-fun-0-'/2", "handlers:way/3")
+WAY = ("handlers:'-respawn/1-fun-0-'/3", "handlers:way/3")
 RESTLESS = [
     (*WAY, "handlers:left_outer/1", "handlers:left_inner/1"),
     (*WAY, "handlers:right_outer/1", "handlers:right_inner/1"),
@@ -36,8 +36,8 @@ def build(erl, folder):
 
 
 @contextlib.contextmanager
-def node(erl, folder, *case, flags=()):
-    command = [erl, *QUIET, *flags, "-noshell", "-run", "handlers", "main", *case]
+def node(erl, folder, *case, flags=(), through=()):
+    command = [*through, erl, *QUIET, *flags, "-noshell", "-run", "handlers", "main", *case]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with running(*command, cwd=folder, **pipes) as process:
         try:

@@ -1,5 +1,6 @@
 """The metric `task_wait` of Erlang processes."""
 
+import os
 import time
 
 import pytest
@@ -27,7 +28,7 @@ CROWD = 20000
 
 def starter(erl, folder):
     build(erl, folder)
-    return lambda *case, flags=(): node(erl, folder, *case, flags=flags)
+    return lambda *case, **options: node(erl, folder, *case, **options)
 
 
 @pytest.fixture(scope="module")
@@ -109,13 +110,19 @@ def test_states_and_deep_stacks_with_frame_pointers(start, trace):
 
 
 def test_processes_that_move_while_they_are_read(start, trace):
-    with start("restless") as restless:
-        watch(trace, restless.pid, "0.7s")
+    """They have a CPU of their own, since an agent that displaced them would find them at rest."""
+    cpus = os.sched_getaffinity(0)
+    with start("restless", through=["taskset", "-c", min(cpus)]) as restless:
+        with recording(
+            trace, "-p", restless.pid, "--off-cpu", through=["taskset", "-c", max(cpus)]
+        ):
+            time.sleep(1.5)
     own = {s[1:]: n for s, n in waits(trace).items() if s[-1].startswith("handlers:")}
+    echoes = {stack: n for stack, n in own.items() if stack[-1] == "handlers:echo/2"}
 
     assert set(own) >= set(RESTLESS)
     assert impossible_stacks(own) == []
-    expect_share(share(own, lambda stack: stack[0] != "[truncated]"), weight=1e7).at_least(0.4)
+    expect_share(share(echoes, lambda stack: stack[0] != "[truncated]"), weight=1e7).at_least(0.85)
 
 
 def test_reloaded_code_has_the_name_of_its_time(start, trace):

@@ -37,7 +37,7 @@ start(states, []) ->
     serve(fun() -> ok end);
 %% Processes that never rest for long: each has its own way down, is collected there, and ends.
 start(restless, []) ->
-    [spawn(fun() -> respawn(Way) end) || Way <- [left, right, left, right]],
+    [spawn(fun() -> respawn({Way, Turns}) end) || Way <- [left, right], Turns <- [50, 5000]],
     serve(fun() -> ok end);
 %% A process that waits in two modules, which take each other's place. It answers after ten turns.
 start(reloads, []) ->
@@ -184,11 +184,11 @@ run_early() -> [changing:early()].
 
 run_later() -> [changing:later()].
 
-respawn(Way) ->
+respawn({Way, Turns}) ->
     Parent = self(),
-    {Pid, Monitor} = spawn_monitor(fun() -> [way(Way, Parent, 50)] end),
+    {Pid, Monitor} = spawn_monitor(fun() -> [way(Way, Parent, Turns)] end),
     echo(Pid, Monitor),
-    respawn(Way).
+    respawn({Way, Turns}).
 
 echo(Pid, Monitor) ->
     receive

@@ -3,9 +3,10 @@
  * that the process is not running, and its record is as it was before the copy. A scheduler adds to
  * the count of reductions in that record before it lets go of a process.
  *
- * One that has moved is tried again alone, which takes a few microseconds. Whether it waits is
- * still decided by the first glance, or those that run often would seem to wait too little. If it
- * never rests for long enough, or ends, it keeps only the function in which that glance found it.
+ * One that has moved is tried again alone, with the record before the copy read in the same system
+ * call, so that it need rest for only a microsecond. Whether it waits is still decided by the first
+ * glance, or those that run often would seem to wait too little. If it never rests for long enough,
+ * or ends, it keeps only the function in which that glance found it.
  */
 #include "agent/runtime/beam/parked.h"
 
@@ -16,11 +17,20 @@
 enum {
 	WORD = sizeof(uint64_t),
 	MAX_BYTES_AT_ONCE = 256 << 10, /* of stacks, but for the last */
-	MAX_TRIES = 24,
+	MAX_TRIES = 64,
 };
 
 /* What is read of each process. */
-enum { PART_INNER, PART_OUTER, PART_FUNCTION, PART_NAME, PART_STATE, PART_RECORD, PARTS };
+enum {
+	PART_FUNCTION,
+	PART_NAME,
+	PART_BEFORE,
+	PART_INNER,
+	PART_OUTER,
+	PART_STATE,
+	PART_RECORD,
+	PARTS
+};
 
 struct BeamParked {
 	BeamReturns *returns;
@@ -150,14 +160,30 @@ static bool find_frames(const Reading *reading, BeamGlance *glance, const BeamPa
 	       beam_returns_scan(reading->parked->returns, reader, &stack, reading->parked->frames);
 }
 
-static bool try_alone(const Reading *reading, BeamGlance glance, uint64_t pid)
+static bool rests_in_same_place(const BeamGlance *a, const BeamGlance *b)
+{
+	return a->state != TASK_RUNNING && a->pid == b->pid && a->resume == b->resume &&
+	       a->current == b->current && a->stack.start == b->stack.start &&
+	       a->stack.end == b->stack.end;
+}
+
+/* Each try expects it where it was last seen at rest. */
+static bool try_alone(const Reading *reading, BeamGlance expected)
 {
 	g_autoptr(GByteArray) buffer = g_byte_array_new();
+	BeamGlance glance = expected;
 	BeamPart parts[PARTS + 1];
 
-	for (int i = 0; i < MAX_TRIES && glance.pid == pid; i++) {
-		plan(reading, &glance, parts);
-		if (copy(reading, parts, PARTS, buffer) && find_frames(reading, &glance, parts))
+	for (int i = 0; i < MAX_TRIES && glance.pid == expected.pid; i++) {
+		if (glance.state != TASK_RUNNING)
+			expected = glance;
+		plan(reading, &expected, parts);
+		parts[PART_BEFORE] = parts[PART_RECORD];
+		bool holds = copy(reading, parts, PARTS, buffer);
+
+		beam_glance_renew(reading->reader, &glance, parts[PART_BEFORE].bytes);
+		if (holds && rests_in_same_place(&glance, &expected) &&
+		    find_frames(reading, &glance, parts))
 			return true;
 	}
 	return false;
@@ -223,7 +249,7 @@ static void finish(const Reading *reading, size_t index, const BeamGlance *first
 		stack.state = TASK_RUNNING;
 	if (stack.state != TASK_RUNNING) {
 		if (!(holds && find_frames(reading, &glance, parts)) &&
-		    !try_alone(reading, glance, first->pid)) {
+		    !try_alone(reading, *first)) {
 			start_frames(reading, first, cursor_over(NULL, 0));
 			stack.end = STACK_UNREADABLE;
 		}
