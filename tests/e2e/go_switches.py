@@ -18,6 +18,11 @@ SCHEDULER_ROOTS = {"runtime.mcall", "runtime.morestack", "gogo"}
 LEVELS = 151
 
 
+def has_all_registers(sample):
+    """arm64's kernel puts them back one by one after a signal, which is slow in an emulator."""
+    return all(frame.name != "__arm64_sys_rt_sigreturn" for frame in sample.stack[-1:])
+
+
 def judge(samples):
     samples = once_known(samples)
     found = dict.fromkeys(CHAINS, 0)
@@ -36,7 +41,7 @@ def judge(samples):
             found[job] += bool(re.search(rf"main\.(left|right);{chain}", ";".join(names)))
     growing = [names for names in map(names_of, samples) if "runtime.copystack" in names]
 
-    expect_share(whole_share(samples)).at_least(0.995)
+    expect_share(whole_share(filter(has_all_registers, samples))).at_least(0.995)
     expect_share(Share(sum(n[0] == "runtime.goexit" for n in growing), len(growing))).at_least(0.99)
     for count in found.values():
         expect_count(count).at_least(3)
