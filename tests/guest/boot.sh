@@ -90,7 +90,7 @@ else
 	prepare_x86_64 "$@"
 fi
 (($# == 0)) || cp -rH "$@" "$root/bin"
-cp "$script" "$root/script"
+cat "$here/functions.sh" "$script" >"$root/script"
 cp "$here/init.sh" "$root/init"
 (cd "$root" && find . | cpio --quiet -o -H newc) >"$work/initramfs"
 

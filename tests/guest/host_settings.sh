@@ -2,20 +2,6 @@
 # Runs in the guest: the recordings that need a whole host, or change its settings.
 # An emulated agent needs more CPU time than the default budget gives, and would cut stacks short.
 
-# Starts the agent in the background, and waits until it samples.
-begin() {
-	trace=$1.stk
-	shift
-	stacktap-agent -F 199 --budget 100 -o "$trace" "$@" &
-	agent=$!
-	while [ ! -s "$trace" ] && [ -d "/proc/$agent" ]; do sleep 0.05; done
-}
-
-end() {
-	kill "$agent"
-	wait "$agent"
-}
-
 uname -r >release
 
 shares 600 &
@@ -32,18 +18,7 @@ stacktap-agent --budget 100 --calls first:first -o calls.stk -- first 1
 stacktap-agent --budget 100 --event raw_syscalls:sys_enter -o events.stk -- events 3
 cat /proc/mounts >mounts.txt
 
-mkfifo go
-heap 0 sleeps 0 by_ <go >heap.txt &
-pid=$!
-exec 3>go
-begin heap --heap -p $pid
-# Setting the probes one by one takes a while.
-sleep 3
-echo >&3
-until [ "$(wc -l <heap.txt)" = 2 ]; do sleep 0.1; done
-end
-exec 3>&-
-rm go
+record_heap
 
 # A runtime's program is loaded only when a target has that runtime.
 PYTHONHOME=/ PYTHONPATH=/bin/library.zip stacktap-agent -F 199 --budget 100 -o python.stk -- python3 -S -c '
@@ -121,6 +96,7 @@ in_new_cgroup() {
 	rmdir "$1"
 }
 begin units --all
+# shellcheck disable=SC2154 # begin sets it
 kill -STOP "$agent"
 in_new_cgroup /sys/fs/cgroup/system.slice/web.service first 200
 in_new_cgroup /sys/fs/cgroup/system.slice/docker-$id.scope second 200

@@ -5,7 +5,7 @@ test_arm64_NAME.py judges what tests/guest/arm64/NAME.sh leaves in its folder, a
     PACKAGES = ["python3"]     Debian's, which the script finds in /usr
     def build(folder): ...     makes the files that the script finds in /bin
 
-The script can use the functions of tests/guest/arm64/all.sh.
+The script can use the functions of tests/guest/functions.sh.
 """
 
 import os
