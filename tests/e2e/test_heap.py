@@ -25,6 +25,7 @@ from recording import has_chain, recording, rooted_share, user_stacks, wait_unti
 
 pytestmark = pytest.mark.sampled
 IN_WINDOWS = "watched in windows"
+ROUGH = "totals can be off"
 
 
 @pytest.fixture(scope="module")
@@ -74,12 +75,19 @@ def test_in_windows_nothing_that_was_freed_unseen_is_in_use(folder, tmp_path, al
     found = found_in(trace)
     held = {name: found.get(name, Amounts()).held for name in habits}
 
-    assert IN_WINDOWS in said_of(trace)
+    assert IN_WINDOWS in said_of(trace) and ROUGH not in said_of(trace)
     # So few windows are only a rough guide. tests/bench/heap.py has the precision.
     assert found["churn"].allocated == pytest.approx(truth["churn"].allocated, rel=0.5)
     assert held["leak"] == pytest.approx(truth["leak"].held, rel=0.5)
     assert held["dropped"] == held["churn"] == 0
     assert held["ring"] < 2 * truth["ring"].held < truth["ring"].allocated
+
+
+def test_a_loop_that_outruns_the_probes_is_said_to_have_rough_totals(folder, tmp_path):
+    trace = tmp_path / "a.stk"
+    record_heap(trace, *build_heap(folder, "glibc"), 2, "busy", 60, "churn")
+
+    assert ROUGH in said_of(trace)
 
 
 @pytest.mark.thorough
