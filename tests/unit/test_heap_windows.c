@@ -78,7 +78,7 @@ enum { MB = 1000000 };
 /* A hundred objects, whose contents all differ, and that stand for so many bytes. */
 static Fate claiming(Claim claim, double bytes)
 {
-	Fate fate = { .sampled = 100, .printed = 100 };
+	Fate fate = { .sampled = 100, .printed = 100, .end = (uint64_t)bytes };
 
 	fate.claimed[claim] = (Claimed){ bytes, bytes * bytes / 100, 100 };
 	return fate;
@@ -136,6 +136,19 @@ TEST(one_free_among_objects_that_look_alike_stands_for_many)
 	assert_float_equal(distinct.vouched[CLAIM_OLD], 1, 0);
 }
 
+TEST(a_pool_cannot_hold_more_than_fits_between_its_addresses)
+{
+	Fate leak = claiming(CLAIM_OLD, 40 * MB);
+
+	leak.twins = leak.replacements = 99;
+	Fate pool = leak;
+
+	pool.end = (uint64_t)10 * MB;
+	vouch_for(&pool, &leak, 0.01, 100 * MB);
+	assert_float_equal(pool.vouched[CLAIM_OLD], 0, 0);
+	assert_float_equal(leak.vouched[CLAIM_OLD], 1, 0);
+}
+
 TEST(a_cache_whose_entries_differ_has_those_that_are_unchanged)
 {
 	Fate cache = claiming(CLAIM_YOUNG, 10 * MB);
@@ -157,4 +170,5 @@ RUN_TESTS(cmocka_unit_test(probes_take_their_share_however_fast_the_target_alloc
           cmocka_unit_test(frees_that_windows_would_have_seen_vouch_without_growth),
           cmocka_unit_test(growth_goes_first_to_the_stack_that_replaces_nothing),
           cmocka_unit_test(one_free_among_objects_that_look_alike_stands_for_many),
+          cmocka_unit_test(a_pool_cannot_hold_more_than_fits_between_its_addresses),
           cmocka_unit_test(a_cache_whose_entries_differ_has_those_that_are_unchanged))

@@ -256,7 +256,7 @@ static void hold(GArray *holdings, const Object *object, double share)
 		g_array_append_val(holdings, holding);
 }
 
-/* A new array of the Fates that have claims. */
+/* A new array of the Fates that have claims. The objects are in the order of their addresses. */
 static GPtrArray *gather_claims(const GPtrArray *objects, int64_t now_ns)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -268,8 +268,10 @@ static GPtrArray *gather_claims(const GPtrArray *objects, int64_t now_ns)
 
 		if (g_hash_table_add(seen, object->fate)) {
 			memset(object->fate->claimed, 0, sizeof object->fate->claimed);
+			object->fate->start = object->address;
 			g_ptr_array_add(fates, object->fate);
 		}
+		object->fate->end = object->address + object->size;
 		claimed->bytes += bytes_of(object);
 		claimed->variance += bytes_of(object) * (bytes_of(object) - (double)object->size);
 		claimed->samples++;

@@ -5,7 +5,7 @@
 enum { TELLING_COUNT = 5 };
 
 /* Resident memory is not quite the bytes that were asked for. */
-#define GROWTH_TOLERANCE 1.25
+#define ROOM_TOLERANCE 1.25
 
 #define BIT(claim) (1U << (claim))
 #define UNCHANGED (BIT(CLAIM_OLD) | BIT(CLAIM_YOUNG))
@@ -31,11 +31,27 @@ static void grant(Fate *fate, unsigned claims, double share)
 			fate->vouched[claim] = share;
 }
 
-/* Each free that a window has seen stands for many, and nothing would show which those were. */
+static bool fits_in(Claimed claimed, double bytes)
+{
+	return claimed.bytes - 2 * sqrt(claimed.variance) <= ROOM_TOLERANCE * bytes;
+}
+
+static bool replaces_old_objects(const Fate *fate)
+{
+	return 4 * fate->replacements > fate->sampled;
+}
+
+/*
+ * Some of its objects are freed, and nothing would show which. Either a window has seen a free,
+ * which stands for many, or they stand for more than there is room for between their addresses.
+ */
 static bool hides_frees(const Fate *fate, double duty)
 {
+	Claimed all = add_up(fate, ~0U);
+
 	return 4 * fate->twins >= fate->printed &&
-	       4 * (double)fate->freed_late > duty * add_up(fate, ~0U).samples;
+	       (4 * (double)fate->freed_late > duty * all.samples ||
+	        (replaces_old_objects(fate) && !fits_in(all, (double)(fate->end - fate->start))));
 }
 
 static unsigned proven_claims(const Fate *fate, double duty)
@@ -55,8 +71,7 @@ static unsigned proven_claims(const Fate *fate, double duty)
 
 static bool is_doubtful(const Fate *fate)
 {
-	return fate_is_churn(fate) || fate->longest_life_ns ||
-	       4 * fate->replacements > fate->sampled;
+	return fate_is_churn(fate) || fate->longest_life_ns || replaces_old_objects(fate);
 }
 
 /* In the order in which they may draw on the growth. */
@@ -69,9 +84,9 @@ static const struct {
 static double bytes_that_fit(const Fate *fate, size_t round, double growth)
 {
 	Claimed claimed = add_up(fate, ROUNDS[round].claims);
-	bool fits = claimed.bytes - 2 * sqrt(claimed.variance) <= GROWTH_TOLERANCE * growth;
+	bool has_turn = is_doubtful(fate) == ROUNDS[round].is_doubtful;
 
-	return fits && is_doubtful(fate) == ROUNDS[round].is_doubtful ? claimed.bytes : 0;
+	return has_turn && fits_in(claimed, growth) ? claimed.bytes : 0;
 }
 
 static double share_out(GPtrArray *fates, size_t round, double growth)

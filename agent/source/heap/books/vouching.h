@@ -44,6 +44,8 @@ typedef struct {
 	int64_t longest_life_ns;  /* of the freed */
 
 	Claimed claimed[CLAIM_COUNT];
+	uint64_t start; /* of the addresses that have all of those */
+	uint64_t end;
 	double vouched[CLAIM_COUNT]; /* the share of each that is reported */
 } Fate;
 
