@@ -143,7 +143,7 @@ TEST(a_pool_cannot_hold_more_than_fits_between_its_addresses)
 	leak.twins = leak.replacements = 99;
 	Fate pool = leak;
 
-	pool.end = (uint64_t)10 * MB;
+	pool.end = (uint64_t)28 * MB;
 	vouch_for(&pool, &leak, 0.01, 100 * MB);
 	assert_float_equal(pool.vouched[CLAIM_OLD], 0, 0);
 	assert_float_equal(leak.vouched[CLAIM_OLD], 1, 0);

@@ -5,6 +5,8 @@
 enum { TELLING_COUNT = 5 };
 
 /* Resident memory is not quite the bytes that were asked for. */
+#define GROWTH_TOLERANCE 1.25
+/* The samples do not reach quite to both ends of a stack's addresses. */
 #define ROOM_TOLERANCE 1.25
 
 #define BIT(claim) (1U << (claim))
@@ -31,11 +33,6 @@ static void grant(Fate *fate, unsigned claims, double share)
 			fate->vouched[claim] = share;
 }
 
-static bool fits_in(Claimed claimed, double bytes)
-{
-	return claimed.bytes - 2 * sqrt(claimed.variance) <= ROOM_TOLERANCE * bytes;
-}
-
 static bool replaces_old_objects(const Fate *fate)
 {
 	return 4 * fate->replacements > fate->sampled;
@@ -48,10 +45,11 @@ static bool replaces_old_objects(const Fate *fate)
 static bool hides_frees(const Fate *fate, double duty)
 {
 	Claimed all = add_up(fate, ~0U);
+	bool lacks_room = all.bytes > ROOM_TOLERANCE * (double)(fate->end - fate->start);
 
 	return 4 * fate->twins >= fate->printed &&
 	       (4 * (double)fate->freed_late > duty * all.samples ||
-	        (replaces_old_objects(fate) && !fits_in(all, (double)(fate->end - fate->start))));
+	        (replaces_old_objects(fate) && lacks_room));
 }
 
 static unsigned proven_claims(const Fate *fate, double duty)
@@ -84,9 +82,9 @@ static const struct {
 static double bytes_that_fit(const Fate *fate, size_t round, double growth)
 {
 	Claimed claimed = add_up(fate, ROUNDS[round].claims);
-	bool has_turn = is_doubtful(fate) == ROUNDS[round].is_doubtful;
+	bool fits = claimed.bytes - 2 * sqrt(claimed.variance) <= GROWTH_TOLERANCE * growth;
 
-	return has_turn && fits_in(claimed, growth) ? claimed.bytes : 0;
+	return fits && is_doubtful(fate) == ROUNDS[round].is_doubtful ? claimed.bytes : 0;
 }
 
 static double share_out(GPtrArray *fates, size_t round, double growth)
