@@ -1,11 +1,10 @@
 # shellcheck shell=sh
 # Runs in the guest: the recordings that need a whole host, or change its settings.
-# An emulated agent needs more CPU time than the default budget gives, and would cut stacks short.
 
 uname -r >release
 
 shares 600 &
-stacktap-agent -F 199 --budget 100 -p $! -d 3s -o attach.stk
+record attach -p $! -d 3s
 kill $!
 
 sleep 600 &
@@ -32,7 +31,7 @@ stacktap-agent -F 199 -o beam.stk -- beam.smp 300
 cp /bin/first /bin/libjvm.so
 stacktap-agent -F 199 -o jvm.stk -- libjvm.so 300
 stacktap-agent -F 199 -o node.stk -- node 300
-stacktap-agent -F 199 --budget 100 -o go.stk -- go_labels 1500 systemCalls
+record go -- go_labels 1500 systemCalls
 
 # The programs for waits have the steps of all runtimes that are in use compiled in.
 mkfifo ready
@@ -140,14 +139,14 @@ wait $limited
 rmdir $quota
 echo -cpu >/sys/fs/cgroup/cgroup.subtree_control
 
-stacktap-agent -F 199 --budget 100 -o probes.stk -- return_probes all 200
+record probes -- return_probes all 200
 
 echo 16 >/proc/sys/vm/nr_hugepages
 mkfifo ready
 moved_code hugetlb middle 600000 >ready &
 read -r _ <ready
 rm ready
-stacktap-agent -F 199 --budget 100 -p $! -d 1s -o huge.stk
+record huge -p $! -d 1s
 kill $!
 echo 0 >/proc/sys/vm/nr_hugepages
 
@@ -159,7 +158,7 @@ echo 1 >$tracing/events/kprobes/read/enable
 echo ksys_read >$tracing/set_ftrace_filter
 echo function_graph >$tracing/current_tracer
 dd if=/dev/zero of=/dev/null bs=1M &
-stacktap-agent -F 199 --budget 100 -p $! -d 1s -o traced.stk
+record traced -p $! -d 1s
 kill $!
 echo nop >$tracing/current_tracer
 echo 0 >$tracing/events/kprobes/read/enable

@@ -35,4 +35,4 @@ kill $agent
 wait $agent
 
 # A target that is there from the start, and is never switched.
-stacktap-agent -F 199 --budget 100 -p $bystander -d 1s -o resident.stk
+record resident -p $bystander -d 1s
