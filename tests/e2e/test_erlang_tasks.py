@@ -109,14 +109,16 @@ def test_states_and_deep_stacks_with_frame_pointers(start, trace):
     expect_time(share(spinning, lambda s: s[0] == "state=runnable")).about(0.5, within=0.15)
 
 
-def test_processes_that_move_while_they_are_read(start, trace):
-    """They have a CPU of their own, since an agent that displaced them would find them at rest."""
-    cpus = os.sched_getaffinity(0)
-    with start("restless", through=["taskset", "-c", min(cpus)]) as restless:
-        with recording(
-            trace, "-p", restless.pid, "--off-cpu", through=["taskset", "-c", max(cpus)]
-        ):
+def watch_from_another_cpu(start, trace, case, *options, flags=()):
+    """An agent that displaced the node would find it at rest."""
+    first, *_, last = (["taskset", "-c", cpu] for cpu in sorted(os.sched_getaffinity(0)))
+    with start(case, flags=flags, through=first) as watched:
+        with recording(trace, "-p", watched.pid, "--off-cpu", *options, through=last):
             time.sleep(1.5)
+
+
+def test_processes_that_move_while_they_are_read(start, trace):
+    watch_from_another_cpu(start, trace, "restless")
     own = {s[1:]: n for s, n in waits(trace).items() if s[-1].startswith("handlers:")}
     echoes = {stack: n for stack, n in own.items() if stack[-1] == "handlers:echo/2"}
 
@@ -126,9 +128,7 @@ def test_processes_that_move_while_they_are_read(start, trace):
 
 
 def test_reloaded_code_has_the_name_of_its_time(start, trace):
-    with start("reloads", flags=["+S", "1"]) as reloads:
-        with recording(trace, "-p", reloads.pid, "--off-cpu"):
-            reloads.ask()
+    watch_from_another_cpu(start, trace, "reloads", "-F", 1999, "--budget", 100, flags=["+S", "1"])
     whole = [stack for stack in waits(trace) if stack[1] != "[truncated]"]
 
     assert {(s[-2], s[-1].split(" [")[0]) for s in whole if s[-1].startswith("changing:")} == {

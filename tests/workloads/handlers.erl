@@ -39,11 +39,11 @@ start(states, []) ->
 start(restless, []) ->
     [spawn(fun() -> respawn({Way, Turns}) end) || Way <- [left, right], Turns <- [50, 5000]],
     serve(fun() -> ok end);
-%% A process that waits in two modules, which take each other's place. It answers after ten turns.
+%% A process that waits in two modules, which take each other's place.
 start(reloads, []) ->
     Modules = [module_with(Name) || Name <- [early, later]],
-    Reloader = spawn(fun() -> reload(Modules) end),
-    serve(fun() -> [await_turn(Reloader) || _ <- lists:seq(1, 10)] end);
+    spawn(fun() -> reload(Modules) end),
+    serve(fun() -> ok end);
 %% Idle processes that start all at once, when it is first asked.
 start(burst, [Count]) ->
     serve(fun() -> crowd(Count) end);
@@ -152,7 +152,7 @@ pong(Depth) -> {ping(Depth)}.
 spin() -> spin().
 
 module_with(Name) ->
-    Body = {'receive', 1, [], {integer, 1, 20}, [{atom, 1, ok}]},
+    Body = {'receive', 1, [], {integer, 1, 1}, [{atom, 1, ok}]},
     Function = {function, 1, Name, 0, [{clause, 1, [], [], [Body]}]},
     Forms = [{attribute, 1, module, changing}, {attribute, 1, export, [{Name, 0}]}, Function],
     {ok, _, Code} = compile:forms(Forms),
@@ -163,17 +163,7 @@ reload([Early, Later] = Modules) ->
     run_early(),
     load(Later),
     run_later(),
-    receive
-        {turn, Asker} -> Asker ! turned
-    after 0 -> ok
-    end,
     reload(Modules).
-
-await_turn(Reloader) ->
-    Reloader ! {turn, self()},
-    receive
-        turned -> ok
-    end.
 
 load(Code) ->
     code:delete(changing),

@@ -46,6 +46,13 @@ typedef struct {
 	void *context;
 } Reading;
 
+/* Of one process. The last two are as in BeamStackCopy. */
+typedef struct {
+	const BeamPart *parts;
+	uint64_t lookups;
+	bool is_checked;
+} Copy;
+
 BeamParked *beam_parked_new(void)
 {
 	BeamParked parked = { beam_returns_new(), g_byte_array_new(),
@@ -64,11 +71,6 @@ void beam_parked_free(BeamParked *parked)
 	g_array_unref(parked->frames);
 	g_array_unref(parked->keys);
 	g_free(parked);
-}
-
-void beam_parked_begin(BeamParked *parked, BeamReader *reader)
-{
-	beam_returns_check(parked->returns, reader);
 }
 
 /*
@@ -111,15 +113,10 @@ static void plan(const Reading *reading, const BeamGlance *glance, BeamPart part
 	parts[PART_STATE] = beam_glance_state(reading->reader, glance);
 }
 
-/* `parts` has room for one more. False if code has been loaded meanwhile. */
-static bool copy(const Reading *reading, BeamPart *parts, size_t count, GByteArray *buffer)
+static Copy take_copy(const Reading *reading, BeamPart *parts, size_t count, GByteArray *buffer)
 {
-	BeamReader *reader = reading->reader;
-
-	parts[count] = beam_part(reader->emulator->layout.range_lists,
-	                         BEAM_RANGE_LISTS * sizeof(struct beam_range_list));
-	beam_gather(&reader->memory, parts, count + 1, buffer);
-	return beam_returns_hold(reading->parked->returns, reader, parts[count].bytes);
+	beam_gather(&reading->reader->memory, parts, count, buffer);
+	return (Copy){ parts, beam_returns_lookups(reading->parked->returns), false };
 }
 
 static uint64_t find_name(const BeamGlance *glance, Cursor registration)
@@ -144,10 +141,16 @@ static void start_frames(const Reading *reading, const BeamGlance *glance, Curso
 }
 
 /* True if they are whole. The glance is then, or else, brought up to date. */
-static bool find_frames(const Reading *reading, BeamGlance *glance, const BeamPart parts[PARTS])
+static bool find_frames(const Reading *reading, BeamGlance *glance, Copy copy)
 {
 	BeamReader *reader = reading->reader;
-	BeamStackCopy stack = { glance->stack, parts[PART_INNER].bytes, parts[PART_OUTER].bytes };
+	const BeamPart *parts = copy.parts;
+	BeamStackCopy stack = { .place = glance->stack,
+		                .resume = glance->resume,
+		                .inner = parts[PART_INNER].bytes,
+		                .outer = parts[PART_OUTER].bytes,
+		                .lookups = copy.lookups,
+		                .is_checked = copy.is_checked };
 	uint64_t digest = glance->digest;
 
 	beam_glance_renew(reader, glance, parts[PART_RECORD].bytes);
@@ -172,18 +175,17 @@ static bool try_alone(const Reading *reading, BeamGlance expected)
 {
 	g_autoptr(GByteArray) buffer = g_byte_array_new();
 	BeamGlance glance = expected;
-	BeamPart parts[PARTS + 1];
+	BeamPart parts[PARTS];
 
 	for (int i = 0; i < MAX_TRIES && glance.pid == expected.pid; i++) {
 		if (glance.state != TASK_RUNNING)
 			expected = glance;
 		plan(reading, &expected, parts);
 		parts[PART_BEFORE] = parts[PART_RECORD];
-		bool holds = copy(reading, parts, PARTS, buffer);
+		Copy copy = take_copy(reading, parts, PARTS, buffer);
 
 		beam_glance_renew(reading->reader, &glance, parts[PART_BEFORE].bytes);
-		if (holds && rests_in_same_place(&glance, &expected) &&
-		    find_frames(reading, &glance, parts))
+		if (rests_in_same_place(&glance, &expected) && find_frames(reading, &glance, copy))
 			return true;
 	}
 	return false;
@@ -231,11 +233,10 @@ static bool waits_for_socket(const Reading *reading, const GArray *frames)
 	return g_str_has_prefix(name, "prim_inet:") || g_str_has_prefix(name, "socket:");
 }
 
-static void finish(const Reading *reading, size_t index, const BeamGlance *first,
-                   const BeamPart parts[PARTS], bool holds)
+static void finish(const Reading *reading, size_t index, const BeamGlance *first, Copy copy)
 {
 	BeamParked *parked = reading->parked;
-	BeamStack stack = { first->state, find_name(first, parts[PART_NAME].bytes),
+	BeamStack stack = { first->state, find_name(first, copy.parts[PART_NAME].bytes),
 		            .end = STACK_WHOLE };
 	BeamGlance glance = *first;
 
@@ -248,8 +249,7 @@ static void finish(const Reading *reading, size_t index, const BeamGlance *first
 	if (first->registration && !stack.name)
 		stack.state = TASK_RUNNING;
 	if (stack.state != TASK_RUNNING) {
-		if (!(holds && find_frames(reading, &glance, parts)) &&
-		    !try_alone(reading, *first)) {
+		if (!find_frames(reading, &glance, copy) && !try_alone(reading, *first)) {
 			start_frames(reading, first, cursor_over(NULL, 0));
 			stack.end = STACK_UNREADABLE;
 		}
@@ -267,8 +267,10 @@ void beam_parked_read(BeamParked *parked, BeamReader *reader, const BeamGlance *
                       size_t count, BeamStackTaker *take, void *context)
 {
 	Reading reading = { parked, reader, take, context };
-	g_autofree BeamPart *parts = g_new(BeamPart, count * PARTS + 1);
+	g_autofree BeamPart *parts = g_new(BeamPart, count * PARTS);
 
+	if (count)
+		beam_returns_check(parked->returns, reader);
 	for (size_t done = 0, some; done < count; done += some) {
 		size_t size = 0;
 
@@ -276,12 +278,11 @@ void beam_parked_read(BeamParked *parked, BeamReader *reader, const BeamGlance *
 			plan(&reading, &glances[done + some], &parts[some * PARTS]);
 			size += parts[some * PARTS + PART_INNER].size;
 		}
-		bool holds = copy(&reading, parts, some * PARTS, parked->buffer);
-		uint64_t stamp = reader->code_stamp;
+		Copy copy = take_copy(&reading, parts, some * PARTS, parked->buffer);
 
-		for (size_t i = 0; i < some; i++)
+		copy.is_checked = true;
+		for (size_t i = 0; i < some; i++, copy.parts += PARTS)
 			if (glances[done + i].pid)
-				finish(&reading, done + i, &glances[done + i], &parts[i * PARTS],
-				       holds && reader->code_stamp == stamp);
+				finish(&reading, done + i, &glances[done + i], copy);
 	}
 }

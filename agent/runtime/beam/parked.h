@@ -19,9 +19,6 @@ typedef void BeamStackTaker(void *context, size_t index, const BeamStack *stack)
 BeamParked *beam_parked_new(void);
 void beam_parked_free(BeamParked *parked);
 
-/* Call it before the first read of each listing. */
-void beam_parked_begin(BeamParked *parked, BeamReader *reader);
-
 /* Calls `take` once for each glance that has a process. One that was running has no keys. */
 void beam_parked_read(BeamParked *parked, BeamReader *reader, const BeamGlance *glances,
                       size_t count, BeamStackTaker *take, void *context);

@@ -223,7 +223,6 @@ size_t beam_tasks_list(BeamTasks *tasks, BeamReader *reader, const TaskQuery *qu
 	tasks->phase += GOLDEN_RATIO - (tasks->phase + GOLDEN_RATIO >= 1);
 	tasks->lot.reader = reader;
 	tasks->lot.query = query;
-	beam_parked_begin(tasks->lot.parked, reader);
 	sort(tasks);
 	beam_census_tidy(&tasks->census);
 	read_kinds(tasks);
