@@ -27,7 +27,7 @@ func job(done chan bool) {
 
 func main() {
 	done := make(chan bool)
-	for i := 0; i < 200; i++ {
+	for i := 0; i < 600; i++ {
 		go job(done)
 		<-done
 	}
