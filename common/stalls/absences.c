@@ -8,6 +8,7 @@
 #include <math.h>
 
 #include "common/base/clock.h"
+#include "common/stalls/saturation.h"
 
 #define LONGEST_EDGE_NS (50 * NS_PER_MS)
 #define NEIGHBOUR_PERIODS 2.5
@@ -45,20 +46,6 @@ static Link link_between(const Watch *watch, const Sighting *before, const Sight
 	return is_same_wait ? LINK_SOLID : LINK_GUESSED;
 }
 
-static bool runs_in_poll(const StallPlaces *places, const Sighting *sighting, bool polls)
-{
-	return sighting->posture == SEEN_RUNNING &&
-	       stall_places_get(places, sighting->place).polls == polls;
-}
-
-/* Whether three sightings show work, a poll and more work, with no sleep. */
-static bool shows_saturation(const StallPlaces *places, const Sighting *three)
-{
-	return three[1].link == LINK_SOLID && three[2].link == LINK_SOLID &&
-	       runs_in_poll(places, &three[1], true) && runs_in_poll(places, &three[0], false) &&
-	       runs_in_poll(places, &three[2], false);
-}
-
 void absences_prepare(Watch *watch, StallPlaces *places)
 {
 	g_array_sort(watch->sightings, compare_times);
@@ -76,9 +63,8 @@ void absences_prepare(Watch *watch, StallPlaces *places)
 			watch->untold_links++;
 			watch->guessed_links += sighting->link == LINK_GUESSED;
 		}
-		if (i >= 2 && shows_saturation(places, sighting - 2))
-			watch->busy_poll = sighting[-1].place;
 	}
+	saturation_look_for(watch, places);
 }
 
 static int64_t edge_ns(const Watch *watch, int64_t gap_ns)
@@ -203,7 +189,7 @@ guint absences_cut(Watch *watch, const StallPlaces *places, int64_t least_ns, GA
 		bool has_slept = !watch->has_waits && sighting->sleeps != SLEEPS_NONE &&
 		                 sighting->link >= LINK_SLEPT && (i || !watch->linked);
 		bool is_back = sighting->is_idle ||
-		               (watch->busy_poll && runs_in_poll(places, sighting, true));
+		               (watch->busy_poll && saturation_is_polling(places, sighting));
 
 		if (!is_back && !has_slept && sighting->link != LINK_NONE)
 			continue;

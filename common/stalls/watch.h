@@ -15,6 +15,13 @@ typedef enum {
 	LINK_NONE,
 } Link;
 
+/* See saturation.c. */
+typedef struct {
+	double sum;
+	int64_t at_work_ns; /* when it was last seen so */
+	PlaceId poll;
+} Load;
+
 typedef struct {
 	uint64_t key;
 	uint32_t name_hash; /* less its digits */
@@ -23,8 +30,9 @@ typedef struct {
 	int64_t last_ns;
 	bool has_waits;
 	bool tells_sleeps;
-	/* Where its idle call was seen to return without sleeping, since work was waiting. Or 0. */
+	/* Its idle call, if that may return without sleeping, since work is waiting. Or 0. */
 	PlaceId busy_poll;
+	Load load;
 
 	GArray *sightings; /* that have not been judged for good */
 	guint linked;      /* how many of them have been through a round already */

@@ -31,6 +31,12 @@ def crowded(ms):
     return [*saturated(2), Spell("main;write", 8, stk.RUNNABLE)] * (ms // 10)
 
 
+def nearly_saturated(ms, rest=0.05):
+    """Its poll is too quick for the clock, and its sleeps are seen only by their count."""
+    turn = [Spell("main;read;parse", 2), Spell("main;write", 2)]
+    return [*turn, *[blocked(POLL, rest)] * (rest > 0)] * round(ms / (4 + rest))
+
+
 @pytest.fixture
 def write(tmp_path):
     def write(*lives, waits=True, edit=lambda samples: samples, **options):
@@ -67,10 +73,11 @@ def test_a_stall_on_the_cpu(write, waits):
 
 
 @BOTH_WAYS
-def test_the_usual_work_that_takes_long_once(write, waits):
-    trace = write(loop(1800) + [Spell("main;serve", 300)] + loop(1200), waits=waits)
+@pytest.mark.parametrize("work, rest", [(1, 5), (2, 4)])
+def test_the_usual_work_that_takes_long_once(write, waits, work, rest):
+    life = loop(18_000, work, rest) + [Spell("main;serve", 300)] + loop(1200, work, rest)
 
-    assert in_short(trace) == [(1.8, 0.3, "running", "serve")]
+    assert in_short(write(life, waits=waits)) == [(18.0, 0.3, "running", "serve")]
 
 
 @BOTH_WAYS
@@ -157,6 +164,15 @@ def test_a_stall_while_the_loop_has_no_time_to_sleep(write, waits):
     life = loop(1200) + saturated(4000) + [Spell("main;read;keys", 300)] + saturated(4000)
 
     assert in_short(write(life, waits=waits)) == [(5.2, 0.3, "running", "keys")]
+
+
+@BOTH_WAYS
+def test_a_loop_whose_sleepless_polls_the_clock_has_missed(write, waits):
+    start = loop(600) + [Spell(POLL, 15)] + loop(600)
+    busy = nearly_saturated(600) + nearly_saturated(200, rest=0) + nearly_saturated(600)
+    life = start + busy + [Spell("main;read;keys", 300)] + busy
+
+    assert in_short(write(life, waits=waits)) == [(2.6, 0.3, "running", "keys")]
 
 
 def test_the_threads_of_a_pool_have_one_habit(write):
