@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
+from chance import expect_time
 from harness import AGENT, agent, compile_workload, folded, info, running, share, stacktap
 from heap_runs import (
     ALLOCATORS,
@@ -95,7 +96,8 @@ def test_a_thread_that_waits_for_a_slowed_one_is_scaled_by_its_own_progress(fold
     trace = tmp_path / "a.stk"
     truth = record_heap(trace, *build_heap(folder, "glibc"), 4, "busy", 2000, "churn", "helper")
 
-    assert found_in(trace)["helper"].allocated == pytest.approx(truth["helper"].allocated, rel=0.25)
+    # It is scaled by CPU times, in which the scheduler has a say.
+    expect_time(found_in(trace)["helper"].allocated / truth["helper"].allocated).about(1, 0.25)
 
 
 @pytest.mark.thorough
