@@ -5,8 +5,7 @@
  */
 #include "common/stalls/saturation.h"
 
-/* At full load each sighting after a sleep adds one. At a third, this sum has SURE_EVIDENCE against
- * it. */
+/* A loop that works a third of the time reaches this sum about as seldom as SURE_EVIDENCE asks. */
 #define SURE_LOAD 20.0
 
 bool saturation_is_polling(const StallPlaces *places, const Sighting *sighting)
@@ -35,8 +34,9 @@ static void weigh_load(Watch *watch, const Sighting *sighting)
 
 	if (sighting->posture == SEEN_BLOCKED)
 		return;
-	double periods =
-		(double)(sighting->from_ns - load->at_work_ns) / (double)MAX(watch->period_ns, 1);
+	/* One that came late can be older than the last round's. */
+	int64_t gap_ns = MAX(sighting->from_ns - load->at_work_ns, 0);
+	double periods = (double)gap_ns / (double)MAX(watch->period_ns, 1);
 
 	if (sighting->link >= LINK_SLEPT || sighting[-1].posture == SEEN_BLOCKED)
 		load->sum = MAX(load->sum + 2 - periods, 0);
