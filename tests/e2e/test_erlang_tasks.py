@@ -111,7 +111,7 @@ def test_states_and_deep_stacks_with_frame_pointers(start, trace):
 
 def watch_from_another_cpu(start, trace, case, *options, flags=()):
     """An agent that displaced the node would find it at rest."""
-    first, *_, last = (["taskset", "-c", cpu] for cpu in sorted(os.sched_getaffinity(0)))
+    first, last = (["taskset", "-c", pick(os.sched_getaffinity(0))] for pick in (min, max))
     with start(case, flags=flags, through=first) as watched:
         with recording(trace, "-p", watched.pid, "--off-cpu", *options, through=last):
             time.sleep(1.5)
