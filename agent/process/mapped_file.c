@@ -33,17 +33,12 @@ static bool maps_as(int fd, const MappedRange *range)
 	return probe.device == range->device && probe.inode == range->inode;
 }
 
-static int64_t to_ns(struct timespec time)
-{
-	return CLAMP(time.tv_sec, 0, INT64_MAX / NS_PER_SECOND - 1) * NS_PER_SECOND + time.tv_nsec;
-}
-
 /* Writing over a file keeps its inode number, and a new file may get a deleted one's. */
 static bool written_since(const struct stat *status, int64_t mapped_ns)
 {
 	int64_t now_ns = clock_ns(CLOCK_REALTIME);
 	int64_t mapped_wall_ns = now_ns - (monotonic_ns() - mapped_ns);
-	int64_t written_ns = MIN(to_ns(status->st_mtim), to_ns(status->st_ctim));
+	int64_t written_ns = MIN(file_time_ns(status->st_mtim), file_time_ns(status->st_ctim));
 
 	/* A time in the future comes from another machine's clock, and tells nothing. */
 	return mapped_ns && written_ns > mapped_wall_ns && written_ns <= now_ns;

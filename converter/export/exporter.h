@@ -6,6 +6,7 @@
 #include "converter/profile/difference.h"
 #include "converter/profile/grouping.h"
 #include "converter/profile/profile.h"
+#include "converter/source/source_options.h"
 
 typedef struct {
 	MetricId metric; /* the one to show, where a format has room for only one */
@@ -17,6 +18,7 @@ typedef struct {
 	/* The options that left part of the input out, as "--pid 7 --focus 'a|b'"; or NULL. */
 	const char *filters;
 	const Difference *difference; /* NULL unless two profiles are compared */
+	const SourceOptions *sources; /* NULL unless source lines are to be embedded */
 } ExportOptions;
 
 typedef struct {

@@ -73,6 +73,8 @@ bool importer_read(Input *input, Profile *profile, GError **error)
 	const char *damage = input_damage(input);
 
 	recordings_end_one(&profile->recordings);
+	if (importer != &stk_importer && importer != &ring_importer)
+		recordings_add_boot(&profile->recordings, 0);
 	if (damage && is_read)
 		quality_add_gap(&profile->quality,
 		                &(Gap){ .kind = GAP_DAMAGE, .description = (char *)damage });

@@ -17,6 +17,7 @@ static Module *module_new(ModuleKey key)
 		.build_id = key.build_id,
 		.kind = key.kind,
 		.load_segments = g_array_new(FALSE, FALSE, sizeof(LoadSegment)),
+		.source_checksums = g_hash_table_new(NULL, NULL),
 	};
 	return module;
 }
@@ -24,6 +25,7 @@ static Module *module_new(ModuleKey key)
 static void module_free(void *module)
 {
 	g_array_unref(((Module *)module)->load_segments);
+	g_hash_table_unref(((Module *)module)->source_checksums);
 	g_free(module);
 }
 

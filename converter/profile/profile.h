@@ -54,7 +54,17 @@ typedef struct {
 	StringId debug_path; /* the file that gave the names */
 	StringId
 		names_problem; /* why there is nothing better, such as "another build is at PATH" */
+	int64_t built_ns;      /* when the file that gave the names last changed; 0 if unknown */
+	GHashTable
+		*source_checksums; /* StringIds, if they were wanted: the MD5 by a frame's file */
 } Module;
+
+/* In hex; 0 if it is not known. */
+static inline StringId module_source_checksum(const Module *module, StringId file)
+{
+	return GPOINTER_TO_UINT(
+		g_hash_table_lookup(module->source_checksums, GUINT_TO_POINTER(file)));
+}
 
 typedef struct {
 	StringId name;        /* to show */

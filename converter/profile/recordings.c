@@ -14,3 +14,9 @@ void recordings_end_one(Recordings *all)
 	all->first_period_ns = all->first_period_ns ?: one.period_ns;
 	all->differ_in_rate |= one.period_ns && one.period_ns != all->first_period_ns;
 }
+
+void recordings_add_boot(Recordings *all, uint32_t boot)
+{
+	all->differ_in_boot |= !boot || (all->boot && boot != all->boot);
+	all->boot = boot;
+}

@@ -26,7 +26,13 @@ typedef struct {
 	bool some_lack_waits;
 	unsigned lacking_topics; /* in some */
 	bool some_lack_cpu;      /* although they count samples */
+
+	uint32_t boot;       /* a StringId: the boot ID of the latest that has one */
+	bool differ_in_boot; /* or some have none */
 } Recordings;
+
+/* For each recording; 0 if it does not tell. */
+void recordings_add_boot(Recordings *all, uint32_t boot);
 
 /* Takes in `current`, and clears it for the next. */
 void recordings_end_one(Recordings *all);

@@ -34,4 +34,7 @@ typedef struct {
 
 	const Chore *chores;    /* may be NULL; ends with a zeroed one */
 	const char *allocators; /* a regular expression for its wrappers of malloc(); or NULL */
+
+	const char *source_suffixes; /* in lower case, with spaces between; or NULL */
+	bool starts_at_name;         /* a function's first line is the one that has its name */
 } KnownRuntime;

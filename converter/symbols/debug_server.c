@@ -18,6 +18,8 @@
 
 #define DEFAULT_TIMEOUT_SECONDS "5"
 #define KEPT_TIMEOUT_VARIABLE "STACKTAP_DEBUGINFOD_TIMEOUT" /* the user's, for a second server */
+#define DEBUG_FILE "debuginfo"
+#define PROGRAM "executable"
 #define CACHE_NAME "debuginfod_client"
 /* A collector runs for months, so a silent server gets another chance. */
 #define REST_NS (600 * NS_PER_SECOND)
@@ -119,11 +121,11 @@ void debug_server_close_at(DebugServer *server, int64_t deadline_ns)
 }
 
 /* libdebuginfod 0.188 remembers a cancelled download as a file that no server has. */
-static void forget_miss(const char *build_id)
+static void forget_miss(const char *build_id, const char *name)
 {
 	g_autofree char *usual = g_build_filename(g_get_user_cache_dir(), CACHE_NAME, NULL);
 	g_autofree char *marker = g_build_filename(g_getenv(DEBUGINFOD_CACHE_PATH_ENV_VAR) ?: usual,
-	                                           build_id, "debuginfo", NULL);
+	                                           build_id, name, NULL);
 	struct stat status;
 
 	if (lstat(marker, &status) == 0 && status.st_size == 0)
@@ -149,7 +151,28 @@ static void note_failure(DebugServer *server, int cause)
 	}
 }
 
-char *debug_server_fetch(DebugServer *server, const char *build_id)
+static int request(debuginfod_client *client, const char *build_id, const char *wanted, char **path)
+{
+	const unsigned char *id = (const unsigned char *)build_id;
+
+	if (*wanted == '/')
+		return debuginfod_find_source(client, id, 0, wanted, path);
+	return g_str_equal(wanted, PROGRAM) ? debuginfod_find_executable(client, id, 0, path)
+	                                    : debuginfod_find_debuginfo(client, id, 0, path);
+}
+
+/* The name that the cache has for it. */
+static char *cache_name_of(const char *wanted)
+{
+	g_autoptr(GString) name = g_string_new(wanted);
+
+	g_string_replace(name, "#", "#_", 0);
+	g_string_replace(name, "/", "##", 0);
+	return g_strconcat(*wanted == '/' ? "source" : "", name->str, NULL);
+}
+
+/* `wanted` is DEBUG_FILE, PROGRAM or a source file's path. */
+static char *fetch(DebugServer *server, const char *build_id, const char *wanted)
 {
 	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&server->lock);
 	char *path = NULL;
@@ -159,14 +182,31 @@ char *debug_server_fetch(DebugServer *server, const char *build_id)
 	server->heard_ns = monotonic_ns();
 	server->received = 0;
 	server->is_cancelled = false;
-	int fd = debuginfod_find_debuginfo(server->client, (const unsigned char *)build_id, 0,
-	                                   &path);
+	int fd = request(server->client, build_id, wanted, &path);
+
 	if (fd < 0) {
+		g_autofree char *name = cache_name_of(wanted);
+
 		if (server->is_cancelled)
-			forget_miss(build_id);
+			forget_miss(build_id, name);
 		note_failure(server, -fd);
 		return NULL;
 	}
 	close(fd);
 	return path;
+}
+
+char *debug_server_fetch(DebugServer *server, const char *build_id)
+{
+	return fetch(server, build_id, DEBUG_FILE);
+}
+
+char *debug_server_fetch_program(DebugServer *server, const char *build_id)
+{
+	return fetch(server, build_id, PROGRAM);
+}
+
+char *debug_server_fetch_source(DebugServer *server, const char *build_id, const char *path)
+{
+	return fetch(server, build_id, path);
 }

@@ -1,5 +1,8 @@
 #include "converter/symbols/module_names.h"
 
+#include <sys/stat.h>
+
+#include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/elf/go_source.h"
 #include "common/unwind/table.h"
@@ -78,8 +81,11 @@ static void clear_source(void *pointer)
 
 static void credit(ModuleNames *names, NameSource source, const FoundFile *file)
 {
+	struct stat status;
+
 	if (source <= names->source)
 		return;
+	names->changed_ns = fstat(file->image->fd, &status) == 0 ? file_time_ns(status.st_mtim) : 0;
 	names->source = source;
 	g_free(names->source_path);
 	names->source_path = g_strdup(file->path);
@@ -125,6 +131,7 @@ static bool read_debug_info(ModuleNames *names, const Places *places, Source *so
 		          .image = found->image,
 		          .symbols = source->symbols,
 		          .file = source->debug,
+		          .wants_checksums = names->wants_checksums,
 		          .open_split_unit = split_files_open_unit,
 		          .context = split };
 	g_autoptr(SourceMap) map = lookup_run(&lookup, error);

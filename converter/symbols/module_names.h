@@ -22,13 +22,15 @@ typedef struct {
 	GArray *recorded;           /* of RecordedName */
 
 	bool has_file_offsets; /* as in Module */
-	GArray **kept_files;   /* where its files stay open for the next search; or NULL */
+	bool wants_checksums;
+	GArray **kept_files; /* where its files stay open for the next search; or NULL */
 
 	uint64_t base;
 	SourceMap *map;        /* or NULL */
 	SymbolExtent *extents; /* one for each address */
 	NameSource source;
 	char *source_path;   /* or NULL */
+	int64_t changed_ns;  /* when that file was, in Unix time */
 	char *problem;       /* or NULL */
 	char *impostor;      /* describes a file of another build that has this build ID; or NULL */
 	GPtrArray *warnings; /* of strings, each about a damaged file */

@@ -56,6 +56,7 @@ static void want_address(Job *job, ModuleId id, Frame frame)
 	}
 	ModuleNames *names = job->names->pdata[id];
 	names->has_file_offsets = module->has_file_offsets;
+	names->wants_checksums = job->options->wants_checksums;
 	names->kept_files = job->kept[id] ? kept_module_files(job->kept[id]) : NULL;
 	g_array_append_val(frame.flags & FRAME_RELATIVE ? names->relative_addresses
 	                                                : names->addresses,
@@ -108,10 +109,26 @@ static void find_all_names(Job *job)
 	parallel_for(job->wanted->len, MAX_MODULES_AT_ONCE, find_names, job);
 }
 
+static void note_checksums(Profile *profile, Module *module, const SourceMap *map)
+{
+	GHashTableIter each;
+	void *file, *md5;
+
+	g_hash_table_iter_init(&each, map->checksums);
+	while (g_hash_table_iter_next(&each, &file, &md5))
+		if (md5)
+			g_hash_table_insert(module->source_checksums,
+			                    GUINT_TO_POINTER(profile_add_string(profile, file)),
+			                    GUINT_TO_POINTER(profile_add_string(profile, md5)));
+}
+
 static void note_source(Profile *profile, Module *module, const ModuleNames *names)
 {
 	module->names = MAX(module->names, names->source);
 	module->debug_path = profile_add_string(profile, names->source_path);
+	module->built_ns = names->changed_ns;
+	if (names->map)
+		note_checksums(profile, module, names->map);
 	module->names_problem = profile_add_string(
 		profile, module->names == NAMES_FROM_DEBUG_INFO ? NULL : names->problem);
 }

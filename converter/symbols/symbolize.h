@@ -9,6 +9,7 @@ typedef struct {
 	char *debuginfod_url;        /* or NULL, for DEBUGINFOD_URLS */
 	const struct Places *places; /* made of those three, or NULL */
 	struct KeptNames *kept;      /* what earlier calls have found, for traces only; or NULL */
+	bool wants_checksums;        /* of source files */
 
 	/* Called on the caller's thread, before each module that this thread takes. May be NULL. */
 	void (*progress)(void *context, const char *module, size_t done, size_t total);

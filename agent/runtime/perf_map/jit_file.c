@@ -70,10 +70,7 @@ void jit_file_close(JitFile *file)
 
 int64_t jit_file_written_ns(const struct stat *status)
 {
-	int64_t seconds = CLAMP(status->st_mtim.tv_sec, 0, INT64_MAX / NS_PER_SECOND / 2);
-
-	return seconds * NS_PER_SECOND + status->st_mtim.tv_nsec - clock_ns(CLOCK_REALTIME) +
-	       monotonic_ns();
+	return file_time_ns(status->st_mtim) - clock_ns(CLOCK_REALTIME) + monotonic_ns();
 }
 
 static void begin_again(JitFile *file, int64_t time_ns)

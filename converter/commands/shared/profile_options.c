@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/base/error.h"
 #include "common/base/units.h"
 #include "converter/runtime/runtimes.h"
 #include "converter/transform/transforms.h"
@@ -15,6 +16,7 @@ void profile_options_clear(ProfileOptions *options)
 	g_strfreev(options->filter.threads);
 	g_strfreev(options->filter.labels);
 	g_strfreev(options->symbols.debug_dirs);
+	g_strfreev(options->sources.folders);
 	g_free(options->symbols.sysroot);
 	g_free(options->symbols.debuginfod_url);
 	for (size_t i = 0; options->transforms && i < transform_count; i++)
@@ -91,6 +93,10 @@ void profile_options_add(ProfileOptions *options, Invocation *call)
 		  .value = &options->symbols.sysroot },
 		{ "Symbols", 0, "debuginfod", "URL", "ask this server (default: DEBUGINFOD_URLS)",
 		  .value = &options->symbols.debuginfod_url },
+		{ "Source", 0, "source", NULL, "put the hot source lines into an HTML report",
+		  .flag = &options->embeds_source },
+		{ "Source", 0, "source-dir", "DIR", "look for source files below DIR (repeatable)",
+		  .values = &options->sources.folders },
 		{ "Check", 0, "strict", NULL, "exit 3 if empty, damaged, lossy or poorly named",
 		  .flag = &options->strict },
 	};
@@ -147,6 +153,13 @@ bool profile_options_check(ProfileOptions *options, GError **error)
 		return false;
 	if (options->group_by && !grouping_parse(options->group_by, &options->grouping, error))
 		return false;
+	for (char **folder = options->sources.folders; folder && *folder; folder++)
+		if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
+			return fail(error, ERROR_USAGE,
+			            "--source-dir %s is not a folder; check the path", *folder);
+	options->sources.symbols = &options->symbols;
+	options->sources.is_for_sharing = options->embeds_source;
+	options->symbols.wants_checksums |= options->embeds_source;
 	options->filters = describe_filters(options);
 	g_autoptr(SampleFilter) filter = sample_filter_new(&options->filter, error);
 	return filter && time_range_parse(&options->times, &options->range, error);
@@ -172,5 +185,6 @@ ExportOptions profile_options_for_export(const ProfileOptions *options, const Pr
 		.inverted = options->inverted,
 		.annotate = options->annotate,
 		.filters = options->filters,
+		.sources = options->embeds_source ? &options->sources : NULL,
 	};
 }

@@ -19,6 +19,7 @@ typedef struct {
 	TimeRangeOptions times;
 	SampleFilterOptions filter;
 	SymbolOptions symbols;
+	SourceOptions sources;
 	TransformRequest *transforms; /* by row of the table of transforms */
 	char *metric;
 	char *group_by;
@@ -27,6 +28,7 @@ typedef struct {
 	gboolean inverted;
 	gboolean annotate;
 	gboolean interpreter_frames;
+	gboolean embeds_source;
 	gboolean strict;
 
 	/* Set by profile_options_check(). */

@@ -23,6 +23,8 @@ void stk_describe_segment(StkImport *import)
 	if (import->described_run != import->block.run_id)
 		recordings_end_one(&import->profile->recordings);
 	import->described_run = import->block.run_id;
+	recordings_add_boot(&import->profile->recordings,
+	                    profile_add_string(import->profile, origin->boot_id));
 	profile_set_period(import->profile, origin->period_ns);
 	import->profile->has_uneven_ticks = true;
 	stk_metrics_describe(&import->metrics, import->name);

@@ -7,4 +7,5 @@ const KnownRuntime known_dotnet = {
 	.compiles = true,
 	.files = { "dotnet", "libcoreclr.so" },
 	.functions = { "coreclr_execute_assembly" },
+	.source_suffixes = "cs fs vb",
 };

@@ -18,4 +18,5 @@ const KnownRuntime known_jvm = {
 	.compiles = true,
 	.files = { "java", "libjvm.so" },
 	.chores = chores,
+	.source_suffixes = "java kt kts scala groovy clj cljc",
 };

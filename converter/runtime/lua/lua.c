@@ -17,4 +17,5 @@ const KnownRuntime known_lua = {
 	.interprets = true,
 	.files = { "lua", "lua5*", "liblua[-.5]*" },
 	.functions = { "luaV_execute" },
+	.source_suffixes = "lua",
 };

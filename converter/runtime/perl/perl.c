@@ -7,4 +7,5 @@ const KnownRuntime known_perl = {
 	.interprets = true,
 	.files = { "perl", "perl5*", "libperl.*" },
 	.functions = { "Perl_runops_*" },
+	.source_suffixes = "pl pm",
 };

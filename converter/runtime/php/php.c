@@ -8,4 +8,5 @@ const KnownRuntime known_php = {
 	.compiles = true,
 	.files = { "php", "php[0-9]*", "php-fpm*", "php-cgi*", "libphp[-.0-9]*" },
 	.functions = { "zend_execute", "execute_ex" },
+	.source_suffixes = "php",
 };

@@ -19,4 +19,6 @@ const KnownRuntime known_python = {
 	.functions = { "_PyEval_EvalFrameDefault" },
 	.chores = chores,
 	.allocators = "_?Py(Mem|Object)_(Raw)?(Malloc|Calloc|Realloc)",
+	.source_suffixes = "py pyw",
+	.starts_at_name = true,
 };

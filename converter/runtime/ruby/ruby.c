@@ -8,4 +8,5 @@ const KnownRuntime known_ruby = {
 	.compiles = true,
 	.files = { "ruby", "ruby[0-9]*", "libruby[-.]*" },
 	.functions = { "rb_vm_exec", "vm_exec_core" },
+	.source_suffixes = "rb",
 };

@@ -33,6 +33,7 @@ bool line_table_find(Unit *unit, LineTable *table)
 	table->line_range = cursor_u8(&fields);
 	table->opcode_base = cursor_u8(&fields);
 	table->operand_counts = cursor_bytes(&fields, (uint64_t)table->opcode_base - 1);
+	table->lists = fields;
 	table->header = cursor_over(rest.data, rest.position);
 	table->program = rest;
 	return unit_expect(unit, !fields.failed && table->line_range) && !unit->file->damage;

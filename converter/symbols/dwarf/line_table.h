@@ -9,6 +9,7 @@
 typedef struct {
 	const Unit *unit;
 	Cursor header; /* after the table's length */
+	Cursor lists;  /* the end of that: its folders, and then its files */
 	Cursor program;
 	uint16_t version;
 	uint8_t offset_size;

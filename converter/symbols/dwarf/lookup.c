@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include "common/base/parallel.h"
+#include "converter/symbols/dwarf/checksums.h"
 #include "converter/symbols/dwarf/functions.h"
 #include "converter/symbols/dwarf/lines.h"
 #include "converter/symbols/dwarf/ranges.h"
@@ -88,7 +89,7 @@ static void search_unit(size_t index, void *context)
 }
 
 static void append_frames(SourceMap *map, FunctionSet *functions, const UnitScopes *walked,
-                          const Query *query)
+                          const Query *query, bool wants_checksums)
 {
 	guint first = map->frames->len;
 	uint32_t id = query->scope, file = query->has_line ? query->file : UINT32_MAX;
@@ -99,6 +100,10 @@ static void append_frames(SourceMap *map, FunctionSet *functions, const UnitScop
 
 		frame.function = id ? function_set_find(functions, walked->unit, scope->die) : NULL;
 		frame.file = source_map_keep(map, source_file_path(walked->unit, file));
+		if (wants_checksums && frame.file &&
+		    !g_hash_table_contains(map->checksums, frame.file))
+			g_hash_table_insert(map->checksums, (void *)frame.file,
+			                    source_file_checksum(walked->unit, file));
 		if (frame.function || !scope->caller)
 			g_array_insert_val(map->frames, first, frame);
 		file = scope->call_file;
@@ -117,7 +122,7 @@ static SourceMap *name_scopes(const Search *search)
 	for (size_t i = 0; i < search->lookup->address_count; i++) {
 		if (search->queries[i].has_unit)
 			append_frames(map, functions, &search->walked[search->hit_of_query[i]],
-			              &search->queries[i]);
+			              &search->queries[i], search->lookup->wants_checksums);
 		map->starts[i + 1] = map->frames->len;
 	}
 	source_map_complete_files(map);

@@ -11,6 +11,7 @@ typedef struct {
 	const ElfImage *image;
 	const SymbolTable *symbols;
 	DebugFile *file;
+	bool wants_checksums;
 
 	/* As split_unit_open(), wherever that unit is. Called on several threads. */
 	Unit *(*open_split_unit)(Unit *skeleton, void *context);

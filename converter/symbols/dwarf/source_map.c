@@ -8,6 +8,7 @@ SourceMap *source_map_new(size_t address_count)
 		.frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame)),
 		.starts = g_new0(guint, address_count + 1),
 		.functions = g_ptr_array_new_with_free_func(g_free),
+		.checksums = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.strings = g_string_chunk_new(16 << 10),
 	};
 	return map;
@@ -20,6 +21,7 @@ void source_map_free(SourceMap *map)
 	g_array_unref(map->frames);
 	g_free(map->starts);
 	g_ptr_array_unref(map->functions);
+	g_hash_table_unref(map->checksums);
 	g_string_chunk_free(map->strings);
 	g_free(map);
 }

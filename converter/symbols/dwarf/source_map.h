@@ -26,6 +26,7 @@ typedef struct {
 	GArray *frames; /* of SourceFrame: for each address, the outermost first */
 	guint *starts;  /* address i has the frames from starts[i] up to starts[i + 1] */
 	GPtrArray *functions;
+	GHashTable *checksums; /* by a frame's file, if they were wanted: its MD5 in hex, or NULL */
 	GStringChunk *strings;
 } SourceMap;
 
