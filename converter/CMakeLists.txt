@@ -1,5 +1,5 @@
 pkg_check_modules(CONVERTER_DEPS REQUIRED IMPORTED_TARGET
-                  libcurl libdebuginfod libdeflate libdw liblzma yajl)
+                  capstone libcurl libdebuginfod libdeflate libdw liblzma yajl)
 
 add_library(converter STATIC)
 add_folder_sources(converter ${CMAKE_CURRENT_SOURCE_DIR}/out_of_memory.c)

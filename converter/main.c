@@ -9,8 +9,9 @@
 #include "converter/commands/shared/verb.h"
 
 static const Verb *const verbs[] = {
-	&record_verb, &convert_verb, &top_verb,     &stacks_verb, &stalls_verb, &diff_verb,
-	&info_verb,   &dump_verb,    &collect_verb, &pull_verb,   &keygen_verb, &snapshot_verb,
+	&record_verb, &convert_verb, &top_verb,      &annotate_verb, &stacks_verb,
+	&stalls_verb, &diff_verb,    &info_verb,     &dump_verb,     &collect_verb,
+	&pull_verb,   &keygen_verb,  &snapshot_verb,
 };
 
 static void print_help(void)

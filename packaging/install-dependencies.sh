@@ -14,8 +14,8 @@ common_libraries=(
 agent_packages=(clang)
 agent_libraries=(libbpf-dev)
 converter_libraries=(
-	libcurl4-openssl-dev libdebuginfod-dev libdeflate-dev libdw-dev libiberty-dev liblzma-dev
-	libpcre2-dev libtomlplusplus-dev libyajl-dev
+	libcapstone-dev libcurl4-openssl-dev libdebuginfod-dev libdeflate-dev libdw-dev libiberty-dev
+	liblzma-dev libpcre2-dev libtomlplusplus-dev libyajl-dev
 )
 cross_packages=(g++-aarch64-linux-gnu:aarch64-linux-gnu-g++ qemu-user:qemu-aarch64)
 # redis-tools has the server's program too. The redis-server package would start a service.

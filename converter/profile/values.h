@@ -14,3 +14,14 @@ bool values_are_nanoseconds(const Profile *profile, MetricId metric);
 
 /* The mean bytes that a sample of a trace's heap stands for. At least 1. */
 int64_t values_heap_period(const Profile *profile);
+
+static inline uint64_t magnitude(int64_t value)
+{
+	return value < 0 ? -(uint64_t)value : (uint64_t)value;
+}
+
+/* The larger one first. */
+static inline int compare_magnitudes(int64_t a, int64_t b)
+{
+	return (magnitude(a) < magnitude(b)) - (magnitude(a) > magnitude(b));
+}

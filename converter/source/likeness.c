@@ -3,12 +3,13 @@
 #include "common/base/units.h"
 #include "converter/source/languages.h"
 
-/* A decorator, an attribute or a macro stands there in place of the name. */
+/* A decorator, an attribute, a macro or the first part of a long scope is there instead. */
 static bool may_hide_name(const SourceText *text, uint32_t number)
 {
 	g_autofree char *line = source_text_line(text, number);
 
-	return g_regex_match_simple("^\\s*[@#]|\\$|\\b[A-Z][A-Z0-9_]{2,}\\s*\\(|\\w!", line, 0, 0);
+	return g_regex_match_simple("^\\s*[@#]|\\$|\\b[A-Z][A-Z0-9_]{2,}\\s*\\(|\\w!|(::|[,<])$",
+	                            line, 0, 0);
 }
 
 Likeness likeness_of(const SourceText *text, Expected expected, char **reason)

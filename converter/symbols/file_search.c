@@ -209,6 +209,17 @@ FoundFile *file_search_next(FileSearch *search)
 	return NULL;
 }
 
+FoundFile *file_search_download_program(FileSearch *search)
+{
+	DebugServer *server = search->places->server;
+	Build build = search->build;
+	g_autofree char *path = server && !build.build_id_is_hash && is_hex(build.build_id)
+	                                ? debug_server_fetch_program(server, build.build_id)
+	                                : NULL;
+
+	return path ? try_path(search, path, false) : NULL;
+}
+
 const char *file_search_refusal(const FileSearch *search)
 {
 	return search->refusal;

@@ -33,5 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileSearch, file_search_free)
 /* NULL at the end. The costly places, folders to list and servers, are reached last. */
 FoundFile *file_search_next(FileSearch *search);
 
+/* The program itself, from a debuginfod server; or NULL. */
+FoundFile *file_search_download_program(FileSearch *search);
+
 /* What was wrong with the first file that was refused, or NULL. */
 const char *file_search_refusal(const FileSearch *search);

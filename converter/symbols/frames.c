@@ -150,3 +150,18 @@ void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GAr
 		append(profile, name_by_symbol(profile, frame, extent), replacement);
 	}
 }
+
+void frames_note_checksums(Profile *profile, ModuleId module, const ModuleNames *names)
+{
+	GHashTableIter each;
+	void *file, *md5;
+
+	if (!names->map)
+		return;
+	g_hash_table_iter_init(&each, names->map->checksums);
+	while (g_hash_table_iter_next(&each, &file, &md5))
+		if (md5)
+			g_hash_table_insert(profile_module(profile, module)->source_checksums,
+			                    GUINT_TO_POINTER(profile_add_string(profile, file)),
+			                    GUINT_TO_POINTER(profile_add_string(profile, md5)));
+}

@@ -8,3 +8,6 @@
  * NULL for a module that has no file.
  */
 void frames_replace(Profile *profile, Frame frame, const ModuleNames *names, GArray *replacement);
+
+/* Gives the module the checksums of those frames' source files. */
+void frames_note_checksums(Profile *profile, ModuleId module, const ModuleNames *names);

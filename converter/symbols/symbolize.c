@@ -109,26 +109,11 @@ static void find_all_names(Job *job)
 	parallel_for(job->wanted->len, MAX_MODULES_AT_ONCE, find_names, job);
 }
 
-static void note_checksums(Profile *profile, Module *module, const SourceMap *map)
-{
-	GHashTableIter each;
-	void *file, *md5;
-
-	g_hash_table_iter_init(&each, map->checksums);
-	while (g_hash_table_iter_next(&each, &file, &md5))
-		if (md5)
-			g_hash_table_insert(module->source_checksums,
-			                    GUINT_TO_POINTER(profile_add_string(profile, file)),
-			                    GUINT_TO_POINTER(profile_add_string(profile, md5)));
-}
-
 static void note_source(Profile *profile, Module *module, const ModuleNames *names)
 {
 	module->names = MAX(module->names, names->source);
 	module->debug_path = profile_add_string(profile, names->source_path);
 	module->built_ns = names->changed_ns;
-	if (names->map)
-		note_checksums(profile, module, names->map);
 	module->names_problem = profile_add_string(
 		profile, module->names == NAMES_FROM_DEBUG_INFO ? NULL : names->problem);
 }
@@ -154,6 +139,7 @@ static void report(Job *job)
 		Module *module = profile_module(job->profile, id);
 
 		note_source(job->profile, module, job->names->pdata[id]);
+		frames_note_checksums(job->profile, id, job->names->pdata[id]);
 		if (!job->kept[id] || !kept_module_best(job->kept[id]))
 			warn_of_files(module, job->names->pdata[id]);
 		if (job->kept[id])

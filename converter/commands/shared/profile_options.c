@@ -165,6 +165,14 @@ bool profile_options_check(ProfileOptions *options, GError **error)
 	return filter && time_range_parse(&options->times, &options->range, error);
 }
 
+bool profile_options_have(const ProfileOptions *options, const Transform *transform)
+{
+	for (size_t i = 0; i < transform_count; i++)
+		if (transforms[i] == transform)
+			return options->transforms[i].flag;
+	return false;
+}
+
 bool profile_options_take_flag(ProfileOptions *options, const Transform *transform)
 {
 	for (size_t i = 0; i < transform_count; i++) {

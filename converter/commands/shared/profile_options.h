@@ -61,6 +61,8 @@ void profile_options_add(ProfileOptions *options, Invocation *call);
 /* Call it after parsing. It finds every mistake that can be found without the input. */
 bool profile_options_check(ProfileOptions *options, GError **error);
 
+bool profile_options_have(const ProfileOptions *options, const Transform *transform);
+
 /* Whether its option was given. The pipeline will not apply it. */
 bool profile_options_take_flag(ProfileOptions *options, const Transform *transform);
 

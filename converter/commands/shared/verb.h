@@ -19,7 +19,7 @@ typedef struct {
 	bool (*run)(Invocation *call, GError **error);
 } Verb;
 
-extern const Verb stacks_verb;
+extern const Verb annotate_verb, stacks_verb;
 extern const Verb diff_verb, stalls_verb;
 extern const Verb collect_verb, keygen_verb, pull_verb;
 extern const Verb convert_verb, dump_verb, info_verb, record_verb, snapshot_verb, top_verb;

@@ -72,11 +72,6 @@ void ranking_set_metric(Ranking *ranking, MetricId metric)
 	}
 }
 
-static int compare_magnitudes(int64_t a, int64_t b)
-{
-	return (magnitude(a) < magnitude(b)) - (magnitude(a) > magnitude(b));
-}
-
 static int compare_rows(const void *left, const void *right, void *by_total)
 {
 	const Row *a = left, *b = right;

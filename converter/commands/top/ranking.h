@@ -3,6 +3,7 @@
 
 #include "converter/export/shared/call_tree.h"
 #include "converter/profile/tree_costs.h"
+#include "converter/profile/values.h"
 
 /* A function is one row, whether it was called or inlined. Texts belong to the tree's Names. */
 typedef struct {
@@ -54,8 +55,3 @@ bool row_key_equal(const RowKey *a, const RowKey *b);
 
 /* False for the row that stands for the lack of a caller. */
 bool row_is_callable(const Row *row);
-
-static inline uint64_t magnitude(int64_t value)
-{
-	return value < 0 ? -(uint64_t)value : (uint64_t)value;
-}
