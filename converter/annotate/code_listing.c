@@ -72,9 +72,9 @@ static void print_own_line(Listing *listing, Frame frame)
 {
 	const Sheet *sheet = listing->sheet;
 
-	if (frame.file != sheet->function->file)
+	if (frame.line && frame.file != sheet->function->file)
 		sheet_add_inlined(sheet, NULL, frame, 0);
-	else
+	else if (frame.line || sheet->function->file)
 		sheet_add_line(sheet, NULL, listing->text, frame.line);
 }
 
@@ -94,7 +94,7 @@ static void print_lines(Listing *listing, const FrameId *frames, guint count)
 
 		if (i)
 			sheet_add_inlined(listing->sheet, NULL, frame, i);
-		else if (frame.file || frame.line)
+		else
 			print_own_line(listing, frame);
 	}
 	listing->shown = frames;

@@ -12,15 +12,20 @@ static const struct {
 	cs_arch arch;
 	cs_mode mode;
 	cs_opt_value syntax;
+	const char *misread; /* a regular expression for what it is known to get wrong; or NULL */
 } processors[] = {
-	{ EM_X86_64, CS_ARCH_X86, CS_MODE_64, CS_OPT_SYNTAX_ATT },
-	{ EM_AARCH64, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, CS_OPT_SYNTAX_DEFAULT },
+	/* Version 4 takes some index registers for vectors, which only gathers and scatters have.
+	 */
+	{ EM_X86_64, CS_ARCH_X86, CS_MODE_64, CS_OPT_SYNTAX_ATT,
+	  "^(?!\\w*(gather|scatter)).*\\([^)]*%[xyz]mm" },
+	{ EM_AARCH64, CS_ARCH_ARM64, CS_MODE_LITTLE_ENDIAN, CS_OPT_SYNTAX_DEFAULT, NULL },
 };
 
 struct Disassembler {
 	const Arch *arch;
 	csh handle;
 	cs_insn *decoded;
+	GRegex *misread;
 };
 
 Disassembler *disassembler_new(uint16_t elf_machine)
@@ -32,9 +37,14 @@ Disassembler *disassembler_new(uint16_t elf_machine)
 		    cs_open(processors[i].arch, processors[i].mode, &handle) != CS_ERR_OK)
 			continue;
 		cs_option(handle, CS_OPT_SYNTAX, processors[i].syntax);
-		return g_memdup2(&(Disassembler){ arch_by_elf_machine(elf_machine), handle,
-		                                  cs_malloc(handle) },
-		                 sizeof(Disassembler));
+		Disassembler *disassembler = g_new(Disassembler, 1);
+		const char *misread = processors[i].misread;
+
+		*disassembler =
+			(Disassembler){ arch_by_elf_machine(elf_machine), handle, cs_malloc(handle),
+			                misread ? g_regex_new(misread, G_REGEX_RAW, 0, NULL)
+			                        : NULL };
+		return disassembler;
 	}
 	return NULL;
 }
@@ -43,6 +53,7 @@ void disassembler_free(Disassembler *disassembler)
 {
 	if (!disassembler)
 		return;
+	g_clear_pointer(&disassembler->misread, g_regex_unref);
 	cs_free(disassembler->decoded, 1);
 	cs_close(&disassembler->handle);
 	g_free(disassembler);
@@ -57,24 +68,29 @@ static char *spell_bytes(Cursor code)
 	return g_string_free(text, FALSE);
 }
 
+/* NULL unless it takes just these bytes for one instruction. */
+static char *spell(const Disassembler *disassembler, Cursor code, uint64_t address)
+{
+	cs_insn *decoded = disassembler->decoded;
+
+	if (!cs_disasm_iter(disassembler->handle, &code.data, &code.size, &address, decoded) ||
+	    code.size)
+		return NULL;
+	g_autofree char *text = g_strdup_printf("%-7s %s", decoded->mnemonic, decoded->op_str);
+
+	if (disassembler->misread && g_regex_match(disassembler->misread, text, 0, NULL))
+		return NULL;
+	return g_strchomp(g_steal_pointer(&text));
+}
+
 Instruction disassembler_next(Disassembler *disassembler, Cursor *code, uint64_t address)
 {
 	CodeStep step = disassembler->arch->decode(*code, address);
-	Instruction instruction = { address, MIN(step.size, cursor_remaining(code)), 0, NULL,
-		                    false };
-	Cursor own = cursor_slice(code, instruction.size);
-	const cs_insn *decoded = disassembler->decoded;
-	const uint8_t *bytes = own.data;
-	size_t left = own.size;
+	Cursor own = cursor_slice(code, MIN(step.size, cursor_remaining(code)));
+	bool has_target =
+		step.kind == STEP_CALL || step.kind == STEP_BRANCH || step.kind == STEP_JUMP;
+	char *text = spell(disassembler, own, address);
 
-	instruction.is_known = cs_disasm_iter(disassembler->handle, &bytes, &left, &address,
-	                                      disassembler->decoded) &&
-	                       !left;
-	instruction.text =
-		instruction.is_known
-			? g_strchomp(g_strdup_printf("%-7s %s", decoded->mnemonic, decoded->op_str))
-			: spell_bytes(own);
-	if (step.kind == STEP_CALL || step.kind == STEP_BRANCH || step.kind == STEP_JUMP)
-		instruction.target = step.target;
-	return instruction;
+	return (Instruction){ address, own.size, has_target ? step.target : 0,
+		              text ?: spell_bytes(own), text != NULL };
 }

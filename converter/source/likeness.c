@@ -3,13 +3,18 @@
 #include "common/base/units.h"
 #include "converter/source/languages.h"
 
-/* A decorator, an attribute, a macro or the first part of a long scope is there instead. */
+/* What can stand at a function's first line in place of its name. */
+#define DECORATOR "^\\s*[@#]"
+#define MACRO "\\$|\\w!|\\b_*[A-Z][A-Z0-9_]{2,}\\s*\\("
+#define START_OF_A_SCOPE "(::|[,<])$"
+#define INHERITED "\\busing\\b"
+
 static bool may_hide_name(const SourceText *text, uint32_t number)
 {
 	g_autofree char *line = source_text_line(text, number);
 
-	return g_regex_match_simple("^\\s*[@#]|\\$|\\b[A-Z][A-Z0-9_]{2,}\\s*\\(|\\w!|(::|[,<])$",
-	                            line, 0, 0);
+	return g_regex_match_simple(DECORATOR "|" MACRO "|" START_OF_A_SCOPE "|" INHERITED, line, 0,
+	                            0);
 }
 
 Likeness likeness_of(const SourceText *text, Expected expected, char **reason)
@@ -17,7 +22,8 @@ Likeness likeness_of(const SourceText *text, Expected expected, char **reason)
 	uint32_t count = source_text_line_count(text), first = expected.first_line;
 	g_autofree char *word = first ? language_word_of(expected.function) : NULL;
 
-	if (MAX(first, expected.last_line) > count) {
+	/* An empty module runs its line 1. */
+	if (MAX(first, expected.last_line) > MAX(count, 1)) {
 		*reason = g_strdup_printf("it has %s, and line %u ran",
 		                          format_counted(count, "line", "lines").text,
 		                          MAX(first, expected.last_line));
