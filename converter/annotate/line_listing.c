@@ -1,6 +1,7 @@
 #include "converter/annotate/line_listing.h"
 
 #include "converter/profile/values.h"
+#include "converter/source/languages.h"
 
 /* Lines that cost nothing are shown around those that do, and in all but long stretches. */
 enum { CONTEXT = 3, MOST_IDLE_LINES = 30, LINES_OF_A_START = 12 };
@@ -83,6 +84,8 @@ static void print_run(const Sheet *sheet, Run run)
 	uint64_t next = file == function->file ? start : 0;
 	bool has_lines = run.end[-1]->line;
 
+	if (next > CONTEXT && has_lines && text && !language_starts_at_name(text->path))
+		next -= CONTEXT;
 	sheet_add_heading(sheet, heading);
 	for (Spot *const *at = run.first; at < run.end; at++) {
 		uint32_t line = (*at)->line;

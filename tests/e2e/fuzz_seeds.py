@@ -182,6 +182,7 @@ def program_seeds(folder):
     flags = "--target=wasm32", "-g0", "-nostdlib", "-Wl,--no-entry,--export=run"
     compile_workload("wasm_spin.c", output, *flags, compiler="clang")
     yield "edit_files", output.read_bytes()
+    yield "source", "\ufeffint a::mix<int>(b)\r\n{\tmix(é);\r\n}".encode()
     run("gcc", "-static", "-nostdlib", "-Wl,-n", "-o", output, "-xassembler", "-", input=GO_PROGRAM)
     yield "elf", output.read_bytes()
     for flags in ("-Wl,--hash-style=gnu", "-Wl,--hash-style=sysv,--no-eh-frame-hdr"):

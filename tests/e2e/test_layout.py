@@ -88,7 +88,7 @@ def words_of(text):
 
 
 def test_only_its_folders_and_the_tables_know_x86():
-    tables = {"common/arch/arches.c", "bpf/arch/arch.h"}
+    tables = {"common/arch/arches.c", "bpf/arch/arch.h", "converter/annotate/disassembler.c"}
     knowing = {}
     for top in ("agent", "bpf", "common", "converter"):
         for path in (ROOT / top).rglob("*.[ch]"):

@@ -41,7 +41,7 @@ def test_installed_programs(prefix, tmp_path):
 def test_the_manual_page_has_every_option(prefix, name, verbs):
     source = gzip.decompress((prefix / f"share/man/man1/{name}.1.gz").read_bytes()).decode()
     page = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", input=source)
-    assert page.stderr == "" and len(VERBS) == 12
+    assert page.stderr == "" and len(VERBS) == 13
     for verb in verbs:
         text = run(prefix / "bin" / name, *verb.split(), "--help").stdout
         section = page.stdout.partition(f"\nSTACKTAP {verb.upper()}\n" if verb else "SYNOPSIS")[2]

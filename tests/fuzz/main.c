@@ -31,6 +31,7 @@ static const Target targets[] = {
 	{ "elf", .run = fuzz_elf },
 	{ "archive", .run = fuzz_archive },
 	{ "dwarf", .run = fuzz_dwarf },
+	{ "source", .run = fuzz_source },
 	{ "name_lists", .run = fuzz_name_lists },
 	{ "beam_memory", .run = fuzz_beam_memory },
 	{ "python_code", .run = fuzz_python_code },

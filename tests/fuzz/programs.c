@@ -138,8 +138,14 @@ void fuzz_dwarf(const FuzzInput *input)
 	for (size_t i = 0; i < G_N_ELEMENTS(addresses); i++)
 		addresses[i] = start_of_code(image) + i * ADDRESS_STEP;
 	g_autoptr(SymbolTable) symbols = symbol_table_load(image);
-	Lookup lookup = { addresses, G_N_ELEMENTS(addresses), image, symbols,
-		          file,      open_own_split_unit,     &split };
+	Lookup lookup = { addresses,
+		          G_N_ELEMENTS(addresses),
+		          image,
+		          symbols,
+		          file,
+		          .wants_checksums = true,
+		          open_own_split_unit,
+		          &split };
 	g_autoptr(SourceMap) map = lookup_run(&lookup, NULL);
 
 	if (map)

@@ -21,6 +21,9 @@ void fuzz_dwarf(const FuzzInput *input);
 void fuzz_name_lists(const FuzzInput *input);
 void fuzz_python_code(const FuzzInput *input);
 
+/* source.c */
+void fuzz_source(const FuzzInput *input);
+
 /* beam.c */
 void fuzz_beam_memory(const FuzzInput *input);
 
