@@ -25,14 +25,8 @@ bool line_listing_has_lines(const Spot *function)
 
 Source line_listing_source(const Sheet *sheet, StringId file)
 {
-	SourceQuery query = { sheet->function->function, file, 0 };
-
-	for (guint i = 0; i < sheet->function->lines->len; i++) {
-		const Spot *line = sheet->function->lines->pdata[i];
-
-		query.last_line = MAX(query.last_line, line->file == file ? line->line : 0);
-	}
-	Source source = file ? source_files_find(sheet->sources, query) : (Source){ 0 };
+	Source source = file ? source_files_find(sheet->sources, sheet->function->function, file)
+	                     : (Source){ 0 };
 
 	sheet_warn(sheet, source.remark);
 	return source;

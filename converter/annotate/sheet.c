@@ -113,11 +113,9 @@ void sheet_add_line(const Sheet *sheet, const Cost *cost, const SourceText *text
 void sheet_add_inlined(const Sheet *sheet, const Cost *cost, Frame place, unsigned depth)
 {
 	const Profile *profile = sheet->profile;
-	Source source =
-		place.file && place.line
-			? source_files_find(sheet->sources,
-	                                    (SourceQuery){ place.function, place.file, place.line })
-			: (Source){ 0 };
+	Source source = place.file && place.line
+	                        ? source_files_find(sheet->sources, place.function, place.file)
+	                        : (Source){ 0 };
 	g_autofree char *code = source.text ? source_text_line(source.text, place.line) : NULL;
 	g_autofree char *name = text_printable(
 		profile_string(profile, profile_function(profile, place.function).name));

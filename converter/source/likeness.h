@@ -1,20 +1,26 @@
-/* Whether a text is the one that a function was built from, as far as its lines can tell. */
+/* Whether a text is the one that some functions were built from, as far as its lines can tell. */
 #pragma once
 
 #include "converter/source/source_text.h"
 
-typedef enum {
-	LIKENESS_NONE,   /* it is too short, or has the function at another line */
-	LIKENESS_FAINT,  /* it never mentions the function, which a macro may have named */
-	LIKENESS_UNTOLD, /* the function has no name or first line to go by */
-	LIKENESS_CLOSE,  /* the function starts where it should */
-} Likeness;
+/* What a profile says of one source file. */
+typedef struct {
+	GArray *starts;     /* of FunctionStart */
+	uint32_t last_line; /* the highest that has code */
+} Expected;
 
 typedef struct {
 	const char *function;
-	uint32_t first_line; /* 0 if it is unknown, or in another file */
-	uint32_t last_line;
-} Expected;
+	uint32_t line;
+} FunctionStart;
 
-/* With LIKENESS_NONE, `reason` gets a new phrase. */
-Likeness likeness_of(const SourceText *text, Expected expected, char **reason);
+typedef enum {
+	LIKENESS_FOREIGN,   /* it mentions none of them, although a macro may have named them */
+	LIKENESS_MOVED,     /* it is too short, or has one of them at another line */
+	LIKENESS_UNTOLD,    /* they have no names to go by */
+	LIKENESS_MENTIONED, /* it has their names, and their first lines need not */
+	LIKENESS_CLOSE,     /* they start where they should */
+} Likeness;
+
+/* `flaw` gets a new phrase if it is too short or a function has moved, and else NULL. */
+Likeness likeness_of(const SourceText *text, const Expected *expected, char **flaw);

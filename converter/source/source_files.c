@@ -1,50 +1,48 @@
-/*
- * Each file that could be the source is weighed, and the best is taken. A checksum decides alone.
- * Without one, a file that is taken in spite of any doubt comes with a remark that says so.
- */
+/* A file is chosen once for each module, by all that the profile says of it. */
 #include "converter/source/source_files.h"
 
-#include <errno.h>
 #include <string.h>
 
-#include "common/base/error.h"
-#include "common/base/fd.h"
-#include "converter/source/likeness.h"
 #include "converter/source/sharing.h"
+#include "converter/source/source_choice.h"
 #include "converter/source/source_folders.h"
 #include "converter/symbols/places.h"
 
-#define SUPPLY "give its folder with --source-dir"
+/* Of one name below the folders. Those that share the most with the recorded path are tried. */
+enum { MOST_NAMESAKES = 1000 };
+
+typedef struct {
+	ModuleId module;
+	StringId file;
+} Key;
+
+typedef struct {
+	Expected expected;
+	bool is_chosen;
+	const SourceText *text;
+	char *remark;
+} Entry;
 
 struct SourceFiles {
 	const Profile *profile;
 	SourceOptions options;
 	bool is_from_here;
 	SourceFolders *folders;
-	GHashTable *texts;     /* SourceText by real path */
-	GHashTable *downloads; /* a path or NULL, by build ID and recorded path */
-	GStringChunk *remarks;
+	GHashTable *texts; /* as in SourceChoice */
+
+	Interner keys;
+	GArray *entries;     /* of Entry, by key */
+	FrameId last_frame;  /* that they take in; more can be added */
+	GHashTable *started; /* the FunctionIds among them */
 };
 
-typedef struct {
-	const char *path;
-	const char *top; /* the folder that the user gave for it; or NULL */
-	bool is_by_name; /* nothing but its name is as recorded */
-	bool is_from_server;
-} Candidate;
+static void clear_entry(void *pointer)
+{
+	Entry *entry = pointer;
 
-/* How well a file fits. Each is worse than the next. */
-typedef enum { FIT_NONE, FIT_CONTRADICTED, FIT_BY_NAME, FIT_LIKELY, FIT_CLOSE, FIT_EXACT } Fit;
-
-typedef struct {
-	SourceFiles *files;
-	const char *recorded;
-	const char *checksum; /* or "" */
-	Expected expected;
-
-	Fit fit;
-	Source best;
-} Search;
+	g_clear_pointer(&entry->expected.starts, g_array_unref);
+	g_free(entry->remark);
+}
 
 SourceFiles *source_files_new(const Profile *profile, const SourceOptions *options)
 {
@@ -57,9 +55,11 @@ SourceFiles *source_files_new(const Profile *profile, const SourceOptions *optio
 		.folders = source_folders_new(options->folders),
 		.texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 		                               (GDestroyNotify)source_text_free),
-		.downloads = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-		.remarks = g_string_chunk_new(4 << 10),
+		.entries = g_array_new(FALSE, TRUE, sizeof(Entry)),
+		.started = g_hash_table_new(NULL, NULL),
 	};
+	interner_init(&files->keys, sizeof(Key));
+	g_array_set_clear_func(files->entries, clear_entry);
 	return files;
 }
 
@@ -69,199 +69,121 @@ void source_files_free(SourceFiles *files)
 		return;
 	source_folders_free(files->folders);
 	g_hash_table_unref(files->texts);
-	g_hash_table_unref(files->downloads);
-	g_string_chunk_free(files->remarks);
+	interner_clear(&files->keys);
+	g_array_unref(files->entries);
+	g_hash_table_unref(files->started);
 	g_free(files);
 }
 
-/* Takes over `remark`, which may be NULL. */
-static void offer(Search *search, Fit fit, const SourceText *text, char *remark)
+static Entry *entry_of(SourceFiles *files, Key key)
 {
-	g_autofree char *owned = remark;
+	uint32_t number = interner_add(&files->keys, &key, NULL);
 
-	if (fit <= search->fit && (search->best.text || search->best.remark))
-		return;
-	search->fit = fit;
-	search->best =
-		(Source){ text, owned ? g_string_chunk_insert_const(search->files->remarks, owned)
-		                      : NULL };
+	g_array_set_size(files->entries, files->keys.count + 1);
+	Entry *entry = &g_array_index(files->entries, Entry, number);
+
+	if (!entry->expected.starts)
+		entry->expected.starts = g_array_new(FALSE, FALSE, sizeof(FunctionStart));
+	return entry;
 }
 
-static bool check_sharing(const Search *search, Candidate candidate, const char *real,
-                          GError **error)
+static void take_in_frames(SourceFiles *files)
 {
-	/* Whoever knows a file's checksum has that file. */
-	if (!search->files->options.is_for_sharing || *search->checksum || candidate.is_from_server)
-		return true;
-	if (!sharing_is_source(real))
-		return fail(error, ERROR_UNSUPPORTED,
-		            "%s is left out, since it is not named as a source file is",
-		            candidate.path);
-	if (candidate.top)
-		return sharing_is_below(real, candidate.top) ||
-		       fail(error, ERROR_UNSUPPORTED, "%s is left out, since it leads out of %s",
-		            candidate.path, candidate.top);
-	return search->files->is_from_here ||
-	       fail(error, ERROR_UNSUPPORTED,
-	            "%s is left out, since the profile is not known to be this machine's; " SUPPLY,
-	            candidate.path);
-}
+	const Profile *profile = files->profile;
 
-/* NULL with no error if there is no such file. */
-static const SourceText *read_candidate(const Search *search, Candidate candidate, GError **error)
-{
-	GHashTable *texts = search->files->texts;
-	auto_fd int fd = fd_open_regular(candidate.path);
+	while (files->last_frame < profile->frames.count) {
+		Frame frame = profile_frame(profile, ++files->last_frame);
+		Function function = profile_function(profile, frame.function);
+		StringId file = frame.file ?: function.file;
+		Expected *expected = &entry_of(files, (Key){ function.module, file })->expected;
+		FunctionStart start = { profile_string(profile, function.name),
+			                function.start_line };
 
-	if (fd < 0) {
-		if (errno == EINVAL)
-			g_set_error(error, STACKTAP_ERROR, ERROR_UNSUPPORTED,
-			            "%s is not a regular file", candidate.path);
-		else if (errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG)
-			error_set_from_errno(error, "cannot read %s", candidate.path);
-		return NULL;
+		expected->last_line = MAX(expected->last_line, frame.line);
+		if (function.file && start.line &&
+		    g_str_has_suffix(profile_string(profile, file),
+		                     profile_string(profile, function.file)) &&
+		    g_hash_table_add(files->started, GUINT_TO_POINTER(frame.function)))
+			g_array_append_val(expected->starts, start);
 	}
-	g_autofree char *real = g_file_read_link(fd_path(fd).text, error);
-
-	if (!real || !check_sharing(search, candidate, real, error))
-		return NULL;
-	SourceText *text = g_hash_table_lookup(texts, real);
-
-	if (!text && (text = source_text_read(fd, candidate.path, error)))
-		g_hash_table_insert(texts, g_steal_pointer(&real), text);
-	return text;
 }
 
-static void weigh_lines(Search *search, Candidate candidate, const SourceText *text)
+static void weigh_local_files(const SourceFiles *files, SourceChoice *choice)
 {
-	g_autofree char *reason = NULL;
-	Likeness likeness = likeness_of(text, search->expected, &reason);
+	const char *sysroot = files->options.symbols->sysroot, *recorded = choice->recorded;
+	g_autoptr(GArray) matches = source_folders_find(files->folders, recorded);
+	g_autofree char *copied = sysroot ? g_build_filename(sysroot, recorded, NULL) : NULL;
 
-	if (candidate.is_by_name && likeness == LIKENESS_FAINT)
-		return;
-	if (likeness == LIKENESS_NONE)
-		offer(search, FIT_CONTRADICTED, text,
-		      g_strdup_printf("%s is not the version that ran: %s", text->path, reason));
-	else if (likeness == LIKENESS_CLOSE)
-		offer(search, FIT_CLOSE, text, NULL);
-	else if (candidate.is_by_name)
-		offer(search, FIT_BY_NAME, text,
-		      g_strdup_printf("%s is taken for %s by its name alone", text->path,
-		                      search->recorded));
-	else
-		offer(search, FIT_LIKELY, text, NULL);
-}
-
-static void weigh(Search *search, Candidate candidate)
-{
-	if (search->fit == FIT_EXACT)
-		return;
-	g_autoptr(GError) error = NULL;
-	const SourceText *text = read_candidate(search, candidate, &error);
-
-	if (error)
-		offer(search, FIT_NONE, NULL, g_strdup(error->message));
-	else if (text && *search->checksum && !source_text_has_checksum(text, search->checksum))
-		offer(search, FIT_NONE, NULL,
-		      g_strdup_printf(
-			      "%s has another checksum than the build's; give the folder of "
-			      "that version with --source-dir",
-			      candidate.path));
-	else if (text && (*search->checksum || candidate.is_from_server))
-		offer(search, FIT_EXACT, text, NULL);
-	else if (text)
-		weigh_lines(search, candidate, text);
-}
-
-/* Those that share more than a name with the recorded path go before that path. */
-static void weigh_folders(Search *search, const GArray *matches, bool is_by_name)
-{
-	bool has_folder = strpbrk(search->recorded, "/\\");
-
-	for (guint i = 0; i < matches->len; i++) {
+	for (guint i = 0; i < MIN(matches->len, MOST_NAMESAKES); i++) {
 		FolderMatch match = g_array_index(matches, FolderMatch, i);
-		g_autofree char *below = g_path_get_dirname(match.path + strlen(match.top));
-		bool is_at_top = !below[strspn(below, "./")];
-		bool is_sure = match.steps > 1 || (!has_folder && matches->len == 1);
 
-		/* A checkout has another name than the folder of the build. */
-		if (is_by_name ? !is_sure : is_sure || (is_at_top && search->expected.first_line))
-			weigh(search, (Candidate){ match.path, match.top, !is_sure, false });
+		source_choice_weigh(choice, (Candidate){ match.path, match.top, match.rank,
+		                                         .is_partial = !match.is_whole });
 	}
-}
-
-static void weigh_local_files(Search *search)
-{
-	const char *sysroot = search->files->options.symbols->sysroot;
-	g_autoptr(GArray) matches = source_folders_find(search->files->folders, search->recorded);
-	g_autofree char *copied =
-		sysroot ? g_build_filename(sysroot, search->recorded, NULL) : NULL;
-
-	weigh_folders(search, matches, false);
 	if (copied)
-		weigh(search, (Candidate){ .path = copied, .top = sysroot });
-	weigh(search, (Candidate){ .path = search->recorded,
-	                           .is_by_name = !strchr(search->recorded, '/') });
-	weigh_folders(search, matches, true);
+		source_choice_weigh(choice, (Candidate){ .path = copied, .top = sysroot });
+	source_choice_weigh(choice,
+	                    (Candidate){ .path = recorded, .is_partial = *recorded != '/' });
 }
 
-static void weigh_download(Search *search, const Module *module)
+static void weigh_download(const SourceFiles *files, const Module *module, SourceChoice *choice)
 {
-	SourceFiles *files = search->files;
 	const Places *places = files->options.symbols->places;
-	const char *build_id = profile_string(files->profile, module->build_id);
-	g_autofree char *key = g_strconcat(build_id, search->recorded, NULL);
-	void *path;
 
 	if (!places || !places->server || module->names != NAMES_FROM_DEBUG_INFO ||
-	    module->build_id_is_hash || *search->recorded != '/')
+	    module->build_id_is_hash || *choice->recorded != '/')
 		return;
-	if (!g_hash_table_lookup_extended(files->downloads, key, NULL, &path)) {
-		path = debug_server_fetch_source(places->server, build_id, search->recorded);
-		g_hash_table_insert(files->downloads, g_steal_pointer(&key), path);
-	}
+	g_autofree char *path = debug_server_fetch_source(
+		places->server, profile_string(files->profile, module->build_id), choice->recorded);
+
 	if (path)
-		weigh(search, (Candidate){ .path = path, .is_from_server = true });
+		source_choice_weigh(choice, (Candidate){ .path = path, .is_from_server = true });
 }
 
 /* A copy of a program is younger than its build, but no build is younger than its profile. */
-static void doubt_by_age(Search *search, const Module *module)
+static char *doubt_by_age(const Profile *profile, const Module *module, const SourceText *text)
 {
-	const Profile *profile = search->files->profile;
-	const SourceText *text = search->best.text;
 	bool is_after_build = module->built_ns && text->changed_ns > module->built_ns;
 
 	if (!is_after_build && !(profile->start_ns && text->changed_ns > profile->start_ns))
-		return;
-	g_autofree char *remark =
-		g_strdup_printf("%s is newer than the %s, so its lines may have moved", text->path,
-	                        is_after_build ? "build" : "recording");
-
-	search->best.remark = g_string_chunk_insert_const(search->files->remarks, remark);
+		return NULL;
+	return g_strdup_printf("%s is newer than the %s, so its lines may have moved", text->path,
+	                       is_after_build ? "build" : "recording");
 }
 
-Source source_files_find(SourceFiles *files, SourceQuery query)
+static void choose(const SourceFiles *files, Key key, Entry *entry)
 {
 	const Profile *profile = files->profile;
-	Function function = profile_function(profile, query.function);
-	const Module *module = profile_module(profile, function.module);
-	const char *file = profile_string(profile, query.file);
+	const Module *module = profile_module(profile, key.module);
+	const char *file = profile_string(profile, key.file);
 	g_autofree char *of_url = g_filename_from_uri(file, NULL, NULL);
-	bool starts_there =
-		function.file && g_str_has_suffix(file, profile_string(profile, function.file));
-	Search search = {
-		.files = files,
+	SourceChoice choice = {
+		.texts = files->texts,
+		.is_for_sharing = files->options.is_for_sharing,
+		.is_from_here = files->is_from_here,
 		.recorded = of_url ?: file,
-		.checksum = profile_string(profile, module_source_checksum(module, query.file)),
-		.expected = { profile_string(profile, function.name),
-		              starts_there ? function.start_line : 0, query.last_line },
+		.checksum = profile_string(profile, module_source_checksum(module, key.file)),
+		.expected = &entry->expected,
 	};
 
-	weigh_local_files(&search);
-	if (search.best.text && !search.best.remark && search.fit != FIT_EXACT)
-		doubt_by_age(&search, module);
-	if (!search.best.text || search.best.remark)
-		weigh_download(&search, module);
-	offer(&search, FIT_NONE, NULL, g_strdup_printf("%s was not found; " SUPPLY, file));
-	return search.best;
+	weigh_local_files(files, &choice);
+	if (choice.text && !choice.remark && choice.fit != FIT_EXACT)
+		choice.remark = doubt_by_age(profile, module, choice.text);
+	if (!choice.text || choice.remark)
+		weigh_download(files, module, &choice);
+	if (!choice.text && !choice.remark)
+		choice.remark = g_strdup_printf("%s was not found; " SOURCE_CURE, file);
+	*entry = (Entry){ entry->expected, true, choice.text, choice.remark };
+}
+
+Source source_files_find(SourceFiles *files, FunctionId function, StringId file)
+{
+	Key key = { profile_function(files->profile, function).module, file };
+
+	take_in_frames(files);
+	Entry *entry = entry_of(files, key);
+
+	if (!entry->is_chosen)
+		choose(files, key, entry);
+	return (Source){ entry->text, entry->remark };
 }

@@ -7,13 +7,6 @@
 
 typedef struct SourceFiles SourceFiles;
 
-/* A function's code in one file, which need not be the file that it starts in. */
-typedef struct {
-	FunctionId function;
-	StringId file;
-	uint32_t last_line; /* the highest that is known to have code */
-} SourceQuery;
-
 /* Both last as long as the SourceFiles. Equal files are one pointer. */
 typedef struct {
 	const SourceText *text; /* or NULL */
@@ -29,4 +22,5 @@ SourceFiles *source_files_new(const Profile *profile, const SourceOptions *optio
 void source_files_free(SourceFiles *files);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceFiles, source_files_free)
 
-Source source_files_find(SourceFiles *files, SourceQuery query);
+/* `file` has some of the function's lines, and need not be the one that it starts in. */
+Source source_files_find(SourceFiles *files, FunctionId function, StringId file);

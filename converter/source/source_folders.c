@@ -39,7 +39,7 @@ static void add_file(SourceFolders *folders, const char *top, const FTSENT *entr
 		namesakes = g_array_new(FALSE, FALSE, sizeof(FolderMatch));
 		g_hash_table_insert(folders->by_name, name, namesakes);
 	}
-	g_array_append_vals(namesakes, &(FolderMatch){ path, top, 0 }, 1);
+	g_array_append_vals(namesakes, &(FolderMatch){ .path = path, .top = top }, 1);
 }
 
 /* Links to files count. Links to folders are not followed, since they can lead anywhere. */
@@ -59,22 +59,28 @@ static void list_folder(SourceFolders *folders, char *top)
 	fts_close(tree);
 }
 
-static unsigned count_shared_steps(const char *path, char **recorded)
+/* Of two that share as much, the better is one whose whole path below the folder is shared. */
+static void rank_match(FolderMatch *match, char **recorded)
 {
-	g_autofree char *whole = g_canonicalize_filename(path, NULL);
+	g_autofree char *whole = g_canonicalize_filename(match->path, NULL);
+	g_autofree char *top = g_canonicalize_filename(match->top, NULL);
 	g_auto(GStrv) own = g_strsplit(whole, "/", 0);
 	guint left = g_strv_length(own), right = g_strv_length(recorded), shared = 0;
+	size_t unshared = strlen(whole);
 
-	while (left && right && g_str_equal(own[--left], recorded[--right]))
+	for (; left && right && g_str_equal(own[left - 1], recorded[right - 1]); left--, right--) {
+		unshared -= MIN(unshared, strlen(own[left - 1]) + 1);
 		shared++;
-	return shared;
+	}
+	match->rank = 2 * shared + (unshared <= strlen(top));
+	match->is_whole = shared > 1 && (!right || (right == 1 && !*recorded[0]));
 }
 
 static int compare_matches(const void *left, const void *right)
 {
 	const FolderMatch *a = left, *b = right;
 
-	return (int)b->steps - (int)a->steps;
+	return (int)b->rank - (int)a->rank;
 }
 
 GArray *source_folders_find(SourceFolders *folders, const char *recorded)
@@ -93,11 +99,8 @@ GArray *source_folders_find(SourceFolders *folders, const char *recorded)
 	GArray *matches = namesakes ? g_array_copy(namesakes)
 	                            : g_array_new(FALSE, FALSE, sizeof(FolderMatch));
 
-	for (guint i = 0; i < matches->len; i++) {
-		FolderMatch *match = &g_array_index(matches, FolderMatch, i);
-
-		match->steps = count_shared_steps(match->path, steps);
-	}
+	for (guint i = 0; i < matches->len; i++)
+		rank_match(&g_array_index(matches, FolderMatch, i), steps);
 	g_array_sort(matches, compare_matches);
 	return matches;
 }

@@ -120,6 +120,26 @@ def test_a_namesake_in_the_folder_is_not_taken_for_a_library(tmp_path):
     assert "name alone" in shown(script_trace(tmp_path, "/gone/util.py", "<module>"), *folder)[2]
 
 
+def test_two_files_that_fit_alike_are_both_named(tmp_path):
+    for name, answer in ("a", "1"), ("b", "1"), ("c", "2"):
+        save(tmp_path / "all" / name / "src/app.py", SCRIPT.replace("1", answer))
+    warning = shown(script_trace(tmp_path, "/srv/src/app.py"), "--source-dir", tmp_path / "all")[2]
+
+    assert "a/src/app.py is taken" in warning and "c/src/app.py fits as well" in warning
+
+
+def test_a_nameless_function_goes_by_the_others_in_its_file(tmp_path):
+    save(tmp_path / "mine/src/lib.py", SCRIPT.replace("serve", "other"))
+    save(tmp_path / "theirs/src/lib.py", SCRIPT)
+    frame = stk.Frame(
+        "serve", INTERPRETER, stk.INTERPRETED, position=4, file="/x/src/lib.py", line=3
+    )
+    trace = save(tmp_path / "a.stk", stk.trace([(frame, frame._replace(name="<lambda>"))]))
+
+    assert "was not found" in shown(trace, "--source-dir", tmp_path / "mine")[2]
+    assert shown(trace, "--source-dir", tmp_path)[::2] == (str(tmp_path / "theirs/src/lib.py"), "")
+
+
 def test_the_folder_goes_before_the_recorded_path(tmp_path):
     working = save(tmp_path / "work/src/app.py", SCRIPT.replace("1", "2"))
     save(tmp_path / "release/src/app.py", SCRIPT)
