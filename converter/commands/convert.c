@@ -10,6 +10,7 @@ bool convert(char *const *inputs, const ProfileOptions *options, Outputs *output
 
 	loading.needs_timeline = outputs_need_timeline(outputs);
 	loading.needs_all_labels = outputs_need_all_labels(outputs);
+	loading.needs_many_labels = outputs_offer_labels(outputs);
 	g_autoptr(Profile) profile = pipeline_load(inputs, &loading, error);
 	if (!profile)
 		return false;

@@ -176,6 +176,7 @@ static bool run_diff(Invocation *call, GError **error)
 	    !plan_outputs(&outputs, call->operands, &own, error))
 		return false;
 	options.needs_all_labels = outputs_need_all_labels(&outputs);
+	options.needs_many_labels = outputs_offer_labels(&outputs);
 
 	g_auto(Difference) difference = { .before.name = old.name, .after.name = new.name };
 	g_autoptr(Profile) before = load(&old, &options, &call->status, error);

@@ -26,6 +26,7 @@ typedef struct {
 	bool shows_difference;       /* `stacktap diff` can write it */
 	bool needs_timeline;
 	bool writes_all_labels;
+	bool offers_labels; /* its reader picks among their values */
 
 	/* The caller checks the stream for write errors. */
 	bool (*write)(const Profile *profile, const ExportOptions *options, FILE *out,

@@ -282,7 +282,7 @@ function describePage() {
   /** @param {string} selector */
   const texts = (selector) => all(selector).map((one) => one.textContent);
   const ids = `loading title summary rule filters verdict total matched range empty-cause reset-zoom
-    more earlier above table-heading heat-caption time-note clock stall-count`;
+    more earlier above table-heading heat-caption time-note clock stall-count label-note`;
   const fields = /** @type {HTMLInputElement[]} */ (all("input"));
   const tip = all("#tooltip")[0]?.getBoundingClientRect();
 
@@ -302,6 +302,11 @@ function describePage() {
     currentStall: texts("button.stall[aria-current=true] > :first-child"),
     metrics: texts("#metric button"),
     threads: all("#thread").flatMap(pieces),
+    groups: all("#group").flatMap(pieces),
+    picks: texts("#picks span"),
+    labelKeys: texts("#label-keys button"),
+    labelValues: rows("#label-values > *"),
+    checked: texts("#label-values [aria-checked=true] .function"),
     fields: Object.fromEntries(fields.map(({ id, value }) => [id, value])),
     invalid: all("[aria-invalid=true]").map(({ id }) => id),
     notices: texts("#notices p"),

@@ -76,6 +76,14 @@ bool outputs_need_all_labels(const Outputs *outputs)
 	return false;
 }
 
+bool outputs_offer_labels(const Outputs *outputs)
+{
+	for (guint i = 0; outputs->planned && i < outputs->planned->len; i++)
+		if (output_at(outputs, i)->exporter->offers_labels)
+			return true;
+	return false;
+}
+
 bool outputs_check_difference(const Outputs *outputs, GError **error)
 {
 	for (guint i = 0; i < outputs->planned->len; i++) {

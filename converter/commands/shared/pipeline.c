@@ -203,6 +203,8 @@ static bool import_selection(Pipeline *pipeline, Profile *profile, GError **erro
 		                          .wants_all_held = pipeline->options->wants_all_held,
 		                          .wants_wakers = needs_wakers(pipeline->options) };
 	sample_filter_spare_key(filter, pipeline->options->grouping.label);
+	if (pipeline->options->needs_many_labels)
+		sample_filter_keep_many_values(filter);
 	if (!pipeline->options->needs_all_labels)
 		profile->selection.limit_labels = sample_filter_limit_labels;
 	bool imported = import_with_stalls(pipeline, profile, error);

@@ -38,6 +38,7 @@ typedef struct {
 	/* Set by the verb. */
 	bool needs_timeline;    /* for an output */
 	bool needs_all_labels;  /* likewise */
+	bool needs_many_labels; /* likewise */
 	int64_t least_stall_ns; /* 0 for the default */
 	bool is_repeated;       /* one of a series, so there is no progress or advice */
 	bool is_moment; /* its metric counts threads, whose states are to be told as for waits */

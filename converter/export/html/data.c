@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "converter/export/html/parts.h"
+#include "converter/profile/label_quota.h"
 #include "converter/profile/values.h"
 #include "converter/streams/gzip_stream.h"
 #include "converter/wording/amounts.h"
@@ -16,15 +17,16 @@ enum {
 #define COLUMN_WEIGHT 0x1p40
 
 static const ReportLimits levels[] = {
-	/* tree_bytes, leaf_bytes, threads, slices, stalls, spikes */
-	{ 8 * MB, 8 * MB, 2000, 400000, 500, 1000 },
-	{ 8 * MB, 8 * MB, 2000, 40000, 500, 1000 },
-	{ 8 * MB, 8 * MB, 2000, 1000, 500, 200 },
-	{ 3 * MB, 6 * MB, 2000, 250, 200, 50 },
-	{ 1 * MB, 4 * MB, 500, 100, 50, 20 },
-	{ MB / 5, 2 * MB, 100, 50, 20, 10 },
-	{ MB / 5, 0, 20, 20, 10, 0 },
-	{ MB / 50, 0, 0, 0, 0, 0 },
+	/* tree_bytes, leaf_bytes, threads, slices, stalls, spikes, label_values */
+	{ 8 * MB, 8 * MB, 2000, 400000, 500, 1000, MANY_LABEL_VALUES },
+	{ 8 * MB, 8 * MB, 2000, 40000, 500, 1000, MANY_LABEL_VALUES },
+	{ 8 * MB, 8 * MB, 2000, 1000, 500, 200, MANY_LABEL_VALUES },
+	{ 3 * MB, 6 * MB, 2000, 250, 200, 50, 2000 },
+	{ 1 * MB, 4 * MB, 500, 100, 50, 20, 1000 },
+	{ MB / 5, 2 * MB, 100, 50, 20, 10, 1000 },
+	{ MB / 5, 2 * MB, 100, 50, 20, 10, 100 },
+	{ MB / 5, 0, 20, 20, 10, 0, 20 },
+	{ MB / 50, 0, 0, 0, 0, 0, 0 },
 };
 
 static MetricId listed_metric_count(const ReportSource *source)
@@ -159,7 +161,8 @@ static void write_metrics(ReportWriter *writer, const ReportSource *source)
 }
 
 static void write_reductions(ReportWriter *writer, const ReportSource *source,
-                             const ReportTree *tree, const ReportThreads *threads)
+                             const ReportTree *tree, const ReportThreads *threads,
+                             const ReportLabels *labels)
 {
 	const Profile *profile = source->profile;
 
@@ -174,6 +177,11 @@ static void write_reductions(ReportWriter *writer, const ReportSource *source,
 	if (threads->is_merged)
 		report_put_text(writer, NULL,
 		                "The smallest threads are added up as \"the others\".");
+	if (labels->lacks_keys)
+		report_put_format(writer, NULL,
+		                  "All labels but the %u that weigh most. To use one, convert "
+		                  "again with --where or --group-by.",
+		                  labels->keys->len);
 	for (MetricId id = 0; id < listed_metric_count(source); id++)
 		if (column_of(source, id) < 0 && !is_unused(source, id))
 			report_put_format(
@@ -205,8 +213,9 @@ static char *encode_within(const ReportSource *source, const ReportLimits *limit
 {
 	g_autoptr(ReportTree) tree = report_tree_new(source, limits);
 	g_auto(ReportThreads) threads = report_threads_choose(source, limits);
+	g_auto(ReportLabels) labels = report_labels_choose(source, limits);
 	g_auto(ReportSlices) slices = report_slices_choose(source->profile, limits);
-	g_autoptr(ReportRows) rows = report_rows_new(source, tree, &threads, &slices);
+	g_autoptr(ReportRows) rows = report_rows_new(source, tree, &threads, &labels, &slices);
 
 	if (!rows)
 		return NULL;
@@ -216,9 +225,10 @@ static char *encode_within(const ReportSource *source, const ReportLimits *limit
 	ReportWriter writer = { json, numbers };
 	json_open_object(json, NULL);
 	report_write_tree(&writer, source, tree);
+	report_write_labels(&writer, source, &labels);
 	report_write_rows(&writer, source, rows);
 	report_write_slices(&writer, source->profile, &slices);
-	report_write_stalls(&writer, source, &threads, slices.count ? limits->stalls : 0);
+	report_write_stalls(&writer, source, &threads, &labels, slices.count ? limits->stalls : 0);
 	json_put_flag(json, "showsWakers", source->shows_wakers);
 	report_write_threads(&writer, source->profile, &threads);
 	report_write_resident(&writer, source->profile, &slices, limits);
@@ -229,7 +239,7 @@ static char *encode_within(const ReportSource *source, const ReportLimits *limit
 		report_write_quality(&writer, "qualityBefore",
 		                     source->options->difference->before.assessment);
 	write_metrics(&writer, source);
-	write_reductions(&writer, source, tree, &threads);
+	write_reductions(&writer, source, tree, &threads, &labels);
 	json_close_object(json);
 	g_autoptr(GBytes) compressed = compress(head, numbers);
 
@@ -243,6 +253,7 @@ static bool saves_room(const Profile *profile, const ReportLimits *before,
                        const ReportLimits *level)
 {
 	return level->tree_bytes < before->tree_bytes || level->leaf_bytes < before->leaf_bytes ||
+	       level->label_values < before->label_values ||
 	       report_slice_ns(profile, level->slices) != report_slice_ns(profile, before->slices);
 }
 

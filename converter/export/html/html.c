@@ -56,6 +56,12 @@ static const char *const modules[] = {
 #include "converter/web/report/bounds.js.inc"
 	},
 	(const char[]){
+#include "converter/web/report/labels.js.inc"
+	},
+	(const char[]){
+#include "converter/web/report/regroup.js.inc"
+	},
+	(const char[]){
 #include "converter/web/report/filters.js.inc"
 	},
 	(const char[]){
@@ -122,6 +128,9 @@ static const char *const modules[] = {
 #include "converter/web/report/threads.js.inc"
 	},
 	(const char[]){
+#include "converter/web/report/label_picker.js.inc"
+	},
+	(const char[]){
 #include "converter/web/report/controls.js.inc"
 	},
 	(const char[]){
@@ -176,5 +185,6 @@ const Exporter html_exporter = {
 	.patterns = (const char *const[]){ "*.html", "*.htm", NULL },
 	.shows_difference = true,
 	.needs_timeline = true,
+	.offers_labels = true,
 	.write = write_html,
 };

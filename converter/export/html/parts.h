@@ -35,6 +35,7 @@ typedef struct {
 	uint32_t slices;
 	uint32_t stalls;
 	uint32_t spikes;
+	uint32_t label_values; /* of each key */
 } ReportLimits;
 
 /* Where pruned stacks have a function. web/report/bounds.js tells from it what is exact. */
@@ -81,6 +82,28 @@ void report_threads_clear(ReportThreads *threads);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportThreads, report_threads_clear)
 
 typedef struct {
+	const char *name;
+	bool was_cut; /* some of its values were read as [other] */
+} ReportLabelKey;
+
+typedef struct {
+	const char *text; /* of the tree's Names */
+	uint64_t key;     /* an index of the keys */
+} ReportLabelValue;
+
+typedef struct {
+	GArray *keys;      /* of ReportLabelKey */
+	Interner values;   /* of ReportLabelValue */
+	Interner sets;     /* of two ids: the set of the labels before, and a value */
+	uint32_t *set_ids; /* by LabelSetId */
+	bool lacks_keys;
+} ReportLabels;
+
+ReportLabels report_labels_choose(const ReportSource *source, const ReportLimits *limits);
+void report_labels_clear(ReportLabels *labels);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportLabels, report_labels_clear)
+
+typedef struct {
 	uint32_t count; /* of even ones; 0 if there is no timeline */
 	int64_t width_ns;
 	bool is_coarse;
@@ -114,12 +137,14 @@ static inline double report_seconds(const Profile *profile, int64_t time_ns)
 
 typedef struct {
 	Interner keys;
-	GArray *values; /* of int64_t: each row's columns, by the id of its key */
+	Interner owners; /* of a thread's index and a set of labels, which mostly go together */
+	GArray *values;  /* of int64_t: each row's columns, by the id of its key */
 } ReportRows;
 
 /* NULL if there would be more than the page can work through quickly. */
 ReportRows *report_rows_new(const ReportSource *source, const ReportTree *tree,
-                            const ReportThreads *threads, const ReportSlices *slices);
+                            const ReportThreads *threads, const ReportLabels *labels,
+                            const ReportSlices *slices);
 void report_rows_free(ReportRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportRows, report_rows_free)
 
@@ -131,17 +156,22 @@ typedef struct {
 
 void report_add_number(ReportWriter *writer, uint64_t number);
 
+/* Two columns, of keys that are each two uint32_t. */
+void report_add_pairs(ReportWriter *writer, const Interner *pairs, uint32_t first_id);
+
 /* As json_put_text(), for every text of the head: one that is too long is cut. */
 void report_put_text(ReportWriter *writer, const char *key, const char *text);
 G_GNUC_PRINTF(3, 4)
 void report_put_format(ReportWriter *writer, const char *key, const char *format, ...);
 
-/* Each writes its keys of the head. The first three also write columns, in this order. */
+/* Each writes its keys of the head. The first four also write columns, in this order. */
 void report_write_tree(ReportWriter *writer, const ReportSource *source, const ReportTree *tree);
+void report_write_labels(ReportWriter *writer, const ReportSource *source,
+                         const ReportLabels *labels);
 void report_write_rows(ReportWriter *writer, const ReportSource *source, const ReportRows *rows);
 void report_write_slices(ReportWriter *writer, const Profile *profile, const ReportSlices *slices);
 void report_write_stalls(ReportWriter *writer, const ReportSource *source,
-                         const ReportThreads *threads, uint32_t most);
+                         const ReportThreads *threads, const ReportLabels *labels, uint32_t most);
 void report_write_threads(ReportWriter *writer, const Profile *profile,
                           const ReportThreads *threads);
 void report_write_resident(ReportWriter *writer, const Profile *profile, const ReportSlices *slices,

@@ -1,4 +1,4 @@
-/* The report's values: a row for each stack, thread, state and slice of time that has any. */
+/* The report's values: a row for each stack, owner, state and slice of time that has any. */
 #include "converter/export/html/parts.h"
 #include "converter/profile/timeline.h"
 
@@ -11,7 +11,7 @@ enum {
 typedef struct {
 	uint32_t node;  /* its number */
 	uint32_t woken; /* that of the node where its waker's stack ends, or 0 */
-	uint32_t thread;
+	uint32_t owner; /* a thread with its labels; see ReportRows */
 	uint32_t kind;  /* a WaitState, and KIND_IDLE */
 	uint32_t slice; /* from 1; 0 for values with no time */
 	uint32_t more;  /* how many further slices it lasts evenly through */
@@ -129,17 +129,20 @@ static void add_row(const Gathering *gathering, size_t index)
 }
 
 static RowKey *list_sample_keys(const Profile *profile, const ReportTree *tree,
-                                const ReportThreads *threads)
+                                const ReportThreads *threads, const ReportLabels *labels,
+                                Interner *owners)
 {
 	RowKey *keys = g_new(RowKey, profile->samples.count + 1);
 
 	for (SampleId id = 1; id <= profile->samples.count; id++) {
 		Sample sample = profile_sample(profile, id);
+		const uint32_t owner[] = { threads->indexes[sample.thread],
+			                   labels->set_ids[sample.labels] };
 
 		keys[id] = (RowKey){
 			.node = tree->numbers[tree->pruned->sample_nodes[id]],
 			.woken = tree->numbers[tree->woken_nodes[id]],
-			.thread = threads->indexes[sample.thread],
+			.owner = interner_add(owners, owner, NULL) - 1,
 			.kind = wait_state_of(profile, sample.labels) |
 			        (timeline_is_idle(profile->timeline, id) ? KIND_IDLE : 0),
 		};
@@ -148,13 +151,17 @@ static RowKey *list_sample_keys(const Profile *profile, const ReportTree *tree,
 }
 
 ReportRows *report_rows_new(const ReportSource *source, const ReportTree *tree,
-                            const ReportThreads *threads, const ReportSlices *slices)
+                            const ReportThreads *threads, const ReportLabels *labels,
+                            const ReportSlices *slices)
 {
 	const Profile *profile = source->profile;
 	guint width = source->columns->len;
 	g_autoptr(ReportRows) rows = g_new0(ReportRows, 1);
 	g_autofree int64_t *untimed = g_new0(int64_t, (size_t)(profile->samples.count + 1) * width);
-	g_autofree RowKey *sample_keys = list_sample_keys(profile, tree, threads);
+
+	interner_init(&rows->owners, 2 * sizeof(uint32_t));
+	g_autofree RowKey *sample_keys =
+		list_sample_keys(profile, tree, threads, labels, &rows->owners);
 	Gathering gathering = { rows, source, slices, sample_keys, width, untimed };
 
 	interner_init(&rows->keys, sizeof(RowKey));
@@ -177,6 +184,7 @@ void report_rows_free(ReportRows *rows)
 	if (!rows)
 		return;
 	interner_clear(&rows->keys);
+	interner_clear(&rows->owners);
 	g_array_unref(rows->values);
 	g_free(rows);
 }
@@ -190,7 +198,7 @@ static int compare_rows(const void *left, const void *right)
 {
 	const RowKey *a = left, *b = right;
 
-	return (int)(a->node - b->node) ?: (int)(a->woken - b->woken) ?: (int)(a->thread - b->thread) ?: (int)(a->kind - b->kind) ?: (int)(a->slice - b->slice);
+	return (int)(a->node - b->node) ?: (int)(a->woken - b->woken) ?: (int)(a->owner - b->owner) ?: (int)(a->kind - b->kind) ?: (int)(a->slice - b->slice);
 }
 
 static int64_t greatest_common_divisor(int64_t a, int64_t b)
@@ -223,6 +231,9 @@ void report_write_rows(ReportWriter *writer, const ReportSource *source, const R
 			1);
 	g_array_sort(sorted, compare_rows);
 
+	json_put_double(writer->json, "ownerCount", rows->owners.count);
+	report_add_pairs(writer, &rows->owners, 1);
+
 	const SortedRow *row = (const SortedRow *)sorted->data;
 	for (guint i = 0; i < sorted->len; i++)
 		report_add_number(writer, row[i].key.node - (i ? row[i - 1].key.node : 0));
@@ -230,7 +241,7 @@ void report_write_rows(ReportWriter *writer, const ReportSource *source, const R
 		report_add_number(writer,
 		                  row[i].key.woken ? row[i].key.woken - row[i].key.node : 0);
 	for (guint i = 0; i < sorted->len; i++)
-		report_add_number(writer, row[i].key.thread);
+		report_add_number(writer, row[i].key.owner);
 	for (guint i = 0; i < sorted->len; i++)
 		report_add_number(writer, row[i].key.kind);
 	/* Twice the step from the row before or, where that goes back, twice the slice and 1. */

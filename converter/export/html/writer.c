@@ -15,6 +15,14 @@ void report_add_number(ReportWriter *writer, uint64_t number)
 	g_byte_array_append(writer->numbers, bytes, size);
 }
 
+void report_add_pairs(ReportWriter *writer, const Interner *pairs, uint32_t first_id)
+{
+	for (int field = 0; field < 2; field++)
+		for (uint32_t id = first_id; id <= pairs->count; id++)
+			report_add_number(writer,
+			                  ((const uint32_t *)interner_key(pairs, id))[field]);
+}
+
 /* Puts … for what is inside the outermost <>, so that a C++ function's own name survives a cut. */
 static void fold_templates(GString *name)
 {

@@ -12,7 +12,15 @@ import { metricOf, selectedOf } from "./view.js";
 
 const FILTER_FIELDS = /** @type {const} */ (["focus", "ignore", "hide"]);
 const TEXT_FIELDS = /** @type {const} */ (["search", ...FILTER_FIELDS]);
-const NO_FILTERS = { thread: "", range: "", focus: "", ignore: "", hide: "", idle: "shown" };
+const NO_FILTERS = {
+  thread: "",
+  where: "",
+  range: "",
+  focus: "",
+  ignore: "",
+  hide: "",
+  idle: "shown",
+};
 /** Each one's value when it is on, and when it is off. */
 const SWITCHES = { idle: ["hidden", "shown"], wakers: ["on", "off"], heat: ["on", "off"] };
 const SWITCH_KEYS = /** @type {(keyof typeof SWITCHES)[]} */ (Object.keys(SWITCHES));
@@ -47,6 +55,7 @@ export class Controls {
     byId("thread").addEventListener("change", () =>
       this.change({ thread: inputById("thread").value }),
     );
+    byId("group").addEventListener("change", () => this.choose("group", inputById("group").value));
     for (const key of ["metric", "direction", "widths"])
       for (const button of byId(key).querySelectorAll("button"))
         button.addEventListener("click", () => this.choose(key, button.value));
@@ -79,7 +88,14 @@ export class Controls {
    * @param {string} value
    */
   choose(key, value) {
-    this.change(key === "direction" ? { direction: value, zoom: "" } : { [key]: value });
+    const movesBoxes = key === "direction" || key === "group";
+    this.change({ [key]: value, ...(movesBoxes && { zoom: "" }) });
+  }
+
+  cycleGroup() {
+    const { options, selectedIndex } = /** @type {HTMLSelectElement} */ (byId("group"));
+    if (options.length > 1)
+      this.choose("group", options[(selectedIndex + 1) % options.length].value);
   }
 
   /**
@@ -161,11 +177,13 @@ export class Controls {
       },
       "?": () => this.open("help"),
       Escape: () => this.stepBack(),
+      b: () => this.cycleGroup(),
       d: () => this.click("idle"),
       f: () => this.filterBy("focus", outlined),
       g: () => byId("graph").focus(),
       h: () => this.filterBy("hide", outlined),
       i: () => this.cycle("direction"),
+      l: () => this.click("open-labels"),
       m: () => this.cycle("metric"),
       q: () => this.open("quality"),
       s: () => [...byId("stalls").querySelectorAll("button")].find((row) => !row.tabIndex)?.focus(),

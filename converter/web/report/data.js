@@ -36,6 +36,7 @@
  * @property {number} to
  * @property {boolean} isUnfinished
  * @property {number} thread
+ * @property {number} labels the set that most of it has
  * @property {string} state
  * @property {string} name of the function
  * @property {string} waker a thread's name, or ""
@@ -77,6 +78,12 @@
  * @property {string[]} states of waits
  * @property {boolean} showsWakers at first
  * @property {Thread[]} threads
+ * @property {string} grouping what the boxes below the root stand for, or ""
+ * @property {boolean} isGroupedByLabel
+ * @property {{name: string, wasCut: boolean}[]} labelKeys cut, if values were read as [other]
+ * @property {string[]} labelValues
+ * @property {number} labelSetCount
+ * @property {number} ownerCount
  * @property {string[]} kinds
  * @property {string[]} choreMarks the names of frames such as [gc]
  * @property {string[]} texts
@@ -197,7 +204,7 @@ function readCode({ functionCount, siteCount, texts, kinds }, columns) {
   }));
   for (const site of sites) functions[site.func].kind ||= site.kind;
   tellProgramsApart(functions);
-  return { functions, sites, siteFunc };
+  return { functions, sites };
 }
 
 /**
@@ -219,42 +226,66 @@ function readFindings(count, columns, beforeScale = 1) {
 
 /**
  * The call tree in preorder, so that the nodes below `n` are those up to `end[n]`. 0 is the root.
- * @param {number} count
- * @param {Columns} columns
- * @param {Int32Array} siteFunc
+ * @param {Int32Array} site by node
+ * @param {Int32Array} parent
+ * @param {Site[]} sites
  * @param {Func[]} functions
  */
-function readNodes(count, columns, siteFunc, functions) {
-  const climb = columns.ids(count);
-  const site = columns.ids(count);
-  const parent = new Int32Array(count);
-  const func = new Int32Array(count);
-  const end = new Int32Array(count).fill(count);
+export function linkNodes(site, parent, sites, functions) {
+  const count = site.length;
+  const siteFunc = Int32Array.from(sites, ({ func }) => func);
+  const func = site.map((id) => siteFunc[id]);
+  const end = site.map((_, node) => node + 1);
   const isOfWaker = new Uint8Array(count);
-  for (let node = 1; node < count; node++) {
-    let above = node - 1;
-    for (let step = 0; step < climb[node]; step++) {
-      end[above] = node;
-      above = parent[above];
-    }
-    parent[node] = above;
-    func[node] = siteFunc[site[node]];
-    isOfWaker[node] = isOfWaker[above] | Number(functions[func[above]].marksWaker);
-  }
+  for (let node = 1; node < count; node++)
+    isOfWaker[node] = isOfWaker[parent[node]] | Number(functions[func[parent[node]]].marksWaker);
+  for (let node = count - 1; node > 0; node--)
+    end[parent[node]] = Math.max(end[parent[node]], end[node]);
   return { count, site, func, parent, end, isOfWaker };
 }
 
 /**
- * A row holds what one thread spent at one node in one slice of time, or evenly in that
- * and `more`. `woken` is where the waker's stack ends, or else the same node.
+ * @param {number} count
+ * @param {Columns} columns
+ * @param {Site[]} sites
+ * @param {Func[]} functions
+ */
+function readNodes(count, columns, sites, functions) {
+  const climb = columns.ids(count);
+  const parent = new Int32Array(count);
+  for (let node = 1; node < count; node++) {
+    parent[node] = node - 1;
+    for (let step = 0; step < climb[node]; step++) parent[node] = parent[parent[node]];
+  }
+  return linkNodes(columns.ids(count), parent, sites, functions);
+}
+
+/**
+ * Values count from 1, and each is of one key. A set is a value and the set before it; 0 is empty.
  * @param {Head} head
  * @param {Columns} columns
  */
-function readRows({ rowCount: count, factors }, columns) {
+function readLabels({ labelKeys, labelValues, labelSetCount }, columns) {
+  const texts = ["", ...labelValues];
+  const keyOf = [-1, ...columns.ids(labelValues.length)];
+  const keys = labelKeys.map((key, index) => ({ ...key, index, values: /** @type {number[]} */ ([]) }));
+  for (let value = 1; value < texts.length; value++) keys[keyOf[value]].values.push(value);
+  const sets = { rest: columns.ids(labelSetCount), value: columns.ids(labelSetCount) };
+  return { keys, texts, keyOf, sets };
+}
+
+/**
+ * A row holds what one thread, with one set of labels, spent at one node in one slice of time, or
+ * evenly in that and `more`. `woken` is where the waker's stack ends, or else the same node.
+ * @param {Head} head
+ * @param {Columns} columns
+ */
+function readRows({ rowCount: count, ownerCount, factors }, columns) {
+  const [threads, labelSets] = [columns.ids(ownerCount), columns.ids(ownerCount)];
   const node = columns.ids(count);
   for (let row = 1; row < count; row++) node[row] += node[row - 1];
   const woken = columns.ids(count).map((below, row) => node[row] + below);
-  const thread = columns.ids(count);
+  const owner = columns.ids(count);
   const kind = columns.ids(count); // see states.js
   const slice = columns.ids(count); // from 1; 0 has no time
   for (let row = 0; row < count; row++)
@@ -264,7 +295,8 @@ function readRows({ rowCount: count, factors }, columns) {
     count,
     node,
     woken,
-    thread,
+    thread: owner.map((id) => threads[id]),
+    labels: owner.map((id) => labelSets[id]),
     kind,
     slice,
     more,
@@ -290,7 +322,7 @@ export async function loadProfile(base64) {
   /** @type {Head} */
   const head = JSON.parse(new TextDecoder().decode(bytes.subarray(0, headSize)));
   const columns = new Columns(bytes.subarray(headSize + 1));
-  const { functions, sites, siteFunc } = readCode(head, columns);
+  const { functions, sites } = readCode(head, columns);
   /** @type {Map<Metric, Comparison & ReturnType<typeof readFindings>>} */
   const findings = new Map();
   for (const metric of head.metrics)
@@ -299,10 +331,12 @@ export async function loadProfile(base64) {
         ...metric.comparison,
         ...readFindings(functions.length, columns, metric.beforeScale),
       });
-  const nodes = readNodes(head.nodeCount, columns, siteFunc, functions);
+  const nodes = readNodes(head.nodeCount, columns, sites, functions);
   const defaultMetric = head.metrics.find(({ isDefault }) => isDefault) ?? head.metrics[0];
+  const labels = readLabels(head, columns);
   const rows = readRows(head, columns);
   const edges = readEdges(head, columns);
   const pulse = columns.fill(new Float64Array(head.pulseCells?.count ?? 0));
-  return { ...head, defaultMetric, functions, findings, sites, nodes, rows, edges, pulse };
+  const code = { functions, findings, sites, nodes };
+  return { ...head, ...code, defaultMetric, labels, rows, edges, pulse, groupNote: "" };
 }

@@ -1,4 +1,4 @@
-// Which nodes and rows pass the choice of threads, Focus, Ignore and Hide.
+// Which nodes and rows pass the choice of threads and labels, Focus, Ignore and Hide.
 
 import { mayMatchPruned } from "./bounds.js";
 import { KIND_IDLE } from "./states.js";
@@ -55,19 +55,19 @@ export function judgeStacks(profile, markers, focus, ignore) {
 }
 
 /**
- * By row: whether it is of the chosen threads, one of the stacks, and no idle wait that is hidden.
+ * By row: whether it is of the chosen threads, labels and stacks, and no idle wait that is hidden.
  * @param {Profile} profile
- * @param {string} choice of threads
+ * @param {{choice: string, sets: Uint8Array, hidesIdle: boolean}} owners `choice` is of threads
  * @param {Uint8Array} stacks by node
- * @param {boolean} hidesIdle
  */
-export function keptRows(profile, choice, stacks, hidesIdle) {
-  const { count, node, thread, kind } = profile.rows;
+export function keptRows(profile, { choice, sets, hidesIdle }, stacks) {
+  const { count, node, thread, labels, kind } = profile.rows;
   const chosen = Uint8Array.from(profile.threads, ({ processKey }, index) =>
     Number(!choice || choice === processKey || choice === `t${index}`),
   );
   const kept = new Uint8Array(count);
   for (let row = 0; row < count; row++)
-    if (!hidesIdle || !(kind[row] & KIND_IDLE)) kept[row] = stacks[node[row]] & chosen[thread[row]];
+    if (!hidesIdle || !(kind[row] & KIND_IDLE))
+      kept[row] = stacks[node[row]] & chosen[thread[row]] & sets[labels[row]];
   return kept;
 }

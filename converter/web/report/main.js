@@ -11,6 +11,8 @@ import { connectDivider } from "./divider.js";
 import { byId } from "./dom.js";
 import { Graph } from "./graph.js";
 import { showHeader } from "./header.js";
+import { LabelPicker } from "./label_picker.js";
+import { regroup } from "./regroup.js";
 import { searchIn, select } from "./selection.js";
 import { showStatus } from "./status.js";
 import { FunctionTable } from "./table.js";
@@ -55,12 +57,17 @@ function runReport(profile) {
   const time = profile.slices ? new TimeArea(profile, () => view, change) : null;
   const graph = new Graph(change);
   const controls = new Controls(profile, () => view, change, graph);
+  const labels = new LabelPicker(profile, () => view, change);
   const table = new FunctionTable(change);
 
   function render() {
     const { metric, thread, range, focus, ignore, hide, widths, direction, sort, theme } = view;
-    const stacks = [metric, focus, ignore, widths, view.idle, view.wakers];
-    const selection = step("select", [...stacks, thread, range, hide], () => select(profile, view));
+    const { where, group } = view;
+    const grouped = step("group", [group, group && where, group && metric], () =>
+      regroup(profile, view),
+    );
+    const stacks = [grouped, metric, where, focus, ignore, widths, view.idle, view.wakers];
+    const selection = step("select", [...stacks, thread, range, hide], () => select(grouped, view));
     const clock = step("clock", [view.clock], () => new Clock(profile, view.clock));
     const search = step("search", [selection, view.search], () => searchIn(selection, view.search));
     const tree = step(
@@ -73,6 +80,7 @@ function runReport(profile) {
     const selected = selectedOf(profile, view);
 
     step("threads", [...stacks, range], () => showThreads(selection));
+    step("labels", [selection, group], () => labels.show(selection));
     controls.show(view);
     byId("reset-zoom").hidden = zoomed === tree.root;
     step("status", [search, clock], () => showStatus(selection, search, view, clock));
@@ -86,9 +94,8 @@ function runReport(profile) {
     );
     graph.show(tree, zoomed, { matches: search.matches, selected });
     const closeUp = selection.range && selection.range[0] > profile.slices && range;
-    step("scroll", [view.zoom, direction, focus, hide, selection.total > 0, closeUp || ""], () =>
-      graph.scrollToStart(),
-    );
+    const shape = [view.zoom, direction, focus, hide, group, where];
+    step("scroll", [...shape, selection.total > 0, closeUp || ""], () => graph.scrollToStart());
   }
 
   addEventListener("popstate", () => change(readFragment(profile), PREVIEW));

@@ -1,13 +1,15 @@
-// Applies the metric, the thread, the range, the switches, focus, ignore and hide to the call tree.
+// Applies the metric, the thread, the labels, the range, the switches, focus, ignore and hide.
 
 import { mayMatchPruned } from "./bounds.js";
 import { judgeStacks, keptRows, shownNodes, stacksWith } from "./filters.js";
+import { pickedSets, picksOf, valuesBySet } from "./labels.js";
 import { compilePattern } from "./patterns.js";
 import { valuesIn } from "./slices.js";
 import { stateOf, statesIn } from "./states.js";
 import { metricOf, rangeOf } from "./view.js";
 
 /** @import { Profile } from "./data.js" */
+/** @import { LabelKey } from "./labels.js" */
 /** @import { View } from "./view.js" */
 
 /**
@@ -91,6 +93,8 @@ export function select(whole, view) {
   const node = view.wakers === "on" ? whole.rows.woken : whole.rows.node;
   const profile = { ...whole, rows: { ...whole.rows, node } };
   const hidesIdle = view.idle === "hidden";
+  const picks = picksOf(profile, view.where);
+  const owners = { choice: view.thread, sets: pickedSets(profile, picks), hidesIdle };
   const metric = metricOf(profile, view);
   const [focus, ignore, hide] = [view.focus, view.ignore, view.hide].map((text) =>
     compilePattern(profile, text),
@@ -101,7 +105,7 @@ export function select(whole, view) {
   const { passing, doubtful } = judgeStacks(profile, markers, focus, ignore);
   const filters = {
     passing,
-    kept: keptRows(profile, view.thread, passing, hidesIdle),
+    kept: keptRows(profile, owners, passing),
     shown: shownNodes(profile, hide.matches),
     range: rangeOf(profile, view),
   };
@@ -114,7 +118,7 @@ export function select(whole, view) {
   ];
   const [mainColumn, otherColumn] = showsBefore ? columns.reverse() : columns;
   const main = weigh(profile, mainColumn, filters);
-  const inDoubt = doubtful && { ...filters, kept: keptRows(profile, view.thread, doubtful, hidesIdle) };
+  const inDoubt = doubtful && { ...filters, kept: keptRows(profile, owners, doubtful) };
   const isPruned = markers.includes(1);
 
   return {
@@ -125,7 +129,11 @@ export function select(whole, view) {
     isComparison,
     showsBefore,
     hidesIdle,
-    isFiltered: Boolean(view.thread || focus.matches || ignore.matches || hide.matches),
+    picks,
+    /** By node, if the filters cannot judge some stacks. */
+    doubtful,
+    owners,
+    isFiltered: Boolean(view.thread || view.where || focus.matches || ignore.matches || hide.matches),
     values: mainColumn.values,
     otherValues: otherColumn.values,
     main,
@@ -172,11 +180,34 @@ export function eachCallee({ profile: { nodes }, shown }, caller, visit) {
  * By thread: the sum of the values that pass the other filters.
  * @param {Selection} selection
  */
-export function costsOfThreads({ profile, values, passing, range, hidesIdle }) {
+export function costsOfThreads({ profile, values, passing, range, owners }) {
   const { count, thread } = profile.rows;
-  const kept = keptRows(profile, "", passing, hidesIdle);
+  const kept = keptRows(profile, { ...owners, choice: "" }, passing);
   const parts = valuesIn(profile, values, range);
   const costs = new Float64Array(profile.threads.length);
   for (let row = 0; row < count; row++) if (kept[row]) costs[thread[row]] += parts[row];
   return costs;
+}
+
+/**
+ * By value of the key, with 0 for none: the sum of what passes the other filters. In a comparison
+ * there is one for each side, the earlier first.
+ * @param {Selection} selection
+ * @param {LabelKey} key
+ */
+export function costsOfLabel({ profile, metric, passing, range, owners, picks }, key) {
+  const { count, labels, values } = profile.rows;
+  const otherPicks = picks.filter((pick) => pick.key !== key);
+  const kept = keptRows(profile, { ...owners, sets: pickedSets(profile, otherPicks) }, passing);
+  const valueOf = valuesBySet(profile, key);
+  /** @param {number} column */
+  const addUp = (column, scale = 1) => {
+    const parts = valuesIn(profile, values[column], range);
+    const costs = new Float64Array(profile.labels.texts.length);
+    for (let row = 0; row < count; row++)
+      if (kept[row]) costs[valueOf[labels[row]]] += parts[row] * scale;
+    return costs;
+  };
+  const before = metric.before === undefined ? [] : [addUp(metric.before, metric.beforeScale)];
+  return [...before, addUp(metric.column)];
 }

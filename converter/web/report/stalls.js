@@ -64,7 +64,7 @@ export class StallList {
    * @param {Change} change
    */
   constructor(profile, view, change) {
-    const { stalls, stallCount } = profile;
+    const { stalls } = profile;
     this.profile = profile;
     this.view = view;
     this.change = change;
@@ -74,10 +74,6 @@ export class StallList {
     );
     byId("stalls").hidden = false;
     byId("stalls").classList.toggle("no-wakers", !stalls.some(({ waker }) => waker));
-    byId("stall-count").textContent =
-      stalls.length < stallCount
-        ? `the ${formatCount(stalls.length)} longest of ${formatCount(stallCount)}`
-        : formatCount(stallCount);
     byId("stall-rows").append(...this.rows);
     byId("stall-rows").addEventListener("keydown", (event) => this.press(event));
   }
@@ -105,7 +101,8 @@ export class StallList {
     const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (!step || event.altKey) return;
     event.preventDefault();
-    const index = this.rows.findIndex((row) => row === event.target) + step;
+    let index = this.rows.findIndex((row) => row === event.target) + step;
+    while (this.rows[index]?.hidden) index += step;
     if (!this.rows[index]) return;
     this.choose(index, "stalls");
     this.rows[index].focus();
@@ -114,13 +111,24 @@ export class StallList {
   /**
    * @param {View} view
    * @param {Clock} clock
+   * @param {Uint8Array} sets by set of labels: whether it is picked
    */
-  show({ thread, range }, clock) {
-    const isCurrent = this.views.map((one) => one.thread === thread && one.range === range);
+  show({ thread, range }, clock, sets) {
+    const { stalls, stallCount } = this.profile;
+    const isListed = stalls.map(({ labels }) => sets[labels] === 1);
+    const isCurrent = this.views.map(
+      (one, index) => isListed[index] && one.thread === thread && one.range === range,
+    );
+    const listed = isListed.filter(Boolean).length;
+    byId("stall-count").textContent =
+      (listed < stalls.length ? `${formatCount(listed)} with these labels, of ` : "") +
+      (stalls.length < stallCount ? `the ${formatCount(stalls.length)} longest of ` : "") +
+      formatCount(stallCount);
     // The list is one stop for the Tab key.
-    const stop = Math.max(isCurrent.indexOf(true), 0);
+    const stop = (isCurrent.includes(true) ? isCurrent : isListed).indexOf(true);
     this.rows.forEach((row, index) => {
-      row.children[0].textContent = clock.format(this.profile.stalls[index].from, 3);
+      row.hidden = !isListed[index];
+      row.children[0].textContent = clock.format(stalls[index].from, 3);
       row.setAttribute("aria-current", String(isCurrent[index]));
       row.tabIndex = index === stop ? 0 : -1;
     });

@@ -3,6 +3,7 @@
 import { atLeast } from "./bounds.js";
 import { byId, inputById, make } from "./dom.js";
 import { formatAmount, formatGrowth, formatKind, formatShare, shorten } from "./format.js";
+import { describeLabelLimits } from "./labels.js";
 import { timesOf } from "./slices.js";
 import { sidesOf } from "./verdicts.js";
 
@@ -44,6 +45,7 @@ function describeEmptiness(selection, view) {
   if (patterns.focus.matches?.includes(1) === false) return `${focus} matches no function.`;
   const filters = [
     view.thread && "the chosen thread",
+    view.where && "the picked labels",
     range && "the time range",
     selection.hidesIdle && "hiding idle waits",
     patterns.focus.matches && focus,
@@ -103,8 +105,8 @@ function showNotices(selection, search) {
     const text = `${field} is not a regular expression (${error}), nor part of a name, so it is not applied.`;
     if (error) notices.push(make("p", "error", text));
   }
-  const pruning = describePruning(selection);
-  if (pruning) notices.push(make("p", "", pruning));
+  for (const text of [describePruning(selection), ...describeLabelLimits(selection)])
+    if (text) notices.push(make("p", "", text));
   if (selection.profile.functions.some(({ kind }) => kind === "span"))
     notices.push(make("p", "", SPAN_NOTE));
   byId("notices").replaceChildren(...notices);

@@ -92,7 +92,7 @@ export class TimeArea {
     byId("time-note").textContent = describeLimits(selection);
     this.timeline.show(selection, sight, this.showResident(sight));
     this.heatMap?.show(sight);
-    this.stalls?.show(view, clock);
+    this.stalls?.show(view, clock, selection.owners.sets);
   }
 
   /**

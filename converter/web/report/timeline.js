@@ -253,8 +253,8 @@ export class Timeline {
       context.fillRect(left, y, Math.max(this.placeOf(to) - left, 2), height);
     };
     for (const { from, to } of this.profile.gaps) mark("bad", from, to, BARS_HEIGHT, 3);
-    for (const { from, to, state } of this.profile.stalls)
-      mark(stallColour(state), from, to, 0, MARK_SIZE - 1);
+    for (const { from, to, state, labels } of this.profile.stalls)
+      if (this.selection?.owners.sets[labels]) mark(stallColour(state), from, to, 0, MARK_SIZE - 1);
   }
 
   draw() {

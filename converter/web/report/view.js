@@ -17,6 +17,8 @@ export function defaultView(profile) {
   return {
     metric: profile.defaultMetric.name,
     thread: "", // a process's key, or "t" and an index of the threads
+    where: "", // a line for each picked label, as KEY=VALUE; in the address, a parameter for each
+    group: "", // a label's key, in place of the file's own grouping
     range: "", // the edges of the slices of time, as "3-10"
     window: "", // the seconds that the timeline shows, as "60_80.5"
     clock: "", // UTC, "local" or "elapsed"
@@ -39,6 +41,7 @@ export function defaultView(profile) {
 /** @param {Profile} profile */
 export function readFragment(profile) {
   const given = new URLSearchParams(location.hash.slice(1));
+  given.set("where", given.getAll("where").join("\n"));
   const entries = Object.entries(defaultView(profile));
   return /** @type {View} */ (
     Object.fromEntries(entries.map(([key, value]) => [key, given.get(key) ?? value]))
@@ -63,7 +66,9 @@ export class Steps {
    */
   write(view, run) {
     const changed = Object.entries(view).filter(([key, value]) => value !== this.defaults[key]);
-    const fragment = new URLSearchParams(changed).toString();
+    const fragment = new URLSearchParams(
+      changed.flatMap(([key, value]) => value.split("\n").map((line) => [key, line])),
+    ).toString();
     if (run === PREVIEW || fragment === location.hash.slice(1)) return;
     const address = new URL(location.href);
     address.hash = fragment;
