@@ -270,6 +270,8 @@ function readLabels({ labelKeys, labelValues, labelSetCount }, columns) {
   const keyOf = [-1, ...columns.ids(labelValues.length)];
   const keys = labelKeys.map((key, index) => ({ ...key, index, values: /** @type {number[]} */ ([]) }));
   for (let value = 1; value < texts.length; value++) keys[keyOf[value]].values.push(value);
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  for (const { values } of keys) values.sort((a, b) => compare(texts[a], texts[b]));
   const sets = { rest: columns.ids(labelSetCount), value: columns.ids(labelSetCount) };
   return { keys, texts, keyOf, sets };
 }
