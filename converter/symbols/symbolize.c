@@ -56,6 +56,7 @@ static void want_address(Job *job, ModuleId id, Frame frame)
 	}
 	ModuleNames *names = job->names->pdata[id];
 	names->has_file_offsets = module->has_file_offsets;
+	names->wants_checksums = job->options->wants_checksums;
 	names->kept_files = job->kept[id] ? kept_module_files(job->kept[id]) : NULL;
 	g_array_append_val(frame.flags & FRAME_RELATIVE ? names->relative_addresses
 	                                                : names->addresses,
@@ -112,6 +113,7 @@ static void note_source(Profile *profile, Module *module, const ModuleNames *nam
 {
 	module->names = MAX(module->names, names->source);
 	module->debug_path = profile_add_string(profile, names->source_path);
+	module->built_ns = names->changed_ns;
 	module->names_problem = profile_add_string(
 		profile, module->names == NAMES_FROM_DEBUG_INFO ? NULL : names->problem);
 }
@@ -137,6 +139,7 @@ static void report(Job *job)
 		Module *module = profile_module(job->profile, id);
 
 		note_source(job->profile, module, job->names->pdata[id]);
+		frames_note_checksums(job->profile, id, job->names->pdata[id]);
 		if (!job->kept[id] || !kept_module_best(job->kept[id]))
 			warn_of_files(module, job->names->pdata[id]);
 		if (job->kept[id])

@@ -19,6 +19,7 @@ typedef struct {
 	TimeRangeOptions times;
 	SampleFilterOptions filter;
 	SymbolOptions symbols;
+	SourceOptions sources;
 	TransformRequest *transforms; /* by row of the table of transforms */
 	char *metric;
 	char *group_by;
@@ -27,6 +28,7 @@ typedef struct {
 	gboolean inverted;
 	gboolean annotate;
 	gboolean interpreter_frames;
+	gboolean embeds_source;
 	gboolean strict;
 
 	/* Set by profile_options_check(). */
@@ -59,6 +61,8 @@ void profile_options_add(ProfileOptions *options, Invocation *call);
 
 /* Call it after parsing. It finds every mistake that can be found without the input. */
 bool profile_options_check(ProfileOptions *options, GError **error);
+
+bool profile_options_have(const ProfileOptions *options, const Transform *transform);
 
 /* Whether its option was given. The pipeline will not apply it. */
 bool profile_options_take_flag(ProfileOptions *options, const Transform *transform);
