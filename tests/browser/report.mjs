@@ -282,7 +282,8 @@ function describePage() {
   /** @param {string} selector */
   const texts = (selector) => all(selector).map((one) => one.textContent);
   const ids = `loading title summary rule filters verdict total matched range empty-cause reset-zoom
-    more earlier above table-heading heat-caption time-note clock stall-count label-note`;
+    more earlier above table-heading heat-caption time-note clock stall-count label-note
+    holds-source open-source source-path source-doubts source-note line-notes`;
   const fields = /** @type {HTMLInputElement[]} */ (all("input"));
   const tip = all("#tooltip")[0]?.getBoundingClientRect();
 
@@ -321,6 +322,9 @@ function describePage() {
     callers: rows("#callers > *"),
     callees: rows("#callees > *"),
     lines: rows("#lines > *"),
+    source: all("#source-lines > *").map((row) =>
+      [...row.children].map((cell) => (cell.firstElementChild ?? cell).textContent),
+    ),
     dialog: rows("dialog h2, dialog dl > div, dialog li").map((row) => row.join(" ")),
   };
 }

@@ -15,7 +15,7 @@ typedef struct {
 } FunctionRow;
 
 typedef struct {
-	uint32_t function, kind, file, line;
+	uint32_t function, kind, file, line, excerpt;
 } SiteRow;
 
 /* The root comes first, and what was pruned last. */
@@ -134,7 +134,8 @@ static void write_code(ReportWriter *writer, const ReportSource *source, const G
 			g_array_append_val(first_sites, entry->site);
 		}
 		SiteRow site = { functions->len - 1, entry->site.kind,
-			         list_text(writer, &texts, entry->site.file), entry->site.line };
+			         list_text(writer, &texts, entry->site.file), entry->site.line,
+			         report_excerpt_of(source->excerpts, &entry->site) };
 		g_array_append_val(sites, site);
 	}
 	json_close_list(writer->json);

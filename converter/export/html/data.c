@@ -238,6 +238,8 @@ static char *encode_within(const ReportSource *source, const ReportLimits *limit
 	if (source->options->difference)
 		report_write_quality(&writer, "qualityBefore",
 		                     source->options->difference->before.assessment);
+	if (source->excerpts)
+		report_write_excerpts(&writer, source->excerpts);
 	write_metrics(&writer, source);
 	write_reductions(&writer, source, tree, &threads, &labels);
 	json_close_object(json);
@@ -280,11 +282,15 @@ char *report_encode(const Profile *profile, const ExportOptions *options, GError
 				    : report_part_wakers(tree, &source.shows_wakers);
 	source.tree = tree;
 	source.woken_nodes = woken_nodes;
+	g_autoptr(ReportExcerpts) excerpts = options->sources ? report_excerpts_new(&source) : NULL;
+	source.excerpts = excerpts;
 	for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
 		if (i && !saves_room(profile, &levels[i - 1], &levels[i]))
 			continue;
 		char *encoded = encode_within(&source, &levels[i]);
 
+		if (encoded && excerpts)
+			report_excerpts_announce(excerpts);
 		if (encoded)
 			return encoded;
 	}

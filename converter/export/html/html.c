@@ -113,6 +113,9 @@ static const char *const modules[] = {
 #include "converter/web/report/table.js.inc"
 	},
 	(const char[]){
+#include "converter/web/report/source.js.inc"
+	},
+	(const char[]){
 #include "converter/web/report/details.js.inc"
 	},
 	(const char[]){

@@ -14,6 +14,8 @@ enum { REPORT_MAX_TEXT_BYTES = 4000 };
 /* The agent adds up the waits of tasks over a block of this length, and writes them at its end. */
 #define REPORT_LUMP_NS (800 * NS_PER_MS)
 
+typedef struct ReportExcerpts ReportExcerpts;
+
 typedef struct {
 	const Profile *profile;
 	const ExportOptions *options;
@@ -21,11 +23,22 @@ typedef struct {
 	const CallTree *tree;         /* top down, with lines told apart */
 	/* By SampleId: where its stack ends with its waker's, or 0. The tree has it end without. */
 	const CallNodeId *woken_nodes;
-	bool shows_wakers; /* at first */
-	GArray *columns;   /* of MetricId: those whose values the page gets */
-	bool *is_lumped;   /* by column */
-	int64_t *weights;  /* by SampleId: how much it matters to any column */
+	bool shows_wakers;              /* at first */
+	GArray *columns;                /* of MetricId: those whose values the page gets */
+	bool *is_lumped;                /* by column */
+	int64_t *weights;               /* by SampleId: how much it matters to any column */
+	const ReportExcerpts *excerpts; /* NULL without --source */
 } ReportSource;
+
+ReportExcerpts *report_excerpts_new(const ReportSource *source);
+void report_excerpts_free(ReportExcerpts *all);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportExcerpts, report_excerpts_free)
+
+/* The number, from 1, of what was found of the source around that line; or 0. `all` may be NULL. */
+uint32_t report_excerpt_of(const ReportExcerpts *all, const CallSite *site);
+
+/* Says on stderr which files went in, and which did not. */
+void report_excerpts_announce(const ReportExcerpts *all);
 
 /* How much of a profile a report may hold. */
 typedef struct {
@@ -176,6 +189,7 @@ void report_write_threads(ReportWriter *writer, const Profile *profile,
                           const ReportThreads *threads);
 void report_write_resident(ReportWriter *writer, const Profile *profile, const ReportSlices *slices,
                            const ReportLimits *limits);
+void report_write_excerpts(ReportWriter *writer, const ReportExcerpts *all);
 void report_write_summary(ReportWriter *writer, const ReportSource *source);
 
 /* All that header.js shows of one profile's quality: an object, after its key unless NULL. */

@@ -74,7 +74,7 @@ static SiteKind kind_of(Frame frame, const char *name)
 	}
 }
 
-static CallSite describe_frame(const CallTree *tree, Frame frame, bool lines)
+CallSite call_tree_describe_frame(const CallTree *tree, Frame frame, bool lines)
 {
 	const Profile *profile = tree->profile;
 	Function function = profile_function(profile, frame.function);
@@ -99,7 +99,7 @@ CallNodeId call_tree_add_stack(CallTree *tree, CallNodeId node, StackId stack, b
 
 	profile_list_frames(tree->profile, stack, frames);
 	for (guint i = 0; i < frames->len; i++) {
-		CallSite site = describe_frame(
+		CallSite site = call_tree_describe_frame(
 			tree, profile_frame(tree->profile, g_array_index(frames, FrameId, i)),
 			lines);
 
@@ -113,8 +113,8 @@ static CallNodeId add_frame(Builder *builder, CallNodeId parent, FrameId frame)
 	CallTree *tree = builder->tree;
 
 	if (!builder->frame_sites[frame]) {
-		CallSite site = describe_frame(tree, profile_frame(tree->profile, frame),
-		                               builder->options->lines);
+		CallSite site = call_tree_describe_frame(tree, profile_frame(tree->profile, frame),
+		                                         builder->options->lines);
 
 		builder->frame_sites[frame] = interner_add(&tree->sites, &site, NULL);
 	}

@@ -57,6 +57,8 @@ CallTree *call_tree_new_empty(const Profile *profile, Names *names);
 void call_tree_free(CallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallTree, call_tree_free)
 
+CallSite call_tree_describe_frame(const CallTree *tree, Frame frame, bool lines);
+
 /* A site with no code behind it. */
 CallSite call_tree_make_site(const CallTree *tree, const char *name, SiteKind kind);
 CallNodeId call_tree_add(CallTree *tree, CallNodeId parent, const CallSite *site);

@@ -68,6 +68,10 @@ export class Controls {
       "clear-range": () => this.change({ range: "" }),
       "clear-filters": () => this.change(NO_FILTERS),
       "open-quality": () => this.open("quality"),
+      "holds-source": () => {
+        this.open("quality");
+        byId("findings").lastElementChild?.scrollIntoView();
+      },
       "open-help": () => this.open("help"),
       theme: () => this.switchTheme(),
     };
@@ -178,6 +182,7 @@ export class Controls {
       "?": () => this.open("help"),
       Escape: () => this.stepBack(),
       b: () => this.cycleGroup(),
+      c: () => this.click("open-source"),
       d: () => this.click("idle"),
       f: () => this.filterBy("focus", outlined),
       g: () => byId("graph").focus(),

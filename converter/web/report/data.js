@@ -48,12 +48,20 @@
  * @property {number} marked how many functions have a verdict
  * @property {string[]} lead both totals, the rule, the faults and the outcome
  *
+ * @typedef {object} Source what --source has put in
+ * @property {{path: string, lines: [number: number, text: string][]}[]} files
+ * @property {{file: number, remark: string, mixesBuilds: boolean}[]} excerpts each of one function
+ *   in one file, which is -1 if the remark says why there is none
+ * @property {number} context how many lines there are on each side of a hot one
+ * @property {boolean} isFull
+ *
  * @typedef {object} Head
  * @property {string} title
  * @property {string[]} summary
  * @property {string} filters the options that left part of the input out
  * @property {Quality} quality in a comparison, the later profile's
  * @property {Quality} [qualityBefore]
+ * @property {Source} [source]
  * @property {Gap[]} gaps
  * @property {string[]} reductions what was given up to keep the file small
  * @property {boolean} lacksNames of functions that are only inside [pruned] frames
@@ -104,7 +112,8 @@
  * @property {boolean} marksWaker it is [woken by THREAD]
  * @property {number} pruning see bounds.js
  *
- * @typedef {{func: number, kind: string, file: string, line: number}} Site a line of a function
+ * @typedef {{func: number, kind: string, file: string, line: number, excerpt: number}} Site a line
+ *   of a function. Its excerpt counts from 1
  * @typedef {Awaited<ReturnType<typeof loadProfile>>} Profile
  */
 
@@ -180,7 +189,7 @@ function readCode({ functionCount, siteCount, texts, kinds }, columns) {
     { length: 9 },
     perFunction,
   );
-  const [siteFunc, siteKind, siteFile, siteLine] = Array.from({ length: 4 }, perSite);
+  const [siteFunc, siteKind, siteFile, siteLine, excerpt] = Array.from({ length: 5 }, perSite);
 
   /** @type {Func[]} */
   const functions = Array.from(name, (_, i) => ({
@@ -201,6 +210,7 @@ function readCode({ functionCount, siteCount, texts, kinds }, columns) {
     kind: kinds[siteKind[i]],
     file: texts[siteFile[i]],
     line: siteLine[i],
+    excerpt: excerpt[i],
   }));
   for (const site of sites) functions[site.func].kind ||= site.kind;
   tellProgramsApart(functions);

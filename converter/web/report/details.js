@@ -6,6 +6,7 @@ import { keysInUse, neighbourCosts } from "./costs.js";
 import { byId, make, makeButton } from "./dom.js";
 import { formatCount, formatKind, formatPlace, formatShortPlace } from "./format.js";
 import { abbreviate } from "./names.js";
+import { surveySource } from "./source.js";
 import { judgeFunction, judgePart, sidesOf } from "./verdicts.js";
 
 /** @import { Sides } from "./costs.js" */
@@ -77,11 +78,17 @@ export function showDetails(selection, costs, func, change) {
     };
     return makeButton("row", choose, cell, functionLabel(functions[key]));
   };
+  const { readable, notes } = surveySource(selection, lines);
+  /** @param {number} key */
+  const showSource = (key) => change({ source: String(key) });
   /** @param {number} key */
   const line = (key) => {
     const label = make("span", "function", make("span", "own", formatShortPlace(sites[key])));
     label.title = formatPlace(sites[key]);
-    return make("div", "row", label, lineCell("total", key, func), lineCell("self", key, func));
+    const cells = [label, lineCell("total", key, func), lineCell("self", key, func)];
+    return readable.includes(key)
+      ? makeButton("row", () => showSource(key), ...cells)
+      : make("div", "row", ...cells);
   };
 
   const place = code.line ? formatShortPlace(code) : code.file;
@@ -101,5 +108,8 @@ export function showDetails(selection, costs, func, change) {
   showList("callers", callers, (key) => neighbour(key, callerCell("total", key, func)), "None");
   showList("callees", callees, (key) => neighbour(key, calleeCell("total", key, key)), "None");
   showList("lines", lines, line, "No line is known.");
+  byId("line-notes").replaceChildren(...notes.map((note) => make("p", "aside", note)));
+  byId("open-source").hidden = !readable.length;
+  byId("open-source").onclick = () => showSource(readable[0]);
   byId("hot-lines").hidden = code.kind === "span";
 }

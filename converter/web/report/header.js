@@ -73,11 +73,37 @@ function qualityLabel({ verdict, notes }) {
   return notes.length ? `${verdict} · ${formatCounted(notes.length, "note")}` : verdict;
 }
 
+/**
+ * What the header says of the source, and the quality summary.
+ * @param {Profile} profile
+ * @returns {{badge: string, sections: Section[]}}
+ */
+function describeSource({ source }) {
+  if (!source) return { badge: "", sections: [] };
+  const { files, excerpts, isFull } = source;
+  const count = files.reduce((sum, { lines }) => sum + lines.length, 0);
+  const held = files.map(({ path, lines }) => `${path}: ${formatCounted(lines.length, "line")}`);
+  const remarks = new Set(excerpts.flatMap(({ remark }) => remark || []));
+  if (isFull) remarks.add("There is room for 1 MB of source, so the coldest lines are left out.");
+  return {
+    badge: count
+      ? `Holds source code: ${formatCounted(count, "line")} of ${formatCounted(files.length, "file")}`
+      : "No source code could be included",
+    sections: [
+      plainSection("Source code in this file", held),
+      plainSection("Source that is missing or doubtful", [...remarks]),
+    ],
+  };
+}
+
 /** @param {Profile} profile */
 export function showHeader(profile) {
   const { summary, filters, quality, qualityBefore, reductions } = profile;
   const title = shorten(profile.title || describeProcesses(profile), 200);
   const leftOut = filters ? [`What these options do not select: ${filters}`] : [];
+  const source = describeSource(profile);
+  byId("holds-source").textContent = source.badge;
+  byId("holds-source").hidden = !source.badge;
   document.title = `${title} – stacktap`;
   byId("title").textContent = title;
   byId("summary").textContent = summary.join(" · ");
@@ -93,5 +119,6 @@ export function showHeader(profile) {
       : []),
     ...qualityParts(quality),
     ...qualitySections([plainSection("Left out of this file", [...leftOut, ...reductions])]),
+    make("div", "of-source", ...qualitySections(source.sections)),
   );
 }

@@ -14,6 +14,7 @@ import { showHeader } from "./header.js";
 import { LabelPicker } from "./label_picker.js";
 import { regroup } from "./regroup.js";
 import { searchIn, select } from "./selection.js";
+import { SourceView } from "./source.js";
 import { showStatus } from "./status.js";
 import { FunctionTable } from "./table.js";
 import { showThreads } from "./threads.js";
@@ -58,6 +59,7 @@ function runReport(profile) {
   const graph = new Graph(change);
   const controls = new Controls(profile, () => view, change, graph);
   const labels = new LabelPicker(profile, () => view, change);
+  const source = new SourceView(() => view, change);
   const table = new FunctionTable(change);
 
   function render() {
@@ -87,6 +89,7 @@ function runReport(profile) {
     step("table", [search, sort], () => table.show(selection, costs, search.matches, sort));
     step("details", [selection, selected], () => showDetails(selection, costs, selected, change));
     step("details' scroll", [selected], () => byId("details").scrollTo(0, 0));
+    step("source", [selection, view.source], () => source.show(selection, Number(view.source)));
     step("row", [search, selected], () => table.select(selected));
     step("series", [...stacks, thread, hide, view.search], () => time?.setData(selection, search));
     step("time", [search, theme, clock, view.window, view.heat], () =>

@@ -33,6 +33,7 @@ export function defaultView(profile) {
     widths: "after", // in a comparison
     zoom: "", // the sites from the root to the box, hidden ones too, as "1.17.4"
     selected: "", // an index of the functions
+    source: "", // the site of the line whose source is open
     sort: "", // a column of the table, after "-" for the other way round
     theme: "",
   };
