@@ -1,6 +1,11 @@
 /* Finds the lines whose source is worth a place in the report. */
 #include "converter/export/html/hot_lines.h"
 
+#include <math.h>
+
+/* A thousandth, less what rounding may lose. */
+#define LEAST_HOT_SHARE 0.000999999
+
 enum { MOST_PASSAGES = 2000 };
 
 /* A sum in which a stack counts once, however deep it recurses. */
@@ -17,23 +22,27 @@ typedef struct {
 	Tally *lines, *passages;
 } Weighing;
 
-/* A new array by StackId. A comparison has AFTER's source, so BEFORE's stacks name no file. */
+/*
+ * A new array by StackId, in which each sample has its largest share of any metric. A comparison
+ * has AFTER's source, so BEFORE's samples count for nothing and name no file.
+ */
 static double *weigh_stacks(const ReportSource *source)
 {
 	const Profile *profile = source->profile;
+	g_autofree double *shares = g_new0(double, profile->samples.count + 1);
 	double *weights = g_new0(double, profile->stacks.count + 1);
 
 	for (guint i = 0; i < source->columns->len; i += source->options->difference ? 2 : 1) {
 		MetricId metric = g_array_index(source->columns, MetricId, i);
 		double total = (double)(profile_total(profile, metric) ?: 1);
 
-		for (SampleId id = 1; id <= profile->samples.count; id++) {
-			Sample sample = profile_sample(profile, id);
-			double share = (double)profile_value(profile, id, metric) / total;
-
-			weights[sample.stack] += share;
-			weights[sample.waker] += share;
-		}
+		for (SampleId id = 1; id <= profile->samples.count; id++)
+			shares[id] = fmax(shares[id],
+			                  (double)profile_value(profile, id, metric) / total);
+	}
+	for (SampleId id = 1; id <= profile->samples.count; id++) {
+		weights[profile_sample(profile, id).stack] += shares[id];
+		weights[profile_sample(profile, id).waker] += shares[id];
 	}
 	return weights;
 }

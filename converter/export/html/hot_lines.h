@@ -4,9 +4,6 @@
 #include "converter/export/html/parts.h"
 #include "converter/source/source_files.h"
 
-/* Of one metric, or of several added up. Rounding must not lose exactly a thousandth. */
-#define LEAST_HOT_SHARE 0.000999999
-
 /* A passage is the code that a function, as the page knows it, has in one file. */
 typedef struct {
 	const char *name, *module, *function_file, *file; /* as in a CallSite */
