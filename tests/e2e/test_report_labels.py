@@ -8,7 +8,7 @@ import pytest
 
 import stk
 from harness import stacktap
-from profiles import Owner
+from profiles import Owner, describe, export_lines, record
 from reports import MS, at, convert, costs, graph, write
 
 pytestmark = pytest.mark.thorough
@@ -186,6 +186,22 @@ def test_past_the_limit_the_lightest_values_are_added_up(browser, tmp_path):
     assert page["labelValues"][0] == ["[other]", "1,000", "9.1%"]
     assert page["checked"] == ["[other]", "v5999."]
     assert page["label-note"].startswith("4,800 more: type to find them. This file has room")
+
+
+def test_values_that_overfill_the_graph_share_a_box_until_they_are_picked(browser, tmp_path):
+    *lines, _, deep = describe([(["f"] * 1000, 2)])
+    for n in range(2010):
+        lines += [record("owner", 7, 7, "app", "app", "id", n), deep]
+    export_lines(lines, tmp_path / "report.html")
+    page = browser.do("open", tmp_path / "report.html", "#group=id")
+
+    assert costs(page) == {"f": ("4,020", "4,020")}
+    assert page["notices"][0].startswith("The graph has no room for the lightest 11 values")
+    browser.do("press", "l")
+    browser.do("type", "2009")
+    assert not browser.do("press", "Enter", "Escape")["notices"]
+    browser.do("click", "#above")
+    assert "id=2009" in browser.do("labels")["result"]
 
 
 def test_a_late_value_of_a_runtime_has_its_own_place(browser, tmp_path):

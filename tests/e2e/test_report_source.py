@@ -122,6 +122,15 @@ def test_a_doubtful_file_says_why(browser, checkout):
     assert "app.py is newer than the recording" in browser.do("press", "c")["source-doubts"]
 
 
+def test_lines_of_several_builds_are_in_doubt(browser, checkout):
+    frame = SAMPLES[0].stack[1]._replace(kind=stk.EXACT)
+    stacks = [(frame._replace(module=stk.Module(build_id=digit * 40)),) for digit in "12"]
+    (checkout / "in.stk").write_bytes(stk.trace(stacks))
+    select(browser, report(checkout, *WITH_SOURCE)[0], "work")
+
+    assert browser.do("press", "c")["source-doubts"].startswith("Several builds")
+
+
 def test_a_profile_from_elsewhere_cannot_name_a_file_here(browser, checkout):
     frame = SAMPLES[0].stack[1]._replace(file=str(checkout / "src" / "app.py"))
     (checkout / "in.stk").write_bytes(stk.trace([stk.Sample((frame,))]))

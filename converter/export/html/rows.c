@@ -4,7 +4,10 @@
 
 enum {
 	MAX_ROWS = 1200 * 1000,
-	MAX_VALUES = 4 * MAX_ROWS,
+	/* Labels multiply the rows. A slower page is better than one that lacks most hosts. */
+	MAX_ROWS_OF_MANY_LABELS = 3500 * 1000,
+	FEW_LABEL_VALUES = 200,
+	VALUES_PER_ROW = 4,
 	KIND_IDLE = 1 << 3, /* web/report/states.js has the same bit */
 };
 
@@ -22,8 +25,9 @@ typedef struct {
 	const ReportSource *source;
 	const ReportSlices *slices;
 	const RowKey *sample_keys; /* by SampleId */
-	guint width;               /* the number of columns */
-	int64_t *untimed;          /* by SampleId and column: what no even slice has taken yet */
+	size_t most_rows;
+	guint width;      /* the number of columns */
+	int64_t *untimed; /* by SampleId and column: what no even slice has taken yet */
 } Gathering;
 
 static MetricId metric_at(const ReportSource *source, guint column)
@@ -57,7 +61,8 @@ static void add_value(const Gathering *gathering, SampleId sample, uint32_t firs
 
 static bool is_full(const Gathering *gathering)
 {
-	return gathering->rows->keys.count > MAX_ROWS || gathering->rows->values->len > MAX_VALUES;
+	return gathering->rows->keys.count > gathering->most_rows ||
+	       gathering->rows->values->len > VALUES_PER_ROW * gathering->most_rows;
 }
 
 /* How much of a row's value lies before that time. Whole periods stay whole. */
@@ -162,7 +167,9 @@ ReportRows *report_rows_new(const ReportSource *source, const ReportTree *tree,
 	interner_init(&rows->owners, 2 * sizeof(uint32_t));
 	g_autofree RowKey *sample_keys =
 		list_sample_keys(profile, tree, threads, labels, &rows->owners);
-	Gathering gathering = { rows, source, slices, sample_keys, width, untimed };
+	size_t most_rows =
+		labels->values.count > FEW_LABEL_VALUES ? MAX_ROWS_OF_MANY_LABELS : MAX_ROWS;
+	Gathering gathering = { rows, source, slices, sample_keys, most_rows, width, untimed };
 
 	interner_init(&rows->keys, sizeof(RowKey));
 	rows->values = g_array_new(FALSE, TRUE, sizeof(int64_t));

@@ -230,7 +230,9 @@ function readFindings(count, columns, beforeScale = 1) {
     after: amounts(),
     noise: amounts(),
   });
-  const [rank, isCause, isAboutSelf, hasMoved] = Array.from({ length: 4 }, () => columns.ids(count));
+  const [rank, isCause, isAboutSelf, hasMoved] = Array.from({ length: 4 }, () =>
+    columns.ids(count),
+  );
   return { rank, isCause, isAboutSelf, hasMoved, self: readPart(), total: readPart() };
 }
 
@@ -278,7 +280,11 @@ function readNodes(count, columns, sites, functions) {
 function readLabels({ labelKeys, labelValues, labelSetCount }, columns) {
   const texts = ["", ...labelValues];
   const keyOf = [-1, ...columns.ids(labelValues.length)];
-  const keys = labelKeys.map((key, index) => ({ ...key, index, values: /** @type {number[]} */ ([]) }));
+  const keys = labelKeys.map((key, index) => ({
+    ...key,
+    index,
+    values: /** @type {number[]} */ ([]),
+  }));
   for (let value = 1; value < texts.length; value++) keys[keyOf[value]].values.push(value);
   const { compare } = new Intl.Collator("en", { numeric: true });
   for (const { values } of keys) values.sort((a, b) => compare(texts[a], texts[b]));

@@ -11,6 +11,8 @@ import { costsOfLabel } from "./selection.js";
 /** @import { Selection } from "./selection.js" */
 /** @import { Change, View } from "./view.js" */
 
+/** @typedef {{text: string, name: string, size: number, cell: () => HTMLElement}} Value */
+
 const LISTED_VALUES = 200;
 
 /**
@@ -35,9 +37,28 @@ function valueCell({ metric, doubtful }, sides, total) {
   return make("span", "cost", make("span", "", amounts.join(" → ")), aside);
 }
 
+/**
+ * The first stands for having none.
+ * @param {Selection} selection
+ * @param {LabelKey} key
+ * @returns {Value[]}
+ */
+function valuesOf(selection, key) {
+  const costs = costsOfLabel(selection, key);
+  const total = costs[0].reduce((a, b) => a + b);
+  return [0, ...key.values].map((value) => {
+    const text = selection.profile.labels.texts[value];
+    const sides = costs.map((side) => side[value]);
+    const cell = () => valueCell(selection, sides, total);
+    return { text, name: valueName(key, text), size: Math.max(...sides), cell };
+  });
+}
+
 export class LabelPicker {
   /** @type {Selection | null} */
   selection = null;
+  /** @type {Value[]} of the key that is shown */
+  values = [];
   /** @type {string[]} the values that the search leaves, the costliest first */
   found = [];
   dialog = /** @type {HTMLDialogElement} */ (byId("labels"));
@@ -65,7 +86,9 @@ export class LabelPicker {
     );
     byId("open-labels").addEventListener("click", () => this.open());
     byId("label-search").addEventListener("input", () => this.listValues());
-    byId("pick-found").addEventListener("click", () => this.pick([...this.picked(), ...this.found]));
+    byId("pick-found").addEventListener("click", () =>
+      this.pick([...this.picked(), ...this.found]),
+    );
     byId("pick-none").addEventListener("click", () => this.pick([]));
     this.dialog.addEventListener("keydown", (event) => this.press(event));
   }
@@ -86,7 +109,7 @@ export class LabelPicker {
     [...byId("label-keys").children].forEach((button, index) =>
       button.setAttribute("aria-pressed", String(this.keys[index] === key)),
     );
-    this.listValues();
+    this.weighValues();
     byId("label-values").scrollTo(0, 0);
   }
 
@@ -128,30 +151,31 @@ export class LabelPicker {
   }
 
   /** A value's cost follows every filter but its own key's, so that a pick moves no row. */
+  weighValues() {
+    if (!this.selection || !this.dialog.open) return;
+    this.values = valuesOf(this.selection, this.key);
+    this.listValues();
+  }
+
   listValues() {
-    const { selection, key } = this;
-    if (!selection || !this.dialog.open) return;
-    const { texts } = this.profile.labels;
-    const sides = costsOfLabel(selection, key);
-    const total = sides[0].reduce((a, b) => a + b);
+    const { key } = this;
     const picked = this.picked();
     const sought = inputById("label-search").value.toLowerCase();
-    /** @param {number} value */
-    const size = (value) => Math.max(...sides.map((costs) => costs[value]));
-    /** @param {number} value */
-    const isSought = (value) => Number(texts[value].toLowerCase() === sought && sought !== "");
-    const found = [...(size(0) || picked.has("") ? [0] : []), ...key.values]
-      .filter((value) => valueName(key, texts[value]).toLowerCase().includes(sought))
-      .sort((a, b) => isSought(b) - isSought(a) || size(b) - size(a));
+    /** @param {Value} value */
+    const isSought = ({ name }) => Number(name.toLowerCase() === sought);
+    const found = this.values
+      .filter(({ text, size }) => text || size || picked.has(text))
+      .filter(({ name }) => name.toLowerCase().includes(sought))
+      .sort((a, b) => isSought(b) - isSought(a) || b.size - a.size);
+    const listsPicks = picked.size < LISTED_VALUES;
     const rows = found
-      .filter((value, index) => index < LISTED_VALUES || (picked.size < LISTED_VALUES && picked.has(texts[value])))
-      .map((value) => {
-        const name = make("span", "function", make("span", "", shorten(valueName(key, texts[value]), 200)));
-        const cell = valueCell(selection, sides.map((costs) => costs[value]), total);
-        const row = makeButton("row", () => this.toggle(texts[value]), name, cell);
-        name.title = texts[value];
+      .filter(({ text }, index) => index < LISTED_VALUES || (listsPicks && picked.has(text)))
+      .map(({ text, name, cell }) => {
+        const label = make("span", "function", make("span", "", shorten(name, 200)));
+        const row = makeButton("row", () => this.toggle(text), label, cell());
+        label.title = text;
         row.role = "checkbox";
-        row.ariaChecked = String(picked.has(texts[value]));
+        row.ariaChecked = String(picked.has(text));
         return row;
       });
     const list = byId("label-values");
@@ -161,7 +185,7 @@ export class LabelPicker {
 
     const unlisted = found.length - rows.length;
     const more = unlisted ? `${formatCount(unlisted)} more: type to find them.` : "";
-    this.found = found.map((value) => texts[value]);
+    this.found = found.map(({ text }) => text);
     byId("label-note").textContent =
       `${found.length ? more : "No value has that text."} ${describeOther(this.profile, key)}`.trim();
     byId("pick-found").textContent = `Pick these ${formatCount(found.length)}`;
@@ -185,6 +209,6 @@ export class LabelPicker {
         return chip;
       }),
     );
-    this.listValues();
+    this.weighValues();
   }
 }

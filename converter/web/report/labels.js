@@ -37,7 +37,9 @@ export function picksOf({ labels }, where) {
 
 /** @param {Pick[]} picks */
 export function whereOf(picks) {
-  return picks.flatMap(({ key, texts }) => [...texts].map((text) => `${key.name}=${text}`)).join("\n");
+  return picks
+    .flatMap(({ key, texts }) => [...texts].map((text) => `${key.name}=${text}`))
+    .join("\n");
 }
 
 /**

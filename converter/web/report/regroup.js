@@ -55,7 +55,9 @@ class GroupedTree {
       }
     for (const old of Int32Array.from(reached).sort()) {
       const above = copies[nodes.parent[old]];
-      copies[old] = functions[nodes.func[old]].isGroup ? above : this.addNode(nodes.site[old], above);
+      copies[old] = functions[nodes.func[old]].isGroup
+        ? above
+        : this.addNode(nodes.site[old], above);
     }
     for (const row of members) {
       this.node[row] = copies[rows.node[row]];

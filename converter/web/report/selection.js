@@ -133,7 +133,9 @@ export function select(whole, view) {
     /** By node, if the filters cannot judge some stacks. */
     doubtful,
     owners,
-    isFiltered: Boolean(view.thread || view.where || focus.matches || ignore.matches || hide.matches),
+    isFiltered: Boolean(
+      view.thread || view.where || focus.matches || ignore.matches || hide.matches,
+    ),
     values: mainColumn.values,
     otherValues: otherColumn.values,
     main,

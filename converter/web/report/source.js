@@ -14,9 +14,11 @@ import { abbreviate } from "./names.js";
 /** @import { Change, View } from "./view.js" */
 
 const WITHOUT_SOURCE = "To read these lines here, convert with --source.";
-const TOO_COLD = "This file has the source only of its hottest functions and lines. stacktap annotate shows any.";
+const TOO_COLD =
+  "This file has the source only of its hottest functions and lines. stacktap annotate shows any.";
 const MIXED_BUILDS = "Several builds of this function ran, and their lines may differ.";
-const OF_AFTER = "The source and the costs are After's, since Before's lines may have had other numbers.";
+const OF_AFTER =
+  "The source and the costs are After's, since Before's lines may have had other numbers.";
 
 /**
  * The lines of the site's file, and why they are missing or doubtful.
@@ -92,8 +94,16 @@ function sourceRows(selection, chosen, costs, texts) {
   return shown.map((number, index) => {
     const key = keys.get(number) ?? 0;
     const text = texts.get(number);
-    const code = text === undefined ? make("i", "aside", "not in this file") : make("code", "", text);
-    const row = make("div", "source-line", cell("total", key), cell("self", key), make("span", "aside", String(number)), code);
+    const code =
+      text === undefined ? make("i", "aside", "not in this file") : make("code", "", text);
+    const row = make(
+      "div",
+      "source-line",
+      cell("total", key),
+      cell("self", key),
+      make("span", "aside", String(number)),
+      code,
+    );
     row.classList.toggle("after-gap", index > 0 && shown[index - 1] < number - 1);
     if (number === chosen.line) row.ariaCurrent = "true";
     return row;
@@ -137,6 +147,8 @@ export class SourceView {
     for (const row of sourceRows(selection, site, costs, new Map(file.lines))) rows.append(row);
     byId("source-lines").replaceChildren(rows);
     if (!this.dialog.open) this.dialog.showModal();
-    byId("source-lines").querySelector("[aria-current]")?.scrollIntoView({ block: "center", inline: "start" });
+    byId("source-lines")
+      .querySelector("[aria-current]")
+      ?.scrollIntoView({ block: "center", inline: "start" });
   }
 }
