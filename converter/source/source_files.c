@@ -33,6 +33,7 @@ struct SourceFiles {
 	Interner keys;
 	GArray *entries;     /* of Entry, by key */
 	FrameId last_frame;  /* that they take in; more can be added */
+	FrameId final_frame; /* past which they take in none */
 	GHashTable *started; /* the FunctionIds among them */
 };
 
@@ -56,6 +57,7 @@ SourceFiles *source_files_new(const Profile *profile, const SourceOptions *optio
 		.texts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 		                               (GDestroyNotify)source_text_free),
 		.entries = g_array_new(FALSE, TRUE, sizeof(Entry)),
+		.final_frame = UINT32_MAX,
 		.started = g_hash_table_new(NULL, NULL),
 	};
 	interner_init(&files->keys, sizeof(Key));
@@ -75,6 +77,11 @@ void source_files_free(SourceFiles *files)
 	g_free(files);
 }
 
+void source_files_stop_at(SourceFiles *files, FrameId frame)
+{
+	files->final_frame = frame;
+}
+
 static Entry *entry_of(SourceFiles *files, Key key)
 {
 	uint32_t number = interner_add(&files->keys, &key, NULL);
@@ -91,7 +98,7 @@ static void take_in_frames(SourceFiles *files)
 {
 	const Profile *profile = files->profile;
 
-	while (files->last_frame < profile->frames.count) {
+	while (files->last_frame < MIN(profile->frames.count, files->final_frame)) {
 		Frame frame = profile_frame(profile, ++files->last_frame);
 		Function function = profile_function(profile, frame.function);
 		StringId file = frame.file ?: function.file;

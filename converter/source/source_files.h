@@ -22,5 +22,8 @@ SourceFiles *source_files_new(const Profile *profile, const SourceOptions *optio
 void source_files_free(SourceFiles *files);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceFiles, source_files_free)
 
+/* Before the first search: later frames, such as BEFORE's in a comparison, are of other source. */
+void source_files_stop_at(SourceFiles *files, FrameId frame);
+
 /* `file` has some of the function's lines, and need not be the one that it starts in. */
 Source source_files_find(SourceFiles *files, FunctionId function, StringId file);

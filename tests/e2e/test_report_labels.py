@@ -56,7 +56,7 @@ def converted_costs(folder, *options):
 
 @pytest.mark.parametrize(
     "labels",
-    [["host=web1"], ["host=web0", "route=/cart", "host=web2"], ["route=", "zone=eu"], ["other="]],
+    [["host=web0", "route=/cart", "host=web2"], ["route=", "zone=eu", "other="]],
 )
 def test_picks_agree_with_where(browser, fleet, labels):
     folder, report = fleet

@@ -169,7 +169,8 @@ def test_past_a_megabyte_the_coldest_lines_are_left_out(browser, tmp_path):
 
 
 def test_a_comparison_has_the_later_source_and_its_costs(browser, checkout):
-    earlier = [sample("work", 10, 40, 3000), sample("work", 10, 20, 100)]
+    earlier = [sample("work", 10, line, 1000) for line in (20, 40, 400)]  # in a longer file
+    earlier.append(sample("removed", 30, 31, 1000))
     (checkout / "old.stk").write_bytes(stk.trace(earlier, whole_run=True))
     path, _ = report(checkout, *WITH_SOURCE, verb=("diff", "old.stk", "in.stk"))
 
@@ -178,4 +179,5 @@ def test_a_comparison_has_the_later_source_and_its_costs(browser, checkout):
     assert page["line-notes"] == "A line that only Before has cannot be shown."
     page = browser.do("press", "c")
     assert ["8,000", "8,000", "20", "    text_20_()"] in page["source"]
+    assert not page["source-doubts"]
     assert "costs are After's" in page["source-note"] and "10,000 samples" in page["source-note"]

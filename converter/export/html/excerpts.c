@@ -6,6 +6,7 @@
 
 #include "common/base/log.h"
 #include "converter/export/html/hot_lines.h"
+#include "converter/source/source_files.h"
 
 enum {
 	CONTEXT_LINES = 3,
@@ -71,8 +72,8 @@ static void add_hot_line(ReportExcerpts *all, HotLine hot)
 	uint32_t *number = &all->numbers[hot.passage];
 
 	if (!*number) {
-		Excerpt found = { source_files_find(all->finder, passage->query), 0,
-			          passage->mixes_builds };
+		Excerpt found = { source_files_find(all->finder, passage->function, passage->file),
+			          0, passage->mixes_builds };
 
 		all->bytes += strnlen(found.source.remark ?: "", REPORT_MAX_TEXT_BYTES);
 		g_array_append_val(all->excerpts, found);
@@ -92,6 +93,8 @@ ReportExcerpts *report_excerpts_new(const ReportSource *source)
 
 	hot_lines_init(&all->hot, source);
 	all->finder = source_files_new(source->profile, source->options->sources);
+	if (source->options->difference)
+		source_files_stop_at(all->finder, all->hot.last_frame);
 	all->numbers = g_new0(uint32_t, all->hot.keys.count + 1);
 	all->excerpts = g_array_new(FALSE, FALSE, sizeof(Excerpt));
 	all->files = g_array_new(FALSE, FALSE, sizeof(File));

@@ -60,13 +60,12 @@ static uint32_t add_line(Weighing *weighing, Frame frame)
 	g_array_set_size(hot->passages, hot->keys.count + 1);
 	Passage *passage = &g_array_index(hot->passages, Passage, id);
 	if (added)
-		passage->query = (SourceQuery){ frame.function,
-			                        names_file_of(tree->names, profile, frame), 0 };
+		*passage = (Passage){ frame.function,
+			              .file = names_file_of(tree->names, profile, frame) };
 	if (site.file == site.function_file)
 		passage->first_line = site.start_line;
-	passage->query.last_line = MAX(passage->query.last_line, frame.line);
 
-	ModuleId known = profile_function(profile, passage->query.function).module;
+	ModuleId known = profile_function(profile, passage->function).module;
 	ModuleId module = profile_function(profile, frame.function).module;
 	passage->mixes_builds |=
 		frame.kind == FRAME_NATIVE && profile_module(profile, known)->build_id !=
@@ -91,6 +90,7 @@ static void add_stack(Weighing *weighing, StackId stack, double weight)
 
 		if (!frame.line || !names_file_of(weighing->source->tree->names, profile, frame))
 			continue;
+		weighing->hot->last_frame = MAX(weighing->hot->last_frame, id);
 		*line = *line ?: add_line(weighing, frame);
 		const uint32_t *key = interner_key(&weighing->line_keys, *line);
 		count(&weighing->lines[*line], stack, weight);
@@ -133,6 +133,7 @@ void hot_lines_init(HotLines *hot, const ReportSource *source)
 
 	interner_init(&hot->keys, sizeof(PassageKey));
 	interner_init(&weighing.line_keys, 2 * sizeof(uint32_t));
+	hot->last_frame = 0;
 	hot->passages = g_array_new(FALSE, TRUE, sizeof(Passage));
 	hot->lines = g_array_new(FALSE, FALSE, sizeof(HotLine));
 	for (StackId stack = 1; stack <= profile->stacks.count; stack++)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "converter/export/html/parts.h"
-#include "converter/source/source_files.h"
 
 /* A passage is the code that a function, as the page knows it, has in one file. */
 typedef struct {
@@ -15,7 +14,8 @@ static inline PassageKey passage_key_of(const CallSite *site)
 }
 
 typedef struct {
-	SourceQuery query;
+	FunctionId function; /* one of those that it stands for */
+	StringId file;
 	uint32_t first_line; /* of the function; 0 if it is unknown, or in another file */
 	bool mixes_builds;
 } Passage;
@@ -27,9 +27,10 @@ typedef struct {
 } HotLine;
 
 typedef struct {
-	Interner keys;    /* of PassageKey */
-	GArray *passages; /* of Passage, by the id of its key */
-	GArray *lines;    /* of HotLine: those of the hot passages, the heaviest first */
+	Interner keys;      /* of PassageKey */
+	GArray *passages;   /* of Passage, by the id of its key */
+	GArray *lines;      /* of HotLine: those of the hot passages, the heaviest first */
+	FrameId last_frame; /* the highest that has a line and counts */
 } HotLines;
 
 void hot_lines_init(HotLines *hot, const ReportSource *source);
