@@ -282,7 +282,8 @@ function describePage() {
   /** @param {string} selector */
   const texts = (selector) => all(selector).map((one) => one.textContent);
   const ids = `loading title summary rule filters verdict total matched range empty-cause reset-zoom
-    more earlier above table-heading heat-caption time-note clock stall-count`;
+    more earlier above table-heading heat-caption time-note clock stall-count label-note
+    holds-source open-source source-path source-doubts source-note line-notes`;
   const fields = /** @type {HTMLInputElement[]} */ (all("input"));
   const tip = all("#tooltip")[0]?.getBoundingClientRect();
 
@@ -302,6 +303,11 @@ function describePage() {
     currentStall: texts("button.stall[aria-current=true] > :first-child"),
     metrics: texts("#metric button"),
     threads: all("#thread").flatMap(pieces),
+    groups: all("#group").flatMap(pieces),
+    picks: texts("#picks span"),
+    labelKeys: texts("#label-keys button"),
+    labelValues: rows("#label-values > *"),
+    checked: texts("#label-values [aria-checked=true] .function"),
     fields: Object.fromEntries(fields.map(({ id, value }) => [id, value])),
     invalid: all("[aria-invalid=true]").map(({ id }) => id),
     notices: texts("#notices p"),
@@ -316,6 +322,9 @@ function describePage() {
     callers: rows("#callers > *"),
     callees: rows("#callees > *"),
     lines: rows("#lines > *"),
+    source: all("#source-lines > *").map((row) =>
+      [...row.children].map((cell) => (cell.firstElementChild ?? cell).textContent),
+    ),
     dialog: rows("dialog h2, dialog dl > div, dialog li").map((row) => row.join(" ")),
   };
 }

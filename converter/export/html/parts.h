@@ -14,6 +14,8 @@ enum { REPORT_MAX_TEXT_BYTES = 4000 };
 /* The agent adds up the waits of tasks over a block of this length, and writes them at its end. */
 #define REPORT_LUMP_NS (800 * NS_PER_MS)
 
+typedef struct ReportExcerpts ReportExcerpts;
+
 typedef struct {
 	const Profile *profile;
 	const ExportOptions *options;
@@ -21,11 +23,22 @@ typedef struct {
 	const CallTree *tree;         /* top down, with lines told apart */
 	/* By SampleId: where its stack ends with its waker's, or 0. The tree has it end without. */
 	const CallNodeId *woken_nodes;
-	bool shows_wakers; /* at first */
-	GArray *columns;   /* of MetricId: those whose values the page gets */
-	bool *is_lumped;   /* by column */
-	int64_t *weights;  /* by SampleId: how much it matters to any column */
+	bool shows_wakers;              /* at first */
+	GArray *columns;                /* of MetricId: those whose values the page gets */
+	bool *is_lumped;                /* by column */
+	int64_t *weights;               /* by SampleId: how much it matters to any column */
+	const ReportExcerpts *excerpts; /* NULL without --source */
 } ReportSource;
+
+ReportExcerpts *report_excerpts_new(const ReportSource *source);
+void report_excerpts_free(ReportExcerpts *all);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportExcerpts, report_excerpts_free)
+
+/* The number, from 1, of what was found of the source around that line; or 0. `all` may be NULL. */
+uint32_t report_excerpt_of(const ReportExcerpts *all, const CallSite *site);
+
+/* Says on stderr which files went in, and which did not. */
+void report_excerpts_announce(const ReportExcerpts *all);
 
 /* How much of a profile a report may hold. */
 typedef struct {
@@ -35,6 +48,7 @@ typedef struct {
 	uint32_t slices;
 	uint32_t stalls;
 	uint32_t spikes;
+	uint32_t label_values; /* of each key */
 } ReportLimits;
 
 /* Where pruned stacks have a function. web/report/bounds.js tells from it what is exact. */
@@ -81,6 +95,28 @@ void report_threads_clear(ReportThreads *threads);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportThreads, report_threads_clear)
 
 typedef struct {
+	const char *name;
+	bool was_cut; /* some of its values were read as [other] */
+} ReportLabelKey;
+
+typedef struct {
+	const char *text; /* of the tree's Names */
+	uint64_t key;     /* an index of the keys */
+} ReportLabelValue;
+
+typedef struct {
+	GArray *keys;      /* of ReportLabelKey */
+	Interner values;   /* of ReportLabelValue */
+	Interner sets;     /* of two ids: the set of the labels before, and a value */
+	uint32_t *set_ids; /* by LabelSetId */
+	bool lacks_keys;
+} ReportLabels;
+
+ReportLabels report_labels_choose(const ReportSource *source, const ReportLimits *limits);
+void report_labels_clear(ReportLabels *labels);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportLabels, report_labels_clear)
+
+typedef struct {
 	uint32_t count; /* of even ones; 0 if there is no timeline */
 	int64_t width_ns;
 	bool is_coarse;
@@ -114,12 +150,14 @@ static inline double report_seconds(const Profile *profile, int64_t time_ns)
 
 typedef struct {
 	Interner keys;
-	GArray *values; /* of int64_t: each row's columns, by the id of its key */
+	Interner owners; /* of a thread's index and a set of labels, which mostly go together */
+	GArray *values;  /* of int64_t: each row's columns, by the id of its key */
 } ReportRows;
 
 /* NULL if there would be more than the page can work through quickly. */
 ReportRows *report_rows_new(const ReportSource *source, const ReportTree *tree,
-                            const ReportThreads *threads, const ReportSlices *slices);
+                            const ReportThreads *threads, const ReportLabels *labels,
+                            const ReportSlices *slices);
 void report_rows_free(ReportRows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReportRows, report_rows_free)
 
@@ -131,21 +169,27 @@ typedef struct {
 
 void report_add_number(ReportWriter *writer, uint64_t number);
 
+/* Two columns, of keys that are each two uint32_t. */
+void report_add_pairs(ReportWriter *writer, const Interner *pairs, uint32_t first_id);
+
 /* As json_put_text(), for every text of the head: one that is too long is cut. */
 void report_put_text(ReportWriter *writer, const char *key, const char *text);
 G_GNUC_PRINTF(3, 4)
 void report_put_format(ReportWriter *writer, const char *key, const char *format, ...);
 
-/* Each writes its keys of the head. The first three also write columns, in this order. */
+/* Each writes its keys of the head. The first four also write columns, in this order. */
 void report_write_tree(ReportWriter *writer, const ReportSource *source, const ReportTree *tree);
+void report_write_labels(ReportWriter *writer, const ReportSource *source,
+                         const ReportLabels *labels);
 void report_write_rows(ReportWriter *writer, const ReportSource *source, const ReportRows *rows);
 void report_write_slices(ReportWriter *writer, const Profile *profile, const ReportSlices *slices);
 void report_write_stalls(ReportWriter *writer, const ReportSource *source,
-                         const ReportThreads *threads, uint32_t most);
+                         const ReportThreads *threads, const ReportLabels *labels, uint32_t most);
 void report_write_threads(ReportWriter *writer, const Profile *profile,
                           const ReportThreads *threads);
 void report_write_resident(ReportWriter *writer, const Profile *profile, const ReportSlices *slices,
                            const ReportLimits *limits);
+void report_write_excerpts(ReportWriter *writer, const ReportExcerpts *all);
 void report_write_summary(ReportWriter *writer, const ReportSource *source);
 
 /* All that header.js shows of one profile's quality: an object, after its key unless NULL. */

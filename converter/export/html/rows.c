@@ -1,17 +1,20 @@
-/* The report's values: a row for each stack, thread, state and slice of time that has any. */
+/* The report's values: a row for each stack, owner, state and slice of time that has any. */
 #include "converter/export/html/parts.h"
 #include "converter/profile/timeline.h"
 
 enum {
 	MAX_ROWS = 1200 * 1000,
-	MAX_VALUES = 4 * MAX_ROWS,
+	/* Labels multiply the rows. A slower page is better than one that lacks most hosts. */
+	MAX_ROWS_OF_MANY_LABELS = 3500 * 1000,
+	FEW_LABEL_VALUES = 200,
+	VALUES_PER_ROW = 4,
 	KIND_IDLE = 1 << 3, /* web/report/states.js has the same bit */
 };
 
 typedef struct {
 	uint32_t node;  /* its number */
 	uint32_t woken; /* that of the node where its waker's stack ends, or 0 */
-	uint32_t thread;
+	uint32_t owner; /* a thread with its labels; see ReportRows */
 	uint32_t kind;  /* a WaitState, and KIND_IDLE */
 	uint32_t slice; /* from 1; 0 for values with no time */
 	uint32_t more;  /* how many further slices it lasts evenly through */
@@ -22,8 +25,9 @@ typedef struct {
 	const ReportSource *source;
 	const ReportSlices *slices;
 	const RowKey *sample_keys; /* by SampleId */
-	guint width;               /* the number of columns */
-	int64_t *untimed;          /* by SampleId and column: what no even slice has taken yet */
+	size_t most_rows;
+	guint width;      /* the number of columns */
+	int64_t *untimed; /* by SampleId and column: what no even slice has taken yet */
 } Gathering;
 
 static MetricId metric_at(const ReportSource *source, guint column)
@@ -57,7 +61,8 @@ static void add_value(const Gathering *gathering, SampleId sample, uint32_t firs
 
 static bool is_full(const Gathering *gathering)
 {
-	return gathering->rows->keys.count > MAX_ROWS || gathering->rows->values->len > MAX_VALUES;
+	return gathering->rows->keys.count > gathering->most_rows ||
+	       gathering->rows->values->len > VALUES_PER_ROW * gathering->most_rows;
 }
 
 /* How much of a row's value lies before that time. Whole periods stay whole. */
@@ -129,17 +134,20 @@ static void add_row(const Gathering *gathering, size_t index)
 }
 
 static RowKey *list_sample_keys(const Profile *profile, const ReportTree *tree,
-                                const ReportThreads *threads)
+                                const ReportThreads *threads, const ReportLabels *labels,
+                                Interner *owners)
 {
 	RowKey *keys = g_new(RowKey, profile->samples.count + 1);
 
 	for (SampleId id = 1; id <= profile->samples.count; id++) {
 		Sample sample = profile_sample(profile, id);
+		const uint32_t owner[] = { threads->indexes[sample.thread],
+			                   labels->set_ids[sample.labels] };
 
 		keys[id] = (RowKey){
 			.node = tree->numbers[tree->pruned->sample_nodes[id]],
 			.woken = tree->numbers[tree->woken_nodes[id]],
-			.thread = threads->indexes[sample.thread],
+			.owner = interner_add(owners, owner, NULL) - 1,
 			.kind = wait_state_of(profile, sample.labels) |
 			        (timeline_is_idle(profile->timeline, id) ? KIND_IDLE : 0),
 		};
@@ -148,14 +156,20 @@ static RowKey *list_sample_keys(const Profile *profile, const ReportTree *tree,
 }
 
 ReportRows *report_rows_new(const ReportSource *source, const ReportTree *tree,
-                            const ReportThreads *threads, const ReportSlices *slices)
+                            const ReportThreads *threads, const ReportLabels *labels,
+                            const ReportSlices *slices)
 {
 	const Profile *profile = source->profile;
 	guint width = source->columns->len;
 	g_autoptr(ReportRows) rows = g_new0(ReportRows, 1);
 	g_autofree int64_t *untimed = g_new0(int64_t, (size_t)(profile->samples.count + 1) * width);
-	g_autofree RowKey *sample_keys = list_sample_keys(profile, tree, threads);
-	Gathering gathering = { rows, source, slices, sample_keys, width, untimed };
+
+	interner_init(&rows->owners, 2 * sizeof(uint32_t));
+	g_autofree RowKey *sample_keys =
+		list_sample_keys(profile, tree, threads, labels, &rows->owners);
+	size_t most_rows =
+		labels->values.count > FEW_LABEL_VALUES ? MAX_ROWS_OF_MANY_LABELS : MAX_ROWS;
+	Gathering gathering = { rows, source, slices, sample_keys, most_rows, width, untimed };
 
 	interner_init(&rows->keys, sizeof(RowKey));
 	rows->values = g_array_new(FALSE, TRUE, sizeof(int64_t));
@@ -177,6 +191,7 @@ void report_rows_free(ReportRows *rows)
 	if (!rows)
 		return;
 	interner_clear(&rows->keys);
+	interner_clear(&rows->owners);
 	g_array_unref(rows->values);
 	g_free(rows);
 }
@@ -190,7 +205,7 @@ static int compare_rows(const void *left, const void *right)
 {
 	const RowKey *a = left, *b = right;
 
-	return (int)(a->node - b->node) ?: (int)(a->woken - b->woken) ?: (int)(a->thread - b->thread) ?: (int)(a->kind - b->kind) ?: (int)(a->slice - b->slice);
+	return (int)(a->node - b->node) ?: (int)(a->woken - b->woken) ?: (int)(a->owner - b->owner) ?: (int)(a->kind - b->kind) ?: (int)(a->slice - b->slice);
 }
 
 static int64_t greatest_common_divisor(int64_t a, int64_t b)
@@ -223,6 +238,9 @@ void report_write_rows(ReportWriter *writer, const ReportSource *source, const R
 			1);
 	g_array_sort(sorted, compare_rows);
 
+	json_put_double(writer->json, "ownerCount", rows->owners.count);
+	report_add_pairs(writer, &rows->owners, 1);
+
 	const SortedRow *row = (const SortedRow *)sorted->data;
 	for (guint i = 0; i < sorted->len; i++)
 		report_add_number(writer, row[i].key.node - (i ? row[i - 1].key.node : 0));
@@ -230,7 +248,7 @@ void report_write_rows(ReportWriter *writer, const ReportSource *source, const R
 		report_add_number(writer,
 		                  row[i].key.woken ? row[i].key.woken - row[i].key.node : 0);
 	for (guint i = 0; i < sorted->len; i++)
-		report_add_number(writer, row[i].key.thread);
+		report_add_number(writer, row[i].key.owner);
 	for (guint i = 0; i < sorted->len; i++)
 		report_add_number(writer, row[i].key.kind);
 	/* Twice the step from the row before or, where that goes back, twice the slice and 1. */

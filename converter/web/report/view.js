@@ -17,6 +17,8 @@ export function defaultView(profile) {
   return {
     metric: profile.defaultMetric.name,
     thread: "", // a process's key, or "t" and an index of the threads
+    where: "", // a line for each picked label, as KEY=VALUE; in the address, a parameter for each
+    group: "", // a label's key, in place of the file's own grouping
     range: "", // the edges of the slices of time, as "3-10"
     window: "", // the seconds that the timeline shows, as "60_80.5"
     clock: "", // UTC, "local" or "elapsed"
@@ -31,6 +33,7 @@ export function defaultView(profile) {
     widths: "after", // in a comparison
     zoom: "", // the sites from the root to the box, hidden ones too, as "1.17.4"
     selected: "", // an index of the functions
+    source: "", // the site of the line whose source is open
     sort: "", // a column of the table, after "-" for the other way round
     theme: "",
   };
@@ -39,6 +42,7 @@ export function defaultView(profile) {
 /** @param {Profile} profile */
 export function readFragment(profile) {
   const given = new URLSearchParams(location.hash.slice(1));
+  given.set("where", given.getAll("where").join("\n"));
   const entries = Object.entries(defaultView(profile));
   return /** @type {View} */ (
     Object.fromEntries(entries.map(([key, value]) => [key, given.get(key) ?? value]))
@@ -63,7 +67,9 @@ export class Steps {
    */
   write(view, run) {
     const changed = Object.entries(view).filter(([key, value]) => value !== this.defaults[key]);
-    const fragment = new URLSearchParams(changed).toString();
+    const fragment = new URLSearchParams(
+      changed.flatMap(([key, value]) => value.split("\n").map((line) => [key, line])),
+    ).toString();
     if (run === PREVIEW || fragment === location.hash.slice(1)) return;
     const address = new URL(location.href);
     address.hash = fragment;
