@@ -34,7 +34,7 @@ typedef struct {
 	bool (*dump_file)(Input *input, FILE *out, GError **error);
 } Importer;
 
-extern const Importer firefox_importer;
+extern const Importer firefox_importer, cpuprofile_importer, speedscope_importer;
 extern const Importer folded_importer, perf_data_importer, perf_script_importer;
 extern const Importer ring_importer, stk_importer;
 extern const Importer appdash_importer, otlp_importer, jaeger_importer, chrome_importer;

@@ -3,6 +3,7 @@
 #include "converter/export/shared/pruning.h"
 #include "converter/export/shared/sequence.h"
 #include "converter/profile/fleet.h"
+#include "converter/profile/speedscope_format.h"
 #include "converter/profile/values.h"
 #include "converter/streams/json_writer.h"
 
@@ -61,7 +62,7 @@ static void put_stack(Writer *writer, const Step *step, GArray *frames)
 		put_synthetic_frame(writer, step->is_pruned ? PRUNED_NAME : NO_STACK_NAME);
 	/* speedscope has no categories. */
 	if (step->is_wait)
-		put_synthetic_frame(writer, "[waiting]");
+		put_synthetic_frame(writer, SPEEDSCOPE_WAIT_FRAME);
 	json_close_list(writer->json);
 }
 
@@ -90,6 +91,49 @@ static char *name_profile(const Sequence *sequence, const Track *track)
 	return g_strdup_printf("%s: %s", placed, metric);
 }
 
+static void put_own_track_facts(const Writer *writer, const Track *track, guint first, guint end)
+{
+	const Sequence *sequence = writer->sequence;
+	const Profile *profile = sequence->profile;
+	JsonWriter *json = writer->json;
+	Thread thread = track->thread;
+	bool is_thread = thread.tid || thread.name || thread.process_name;
+
+	json_open_object(json, SPEEDSCOPE_OWN_KEY);
+	json_put_int(json, "pid", thread.pid);
+	json_put_int(json, "tid", thread.tid);
+	json_put_text(json, "process", profile_string(profile, thread.process_name));
+	json_put_text(json, "thread",
+	              is_thread ? profile_string(profile, thread.name) : track->name);
+	json_put_text(json, "host", profile_string(profile, thread.host));
+	json_open_list(json, "time_deltas_ns");
+	for (guint i = first; sequence->has_times && i < end; i++)
+		json_put_int(json, NULL,
+		             sequence_step(sequence, i)->time_ns -
+		                     (i > first ? sequence_step(sequence, i - 1)->time_ns : 0));
+	json_close_list(json);
+	json_close_object(json);
+}
+
+static void put_own_facts(const Writer *writer)
+{
+	const Profile *profile = writer->sequence->profile;
+	const Metric *metric = profile_metric(profile, writer->sequence->metric);
+	JsonWriter *json = writer->json;
+
+	json_open_object(json, SPEEDSCOPE_OWN_KEY);
+	json_put_text(json, "metric", profile_string(profile, metric->name));
+	json_put_text(json, "unit", profile_string(profile, metric->unit));
+	json_put_flag(json, "declared", metric->is_declared);
+	json_put_int(json, "origin_ns", writer->sequence->origin_ns);
+	json_put_int(json, "start_ns", profile->start_ns);
+	json_put_int(json, "end_ns", profile->end_ns);
+	json_put_int(json, "period_ns", profile->period_ns);
+	json_put_flag(json, "whole_run",
+	              profile->extent == EXTENT_WHOLE_RUN && profile->whole_runs == 1);
+	json_close_object(json);
+}
+
 static void put_profile(Writer *writer, const Track *track, guint first, guint end)
 {
 	JsonWriter *json = writer->json;
@@ -113,6 +157,7 @@ static void put_profile(Writer *writer, const Track *track, guint first, guint e
 	json_close_list(json);
 	json_put_int(json, "startValue", 0);
 	json_put_int(json, "endValue", total);
+	put_own_track_facts(writer, track, first, end);
 	json_close_object(json);
 }
 
@@ -164,6 +209,7 @@ static bool write_speedscope(const Profile *profile, const ExportOptions *option
 	json_put_text(json, "name",
 	              profile->name ? profile_string(profile, profile->name) : "stacktap");
 	json_put_int(json, "activeProfileIndex", sequence->tracks.heaviest);
+	put_own_facts(&writer);
 	json_open_list(json, "profiles");
 	for (guint track = 0, first = 0, end; track < sequence->tracks.list->len;
 	     track++, first = end) {

@@ -1,6 +1,8 @@
 /* Imports Chrome's trace event format. */
-#include "common/base/units.h"
 #include "converter/import/chrome/events.h"
+#include "converter/import/chrome/own_samples.h"
+#include "converter/import/chrome/tasks.h"
+#include "converter/import/chrome/v8_events.h"
 #include "converter/import/importer.h"
 #include "converter/import/shared/json.h"
 #include "converter/import/shared/remarks.h"
@@ -10,30 +12,28 @@ enum { US_TO_NS_DIGITS = 3 };
 #define ABSENT INT64_MIN
 #define ASYNC_LANE (1ULL << 63)
 
-/* Some writers put names where the numbers belong, so both are kept as text. */
-typedef struct {
-	StringId pid;
-	StringId tid; /* 0 for the process itself */
-} Task;
-
 typedef struct {
 	Task task;
 	char phase;
 	StringId name;
 	StringId given_name; /* args.name, of metadata */
 	uint64_t operation;  /* stands for the category and the ID */
+	uint64_t id;
 	int64_t time_ns;
 	int64_t duration_ns;
+	V8Profile *v8; /* what args.data has of one, or NULL */
+	uint32_t node; /* of a sample, in the tree of `own_samples` */
+	int64_t weight;
 } Fields;
 
 typedef struct {
 	Profile *profile;
 	JsonReader *json;
 	GArray *events; /* of ChromeEvent, whose threads are ids in `tasks` at first */
-	Interner *tasks;
-	GHashTable *task_names;
+	Tasks tasks;
 	uint64_t untimed;
-	uint64_t sampled;
+	V8Events v8_events;
+	OwnSamples own_samples;
 	bool is_between_events;
 } Import;
 
@@ -52,6 +52,22 @@ static StringId read_id(Import *import)
 	                                 : NULL;
 
 	return profile_add_string(import->profile, whole ?: text);
+}
+
+/* Chrome sorts its keys, so the phase and the name come late. */
+static bool may_be(const Fields *fields, char phase)
+{
+	return !fields->phase || fields->phase == phase;
+}
+
+static void read_arguments(Import *import, Fields *fields)
+{
+	json_for_each_key (import->json, key) {
+		if (g_str_equal(key, "name") && may_be(fields, 'M'))
+			fields->given_name = read_string(import);
+		else if (g_str_equal(key, "data") && !fields->v8)
+			fields->v8 = v8_events_read_data(&import->v8_events);
+	}
 }
 
 static void read_field(Import *import, const char *key, Fields *fields)
@@ -74,28 +90,34 @@ static void read_field(Import *import, const char *key, Fields *fields)
 	} else if (g_str_equal(key, "cat")) {
 		fields->operation += 3 * span_id(json_text(json));
 	} else if (g_str_equal(key, "id")) {
-		fields->operation += span_id(json_text(json));
+		fields->id = span_id(json_text(json));
+		fields->operation += fields->id;
 	} else if (g_str_equal(key, "id2")) {
 		json_for_each_key (json, scope)
 			fields->operation += span_id(json_text(json));
-	} else if (g_str_equal(key, "args") && (!fields->phase || fields->phase == 'M')) {
-		json_for_each_key (json, argument)
-			if (g_str_equal(argument, "name"))
-				fields->given_name = read_string(import);
+	} else if (g_str_equal(key, "args")) {
+		read_arguments(import, fields);
+	} else if (g_str_equal(key, "sf") && may_be(fields, 'P')) {
+		fields->node = own_samples_read_node(&import->own_samples);
+	} else if (g_str_equal(key, "stack") && may_be(fields, 'P')) {
+		fields->node = own_samples_read_stack(&import->own_samples);
+	} else if (g_str_equal(key, "weight")) {
+		fields->weight = json_int(json, 1);
 	}
 }
 
-static void name_task(Import *import, Fields fields)
+static Fields read_fields(Import *import)
 {
-	const char *what = profile_string(import->profile, fields.name);
+	Fields fields = { .time_ns = ABSENT, .duration_ns = ABSENT, .weight = 1 };
 
-	if (g_str_equal(what, "process_name"))
-		fields.task.tid = 0;
-	else if (!g_str_equal(what, "thread_name"))
-		return;
-	g_hash_table_insert(import->task_names,
-	                    GUINT_TO_POINTER(interner_add(import->tasks, &fields.task, NULL)),
-	                    GUINT_TO_POINTER(fields.given_name));
+	json_for_each_key (import->json, key)
+		read_field(import, key, &fields);
+	return fields;
+}
+
+static bool is_possible(int64_t time_ns)
+{
+	return time_ns >= -MAX_TIME_NS / 2 && time_ns <= MAX_TIME_NS / 2;
 }
 
 static void add_event(Import *import, Fields fields)
@@ -104,8 +126,7 @@ static void add_event(Import *import, Fields fields)
 	ChromeEvent event = { .start_ns = fields.time_ns, .name = fields.name };
 	int64_t duration_ns = fields.phase == 'X' ? fields.duration_ns : 0;
 
-	if (event.start_ns < -MAX_TIME_NS / 2 || event.start_ns > MAX_TIME_NS / 2 ||
-	    duration_ns < 0 || duration_ns > MAX_TIME_NS / 2) {
+	if (!is_possible(event.start_ns) || duration_ns < 0 || duration_ns > MAX_TIME_NS / 2) {
 		import->untimed++;
 		return;
 	}
@@ -114,31 +135,59 @@ static void add_event(Import *import, Fields fields)
 	event.phase =
 		fields.phase == 'i' || fields.phase == 'I' ? 'i' : g_ascii_toupper(fields.phase);
 	event.end_ns = event.start_ns + duration_ns;
-	event.thread = interner_add(import->tasks, &fields.task, NULL);
+	event.thread = tasks_add(&import->tasks, fields.task);
 	event.lane = is_async ? (fields.operation + event.thread) | ASYNC_LANE : event.thread;
-	if (import->events->len == MAX_SPANS)
-		json_fail(import->json, ERROR_LIMIT,
-		          "there are more events than the limit of %s; trace for less long",
-		          format_count(MAX_SPANS).text);
-	else
+	if (json_has_room(import->json, import->events->len, MAX_SPANS, "events"))
 		g_array_append_val(import->events, event);
+}
+
+static void add_own_sample(Import *import, const Fields *fields, StringId counter)
+{
+	own_samples_add(&import->own_samples,
+	                (OwnSample){ is_possible(fields->time_ns) ? fields->time_ns : 0,
+	                             fields->weight, fields->node,
+	                             tasks_add(&import->tasks, fields->task), counter });
+}
+
+static void take_event(Import *import, Fields *fields)
+{
+	const char *name = profile_string(import->profile, fields->name);
+	V8EventKind kind = v8_event_kind(name, fields->phase);
+
+	if (fields->phase == 'M')
+		tasks_take_metadata(&import->tasks, fields->task, name, fields->given_name);
+	else if (strchr("XBEbeiI", fields->phase))
+		add_event(import, *fields);
+	if (kind != V8_EVENT_NONE)
+		v8_events_add(&import->v8_events,
+		              (V8Event){ kind, fields->task.pid,
+		                         tasks_add(&import->tasks, fields->task), fields->id,
+		                         is_possible(fields->time_ns) ? fields->time_ns : 0,
+		                         g_steal_pointer(&fields->v8) });
+	else if (fields->phase == 'P' && fields->node)
+		add_own_sample(import, fields, 0);
 }
 
 static void read_events(Import *import)
 {
 	json_for_each_item (import->json) {
-		Fields fields = { .time_ns = ABSENT, .duration_ns = ABSENT };
+		Fields fields = read_fields(import);
 
-		json_for_each_key (import->json, key)
-			read_field(import, key, &fields);
 		import->is_between_events = json_check(import->json, NULL);
-		if (!import->is_between_events || !fields.phase)
-			continue;
-		if (fields.phase == 'M')
-			name_task(import, fields);
-		else if (strchr("XBEbeiI", fields.phase))
-			add_event(import, fields);
-		import->sampled += fields.phase == 'P';
+		if (import->is_between_events && fields.phase)
+			take_event(import, &fields);
+		v8_profile_free(fields.v8);
+	}
+}
+
+static void read_samples(Import *import)
+{
+	json_for_each_item (import->json) {
+		Fields fields = read_fields(import);
+
+		if (json_check(import->json, NULL))
+			add_own_sample(import, &fields, fields.name);
+		v8_profile_free(fields.v8);
 	}
 }
 
@@ -152,57 +201,76 @@ static void read_document(Import *import)
 		if (g_str_equal(key, "traceEvents"))
 			read_events(import);
 		else if (g_str_equal(key, "samples"))
-			json_for_each_item (import->json)
-				import->sampled++;
+			read_samples(import);
+		else if (g_str_equal(key, "stackFrames"))
+			own_samples_read_frames(&import->own_samples);
 	}
 	import->is_between_events = false;
 }
 
-/* Gives the task's number, and its name: from metadata, or else an ID that is no number. */
-static uint32_t describe_task(const Import *import, Task task, StringId id, StringId *name)
+static void make_spans(Import *import, const ThreadId *threads, SpanTree *tree)
 {
-	void *key = GUINT_TO_POINTER(interner_find(import->tasks, &task));
-	guint64 number = 0;
-
-	*name = GPOINTER_TO_UINT(g_hash_table_lookup(import->task_names, key));
-	if (!g_ascii_string_to_unsigned(profile_string(import->profile, id), 10, 0, UINT32_MAX,
-	                                &number, NULL))
-		*name = *name ?: id;
-	return number;
-}
-
-static void resolve_threads(const Import *import)
-{
-	g_autofree ThreadId *threads = g_new(ThreadId, import->tasks->count + 1);
-
-	for (uint32_t id = 0; id <= import->tasks->count; id++) {
-		Task task = *(const Task *)interner_key(import->tasks, id);
-		Thread thread = { 0 };
-
-		thread.pid = describe_task(import, (Task){ task.pid, 0 }, task.pid,
-		                           &thread.process_name);
-		thread.tid = describe_task(import, task, task.tid, &thread.name);
-		threads[id] = profile_add_thread(import->profile, thread);
-	}
 	for (guint i = 0; i < import->events->len; i++) {
 		ChromeEvent *event = &g_array_index(import->events, ChromeEvent, i);
 
 		event->thread = threads[event->thread];
 	}
+	chrome_events_to_spans(import->events, tree);
+	g_clear_pointer(&import->events, g_array_unref);
+	remark_count(import->profile, tree->input,
+	             "events with missing or impossible times, left out", import->untimed);
 }
+
+/* Samples go first, and so give the default metric: a trace has them only if they were asked for.
+ */
+static bool add_to_profile(Import *import, const Input *input, const GError *problem,
+                           GError **error)
+{
+	Profile *profile = import->profile;
+	g_autofree ThreadId *threads = tasks_resolve(&import->tasks);
+	uint64_t samples = import->v8_events.samples + import->own_samples.list->len;
+	g_auto(SpanTree) tree;
+
+	span_tree_init(&tree, input, profile);
+	make_spans(import, threads, &tree);
+	/* The ticks of spans are called `samples` too. */
+	if (tree.spans->len && input->options.granularity_ns) {
+		remark_count(profile, input, "CPU samples, which --granularity leaves out",
+		             samples);
+		return span_tree_finish(&tree, problem, error);
+	}
+	if (!v8_events_observe(&import->v8_events, threads, input, error) ||
+	    !own_samples_observe(&import->own_samples, threads, input, error))
+		return false;
+	if (samples && !tree.spans->len)
+		return remark_on_end(profile, problem, samples, "samples", error);
+	if (samples)
+		remark_count(profile, input,
+		             "besides the CPU samples, spans that --metric time shows",
+		             tree.spans->len);
+	return span_tree_finish(&tree, problem, error);
+}
+
+static void import_clear(Import *import)
+{
+	g_clear_pointer(&import->events, g_array_unref);
+	tasks_clear(&import->tasks);
+	v8_events_clear(&import->v8_events);
+	own_samples_clear(&import->own_samples);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Import, import_clear)
 
 static bool read_chrome(Input *input, Profile *profile, GError **error)
 {
 	g_autoptr(JsonReader) json = json_reader_new(&input->source);
-	g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(ChromeEvent));
-	g_autoptr(GHashTable) task_names = g_hash_table_new(NULL, NULL);
 	g_autoptr(GError) problem = NULL;
-	g_auto(Interner) tasks;
-	g_auto(SpanTree) tree;
-	Import import = { profile, json, events, &tasks, .task_names = task_names };
+	g_auto(Import) import = { profile, json,
+		                  .events = g_array_new(FALSE, FALSE, sizeof(ChromeEvent)) };
 
-	interner_init(&tasks, sizeof(Task));
-	span_tree_init(&tree, input, profile);
+	tasks_init(&import.tasks, profile);
+	v8_events_init(&import.v8_events, json, profile);
+	own_samples_init(&import.own_samples, json, profile);
 	while (json_next_document(json))
 		read_document(&import);
 	/* The format lets a bare list of events go without its closing bracket. */
@@ -210,18 +278,11 @@ static bool read_chrome(Input *input, Profile *profile, GError **error)
 		json_check(json, &problem);
 	if (problem && problem->code == ERROR_LIMIT)
 		return json_check(json, error);
-	resolve_threads(&import);
-	chrome_events_to_spans(events, &tree);
-	g_clear_pointer(&events, g_array_unref);
-	remark_count(profile, input, "events with missing or impossible times, left out",
-	             import.untimed);
-	remark_count(profile, input, "CPU samples or chunks of them, which are not read",
-	             import.sampled);
-	return span_tree_finish(&tree, problem, error);
+	return add_to_profile(&import, input, problem, error);
 }
 
 const Importer chrome_importer = {
 	.name = "Chrome trace events",
-	.json_paths = (const char *const[]){ "traceEvents", "[].ph", NULL },
+	.json_paths = (const char *const[]){ "traceEvents", "[].ph", "stackFrames", NULL },
 	.read_file = read_chrome,
 };

@@ -352,6 +352,15 @@ void json_fail(JsonReader *json, ErrorCode code, const char *format, ...)
 	json->is_cut_short = false;
 }
 
+bool json_has_room(JsonReader *json, uint64_t count, uint64_t limit, const char *things)
+{
+	if (count >= limit)
+		json_fail(json, ERROR_LIMIT,
+		          "there are more %s than the limit of %s; trace for less long", things,
+		          format_count(limit).text);
+	return count < limit;
+}
+
 bool json_check(const JsonReader *json, GError **error)
 {
 	if (json->error && error)

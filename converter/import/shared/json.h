@@ -81,6 +81,9 @@ void json_skip(JsonReader *json);
 /* Ends the reading with "NAME, line 3, column 7: " and this text, unless it has failed before. */
 void json_fail(JsonReader *json, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Whether one more of `things` than `count` is within the limit. If not, the reading fails. */
+bool json_has_room(JsonReader *json, uint64_t count, uint64_t limit, const char *things);
+
 /* False once the reading has come upon a failure. Bad syntax is ERROR_CORRUPT. */
 bool json_check(const JsonReader *json, GError **error);
 

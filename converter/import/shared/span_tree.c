@@ -176,18 +176,6 @@ static bool place_all(SpanTree *tree, SpanNode *nodes, GError **error)
 	return true;
 }
 
-static void report_cycles(const SpanTree *tree, uint64_t cycles)
-{
-	g_autofree char *description =
-		g_strdup_printf("%s: spans are their own ancestors; each cycle is kept from its "
-	                        "earliest span; cycles: %s",
-	                        tree->input->name, format_count(cycles).text);
-
-	if (cycles)
-		quality_add_gap(&tree->profile->quality,
-		                &(Gap){ .kind = GAP_DAMAGE, .description = description });
-}
-
 bool span_tree_finish(SpanTree *tree, const GError *problem, GError **error)
 {
 	Profile *profile = tree->profile;
@@ -204,7 +192,10 @@ bool span_tree_finish(SpanTree *tree, const GError *problem, GError **error)
 	g_autofree SpanNode *nodes = g_new0(SpanNode, tree->spans->len);
 	remark_count(profile, tree->input, "spans whose parent is missing, shown as roots",
 	             link_parents(tree->spans, nodes));
-	report_cycles(tree, break_cycles(tree->spans, nodes));
+	remark_damage(
+		profile, tree->input,
+		"spans are their own ancestors; each cycle is kept from its earliest span; cycles",
+		break_cycles(tree->spans, nodes));
 	if (!place_all(tree, nodes, error))
 		return false;
 	span_times_observe(tree, nodes);
