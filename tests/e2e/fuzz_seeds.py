@@ -14,6 +14,7 @@ import zipfile
 import firefox
 import perf_data
 import stk
+import v8_profiles
 import wire
 from dwarf_layouts import dwarf_seeds
 from harness import DATA, compile_workload, run, stacktap
@@ -21,6 +22,8 @@ from native_replay import NO_TABLES, PROTECTED
 from processors import OTHER, compile_for
 from test_edit import AUTO, LABELS
 from test_import_spans import jaeger, otlp
+from test_import_speedscope import FRAMES, evented, sampled
+from test_import_v8 import FORMS, STACKS
 
 SPANS = [(1, 0, 0, 9000), (2, 1, 1000, 3000), (3, 1, 2000, 7000), (4, 3, 2500, 2600)]
 PERF_FIELDS = "-Fip,sym", "-GFcomm,tid,period,ip,sym,insn", "-LF+misc,+flags", "--deltatime"
@@ -113,7 +116,7 @@ def trace_seeds(folder):
     ending = wire.position(wire.ACK, 3) + wire.frame(wire.GOODBYE, b"\x0a\x01x")
     yield "wire", wire.hello(wire.SENDER, blocks[0].run_id, b"web1") + b"".join(frames) + ending
     (folder / "a.stk").write_bytes(stk.join(blocks))
-    for name in ("pprof", "folded", "firefox"):
+    for name in ("pprof", "folded", "firefox", "speedscope"):
         options = "-f", name, "--annotate", "-o", folder / name
         stacktap("convert", folder / "a.stk", *options)
         saved = (folder / name).read_bytes()
@@ -137,6 +140,14 @@ def json_seeds():
     ]
     yield "chrome", json.dumps(events).encode()
     yield "chrome", json.dumps({"traceEvents": events}).encode()
+    own = {"samples": [{"sf": 2, "weight": 3}], "stackFrames": {"1": {}, "2": {"parent": 1}}}
+    yield "chrome", json.dumps(own | {"traceEvents": [{"ph": "P", "stack": ["a"]}]}).encode()
+    profile = v8_profiles.cpuprofile(STACKS)
+    profile["nodes"][1]["positionTicks"] = [{"line": 3, "ticks": 1}]
+    for text in (json.dumps(form(profile)).encode() for form in FORMS.values()):
+        yield "chrome" if b'"ph"' in text else "cpuprofile", text
+    profiles = [kind(unit=unit) for kind in (sampled, evented) for unit in ("none", "seconds")]
+    yield "speedscope", json.dumps({"shared": {"frames": FRAMES}, "profiles": profiles}).encode()
 
 
 def perf_seeds(folder):

@@ -1,6 +1,10 @@
 #include "common/runtime/wait_names.h"
 
-static const WaitRule RULES[] = { { PURPOSE_EVENT, "uv_sem_wait", NULL }, { 0 } };
+static const WaitRule RULES[] = {
+	{ PURPOSE_EVENT, "uv_sem_wait", NULL },
+	{ PURPOSE_IDLE, "(idle)", NULL }, /* in V8's own profiles */
+	{ 0 },
+};
 
 const WaitNames v8_wait_names = {
 	.rules = RULES,

@@ -17,6 +17,7 @@ typedef struct {
 	Sequence *sequence;
 	JsonWriter *json;
 	bool lines;
+	bool tracks_are_labels;
 	Interner frames;    /* of ShownFrame */
 	uint32_t *shown_as; /* by FrameId; 0 until needed */
 } Writer;
@@ -97,14 +98,14 @@ static void put_own_track_facts(const Writer *writer, const Track *track, guint 
 	const Profile *profile = sequence->profile;
 	JsonWriter *json = writer->json;
 	Thread thread = track->thread;
-	bool is_thread = thread.tid || thread.name || thread.process_name;
 
 	json_open_object(json, SPEEDSCOPE_OWN_KEY);
 	json_put_int(json, "pid", thread.pid);
 	json_put_int(json, "tid", thread.tid);
 	json_put_text(json, "process", profile_string(profile, thread.process_name));
 	json_put_text(json, "thread",
-	              is_thread ? profile_string(profile, thread.name) : track->name);
+	              writer->tracks_are_labels ? track->name
+	                                        : profile_string(profile, thread.name));
 	json_put_text(json, "host", profile_string(profile, thread.host));
 	json_open_list(json, "time_deltas_ns");
 	for (guint i = first; sequence->has_times && i < end; i++)
@@ -200,7 +201,8 @@ static bool write_speedscope(const Profile *profile, const ExportOptions *option
 	g_autoptr(Sequence) sequence = sequence_new(profile, options, &rules);
 	g_autofree uint32_t *shown_as = g_new0(uint32_t, profile->frames.count + 1);
 	g_autoptr(JsonWriter) json = json_writer_new_to_file(out, JSON_PRINTABLE, false);
-	Writer writer = { sequence, json, options->lines, .shown_as = shown_as };
+	Writer writer = { sequence, json, options->lines, options->grouping.kind == GROUP_LABEL,
+		          .shown_as = shown_as };
 
 	interner_init(&writer.frames, sizeof(ShownFrame));
 	json_open_object(json, NULL);

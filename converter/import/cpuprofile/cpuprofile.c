@@ -9,21 +9,25 @@
  * thread. */
 #define NODE_FILE_NAME "^CPU\\.\\d{8}\\.\\d{6}\\.(\\d{1,9})\\.(\\d{1,9})\\.\\d+\\.cpuprofile"
 
+/* Above any that Linux gives. Stalls are found only in threads that have one. */
+enum { FIRST_MADE_UP_TID = 1000 * 1000 * 1000 };
+
 /* The content does not say whose it is. */
 static ThreadId add_thread(Profile *profile, const Input *input)
 {
 	g_autofree char *base = g_path_get_basename(input->name);
 	g_auto(GStrv) parts = g_regex_split_simple(NODE_FILE_NAME, base, G_REGEX_RAW, 0);
-	Thread thread = { 0 };
+	Thread thread = { .tid = FIRST_MADE_UP_TID + profile->threads.count };
 
-	if (g_strv_length(parts) < 3)
-		return profile_add_thread(profile,
-		                          (Thread){ .name = profile_add_string(profile, base) });
+	if (g_strv_length(parts) < 3) {
+		thread.name = profile_add_string(profile, base);
+		return profile_add_thread(profile, thread);
+	}
 	bool is_main = g_str_equal(parts[2], "0");
 	g_autofree char *name = is_main ? g_strdup("main") : g_strconcat("worker ", parts[2], NULL);
 
 	thread.pid = strtoul(parts[1], NULL, 10);
-	thread.tid = is_main ? thread.pid : 0;
+	thread.tid = is_main ? thread.pid : thread.tid;
 	thread.process_name = profile_add_string(profile, "node");
 	thread.name = profile_add_string(profile, name);
 	if (is_main)

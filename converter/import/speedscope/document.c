@@ -82,10 +82,8 @@ static uint32_t descend(Document *document, uint32_t parent, int64_t frame)
 {
 	FrameTree *tree = &document->tree;
 
-	if (frame < 0 || frame >= MAX_TREE_NODES) {
-		json_fail(document->json, ERROR_CORRUPT, "a frame is no index of shared.frames");
-		return 0;
-	}
+	if (frame < 0 || frame > MAX_TREE_NODES)
+		frame = MAX_TREE_NODES; /* past all that can be defined */
 	if (!json_has_room(document->json, tree->ids.count, MAX_TREE_NODES, "distinct stacks"))
 		return 0;
 	uint32_t node = frame_tree_index(tree, (uint64_t)(frame + 1) << 32 | parent);
@@ -130,15 +128,15 @@ static void read_events(Document *document, Lane *lane)
 			else if (g_str_equal(key, "frame"))
 				frame = json_int(json, -1);
 		}
-		if (at < last || isinf(at))
-			json_fail(json, ERROR_CORRUPT, "an event is out of order, or has no time");
-		else if (type == 'O')
-			node = descend(document, node, frame);
-		else if (type == 'C' && node && frame == open.frame - 1)
-			node = open.parent;
-		else
-			json_fail(json, ERROR_CORRUPT,
-			          "an event neither opens a frame nor closes the innermost");
+		bool closes = type == 'C' && node && frame == open.frame - 1;
+
+		if (at < last || isinf(at) || (type != 'O' && !closes))
+			lane->is_cut_short = true;
+		if (lane->is_cut_short) {
+			document->stray_events += json_check(json, NULL);
+			continue;
+		}
+		node = closes ? open.parent : descend(document, node, frame);
 		add_node(document, lane, node);
 		if (json_check(json, NULL))
 			g_array_append_val(lane->values, at);
@@ -188,7 +186,7 @@ static void read_lane(Document *document)
 		else if (g_str_equal(key, SPEEDSCOPE_OWN_KEY))
 			read_own_lane_facts(document, &lane);
 	}
-	lane.is_cut_short = !json_check(document->json, NULL);
+	lane.is_cut_short |= !json_check(document->json, NULL);
 	json_has_room(document->json, document->lanes->len, MAX_LANES, "profiles");
 	g_array_append_val(document->lanes, lane);
 }

@@ -50,6 +50,7 @@ typedef struct {
 	FrameTree
 		tree; /* until the frames are known, a node's `frame` is an index of them plus 1 */
 	uint64_t node_count, value_count, time_count;
+	uint64_t stray_events;
 } Document;
 
 void speedscope_document_init(Document *document, JsonReader *json, Profile *profile);

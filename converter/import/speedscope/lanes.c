@@ -156,6 +156,9 @@ uint64_t speedscope_lanes_observe(const Document *document, const Input *input)
 		                                    "millionths keeps six decimals");
 	remark_count(profile, input, "profiles with frames that stay open, run to their endValue",
 	             unclosed);
+	remark_damage(profile, input,
+	              "events from one that is out of order or closes the wrong frame, left out",
+	              document->stray_events);
 	remark_damage(profile, input, "samples and weights that do not pair, left out", unweighed);
 	remark_damage(profile, input, "samples of negative time, left out", import.negative);
 	remark_damage(profile, input, "stacks with a frame that is not in shared.frames, left out",

@@ -4,6 +4,8 @@
 
 #include "common/runtime/v8/names.h"
 
+#define REGEXP_PREFIX "RegExp: "
+
 /*
  * In a minified script only the column tells functions apart. Elsewhere it is left out, since the
  * agent has none and the two must pair.
@@ -34,7 +36,7 @@ static char *name_of(const V8CallFrame *call, const char *script)
 		return v8_anonymous_name(script, call->line);
 	if (!*script && g_str_equal(call->name, "(garbage collector)"))
 		return g_strdup(GC_FRAME_NAME);
-	if (!*script && g_str_has_prefix(call->name, "RegExp: "))
+	if (!*script && g_str_has_prefix(call->name, REGEXP_PREFIX))
 		return g_strdup(V8_REGEXP_FRAME_NAME);
 	return g_strdup(call->name);
 }
@@ -57,10 +59,17 @@ FrameId v8_frame_add(Profile *profile, const V8CallFrame *call)
 	                                  .kind = FRAME_JIT });
 }
 
-bool v8_frame_waits(const V8CallFrame *call)
+V8Activity v8_frame_activity(const V8CallFrame *call)
 {
-	if (!call->url || !*call->url)
-		return !g_strcmp0(call->name, "(idle)");
-	return !g_strcmp0(call->name, "spawnSync") &&
-	       g_str_equal(call->url, "node:internal/child_process");
+	const char *name = call->name ?: "", *url = call->url ?: "";
+
+	if (!*url && g_str_equal(name, "(idle)"))
+		return V8_WAITS;
+	if (!*url)
+		return strchr("(", *name) || g_str_has_prefix(name, REGEXP_PREFIX) ? V8_COMPUTES
+		                                                                   : V8_CALLS_OUT;
+	if (g_str_equal(url, "node:internal/child_process") && g_str_equal(name, "spawnSync"))
+		return V8_WAITS;
+	/* Node's bindings often have no frame of their own. */
+	return g_str_has_prefix(url, "node:") ? V8_CALLS_OUT : V8_COMPUTES;
 }

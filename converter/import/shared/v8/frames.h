@@ -10,11 +10,17 @@ typedef struct {
 	uint32_t column;
 } V8CallFrame;
 
+/* Of a thread that is found in a frame, and in no callee. */
+typedef enum {
+	V8_COMPUTES,
+	V8_CALLS_OUT, /* in native code, which may make a system call */
+	V8_WAITS,
+} V8Activity;
+
 void v8_call_frame_clear(V8CallFrame *call);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(V8CallFrame, v8_call_frame_clear)
 
 /* 0 for the root of the tree. */
 FrameId v8_frame_add(Profile *profile, const V8CallFrame *call);
 
-/* Whether a thread that is found in it, and in no callee, is off the CPU. */
-bool v8_frame_waits(const V8CallFrame *call);
+V8Activity v8_frame_activity(const V8CallFrame *call);

@@ -2,7 +2,6 @@
 
 #include "converter/import/shared/frame_tree.h"
 #include "converter/import/shared/interval.h"
-#include "converter/import/shared/v8/frames.h"
 
 enum { US_TO_NS_DIGITS = 3, SECONDS_TO_NS_DIGITS = 9 };
 
@@ -123,7 +122,7 @@ static uint32_t read_node(V8Profile *v8, V8Reader *reader)
 	    !json_has_room(json, reader->nodes++, MAX_TREE_NODES, "nodes"))
 		return 0;
 	node.frame = v8_frame_add(reader->profile, &call);
-	node.waits = v8_frame_waits(&call);
+	node.activity = v8_frame_activity(&call);
 	g_array_append_val(v8->nodes, node);
 	if (parent)
 		add_link(v8, reader, (V8Link){ node.id, parent });

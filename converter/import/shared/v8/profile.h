@@ -5,13 +5,13 @@
 #pragma once
 
 #include "converter/import/shared/json.h"
-#include "converter/profile/profile.h"
+#include "converter/import/shared/v8/frames.h"
 
 typedef struct {
 	uint32_t id;
 	FrameId frame;
 	uint32_t hits;
-	bool waits;
+	V8Activity activity;
 } V8Node;
 
 typedef struct {

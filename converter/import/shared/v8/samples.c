@@ -1,7 +1,10 @@
 /*
  * V8 samples by the wall clock, and takes extra samples at some events. So a sample stands for the
- * time until the next, as in DevTools. That time is either `cpu` or `wait`, and only `cpu` has
- * `samples`.
+ * time until the next, which is either `cpu` or `wait`. Only `cpu` has `samples`.
+ *
+ * Samples come by a signal, so none is taken while the thread lacks a CPU or is in one system call.
+ * The sample that ends such a pause shows where it was spent. Taking every pause for CPU time would
+ * double the figures of a busy machine.
  */
 #include "converter/import/shared/v8/samples.h"
 
@@ -12,9 +15,10 @@
 #include "converter/import/shared/v8/tree.h"
 #include "converter/profile/wait_state.h"
 
-/* With no sample for this long, the process was stopped, throttled or in the kernel's sleep. */
-#define SHORTEST_STOP_NS (50 * NS_PER_MS)
-enum { PERIODS_IN_A_STOP = 10 };
+/* Beyond the period: less is the timer's jitter. */
+#define SHORTEST_PAUSE_NS (750 * NS_PER_US)
+/* The scheduler seldom keeps a thread waiting this long, so in native code it is a system call. */
+#define LONG_CALL_NS (10 * NS_PER_MS)
 
 typedef struct {
 	V8Profile *v8;
@@ -22,13 +26,15 @@ typedef struct {
 	V8Tree *tree;
 	int64_t period_ns;
 	MetricId samples, cpu, wait;
-	LabelSetId sleeping;
+	LabelSetId sleeping, runnable;
 } Import;
 
 static Sample sample_at(const Import *import, uint32_t index, uint32_t line)
 {
 	return (Sample){ v8_tree_stack(import->tree, index, line), import->target->thread,
-		         .labels = import->tree->places[index].waits ? import->sleeping : 0 };
+		         .labels = import->tree->places[index].activity == V8_WAITS
+		                           ? import->sleeping
+		                           : 0 };
 }
 
 static void observe_running(const Import *import, Sample sample, int64_t time_ns, int64_t count,
@@ -53,10 +59,12 @@ static void observe_wait(const Import *import, Sample sample, Interval span)
 		                                                 span.to_ns - span.from_ns } });
 }
 
-static void observe_sample(const Import *import, V8Sample taken, Interval span)
+/* `pause` ends where `own`, the sample's own time, begins. */
+static void observe_sample(const Import *import, V8Sample taken, Interval pause, Interval own)
 {
 	uint32_t index = frame_tree_find(&import->tree->frames, taken.node);
-	int64_t cpu_ns = span.to_ns - span.from_ns;
+	V8Activity activity = import->tree->places[index].activity;
+	int64_t pause_ns = pause.to_ns - pause.from_ns, cpu_ns = own.to_ns - own.from_ns;
 
 	if (!index) {
 		import->target->unplaced++;
@@ -65,27 +73,38 @@ static void observe_sample(const Import *import, V8Sample taken, Interval span)
 	Sample sample =
 		sample_at(import, index, taken.line ?: v8_tree_deal_line(import->tree, index));
 
-	if (import->tree->places[index].waits) {
-		observe_wait(import, sample, span);
+	if (activity == V8_WAITS) {
+		observe_wait(import, sample, (Interval){ pause.from_ns, own.to_ns });
 		return;
 	}
-	if (cpu_ns > SHORTEST_STOP_NS && cpu_ns / PERIODS_IN_A_STOP > import->period_ns)
-		cpu_ns = import->period_ns;
-	observe_running(import, sample, import->period_ns ? span.from_ns : 0, 1, cpu_ns);
-	observe_wait(import, sample, (Interval){ span.from_ns + cpu_ns, span.to_ns });
+	Sample paused = sample;
+
+	paused.labels = activity == V8_COMPUTES ? import->runnable : 0;
+	if (activity == V8_CALLS_OUT && pause_ns >= LONG_CALL_NS)
+		cpu_ns += pause_ns;
+	else
+		observe_wait(import, paused, pause);
+	observe_running(import, sample, import->period_ns ? own.from_ns : 0, 1, cpu_ns);
 }
 
 static void observe_samples(const Import *import)
 {
 	const V8Profile *v8 = import->v8;
 	const V8Sample *samples = (const V8Sample *)v8->samples->data;
+	int64_t period_ns = import->period_ns;
+	int64_t counted_ns = MAX(v8->start_ns, import->target->from_ns);
 
-	for (guint i = 0; i < v8->samples->len; i++)
-		if (samples[i].time_ns >= import->target->from_ns)
-			observe_sample(import, samples[i],
-			               (Interval){ samples[i].time_ns,
-			                           i + 1 < v8->samples->len ? samples[i + 1].time_ns
-			                                                    : v8->end_ns });
+	for (guint i = 0; i < v8->samples->len; i++) {
+		Interval own = { samples[i].time_ns,
+			         i + 1 < v8->samples->len ? samples[i + 1].time_ns : v8->end_ns };
+
+		if (own.from_ns < counted_ns)
+			continue;
+		if (own.to_ns - own.from_ns - period_ns > MAX(period_ns / 2, SHORTEST_PAUSE_NS))
+			own.to_ns = own.from_ns + period_ns;
+		observe_sample(import, samples[i], (Interval){ counted_ns, own.from_ns }, own);
+		counted_ns = own.to_ns;
+	}
 }
 
 static void observe_hits(const Import *import, uint32_t index, uint32_t line, int64_t count)
@@ -93,7 +112,7 @@ static void observe_hits(const Import *import, uint32_t index, uint32_t line, in
 	Sample sample = sample_at(import, index, line);
 	MetricValue wait = { import->wait, count * import->period_ns };
 
-	if (count && !import->tree->places[index].waits)
+	if (count && import->tree->places[index].activity != V8_WAITS)
 		observe_running(import, sample, 0, count, wait.value);
 	else if (wait.value)
 		profile_observe(import->target->profile,
@@ -127,6 +146,7 @@ static void add_metrics(Import *import)
 	if (import->period_ns) {
 		import->cpu = profile_add_standard_metric(profile, METRIC_CPU);
 		import->wait = profile_add_standard_metric(profile, METRIC_WAIT);
+		import->runnable = wait_state_add(profile, 0, STATE_RUNNABLE);
 		import->sleeping = wait_state_add(profile, 0, STATE_SLEEP);
 		profile_add_standard_metric(profile, METRIC_WALL);
 		profile_set_period(profile, import->period_ns);

@@ -25,7 +25,26 @@ static void add_up_deltas(V8Profile *v8)
 	g_array_sort(v8->samples, compare_times);
 }
 
-static int64_t median_interval(const V8Profile *v8)
+/*
+ * The file does not state it. On a busy machine most intervals hold a pause, so it is the middle of
+ * the lowest cluster that has an eighth of them, or else the median.
+ */
+static int64_t find_period(const int64_t *sorted, guint count)
+{
+	guint cluster = MAX(count / 8, 8), first = 0, end = count;
+
+	while (first + cluster < count &&
+	       sorted[first + cluster] - sorted[first] > sorted[first] / 10)
+		first++;
+	if (first + cluster >= count)
+		first = 0;
+	else
+		while (sorted[end - 1] - sorted[first] > sorted[first] / 2)
+			end--;
+	return sorted[(first + end - 1) / 2];
+}
+
+static int64_t usual_interval(const V8Profile *v8)
 {
 	const V8Sample *samples = (const V8Sample *)v8->samples->data;
 	g_autoptr(GArray) intervals = g_array_new(FALSE, FALSE, sizeof(int64_t));
@@ -37,7 +56,7 @@ static int64_t median_interval(const V8Profile *v8)
 			g_array_append_val(intervals, interval_ns);
 	}
 	g_array_sort(intervals, compare_times);
-	return intervals->len ? g_array_index(intervals, int64_t, (intervals->len - 1) / 2) : 0;
+	return intervals->len ? find_period((const int64_t *)intervals->data, intervals->len) : 0;
 }
 
 static int64_t mean_interval(const V8Profile *v8)
@@ -65,7 +84,7 @@ int64_t v8_times_settle(V8Profile *v8)
 	if (v8->timed_samples) {
 		g_array_set_size(v8->samples, v8->timed_samples);
 		add_up_deltas(v8);
-		period_ns = median_interval(v8);
+		period_ns = usual_interval(v8);
 	}
 	period_ns = period_ns ?: mean_interval(v8);
 	V8Sample *samples = (V8Sample *)v8->samples->data;

@@ -34,8 +34,8 @@ static void fill_places(const V8Tree *tree)
 	for (guint i = 0; i < v8->nodes->len; i++) {
 		V8Node node = g_array_index(v8->nodes, V8Node, i);
 
-		*place_of(tree, node.id) =
-			(V8Place){ .hits = v8->samples->len ? 0 : node.hits, .waits = node.waits };
+		*place_of(tree, node.id) = (V8Place){ .hits = v8->samples->len ? 0 : node.hits,
+			                              .activity = node.activity };
 	}
 	for (guint i = 0; i < v8->samples->len; i++)
 		place_of(tree, g_array_index(v8->samples, V8Sample, i).node)->hits++;

@@ -10,7 +10,7 @@ typedef struct {
 	uint32_t first_line, line_count; /* in the profile's line_ticks */
 	uint32_t lines_given;
 	uint32_t least_depth, most_depth; /* of the samples that have this base */
-	bool waits;
+	V8Activity activity;
 } V8Place;
 
 typedef struct {
