@@ -95,7 +95,8 @@ def test_damage(save):
 
 def made_up_trace():
     other = stk.Thread(200, 201, "db", "writer")
-    namesakes = [stk.Frame("f", kind=stk.JIT, file=name, line=4) for name in ("a.js", "b.js")]
+    module = stk.Module("node", stk.MODULE_JIT)
+    namesakes = [stk.Frame("f", module, stk.JIT, file=name, line=4) for name in ("a.js", "")]
     samples = [("main", "b"), ("main", namesakes[0]), ("main", "b"), ("main", namesakes[1])]
     samples += [stk.Sample(("main", "read"), stk.START_NS + 10**7, 5_000_001, stk.BLOCKED)]
     samples += [stk.Sample(("loop",), weight=9, thread=other, end=stk.WHOLE + 3)]

@@ -81,12 +81,11 @@ def test_functions_pair_with_the_agents(save, tmp_path):
     (tmp_path / "a.stk").write_bytes(stk.trace({stack: 3}))
     theirs = save(cpuprofile([(MAIN, WORK, "RegExp: a+")] * 3))
 
-    stacktap("diff", tmp_path / "a.stk", theirs, "-o", tmp_path / "diff.pb.gz")
+    options = "--normalize", "none", "--json"
+    rows = json.loads(stacktap("diff", tmp_path / "a.stk", theirs, *options).stdout)["functions"]
 
-    assert sum(folded(theirs).values()) == sum(
-        folded(tmp_path / "a.stk", "--metric", "cpu").values()
-    )
-    assert not any(folded(tmp_path / "diff.pb.gz", "--metric", "cpu").values())
+    assert {row["name"] for row in rows} == {frame.name for frame in stack}
+    assert len(rows) == 3 and all(row["total"]["before"] and row["total"]["after"] for row in rows)
 
 
 def test_names_of_eval_data_urls_and_minified_scripts(save):

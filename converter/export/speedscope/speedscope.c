@@ -2,6 +2,7 @@
 #include "converter/export/exporter.h"
 #include "converter/export/shared/pruning.h"
 #include "converter/export/shared/sequence.h"
+#include "converter/export/speedscope/facts.h"
 #include "converter/profile/fleet.h"
 #include "converter/profile/speedscope_format.h"
 #include "converter/profile/values.h"
@@ -18,8 +19,9 @@ typedef struct {
 	JsonWriter *json;
 	bool lines;
 	bool tracks_are_labels;
-	Interner frames;    /* of ShownFrame */
-	uint32_t *shown_as; /* by FrameId; 0 until needed */
+	Interner frames;       /* of ShownFrame */
+	GHashTable *namesakes; /* by shown frame, its FunctionId if the name had to be extended */
+	uint32_t *shown_as;    /* by FrameId; 0 until needed */
 } Writer;
 
 static uint32_t add_frame(Writer *writer, FrameId id)
@@ -37,8 +39,14 @@ static uint32_t add_frame(Writer *writer, FrameId id)
 		g_autofree char *label = call_site_label(&site, shown.name);
 
 		shown = (ShownFrame){ names_add(names, label), file, frame.line };
+		return interner_add(&writer->frames, &shown, NULL);
 	}
-	return interner_add(&writer->frames, &shown, NULL);
+	uint32_t index = interner_add(&writer->frames, &shown, NULL);
+
+	if (shown.name != names->functions[frame.function].plain)
+		g_hash_table_insert(writer->namesakes, GUINT_TO_POINTER(index),
+		                    GUINT_TO_POINTER(frame.function));
+	return index;
 }
 
 static void put_synthetic_frame(Writer *writer, const char *name)
@@ -92,49 +100,6 @@ static char *name_profile(const Sequence *sequence, const Track *track)
 	return g_strdup_printf("%s: %s", placed, metric);
 }
 
-static void put_own_track_facts(const Writer *writer, const Track *track, guint first, guint end)
-{
-	const Sequence *sequence = writer->sequence;
-	const Profile *profile = sequence->profile;
-	JsonWriter *json = writer->json;
-	Thread thread = track->thread;
-
-	json_open_object(json, SPEEDSCOPE_OWN_KEY);
-	json_put_int(json, "pid", thread.pid);
-	json_put_int(json, "tid", thread.tid);
-	json_put_text(json, "process", profile_string(profile, thread.process_name));
-	json_put_text(json, "thread",
-	              writer->tracks_are_labels ? track->name
-	                                        : profile_string(profile, thread.name));
-	json_put_text(json, "host", profile_string(profile, thread.host));
-	json_open_list(json, "time_deltas_ns");
-	for (guint i = first; sequence->has_times && i < end; i++)
-		json_put_int(json, NULL,
-		             sequence_step(sequence, i)->time_ns -
-		                     (i > first ? sequence_step(sequence, i - 1)->time_ns : 0));
-	json_close_list(json);
-	json_close_object(json);
-}
-
-static void put_own_facts(const Writer *writer)
-{
-	const Profile *profile = writer->sequence->profile;
-	const Metric *metric = profile_metric(profile, writer->sequence->metric);
-	JsonWriter *json = writer->json;
-
-	json_open_object(json, SPEEDSCOPE_OWN_KEY);
-	json_put_text(json, "metric", profile_string(profile, metric->name));
-	json_put_text(json, "unit", profile_string(profile, metric->unit));
-	json_put_flag(json, "declared", metric->is_declared);
-	json_put_int(json, "origin_ns", writer->sequence->origin_ns);
-	json_put_int(json, "start_ns", profile->start_ns);
-	json_put_int(json, "end_ns", profile->end_ns);
-	json_put_int(json, "period_ns", profile->period_ns);
-	json_put_flag(json, "whole_run",
-	              profile->extent == EXTENT_WHOLE_RUN && profile->whole_runs == 1);
-	json_close_object(json);
-}
-
 static void put_profile(Writer *writer, const Track *track, guint first, guint end)
 {
 	JsonWriter *json = writer->json;
@@ -158,7 +123,8 @@ static void put_profile(Writer *writer, const Track *track, guint first, guint e
 	json_close_list(json);
 	json_put_int(json, "startValue", 0);
 	json_put_int(json, "endValue", total);
-	put_own_track_facts(writer, track, first, end);
+	speedscope_put_track_facts(json, writer->sequence, track, writer->tracks_are_labels, first,
+	                           end);
 	json_close_object(json);
 }
 
@@ -170,6 +136,8 @@ static void put_frames(const Writer *writer)
 	json_open_list(json, "frames");
 	for (uint32_t id = 1; id <= writer->frames.count; id++) {
 		const ShownFrame *frame = interner_key(&writer->frames, id);
+		FunctionId namesake = GPOINTER_TO_UINT(
+			g_hash_table_lookup(writer->namesakes, GUINT_TO_POINTER(id)));
 
 		json_open_object(json, NULL);
 		json_put_text(json, "name", frame->name);
@@ -178,6 +146,8 @@ static void put_frames(const Writer *writer)
 			              profile_string(writer->sequence->profile, frame->file));
 		if (frame->line)
 			json_put_int(json, "line", frame->line);
+		if (namesake)
+			speedscope_put_function_facts(json, writer->sequence->profile, namesake);
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -201,7 +171,12 @@ static bool write_speedscope(const Profile *profile, const ExportOptions *option
 	g_autoptr(Sequence) sequence = sequence_new(profile, options, &rules);
 	g_autofree uint32_t *shown_as = g_new0(uint32_t, profile->frames.count + 1);
 	g_autoptr(JsonWriter) json = json_writer_new_to_file(out, JSON_PRINTABLE, false);
-	Writer writer = { sequence, json, options->lines, options->grouping.kind == GROUP_LABEL,
+	g_autoptr(GHashTable) namesakes = g_hash_table_new(NULL, NULL);
+	Writer writer = { sequence,
+		          json,
+		          options->lines,
+		          options->grouping.kind == GROUP_LABEL,
+		          .namesakes = namesakes,
 		          .shown_as = shown_as };
 
 	interner_init(&writer.frames, sizeof(ShownFrame));
@@ -211,7 +186,7 @@ static bool write_speedscope(const Profile *profile, const ExportOptions *option
 	json_put_text(json, "name",
 	              profile->name ? profile_string(profile, profile->name) : "stacktap");
 	json_put_int(json, "activeProfileIndex", sequence->tracks.heaviest);
-	put_own_facts(&writer);
+	speedscope_put_facts(json, sequence);
 	json_open_list(json, "profiles");
 	for (guint track = 0, first = 0, end; track < sequence->tracks.list->len;
 	     track++, first = end) {

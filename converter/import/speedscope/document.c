@@ -191,6 +191,18 @@ static void read_lane(Document *document)
 	g_array_append_val(document->lanes, lane);
 }
 
+static void read_own_frame_facts(const Document *document, SharedFrame *frame)
+{
+	json_for_each_key (document->json, key) {
+		if (g_str_equal(key, "name"))
+			frame->plain_name = read_string(document);
+		else if (g_str_equal(key, "module"))
+			frame->module = read_string(document);
+		else if (g_str_equal(key, "discriminator"))
+			frame->discriminator = read_unsigned(document);
+	}
+}
+
 static void read_frames(Document *document)
 {
 	JsonReader *json = document->json;
@@ -206,7 +218,9 @@ static void read_frames(Document *document)
 			else if (g_str_equal(key, "line"))
 				frame.line = read_unsigned(document);
 			else if (g_str_equal(key, "col"))
-				frame.column = read_unsigned(document);
+				frame.discriminator = read_unsigned(document);
+			else if (g_str_equal(key, SPEEDSCOPE_OWN_KEY))
+				read_own_frame_facts(document, &frame);
 		}
 		if (json_check(json, NULL) &&
 		    json_has_room(json, document->frames->len, MAX_TREE_NODES, "frames"))

@@ -11,7 +11,9 @@ typedef struct {
 	StringId name;
 	StringId file;
 	uint32_t line;
-	uint32_t column;
+	uint32_t discriminator;
+	StringId plain_name; /* these two are from stacktap */
+	StringId module;
 } SharedFrame;
 
 /* One of `profiles`. Values are long doubles, which hold both a fraction and any int64_t. */

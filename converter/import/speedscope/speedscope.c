@@ -14,17 +14,22 @@ static bool has_sampled_lines(const Document *document)
 
 static FrameId add_frame(Profile *profile, SharedFrame shared, bool is_sampled_line)
 {
-	Function function = { .name = shared.name, .file = shared.file };
+	Function function = { .name = shared.plain_name ?: shared.name, .file = shared.file };
 	Frame frame = { .file = shared.file };
 
 	if (frame_name_marks_cut(profile_string(profile, shared.name)))
 		return profile_add_synthetic_frame(profile, profile_string(profile, shared.name));
+	if (shared.module) {
+		function.module = profile_add_module(profile, MODULE_UNKNOWN,
+		                                     profile_string(profile, shared.module), NULL);
+		profile_module(profile, function.module)->names = NAMES_FROM_INPUT;
+	}
 	if (is_sampled_line) {
 		frame.line = shared.line;
 		frame.kind = FRAME_INTERPRETED;
 	} else {
 		function.start_line = shared.line;
-		function.discriminator = shared.column;
+		function.discriminator = shared.discriminator;
 	}
 	frame.function = profile_add_function(profile, function);
 	return profile_add_frame(profile, frame);
