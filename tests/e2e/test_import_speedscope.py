@@ -87,6 +87,7 @@ def test_damage(save):
 
         assert words in stacktap("top", path, "--strict", status=3).stderr
         assert folded(path) == {("a",): kept}
+    assert "unit is none of" in stacktap("top", save(sampled(unit="ms"))).stderr
     assert folded(save(evented(EVENTS[:1]))) == {("a",): 15}
     path.write_text(path.read_text().partition('"shared"')[0])
     assert "cut short" in stacktap("top", path, status=1).stderr

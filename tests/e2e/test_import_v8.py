@@ -187,6 +187,13 @@ def test_samples_lead_in_a_trace_and_its_spans_stay_as_they_are(save):
     assert stacks_of(path, "-g", "1ms", "--metric", "samples") == {("task",): 9}
 
 
+def test_a_trace_that_lost_its_nodes_shows_its_spans(save):
+    path = save([SPAN, *chunked(cpuprofile(STACKS))[2:]])
+
+    assert stacks_of(path) == {("task",): 9 * MS}
+    assert "missing, left out: 6" in stacktap("top", path, "--strict", status=3).stderr
+
+
 def test_the_trace_formats_own_samples(save):
     frames = {"2": {"name": "b", "parent": 1}, "1": {"name": "a"}}
     samples = [

@@ -1,30 +1,11 @@
 /* Imports Chrome's trace event format. */
 #include "converter/import/chrome/events.h"
-#include "converter/import/chrome/own_samples.h"
-#include "converter/import/chrome/tasks.h"
-#include "converter/import/chrome/v8_events.h"
+#include "converter/import/chrome/fields.h"
 #include "converter/import/importer.h"
 #include "converter/import/shared/json.h"
 #include "converter/import/shared/remarks.h"
 
-enum { US_TO_NS_DIGITS = 3 };
-
-#define ABSENT INT64_MIN
 #define ASYNC_LANE (1ULL << 63)
-
-typedef struct {
-	Task task;
-	char phase;
-	StringId name;
-	StringId given_name; /* args.name, of metadata */
-	uint64_t operation;  /* stands for the category and the ID */
-	uint64_t id;
-	int64_t time_ns;
-	int64_t duration_ns;
-	V8Profile *v8; /* what args.data has of one, or NULL */
-	uint32_t node; /* of a sample, in the tree of `own_samples` */
-	int64_t weight;
-} Fields;
 
 typedef struct {
 	Profile *profile;
@@ -32,87 +13,16 @@ typedef struct {
 	GArray *events; /* of ChromeEvent, whose threads are ids in `tasks` at first */
 	Tasks tasks;
 	uint64_t untimed;
+	uint64_t stackless;
 	V8Events v8_events;
 	OwnSamples own_samples;
 	bool is_between_events;
 } Import;
 
-static StringId read_string(Import *import)
-{
-	return profile_add_string(import->profile, json_text(import->json));
-}
-
-/* Some writers give every number a point. */
-static StringId read_id(Import *import)
-{
-	bool is_number = json_peek(import->json) == JSON_NUMBER;
-	const char *text = json_text(import->json);
-	g_autofree char *whole = is_number && text && g_str_has_suffix(text, ".0")
-	                                 ? g_strndup(text, strlen(text) - strlen(".0"))
-	                                 : NULL;
-
-	return profile_add_string(import->profile, whole ?: text);
-}
-
-/* Chrome sorts its keys, so the phase and the name come late. */
-static bool may_be(const Fields *fields, char phase)
-{
-	return !fields->phase || fields->phase == phase;
-}
-
-static void read_arguments(Import *import, Fields *fields)
-{
-	json_for_each_key (import->json, key) {
-		if (g_str_equal(key, "name") && may_be(fields, 'M'))
-			fields->given_name = read_string(import);
-		else if (g_str_equal(key, "data") && !fields->v8)
-			fields->v8 = v8_events_read_data(&import->v8_events);
-	}
-}
-
-static void read_field(Import *import, const char *key, Fields *fields)
-{
-	JsonReader *json = import->json;
-
-	if (g_str_equal(key, "ph")) {
-		fields->phase = *(json_text(json) ?: "");
-	} else if (g_str_equal(key, "name")) {
-		fields->name = read_string(import);
-	} else if (g_str_equal(key, "pid")) {
-		fields->task.pid = read_id(import);
-	} else if (g_str_equal(key, "tid")) {
-		fields->task.tid = read_id(import);
-	} else if (g_str_equal(key, "ts")) {
-		fields->time_ns = json_scaled(json, US_TO_NS_DIGITS, ABSENT);
-	} else if (g_str_equal(key, "dur") ||
-	           (g_str_equal(key, "tdur") && fields->duration_ns == ABSENT)) {
-		fields->duration_ns = json_scaled(json, US_TO_NS_DIGITS, ABSENT);
-	} else if (g_str_equal(key, "cat")) {
-		fields->operation += 3 * span_id(json_text(json));
-	} else if (g_str_equal(key, "id")) {
-		fields->id = span_id(json_text(json));
-		fields->operation += fields->id;
-	} else if (g_str_equal(key, "id2")) {
-		json_for_each_key (json, scope)
-			fields->operation += span_id(json_text(json));
-	} else if (g_str_equal(key, "args")) {
-		read_arguments(import, fields);
-	} else if (g_str_equal(key, "sf") && may_be(fields, 'P')) {
-		fields->node = own_samples_read_node(&import->own_samples);
-	} else if (g_str_equal(key, "stack") && may_be(fields, 'P')) {
-		fields->node = own_samples_read_stack(&import->own_samples);
-	} else if (g_str_equal(key, "weight")) {
-		fields->weight = json_int(json, 1);
-	}
-}
-
 static Fields read_fields(Import *import)
 {
-	Fields fields = { .time_ns = ABSENT, .duration_ns = ABSENT, .weight = 1 };
-
-	json_for_each_key (import->json, key)
-		read_field(import, key, &fields);
-	return fields;
+	return chrome_fields_read(&(FieldReader){ import->profile, import->json, &import->v8_events,
+	                                          &import->own_samples });
 }
 
 static bool is_possible(int64_t time_ns)
@@ -166,6 +76,8 @@ static void take_event(Import *import, Fields *fields)
 		                         g_steal_pointer(&fields->v8) });
 	else if (fields->phase == 'P' && fields->node)
 		add_own_sample(import, fields, 0);
+	else
+		import->stackless += fields->phase == 'P';
 }
 
 static void read_events(Import *import)
@@ -233,6 +145,7 @@ static bool add_to_profile(Import *import, const Input *input, const GError *pro
 
 	span_tree_init(&tree, input, profile);
 	make_spans(import, threads, &tree);
+	remark_count(profile, input, "P events with no stack, left out", import->stackless);
 	/* The ticks of spans are called `samples` too. */
 	if (tree.spans->len && input->options.granularity_ns) {
 		remark_count(profile, input, "CPU samples, which --granularity leaves out",

@@ -113,6 +113,11 @@ bool v8_events_observe(V8Events *events, const ThreadId *threads, const Input *i
 
 		if (!v8 || (!v8->samples->len && !v8_profile_hits(v8)))
 			continue;
+		/* A trace whose buffer wrapped around may have lost all of them. */
+		if (!v8->nodes->len) {
+			target.unplaced += v8->samples->len;
+			continue;
+		}
 		/* Two profilers can watch one thread, as --cpu-prof does while tracing is on. */
 		if (threads[event->task] != target.thread)
 			target.from_ns = 0;

@@ -12,7 +12,7 @@ typedef struct {
 	long double *sums; /* by node, of a lane that is not in time; all 0 between lanes */
 	GHashTable *names; /* of the lanes so far */
 	bool has_fractions;
-	uint64_t negative;
+	uint64_t negative, unknown_units;
 } Import;
 
 /* 0 for a unit that is no time. */
@@ -114,6 +114,7 @@ static MetricId observe_foreign(Import *import, const Lane *lane, guint index)
 
 	if (unit_ns(unit))
 		return observe_times(import, lane, thread, unit_ns(unit));
+	import->unknown_units += !g_str_equal(unit, "bytes") && !g_str_equal(unit, "none");
 	return observe_amounts(import, lane, thread, g_str_equal(unit, "bytes"));
 }
 
@@ -154,6 +155,8 @@ uint64_t speedscope_lanes_observe(const Document *document, const Input *input)
 	if (import.has_fractions)
 		quality_add_note(&profile->quality, "weights with fractions are rounded; --metric "
 		                                    "millionths keeps six decimals");
+	remark_count(profile, input, "profiles whose unit is none of speedscope's, read as samples",
+	             import.unknown_units);
 	remark_count(profile, input, "profiles with frames that stay open, run to their endValue",
 	             unclosed);
 	remark_damage(profile, input,
