@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 import stk
 from chance import expect_share
-from harness import WORKLOADS, Share, folded, info, run, stacktap
+from harness import ROOT, WORKLOADS, Share, folded, info, run, stacktap
 from imports import convert_to_every_format, refusal_under_cap
 from recording import record
 from v8_profiles import GC, IDLE, START_US, chunked, cpuprofile, nested
@@ -251,7 +251,8 @@ def test_a_trace_by_chromium(tmp_path):
     page, trace = tmp_path / "page.html", tmp_path / "trace.json"
     page.write_text(f"<script>{SCRIPT}</script>")
 
-    run("node", WORKLOADS.parent / "browser/trace.mjs", shutil.which("chromium"), page, trace)
+    script = ROOT / "tests/browser/trace.mjs"
+    run("node", script, shutil.which("chromium"), page, trace, '"functionName":"inner"')
 
     check_real_trace(trace)
 

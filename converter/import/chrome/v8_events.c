@@ -1,8 +1,8 @@
 #include "converter/import/chrome/v8_events.h"
 
-enum { MAX_V8_EVENTS = 1000 * 1000 };
+#include "converter/import/shared/interval.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+enum { MAX_V8_EVENTS = 1000 * 1000 };
 
 static void clear_event(void *event)
 {

@@ -6,6 +6,9 @@
 /* Times are below this, so that no difference overflows. It is in the year 2116. */
 #define MAX_TIME_NS (INT64_MAX / 2)
 
+/* For sorting, where a difference could overflow. */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 typedef struct {
 	int64_t from_ns;
 	int64_t to_ns;

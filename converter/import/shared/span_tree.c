@@ -7,8 +7,6 @@
 #include "converter/import/shared/remarks.h"
 #include "converter/import/shared/span_times.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 void span_tree_init(SpanTree *tree, const Input *input, Profile *profile)
 {
 	*tree = (SpanTree){ input, profile, .spans = g_array_new(FALSE, FALSE, sizeof(Span)) };

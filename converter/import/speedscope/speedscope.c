@@ -3,13 +3,12 @@
 #include "converter/import/shared/remarks.h"
 #include "converter/import/speedscope/lanes.h"
 
-/* For most writers a frame's line is where its function starts. These have a frame for each line.
- */
+/* For most writers a line is where the function starts. rbspy and its kin have a frame for each. */
 static bool has_sampled_lines(const Document *document)
 {
 	const char *exporter = profile_string(document->profile, document->exporter);
 
-	return g_str_has_prefix(exporter, "py-spy") || g_str_has_prefix(exporter, "rbspy");
+	return strstr(exporter, "spy@") != NULL;
 }
 
 static FrameId add_frame(Profile *profile, SharedFrame shared, bool is_sampled_line)

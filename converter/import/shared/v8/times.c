@@ -4,9 +4,7 @@
 
 static int compare_times(const void *left, const void *right)
 {
-	int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-
-	return (a > b) - (a < b);
+	return COMPARE(*(const int64_t *)left, *(const int64_t *)right);
 }
 
 G_STATIC_ASSERT(offsetof(V8Sample, time_ns) == 0);
