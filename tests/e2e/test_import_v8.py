@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 import stk
-from chance import expect_share
+from chance import expect_count, expect_share
 from harness import ROOT, WORKLOADS, Share, folded, info, run, stacktap
 from imports import convert_to_every_format, refusal_under_cap
 from recording import record
@@ -284,5 +284,5 @@ def test_node_and_the_agent_agree_on_a_run_of_the_typescript_compiler(tmp_path):
         for name in list(total)[:30]:
             expect_share(other_total[name]).about(total[name], within=0.1)
         # Its profile is flat: no function has more than a few percent of its own.
-        assert len(set(list(own)[:10]) & set(list(other_own)[:40])) >= 5
+        expect_count(len(set(list(own)[:10]) & set(list(other_own)[:40]))).at_least(6)
     assert any(name.startswith("(anonymous typescript.js:") for name in nodes[1])
