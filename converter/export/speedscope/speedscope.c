@@ -2,7 +2,9 @@
 #include "converter/export/exporter.h"
 #include "converter/export/shared/pruning.h"
 #include "converter/export/shared/sequence.h"
+#include "converter/export/speedscope/facts.h"
 #include "converter/profile/fleet.h"
+#include "converter/profile/speedscope_format.h"
 #include "converter/profile/values.h"
 #include "converter/streams/json_writer.h"
 
@@ -16,8 +18,10 @@ typedef struct {
 	Sequence *sequence;
 	JsonWriter *json;
 	bool lines;
-	Interner frames;    /* of ShownFrame */
-	uint32_t *shown_as; /* by FrameId; 0 until needed */
+	bool tracks_are_labels;
+	Interner frames;       /* of ShownFrame */
+	GHashTable *namesakes; /* by shown frame, its FunctionId if the name had to be extended */
+	uint32_t *shown_as;    /* by FrameId; 0 until needed */
 } Writer;
 
 static uint32_t add_frame(Writer *writer, FrameId id)
@@ -35,8 +39,14 @@ static uint32_t add_frame(Writer *writer, FrameId id)
 		g_autofree char *label = call_site_label(&site, shown.name);
 
 		shown = (ShownFrame){ names_add(names, label), file, frame.line };
+		return interner_add(&writer->frames, &shown, NULL);
 	}
-	return interner_add(&writer->frames, &shown, NULL);
+	uint32_t index = interner_add(&writer->frames, &shown, NULL);
+
+	if (shown.name != names->functions[frame.function].plain)
+		g_hash_table_insert(writer->namesakes, GUINT_TO_POINTER(index),
+		                    GUINT_TO_POINTER(frame.function));
+	return index;
 }
 
 static void put_synthetic_frame(Writer *writer, const char *name)
@@ -61,7 +71,7 @@ static void put_stack(Writer *writer, const Step *step, GArray *frames)
 		put_synthetic_frame(writer, step->is_pruned ? PRUNED_NAME : NO_STACK_NAME);
 	/* speedscope has no categories. */
 	if (step->is_wait)
-		put_synthetic_frame(writer, "[waiting]");
+		put_synthetic_frame(writer, SPEEDSCOPE_WAIT_FRAME);
 	json_close_list(writer->json);
 }
 
@@ -113,6 +123,8 @@ static void put_profile(Writer *writer, const Track *track, guint first, guint e
 	json_close_list(json);
 	json_put_int(json, "startValue", 0);
 	json_put_int(json, "endValue", total);
+	speedscope_put_track_facts(json, writer->sequence, track, writer->tracks_are_labels, first,
+	                           end);
 	json_close_object(json);
 }
 
@@ -124,6 +136,8 @@ static void put_frames(const Writer *writer)
 	json_open_list(json, "frames");
 	for (uint32_t id = 1; id <= writer->frames.count; id++) {
 		const ShownFrame *frame = interner_key(&writer->frames, id);
+		FunctionId namesake = GPOINTER_TO_UINT(
+			g_hash_table_lookup(writer->namesakes, GUINT_TO_POINTER(id)));
 
 		json_open_object(json, NULL);
 		json_put_text(json, "name", frame->name);
@@ -132,6 +146,8 @@ static void put_frames(const Writer *writer)
 			              profile_string(writer->sequence->profile, frame->file));
 		if (frame->line)
 			json_put_int(json, "line", frame->line);
+		if (namesake)
+			speedscope_put_function_facts(json, writer->sequence->profile, namesake);
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -155,7 +171,13 @@ static bool write_speedscope(const Profile *profile, const ExportOptions *option
 	g_autoptr(Sequence) sequence = sequence_new(profile, options, &rules);
 	g_autofree uint32_t *shown_as = g_new0(uint32_t, profile->frames.count + 1);
 	g_autoptr(JsonWriter) json = json_writer_new_to_file(out, JSON_PRINTABLE, false);
-	Writer writer = { sequence, json, options->lines, .shown_as = shown_as };
+	g_autoptr(GHashTable) namesakes = g_hash_table_new(NULL, NULL);
+	Writer writer = { sequence,
+		          json,
+		          options->lines,
+		          options->grouping.kind == GROUP_LABEL,
+		          .namesakes = namesakes,
+		          .shown_as = shown_as };
 
 	interner_init(&writer.frames, sizeof(ShownFrame));
 	json_open_object(json, NULL);
@@ -164,6 +186,7 @@ static bool write_speedscope(const Profile *profile, const ExportOptions *option
 	json_put_text(json, "name",
 	              profile->name ? profile_string(profile, profile->name) : "stacktap");
 	json_put_int(json, "activeProfileIndex", sequence->tracks.heaviest);
+	speedscope_put_facts(json, sequence);
 	json_open_list(json, "profiles");
 	for (guint track = 0, first = 0, end; track < sequence->tracks.list->len;
 	     track++, first = end) {
