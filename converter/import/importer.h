@@ -39,3 +39,5 @@ extern const Importer folded_importer, perf_data_importer, perf_script_importer;
 extern const Importer ring_importer, stk_importer;
 extern const Importer appdash_importer, otlp_importer, jaeger_importer, chrome_importer;
 extern const Importer erlang_importer, pprof_importer;
+extern const Importer bpftrace_importer, bpftrace_json_importer, dtrace_importer;
+extern const Importer bcc_importer, memleak_importer;

@@ -30,6 +30,12 @@ MetricName metric_standard_name(MetricRole role)
 	return (MetricName){ NULL, NULL };
 }
 
+MetricName metric_held_name(UnitKind unit)
+{
+	return unit == UNIT_BYTES ? (MetricName){ "inuse_space", "bytes" }
+	                          : (MetricName){ "inuse_objects", "count" };
+}
+
 bool metric_name_is_standard(const char *name)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(KNOWN_METRICS); i++)

@@ -30,6 +30,9 @@ typedef struct {
 
 /* What stacktap calls the metric of a role. Only those from samples to span time have one. */
 MetricName metric_standard_name(MetricRole role);
+
+/* Of the memory that is in use, in bytes or as a count. */
+MetricName metric_held_name(UnitKind unit);
 bool metric_name_is_standard(const char *name);
 
 /* For a file that declares no roles. */

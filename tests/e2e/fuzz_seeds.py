@@ -17,6 +17,7 @@ import stk
 import wire
 from dwarf_layouts import dwarf_seeds
 from harness import DATA, compile_workload, run, stacktap
+from listings import listing_seeds
 from native_replay import NO_TABLES, PROTECTED
 from processors import OTHER, compile_for
 from test_edit import AUTO, LABELS
@@ -237,6 +238,7 @@ def jitdump():
 def small_seeds():
     yield "appdash", (DATA / "deploy.trace").read_bytes()
     yield "erlang", gzip.decompress((DATA / "calls.trace.gz").read_bytes())[:3000]
+    yield from listing_seeds()
     yield "beam_memory", beam_memory()
     yield "beam_memory", b"'Elixir.A':'-f/1-fun-0-'/2"
     yield "python_code", python_code()

@@ -1,10 +1,7 @@
 #include "converter/import/perf/script/frames.h"
 
-#include <fnmatch.h>
-
-#include "common/jit/function.h"
 #include "converter/import/shared/jit_frames.h"
-#include "converter/profile/native.h"
+#include "converter/import/shared/printed_frames.h"
 
 /* A line, parsed. Frames have no addresses: with no build ID, nothing could be found by them. */
 typedef struct {
@@ -45,56 +42,6 @@ void script_frames_free(ScriptFrames *frames)
 	g_free(frames);
 }
 
-static ModuleKind kind_of(const char *path, uint64_t address)
-{
-	if (g_str_has_prefix(path, "[kernel") || address >> 48 == 0xffff)
-		return MODULE_KERNEL;
-	if (fnmatch("*/perf-*.map", path, 0) == 0 || fnmatch("*/jitted-*.so", path, 0) == 0 ||
-	    g_str_has_prefix(path, "[JIT]"))
-		return MODULE_JIT;
-	if (g_str_equal(path, "[vdso]"))
-		return MODULE_VDSO;
-	return *path ? MODULE_FILE : MODULE_UNKNOWN;
-}
-
-static FrameId add_frame(Profile *profile, const ScriptFrame *parsed)
-{
-	g_autofree char *path = text_copy(parsed->module), *symbol = text_copy(parsed->symbol);
-	ModuleKind kind = !*path && jit_name_is_unmistakable(symbol)
-	                          ? MODULE_JIT
-	                          : kind_of(path, parsed->address);
-	ModuleId module = *path ? profile_add_module(profile, kind, path, NULL) : 0;
-	Frame frame = { .kind = kind == MODULE_KERNEL ? FRAME_KERNEL
-		                : kind == MODULE_JIT  ? FRAME_JIT
-		                                      : FRAME_NATIVE };
-
-	if (frame.kind == FRAME_JIT && *symbol)
-		return jit_frame_add(profile, &(JitCode){ .name = symbol, .file = "" }, module);
-	/* An older perf prints where the code was loaded, which is no offset in the module. */
-	bool has_offset = *path && parsed->address <= UINT32_MAX;
-	if (frame.kind == FRAME_NATIVE && (*symbol || has_offset)) {
-		uint64_t offset = *symbol ? 0 : parsed->address;
-
-		return profile_add_native_frame(
-			profile, &(NativePlace){ module, offset, offset, .symbol = symbol });
-	}
-	if (!*symbol) {
-		const char *name = *path ? profile_module_name(profile, module) : "unknown";
-
-		frame.flags = FRAME_NAMELESS;
-		g_free(symbol);
-		symbol = g_strdup_printf(*name == '[' ? "%s" : "[%s]", name);
-	} else if (module) {
-		Module *named = profile_module(profile, module);
-
-		named->names = MAX(named->names, NAMES_FROM_INPUT);
-	}
-	frame.function = profile_add_function(
-		profile,
-		(Function){ .name = profile_add_string(profile, symbol), .module = module });
-	return profile_add_frame(profile, frame);
-}
-
 static const Parsed *parse(ScriptFrames *frames, Text line, bool may_be_cut)
 {
 	Parsed *parsed = text_cache_value(frames->lines, line);
@@ -107,7 +54,9 @@ static const Parsed *parse(ScriptFrames *frames, Text line, bool may_be_cut)
 	    (may_be_cut && !frame.has_path))
 		return NULL;
 	frames->has_names |= frame.symbol.size || frame.module.size;
-	*parsed = (Parsed){ add_frame(frames->profile, &frame), frame.is_inlined,
+	PrintedFrame printed = { frame.address, frame.symbol, frame.module };
+
+	*parsed = (Parsed){ printed_frame_add(frames->profile, &printed, false), frame.is_inlined,
 		            .address = frame.address };
 	parsed->is_jit = profile_frame(frames->profile, parsed->frame).kind == FRAME_JIT;
 	return parsed;

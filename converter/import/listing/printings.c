@@ -1,0 +1,155 @@
+/*
+ * A key that comes again may begin a new printing, or be the same stack in another process, whose
+ * ID is not printed. So the entries are divided both ways, and either may show running totals.
+ */
+#include "converter/import/listing/printings.h"
+
+#include <string.h>
+
+enum { AT_FALLS, AT_REPEATS_TOO, DIVISION_COUNT };
+
+typedef struct {
+	uint64_t printing; /* the last that had it, from 1 */
+	int64_t value;     /* in that one */
+	int64_t earlier;
+	bool has_earlier;
+} Sighting;
+
+typedef struct {
+	Sighting sightings[DIVISION_COUNT];
+	int64_t sum;
+	bool has_overflowed;
+	char key[];
+} Row;
+
+typedef struct {
+	uint64_t printing;
+	GPtrArray *sightings; /* in it */
+	guint carried;        /* of those, how many the printing before had too */
+	guint size_before;
+	bool has_recurrence;
+	bool was_cleared;
+} Division;
+
+struct Printings {
+	GHashTable *by_key;
+	GPtrArray *rows;
+	int64_t last_rank;
+	Division divisions[DIVISION_COUNT];
+};
+
+Printings *printings_new(void)
+{
+	Printings *printings = g_new0(Printings, 1);
+
+	printings->by_key = g_hash_table_new(g_str_hash, g_str_equal);
+	printings->rows = g_ptr_array_new_with_free_func(g_free);
+	for (int i = 0; i < DIVISION_COUNT; i++)
+		printings->divisions[i] = (Division){ 1, .sightings = g_ptr_array_new() };
+	return printings;
+}
+
+void printings_free(Printings *printings)
+{
+	if (!printings)
+		return;
+	for (int i = 0; i < DIVISION_COUNT; i++)
+		g_ptr_array_unref(printings->divisions[i].sightings);
+	g_hash_table_unref(printings->by_key);
+	g_ptr_array_unref(printings->rows);
+	g_free(printings);
+}
+
+static void end_printing(Division *division)
+{
+	guint size = division->sightings->len;
+
+	if (!size)
+		return;
+	for (guint i = 0; i < size; i++) {
+		const Sighting *sighting = division->sightings->pdata[i];
+
+		division->was_cleared |=
+			sighting->has_earlier && sighting->value < sighting->earlier;
+	}
+	/* A key also vanishes from a list of the largest few, but that keeps its size. */
+	division->was_cleared |=
+		division->carried < division->size_before && size != division->size_before;
+	division->printing++;
+	division->size_before = size;
+	division->carried = 0;
+	g_ptr_array_set_size(division->sightings, 0);
+}
+
+/* False if the sum overflows. */
+static bool see(Division *division, Sighting *sighting, int64_t value)
+{
+	if (sighting->printing == division->printing)
+		return !__builtin_add_overflow(sighting->value, value, &sighting->value);
+	division->has_recurrence |= sighting->printing != 0;
+	division->carried += sighting->printing && sighting->printing + 1 == division->printing;
+	*sighting = (Sighting){ division->printing, value, sighting->value, sighting->printing };
+	g_ptr_array_add(division->sightings, sighting);
+	return true;
+}
+
+static Row *row_of(Printings *printings, const char *key)
+{
+	Row *row = g_hash_table_lookup(printings->by_key, key);
+
+	if (row)
+		return row;
+	size_t size = strlen(key) + 1;
+
+	row = g_malloc0(sizeof *row + size);
+	memcpy(row->key, key, size);
+	g_hash_table_insert(printings->by_key, row->key, row);
+	g_ptr_array_add(printings->rows, row);
+	return row;
+}
+
+void printings_add(Printings *printings, const PrintedEntry *entry)
+{
+	Row *row = row_of(printings, entry->key);
+
+	for (int i = 0; i < DIVISION_COUNT; i++) {
+		Division *division = &printings->divisions[i];
+		bool repeats =
+			i == AT_REPEATS_TOO && row->sightings[i].printing == division->printing;
+
+		if (entry->beginning == BEGINS_SURELY ||
+		    (entry->beginning == BEGINS_PERHAPS &&
+		     (repeats || entry->rank < printings->last_rank)))
+			end_printing(division);
+		row->has_overflowed |= !see(division, &row->sightings[i], entry->value);
+	}
+	row->has_overflowed |= __builtin_add_overflow(row->sum, entry->value, &row->sum);
+	printings->last_rank = entry->rank;
+}
+
+Settled printings_settle(Printings *printings)
+{
+	Settled settled = { g_array_new(FALSE, FALSE, sizeof(SettledEntry)), 1, false };
+	int chosen = AT_FALLS;
+
+	for (int i = DIVISION_COUNT; i-- > 0;) {
+		Division *division = &printings->divisions[i];
+
+		end_printing(division);
+		if (division->has_recurrence && !division->was_cleared) {
+			settled.is_running = true;
+			chosen = i;
+		}
+	}
+	if (printings->divisions[chosen].has_recurrence)
+		settled.printings = printings->divisions[chosen].printing - 1;
+	for (guint i = 0; i < printings->rows->len; i++) {
+		const Row *row = printings->rows->pdata[i];
+		SettledEntry entry = { row->key,
+			               settled.is_running ? row->sightings[chosen].value : row->sum,
+			               row->has_overflowed };
+
+		g_array_append_val(settled.entries, entry);
+	}
+	return settled;
+}
