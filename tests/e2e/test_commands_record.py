@@ -99,6 +99,51 @@ def test_agent_ends_when_record_is_killed(busy):
         assert b"whole stacks" in process.communicate(timeout=60)[1]
 
 
+def test_with_no_output_a_report_goes_beside_the_trace(folder):
+    (folder / "stacktap.html").write_text("earlier")
+    (folder / "stacktap-2.stk").write_text("earlier")
+    result = stacktap("record", "--", "true")
+
+    assert "wrote stacktap-3.html; the trace is kept in stacktap-3.stk" in result.stderr
+    assert (folder / "stacktap-3.html").read_text().lower().startswith("<!doctype html>")
+    assert len(os.listdir()) == 4 and (folder / "stacktap.html").read_text() == "earlier"
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    "words, made",
+    [
+        ("-f svg", "stacktap.stk stacktap.svg"),
+        ("--trace d/app.stk", "d/app.html d/app.stk"),
+        ("--trace d/app.stk -f callgrind", "d/app.stk d/callgrind.out.app"),
+        ("--trace app.html", "app-2.html app.html"),
+    ],
+)
+def test_format_or_trace_alone(folder, words, made):
+    (folder / "d").mkdir()
+    stacktap("record", *words.split(), "--", "true")
+
+    assert sorted(str(path) for path in Path().rglob("*.*")) == made.split()
+
+
+def test_a_file_that_takes_the_reports_name_meanwhile_stays(folder):
+    result = stacktap("record", "--", "sh", "-c", "echo mine > stacktap.html")
+
+    assert (folder / "stacktap.html").read_text() == "mine\n"
+    assert "wrote stacktap-2.html; the trace is kept in stacktap.stk" in result.stderr
+
+
+@pytest.mark.thorough
+def test_runs_that_start_together_choose_different_names():
+    with running(STACKTAP, "record", "--", "true") as first:
+        stacktap("record", "--", "true")
+        assert first.wait() == 0
+
+    assert sorted(os.listdir()) == [
+        f"stacktap{number}.{ending}" for number in ("-2", "") for ending in ("html", "stk")
+    ]
+
+
 def test_traces_are_never_overwritten(folder):
     (folder / "out.d").mkdir()
     for name in "app.stk", "app-2.stk":

@@ -194,6 +194,10 @@ bool output_file_commit(OutputFile *file, GError **error)
 		g_prefix_error(error, "cannot write %s: ", file->name);
 		return false;
 	}
+	if (file->spares_existing && destination_exists(&file->place))
+		return fail(error, ERROR_FAILED,
+		            "another file has just taken the name %s; convert the trace again",
+		            file->name);
 	if (!check_not_a_trace(file, error))
 		return false;
 	if (!file->temporary_name && linkat(AT_FDCWD, fd_path(file->fd).text, at->folder,

@@ -11,7 +11,8 @@ typedef struct {
 	bool is_standard_output;
 	bool is_stream; /* not a file that can be replaced */
 	bool is_terminal;
-	FILE *stream; /* between output_file_open() and output_file_close() */
+	bool spares_existing; /* set it to fail, and not replace a file that has the name by then */
+	FILE *stream;         /* between output_file_open() and output_file_close() */
 
 	int fd;
 	int write_error;      /* the errno of the first write that failed */

@@ -106,6 +106,7 @@ static bool plan_one(Outputs *outputs, const char *path, char *const *inputs, GE
 
 	if (!exporter)
 		return false;
+	file->spares_existing = outputs->spares_existing;
 	if (outputs_include(outputs, file))
 		return fail(error, ERROR_USAGE, "%s is given twice as an output", file->name);
 	if (exporter->is_binary && file->is_terminal)

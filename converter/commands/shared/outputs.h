@@ -9,6 +9,7 @@
 typedef struct {
 	char **paths;
 	char *format;
+	bool spares_existing; /* no file is replaced, since the user did not choose the paths */
 	GArray *planned;
 	Deputy *committer; /* or NULL */
 } Outputs;
