@@ -160,7 +160,7 @@ def test_traces_are_never_overwritten(folder):
 @pytest.mark.parametrize(
     "words, status, cause",
     [
-        ("", 2, "name an output"),
+        ("-f wat", 2, "is not a format"),
         ("-o x.stk", 2, "does not tell the format"),
         ("-o no/x.svg", 1, "No such file"),
         ("-o x.svg --trace no/x.stk", 1, "No such file"),

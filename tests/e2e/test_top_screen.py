@@ -177,7 +177,7 @@ def test_names_stay_text(program):
         terminal.wait_for("q quit", r"a\x0ab")
 
         assert rows(terminal)[0][2] == r"\x1b[2J\x1b]0;title\x07" and not terminal.screen.title
-        assert re.fullmatch("漢+…", rows(terminal)[1][2])
+        assert re.fullmatch("漢+…漢+", rows(terminal)[1][2])
 
 
 def test_loss_and_truncation_are_shown(program):

@@ -31,6 +31,7 @@ static void print(Display *display)
 	g_autoptr(GString) text = g_string_append_c(g_string_new(summary), '\n');
 
 	display->printed.by_total = display->view.table.by_total;
+	display->printed.columns = terminal_output_columns();
 	if (reading->ranking && reading->ranking->whole)
 		table_add_functions(text, reading->ranking, &display->printed);
 	g_string_append_c(text, '\n');

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "converter/commands/top/origins.h"
 #include "converter/transform/wait_frames.h"
 
 #define NO_CALLER_NAME "[no caller]"
@@ -12,6 +13,7 @@ static void key_nodes(Ranking *ranking)
 	const CallTree *tree = ranking->tree;
 	CostNode *nodes = ranking->nodes = g_new0(CostNode, tree->nodes.count + 1);
 	g_autofree const char **groups = g_new0(const char *, tree->nodes.count + 1);
+	g_autofree Origin *origins = origins_list(tree);
 
 	groups[0] = "";
 	for (CallNodeId id = 1; id <= tree->nodes.count; id++) {
@@ -20,8 +22,9 @@ static void key_nodes(Ranking *ranking)
 
 		nodes[id].parent = parent;
 		groups[id] = site->is_group ? site->name.plain : groups[parent];
-		RowKey key = { groups[id], site->module, site->name.distinct,
-			       site->line ? site->file : "", site->line };
+		Origin origin = origins[call_tree_node(tree, id).site];
+		RowKey key = { groups[id], origin.place, origin.name, site->line ? site->file : "",
+			       site->line };
 		if (!site->is_group)
 			nodes[id].key = interner_add(&ranking->keys, &key, NULL);
 	}

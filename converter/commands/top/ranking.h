@@ -7,7 +7,7 @@
 /* A function is one row, whether it was called or inlined. Texts belong to the tree's Names. */
 typedef struct {
 	const char *group;
-	const char *module;
+	const char *module; /* or a runtime function's file */
 	const char *name;
 	const char *file;
 	uint64_t line;

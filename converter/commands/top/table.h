@@ -8,19 +8,22 @@ enum { USUAL_ROWS = 30 };
 typedef struct {
 	guint64 limit; /* 0 for none */
 	bool by_total;
+	int columns; /* of the terminal; with 0 no name is cut */
 } TableOptions;
 
 /* In columns of the terminal. What has none is left out. */
 typedef struct {
 	int amount;
+	int needed_amount; /* without the room for them to grow */
 	int group;
 	int module;
+	int function;
 	bool is_cut; /* a longer name is cut, and does not push the rest aside */
 } TableWidths;
 
 TableWidths table_measure(const Ranking *ranking, const Row *rows, guint count);
 
-/* Leaves the names of functions about half of that width. */
+/* Fits them to that width, of which the names of functions can claim two fifths. */
 void table_narrow(TableWidths *widths, int columns);
 
 /* These two add no line end. */

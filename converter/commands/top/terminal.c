@@ -144,6 +144,11 @@ TerminalSize terminal_size(void)
 	return (TerminalSize){ size.ws_row ?: USUAL_HEIGHT, size.ws_col ?: USUAL_WIDTH };
 }
 
+int terminal_output_columns(void)
+{
+	return isatty(STDOUT_FILENO) ? terminal_size().columns : 0;
+}
+
 void terminal_add_line(GString *picture, int row, Style style, const char *line)
 {
 	static const char *const codes[] = {

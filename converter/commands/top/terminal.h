@@ -33,6 +33,9 @@ int terminal_own_messages(Terminal *terminal);
 
 TerminalSize terminal_size(void);
 
+/* 0 unless standard output is a terminal. */
+int terminal_output_columns(void);
+
 typedef enum { STYLE_PLAIN, STYLE_BOLD, STYLE_REVERSED, STYLE_WARNING } Style;
 
 /* Adds a whole line of the screen to `picture`. `row` counts from 0, and `line` fills it. */

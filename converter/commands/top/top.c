@@ -1,6 +1,5 @@
 /* `stacktap top`: tells inputs from a target, and prints the table of the former. */
 #include <stdio.h>
-#include <unistd.h>
 
 #include "common/base/error.h"
 #include "common/base/log.h"
@@ -8,6 +7,7 @@
 #include "converter/commands/shared/agent_arguments.h"
 #include "converter/commands/shared/pipeline.h"
 #include "converter/commands/top/live.h"
+#include "converter/commands/top/terminal.h"
 #include "converter/profile/values.h"
 #include "converter/profile/verdict.h"
 
@@ -98,7 +98,8 @@ static bool show_inputs(Invocation *call, TopWords *words, ProfileOptions *optio
 	options->filter.pids = g_steal_pointer(&words->agent.values[OPTION_PID]);
 	if (!refuse_live_options(words, call, error) || !profile_options_check(options, error))
 		return false;
-	if (!words->limit && isatty(STDOUT_FILENO))
+	table.columns = terminal_output_columns();
+	if (!words->limit && table.columns)
 		table.limit = USUAL_ROWS;
 
 	g_autoptr(Profile) profile = pipeline_load(call->operands, options, error);
@@ -171,6 +172,8 @@ const Verb top_verb = {
 		"SELF is spent in the function itself, and TOTAL in it or its callees. A sample\n"
 		"counts once towards a total, however deep the recursion. With an INPUT, --pid\n"
 		"selects its processes.\n"
+		"\nMODULE is the file of a function in Python, Java, Erlang or JavaScript. A\n"
+		"terminal gets long names cut to its width, and a pipe gets them whole.\n"
 		"\nA target needs root. Its table covers the last 5 s, or --last, and is "
 		"refreshed\n"
 		"until q or Ctrl-C. In a terminal, ? lists the keys. A pipe gets plain text.\n"
