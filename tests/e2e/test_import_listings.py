@@ -113,6 +113,8 @@ def test_a_map_that_is_printed_again_counts_each_event_once(name, note, saved):
         ("a5 a9 | a9", dict(a=9)),
         ("a1 a2 b4 a2 a4 b8 | a3 a6 b9", dict(a=9, b=9)),  # running totals of several
         ("a3 b4 t c5 b6 | a4 c6 b7", dict(a=4, b=7, c=6)),  # print(@, 2)
+        ("a1 b2 a2 b4 | x3 y5", dict(x=3, y=5)),  # the process has ended, and its names are lost
+        ("a1 b1 t a1 c1 d1", dict(a=2, b=1, c=1, d=1)),
         ("a1 b1 c1 t a1 d1 | a1", dict(a=3, b=1, c=1, d=1)),
     ],
 )
@@ -332,6 +334,7 @@ def test_a_listing_as_people_save_it_and_cut_short(name, saved):
         ('{"type": "map", "data": {"@": {"bash": 3}}}\n', "no map in it has a stack"),
         (DTRACE_HEAD + dtrace_entry("read", 10), "no aggregation in it has a stack"),
         ('Tracing 2 functions for "vfs_*"...\nFUNC COUNT\nvfs_read 3\n', "lists no stacks"),
+        (DTRACE.replace("\n", "\r"), "lines must end in LF or CRLF"),
         (bpftrace_entry(2**63, "f+1"), "line 3 has a value that is no whole number"),
         (bpftrace_entry(2**62, "f+1") * 2, "samples"),
         (f"Tracing off-CPU time (us) of a\n    f\n    -     a (1)\n        {2**62}\n", "wait"),
@@ -341,7 +344,16 @@ def test_refusals(text, cause, saved):
     assert cause in refusal(saved(text))
 
 
+def test_json_that_is_cut_short_keeps_its_whole_maps(saved):
+    text = (REAL / "bpftrace-maps.json").read_text()
+
+    assert totals(saved(text[: text.index("@calls") + 20])) == {"@bytes": 5400}
+
+
 def test_limits(saved):
+    (stack,) = folded(saved("@[" + "a," * 100 + " \n    f+1\n]: 1\n"))
+    assert stack == (", ".join("a" * 32), "f")
+
     text = "".join(bpftrace_entry(1, "f+1", name=f"@m{number}") for number in range(257))
     assert "past the limit of 256" in stacktap("top", "--strict", saved(text), status=3).stderr
 

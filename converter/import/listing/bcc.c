@@ -170,7 +170,7 @@ static void add_indented_line(Import *import, Text whole)
 	if (text_is(line, "--") || text_is(line, "-")) {
 		if (!import->entry.is_in_waker)
 			listed_stack_end_kernel(import->stack);
-	} else if (text_starts_with(line, "--  ")) {
+	} else if (text_starts_with(line, "--  ") || text_is(line, "-                -")) {
 		end_waker(import);
 	} else if (text_starts_with(line, "waker:")) {
 		add_waker(import, line);

@@ -130,5 +130,6 @@ static bool read_json(const ByteSource *source, Profile *profile, GError **error
 const Importer bpftrace_json_importer = {
 	.name = "bpftrace JSON",
 	.recognizes = recognizes,
+	.json_paths = (const char *const[]){ "data.probes", NULL }, /* even if it is cut short */
 	.read = read_json,
 };

@@ -51,13 +51,16 @@ static unsigned split(const char *key, Field *fields)
 	Text rest = { key, strlen(key) };
 	unsigned count = 0;
 
-	for (; rest.size && count < MAX_KEY_FIELDS; count++) {
+	while (rest.size && count < MAX_KEY_FIELDS) {
 		fields[count].text = take_line(&rest);
 		const char *start = rest.start;
 
 		while (rest.size && *rest.start == FRAME)
 			take_line(&rest);
 		fields[count].frames = text_between(start, rest.start);
+		/* Each comma in a string makes a field, and those must leave room for the stacks.
+		 */
+		count += fields[count].frames.size || count < MAX_KEY_FIELDS / 2;
 	}
 	return count;
 }

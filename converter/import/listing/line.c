@@ -7,7 +7,11 @@ bool listing_next_line(Lines *lines, Text *line)
 	while (lines_next(lines, line)) {
 		while (text_starts_with(*line, "^C"))
 			*line = text_between(line->start + strlen("^C"), text_end(*line));
-		if (line->size)
+		Text inner = text_trimmed(*line);
+
+		if (memchr(inner.start, '\r', inner.size))
+			lines_skip(lines, "has a CR within it, but lines must end in LF or CRLF");
+		else if (line->size)
 			return true;
 	}
 	return false;
@@ -20,8 +24,10 @@ bool listing_matches(const char *pattern, const uint8_t *start, size_t size)
 
 	if (memchr(start, '\0', size))
 		return false;
-	for (Text line; listing_next_line(&lines, &line);)
+	for (Text line; lines_next(&lines, &line);)
 		g_string_append_c(g_string_append_len(text, line.start, (gssize)line.size), '\n');
+	g_strdelimit(text->str, "\r", '\n');
+	g_string_replace(text, "^C", "", 0);
 	return g_regex_match_simple(pattern, text->str, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 

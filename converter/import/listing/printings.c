@@ -27,7 +27,9 @@ typedef struct {
 	GPtrArray *sightings; /* in it */
 	guint carried;        /* of those, how many the printing before had too */
 	guint size_before;
+	double total_before;
 	bool has_recurrence;
+	bool has_carried_most; /* once */
 	bool was_cleared;
 } Division;
 
@@ -63,18 +65,25 @@ void printings_free(Printings *printings)
 static void end_printing(Division *division)
 {
 	guint size = division->sightings->len;
+	double total = 0;
 
 	if (!size)
 		return;
 	for (guint i = 0; i < size; i++) {
 		const Sighting *sighting = division->sightings->pdata[i];
 
+		total += (double)sighting->value;
 		division->was_cleared |=
 			sighting->has_earlier && sighting->value < sighting->earlier;
 	}
-	/* A key also vanishes from a list of the largest few, but that keeps its size. */
-	division->was_cleared |=
-		division->carried < division->size_before && size != division->size_before;
+	/*
+	 * Keys vanish from running totals too: from a list of the largest few, and when a process
+	 * has ended, so that its stacks come as addresses. But the list and its total do not shrink
+	 * then.
+	 */
+	division->was_cleared |= size < division->size_before || total < division->total_before;
+	division->has_carried_most |= division->carried > division->size_before / 2;
+	division->total_before = total;
 	division->printing++;
 	division->size_before = size;
 	division->carried = 0;
@@ -136,7 +145,7 @@ Settled printings_settle(Printings *printings)
 		Division *division = &printings->divisions[i];
 
 		end_printing(division);
-		if (division->has_recurrence && !division->was_cleared) {
+		if (division->has_carried_most && !division->was_cleared) {
 			settled.is_running = true;
 			chosen = i;
 		}
@@ -149,7 +158,8 @@ Settled printings_settle(Printings *printings)
 			               settled.is_running ? row->sightings[chosen].value : row->sum,
 			               row->has_overflowed };
 
-		g_array_append_val(settled.entries, entry);
+		if (!settled.is_running || row->sightings[chosen].printing == settled.printings)
+			g_array_append_val(settled.entries, entry);
 	}
 	return settled;
 }

@@ -1,7 +1,7 @@
 /*
  * The values of one map, which a script may print many times. If it clears the map each time, the
  * printings add up; if not, each holds those before it. Nothing says which, nor where a printing
- * ends. But each is sorted by value, and running totals neither fall nor vanish.
+ * ends. But each is sorted by value, and running totals do not fall.
  */
 #pragma once
 
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
 	GArray *entries;    /* of SettledEntry, one for each key. The caller frees it */
 	uint64_t printings; /* 1 if no key is in two */
-	bool is_running;    /* they were running totals, so only each key's last counts */
+	bool is_running;    /* they were running totals, so only the last counts */
 } Settled;
 
 typedef struct Printings Printings;
