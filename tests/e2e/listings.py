@@ -1,8 +1,8 @@
 """Stack listings.
 
-Those in tests/data/listings are real: what Debian 12's bpftrace 0.17, bcc 0.26 and libbpf-tools 0.26
-wrote to a file on Linux 6.1, of tests/workloads/shop.cc. COMMANDS says how. Those in this file are
-written from the sources of DTrace and of later versions of the others, which were not run.
+Those in tests/data/listings are real: what Debian 12's bpftrace 0.17, bcc 0.26 and libbpf-tools
+0.26 wrote to a file on Linux 6.1, of tests/workloads/shop.cc. COMMANDS says how. Those in this file
+and in the tests are written from the sources of DTrace and of the others, and were never printed.
 """
 
 from harness import DATA
@@ -10,7 +10,8 @@ from harness import DATA
 REAL = DATA / "listings"
 _PROBES = "kprobe:pipe_write,kprobe:do_nanosleep /pid == PID/"
 _MAPS = f"""{_PROBES} {{ @calls[ustack, kstack] = count(); @bytes[ustack(2)] = sum(100);
-    @n[comm] = count(); @h[ustack(1)] = hist(5); @s[ustack(1)] = stats(7); @last[tid] = ustack(2) }}"""
+    @n[comm] = count(); @h[ustack(1)] = hist(5); @s[ustack(1)] = stats(7);
+    @last[tid] = ustack(2) }}"""
 _TICKS = f"{_PROBES} {{ @[ustack(2)] = count(); @all = count() }} interval:ms:500"
 COMMANDS = {
     "bcc-memleak.txt": "memleak-bpfcc -p PID 1 2",

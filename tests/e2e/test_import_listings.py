@@ -114,6 +114,7 @@ def test_a_map_that_is_printed_again_counts_each_event_once(name, note, saved):
         ("a1 a2 b4 a2 a4 b8 | a3 a6 b9", dict(a=9, b=9)),  # running totals of several
         ("a3 b4 t c5 b6 | a4 c6 b7", dict(a=4, b=7, c=6)),  # print(@, 2)
         ("a1 b2 a2 b4 | x3 y5", dict(x=3, y=5)),  # the process has ended, and its names are lost
+        ("a1 b2 c2 b2 | a1 b2 c2", dict(a=1, b=2, c=2)),  # ties hide where a printing ends
         ("a1 b1 t a1 c1 d1", dict(a=2, b=1, c=1, d=1)),
         ("a1 b1 c1 t a1 d1 | a1", dict(a=3, b=1, c=1, d=1)),
     ],

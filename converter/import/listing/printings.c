@@ -30,7 +30,8 @@ typedef struct {
 	double total_before;
 	bool has_recurrence;
 	bool has_carried_most; /* once */
-	bool was_cleared;
+	bool has_fallen;       /* a key's value */
+	bool has_shrunk;       /* a printing's size or total */
 } Division;
 
 struct Printings {
@@ -73,15 +74,10 @@ static void end_printing(Division *division)
 		const Sighting *sighting = division->sightings->pdata[i];
 
 		total += (double)sighting->value;
-		division->was_cleared |=
+		division->has_fallen |=
 			sighting->has_earlier && sighting->value < sighting->earlier;
 	}
-	/*
-	 * Keys vanish from running totals too: from a list of the largest few, and when a process
-	 * has ended, so that its stacks come as addresses. But the list and its total do not shrink
-	 * then.
-	 */
-	division->was_cleared |= size < division->size_before || total < division->total_before;
+	division->has_shrunk |= size < division->size_before || total < division->total_before;
 	division->has_carried_most |= division->carried > division->size_before / 2;
 	division->total_before = total;
 	division->printing++;
@@ -136,6 +132,18 @@ void printings_add(Printings *printings, const PrintedEntry *entry)
 	printings->last_rank = entry->rank;
 }
 
+/*
+ * The last printing then has all keys. Or some have vanished, from a list of the largest few, or
+ * as their process has ended and its stacks come as addresses; but neither makes a printing shrink.
+ */
+static bool has_running_totals(const Division *division, guint keys)
+{
+	if (division->has_fallen || !division->has_recurrence)
+		return false;
+	return division->size_before == keys ||
+	       (division->has_carried_most && !division->has_shrunk);
+}
+
 Settled printings_settle(Printings *printings)
 {
 	Settled settled = { g_array_new(FALSE, FALSE, sizeof(SettledEntry)), 1, false };
@@ -145,7 +153,7 @@ Settled printings_settle(Printings *printings)
 		Division *division = &printings->divisions[i];
 
 		end_printing(division);
-		if (division->has_carried_most && !division->was_cleared) {
+		if (has_running_totals(division, printings->rows->len)) {
 			settled.is_running = true;
 			chosen = i;
 		}
