@@ -32,6 +32,8 @@ typedef struct {
 	const char *files[MAX_RUNTIME_PATTERNS];
 	const char *functions[MAX_RUNTIME_PATTERNS]; /* for a program that links it in */
 
+	const char *source_endings[MAX_RUNTIME_PATTERNS]; /* the last is NULL */
+
 	const Chore *chores;    /* may be NULL; ends with a zeroed one */
 	const char *allocators; /* a regular expression for its wrappers of malloc(); or NULL */
 } KnownRuntime;

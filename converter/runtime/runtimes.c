@@ -24,6 +24,16 @@ G_STATIC_ASSERT(G_N_ELEMENTS(known_runtimes) <= MAX_KNOWN_RUNTIMES);
 const char INTERPRETER_FRAMES_HELP[] = "keep a runtime's own native frames";
 const char JIT_FRAME_POINTER_CURE[] = "if this is common, have its runtime keep frame pointers";
 
+bool runtimes_run_source(const char *path)
+{
+	const char *ending = strrchr(path, '.');
+
+	for (size_t i = 0; ending && i < known_runtime_count; i++)
+		if (g_strv_contains(known_runtimes[i]->source_endings, ending))
+			return true;
+	return false;
+}
+
 const Chore *runtimes_chore_marked_by(const char *name)
 {
 	for (size_t i = 0; i < known_runtime_count; i++)

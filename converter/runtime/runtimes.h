@@ -14,6 +14,9 @@ extern const size_t known_runtime_count;
 extern const char INTERPRETER_FRAMES_HELP[];
 extern const char JIT_FRAME_POINTER_CURE[];
 
+/* Whether a source file is in the language of a runtime. */
+bool runtimes_run_source(const char *path);
+
 /* A chore that has a frame of this name for its mark, or NULL. */
 const Chore *runtimes_chore_marked_by(const char *name);
 

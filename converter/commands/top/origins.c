@@ -2,23 +2,23 @@
 
 #include <string.h>
 
+#include "converter/runtime/runtimes.h"
+
 enum { MOST_PARTS = 4 };
 
-/* pprof does not say which frames are a runtime's. */
-static bool is_script(const char *file)
+/* As node:fs/promises, which is no path. */
+static bool is_built_in(const char *file)
 {
-	static const char *const endings[] = { ".py",  ".java", ".kt",  ".scala", ".erl", ".ex",
-		                               ".exs", ".js",   ".mjs", ".cjs",   ".ts",  NULL };
-
-	return g_str_has_prefix(file, "node:") ||
-	       g_strv_contains(endings, strrchr(file, '.') ?: "");
+	return g_str_has_prefix(file, "node:");
 }
 
-/* A runtime's functions all have its interpreter as their module. */
+/* A runtime's functions all have its interpreter as their module. pprof does not mark them. */
 static bool shows_file(const CallSite *site)
 {
-	return *site->function_file && (site->kind == SITE_JIT || site->kind == SITE_INTERPRETED ||
-	                                !*site->module || is_script(site->function_file));
+	const char *file = site->function_file;
+
+	return *file && (site->kind == SITE_JIT || site->kind == SITE_INTERPRETED ||
+	                 !*site->module || is_built_in(file) || runtimes_run_source(file));
 }
 
 /* The end of the path that has one more part than `end`, or else the same. */
@@ -43,12 +43,12 @@ static void add_ends(GHashTable *owners, const char *path)
 	}
 }
 
-/* As much of its end as tells it from the other files, and from every package's __init__.py. */
+/* As much of its end as tells it from the other files, and from every package's entry file. */
 static const char *shorten(GHashTable *owners, const char *path)
 {
 	const char *end = names_base(path);
 
-	if (g_str_has_prefix(path, "node:"))
+	if (is_built_in(path))
 		return path;
 	if (g_str_has_prefix(end, "__") || g_str_has_prefix(end, "index."))
 		end = lengthen(path, end);
@@ -58,7 +58,7 @@ static const char *shorten(GHashTable *owners, const char *path)
 	return path;
 }
 
-/* "run [a.py]" becomes "run", and "run [a.py:12]" becomes "run [line 12]". */
+/* "run [a.js]" becomes "run", and "run [a.js:12]" becomes "run [line 12]". */
 static const char *name_without_file(Names *names, const CallSite *site)
 {
 	const char *places[] = { site->function_file, names_base(site->function_file) };

@@ -172,7 +172,7 @@ const Verb top_verb = {
 		"SELF is spent in the function itself, and TOTAL in it or its callees. A sample\n"
 		"counts once towards a total, however deep the recursion. With an INPUT, --pid\n"
 		"selects its processes.\n"
-		"\nMODULE is the file of a function in Python, Java, Erlang or JavaScript. A\n"
+		"\nMODULE is a native function's binary, or a runtime function's source file. A\n"
 		"terminal gets long names cut to its width, and a pipe gets them whole.\n"
 		"\nA target needs root. Its table covers the last 5 s, or --last, and is "
 		"refreshed\n"

@@ -9,7 +9,7 @@
  *	-  NAME (ID)          NAME [PID]     STACK
  *	                                     target: NAME TID
  *
- * Stacks have the leaf first, but the Python tools print a waker's from its root.
+ * Stacks have the leaf first, but bcc's own tools print a waker's from its root.
  */
 #include "common/base/error.h"
 #include "converter/import/importer.h"
@@ -65,7 +65,7 @@ static uint32_t take_id(Text *text)
 /* The tools that show waits print the thread's ID, and the others its process's. */
 static ThreadId add_thread(Import *import, Text name, uint32_t id)
 {
-	/* Python's spelling of bytes, which stackcount lets through */
+	/* stackcount prints it as a literal */
 	if (text_starts_with(name, "b'") && name.size > 2 && text_drop_suffix(&name, "'"))
 		listing_drop_prefix(&name, "b'");
 	g_autofree char *copy = text_copy(name);
@@ -88,7 +88,7 @@ static void add_target(Import *import, Text line)
 
 static void add_waker(Import *import, Text line)
 {
-	bool is_python = text_starts_with(line, "waker:  ");
+	bool is_from_root = text_starts_with(line, "waker:  "); /* libbpf-tools pads on the left */
 	bool is_last = import->entry.has_lines || import->entry.sample.thread;
 
 	listing_drop_prefix(&line, "waker:");
@@ -99,7 +99,7 @@ static void add_waker(Import *import, Text line)
 	if (is_last || tid || *name)
 		import->entry.waker_mark = waker_mark_add(import->profile, name, tid);
 	import->entry.is_in_waker = !is_last;
-	if (is_last && is_python)
+	if (is_last && is_from_root)
 		listed_stack_reverse(import->stack);
 	if (is_last)
 		listed_stack_end_kernel(import->stack);

@@ -87,9 +87,9 @@ static MetricId observe_map(Maps *maps, const Map *map)
 	Settled settled = printings_settle(map->printings);
 	g_autoptr(GArray) entries = settled.entries;
 	const SettledEntry *first = (SettledEntry *)entries->data, *end = first + entries->len;
-	MetricId metric = g_str_equal(map->name, PLAIN_MAP_NAME)
-	                          ? profile_add_standard_metric(profile, METRIC_SAMPLES)
-	                          : profile_add_metric(profile, map->name, "count");
+	bool is_plain = g_str_equal(map->name, PLAIN_MAP_NAME);
+	MetricId metric = is_plain ? profile_add_standard_metric(profile, METRIC_SAMPLES)
+	                           : profile_add_metric(profile, map->name, "count");
 	KernelFields kernel = { 0 };
 
 	for (const SettledEntry *entry = first; maps->is_positional && entry < end; entry++)

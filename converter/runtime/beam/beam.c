@@ -7,4 +7,5 @@ const KnownRuntime known_beam = {
 		"a new process has them after its first samples, and perf needs +JPperf map",
 	.compiles = true,
 	.files = { "beam.smp", "beam.*.smp" },
+	.source_endings = { ".erl", ".ex", ".exs" },
 };

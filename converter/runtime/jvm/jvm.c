@@ -17,5 +17,6 @@ const KnownRuntime known_jvm = {
 		"a new process has them after its first samples",
 	.compiles = true,
 	.files = { "java", "libjvm.so" },
+	.source_endings = { ".java", ".kt", ".scala" },
 	.chores = chores,
 };

@@ -17,6 +17,7 @@ const KnownRuntime known_python = {
 		"a new process has them after its first samples",
 	.interprets = true,
 	.functions = { "_PyEval_EvalFrameDefault" },
+	.source_endings = { ".py" },
 	.chores = chores,
 	.allocators = "_?Py(Mem|Object)_(Raw)?(Malloc|Calloc|Realloc)",
 };

@@ -7,4 +7,5 @@ const KnownRuntime known_v8 = {
 		"node --perf-basic-prof",
 	.compiles = true,
 	.files = { "node", "nodejs", "libnode.so*" },
+	.source_endings = { ".js", ".mjs", ".cjs", ".ts" },
 };
