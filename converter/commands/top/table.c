@@ -25,7 +25,8 @@ TableWidths table_measure(const Ranking *ranking, const Row *rows, guint count)
 		               .module = widen(0, "MODULE"),
 		               .function = widen(0, "FUNCTION") };
 
-	for (const Row *row = rows; row < rows + count; row++) {
+	for (guint i = 0; i < count; i++) {
+		const Row *row = &rows[i];
 		g_autofree char *label = row_label(&row->key);
 
 		widths.needed_amount =

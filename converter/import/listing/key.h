@@ -21,8 +21,8 @@ typedef struct {
 } KernelFields;
 
 /* Adds what this key shows. */
-void key_find_kernel_fields(const char *key, KernelFields *fields);
+void key_find_kernel_fields(const char *key, KernelFields *kernel);
 
 /* Its other fields name the sample's process, and are the labels key1, key2 and so on. */
-Sample key_to_sample(const char *key, const KernelFields *fields, ListedStack *stack,
+Sample key_to_sample(const char *key, const KernelFields *kernel, ListedStack *stack,
                      Profile *profile);
