@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 #include "converter/annotate/line_listing.h"
-#include "converter/export/svg/label.h"
+#include "converter/wording/fitted_name.h"
 
 enum { TARGET_COLUMNS = 80, ADDRESS_COLUMNS = 16 };
 
@@ -107,7 +107,7 @@ static char *describe_target(const Listing *listing, uint64_t target)
 	g_autofree char *shown = name ? text_printable(name) : NULL;
 	const char *offset = shown ? g_strrstr(shown, "+0x") : NULL;
 	g_autofree char *whole = offset ? g_strndup(shown, offset - shown) : g_strdup(shown);
-	g_autofree char *fitted = whole ? svg_fit_label(whole, TARGET_COLUMNS) : NULL;
+	g_autofree char *fitted = whole ? fitted_name(whole, TARGET_COLUMNS) : NULL;
 
 	return fitted ? g_strdup_printf(" <%s%s>", fitted, offset ?: "") : g_strdup("");
 }

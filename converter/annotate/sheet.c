@@ -2,7 +2,7 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "converter/export/svg/label.h"
+#include "converter/wording/fitted_name.h"
 #include "converter/profile/values.h"
 #include "converter/wording/amounts.h"
 #include "converter/wording/names.h"
@@ -119,7 +119,7 @@ void sheet_add_inlined(const Sheet *sheet, const Cost *cost, Frame place, unsign
 	g_autofree char *code = source.text ? source_text_line(source.text, place.line) : NULL;
 	g_autofree char *name = text_printable(
 		profile_string(profile, profile_function(profile, place.function).name));
-	g_autofree char *short_name = svg_fit_label(name, NAME_COLUMNS);
+	g_autofree char *short_name = fitted_name(name, NAME_COLUMNS);
 	g_autofree char *file = text_printable(names_base(profile_string(profile, place.file)));
 	g_autofree char *line = place.line ? g_strdup_printf(":%u", place.line) : NULL;
 

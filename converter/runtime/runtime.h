@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-enum { MAX_RUNTIME_PATTERNS = 6 };
+enum { MAX_RUNTIME_PATTERNS = 6, MAX_RUNTIME_SUFFIXES = 9 };
 
 typedef enum {
 	CHORE_GC = 1 << 0,
@@ -35,6 +35,6 @@ typedef struct {
 	const Chore *chores;    /* may be NULL; ends with a zeroed one */
 	const char *allocators; /* a regular expression for its wrappers of malloc(); or NULL */
 
-	const char *source_suffixes; /* in lower case, with spaces between; or NULL */
+	const char *source_suffixes[MAX_RUNTIME_SUFFIXES + 1];
 	bool starts_at_name;         /* a function's first line is the one that has its name */
 } KnownRuntime;

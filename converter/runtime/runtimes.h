@@ -14,6 +14,9 @@ extern const size_t known_runtime_count;
 extern const char INTERPRETER_FRAMES_HELP[];
 extern const char JIT_FRAME_POINTER_CURE[];
 
+/* The one that runs such a source file, or NULL. */
+const KnownRuntime *runtimes_running(const char *path);
+
 /* A chore that has a frame of this name for its mark, or NULL. */
 const Chore *runtimes_chore_marked_by(const char *name);
 

@@ -6,38 +6,19 @@
 #include "converter/runtime/runtimes.h"
 
 /* Those that are compiled ahead of time. A runtime lists its own. */
-static const char COMPILED_SUFFIXES[] =
-	"c h cc hh cpp hpp cxx hxx c++ h++ tcc ipp inl cppm ixx cu cuh m mm rs go s asm sx zig d "
-	"swift nim cr odin hs ml adb ads pas pp f for f77 f90 f95 f03 f08 y yy l ll pyx pxd ispc";
-
-static bool has_suffix_among(const char *path, const char *suffixes)
-{
-	const char *dot = strrchr(path, '.');
-
-	if (!dot || !suffixes)
-		return false;
-	g_autofree char *suffix = g_ascii_strdown(dot + 1, -1);
-	g_auto(GStrv) list = g_strsplit(suffixes, " ", 0);
-
-	return g_strv_contains((const char *const *)list, suffix);
-}
-
-static const KnownRuntime *runtime_of(const char *path)
-{
-	for (size_t i = 0; i < known_runtime_count; i++)
-		if (has_suffix_among(path, known_runtimes[i]->source_suffixes))
-			return known_runtimes[i];
-	return NULL;
-}
+#define COMPILED_SUFFIXES \
+	"c|h|cc|hh|cpp|hpp|cxx|hxx|[ch]\\+\\+|tcc|ipp|inl|cppm|ixx|cuh?|mm?|rs|go|s|asm|sx|zig|d|" \
+	"swift|nim|cr|odin|hs|ml|ad[bs]|pas|f|for|f77|f9[05]|f0[38]|yy?|ll?|pyx|pxd|ispc"
 
 bool language_is_known(const char *path)
 {
-	return runtime_of(path) || has_suffix_among(path, COMPILED_SUFFIXES);
+	return runtimes_running(path) ||
+	       g_regex_match_simple("\\.(" COMPILED_SUFFIXES ")\\z", path, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 bool language_starts_at_name(const char *path)
 {
-	const KnownRuntime *runtime = runtime_of(path);
+	const KnownRuntime *runtime = runtimes_running(path);
 
 	return !runtime || runtime->starts_at_name;
 }

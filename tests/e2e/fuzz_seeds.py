@@ -18,6 +18,7 @@ import v8_profiles
 import wire
 from dwarf_layouts import dwarf_seeds
 from harness import DATA, compile_workload, run, stacktap
+from listings import listing_seeds
 from native_replay import NO_TABLES, PROTECTED
 from processors import OTHER, compile_for
 from test_edit import AUTO, LABELS
@@ -249,6 +250,7 @@ def jitdump():
 def small_seeds():
     yield "appdash", (DATA / "deploy.trace").read_bytes()
     yield "erlang", gzip.decompress((DATA / "calls.trace.gz").read_bytes())[:3000]
+    yield from listing_seeds()
     yield "beam_memory", beam_memory()
     yield "beam_memory", b"'Elixir.A':'-f/1-fun-0-'/2"
     yield "python_code", python_code()

@@ -4,6 +4,7 @@
 #include "common/base/units.h"
 #include "converter/export/shared/change_index.h"
 #include "converter/export/svg/label.h"
+#include "converter/wording/fitted_name.h"
 #include "converter/export/svg/parts.h"
 #include "converter/wording/amounts.h"
 #include "converter/wording/comparison_text.h"
@@ -80,7 +81,7 @@ static char *list_causes(const CallTree *tree, const Comparison *comparison)
 			g_string_append(text, " · …");
 			break;
 		}
-		g_autofree char *name = svg_fit_label(
+		g_autofree char *name = fitted_name(
 			tree->names->functions[rows[i].function].distinct, NAME_COLUMNS);
 		g_string_append_printf(text, "%s%s: %s, %s", i ? " · " : "", name,
 		                       verdict_word(rows[i].verdict),

@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "converter/export/shared/pruning.h"
 #include "converter/export/svg/label.h"
+#include "converter/wording/fitted_name.h"
 #include "converter/export/svg/parts.h"
 #include "converter/wording/amounts.h"
 
@@ -28,7 +29,7 @@ static char *fit_label(const char *label, double width)
 {
 	int columns = (int)((width - 2 * SVG_TEXT_INSET) / SVG_COLUMN_WIDTH);
 
-	return columns < MIN_COLUMNS ? NULL : svg_fit_label(label, columns);
+	return columns < MIN_COLUMNS ? NULL : fitted_name(label, columns);
 }
 
 static void append_escaped(GString *svg, const char *text)
