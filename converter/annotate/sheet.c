@@ -2,9 +2,9 @@
 
 #include "common/base/log.h"
 #include "common/base/text.h"
-#include "converter/wording/fitted_name.h"
 #include "converter/profile/values.h"
 #include "converter/wording/amounts.h"
+#include "converter/wording/fitted_name.h"
 #include "converter/wording/names.h"
 
 enum { AMOUNT_COLUMNS = 10, SHARE_COLUMNS = 6, LINE_COLUMNS = 6, NAME_COLUMNS = 48 };

@@ -5,8 +5,12 @@
 
 /* The first that recognizes an input reads it. */
 static const Importer *const formats[] = {
-	&ring_importer, &stk_importer, &perf_data_importer, &erlang_importer, &pprof_importer, &firefox_importer, &appdash_importer, &otlp_importer, &jaeger_importer, &chrome_importer, &cpuprofile_importer, &speedscope_importer, &bpftrace_json_importer, &bpftrace_importer, &memleak_importer, &bcc_importer, &dtrace_importer, &perf_script_importer,
-	&folded_importer, /* last: it asks the least */
+	&ring_importer,          &stk_importer,         &perf_data_importer,  &erlang_importer,
+	&pprof_importer,         &firefox_importer,     &appdash_importer,    &otlp_importer,
+	&jaeger_importer,        &chrome_importer,      &cpuprofile_importer, &speedscope_importer,
+	&bpftrace_json_importer, &bpftrace_importer,    &memleak_importer,    &bcc_importer,
+	&dtrace_importer,        &perf_script_importer, &folded_importer, /* last: it asks the least
+	                                                                   */
 };
 
 static const Importer *recognize(const uint8_t *start, size_t size)

@@ -36,5 +36,5 @@ typedef struct {
 	const char *allocators; /* a regular expression for its wrappers of malloc(); or NULL */
 
 	const char *source_suffixes[MAX_RUNTIME_SUFFIXES + 1];
-	bool starts_at_name;         /* a function's first line is the one that has its name */
+	bool starts_at_name; /* a function's first line is the one that has its name */
 } KnownRuntime;

@@ -12,8 +12,8 @@
 
 bool language_is_known(const char *path)
 {
-	return runtimes_running(path) ||
-	       g_regex_match_simple("\\.(" COMPILED_SUFFIXES ")\\z", path, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+	return runtimes_running(path) || g_regex_match_simple("\\.(" COMPILED_SUFFIXES ")\\z", path,
+	                                                      G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 bool language_starts_at_name(const char *path)

@@ -4,10 +4,10 @@
 #include "common/base/units.h"
 #include "converter/export/shared/change_index.h"
 #include "converter/export/svg/label.h"
-#include "converter/wording/fitted_name.h"
 #include "converter/export/svg/parts.h"
 #include "converter/wording/amounts.h"
 #include "converter/wording/comparison_text.h"
+#include "converter/wording/fitted_name.h"
 
 #define CLEAR_GROWTH 1.1
 #define LARGE_GROWTH 1.5

@@ -5,9 +5,9 @@
 #include "common/base/text.h"
 #include "converter/export/shared/pruning.h"
 #include "converter/export/svg/label.h"
-#include "converter/wording/fitted_name.h"
 #include "converter/export/svg/parts.h"
 #include "converter/wording/amounts.h"
+#include "converter/wording/fitted_name.h"
 
 enum {
 	PICTURE_BUDGET = 850000,

@@ -1,4 +1,4 @@
-// A function's name in the room that a box has, as export/svg/label.c fits it.
+// A function's name in the room that a box has, as wording/fitted_name.c fits it.
 
 const WIDE_CHARACTER = /[\u1100-\u115f\u2e80-\ud7a3\uf900-\ufaff\uff00-\uff60\u{1f300}-\u{3fffd}]/u;
 // The signs of "operator<<" and "->" are no brackets.
