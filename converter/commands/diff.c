@@ -4,6 +4,7 @@
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/units.h"
+#include "converter/commands/shared/operands.h"
 #include "converter/commands/shared/outputs.h"
 #include "converter/commands/shared/pipeline.h"
 #include "converter/diff/compare.h"
@@ -39,58 +40,6 @@ static bool parse_diff_options(const char *limit, const char *normalize, DiffOpt
 	            normalize);
 }
 
-/* What one side of the comparison is read from. */
-typedef struct {
-	char *name;
-	char **paths;
-	TimeRange range;
-} Operand;
-
-static void operand_clear(Operand *operand)
-{
-	g_free(operand->name);
-	g_strfreev(operand->paths);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Operand, operand_clear)
-
-static bool check_inputs(const Invocation *call, const char *at, GError **error)
-{
-	if (at ? !call->operands[0] : g_strv_length(call->operands) != 2)
-		return invocation_refuse(
-			call, "name two inputs, BEFORE and AFTER, or give --at and an input",
-			error);
-	if (at && g_strv_contains((const char *const *)call->operands, "-"))
-		return fail(error, ERROR_USAGE,
-		            "--at reads its input twice; save standard input to a file");
-	if (!at && g_str_equal(call->operands[0], "-") && g_str_equal(call->operands[1], "-"))
-		return fail(error, ERROR_USAGE,
-		            "standard input can be read only once; give - once");
-	return true;
-}
-
-static Operand whole_input(const char *path, TimeRange range)
-{
-	return (Operand){ g_strdup(path), g_strdupv((char *[]){ (char *)path, NULL }), range };
-}
-
-static bool choose_operands(char **paths, const char *at, TimeRange range, Operand *before,
-                            Operand *after, GError **error)
-{
-	const char *name = paths[1] ? "the input" : paths[0];
-	TimeRange parts[2];
-
-	if (!at) {
-		*before = whole_input(paths[0], range);
-		*after = whole_input(paths[1], range);
-		return true;
-	}
-	if (!time_range_split(&range, "--at", at, parts, error))
-		return false;
-	*before = (Operand){ g_strdup_printf("%s until %s", name, at), g_strdupv(paths), parts[0] };
-	*after = (Operand){ g_strdup_printf("%s from %s", name, at), g_strdupv(paths), parts[1] };
-	return true;
-}
-
 static bool plan_outputs(Outputs *outputs, char *const *inputs, const DiffOptions *options,
                          GError **error)
 {
@@ -103,21 +52,24 @@ static bool plan_outputs(Outputs *outputs, char *const *inputs, const DiffOption
 }
 
 /* Each side is judged alone, since the faults of either can pass for a change. */
-static Profile *load(const Operand *side, ProfileOptions *options, int *status, GError **error)
+static Profile *load(const Operand *side, const ProfileOptions *common, int *status, GError **error)
 {
+	ProfileOptions options = *common;
 	g_autoptr(GError) cause = NULL;
 
-	options->range = side->range;
-	Profile *profile = pipeline_load(side->paths, options, &cause);
+	options.range = side->range;
+	options.filter = side->filter;
+	Profile *profile = pipeline_load(side->paths, &options, &cause);
 
 	if (!profile) {
-		if (!strstr(cause->message, side->name))
+		if (!strstr(cause->message, side->name) &&
+		    !g_str_has_prefix(cause->message, "--by"))
 			g_prefix_error(&cause, "%s: ", side->name);
 		g_propagate_error(error, g_steal_pointer(&cause));
 		return NULL;
 	}
 	log_line("in %s:", side->name);
-	ExitStatus verdict = verdict_announce(profile, options->strict);
+	ExitStatus verdict = verdict_announce(profile, options.strict);
 	*status = MAX(*status, (int)verdict);
 	return profile;
 }
@@ -147,17 +99,17 @@ static void announce(const Profile *profile, const Difference *difference)
 
 static bool run_diff(Invocation *call, GError **error)
 {
-	g_auto(ProfileOptions) options = { .needs_timeline = true };
+	g_auto(ProfileOptions) options = { .needs_timeline = true, .is_compared = true };
 	g_auto(Outputs) outputs = { 0 };
 	g_autofree char *limit = NULL;
 	g_autofree char *normalize = NULL;
-	g_autofree char *at = NULL;
-	g_auto(Operand) old = { 0 };
-	g_auto(Operand) new = { 0 };
+	g_auto(Operands) sides = { 0 };
 	DiffOptions own = { 0 };
 	const Option rows[] = {
 		{ NULL, 0, "at", "TIME", "compare the time before with the time after",
-		  .value = &at },
+		  .value = &sides.at },
+		{ NULL, 0, "by", "KEY=BEFORE,AFTER",
+		  "compare two values of a label, such as version=1.4,1.5", .values = &sides.by },
 		{ NULL, 'n', "limit", "ROWS", "0 for all (default: 30 on a terminal, else all)",
 		  .value = &limit },
 		{ NULL, 0, "normalize", "BY", "auto (the default), none, duration, total or steady",
@@ -169,17 +121,21 @@ static bool run_diff(Invocation *call, GError **error)
 	invocation_add(call, rows, G_N_ELEMENTS(rows));
 	profile_options_add_selection(&options, call);
 	profile_options_add(&options, call);
-	if (!invocation_parse(call, error) || !check_inputs(call, at, error) ||
+	if (!invocation_parse(call, error) || !operands_check(&sides, call, error) ||
 	    !profile_options_check(&options, error) ||
-	    !choose_operands(call->operands, at, options.range, &old, &new, error) ||
+	    !operands_choose(&sides, call->operands, &options, error) ||
 	    !parse_diff_options(limit, normalize, &own, error) ||
 	    !plan_outputs(&outputs, call->operands, &own, error))
 		return false;
 	options.needs_all_labels = outputs_need_all_labels(&outputs);
 
-	g_auto(Difference) difference = { .before.name = old.name, .after.name = new.name };
-	g_autoptr(Profile) before = load(&old, &options, &call->status, error);
-	g_autoptr(Profile) after = before ? load(&new, &options, &call->status, error) : NULL;
+	g_auto(Difference) difference = {
+		.before = { sides.before.name, .is_label = sides.by != NULL },
+		.after = { sides.after.name, .is_label = sides.by != NULL }
+	};
+	g_autoptr(Profile) before = load(&sides.before, &options, &call->status, error);
+	g_autoptr(Profile) after =
+		before ? load(&sides.after, &options, &call->status, error) : NULL;
 	if (!after || !diff_compare(before, after, own.normalization, &difference, error))
 		return false;
 
@@ -197,17 +153,22 @@ const Verb diff_verb = {
 	.name = "diff",
 	.summary = "Show what got slower and faster between two profiles",
 	.synopsis = "BEFORE AFTER [-o OUT...] [--json] [options]\n"
-		    "       stacktap diff INPUT... --at TIME [-o OUT...] [--json] [options]",
+		    "       stacktap diff INPUT... --at TIME [-o OUT...] [--json] [options]\n"
+		    "       stacktap diff INPUT... --by KEY=BEFORE,AFTER [-o OUT...] [--json] "
+	            "[options]",
 	.details =
 		"Without -o it prints a table, with the causes first. BEFORE and AFTER are a\n"
 		"function's cost with its callees, and TOTAL is its change; SELF is the change\n"
 		"without them. A verdict in brackets follows from that of a caller or a callee.\n"
 		"Whole runs of a command are compared as they are, and other recordings per "
 		"second.\n"
+		"Several hosts serve as repeats: a change is marked if they agree on it, and a\n"
+		"host that is unlike the others is named.\n"
 		"\nExamples:\n"
 		"  stacktap diff old.stk new.stk\n"
 		"  stacktap diff old.stk new.stk -o diff.svg -o diff.html -o diff.pb.gz\n"
 		"  stacktap diff old.stk new.stk --normalize total    # the load differed\n"
-		"  stacktap diff app.ring --at 14:05 --last 20m\n",
+		"  stacktap diff app.ring --at 14:05 --last 20m\n"
+		"  stacktap diff traces/ --by version=1.4,1.5 --where unit=api.service\n",
 	.run = run_diff,
 };

@@ -84,6 +84,8 @@ static void set_aside(Inquiry *inquiry, Suspect cause, Pair *aside)
 		else if (evens_out)
 			own->of[BEFORE] *= rest.of[AFTER] / rest.of[BEFORE];
 	}
+	if (evens_out)
+		inquiry->evened *= rest.of[AFTER] / rest.of[BEFORE];
 	inquiry_add_up(inquiry);
 }
 
@@ -114,15 +116,17 @@ static void find_causes(Inquiry *inquiry, Pair *aside)
 	}
 }
 
-Finding *blame_find_causes(Noise *noise)
+Finding *blame_find_causes(Noise *noise, Pair *unexplained)
 {
 	const Study *study = noise->study;
 	const DiffTree *tree = study->tree;
 	g_autofree Pair *own = g_memdup2(study->own, tree->node_count * sizeof *own);
 	g_autofree Pair *aside = g_new0(Pair, tree->node_count);
-	Inquiry inquiry = { study, noise, g_new0(Finding, tree->row_count), .own = own };
+	Inquiry inquiry = { study, noise, g_new0(Finding, tree->row_count), .own = own,
+		            .evened = 1 };
 
 	find_causes(&inquiry, aside);
+	*unexplained = inquiry_rest(&inquiry, 0, PART_SELF);
 	inquiry.own = aside;
 	inquiry.least_ratio = ODD_RATIO;
 	find_causes(&inquiry, NULL);

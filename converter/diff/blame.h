@@ -3,5 +3,5 @@
 
 #include "converter/diff/inquiry.h"
 
-/* A new array, by row. */
-Finding *blame_find_causes(Noise *noise);
+/* A new array, by row. `unexplained` gets the cost of the code outside the causes. */
+Finding *blame_find_causes(Noise *noise, Pair *unexplained);

@@ -11,7 +11,16 @@ void inquiry_add_up(Inquiry *inquiry)
 	g_free(inquiry->costs);
 	inquiry->costs = diff_tree_costs(study->tree, inquiry->own);
 	inquiry->is_uniform =
+		study->is_alike ||
 		suspicion_is_uniform(study, inquiry->costs, pair_sum(inquiry->noise->weights) / 2);
+}
+
+Pair inquiry_rest(const Inquiry *inquiry, uint32_t row, Part part)
+{
+	Pair rest = rest_of(inquiry->costs, row, part);
+
+	rest.of[BEFORE] /= inquiry->evened ?: 1;
+	return rest;
 }
 
 /*
@@ -23,6 +32,9 @@ static Pair find_witnesses(const Inquiry *inquiry, uint32_t row, Part part)
 	const Study *study = inquiry->study;
 	double size = fabs(pair_rise(study->costs[row].parts[part]));
 
+	/* Hosts measure shares so well that a cause would seem to shrink all else. */
+	if (study->judges_shares && study->weights && study->scale.rule != RULE_SHARES)
+		return inquiry_rest(inquiry, row, part);
 	if (study->judges_shares)
 		return rest_of(study->costs, row, part);
 	if (fabs(pair_rise(inquiry->costs[row].parts[part])) < size / 2)

@@ -26,6 +26,7 @@ typedef struct {
 	RowCost *costs;     /* by row: likewise */
 	bool is_uniform;    /* likewise */
 	double explained;   /* the sizes of the causes so far */
+	double evened;      /* what BEFORE's part of `own` has been multiplied by */
 	double least_ratio; /* between the sides of a suspect */
 } Inquiry;
 
@@ -37,6 +38,9 @@ void inquiry_weigh(Inquiry *inquiry);
 
 /* No suspect unless it changed beyond noise, both in all and in what is yet unexplained. */
 Suspect inquiry_examine(const Inquiry *inquiry, uint32_t row, Part part);
+
+/* What is yet unexplained, less that part of the row, under the study's own scale. */
+Pair inquiry_rest(const Inquiry *inquiry, uint32_t row, Part part);
 
 /* A new array, by node: the suspect's part of what is yet unexplained. */
 Pair *inquiry_select(const Inquiry *inquiry, Suspect suspect);

@@ -257,7 +257,7 @@ void diff_add_widths(Profile *profile, Difference *difference)
 	MetricId before = difference_before_metric(difference, difference->shown);
 	const Comparison *shown = &difference->comparisons[difference->shown];
 	double scale = shown->scale.factor;
-	double whole = (double)shown->after_total + scale * (double)shown->before_total;
+	double whole = shown->after_compared + shown->before_compared;
 
 	difference->width_metric = append_metric(profile, "width:", difference->shown);
 	for (SampleId id = 1; id <= profile->samples.count; id++) {

@@ -19,6 +19,10 @@
 #define SMALLEST_CHANGE 0.005
 /* In a virtual machine, one page fault can take this long, and leaves no unrest to measure. */
 #define LONGEST_STALL_NS 50e6
+/* Hosts cannot reveal what they all share: a build's layout in memory, or the hour's load. */
+#define SHARED_SPREAD 0.005
+#define SHARED_DRIFT 0.02
+#define SMALLEST_CHANGE_OF_FLEET 0.001
 
 static bool add_variances(const Study *study, Side side, Pair *own)
 {
@@ -27,14 +31,18 @@ static bool add_variances(const Study *study, Side side, Pair *own)
 
 	for (SampleId id = 1; variances && id <= from->profile->samples.count; id++)
 		own[study_node(study, side, id)].of[side] +=
-			pow(study_factor(study, side), 2) * variances[id];
+			pow(study_factor(study, side) * study_weight(study, side, id), 2) *
+			variances[id];
 	return variances != NULL;
 }
 
 static double least_of_sampled(const Noise *noise)
 {
 	Pair whole = study_whole(noise->study);
-	double least = SMALLEST_CHANGE * fmin(whole.of[BEFORE], whole.of[AFTER]);
+	double hosts = MIN(noise->study->sides[BEFORE].facts->hosts,
+	                   noise->study->sides[AFTER].facts->hosts);
+	double least = fmax(SMALLEST_CHANGE / sqrt(fmax(hosts, 1)), SMALLEST_CHANGE_OF_FLEET) *
+	               fmin(whole.of[BEFORE], whole.of[AFTER]);
 
 	for (Side side = BEFORE; side < SIDE_COUNT; side++) {
 		const StudySide *from = &noise->study->sides[side];
@@ -84,14 +92,14 @@ static double threshold_of(const Noise *noise, Side low)
 	return noise->thresholds[MIN(noise->precedents[low], MOST_PRECEDENTS)];
 }
 
-Noise *noise_new(const Study *study, uint32_t suspect_row)
+Noise *noise_new(const Study *study, uint32_t suspect_row, const HostCosts *hosts)
 {
 	g_autofree Pair *own = g_new0(Pair, study->tree->node_count);
 	Noise *noise = g_new0(Noise, 1);
 	bool before_is_sampled = add_variances(study, BEFORE, own);
 
 	noise->study = study;
-	noise->is_exact = !add_variances(study, AFTER, own) && !before_is_sampled;
+	noise->is_exact = !add_variances(study, AFTER, own) && !before_is_sampled && !hosts;
 	if (noise->is_exact) {
 		noise->least = least_of_exact(study);
 		return noise;
@@ -103,7 +111,9 @@ Noise *noise_new(const Study *study, uint32_t suspect_row)
 			                          study_whole(study).of[side];
 	noise->least = least_of_sampled(noise);
 	noise->unrest = diff_measure_unrest(study, noise->variances);
-	noise->spread = diff_estimate_spread(study, noise->weights, suspect_row);
+	noise->spread =
+		hosts ? SHARED_SPREAD : diff_estimate_spread(study, noise->weights, suspect_row);
+	noise->scatter = hosts ? scatter_measure(study, hosts, noise->variances) : NULL;
 	find_thresholds(noise);
 	return noise;
 }
@@ -114,6 +124,7 @@ void noise_free(Noise *noise)
 		return;
 	g_free(noise->variances);
 	g_free(noise->unrest);
+	g_free(noise->scatter);
 	g_free(noise);
 }
 
@@ -154,44 +165,87 @@ double noise_of_whole(const Noise *noise)
 	return sqrt(sampling_variance(noise, study_whole(noise->study)));
 }
 
-static double product(Pair cost)
-{
-	return cost.of[BEFORE] * cost.of[AFTER];
-}
-
 static double plain_variance(const Noise *noise, Pair cost)
 {
-	return sampling_variance(noise, cost) + pow(noise->spread, 2) * product(cost);
+	return sampling_variance(noise, cost) + pow(noise->spread, 2) * pair_product(cost);
+}
+
+/* Of a cost's change, and of that of the rest. */
+typedef struct {
+	double own;
+	double rest;
+} Variances;
+
+/* What hosts add, as a share of the cost. */
+static double scatter_of(const Noise *noise, uint32_t row, Part part, Side low)
+{
+	PartScatter scatter = noise->scatter[row].parts[part];
+
+	return scatter.variance * scatter_stretch(scatter, threshold_of(noise, low));
+}
+
+/* Hosts tell how a cost varies against the rest. The smaller of the two has the larger part in it.
+ */
+static void add_scatter(const Noise *noise, uint32_t row, Part part, Pair cost, Pair rest,
+                        Variances *variances)
+{
+	double scatter = scatter_of(noise, row, part, pair_rise(cost) >= 0 ? BEFORE : AFTER);
+	double share = pair_sum(noise->study->costs[row].parts[part]) /
+	               pair_sum(study_whole(noise->study));
+
+	variances->own += scatter * (1 - share) * pow(pair_sum(cost) / 2, 2);
+	variances->rest += scatter * share * pow(pair_sum(rest) / 2, 2);
 }
 
 /* A cost that only moved with the whole has kept its share. */
-static double noise_of_share(const Noise *noise, double variance, Pair cost, Pair rest, Side low)
+static double noise_of_share(const Noise *noise, Variances variances, Pair cost, Pair rest,
+                             Side low)
 {
 	double share = pair_sum(cost) / (pair_sum(cost) + pair_sum(rest));
 	double of_whole = cost.of[!low] + rest.of[!low] - cost.of[low] - rest.of[low];
 
-	return threshold_of(noise, low) * sqrt(pow(1 - share, 2) * variance +
-	                                       pow(share, 2) * plain_variance(noise, rest)) +
+	return threshold_of(noise, low) *
+	               sqrt(pow(1 - share, 2) * variances.own + pow(share, 2) * variances.rest) +
 	       share * fmax(of_whole, 0);
+}
+
+static double drift_of(const Noise *noise, Side low)
+{
+	double least = noise->scatter
+	                       ? hypot(SHARED_DRIFT, sqrt(scatter_of(noise, 0, PART_TOTAL, low)))
+	                       : LEAST_DRIFT;
+
+	return fmax(least, noise->unrest[0].parts[PART_TOTAL].of[low]);
+}
+
+bool noise_load_differs(const Noise *noise, Pair cost)
+{
+	Side low = pair_rise(cost) >= 0 ? BEFORE : AFTER;
+
+	return !noise->scatter[0].parts[PART_TOTAL].is_local &&
+	       fabs(pair_rise(cost)) >
+	               threshold_of(noise, low) *
+	                       sqrt(sampling_variance(noise, cost) +
+	                            pow(drift_of(noise, low), 2) * pair_product(cost));
 }
 
 /*
  * All of a run may be off by its drift. As far as the rest is measured well, it tells by how much:
  * if it moved the same way, so much of the change is explained, and if not, none is.
  */
-static double noise_of_amount(const Noise *noise, double variance, Pair cost, Pair rest, Side low)
+static double noise_of_amount(const Noise *noise, Variances variances, Pair cost, Pair rest,
+                              Side low)
 {
-	double drift = fmax(LEAST_DRIFT, noise->unrest[0].parts[PART_TOTAL].of[low]);
+	double drift = drift_of(noise, low);
 	double most = threshold_of(noise, low) * drift, trust = 0, seen = 0;
 
-	if (product(rest) > 0) {
-		trust = drift * drift /
-		        (drift * drift + plain_variance(noise, rest) / product(rest));
+	if (pair_product(rest) > 0) {
+		trust = drift * drift / (drift * drift + variances.rest / pair_product(rest));
 		seen = CLAMP(trust * log(rest.of[!low] / rest.of[low]), -most, trust * most);
 	}
-	return fmax(threshold_of(noise, low) * sqrt(variance),
-	            threshold_of(noise, low) *
-	                            sqrt(variance + (1 - trust) * drift * drift * product(cost)) +
+	return fmax(threshold_of(noise, low) * sqrt(variances.own),
+	            threshold_of(noise, low) * sqrt(variances.own + (1 - trust) * drift * drift *
+	                                                                    pair_product(cost)) +
 	                    expm1(seen) * cost.of[low]);
 }
 
@@ -218,12 +272,18 @@ Change noise_weigh(const Noise *noise, uint32_t row, Part part, Pair cost, Pair 
 		return change;
 	double variance = chance_part(noise, cost, low) * heaviness(noise, row, part) *
 	                          sampling_variance(noise, cost) +
-	                  pow(noise->spread, 2) * product(cost) +
-	                  pow(noise->unrest[row].parts[part].of[low], 2) * product(cost);
-	double by_chance = noise->study->judges_shares
-	                           ? noise_of_share(noise, variance, cost, rest, low)
-	                           : noise_of_amount(noise, variance, cost, rest, low);
+	                  pow(noise->spread, 2) * pair_product(cost) +
+	                  pow(noise->unrest[row].parts[part].of[low], 2) * pair_product(cost);
+	Variances variances = { variance, plain_variance(noise, rest) };
 
+	if (noise->scatter)
+		add_scatter(noise, row, part, cost, rest, &variances);
+	double by_chance = noise->study->judges_shares
+	                           ? noise_of_share(noise, variances, cost, rest, low)
+	                           : noise_of_amount(noise, variances, cost, rest, low);
+
+	if (noise->scatter && noise->scatter[row].parts[part].is_local)
+		by_chance = fmax(by_chance, cost.of[!low]);
 	change.noise = fmax(by_chance, noise->least) + possibly_missing(noise, part, cost, low);
 	return change;
 }

@@ -58,6 +58,7 @@ static void choose_words(const Noise *noise, const Finding *findings, Comparison
 		comparison->is_uniform |= findings[row].is_everything;
 	}
 	comparison->is_uniform &= causes == 1;
+	comparison->is_uniform |= study->is_alike && causes > 1;
 	if (!study->is_time || study->scale.rule == RULE_SHARES)
 		return;
 	if (!is_doubtful(noise, findings, 1, comparison->is_uniform))

@@ -27,7 +27,7 @@ static double *of_weighted_samples(const Profile *profile, MetricId metric, Metr
 	const Timeline *timeline = profile->timeline;
 	double *variances = g_new0(double, profile->samples.count + 1);
 
-	for (guint i = 0; i < timeline->rows->len; i++)
+	for (guint i = 0; timeline && i < timeline->rows->len; i++)
 		variances[timeline_row(timeline, i).sample] += variance_of_sum(
 			timeline_value(timeline, i, metric), timeline_value(timeline, i, count));
 	for (SampleId id = 1; id <= profile->samples.count; id++)
@@ -132,5 +132,7 @@ double *diff_sampling_variances(const Profile *profile, MetricId metric)
 	if (metric != count)
 		return of_weighted_samples(profile, metric, count);
 	return of_equal_samples(profile, metric,
-	                        profile->timeline->rows->len ? 1 : guess_weight(profile, metric));
+	                        !profile->timeline || profile->timeline->rows->len
+	                                ? 1
+	                                : guess_weight(profile, metric));
 }

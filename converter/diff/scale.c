@@ -13,33 +13,77 @@
  */
 #define LESS_THAN_BUSY 0.07
 #define MORE_THAN_BUSY 0.03
+#define MOST_HOSTS 0.8
 
 #define SAME_LENGTH 0.005
 #define SHORTEST_TIMED_NS NS_PER_SECOND
 
-static unsigned count_busy_cpus(const Profile *profile, int64_t duration_ns)
+static unsigned count_busy_cpus(double cpu_ns, double duration_ns)
 {
-	MetricId cpu = profile_role_metric(profile, METRIC_CPU);
-
-	if (cpu == NO_METRIC || !duration_ns)
+	if (duration_ns <= 0)
 		return 0;
-	double used = (double)profile_total(profile, cpu) / (double)duration_ns;
+	double used = cpu_ns / duration_ns;
 	double cpus = CLAMP(round(used), 1, UINT_MAX), slack = fmin(cpus, 2);
 	bool is_whole =
 		used >= cpus - slack * LESS_THAN_BUSY && used <= cpus + slack * MORE_THAN_BUSY;
 	return is_whole ? (unsigned)cpus : 0;
 }
 
+static void set_busy_cpus(const Profile *profile, DifferenceSide *side, unsigned cpus)
+{
+	side->busy_cpus = cpus;
+	side->is_saturated =
+		cpus || profile->demands[DEMAND_FULL] > profile->demands[DEMAND_PARTIAL];
+}
+
 void scale_gather_facts(const Profile *profile, DifferenceSide *side)
 {
+	MetricId cpu = profile_role_metric(profile, METRIC_CPU);
+	int64_t cpu_ns = cpu == NO_METRIC ? 0 : profile_total(profile, cpu);
+
 	side->duration_ns = time_set_length_ns(&profile->covered);
 	side->is_whole_run = profile->extent == EXTENT_WHOLE_RUN;
 	side->is_range = profile->selection.from_ns > 1;
-	side->busy_cpus = count_busy_cpus(profile, side->duration_ns);
-	side->is_saturated =
-		side->busy_cpus || profile->demands[DEMAND_FULL] > profile->demands[DEMAND_PARTIAL];
+	set_busy_cpus(profile, side, count_busy_cpus((double)cpu_ns, (double)side->duration_ns));
+	side->host_ns = (double)side->duration_ns;
+	side->runs = profile->whole_runs;
 	side->assessment = assessment_new(profile);
 	side->faults = verdict_faults(side->assessment);
+}
+
+/* The mean of a fleet may be a whole number by chance, so nearly each of its hosts must have one.
+ */
+static unsigned count_busy_cpus_of_hosts(const Roster *roster, Side side, const Profile *profile)
+{
+	MetricId cpu = profile_role_metric(profile, METRIC_CPU);
+	g_autofree uint32_t *hosts = roster_index_labels(roster, profile);
+	g_autofree double *cpu_ns = g_new0(double, roster->hosts->len);
+	double busy_hosts = 0, cpus = 0;
+
+	for (SampleId id = 1; cpu != NO_METRIC && id <= profile->samples.count; id++)
+		if (hosts[profile_sample(profile, id).labels] != NO_HOST)
+			cpu_ns[hosts[profile_sample(profile, id).labels]] +=
+				(double)profile_value(profile, id, cpu);
+	for (guint i = 0; i < roster->hosts->len; i++) {
+		const Host *host = roster_host(roster, i);
+		unsigned own = count_busy_cpus(cpu_ns[i], host->exposures[EXPOSURE_TIME].of[side]);
+
+		busy_hosts += own && !host->is_left_out;
+		cpus += host->is_left_out ? 0 : own;
+	}
+	return busy_hosts > MOST_HOSTS * roster_exposure(roster, EXPOSURE_PRESENCE).of[side]
+	               ? (unsigned)round(cpus / busy_hosts)
+	               : 0;
+}
+
+void scale_gather_host_facts(const Roster *roster, Side side, const Profile *profile,
+                             DifferenceSide *facts)
+{
+	facts->host_ns = roster_exposure(roster, EXPOSURE_TIME).of[side];
+	facts->runs = (unsigned)roster_exposure(roster, EXPOSURE_RUNS).of[side];
+	if (facts->hosts == 1 || facts->host_ns == 0)
+		facts->duration_ns = (int64_t)facts->host_ns;
+	set_busy_cpus(profile, facts, count_busy_cpus_of_hosts(roster, side, profile));
 }
 
 static MetricRole metric_role(const Study *study)
@@ -86,22 +130,32 @@ static Scale as_they_are(const Study *study, const char *reason)
 
 static Scale per_second(const Study *study, const char *reason)
 {
-	double longer = (double)study->sides[AFTER].facts->duration_ns /
-	                (double)study->sides[BEFORE].facts->duration_ns;
+	double longer = study->sides[AFTER].facts->host_ns / study->sides[BEFORE].facts->host_ns;
 
 	return (Scale){ RULE_PER_SECOND, reason, longer * as_they_are(study, NULL).factor };
 }
 
 static Scale per_run(const Study *study)
 {
-	unsigned before = study->sides[BEFORE].profile->whole_runs;
-	unsigned after = study->sides[AFTER].profile->whole_runs;
+	unsigned before = study->sides[BEFORE].facts->runs;
+	unsigned after = study->sides[AFTER].facts->runs;
 	Scale scale = as_they_are(study, "since both are whole runs");
 
-	if (before == after)
+	if (before == after || !before || !after)
 		return scale;
 	return (Scale){ RULE_PER_RUN, "since they add up different numbers of whole runs",
 		        scale.factor * after / before };
+}
+
+/* For what does not grow with time. */
+static Scale per_host(const Study *study, const char *reason)
+{
+	Pair hosts = roster_exposure(study->roster, EXPOSURE_PRESENCE);
+	Scale scale = as_they_are(study, reason);
+
+	if (!study->roster->has_repeats)
+		return scale;
+	return (Scale){ RULE_PER_HOST, reason, scale.factor * hosts.of[AFTER] / hosts.of[BEFORE] };
 }
 
 static Scale scale_by_shares(const Study *study, const char *reason)
@@ -121,11 +175,19 @@ static bool are_at_a_limit(const DifferenceSide *before, const DifferenceSide *a
 	       (!before->busy_cpus || !after->busy_cpus || before->busy_cpus == after->busy_cpus);
 }
 
+static int64_t length_of_run(const Study *study, Side side)
+{
+	const DifferenceSide *facts = study->sides[side].facts;
+
+	return study->roster->has_repeats ? (int64_t)(facts->host_ns / MAX(facts->runs, 1))
+	                                  : facts->duration_ns;
+}
+
 /* Whole runs of one length, such as those of a benchmark that goes on for a given time. */
 static bool are_timed(const Study *study)
 {
-	int64_t before_ns = study->sides[BEFORE].facts->duration_ns;
-	int64_t after_ns = study->sides[AFTER].facts->duration_ns;
+	int64_t before_ns = length_of_run(study, BEFORE);
+	int64_t after_ns = length_of_run(study, AFTER);
 
 	return study->sides[BEFORE].facts->assessment->is_sampled &&
 	       before_ns >= SHORTEST_TIMED_NS &&
@@ -154,13 +216,13 @@ static Scale scale_by_facts(const Study *study)
 		return per_second(study,
 		                  "since each has what was allocated in its time and never freed");
 	if (metric_role(study) == METRIC_LEVEL)
-		return as_they_are(study, "since what is in use does not add up over time");
+		return per_host(study, "since what is in use does not add up over time");
 	if (!before->duration_ns && !after->duration_ns)
-		return as_they_are(study, "since neither says how long it ran");
+		return per_host(study, "since neither says how long it ran");
 	if (!before->duration_ns || !after->duration_ns)
-		return as_they_are(study, before->duration_ns
-		                                  ? "since After does not say how long it ran"
-		                                  : "since Before does not say how long it ran");
+		return per_host(study, before->duration_ns
+		                               ? "since After does not say how long it ran"
+		                               : "since Before does not say how long it ran");
 	if (are_at_a_limit(before, after) && study->is_time)
 		return scale_by_shares(study, "since both used all the CPU that they could get");
 	if (MAX(study->sides[BEFORE].profile->extent, study->sides[AFTER].profile->extent) ==
@@ -168,6 +230,22 @@ static Scale scale_by_facts(const Study *study)
 		return per_second(study, "since they are not both known to be whole runs");
 	return per_second(study,
 	                  "since they may not be whole runs (if they are, pass --normalize none)");
+}
+
+Exposure scale_choose_exposure(const Study *study, Normalization normalization)
+{
+	const DifferenceSide *before = study->sides[BEFORE].facts;
+	const DifferenceSide *after = study->sides[AFTER].facts;
+
+	if (normalization == NORMALIZE_DURATION)
+		return EXPOSURE_TIME;
+	if (before->is_whole_run && after->is_whole_run)
+		return EXPOSURE_RUNS;
+	bool grows = metric_role(study) != METRIC_LEVEL ||
+	             (is_held(study) && before->is_range && after->is_range);
+
+	return grows && before->duration_ns && after->duration_ns ? EXPOSURE_TIME
+	                                                          : EXPOSURE_PRESENCE;
 }
 
 Scale scale_choose(const Study *study, Normalization normalization)

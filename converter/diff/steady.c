@@ -24,7 +24,7 @@ static int compare_votes(const void *left, const void *right)
 
 static GArray *list_votes(const Study *study)
 {
-	g_autoptr(Noise) noise = noise_new(study, 0);
+	g_autoptr(Noise) noise = noise_new(study, 0, NULL);
 	GArray *votes = g_array_new(FALSE, FALSE, sizeof(Vote));
 
 	for (uint32_t row = 1; row < study->tree->row_count; row++) {

@@ -14,13 +14,13 @@ void study_set_scale(Study *study, Scale scale)
 
 		for (SampleId id = 1; id <= from->profile->samples.count; id++)
 			study->own[study_node(study, side, id)].of[side] +=
-				study_factor(study, side) *
+				study_factor(study, side) * study_weight(study, side, id) *
 				(double)profile_value(from->profile, id, from->metric);
 	}
 	study->costs = diff_tree_costs(study->tree, study->own);
 
 	Pair whole = study_whole(study);
-	study->judges_shares = scale.rule == RULE_SHARES ||
+	study->judges_shares = scale.rule == RULE_SHARES || study->weights ||
 	                       (study->may_do_other_work &&
 	                        fabs(pair_rise(whole)) <= LEVEL_TOTALS * whole.of[BEFORE]);
 }

@@ -3,7 +3,7 @@
 #include "converter/streams/json_writer.h"
 #include "converter/wording/names.h"
 
-enum { DIGITS = 15 };
+enum { DIGITS = 15, RATIO_DIGITS = 4 };
 
 static void put_side(JsonWriter *json, const char *key, const DifferenceSide *side, int64_t total)
 {
@@ -14,6 +14,7 @@ static void put_side(JsonWriter *json, const char *key, const DifferenceSide *si
 		json_put_int(json, "duration_ns", side->duration_ns);
 	else
 		json_put_null(json, "duration_ns");
+	json_put_int(json, "hosts", side->hosts);
 	json_put_flag(json, "whole_run", side->is_whole_run);
 	json_put_flag(json, "saturated", side->is_saturated);
 	json_open_list(json, "faults");
@@ -47,12 +48,46 @@ static void put_function(JsonWriter *json, const Profile *profile, const Names *
 	json_close_object(json);
 }
 
+static void put_odd_host(JsonWriter *json, const Names *names, const OddHost *odd)
+{
+	json_open_object(json, NULL);
+	json_put_text(json, "host", odd->name);
+	json_put_text(json, "side", odd->is_before ? "before" : "after");
+	if (odd->function)
+		json_put_text(json, "function", names->functions[odd->function].distinct);
+	else
+		json_put_null(json, "function");
+	json_put_rounded(json, "ratio", odd->ratio, RATIO_DIGITS);
+	json_close_object(json);
+}
+
+static void put_hosts(JsonWriter *json, const Names *names, const Difference *difference)
+{
+	const GArray *odd = difference->comparisons[difference->shown].odd_hosts;
+
+	if (!difference->uses_hosts) {
+		json_put_null(json, "hosts");
+		return;
+	}
+	json_open_object(json, "hosts");
+	json_put_int(json, "paired", difference->paired_hosts);
+	json_open_list(json, "left_out");
+	for (char **host = difference->left_out_hosts; *host; host++)
+		json_put_text(json, NULL, *host);
+	json_close_list(json);
+	json_open_list(json, "odd");
+	for (guint i = 0; odd && i < odd->len; i++)
+		put_odd_host(json, names, &g_array_index(odd, OddHost, i));
+	json_close_list(json);
+	json_close_object(json);
+}
+
 void diff_print_json(const Profile *profile, const Difference *difference, guint row_count)
 {
 	static const char *const rules[] = {
 		[RULE_AS_THEY_ARE] = "none",    [RULE_PER_RUN] = "runs",
 		[RULE_PER_SECOND] = "duration", [RULE_SHARES] = "total",
-		[RULE_STEADY] = "steady",
+		[RULE_STEADY] = "steady",       [RULE_PER_HOST] = "hosts",
 	};
 	const Comparison *comparison = &difference->comparisons[difference->shown];
 	const Metric *metric = profile_metric(profile, difference->shown);
@@ -68,6 +103,7 @@ void diff_print_json(const Profile *profile, const Difference *difference, guint
 	json_put_text(json, "reason", comparison->scale.reason);
 	json_put_rounded(json, "scale", comparison->scale.factor, DIGITS);
 	json_put_flag(json, "exact", comparison->is_exact);
+	put_hosts(json, names, difference);
 	json_put_int(json, "changed", comparison->marked_count);
 	json_open_list(json, "functions");
 	for (guint i = 0; i < row_count; i++)

@@ -65,6 +65,11 @@ static inline double pair_sum(Pair pair)
 	return pair.of[BEFORE] + pair.of[AFTER];
 }
 
+static inline double pair_product(Pair pair)
+{
+	return pair.of[BEFORE] * pair.of[AFTER];
+}
+
 static inline double pair_rise(Pair pair)
 {
 	return pair.of[AFTER] - pair.of[BEFORE];

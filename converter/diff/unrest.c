@@ -28,7 +28,7 @@ static void add_slice(const Study *study, Side side, int slice, Pair *own)
 
 		if ((row.end_ns - start_ns) / slice_ns == slice)
 			own[study_node(study, side, row.sample)].of[side] +=
-				study_factor(study, side) *
+				study_factor(study, side) * study_weight(study, side, row.sample) *
 				(double)timeline_value(timeline, i, from->metric);
 	}
 }
@@ -99,6 +99,8 @@ RowCost *diff_measure_unrest(const Study *study, const RowCost *variances)
 	g_autoptr(GPtrArray) slices = g_ptr_array_new_with_free_func(g_free);
 	RowCost *unrest = g_new0(RowCost, tree->row_count);
 
+	if (!study->sides[BEFORE].profile->timeline || !study->sides[AFTER].profile->timeline)
+		return unrest;
 	for (int slice = 0; slice < SLICE_COUNT; slice++) {
 		g_autofree Pair *own = g_new0(Pair, tree->node_count);
 

@@ -4,8 +4,11 @@
 
 void difference_clear(Difference *difference)
 {
-	for (MetricId id = 0; difference->comparisons && id < difference->metric_count; id++)
+	for (MetricId id = 0; difference->comparisons && id < difference->metric_count; id++) {
 		g_clear_pointer(&difference->comparisons[id].changes, g_array_unref);
+		g_clear_pointer(&difference->comparisons[id].odd_hosts, g_array_unref);
+	}
+	g_strfreev(difference->left_out_hosts);
 	g_free(difference->comparisons);
 	assessment_free(difference->before.assessment);
 	assessment_free(difference->after.assessment);

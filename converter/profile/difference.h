@@ -4,7 +4,8 @@
  * The Profile has the stacks of both. A function that both have is one Function, and threads have
  * names but no numbers, so a call tree has one node for what the two have in common. Its metrics
  * below `metric_count` hold AFTER's values. The others are for the functions below, and are not to
- * be listed. Its times and title are AFTER's, and it has no timeline.
+ * be listed. Its times and title are AFTER's, and it has no timeline. Where paired hosts were
+ * recorded for uneven times, their values are weighed, as diff/roster.h says.
  */
 #pragma once
 
@@ -39,6 +40,7 @@ typedef enum {
 	RULE_AS_THEY_ARE,
 	RULE_PER_RUN,
 	RULE_PER_SECOND,
+	RULE_PER_HOST,
 	RULE_SHARES,
 	RULE_STEADY
 } ScaleRule;
@@ -49,11 +51,22 @@ typedef struct {
 	double factor;      /* for BEFORE's values */
 } Scale;
 
+/* A host that changed unlike the others or, if hosts are not paired, that is unlike its side. */
+typedef struct {
+	const char *name;    /* not yet printable */
+	FunctionId function; /* where it differs most; 0 if only its whole does */
+	bool is_before;
+	double ratio; /* to the median host, beside its other code */
+} OddHost;
+
 /* Of one metric. */
 typedef struct {
 	Scale scale;
 	int64_t before_total; /* as measured */
 	int64_t after_total;
+	double before_compared; /* scaled, and of the hosts as they are weighed */
+	double after_compared;
+	double load_ratio; /* of all but the causes, if hosts show that it changed; else 0 */
 	bool is_exact;
 	bool is_coarse;  /* it has few samples */
 	bool has_doubt;  /* a change of time may be only one of load, and so is `more` or `less` */
@@ -62,11 +75,16 @@ typedef struct {
 	Verdict of_fall;
 	GArray *changes;    /* of FunctionChange: causes, other verdicts, then noise */
 	guint marked_count; /* how many have a verdict */
+	GArray *odd_hosts;  /* of OddHost, the oddest first; NULL unless hosts are used */
 } Comparison;
 
 typedef struct {
 	const char *name;    /* the input's; not yet printable */
 	int64_t duration_ns; /* without gaps; 0 if unknown */
+	unsigned hosts;
+	double host_ns; /* the recorded times of the hosts that are compared, added up */
+	unsigned runs;  /* their whole runs */
+	bool is_label;  /* its name is KEY=VALUE, and no path */
 	bool is_whole_run;
 	bool is_range;          /* what is in use is only that which was allocated in its time */
 	bool is_saturated;      /* it used all the CPU that it could get */
@@ -82,6 +100,9 @@ typedef struct {
 	MetricId shown;
 	MetricId width_metric;   /* in proportion to AFTER plus scaled BEFORE of `shown` */
 	Comparison *comparisons; /* by metric */
+	bool uses_hosts;         /* as repeats, to judge noise */
+	unsigned paired_hosts;   /* each is compared with itself; 0 if they are independent */
+	char **left_out_hosts;   /* which are on one side only; not yet printable */
 } Difference;
 
 /* Where BEFORE's values of a metric are. They are as recorded: multiply sums by its factor. */

@@ -96,12 +96,15 @@ static void add_extents(Profile *profile, GArray *stretches)
 		bool is_whole = run.first_sequence == 0 && run.has_command_end &&
 		                run.from_ns >= selection->from_ns && run.to_ns <= selection->to_ns;
 		profile_add_extent(profile, is_whole ? EXTENT_WHOLE_RUN : EXTENT_WINDOW);
+		if (is_whole)
+			host_times_add_whole_run(profile->host_times, run.host);
 	}
 }
 
 void fleet_end_input(Profile *profile, const char *input_name)
 {
 	add_extents(profile, profile->fleet.stretches);
+	host_times_end_input(profile->host_times, profile->whole_runs);
 	find_missing_blocks(profile, profile->fleet.stretches, input_name);
 	find_pauses(profile, profile->fleet.stretches, input_name);
 	g_array_set_size(profile->fleet.stretches, 0);

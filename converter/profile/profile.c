@@ -84,6 +84,7 @@ void profile_free(Profile *profile)
 	interner_clear(&profile->samples);
 	interner_clear(&profile->categories);
 	timeline_free(profile->timeline);
+	host_times_free(profile->host_times);
 	interner_clear(&profile->module_keys);
 	g_ptr_array_unref(profile->modules);
 	g_array_unref(profile->metrics);
@@ -214,6 +215,7 @@ bool profile_cover(Profile *profile, int64_t from_ns, int64_t to_ns)
 	profile->start_ns = profile->start_ns ? MIN(profile->start_ns, from_ns) : from_ns;
 	profile->end_ns = MAX(profile->end_ns, to_ns);
 	time_set_add(&profile->covered, from_ns, to_ns);
+	host_times_cover_input(profile->host_times, (Period){ from_ns, to_ns });
 	return true;
 }
 

@@ -14,6 +14,7 @@
 #include "common/trace/format.h"
 #include "common/trace/special_frames.h"
 #include "converter/profile/fleet_state.h"
+#include "converter/profile/host_times.h"
 #include "converter/profile/metric_traits.h"
 #include "converter/profile/quality.h"
 #include "converter/profile/recordings.h"
@@ -248,6 +249,7 @@ struct Profile {
 	BlockSet trace_blocks; /* those read so far, so that inputs may overlap */
 	GTree *heaps;          /* the traces' inventories, until all inputs are read; or NULL */
 	Timeline *timeline;    /* NULL unless something needs it */
+	HostTimes *host_times; /* likewise */
 	Onlooker onlooker;
 	GArray *turns;          /* of Turns by ThreadId; may be short */
 	GHashTable *last_names; /* by TID, the ThreadId of its latest sample of the clock */

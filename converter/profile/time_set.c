@@ -37,7 +37,12 @@ static int compare_starts(const void *left, const void *right)
 
 int64_t time_set_length_ns(const TimeSet *set)
 {
-	int64_t length_ns = 0, counted_to_ns = 0;
+	return time_set_length_within_ns(set, 0, INT64_MAX);
+}
+
+int64_t time_set_length_within_ns(const TimeSet *set, int64_t from_ns, int64_t to_ns)
+{
+	int64_t length_ns = 0, counted_to_ns = from_ns;
 
 	if (!set->stretches)
 		return 0;
@@ -45,7 +50,8 @@ int64_t time_set_length_ns(const TimeSet *set)
 	for (guint i = 0; i < set->stretches->len; i++) {
 		TimePiece next = g_array_index(set->stretches, TimePiece, i);
 
-		if (next.to_ns > counted_to_ns)
+		next.to_ns = MIN(next.to_ns, to_ns);
+		if (next.to_ns > MAX(next.from_ns, counted_to_ns))
 			length_ns += next.to_ns - MAX(next.from_ns, counted_to_ns);
 		counted_to_ns = MAX(counted_to_ns, next.to_ns);
 	}

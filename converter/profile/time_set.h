@@ -14,3 +14,4 @@ void time_set_add(TimeSet *set, int64_t from_ns, int64_t to_ns);
 
 /* The time that any stretch covers. */
 int64_t time_set_length_ns(const TimeSet *set);
+int64_t time_set_length_within_ns(const TimeSet *set, int64_t from_ns, int64_t to_ns);

@@ -7,6 +7,7 @@
 #include "converter/profile/label_quota.h"
 #include "converter/profile/rewrite.h"
 #include "converter/profile/wait_state.h"
+#include "converter/transform/compared_label.h"
 
 enum { MOST_CHOICES = 8, MOST_RUNTIME_KEYS = 256, MOST_RUNTIME_VALUES = 256 };
 
@@ -283,6 +284,9 @@ bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *prof
 
 	if (refused_threads && !any_answer(filter->thread_answers, ACCEPTED))
 		return refuse_threads(filter, profile, error);
+	if (refused_labels && filter->options->compared &&
+	    !compared_label_check(profile, filter->options->compared, error))
+		return false;
 	if (refused_labels && !any_answer(filter->label_answers, ACCEPTED))
 		return refuse_labels(filter, profile, error);
 	if (refused_threads || refused_labels)
@@ -299,7 +303,8 @@ static bool keep_accepted(Profile *profile, Sample *sample, void *filter)
 bool sample_filter_select_states(const SampleFilterOptions *options, Profile *profile,
                                  GError **error)
 {
-	SampleFilterOptions of_labels = { .labels = options->labels };
+	SampleFilterOptions of_labels = { .labels = options->labels,
+		                          .compared = options->compared };
 	g_autoptr(SampleFilter) filter = sample_filter_new(&of_labels, NULL);
 
 	if (!asks_for_state(filter))

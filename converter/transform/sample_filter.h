@@ -11,6 +11,7 @@ typedef struct {
 	char **pids; /* each may be several, with commas */
 	char **threads;
 	char **labels;
+	const char *compared; /* the one of `labels` that `diff --by` gave; or NULL */
 } SampleFilterOptions;
 
 /* It remembers its answers by id, so it serves one profile. */

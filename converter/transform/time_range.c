@@ -8,58 +8,9 @@
 
 #define NS_PER_DAY (86400 * NS_PER_SECOND)
 #define ZONE_FORMAT " %Z (%:z)"
+#define SKIPPED INT64_MIN
 
-/* Times stop at the year 2116, so that adding a duration cannot overflow. */
-#define LATEST_NS (INT64_MAX / 2)
-
-static bool parse_time_of_day(const char *text, int64_t *ns)
-{
-	struct tm clock = { 0 };
-	const char *rest = strptime(text, "%H:%M", &clock);
-
-	if (rest && *rest)
-		rest = strptime(rest, ":%S", &clock);
-	*ns = ((clock.tm_hour * 60 + clock.tm_min) * 60 + clock.tm_sec) * NS_PER_SECOND;
-	return rest && !*rest;
-}
-
-/* A time with no zone is local. */
-static bool parse_date_and_time(const char *text, int64_t *ns)
-{
-	g_autoptr(GTimeZone) local = g_time_zone_new_local();
-	g_autofree char *upper = g_ascii_strup(text, -1);
-	g_autoptr(GDateTime) time = g_date_time_new_from_iso8601(upper, local);
-
-	if (time)
-		*ns = CLAMP(g_date_time_to_unix(time), 0, LATEST_NS / NS_PER_SECOND) *
-		              NS_PER_SECOND +
-		      g_date_time_get_microsecond(time) * NS_PER_US;
-	return time != NULL;
-}
-
-static bool parse_bound(const char *option, const char *text, TimeBound *bound, GError **error)
-{
-	*bound = (TimeBound){ TIME_OPEN, 0 };
-	if (!text)
-		return true;
-	if (text[0] == '+') {
-		bound->kind = TIME_AFTER_START;
-		/* Zero is no duration, but it is a place. */
-		return g_regex_match_simple("^\\+0+(ms|s|m|h)?$", text, 0, 0) ||
-		       parse_duration(option, text + 1, &bound->ns, error);
-	}
-	if (parse_time_of_day(text, &bound->ns))
-		bound->kind = TIME_OF_DAY;
-	else if (parse_date_and_time(text, &bound->ns))
-		bound->kind = TIME_ABSOLUTE;
-	else
-		return fail(
-			error, ERROR_USAGE,
-			"%s: '%s' is not a time; write one such as 2025-03-01T14:05:00Z, 14:05, "
-			"14:05:30 or +10s",
-			option, text);
-	return true;
-}
+enum { DAYS_TO_A_LEAP_DAY = 4 * 366 };
 
 bool time_range_parse(const TimeRangeOptions *options, TimeRange *range, GError **error)
 {
@@ -71,8 +22,8 @@ bool time_range_parse(const TimeRangeOptions *options, TimeRange *range, GError 
 		*range = (TimeRange){ .from.kind = TIME_BEFORE_END, .to.kind = TIME_BEFORE_END };
 		return parse_duration("--last", options->last, &range->from.ns, error);
 	}
-	return parse_bound("--from", options->from, &range->from, error) &&
-	       parse_bound("--to", options->to, &range->to, error);
+	return time_text_parse("--from", options->from, &range->from, error) &&
+	       time_text_parse("--to", options->to, &range->to, error);
 }
 
 bool time_range_split(const TimeRange *range, const char *option, const char *time,
@@ -80,8 +31,8 @@ bool time_range_split(const TimeRange *range, const char *option, const char *ti
 {
 	parts[0] = parts[1] = *range;
 	if (range->from.kind == TIME_OPEN)
-		parts[0].from = (TimeBound){ TIME_AFTER_START, 0 };
-	if (!parse_bound(option, time, &parts[0].to, error))
+		parts[0].from = (TimeBound){ .kind = TIME_AFTER_START };
+	if (!time_text_parse(option, time, &parts[0].to, error))
 		return false;
 	parts[1].from = parts[0].to;
 	parts[0].cut_by = parts[1].cut_by = option;
@@ -98,35 +49,45 @@ bool time_range_is_relative(const TimeRange *range)
 	return range->from.kind > TIME_ABSOLUTE || range->to.kind > TIME_ABSOLUTE;
 }
 
-/* When the local clock shows this time of day: last within the span, or else nearest to it. */
-static int64_t find_time_of_day(int64_t of_day_ns, TimeSpan span)
+static bool is_on_its_date(TimeBound bound, time_t shown)
 {
-	time_t end = span.to_ns / NS_PER_SECOND;
-	int seconds = (int)(of_day_ns / NS_PER_SECOND);
+	struct tm date;
+
+	return !bound.month || (gmtime_r(&shown, &date) && date.tm_mon + 1 == bound.month &&
+	                        date.tm_mday == bound.day);
+}
+
+/*
+ * When the clock shows this time of day: last within the span, or else nearest to it. It is
+ * SKIPPED if summer time, which jumps over it, begins in the span, and no other day there has it.
+ */
+static int64_t find_time_of_day(TimeBound bound, TimeSpan span)
+{
+	int64_t last_day = span.to_ns / NS_PER_DAY, reach = bound.month ? DAYS_TO_A_LEAP_DAY : 3;
 	int64_t best = 0, best_distance = INT64_MAX;
+	bool is_skipped = false;
 
-	for (int day = -2; day <= 1; day++) {
-		/* When summer time ends, an hour comes twice; when it begins, one never comes. */
-		for (int summer = 0; summer <= 1; summer++) {
-			struct tm clock;
+	for (int64_t day = last_day - reach; day <= last_day + reach; day++) {
+		int64_t shown = day * (NS_PER_DAY / NS_PER_SECOND) + bound.ns / NS_PER_SECOND;
+		int64_t instants[2];
 
-			localtime_r(&end, &clock);
-			clock.tm_mday += day;
-			clock.tm_hour = seconds / 3600;
-			clock.tm_min = seconds / 60 % 60;
-			clock.tm_sec = seconds % 60;
-			clock.tm_isdst = summer;
-			int64_t ns = mktime(&clock) * NS_PER_SECOND;
+		if (!is_on_its_date(bound, shown))
+			continue;
+		int count = zone_find_instants(bound.zone, shown, instants);
+
+		is_skipped |= !count && instants[0] * NS_PER_SECOND >= span.from_ns &&
+		              instants[1] * NS_PER_SECOND <= span.to_ns;
+		for (int i = 0; i < count; i++) {
+			int64_t ns = instants[i] * NS_PER_SECOND + bound.ns % NS_PER_SECOND;
 			int64_t distance = MAX(0, MAX(span.from_ns - ns, ns - span.to_ns));
-			if (clock.tm_isdst == summer &&
-			    (distance < best_distance ||
-			     (distance == best_distance && ns > best))) {
+
+			if (distance <= best_distance) {
 				best = ns;
 				best_distance = distance;
 			}
 		}
 	}
-	return best;
+	return is_skipped && best_distance ? SKIPPED : best;
 }
 
 static int64_t resolve_bound(TimeBound bound, TimeSpan recorded, int64_t if_open)
@@ -140,7 +101,7 @@ static int64_t resolve_bound(TimeBound bound, TimeSpan recorded, int64_t if_open
 		/* The end itself is inside. A file that grows meanwhile adds nothing. */
 		return bound.ns ? recorded.to_ns - bound.ns : recorded.to_ns + 1;
 	case TIME_OF_DAY:
-		return find_time_of_day(bound.ns, recorded);
+		return find_time_of_day(bound, recorded);
 	default:
 		return if_open;
 	}
@@ -158,9 +119,15 @@ bool time_range_resolve(const TimeRange *range, TimeSpan recorded, TimeSpan *sel
 	int64_t from = resolve_bound(range->from, recorded, 0);
 	int64_t to = resolve_bound(range->to, recorded, INT64_MAX);
 
+	if (from == SKIPPED || to == SKIPPED)
+		return fail(
+			error, ERROR_USAGE,
+			"the clocks jump over that time of day during the input, as summer time "
+			"begins; add its zone, such as +01:00");
 	/* In days of recording that end at 14:05, "14:00 to 14:10" does not end yesterday. */
-	if (range->to.kind == TIME_OF_DAY && from - to > NS_PER_DAY / 2 && to >= recorded.from_ns)
-		to = find_time_of_day(range->to.ns, (TimeSpan){ from, from });
+	if (range->to.kind == TIME_OF_DAY && !range->to.month && from - to > NS_PER_DAY / 2 &&
+	    to >= recorded.from_ns)
+		to = find_time_of_day(range->to, (TimeSpan){ from, from });
 	if (range->cut_by && from >= to)
 		return fail(error, ERROR_USAGE, "%s must lie inside the time that is selected",
 		            range->cut_by);

@@ -1,9 +1,7 @@
 /* --from, --to and --last, and times as users read them: in this machine's zone. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "converter/transform/time_text.h"
 
 /* Each is NULL if it was not given. */
 typedef struct {
@@ -11,19 +9,6 @@ typedef struct {
 	char *to;
 	char *last;
 } TimeRangeOptions;
-
-typedef enum {
-	TIME_OPEN,
-	TIME_ABSOLUTE,
-	TIME_AFTER_START,
-	TIME_BEFORE_END,
-	TIME_OF_DAY,
-} TimeKind;
-
-typedef struct {
-	TimeKind kind;
-	int64_t ns; /* since 1970, the start, or midnight; or before the end */
-} TimeBound;
 
 typedef struct {
 	TimeBound from;

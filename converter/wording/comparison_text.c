@@ -3,15 +3,16 @@
 #include <math.h>
 
 #include "converter/wording/amounts.h"
+#include "converter/wording/host_text.h"
 
 char *comparison_side_name(const Difference *difference, const DifferenceSide *side)
 {
 	g_autofree char *old = g_path_get_basename(difference->before.name);
 	g_autofree char *new = g_path_get_basename(difference->after.name);
 
-	return g_strdup(g_str_equal(old, new)         ? side->name
-	                : side == &difference->before ? old
-	                                              : new);
+	return g_strdup(side->is_label || g_str_equal(old, new) ? side->name
+	                : side == &difference->before           ? old
+	                                                        : new);
 }
 
 static char *describe_side(const Profile *profile, const Difference *difference, MetricId metric,
@@ -23,24 +24,30 @@ static char *describe_side(const Profile *profile, const Difference *difference,
 	g_autofree char *amount = describe_total(
 		profile, metric, is_before ? comparison->before_total : comparison->after_total);
 
-	return g_strdup_printf("%s: %s has %s%s%s", is_before ? "Before" : "After", name, amount,
-	                       side->duration_ns ? " in " : "",
-	                       side->duration_ns ? format_duration(side->duration_ns).text : "");
+	return g_strdup_printf(
+		"%s: %s has %s%s%s%s%s", is_before ? "Before" : "After", name, amount,
+		side->duration_ns ? " in " : "",
+		side->duration_ns ? format_duration(side->duration_ns).text : "",
+		difference->uses_hosts ? " on " : "",
+		difference->uses_hosts ? format_counted(side->hosts, "host", "hosts").text : "");
 }
 
-static char *describe_rule(const Comparison *comparison)
+static char *describe_rule(const Comparison *comparison, bool uses_hosts)
 {
 	static const char *const openings[] = {
 		[RULE_AS_THEY_ARE] = "Compared as they are",
 		[RULE_PER_RUN] = "Compared per run",
 		[RULE_PER_SECOND] = "Compared per second",
+		[RULE_PER_HOST] = "Compared per host",
 		[RULE_SHARES] = "Only shares are compared",
 		[RULE_STEADY] = "Compared so that most functions cost the same",
 	};
 	Scale scale = comparison->scale;
 	GString *text = g_string_new(NULL);
 
-	g_string_printf(text, "%s, %s.", openings[scale.rule], scale.reason);
+	g_string_printf(text, "%s%s, %s.", openings[scale.rule],
+	                uses_hosts && scale.rule == RULE_PER_SECOND ? " and host" : "",
+	                scale.reason);
 	if (fabs(scale.factor - 1) >= 0.0005)
 		g_string_append_printf(text, " Before is scaled by %.4g.", scale.factor);
 	if (scale.rule == RULE_SHARES)
@@ -48,8 +55,7 @@ static char *describe_rule(const Comparison *comparison)
 	else
 		g_string_append_printf(
 			text, " In all: %s.",
-			format_growth(scale.factor * (double)comparison->before_total,
-		                      (double)comparison->after_total)
+			format_growth(comparison->before_compared, comparison->after_compared)
 				.text);
 	return g_string_free(text, FALSE);
 }
@@ -96,10 +102,21 @@ char **comparison_describe(const Profile *profile, const Difference *difference,
 
 	g_ptr_array_add(lines, describe_side(profile, difference, metric, true));
 	g_ptr_array_add(lines, describe_side(profile, difference, metric, false));
-	g_ptr_array_add(lines, describe_rule(comparison));
+	g_ptr_array_add(lines, describe_rule(comparison, difference->uses_hosts));
+	if (difference->uses_hosts)
+		g_ptr_array_add(lines, host_text_describe_use(difference));
 	add_faults(lines, "Before", &difference->before);
 	add_faults(lines, "After", &difference->after);
 	g_ptr_array_add(lines, describe_outcome(comparison));
+	if (comparison->load_ratio > 0)
+		g_ptr_array_add(
+			lines,
+			g_strdup_printf(
+				"The other code changed alike, by %s, which is taken for load.",
+				format_growth(1, comparison->load_ratio).text));
+	if (comparison->odd_hosts && comparison->odd_hosts->len)
+		g_ptr_array_add(lines,
+		                host_text_describe_odd(profile, difference, comparison->odd_hosts));
 	if (comparison->has_doubt)
 		g_ptr_array_add(lines,
 		                g_strdup("What is called more or less may come from the load, not "

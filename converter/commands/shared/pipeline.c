@@ -15,6 +15,7 @@
 #include "converter/symbols/places.h"
 #include "converter/transform/allocator_frames.h"
 #include "converter/transform/drop_frames.h"
+#include "converter/transform/host_watch.h"
 #include "converter/transform/interpreter_frames.h"
 #include "converter/transform/stall_search.h"
 #include "converter/transform/transforms.h"
@@ -112,7 +113,8 @@ static bool accept_nothing(const Profile *profile, Sample sample, void *filter)
 static bool find_recorded_span(Pipeline *pipeline, GError **error)
 {
 	g_autoptr(Profile) outline = profile_new();
-	g_autoptr(SampleFilter) filter = sample_filter_new(&pipeline->options->filter, NULL);
+	g_autoptr(SampleFilter) filter = sample_filter_new(
+		pipeline->options->both_sides ?: &pipeline->options->filter, NULL);
 
 	for (guint i = 0; i < pipeline->inputs->len; i++)
 		if (!input_is_folder(pipeline->inputs->pdata[i]) &&
@@ -157,11 +159,24 @@ static bool needs_wakers(const ProfileOptions *options)
 	return options->needs_timeline;
 }
 
+static bool edits_need_timeline(const ProfileOptions *options)
+{
+	for (size_t i = 0; i < transform_count; i++)
+		if (transforms[i]->needs_timeline && is_requested(&options->transforms[i]))
+			return true;
+	return false;
+}
+
 static bool import_with_stalls(const Pipeline *pipeline, Profile *profile, GError **error)
 {
 	const ProfileOptions *options = pipeline->options;
-	g_autoptr(StallSearch) search =
-		options->needs_timeline ? stall_search_new(profile, options->least_stall_ns) : NULL;
+	g_autoptr(StallSearch) search = options->needs_timeline && !options->is_compared
+	                                        ? stall_search_new(profile, options->least_stall_ns)
+	                                        : NULL;
+	G_GNUC_UNUSED g_autoptr(HostWatch) watch =
+		options->is_compared ? host_watch_new(profile, options->filter.compared,
+	                                              edits_need_timeline(options))
+				     : NULL;
 
 	if (!import_all(pipeline, profile, error))
 		return false;
@@ -272,14 +287,6 @@ static void warn_of_unused_grouping(const Profile *profile, Grouping grouping)
 	            grouping.label);
 }
 
-static bool needs_timeline(const ProfileOptions *options)
-{
-	for (size_t i = 0; i < transform_count; i++)
-		if (transforms[i]->needs_timeline && is_requested(&options->transforms[i]))
-			return true;
-	return options->needs_timeline;
-}
-
 Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError **error)
 {
 	g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)input_free);
@@ -298,7 +305,7 @@ Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError
 		own = places_make(symbols->sysroot, symbols->debug_dirs, symbols->debuginfod_url);
 	progress_init(&progress);
 	progress.enabled &= !options->is_repeated;
-	if (needs_timeline(options))
+	if (options->needs_timeline || edits_need_timeline(options))
 		profile_keep_timeline(profile);
 	if (!add_inputs(&pipeline, paths, error) || !import_selection(&pipeline, profile, error) ||
 	    !metric_choice_settle(&metrics, profile, options->metric, error) ||

@@ -29,7 +29,8 @@ void profile_options_clear(ProfileOptions *options)
 void profile_options_add_selection(ProfileOptions *options, Invocation *call)
 {
 	const Option rows[] = {
-		{ "Select", 0, "from", "TIME", "RFC 3339, local HH:MM[:SS], or +10s from the start",
+		{ "Select", 0, "from", "TIME",
+		  "'2025-03-01 14:05', 14:05:30, +10s, -5m or a Unix time",
 		  .value = &options->times.from },
 		{ "Select", 0, "to", "TIME", "up to this time, written likewise",
 		  .value = &options->times.to },

@@ -26,7 +26,7 @@ Reading *reading_new(const History *history, int64_t last_ns, const ProfileOptio
 	reading->lost = excerpt.lost;
 	own.open_input = &excerpt.fd;
 	own.is_repeated = true;
-	own.range = (TimeRange){ .from = { TIME_ABSOLUTE, excerpt.from_ns } };
+	own.range = (TimeRange){ .from = { TIME_ABSOLUTE, .ns = excerpt.from_ns } };
 	reading->profile =
 		pipeline_load((char *[]){ "the recording", NULL }, &own, &reading->absence);
 	fd_clear(&excerpt.fd);

@@ -73,6 +73,9 @@ static void cover(void *context, int64_t from_ns, int64_t to_ns)
 	add_to_stretch(import, from_ns, to_ns);
 	resident_extend_run(&import->profile->resident, import->block.run_id, to_ns);
 	last_stretch(import)->has_command_end |= import->has_command_end;
+	host_times_cover_host(import->profile->host_times, import->owners.host,
+	                      (Period){ MAX(from_ns, import->profile->selection.from_ns),
+	                                MIN(to_ns, import->profile->selection.to_ns) });
 	if (profile_cover(import->profile, from_ns, to_ns))
 		stk_describe_segment(import);
 }

@@ -1,0 +1,180 @@
+#include "converter/diff/roster.h"
+
+#include <math.h>
+
+#include "converter/profile/fleet.h"
+
+/* So many pairs are enough, however many hosts the larger side has besides. */
+enum { AMPLE_PAIRS = 8 };
+/* Pairs must keep this share of what the samples tell. Hosts that only linger a moment do not. */
+#define LEAST_OVERLAP 0.25
+/* Hosts whose times agree so well are taken as measured. */
+#define SAME_WEIGHT 0.02
+
+static const HostTime *find_time(const Profile *profile, const char *name)
+{
+	void *id = g_hash_table_lookup(profile->string_ids, name);
+	const HostTime *time =
+		id || !*name ? g_hash_table_lookup(profile->host_times->hosts, id) : NULL;
+
+	return time && time->sightings ? time : NULL;
+}
+
+static void add_names(GHashTable *names, const Profile *profile)
+{
+	GHashTableIter hosts;
+	void *time;
+
+	g_hash_table_iter_init(&hosts, profile->host_times->hosts);
+	while (g_hash_table_iter_next(&hosts, NULL, &time))
+		if (((HostTime *)time)->sightings)
+			g_hash_table_add(names,
+			                 (char *)profile_string(profile, ((HostTime *)time)->host));
+}
+
+static Host make_host(const char *name, const Profile *before, const Profile *after)
+{
+	const HostTime *times[] = { find_time(before, name), find_time(after, name) };
+	Host host = { .name = name };
+
+	for (Side side = BEFORE; side < SIDE_COUNT; side++) {
+		if (!times[side])
+			continue;
+		host.exposures[EXPOSURE_TIME].of[side] =
+			(double)host_time_length_ns(times[side], times[!side]);
+		host.exposures[EXPOSURE_RUNS].of[side] = times[side]->whole_runs;
+		host.exposures[EXPOSURE_PRESENCE].of[side] = 1;
+	}
+	return host;
+}
+
+/* How much a comparison of two such exposures tells: Mantel and Haenszel's weight. */
+static double overlap_of(Pair exposure)
+{
+	return pair_sum(exposure) > 0 ? pair_product(exposure) / pair_sum(exposure) : 0;
+}
+
+static double add_up_overlaps(const Roster *roster, Exposure exposure)
+{
+	double sum = 0;
+
+	for (guint i = 0; i < roster->hosts->len; i++)
+		sum += overlap_of(roster_host(roster, i)->exposures[exposure]);
+	return sum;
+}
+
+static bool is_on_both_sides(const Host *host)
+{
+	return pair_product(host->exposures[EXPOSURE_PRESENCE]) > 0;
+}
+
+static bool has_enough_pairs(const Roster *roster)
+{
+	Pair counts = roster_exposure(roster, EXPOSURE_PRESENCE);
+	double pairs = pair_sum(counts) - roster->hosts->len;
+	double rivals = (pairs >= AMPLE_PAIRS ? fmin : fmax)(counts.of[BEFORE], counts.of[AFTER]);
+
+	return pairs >= 2 && 2 * pairs >= rivals &&
+	       add_up_overlaps(roster, EXPOSURE_TIME) >=
+	               LEAST_OVERLAP * overlap_of(roster_exposure(roster, EXPOSURE_TIME));
+}
+
+Roster *roster_new(const Profile *before, const Profile *after)
+{
+	Roster *roster = g_new0(Roster, 1);
+
+	roster->hosts = g_array_new(FALSE, FALSE, sizeof(Host));
+	roster->indices = g_hash_table_new(g_str_hash, g_str_equal);
+	add_names(roster->indices, before);
+	add_names(roster->indices, after);
+	g_autoptr(GList) names =
+		g_list_sort(g_hash_table_get_keys(roster->indices), (GCompareFunc)g_strcmp0);
+	for (const GList *name = names; name; name = name->next) {
+		Host host = make_host(name->data, before, after);
+
+		g_array_append_val(roster->hosts, host);
+		g_hash_table_insert(roster->indices, name->data,
+		                    GUINT_TO_POINTER(roster->hosts->len));
+	}
+	Pair counts = roster_exposure(roster, EXPOSURE_PRESENCE);
+
+	roster->has_repeats = pair_product(counts) > 1;
+	roster->is_paired = has_enough_pairs(roster);
+	for (guint i = 0; roster->is_paired && i < roster->hosts->len; i++)
+		g_array_index(roster->hosts, Host, i).is_left_out =
+			!is_on_both_sides(roster_host(roster, i));
+	return roster;
+}
+
+void roster_free(Roster *roster)
+{
+	if (!roster)
+		return;
+	g_array_unref(roster->hosts);
+	g_hash_table_unref(roster->indices);
+	g_free(roster);
+}
+
+Pair roster_exposure(const Roster *roster, Exposure exposure)
+{
+	Pair sum = { 0 };
+
+	for (guint i = 0; i < roster->hosts->len; i++)
+		if (!roster_host(roster, i)->is_left_out)
+			pair_add(&sum, roster_host(roster, i)->exposures[exposure]);
+	return sum;
+}
+
+uint32_t *roster_index_labels(const Roster *roster, const Profile *profile)
+{
+	uint32_t *indices = g_new(uint32_t, profile->label_sets.count + 1);
+
+	for (LabelSetId set = 0; set <= profile->label_sets.count; set++) {
+		const char *name =
+			profile_string(profile, profile_label_value(profile, set, HOST_LABEL));
+
+		indices[set] = GPOINTER_TO_UINT(g_hash_table_lookup(roster->indices, name)) - 1;
+	}
+	return indices;
+}
+
+Pair *roster_weigh(const Roster *roster, Exposure exposure)
+{
+	Pair all = roster_exposure(roster, exposure), *weights = g_new0(Pair, roster->hosts->len);
+	double overlap = add_up_overlaps(roster, exposure);
+	bool is_uneven = false;
+
+	for (guint i = 0; roster->is_paired && i < roster->hosts->len; i++) {
+		Pair own = roster_host(roster, i)->exposures[exposure];
+
+		for (Side side = BEFORE; side < SIDE_COUNT && overlap_of(own) > 0; side++) {
+			weights[i].of[side] =
+				overlap_of(own) / overlap * all.of[side] / own.of[side];
+			is_uneven |= fabs(weights[i].of[side] - 1) > SAME_WEIGHT;
+		}
+	}
+	for (guint i = 0; !is_uneven && i < roster->hosts->len; i++)
+		for (Side side = BEFORE; side < SIDE_COUNT; side++)
+			weights[i].of[side] = host_is_compared(roster_host(roster, i), side);
+	return weights;
+}
+
+void roster_describe(const Roster *roster, Difference *difference)
+{
+	DifferenceSide *sides[] = { &difference->before, &difference->after };
+	g_autoptr(GStrvBuilder) left_out = g_strv_builder_new();
+
+	for (guint i = 0; i < roster->hosts->len; i++) {
+		const Host *host = roster_host(roster, i);
+
+		if (host->is_left_out)
+			g_strv_builder_add(left_out, host->name);
+		for (Side side = BEFORE; side < SIDE_COUNT; side++)
+			sides[side]->hosts += host->exposures[EXPOSURE_PRESENCE].of[side] > 0;
+	}
+	difference->left_out_hosts = g_strv_builder_end(left_out);
+	difference->uses_hosts = roster->has_repeats;
+	if (roster->is_paired)
+		difference->paired_hosts =
+			roster->hosts->len - g_strv_length(difference->left_out_hosts);
+}
