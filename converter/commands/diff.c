@@ -155,7 +155,7 @@ const Verb diff_verb = {
 	.synopsis = "BEFORE AFTER [-o OUT...] [--json] [options]\n"
 		    "       stacktap diff INPUT... --at TIME [-o OUT...] [--json] [options]\n"
 		    "       stacktap diff INPUT... --by KEY=BEFORE,AFTER [-o OUT...] [--json] "
-	            "[options]",
+		    "[options]",
 	.details =
 		"Without -o it prints a table, with the causes first. BEFORE and AFTER are a\n"
 		"function's cost with its callees, and TOTAL is its change; SELF is the change\n"

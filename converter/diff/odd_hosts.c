@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum { LEAST_HOSTS = 4, LEAST_PEERS = 3 };
-#define ODD_DEVIATIONS 5.5
+#define ODD_DEVIATIONS 4.5
 #define LEAST_DEVIATION 0.05
 #define DEVIATIONS_PER_MEDIAN 1.4826
 #define LEAST_SHARE 0.02 /* of the host's whole */
@@ -132,7 +132,7 @@ static double usual_distance(Search *search)
 		return INFINITY;
 	}
 	return fmax(DEVIATIONS_PER_MEDIAN * take_median(search->values), LEAST_DEVIATION) *
-	       (1 + 12.0 / count);
+	       (1 + 5.0 / count);
 }
 
 static void judge(Search *search, const Reading *reading, FunctionId function, double usual)

@@ -2,7 +2,7 @@
  * A host is one observation. Its residual is how far it pulls a function's share of the side, so
  * its load and its recorded time cancel out; in a pair, so does what is peculiar to it. A change on
  * one host is then about one standard error, whatever its size. Few hosts measure a variance badly,
- * so each is drawn towards that of the typical function, which counts as a few more hosts.
+ * so a small one is drawn towards that of the typical function, which counts as a few more hosts.
  */
 #include "converter/diff/scatter.h"
 
@@ -237,8 +237,8 @@ Scatter *scatter_measure(const Study *study, const HostCosts *costs, const RowCo
 		double own = fmax(all[i].measured - all[i].sampling, 0) / leeway;
 
 		scatter->freedom = PRIOR_FREEDOM + all[i].freedom;
-		scatter->variance =
-			(PRIOR_FREEDOM * prior + all[i].freedom * own) / scatter->freedom;
+		scatter->variance = fmax(
+			(PRIOR_FREEDOM * prior + all[i].freedom * own) / scatter->freedom, own);
 	}
 	return scatters;
 }

@@ -134,6 +134,7 @@ def test_json(inputs, tmp_path):
 
     (row,) = found.pop("functions")
     facts = {"duration_ns": 200 * stk.SECOND, "whole_run": True, "saturated": False, "faults": []}
+    facts["hosts"] = 1
     assert found == {
         "metric": "samples",
         "unit": "count",
@@ -143,6 +144,7 @@ def test_json(inputs, tmp_path):
         "reason": "since both are whole runs",
         "scale": 1,
         "exact": False,
+        "hosts": None,
         "changed": 3,
     }
     assert 0 < row["total"].pop("noise") == row["self"].pop("noise") < 6000
