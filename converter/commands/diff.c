@@ -62,8 +62,8 @@ static Profile *load(const Operand *side, const ProfileOptions *common, int *sta
 	Profile *profile = pipeline_load(side->paths, &options, &cause);
 
 	if (!profile) {
-		if (!strstr(cause->message, side->name) &&
-		    !g_str_has_prefix(cause->message, "--by"))
+		if (side->filter.compared ? !g_str_has_prefix(cause->message, "--by")
+		                          : !strstr(cause->message, side->name))
 			g_prefix_error(&cause, "%s: ", side->name);
 		g_propagate_error(error, g_steal_pointer(&cause));
 		return NULL;

@@ -170,3 +170,24 @@ void host_costs_free(HostCosts *costs)
 	g_free(costs->rows);
 	g_free(costs);
 }
+
+bool *host_costs_find_peers(const HostCosts *costs, const Roster *roster, uint32_t row)
+{
+	guint count = roster->hosts->len;
+	g_autofree bool *kinds = g_new0(bool, count);
+	bool *peers = g_new(bool, count), has_peer[SIDE_COUNT] = { false };
+
+	for (guint i = 0; i < count; i++)
+		for (Side side = BEFORE; side < SIDE_COUNT; side++)
+			kinds[roster_host(roster, i)->kind] |=
+				costs->rows[row][i].of[PART_TOTAL][side] > 0;
+	for (guint i = 0; i < count; i++) {
+		peers[i] = kinds[roster_host(roster, i)->kind];
+		for (Side side = BEFORE; side < SIDE_COUNT; side++)
+			has_peer[side] |=
+				peers[i] && host_is_compared(roster_host(roster, i), side);
+	}
+	if (!row || !has_peer[BEFORE] || !has_peer[AFTER])
+		memset(peers, true, count);
+	return peers;
+}

@@ -17,3 +17,9 @@ typedef struct {
 HostCosts *host_costs_new(const Study *study);
 void host_costs_free(HostCosts *costs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostCosts, host_costs_free)
+
+/*
+ * A new array, by host: whether it is of a kind that has the row, which must be kept. A database
+ * is no repeat of a web server. If a side has no such host, all are peers.
+ */
+bool *host_costs_find_peers(const HostCosts *costs, const Roster *roster, uint32_t row);

@@ -8,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_HOSTS = 4, LEAST_PEERS = 3 };
+enum { LEAST_PEERS = 3 };
 #define ODD_DEVIATIONS 4.5
 #define LEAST_DEVIATION 0.05
 #define DEVIATIONS_PER_MEDIAN 1.4826
@@ -49,16 +49,16 @@ static int compare_doubles(const void *left, const void *right)
 	return (*a > *b) - (*a < *b);
 }
 
-/* Empties them. */
+/* Empties them. Of two in the middle it is the one nearer to 0. */
 static double take_median(GArray *values)
 {
 	double *all = (double *)values->data;
 
 	qsort(all, values->len, sizeof *all, compare_doubles);
-	double median = (all[values->len / 2] + all[(values->len - 1) / 2]) / 2;
+	double low = all[(values->len - 1) / 2], high = all[values->len / 2];
 
 	g_array_set_size(values, 0);
-	return median;
+	return fabs(low) < fabs(high) ? low : high;
 }
 
 static Reading read_side(const Search *search, uint32_t row, Part part, uint32_t host, Side side)
@@ -78,11 +78,12 @@ static Reading read_side(const Search *search, uint32_t row, Part part, uint32_t
 static void list_readings(Search *search, uint32_t row, Part part)
 {
 	const Roster *roster = search->study->roster;
+	g_autofree bool *peers = host_costs_find_peers(search->costs, roster, row);
 
 	g_array_set_size(search->readings, 0);
 	for (uint32_t host = 0; host < roster->hosts->len; host++) {
 		for (Side side = roster->is_paired ? AFTER : BEFORE; side < SIDE_COUNT; side++) {
-			if (!host_is_compared(roster_host(roster, host), side))
+			if (!peers[host] || !host_is_compared(roster_host(roster, host), side))
 				continue;
 			Reading reading = read_side(search, row, part, host, side);
 
@@ -107,7 +108,9 @@ static void centre(Search *search, Side side, Measure measure)
 	for (guint i = 0; i < search->readings->len; i++)
 		if (readings[i].side == side)
 			g_array_append_val(search->values, readings[i].measures[measure]);
-	double median = search->values->len >= LEAST_PEERS ? take_median(search->values) : NAN;
+	/* Of two hosts that changed unlike each other, the one that changed more is odd. */
+	guint least = search->study->roster->is_paired ? 2 : LEAST_PEERS;
+	double median = search->values->len >= least ? take_median(search->values) : NAN;
 
 	g_array_set_size(search->values, 0);
 	for (guint i = 0; i < search->readings->len; i++)
@@ -115,7 +118,7 @@ static void centre(Search *search, Side side, Measure measure)
 			readings[i].measures[measure] -= median;
 }
 
-/* Few hosts may agree by chance, so it is widened for them. Infinite if they are too few. */
+/* Few hosts may agree by chance, so it is widened for them. Infinite if there are none. */
 static double usual_distance(Search *search)
 {
 	for (guint i = 0; i < search->readings->len; i++) {
@@ -127,10 +130,8 @@ static double usual_distance(Search *search)
 	}
 	guint count = search->values->len;
 
-	if (count < LEAST_HOSTS) {
-		g_array_set_size(search->values, 0);
+	if (!count)
 		return INFINITY;
-	}
 	return fmax(DEVIATIONS_PER_MEDIAN * take_median(search->values), LEAST_DEVIATION) *
 	       (1 + 5.0 / count);
 }

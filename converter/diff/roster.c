@@ -79,6 +79,52 @@ static bool has_enough_pairs(const Roster *roster)
 	               LEAST_OVERLAP * overlap_of(roster_exposure(roster, EXPOSURE_TIME));
 }
 
+/* Sets the entries of `programs` that are unset, by host, to the process name that costs most. */
+static void find_main_programs(const Roster *roster, const Profile *profile, const char **programs)
+{
+	g_autofree uint32_t *hosts = roster_index_labels(roster, profile);
+	g_autofree double *highest = g_new0(double, roster->hosts->len);
+	g_autoptr(GArray) costs = g_array_new(FALSE, TRUE, sizeof(double));
+	g_auto(Interner) keys;
+
+	interner_init(&keys, 2 * sizeof(uint32_t));
+	for (SampleId id = 1; id <= profile->samples.count; id++) {
+		Sample sample = profile_sample(profile, id);
+		uint32_t host = hosts[sample.labels];
+		StringId name = profile_thread(profile, sample.thread).process_name;
+
+		if (host == NO_HOST || (programs[host] && highest[host] == 0))
+			continue;
+		uint32_t key = interner_add(&keys, (uint32_t[]){ host + 1, name }, NULL);
+
+		g_array_set_size(costs, keys.count + 1);
+		double *cost = &g_array_index(costs, double, key);
+
+		*cost += (double)profile_value(profile, id, profile->default_metric);
+		if (*cost > highest[host]) {
+			highest[host] = *cost;
+			programs[host] = profile_string(profile, name);
+		}
+	}
+}
+
+static void sort_into_kinds(Roster *roster, const Profile *before, const Profile *after)
+{
+	g_autofree const char **programs = g_new0(const char *, roster->hosts->len);
+	g_autoptr(GHashTable) kinds = g_hash_table_new(g_str_hash, g_str_equal);
+
+	find_main_programs(roster, before, programs);
+	find_main_programs(roster, after, programs);
+	for (guint i = 0; i < roster->hosts->len; i++) {
+		char *program = (char *)programs[i] ?: "";
+
+		if (!g_hash_table_contains(kinds, program))
+			g_hash_table_insert(kinds, program, GUINT_TO_POINTER(i));
+		g_array_index(roster->hosts, Host, i).kind =
+			GPOINTER_TO_UINT(g_hash_table_lookup(kinds, program));
+	}
+}
+
 Roster *roster_new(const Profile *before, const Profile *after)
 {
 	Roster *roster = g_new0(Roster, 1);
@@ -103,6 +149,8 @@ Roster *roster_new(const Profile *before, const Profile *after)
 	for (guint i = 0; roster->is_paired && i < roster->hosts->len; i++)
 		g_array_index(roster->hosts, Host, i).is_left_out =
 			!is_on_both_sides(roster_host(roster, i));
+	if (roster->has_repeats)
+		sort_into_kinds(roster, before, after);
 	return roster;
 }
 

@@ -13,6 +13,7 @@ typedef struct {
 	const char *name;
 	Pair exposures[EXPOSURE_COUNT]; /* 0 on a side that it is not on */
 	bool is_left_out;
+	uint32_t kind; /* the index of the first host that has the same main program */
 } Host;
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include "common/base/units.h"
 
 #define FRACTION "(?:[.,](?<fraction>\\d+))?"
-#define DATE "(?:(?<year>\\d{4})[-/])?(?<month>\\d\\d?)[-/](?<day>\\d\\d?)"
+#define DATE "(?:(?<year>\\d{4})[-/]|(?=\\d\\d-))(?<month>\\d\\d?)[-/](?<day>\\d\\d?)"
 #define CLOCK "(?<hour>\\d\\d?):(?<minute>\\d\\d)(?::(?<second>\\d\\d)" FRACTION ")?"
 #define OFFSET "(?<sign>[-+])(?<east>\\d\\d?)(?::?(?<east_minutes>\\d\\d))?"
 /* `info` prints "CET (+01:00)" or "+03 (+03:00)", the report "UTC+01:00", and Go "+0100 CET". */

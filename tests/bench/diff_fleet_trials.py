@@ -92,7 +92,9 @@ def write_fleet(folder: Path, setting: str, case: Case, seed: str) -> str:
             if seconds:
                 costs = host.costs(seconds, *((factor, load) if side else ()))
                 labels = {"version": str(side)}
-                fleets.write_run(folder.with_suffix(".new"), host.name, costs, start, seconds, labels)
+                fleets.write_run(
+                    folder.with_suffix(".new"), host.name, costs, start, seconds, labels
+                )
     folder.with_suffix(".new").rename(folder)
     return hosts[-1].name
 
@@ -220,7 +222,11 @@ def try_size(folder: Path) -> bool:
 
 
 def main(folder: Path, parts: list[str], trials: int, seed: str) -> bool:
-    trial = {"made-up": lambda root: try_made_up(root, trials, seed), "real": try_real, "size": try_size}
+    trial = {
+        "made-up": lambda root: try_made_up(root, trials, seed),
+        "real": try_real,
+        "size": try_size,
+    }
     for part in parts:
         (folder / part).mkdir(parents=True, exist_ok=True)
     return all([trial[part](folder / part) for part in parts])
