@@ -17,7 +17,7 @@ _stacktap_choices() {
 	-f | --format) echo html svg pprof callgrind folded firefox speedscope dot ;;
 	--metric) echo samples cpu wait wall time calls task_wait crashes ;;
 	--group-by) echo none process thread label:{host,unit,container,state} ;;
-	--where) echo host= unit= container= state= ;;
+	--where | --by) echo host= unit= container= state= ;;
 	: | label) [[ ${COMP_LINE:0:COMP_POINT} != *label:"$word" ]] || echo host unit container state ;;
 	--trigger) echo cpu= rss= stall= crash ;;
 	--sort) echo self total ;;

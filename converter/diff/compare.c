@@ -18,6 +18,14 @@ static bool has_only_costs(const StudySide *side)
 	return values_check_costs(side->profile, side->metric, "a comparison", NULL);
 }
 
+static bool is_weighed(const Study *study)
+{
+	for (guint i = 0; study->weights && i < study->roster->hosts->len; i++)
+		if (pair_product(study->weights[i]) > 0 && study->weights[i].of[BEFORE] != 1)
+			return true;
+	return false;
+}
+
 static bool has_cause(const Study *study, const Finding *findings)
 {
 	for (uint32_t row = 1; row < study->tree->row_count; row++)
@@ -53,6 +61,7 @@ static Comparison compare_metric(Study *study, Normalization normalization)
 	Comparison comparison = {
 		.before_total = profile_total(sides[BEFORE].profile, sides[BEFORE].metric),
 		.after_total = profile_total(sides[AFTER].profile, sides[AFTER].metric),
+		.is_weighed = is_weighed(study),
 		.of_rise = VERDICT_MORE,
 		.of_fall = VERDICT_LESS,
 		.changes = g_array_new(FALSE, FALSE, sizeof(FunctionChange)),

@@ -67,6 +67,7 @@ typedef struct {
 	double before_compared; /* scaled, and of the hosts as they are weighed */
 	double after_compared;
 	double load_ratio; /* of all but the causes, if hosts show that it changed; else 0 */
+	bool is_weighed;   /* its hosts are, since their times differ */
 	bool is_exact;
 	bool is_coarse;  /* it has few samples */
 	bool has_doubt;  /* a change of time may be only one of load, and so is `more` or `less` */

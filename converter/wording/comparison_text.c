@@ -50,6 +50,8 @@ static char *describe_rule(const Comparison *comparison, bool uses_hosts)
 	                scale.reason);
 	if (fabs(scale.factor - 1) >= 0.0005)
 		g_string_append_printf(text, " Before is scaled by %.4g.", scale.factor);
+	if (comparison->is_weighed)
+		g_string_append(text, " Each host is weighed to count the same on both sides.");
 	if (scale.rule == RULE_SHARES)
 		g_string_append(text, " Where one grows, the others shrink.");
 	else

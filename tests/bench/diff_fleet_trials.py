@@ -186,9 +186,13 @@ def try_real(folder: Path) -> bool:
 def write_large_fleet(folder: Path) -> None:
     """500 hosts, each with 10,000 single samples a side, on some 2,000 of 20,000 stacks."""
     chance = random.Random(1)
-    stacks: list[tuple[str, ...]] = [("main",)]
+    frames = [
+        stk.Frame(f"f{n}", stk.Module(build_id="ab" * 20), start=16 * n, size=16)
+        for n in range(4000)
+    ]
+    stacks: list[tuple[stk.Frame, ...]] = [(frames[0],)]
     while len(stacks) < 20_000:
-        stacks.append((*chance.choice(stacks[-len(stacks) // 2 :]), f"f{chance.randrange(4000)}"))
+        stacks.append((*chance.choice(stacks[-len(stacks) // 2 :]), chance.choice(frames)))
     weights = [1 / rank**1.1 for rank in range(1, len(stacks) + 1)]
     chance.shuffle(weights)
     # Only the host's name differs between the files of one shape, which is quick to write.

@@ -77,7 +77,7 @@ def test_a_new_function_counts_if_the_hosts_have_it(tmp_path, having, marked):
     "factors, marked", [((1, 1, 1), []), ((3, 3, 3), [CULPRIT]), ((1, 1, 9), [])]
 )
 def test_canaries_are_compared_per_host_and_second(tmp_path, factors, marked):
-    hosts = make_hosts(23, 4, STEADY._replace(load=0.05))
+    hosts = make_hosts(23, 4, STEADY._replace(load=0.05, mix=0.1))
     for host in hosts[3:]:
         write_host(tmp_path / "old", host, 1)
     for host, factor in zip(hosts, factors):
@@ -109,6 +109,7 @@ def test_a_rolling_deploy_gives_each_host_the_same_say_on_both_sides(tmp_path):
     found = result(tmp_path / "in", *BY_VERSION, "-o", tmp_path / "d.pb.gz")
 
     assert (found["changed"], growth(found, "parse")) == (0, pytest.approx(1))
+    assert "Each host is weighed" in lead(tmp_path / "in", *BY_VERSION)[2]
     assert "accounting for 0, 0% of" in readers.pprof(tmp_path / "d.pb.gz", "-top", "-focus=parse")
 
 
