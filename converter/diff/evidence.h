@@ -23,7 +23,7 @@ typedef struct {
 	Pair bases; /* what those are set against: the whole, or for that the exposure */
 } Evidence;
 
-Evidence evidence_gather(const Subject *subject);
+Evidence evidence_gather(const Subject *of);
 
 /* Whether the costlier side owes its cost to a few of its hosts. */
-bool evidence_is_local(const Subject *subject);
+bool evidence_is_local(const Subject *of);

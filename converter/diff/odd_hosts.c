@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 enum { LEAST_PEERS = 3 };
-#define ODD_DEVIATIONS 4.5
+#define FALSE_ALARM_RATE 0.01
 #define LEAST_DEVIATION 0.05
 #define DEVIATIONS_PER_MEDIAN 1.4826
 #define LEAST_SHARE 0.02 /* of the host's whole */
@@ -40,6 +40,7 @@ typedef struct {
 	GArray *readings;      /* of Reading */
 	GArray *values;        /* scratch, of double */
 	Candidate *candidates; /* by host */
+	double threshold;      /* in standard deviations */
 } Search;
 
 static int compare_doubles(const void *left, const void *right)
@@ -148,7 +149,7 @@ static void judge(Search *search, const Reading *reading, FunctionId function, d
 	/* The whole has less to say than a function that stands out in it. */
 	double score = function ? share * fabs(growth) : G_MINDOUBLE;
 
-	if (!(ratio * amount > 0) || fabs(ratio) < ODD_DEVIATIONS * sqrt(variance) ||
+	if (!(ratio * amount > 0) || fabs(ratio) < search->threshold * sqrt(variance) ||
 	    fabs(amount) < fabs(ratio) / 2 || share < LEAST_SHARE ||
 	    score < SAME_SCORE * best->score)
 		return;
@@ -176,13 +177,29 @@ static int compare_candidates(const void *left, const void *right)
 	                       &((const Candidate *)left)->score);
 }
 
+/* The more hosts and functions, the further one is off by chance. */
+static double find_threshold(const HostCosts *costs, uint32_t host_count)
+{
+	double readings = 0;
+
+	for (uint32_t row = 0; row < costs->row_count; row++)
+		readings += costs->rows[row] ? host_count : 0;
+	return sqrt(2 * log(readings / FALSE_ALARM_RATE));
+}
+
 GArray *odd_hosts_find(const Study *study, const HostCosts *costs, Pair weights)
 {
 	uint32_t host_count = study->roster->hosts->len;
 	g_autoptr(GArray) readings = g_array_new(FALSE, FALSE, sizeof(Reading));
 	g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
 	g_autofree Candidate *candidates = g_new0(Candidate, host_count);
-	Search search = { study, costs, weights, readings, values, candidates };
+	Search search = { study,
+		          costs,
+		          weights,
+		          readings,
+		          values,
+		          candidates,
+		          find_threshold(costs, host_count) };
 	GArray *found = g_array_new(FALSE, FALSE, sizeof(OddHost));
 
 	search.weights.of[BEFORE] /= study->scale.factor;

@@ -20,19 +20,25 @@ static const HostTime *find_time(const Profile *profile, const char *name)
 	return time && time->sightings ? time : NULL;
 }
 
-static void add_names(GHashTable *names, const Profile *profile)
+/* Gives how many the profile has. */
+static size_t add_names(GHashTable *names, const Profile *profile)
 {
 	GHashTableIter hosts;
 	void *time;
+	size_t count = 0;
 
 	g_hash_table_iter_init(&hosts, profile->host_times->hosts);
-	while (g_hash_table_iter_next(&hosts, NULL, &time))
-		if (((HostTime *)time)->sightings)
-			g_hash_table_add(names,
-			                 (char *)profile_string(profile, ((HostTime *)time)->host));
+	while (g_hash_table_iter_next(&hosts, NULL, &time)) {
+		if (!((HostTime *)time)->sightings)
+			continue;
+		g_hash_table_add(names, (char *)profile_string(profile, ((HostTime *)time)->host));
+		count++;
+	}
+	return count;
 }
 
-static Host make_host(const char *name, const Profile *before, const Profile *after)
+static Host make_host(const char *name, const Profile *before, const Profile *after,
+                      bool is_in_fleet)
 {
 	const HostTime *times[] = { find_time(before, name), find_time(after, name) };
 	Host host = { .name = name };
@@ -41,7 +47,7 @@ static Host make_host(const char *name, const Profile *before, const Profile *af
 		if (!times[side])
 			continue;
 		host.exposures[EXPOSURE_TIME].of[side] =
-			(double)host_time_length_ns(times[side], times[!side]);
+			(double)host_time_length_ns(times[side], times[!side], is_in_fleet);
 		host.exposures[EXPOSURE_RUNS].of[side] = times[side]->whole_runs;
 		host.exposures[EXPOSURE_PRESENCE].of[side] = 1;
 	}
@@ -131,20 +137,17 @@ Roster *roster_new(const Profile *before, const Profile *after)
 
 	roster->hosts = g_array_new(FALSE, FALSE, sizeof(Host));
 	roster->indices = g_hash_table_new(g_str_hash, g_str_equal);
-	add_names(roster->indices, before);
-	add_names(roster->indices, after);
+	roster->has_repeats =
+		add_names(roster->indices, before) * add_names(roster->indices, after) > 1;
 	g_autoptr(GList) names =
 		g_list_sort(g_hash_table_get_keys(roster->indices), (GCompareFunc)g_strcmp0);
 	for (const GList *name = names; name; name = name->next) {
-		Host host = make_host(name->data, before, after);
+		Host host = make_host(name->data, before, after, roster->has_repeats);
 
 		g_array_append_val(roster->hosts, host);
 		g_hash_table_insert(roster->indices, name->data,
 		                    GUINT_TO_POINTER(roster->hosts->len));
 	}
-	Pair counts = roster_exposure(roster, EXPOSURE_PRESENCE);
-
-	roster->has_repeats = pair_product(counts) > 1;
 	roster->is_paired = has_enough_pairs(roster);
 	for (guint i = 0; roster->is_paired && i < roster->hosts->len; i++)
 		g_array_index(roster->hosts, Host, i).is_left_out =

@@ -117,26 +117,39 @@ static int64_t recorded_in(const HostTime *host, Period period)
 	return time_set_length_within_ns(&host->recorded, period.from_ns, period.to_ns);
 }
 
-int64_t host_time_length_ns(const HostTime *host, const HostTime *rival)
+/* 0 if so long a silence is only one of the host's pauses. */
+static int64_t absence_in(const HostTime *host, Period silence)
+{
+	int64_t pause_ns = recorded_in(host, host->seen) / (int64_t)host->sightings;
+	int64_t silent_ns = recorded_in(host, silence);
+	bool is_absent = silent_ns > LEAST_ABSENCE_NS && silent_ns / PAUSES_TO_BE_ABSENT > pause_ns;
+
+	return is_absent ? silent_ns - pause_ns : 0;
+}
+
+/* A silence that the other value fills is a deploy that was rolled back. */
+static bool was_replaced(const HostTime *host, const HostTime *rival)
+{
+	int64_t half_ns = length_of(rival->seen) / 2, middle_ns = rival->seen.from_ns + half_ns;
+
+	return lies_within((Period){ middle_ns, middle_ns }, host->silence) &&
+	       half_ns < length_of(host->silence);
+}
+
+int64_t host_time_length_ns(const HostTime *host, const HostTime *rival, bool is_in_fleet)
 {
 	int64_t length_ns = time_set_length_ns(&host->recorded);
 
-	if (!host->has_other_values || !length_of(host->seen))
+	if (!length_of(host->seen))
 		return length_ns;
-	int64_t pause_ns = recorded_in(host, host->seen) / (int64_t)host->sightings;
-	int64_t middle_ns = rival ? rival->seen.from_ns + length_of(rival->seen) / 2 : 0;
-	/* A silence that the other value fills is a deploy that was rolled back. */
-	bool is_replaced = rival && lies_within((Period){ middle_ns, middle_ns }, host->silence) &&
-	                   length_of(rival->seen) / 2 < length_of(host->silence);
-	const Period absences[] = { { 0, host->seen.from_ns },
-		                    { host->seen.to_ns, INT64_MAX },
-		                    is_replaced ? host->silence : (Period){ 0 } };
+	int64_t early_ns = absence_in(host, (Period){ 0, host->seen.from_ns });
+	int64_t late_ns = absence_in(host, (Period){ host->seen.to_ns, INT64_MAX });
 
-	for (size_t i = 0; i < G_N_ELEMENTS(absences); i++) {
-		int64_t absent_ns = recorded_in(host, absences[i]);
-
-		if (absent_ns > LEAST_ABSENCE_NS && absent_ns / PAUSES_TO_BE_ABSENT > pause_ns)
-			length_ns -= absent_ns - pause_ns;
-	}
-	return length_ns;
+	if (host->has_other_values)
+		return length_ns - early_ns - late_ns -
+		       (rival && was_replaced(host, rival) ? absence_in(host, host->silence) : 0);
+	/* What is absent at both ends is a job, whose length is part of its cost. */
+	return is_in_fleet && host->has_other_labels && !(early_ns && late_ns)
+	               ? length_ns - early_ns - late_ns
+	               : length_ns;
 }

@@ -21,6 +21,7 @@ typedef struct {
 	Period seen;           /* from the first to the last */
 	Period silence;        /* the longest between two */
 	bool has_other_values; /* of the label that is compared */
+	bool has_other_labels; /* which --where refused */
 	bool is_in_input;
 } HostTime;
 
@@ -50,6 +51,6 @@ void host_times_end_input(HostTimes *times, unsigned whole_runs);
 /*
  * How long the host was recorded. Where a label's values come and go while the agent stays, as
  * containers do, that is only while the selected one was there. `rival`, which may be NULL, is the
- * same host with the other value.
+ * same host with the other value. In a fleet, so it is with a service that came or went.
  */
-int64_t host_time_length_ns(const HostTime *host, const HostTime *rival);
+int64_t host_time_length_ns(const HostTime *host, const HostTime *rival, bool is_in_fleet);

@@ -5,6 +5,7 @@
 struct HostWatch {
 	Profile *profile;
 	char **compared; /* a key and a value, or NULL */
+	bool chooses_labels;
 	bool keeps_timeline;
 	GPtrArray *hosts; /* of HostTime by LabelSetId; NULL until it is needed */
 	unsigned sighted_hosts;
@@ -43,6 +44,7 @@ static void see(const Observation *observation, SampleId sample, void *context)
 	HostTime *host = host_of(watch, observation->sample.labels);
 	int64_t end_ns = observation->is_off_timeline ? 0 : MAX(observation->time_ns, 0);
 
+	host->has_other_labels |= !sample && watch->chooses_labels;
 	if (!sample)
 		return;
 	watch->sighted_hosts += !host->sightings;
@@ -54,12 +56,16 @@ static void see(const Observation *observation, SampleId sample, void *context)
 		g_clear_pointer(&profile->timeline, timeline_free);
 }
 
-HostWatch *host_watch_new(Profile *profile, const char *compared, bool keeps_timeline)
+HostWatch *host_watch_new(Profile *profile, const SampleFilterOptions *filter, bool keeps_timeline)
 {
 	HostWatch *watch = g_new(HostWatch, 1);
 
-	*watch = (HostWatch){ profile, compared ? g_strsplit(compared, "=", 2) : NULL,
-		              keeps_timeline, g_ptr_array_new(), 0 };
+	*watch = (HostWatch){ profile,
+		              filter->compared ? g_strsplit(filter->compared, "=", 2) : NULL,
+		              filter->labels != NULL,
+		              keeps_timeline,
+		              g_ptr_array_new(),
+		              0 };
 	profile->host_times = host_times_new();
 	profile->onlooker = (Onlooker){ see, watch };
 	return watch;

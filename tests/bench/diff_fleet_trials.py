@@ -178,9 +178,9 @@ def try_real(folder: Path) -> bool:
         print(
             f"{version}: first causes {[causes(found)[:1] for found in fleet]},",
             f"hosts named {[odd_hosts(found) for found in fleet]};",
-            f"{sum(found['changed'] > 0 for found in alone)} of {REAL_HOSTS} single hosts get a mark",
+            f"{sum(found['changed'] > 0 for found in alone)} of {REAL_HOSTS} hosts alone get one",
         )
-    return marks <= 1
+    return bool(marks <= 1)
 
 
 def write_large_fleet(folder: Path) -> None:
@@ -222,7 +222,7 @@ def try_size(folder: Path) -> bool:
         print(f"{words[0]}: {costs[-1][0]:.1f} s of CPU, {costs[-1][1]:.0f} MiB")
     time, memory = (of_diff / of_top for of_top, of_diff in zip(*costs))
     print(f"diff takes {time:.1f} times the time of top, and {memory:.1f} times its memory")
-    return max(time, memory) < 4
+    return bool(max(time, memory) < 4)
 
 
 def main(folder: Path, parts: list[str], trials: int, seed: str) -> bool:

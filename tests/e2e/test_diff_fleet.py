@@ -224,6 +224,18 @@ def test_a_value_counts_only_while_it_is_there(tmp_path, is_new, scale):
     assert (found["scale"], found["changed"]) == (pytest.approx(scale, rel=0.02), 0)
 
 
+def test_a_service_that_leaves_a_host_is_not_faster_for_that(tmp_path):
+    api, other = Thread(unit="api"), Thread(2, 2, unit="other")
+    for host, stay in ("a", 200), ("b", 130), ("c", 150):
+        samples = [
+            Sample(("main", "work"), START_NS + n * SECOND, 100, thread=api if n < stay else other)
+            for n in range(200)
+        ]
+        (tmp_path / f"{host}.stk").write_bytes(stk.trace(samples, host=host))
+    found = result(tmp_path, "--at", "+100s", "--where", "unit=api")
+    assert growth(found, "work") == pytest.approx(1, abs=0.02)
+
+
 def test_profiles_of_another_format_keep_their_own_lengths(tmp_path):
     for version, seconds in (1, 200), (2, 600):
         trace = window(below_main(COSTS, seconds / 200), seconds, labels={"version": str(version)})

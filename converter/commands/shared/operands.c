@@ -89,7 +89,8 @@ static bool cut_by_label(Operands *sides, char **paths, ProfileOptions *options,
 	g_auto(GStrv) label = g_strsplit(*sides->by, "=", 2);
 	g_auto(GStrv) values = g_strsplit(label[0] && label[1] ? label[1] : "", ",", 0);
 
-	if (g_strv_length(values) != 2 || !*label[0] || g_str_equal(values[0], values[1]))
+	if (!label[0] || !*label[0] || g_strv_length(values) != 2 ||
+	    g_str_equal(values[0], values[1]))
 		return fail(error, ERROR_USAGE,
 		            "--by: '%s' is not a label with two values; write one such as "
 		            "version=1.4,1.5. 'stacktap info' lists the labels",

@@ -174,9 +174,9 @@ static bool import_with_stalls(const Pipeline *pipeline, Profile *profile, GErro
 	                                        ? stall_search_new(profile, options->least_stall_ns)
 	                                        : NULL;
 	G_GNUC_UNUSED g_autoptr(HostWatch) watch =
-		options->is_compared ? host_watch_new(profile, options->filter.compared,
-	                                              edits_need_timeline(options))
-				     : NULL;
+		options->is_compared
+			? host_watch_new(profile, &options->filter, edits_need_timeline(options))
+			: NULL;
 
 	if (!import_all(pipeline, profile, error))
 		return false;
