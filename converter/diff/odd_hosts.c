@@ -13,7 +13,9 @@ enum { LEAST_PEERS = 3 };
 #define LEAST_DEVIATION 0.05
 #define DEVIATIONS_PER_MEDIAN 1.4826
 #define LEAST_SHARE 0.02 /* of the host's whole */
-#define FEW_SAMPLES 2    /* added to each count, so that none is 0 */
+/* Divided by their number, likewise: a few hosts cannot tell a burst from an oddity. */
+#define LEAST_SHARE_OF_FEW 0.3
+#define FEW_SAMPLES 2 /* added to each count, so that none is 0 */
 #define SAME_SCORE 0.95
 
 typedef enum { OF_AMOUNT, OF_RATIO, MEASURE_COUNT } Measure;
@@ -150,7 +152,8 @@ static void judge(Search *search, const Reading *reading, FunctionId function, d
 	double score = function ? share * fabs(growth) : G_MINDOUBLE;
 
 	if (!(ratio * amount > 0) || fabs(ratio) < search->threshold * sqrt(variance) ||
-	    fabs(amount) < fabs(ratio) / 2 || share < LEAST_SHARE ||
+	    fabs(amount) < fabs(ratio) / 2 ||
+	    share < fmax(LEAST_SHARE, LEAST_SHARE_OF_FEW / search->readings->len) ||
 	    score < SAME_SCORE * best->score)
 		return;
 	*best = (Candidate){ { roster_host(search->study->roster, reading->host)->name, function,

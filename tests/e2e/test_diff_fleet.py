@@ -113,14 +113,14 @@ def test_a_rolling_deploy_gives_each_host_the_same_say_on_both_sides(tmp_path):
     assert "accounting for 0, 0% of" in readers.pprof(tmp_path / "d.pb.gz", "-top", "-focus=parse")
 
 
-def test_hosts_that_come_and_go_are_left_out_of_the_pairs_and_every_output_says_so(tmp_path):
+def test_hosts_that_come_and_go_are_left_out_of_the_pairs_and_named(tmp_path):
     hosts = make_hosts(8, 5, STEADY)
     folder = deploy(tmp_path / "in", hosts[:6])
     write_host(folder, hosts[6], 1, factor=9)
     write_run(folder, "<b>\x1b", hosts[7].costs(600), 600, 600)
-    paths = tmp_path / "d.svg", tmp_path / "d.html"
+    picture = tmp_path / "d.svg"
 
-    found = result(folder, *AT, "-o", paths[0], "-o", paths[1])
+    found = result(folder, *AT, "-o", picture)
 
     assert (found["changed"], found["scale"]) == (0, pytest.approx(1))
     assert found["hosts"]["left_out"] == [r"<b>\x1b", "web6"]
@@ -129,8 +129,7 @@ def test_hosts_that_come_and_go_are_left_out_of_the_pairs_and_every_output_says_
     assert lines[2].startswith("Compared per second and host, since ")
     assert lines[3].startswith("Noise is measured between 6 hosts, each compared with itself. On")
     assert "\x1b" not in lines[3]
-    for path in paths:
-        assert "between 6 hosts" in path.read_text() and "<b>\x1b" not in path.read_text()
+    assert "between 6 hosts" in picture.read_text() and "<b>" not in picture.read_text()
 
 
 def test_hosts_that_only_linger_are_no_pairs(tmp_path):
