@@ -157,7 +157,8 @@ static void judge(Search *search, const Reading *reading, FunctionId function, d
 	    score < SAME_SCORE * best->score)
 		return;
 	*best = (Candidate){ { roster_host(search->study->roster, reading->host)->name, function,
-		               reading->side == BEFORE, exp(ratio) },
+		               reading->side == BEFORE,
+		               CLAMP(exp(ratio), 1 / MOST_ODD_RATIO, MOST_ODD_RATIO) },
 		             fmax(score, best->score) };
 }
 

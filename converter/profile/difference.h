@@ -51,6 +51,9 @@ typedef struct {
 	double factor;      /* for BEFORE's values */
 } Scale;
 
+/* Beyond it, the other hosts have next to nothing, and the figure would be chance. */
+#define MOST_ODD_RATIO 100.0
+
 /* A host that changed unlike the others or, if hosts are not paired, that is unlike its side. */
 typedef struct {
 	const char *name;    /* not yet printable */

@@ -10,6 +10,13 @@ static const char *name_of(const char *host)
 	return *host ? host : "a host with no name";
 }
 
+static ShortText format_oddity(double ratio)
+{
+	if (ratio >= MOST_ODD_RATIO)
+		return (ShortText){ "far more" };
+	return ratio <= 1 / MOST_ODD_RATIO ? (ShortText){ "far less" } : format_growth(1, ratio);
+}
+
 static void end_list(GString *text, guint count)
 {
 	if (count > MOST_NAMED)
@@ -50,7 +57,7 @@ char *host_text_describe_odd(const Profile *profile, const Difference *differenc
 		const OddHost *host = &g_array_index(odd, OddHost, i);
 
 		g_string_append_printf(text, "%s%s (%s in %s)", i ? ", " : "", name_of(host->name),
-		                       format_growth(1, host->ratio).text,
+		                       format_oddity(host->ratio).text,
 		                       host->function ? names->functions[host->function].distinct
 		                                      : "all");
 	}

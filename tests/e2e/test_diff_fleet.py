@@ -60,7 +60,8 @@ def test_one_odd_host_is_named_and_is_not_the_fleets_change(tmp_path, count, fac
 
     assert (found["changed"], odd_hosts(found)) == (0, [("web1", CULPRIT)])
     assert growth(found, CULPRIT) > 1.1
-    assert lead(tmp_path, *AT)[-1].startswith("Changed unlike the other hosts: web1 (+")
+    how = "far more in " if factor > 100 else "+"
+    assert lead(tmp_path, *AT)[-1].startswith(f"Changed unlike the other hosts: web1 ({how}")
 
 
 @pytest.mark.parametrize("having, marked", [(1, {}), (6, {"new": "slower"})])
