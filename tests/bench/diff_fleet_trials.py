@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any, Callable, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "e2e"))
-import fleets  # noqa: E402
 import stk  # noqa: E402
+import varied_hosts  # noqa: E402
 from harness import STACKTAP, agent, stacktap  # noqa: E402
 
 SECONDS = 300
@@ -79,9 +79,9 @@ def odd_hosts(found: dict[str, Any]) -> list[str]:
 def write_fleet(folder: Path, setting: str, case: Case, seed: str) -> str:
     """Gives the name of the host that may be odd."""
     count, stays = SETTINGS[setting]
-    hosts = fleets.make_hosts(count, (setting, case, seed))
+    hosts = varied_hosts.make_hosts(count, (setting, case, seed))
     if stays is rolling:  # the worst order: those on which the culprit costs most go first
-        stack = next(stack for stack in hosts[0].shares if stack[-1] == fleets.CULPRIT)
+        stack = next(stack for stack in hosts[0].shares if stack[-1] == varied_hosts.CULPRIT)
         hosts.sort(key=lambda host: -host.load * host.shares[stack])
     if folder.exists():
         return hosts[-1].name
@@ -92,7 +92,7 @@ def write_fleet(folder: Path, setting: str, case: Case, seed: str) -> str:
             if seconds:
                 costs = host.costs(seconds, *((factor, load) if side else ()))
                 labels = {"version": str(side)}
-                fleets.write_run(
+                varied_hosts.write_run(
                     folder.with_suffix(".new"), host.name, costs, start, seconds, labels
                 )
     folder.with_suffix(".new").rename(folder)
@@ -123,8 +123,10 @@ def try_made_up(root: Path, trials: int, seed: str) -> bool:
         ]
         for factor in FACTORS:
             blamed = [causes(found) for found in run(setting, Case(factor))]
-            first = sum(names[:1] == [fleets.CULPRIT] for names in blamed)
-            cells.append(f"{first}; {sum(bool(set(names) - {fleets.CULPRIT}) for names in blamed)}")
+            first = sum(names[:1] == [varied_hosts.CULPRIT] for names in blamed)
+            cells.append(
+                f"{first}; {sum(bool(set(names) - {varied_hosts.CULPRIT}) for names in blamed)}"
+            )
         print(f"{setting:15}", *(f"{cell:>7}" for cell in cells), flush=True)
         false_marks += marks
     return false_marks <= 0.02 * 5 * trials * len(SETTINGS)

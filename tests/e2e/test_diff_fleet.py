@@ -4,9 +4,9 @@ import pytest
 import readers
 import stk
 from comparing import COSTS, below_main, causes, lead, result, window
-from fleets import CULPRIT, Differences, make_hosts, write_run
 from harness import stacktap
 from stk import SECOND, START_NS, Sample, Thread
+from varied_hosts import CULPRIT, Differences, make_hosts, write_run
 
 BY_VERSION = "--by", "version=1,2"
 AT = "--at", "+600s"
