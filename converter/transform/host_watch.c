@@ -6,9 +6,11 @@ struct HostWatch {
 	Profile *profile;
 	char **compared; /* a key and a value, or NULL */
 	bool chooses_labels;
+	bool chooses_service;
 	bool keeps_timeline;
 	GPtrArray *hosts; /* of HostTime by LabelSetId; NULL until it is needed */
 	unsigned sighted_hosts;
+	bool compares_services;
 };
 
 static bool has_other_value(const HostWatch *watch, LabelSetId set)
@@ -44,9 +46,10 @@ static void see(const Observation *observation, SampleId sample, void *context)
 	HostTime *host = host_of(watch, observation->sample.labels);
 	int64_t end_ns = observation->is_off_timeline ? 0 : MAX(observation->time_ns, 0);
 
-	host->has_other_labels |= !sample && watch->chooses_labels;
+	host->has_other_labels |= watch->chooses_service || (!sample && watch->chooses_labels);
 	if (!sample)
 		return;
+	host->has_other_values |= watch->compares_services;
 	watch->sighted_hosts += !host->sightings;
 	host_times_see(profile->host_times, host,
 	               (Period){ end_ns - CLAMP(observation->duration_ns, 0, end_ns), end_ns });
@@ -56,6 +59,21 @@ static void see(const Observation *observation, SampleId sample, void *context)
 		g_clear_pointer(&profile->timeline, timeline_free);
 }
 
+/* Services come and go under one agent, even where none of the others' samples are read. */
+static bool names_service(const char *label)
+{
+	return g_str_has_prefix(label, UNIT_LABEL "=") ||
+	       g_str_has_prefix(label, CONTAINER_LABEL "=");
+}
+
+static bool chooses_service(const SampleFilterOptions *filter)
+{
+	for (char **label = filter->labels; label && *label; label++)
+		if (names_service(*label))
+			return true;
+	return false;
+}
+
 HostWatch *host_watch_new(Profile *profile, const SampleFilterOptions *filter, bool keeps_timeline)
 {
 	HostWatch *watch = g_new(HostWatch, 1);
@@ -63,9 +81,10 @@ HostWatch *host_watch_new(Profile *profile, const SampleFilterOptions *filter, b
 	*watch = (HostWatch){ profile,
 		              filter->compared ? g_strsplit(filter->compared, "=", 2) : NULL,
 		              filter->labels != NULL,
+		              chooses_service(filter),
 		              keeps_timeline,
-		              g_ptr_array_new(),
-		              0 };
+		              .hosts = g_ptr_array_new() };
+	watch->compares_services = filter->compared && names_service(filter->compared);
 	profile->host_times = host_times_new();
 	profile->onlooker = (Onlooker){ see, watch };
 	return watch;
