@@ -19,18 +19,43 @@ void block_set_clear(BlockSet *set)
 	g_array_unref(set->masks);
 }
 
+/* The bits of a group that lie from `first` to `last`. */
+static uint64_t mask_of(uint64_t number, uint64_t first, uint64_t last)
+{
+	unsigned low = number == first / GROUP_SIZE ? first % GROUP_SIZE : 0;
+	unsigned high = number == last / GROUP_SIZE ? last % GROUP_SIZE : GROUP_SIZE - 1;
+
+	return UINT64_MAX << low & UINT64_MAX >> (GROUP_SIZE - 1 - high);
+}
+
+void block_set_add_all(BlockSet *set, uint64_t run_id, uint64_t first, uint64_t last)
+{
+	for (uint64_t number = first / GROUP_SIZE; number <= last / GROUP_SIZE; number++) {
+		uint32_t group = interner_add(&set->groups, &(Group){ run_id, number }, NULL);
+
+		g_array_set_size(set->masks, set->groups.count + 1);
+		g_array_index(set->masks, uint64_t, group) |= mask_of(number, first, last);
+	}
+}
+
+bool block_set_has_any(const BlockSet *set, uint64_t run_id, uint64_t first, uint64_t last)
+{
+	for (uint64_t number = first / GROUP_SIZE; number <= last / GROUP_SIZE; number++) {
+		uint32_t group = interner_find(&set->groups, &(Group){ run_id, number });
+
+		if (group &&
+		    g_array_index(set->masks, uint64_t, group) & mask_of(number, first, last))
+			return true;
+	}
+	return false;
+}
+
 void block_set_add(BlockSet *set, uint64_t run_id, uint64_t sequence)
 {
-	uint32_t group =
-		interner_add(&set->groups, &(Group){ run_id, sequence / GROUP_SIZE }, NULL);
-
-	g_array_set_size(set->masks, set->groups.count + 1);
-	g_array_index(set->masks, uint64_t, group) |= UINT64_C(1) << sequence % GROUP_SIZE;
+	block_set_add_all(set, run_id, sequence, sequence);
 }
 
 bool block_set_has(const BlockSet *set, uint64_t run_id, uint64_t sequence)
 {
-	uint32_t group = interner_find(&set->groups, &(Group){ run_id, sequence / GROUP_SIZE });
-
-	return group && g_array_index(set->masks, uint64_t, group) >> sequence % GROUP_SIZE & 1;
+	return block_set_has_any(set, run_id, sequence, sequence);
 }

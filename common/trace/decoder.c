@@ -75,9 +75,9 @@ bool trace_decoder_open(TraceDecoder *decoder, const BlockHeader *header, const 
 	return decoder->segment_inflated_size <= TRACE_MAX_SEGMENT_INFLATED_SIZE;
 }
 
-const TraceOrigin *trace_decoder_origin(const TraceDecoder *decoder)
+const TraceSegment *trace_decoder_segment(const TraceDecoder *decoder)
 {
-	return &decoder->segment->origin;
+	return decoder->segment;
 }
 
 static bool visit_last_row(const RecordVisitor *visitor, RecordKind kind, const GArray *rows)

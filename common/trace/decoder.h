@@ -19,4 +19,4 @@ bool trace_decoder_open(TraceDecoder *decoder, const BlockHeader *header, const 
 bool trace_decoder_visit(TraceDecoder *decoder, const RecordVisitor *visitor);
 
 /* Of the open block. */
-const TraceOrigin *trace_decoder_origin(const TraceDecoder *decoder);
+const TraceSegment *trace_decoder_segment(const TraceDecoder *decoder);

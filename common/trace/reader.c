@@ -67,10 +67,9 @@ static bool report_trouble(Reader *reader, int64_t to_ns)
 	return trouble.damaged || trouble.stranded_blocks;
 }
 
-/* A stand-in must not hide the block whose number it bears, which another input may have. */
 static uint64_t number_in_set(const BlockHeader *header)
 {
-	return header->sequence | (header->flags & BLOCK_STAND_IN ? UINT64_C(1) << 63 : 0);
+	return block_set_number(header->sequence, header->flags & BLOCK_STAND_IN);
 }
 
 static bool last_run_is_unfinished(const Reader *reader)
@@ -127,7 +126,8 @@ static void decode(Reader *reader, const ScannedBlock *block, BlockFate fate)
 	reader->segment_is_sound = trace_decoder_open(reader->decoder, header,
 	                                              block->bytes + BLOCK_HEADER_SIZE, &start_ns);
 	if (reader->segment_is_sound) {
-		const char *host = trace_origin_host(trace_decoder_origin(reader->decoder));
+		const char *host =
+			trace_origin_host(&trace_decoder_segment(reader->decoder)->origin);
 
 		reader->host_changes =
 			reader->has_last && !g_str_equal(host, reader->last_host->str);

@@ -92,6 +92,14 @@ static void read_metrics(TraceSegment *segment, const Stk__Segment *message)
 	g_ptr_array_add(segment->allocations, g_array_free(metrics, FALSE));
 }
 
+static GBytes *pack_without_start(Stk__Segment *message)
+{
+	message->start_unix_ns = message->start_monotonic_ns = 0;
+	uint8_t *bytes = g_malloc(stk__segment__get_packed_size(message));
+
+	return g_bytes_new_take(bytes, stk__segment__pack(message, bytes));
+}
+
 TraceSegment *trace_segment_new(Cursor record)
 {
 	auto_message Stk__Segment *message = unpack(&stk__segment__descriptor, record);
@@ -120,6 +128,7 @@ TraceSegment *trace_segment_new(Cursor record)
 	};
 	segment->origin = read_origin(segment, message);
 	read_metrics(segment, message);
+	segment->opening = pack_without_start(message);
 	return segment;
 }
 
@@ -127,6 +136,7 @@ void trace_segment_free(TraceSegment *segment)
 {
 	if (!segment)
 		return;
+	g_bytes_unref(segment->opening);
 	g_array_unref(segment->modules);
 	g_array_unref(segment->threads);
 	g_array_unref(segment->functions);

@@ -53,6 +53,7 @@ typedef struct {
 
 typedef struct {
 	TraceOrigin origin;
+	GBytes *opening; /* its record less the start, so the same for most segments of a run */
 	bool declares_metrics; /* if not, its origin has those of metrics.h */
 	bool records_waits;
 	bool labels_threads; /* so its samples may have any label */

@@ -4,6 +4,7 @@
 #include "common/base/fd.h"
 #include "common/base/log.h"
 #include "common/base/service.h"
+#include "converter/collect/indexer.h"
 #include "converter/collect/intake.h"
 
 #define ROUND_INTERVAL_NS (200 * NS_PER_MS)
@@ -27,6 +28,7 @@ typedef struct {
 	LinkConfig links;
 	Hub *hub;
 	IntakeContext context;
+	Indexer *indexer;
 	GHashTable *intakes; /* by run */
 	bool has_news;       /* since the last round began */
 	bool is_syncing;
@@ -37,6 +39,7 @@ typedef struct {
 static void collector_clear(Collector *collector)
 {
 	g_clear_pointer(&collector->intakes, g_hash_table_unref);
+	indexer_free(collector->indexer);
 	syncer_free(collector->context.syncer);
 	hub_free(collector->hub);
 	pusher_free(collector->context.pusher);
@@ -165,6 +168,7 @@ static void serve(Collector *collector, int signals)
 			if (collector->has_news && !collector->is_syncing)
 				begin_round(collector);
 		}
+		indexer_carry_on(collector->indexer);
 		hub_serve(collector->hub, collector->round_ns - monotonic_ns());
 	}
 	end_round(collector);
@@ -217,6 +221,7 @@ bool collector_run(const CollectorConfig *config, GError **error)
 	if (!context->archive)
 		return false;
 	context->syncer = syncer_new(config->archive.folder, collector.hub);
+	collector.indexer = indexer_new(context->archive, collector.hub);
 	hub_watch(collector.hub, signals);
 	log_line("listening on %s, %s TLS, and storing in %s", config->address.text,
 	         config->key ? "with" : "without", config->archive.folder);

@@ -7,7 +7,7 @@
 #include "common/base/fd.h"
 #include "common/base/log.h"
 #include "common/trace/scanner.h"
-#include "converter/collect/file_range.h"
+#include "converter/import/shared/file_range.h"
 
 static void advance(RunFile *run_file, const BlockHeader *header, uint64_t offset)
 {
@@ -106,8 +106,10 @@ bool run_file_init(RunFile *run_file, Archive *archive, char *run, uint64_t run_
 
 static void leave_file(RunFile *run_file)
 {
-	if (run_file->file)
-		run_file->file->is_in_use = false;
+	if (!run_file->file)
+		return;
+	run_file->file->is_in_use = false;
+	archive_want_index(run_file->archive, run_file->file, INDEX_ALL);
 	run_file->file = NULL;
 }
 
@@ -132,6 +134,10 @@ bool run_file_add(RunFile *run_file, const BlockHeader *header, const void *bloc
 	}
 	if (!archive_append(run_file->archive, run_file->file, block, block_size(header), error))
 		return false;
-	advance(run_file, header, run_file->file->size - block_size(header));
+	uint64_t offset = run_file->file->size - block_size(header);
+
+	advance(run_file, header, offset);
+	if (header->flags & BLOCK_FIRST_OF_SEGMENT && offset > TRACE_FILE_HEADER_SIZE)
+		archive_want_index(run_file->archive, run_file->file, offset);
 	return true;
 }

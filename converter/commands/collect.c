@@ -114,6 +114,6 @@ const Verb collect_verb = {
 		   "Examples:\n"
 		   "  stacktap collect --listen [::]:7400 --key-file key -o traces --max-size 50G\n"
 		   "  sudo stacktap-agent --name nginx --send collector:7400 --key-file key\n"
-		   "  stacktap convert traces/web1/*.stk --last 10m -o web1.svg\n",
+		   "  stacktap convert traces --where host=web1 --last 10m -o web1.svg\n",
 	.run = run_collect,
 };

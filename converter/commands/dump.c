@@ -25,7 +25,8 @@ static bool run_dump(Invocation *call, GError **error)
 	g_autoptr(Input) input = input_new(call->operands[0]);
 	if (input_is_folder(input))
 		return folder_visit_traces(
-			input, &(FolderVisitor){ dump_trace, log_remark, log_remark, NULL }, error);
+			input, &(FolderVisitor){ dump_trace, log_remark, .note = log_remark },
+			error);
 	return input_open(input, error) && importer_dump(input, stdout, error);
 }
 

@@ -15,18 +15,23 @@
 #include "converter/import/formats.h"
 
 typedef struct {
+	uint64_t count;
+	char *first; /* its path */
+} Others;
+
+typedef struct {
 	const Input *folder;
 	const FolderVisitor *visitor;
 	Interner seen; /* of device and inode */
 	bool has_trace;
-	uint64_t other_profiles;
-	char *first_other; /* its path */
+	char *first_ruin; /* a phrase about a file that is only named as a trace */
+	Others profiles;  /* of other formats */
+	Others files;     /* that are no profiles */
 } Walk;
 
 bool input_is_folder(const Input *input)
 {
-	return input->kept_fd < 0 && !g_str_equal(input->path, "-") &&
-	       g_file_test(input->path, G_FILE_TEST_IS_DIR);
+	return input_is_named(input) && g_file_test(input->path, G_FILE_TEST_IS_DIR);
 }
 
 static bool is_named_as_trace(const char *path)
@@ -40,6 +45,13 @@ static bool is_trace(const Input *input)
 	       ring_recognizes(input->start, input->start_size) || ring_recognizes_file(input->fd);
 }
 
+static bool pass_over(Others *others, const char *path)
+{
+	if (!others->count++)
+		others->first = g_strdup(path);
+	return true;
+}
+
 static bool visit_file(Walk *walk, const char *path, GError **error)
 {
 	const FolderVisitor *visitor = walk->visitor;
@@ -50,8 +62,10 @@ static bool visit_file(Walk *walk, const char *path, GError **error)
 	input->on_read = walk->folder->on_read;
 	input->on_read_context = walk->folder->on_read_context;
 	if (!input_open(input, &failure)) {
-		if (!is_named_as_trace(path) || !g_file_test(path, G_FILE_TEST_EXISTS))
+		if (!g_file_test(path, G_FILE_TEST_EXISTS))
 			return true;
+		if (!is_named_as_trace(path))
+			return pass_over(&walk->files, path);
 		g_propagate_error(error, g_steal_pointer(&failure));
 		return false;
 	}
@@ -64,10 +78,11 @@ static bool visit_file(Walk *walk, const char *path, GError **error)
 			g_strdup_printf("%s does not begin as a trace does", path);
 
 		visitor->damage(phrase, visitor->context);
-	} else if (importer_of(input, NULL) && !walk->other_profiles++) {
-		walk->first_other = g_strdup(path);
+		if (!walk->has_trace && !walk->first_ruin)
+			walk->first_ruin = g_steal_pointer(&phrase);
+		return true;
 	}
-	return true;
+	return pass_over(importer_of(input, NULL) ? &walk->profiles : &walk->files, path);
 }
 
 /* Such a link is a loop, and would draw in what lies beside the folder. */
@@ -117,20 +132,58 @@ static bool visit(Walk *walk, const char *path, GError **error)
 	interner_add(&walk->seen, (uint64_t[]){ status.st_dev, status.st_ino }, &is_new);
 	if (S_ISDIR(status.st_mode))
 		return !is_new || leads_above(walk, path) || visit_folder(walk, path, error);
-	/* A file that has only just been made is empty. */
-	return !is_new || !S_ISREG(status.st_mode) || status.st_size < TRACE_FILE_HEADER_SIZE ||
-	       visit_file(walk, path, error);
+	if (!is_new)
+		return true;
+	if (!S_ISREG(status.st_mode))
+		return pass_over(&walk->files, path);
+	/* A trace that has only just been made is empty. */
+	if (status.st_size < TRACE_FILE_HEADER_SIZE)
+		return is_named_as_trace(path) || pass_over(&walk->files, path);
+	if (!walk->visitor->skip || !walk->visitor->skip(path, walk->visitor->context))
+		return visit_file(walk, path, error);
+	walk->has_trace = true;
+	return true;
 }
 
-static void note_other_profiles(const Walk *walk)
+static char *describe(const Others *others, const char *one, const char *many)
 {
-	g_autofree char *note = g_strdup_printf(
-		"only the traces in %s are read, and not %s (%s%s); name such files one by one",
-		walk->folder->name,
-		format_counted(walk->other_profiles, "other profile", "other profiles").text,
-		walk->first_other, walk->other_profiles > 1 ? ", …" : "");
+	return g_strdup_printf("%s (%s%s)", format_counted(others->count, one, many).text,
+	                       others->first, others->count > 1 ? ", …" : "");
+}
 
-	walk->visitor->note(note, walk->visitor->context);
+/* A new phrase, or NULL if there are none. */
+static char *describe_others(const Walk *walk)
+{
+	g_autofree char *profiles =
+		walk->profiles.count ? describe(&walk->profiles, "other profile", "other profiles")
+				     : NULL;
+	g_autofree char *files =
+		walk->files.count ? describe(&walk->files, "other file", "other files") : NULL;
+
+	if (!profiles)
+		return g_steal_pointer(&files);
+	return g_strconcat(profiles, files ? " and " : "", files ?: "",
+	                   "; name profiles of other formats one by one", NULL);
+}
+
+static bool report(const Walk *walk, GError **error)
+{
+	const char *name = walk->folder->name;
+	g_autofree char *others = describe_others(walk);
+
+	if (!walk->has_trace && walk->first_ruin)
+		return fail(error, ERROR_ABSENT, "there is no stacktap trace below %s; %s", name,
+		            walk->first_ruin);
+	if (!walk->has_trace)
+		return fail(error, ERROR_ABSENT, "there is no stacktap trace below %s%s%s", name,
+		            others ? ", only " : "", others ?: "");
+	if (others) {
+		g_autofree char *note =
+			g_strdup_printf("only the traces in %s are read, and not %s", name, others);
+
+		walk->visitor->note(note, walk->visitor->context);
+	}
+	return true;
 }
 
 bool folder_visit_traces(const Input *folder, const FolderVisitor *visitor, GError **error)
@@ -138,15 +191,11 @@ bool folder_visit_traces(const Input *folder, const FolderVisitor *visitor, GErr
 	Walk walk = { .folder = folder, .visitor = visitor };
 
 	interner_init(&walk.seen, 2 * sizeof(uint64_t));
-	bool ok = visit(&walk, folder->path, error);
+	bool ok = visit(&walk, folder->path, error) && report(&walk, error);
 
-	if (ok && walk.has_trace && walk.other_profiles)
-		note_other_profiles(&walk);
-	g_free(walk.first_other);
+	g_free(walk.profiles.first);
+	g_free(walk.files.first);
+	g_free(walk.first_ruin);
 	interner_clear(&walk.seen);
-	return ok && (walk.has_trace ||
-	              fail(error, ERROR_ABSENT,
-	                   "there is no stacktap trace below %s; name profiles of other formats "
-	                   "one by one",
-	                   folder->name));
+	return ok;
 }

@@ -8,9 +8,11 @@ typedef struct {
 	bool (*trace)(Input *input, void *context, GError **error);
 	/* For a file that is named as a trace and is none. The phrase names it. */
 	void (*damage)(const char *phrase, void *context);
-	/* Once at the end, if profiles of other formats were passed over. */
+	/* Once at the end, if files that are no traces were passed over. */
 	void (*note)(const char *text, void *context);
 	void *context;
+	/* Before a file is opened: true if it is a trace, and has been dealt with. May be NULL. */
+	bool (*skip)(const char *path, void *context);
 } FolderVisitor;
 
 bool input_is_folder(const Input *input);

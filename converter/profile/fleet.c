@@ -8,12 +8,24 @@ const char *const FLEET_LABELS[FLEET_LABEL_COUNT] = { HOST_LABEL, UNIT_LABEL, CO
 
 void fleet_add_note(Profile *profile, StringId host, const char *text)
 {
-	guint index;
-
 	quality_add_note(&profile->quality, text);
 	if (host &&
-	    g_ptr_array_find_with_equal_func(profile->quality.notes, text, g_str_equal, &index))
-		interner_add(&profile->fleet.noted, &(HostNote){ index + 1, host }, NULL);
+	    g_ptr_array_find_with_equal_func(profile->quality.notes, text, g_str_equal, NULL))
+		interner_add(&profile->fleet.noted,
+		             &(HostNote){ profile_add_string(profile, text), host }, NULL);
+}
+
+Interner fleet_sampled_processes(const Profile *profile)
+{
+	Interner sampled;
+
+	interner_init(&sampled, sizeof(ResidentKey));
+	for (SampleId id = 1; id <= profile->samples.count; id++) {
+		Thread thread = profile_thread(profile, profile_sample(profile, id).thread);
+
+		interner_add(&sampled, &(ResidentKey){ thread.host, thread.pid, 0 }, NULL);
+	}
+	return sampled;
 }
 
 static bool has_several_hosts(const Profile *profile)
@@ -63,13 +75,14 @@ static void name_hosts_of_note(Profile *profile, guint index)
 {
 	const Interner *all = &profile->fleet.noted;
 	void **note = &profile->quality.notes->pdata[index];
+	StringId text = profile_add_string(profile, *note);
 	g_autoptr(GString) hosts = g_string_new(NULL);
 	uint64_t count = 0;
 
 	for (uint32_t id = 1; id <= all->count; id++) {
 		const HostNote *noted = interner_key(all, id);
 
-		if (noted->note == index + 1 && ++count <= MOST_HOSTS_NAMED)
+		if (noted->note == text && ++count <= MOST_HOSTS_NAMED)
 			g_string_append_printf(hosts, "%s%s", count > 1 ? ", " : "",
 			                       profile_string(profile, noted->host));
 	}

@@ -6,11 +6,17 @@
 #include "common/trace/records.h"
 #include "converter/profile/profile.h"
 
+#define SERVICE_LABEL "service"
 #define UNIT_LABEL "unit"
 #define CONTAINER_LABEL "container"
 
 enum { FLEET_LABEL_COUNT = 3 };
 extern const char *const FLEET_LABELS[FLEET_LABEL_COUNT]; /* host, unit and container */
+
+static inline bool fleet_key_is_of_unit(const char *key)
+{
+	return g_str_equal(key, UNIT_LABEL) || g_str_equal(key, CONTAINER_LABEL);
+}
 
 void fleet_add_note(Profile *profile, StringId host, const char *text);
 
@@ -19,6 +25,9 @@ void fleet_add_note(Profile *profile, StringId host, const char *text);
  * the extent of each run.
  */
 void fleet_end_input(Profile *profile, const char *input_name);
+
+/* A new set of ResidentKey, without names: the processes that have samples. */
+Interner fleet_sampled_processes(const Profile *profile);
 
 /* Once, after all inputs. If there are several hosts, gaps and notes come to say whose they are. */
 void fleet_settle(Profile *profile);

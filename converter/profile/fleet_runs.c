@@ -99,8 +99,21 @@ static void add_extents(Profile *profile, GArray *stretches)
 	}
 }
 
+static void add_host_times(Profile *profile, const GArray *stretches)
+{
+	for (guint i = 0; i < stretches->len; i++) {
+		const Stretch *stretch = &g_array_index(stretches, Stretch, i);
+		Presence part = { MAX(stretch->from_ns, profile->selection.from_ns),
+			          MIN(stretch->to_ns, profile->selection.to_ns) };
+
+		if (part.from_ns < part.to_ns)
+			presences_widen(profile->fleet.host_times, stretch->host, part);
+	}
+}
+
 void fleet_end_input(Profile *profile, const char *input_name)
 {
+	add_host_times(profile, profile->fleet.stretches);
 	add_extents(profile, profile->fleet.stretches);
 	find_missing_blocks(profile, profile->fleet.stretches, input_name);
 	find_pauses(profile, profile->fleet.stretches, input_name);

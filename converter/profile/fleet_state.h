@@ -17,11 +17,20 @@ typedef struct {
 } Stretch;
 
 typedef struct {
-	uint32_t note; /* its index, plus 1 */
+	StringId note;
 	StringId host;
 } HostNote;
 
+/* In Unix time; zeros if unknown. */
 typedef struct {
+	int64_t from_ns;
+	int64_t to_ns;
+} Presence;
+
+typedef struct {
+	bool is_chosen;      /* by threads or labels, so a host with no samples is no part of it */
+	GArray *host_times;  /* of Presence by StringId: when its agents recorded. May be short */
+	GArray *label_times; /* of Presence by LabelSetId, as imported: its samples'. Likewise */
 	bool has_several_hosts; /* among the samples; fleet_settle() says */
 	GArray *stretches;      /* of the input being read */
 	Interner noted;         /* of HostNote: which hosts made which of the quality's notes */
@@ -29,3 +38,8 @@ typedef struct {
 
 void fleet_init(Fleet *fleet);
 void fleet_clear(Fleet *fleet);
+
+void presence_widen(Presence *presence, Presence more);
+
+/* The same for one in `host_times` or `label_times`. */
+void presences_widen(GArray *presences, uint32_t id, Presence more);

@@ -201,17 +201,23 @@ typedef struct {
 
 typedef struct Profile Profile;
 
+/* The keys that may yet be added to a set of labels. */
+typedef enum {
+	OPEN_UNITS = 1 << 0, /* unit and container */
+	OPEN_OTHERS = 1 << 1,
+} OpenKeys;
+
 /* Decides, while the input is read, which observations are kept. */
 typedef struct {
 	int64_t from_ns; /* Unix time, inclusive */
 	int64_t to_ns;   /* exclusive */
 	bool (*accepts)(const Profile *profile, Sample sample, void *context); /* may be NULL */
-	/*
-	 * Whether it could, with these labels and any value for `open_keys`, or for every other key
-	 * if that is NULL. Only with `accepts`.
+	/* Whether it could, with these labels and any for the open keys. NULL if it asks for none.
 	 */
-	bool (*may_accept)(const Profile *profile, LabelSetId labels, const char *const *open_keys,
-	                   void *context);
+	bool (*may_accept)(const Profile *profile, LabelSetId labels, OpenKeys open, void *context);
+	/* Hears of labels that it could not accept, which are in the selected time. With the above.
+	 */
+	void (*note_refusal)(LabelSetId labels, void *context);
 	/*
 	 * May replace the values of a runtime's labels, which are as in a TraceThread. An empty one
 	 * leaves its label out. May be NULL.

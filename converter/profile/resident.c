@@ -140,11 +140,18 @@ static void settle_process(const Resident *resident, ResidentProcess *process, i
 	}
 }
 
+/* The order in which they were read must not show. */
 static int compare_peaks(const void *left, const void *right)
 {
 	const ResidentProcess *a = left, *b = right;
 
-	return (a->peak_bytes < b->peak_bytes) - (a->peak_bytes > b->peak_bytes);
+	if (a->peak_bytes != b->peak_bytes)
+		return a->peak_bytes < b->peak_bytes ? 1 : -1;
+	if (a->key.host != b->key.host)
+		return a->key.host < b->key.host ? -1 : 1;
+	if (a->key.pid != b->key.pid)
+		return a->key.pid < b->key.pid ? -1 : 1;
+	return compare_times(&a->latest, &b->latest);
 }
 
 void resident_settle(Resident *resident, int64_t start_ns, int64_t end_ns, const Interner *kept)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "converter/profile/fleet.h"
 #include "converter/profile/label_quota.h"
 #include "converter/profile/rewrite.h"
 #include "converter/profile/wait_state.h"
@@ -129,7 +130,7 @@ static bool asks_for_state(const SampleFilter *filter)
 }
 
 static bool matches_labels(const SampleFilter *filter, const Profile *profile, LabelSetId set,
-                           const char *const *open_keys)
+                           OpenKeys open)
 {
 	char **wanted = filter->options->labels;
 
@@ -138,7 +139,7 @@ static bool matches_labels(const SampleFilter *filter, const Profile *profile, L
 		const char *value = profile_string(profile, profile_label_value(profile, set, key));
 		g_autofree char *actual = g_strconcat(key, "=", value, NULL);
 
-		if (!*value && (!open_keys || g_strv_contains(open_keys, key)))
+		if (!*value && open & (fleet_key_is_of_unit(key) ? OPEN_UNITS : OPEN_OTHERS))
 			continue;
 		if (!filter->judges_states && g_str_equal(key, STATE_LABEL) &&
 		    asks_for_state(filter))
@@ -161,7 +162,6 @@ static uint8_t *answer_for(GArray *answers, uint32_t id)
 
 bool sample_filter_accepts(const Profile *profile, Sample sample, void *context)
 {
-	static const char *const no_keys[] = { NULL };
 	SampleFilter *filter = context;
 	uint8_t *thread = answer_for(filter->thread_answers, sample.thread);
 	uint8_t *labels = answer_for(filter->label_answers, sample.labels);
@@ -169,15 +169,19 @@ bool sample_filter_accepts(const Profile *profile, Sample sample, void *context)
 	if (*thread == UNSEEN)
 		*thread = matches_thread(filter, profile, sample.thread) ? ACCEPTED : REFUSED;
 	if (*labels == UNSEEN)
-		*labels = matches_labels(filter, profile, sample.labels, no_keys) ? ACCEPTED
-		                                                                  : REFUSED;
+		*labels = matches_labels(filter, profile, sample.labels, 0) ? ACCEPTED : REFUSED;
 	return *thread == ACCEPTED && *labels == ACCEPTED;
 }
 
-bool sample_filter_may_accept(const Profile *profile, LabelSetId labels,
-                              const char *const *open_keys, void *context)
+bool sample_filter_may_accept(const Profile *profile, LabelSetId labels, OpenKeys open,
+                              void *context)
 {
-	return matches_labels(context, profile, labels, open_keys);
+	return matches_labels(context, profile, labels, open);
+}
+
+void sample_filter_note_refusal(LabelSetId labels, void *context)
+{
+	*answer_for(((SampleFilter *)context)->label_answers, labels) = REFUSED;
 }
 
 void sample_filter_limit_labels(G_GNUC_UNUSED const Profile *profile, G_GNUC_UNUSED Thread thread,

@@ -21,10 +21,11 @@ SampleFilter *sample_filter_new(const SampleFilterOptions *options, GError **err
 void sample_filter_free(SampleFilter *filter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SampleFilter, sample_filter_free)
 
-/* For Selection.accepts. */
+/* For the functions of a Selection with these names. */
 bool sample_filter_accepts(const Profile *profile, Sample sample, void *filter);
-bool sample_filter_may_accept(const Profile *profile, LabelSetId labels,
-                              const char *const *open_keys, void *context);
+bool sample_filter_may_accept(const Profile *profile, LabelSetId labels, OpenKeys open,
+                              void *context);
+void sample_filter_note_refusal(LabelSetId labels, void *context);
 
 /*
  * For Selection.limit_labels. It keeps the first 256 values of each of the first 256 keys, those

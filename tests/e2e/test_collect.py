@@ -33,7 +33,7 @@ def test_stores_ordinary_traces_for_the_owner_alone(store):
             with Sender(collector.port, run_id, host) as sender:
                 sender.deliver(make_blocks(6, run_id=run_id))
         assert "warning" not in wire.stop(collector)
-    files = sorted(store.glob("*/*"))
+    files = sorted(store.glob("*/*.stk"))
     assert [str(path.relative_to(store)) for path in files] == [
         "db.example.org/20231114T221321Z-0000000000000003-0.stk",
         "web1/20231114T221321Z-0000000000000001-0.stk",
@@ -116,7 +116,7 @@ def test_keeps_to_an_age_also_across_a_restart(store):
         for host in b"old", b"new":
             with Sender(collector.port, host=host) as sender:
                 sender.deliver(make_blocks(2))
-    os.utime(next(store.glob("old/*")), (0, time.time() - 7200))
+    os.utime(next(store.glob("old/*.stk")), (0, time.time() - 7200))
     with collecting(store, "--max-age", "1h"):
         wait_until(lambda: not (store / "old").exists(), "the old file to go")
     assert len(stored_files(store)) == 1

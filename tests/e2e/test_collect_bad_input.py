@@ -62,7 +62,7 @@ def with_bystander(store):
         collector.bystander = good
         yield collector
         good.deliver(BLOCKS[2:])
-    assert wire.stored_blocks(*store.glob("good/*")) == encoded(BLOCKS)
+    assert wire.stored_blocks(*store.glob("good/*.stk")) == encoded(BLOCKS)
 
 
 @pytest.mark.parametrize("case", MISBEHAVIOUR)

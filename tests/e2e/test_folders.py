@@ -98,9 +98,16 @@ def test_a_file_that_is_missing_from_a_run_is_a_gap(tmp_path):
 
 
 def test_a_folder_with_no_trace_is_refused(tmp_path):
-    for _ in "empty", "with another format":
-        assert f"no stacktap trace below {tmp_path}" in stacktap("top", tmp_path, status=1).stderr
-        (tmp_path / "a.folded").write_text("main;work 5\n")
+    def refusal():
+        return stacktap("top", tmp_path, status=1).stderr.partition(f"trace below {tmp_path}")[2]
+
+    assert refusal() == "\n"
+    (tmp_path / "notes").write_text("x")
+    assert refusal() == f", only 1 other file ({tmp_path}/notes)\n"
+    (tmp_path / "a.folded").write_text("main;work 500\n")
+    assert "1 other profile" in refusal() and "one by one" in refusal()
+    (tmp_path / "zeros.stk").write_bytes(bytes(5000))
+    assert "zeros.stk does not begin as a trace does" in refusal()
 
 
 def test_thousands_of_files_in_order_and_with_few_descriptors(tmp_path):
@@ -118,10 +125,21 @@ def test_thousands_of_files_in_order_and_with_few_descriptors(tmp_path):
     assert len(info(tmp_path)["threads"]) == len(hosts)
 
 
-def test_profiles_of_other_formats_are_counted(folder):
-    (folder / "README").write_text("These are the traces of last week.\n")
+def test_other_files_and_profiles_of_other_formats_are_counted(folder):
+    (folder / ".hidden").write_text("Nobody means this one.\n")
     assert "note" not in stacktap("top", folder).stderr
+    (folder / "README").write_text("These are the traces of last week.\n")
+    assert f"not 1 other file ({folder}/README)" in stacktap("top", folder).stderr
     stacktap("convert", folder, "-o", folder / "a.pb.gz", "-o", folder / "b.json")
 
     for verb in "top", "dump":
-        assert f"not 2 other profiles ({folder}/a.pb.gz, …)" in stacktap(verb, folder).stderr
+        said = stacktap(verb, folder).stderr
+        assert f"not 2 other profiles ({folder}/a.pb.gz, …) and 1 other file" in said
+
+
+def test_the_note_about_other_files_is_of_no_host(folder):
+    (folder / "README").touch()
+    (folder / "b.stk").write_bytes(trace_of("f", host="web2", notes=["a flag is missing"]))
+
+    first, second = info(folder)["notes"]
+    assert first.startswith("only the traces") and second == "on web2: a flag is missing"

@@ -46,7 +46,7 @@ def test_send_delivers_what_the_file_has(named, local, tmp_path, host):
     with collecting(tmp_path / "store", *key, host=host) as collector:
         said = agent("-F", 999, "-o", local, "--send", collector.address, *key, "--", named, 200)
         assert "warning" not in said.stderr + stop(collector)
-    (file,) = (tmp_path / "store" / socket.gethostname()).iterdir()
+    (file,) = (tmp_path / "store" / socket.gethostname()).glob("*.stk")
     assert stored_blocks(file) == stored_blocks(local)
     assert chain_share(user_stacks(file), "main", "enter", "named") > 0.9
 

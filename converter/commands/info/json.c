@@ -1,4 +1,5 @@
 /* docs/commands.md lists the keys. A released key keeps its meaning. */
+#include "converter/commands/info/members.h"
 #include "converter/commands/info/print.h"
 #include "converter/commands/info/uses.h"
 #include "converter/profile/starvation.h"
@@ -76,6 +77,28 @@ static void put_threads(JsonWriter *json, const Profile *profile)
 		json_put_known_text(json, "name", profile_string(profile, use->thread.name));
 		json_put_known_text(json, "host", profile_string(profile, use->thread.host));
 		json_put_int(json, "value", use->value);
+		json_close_object(json);
+	}
+	json_close_list(json);
+}
+
+static void put_members(JsonWriter *json, const char *key, GArray *taken)
+{
+	g_autoptr(GArray) members = taken;
+
+	json_open_list(json, key);
+	for (guint i = 0; i < members->len; i++) {
+		const Member *member = &g_array_index(members, Member, i);
+
+		json_open_object(json, NULL);
+		if (member->hosts)
+			json_put_known_text(json, "label", member->key);
+		json_put_known_text(json, "name", member->name);
+		put_time(json, "start", member->presence.from_ns);
+		put_time(json, "end", member->presence.to_ns);
+		json_put_int(json, "value", member->value);
+		if (member->hosts)
+			put_texts(json, "hosts", (char **)member->hosts->pdata, member->hosts->len);
 		json_close_object(json);
 	}
 	json_close_list(json);
@@ -233,6 +256,8 @@ void info_print_json(const Assessment *assessment)
 	put_texts(json, "notes", (char **)quality->notes->pdata, quality->notes->len);
 	put_metrics(json, profile);
 	put_labels(json, profile);
+	put_members(json, "hosts", info_list_hosts(profile));
+	put_members(json, "services", info_list_services(profile));
 	put_threads(json, profile);
 	put_resident(json, profile);
 	put_starvation(json, profile);

@@ -5,3 +5,6 @@
 
 void info_print_text(const Assessment *assessment);
 void info_print_json(const Assessment *assessment);
+
+/* For text.c. */
+void info_print_fleet(const Profile *profile);

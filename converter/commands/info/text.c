@@ -1,7 +1,6 @@
-#include <stdio.h>
-
-#include "common/base/text.h"
 #include "common/base/units.h"
+#include "converter/commands/info/lines.h"
+#include "converter/commands/info/members.h"
 #include "converter/commands/info/print.h"
 #include "converter/commands/info/uses.h"
 #include "converter/profile/fleet.h"
@@ -9,31 +8,6 @@
 #include "converter/profile/verdict.h"
 #include "converter/transform/time_range.h"
 #include "converter/wording/amounts.h"
-
-enum { MOST_ROWS = 10 };
-
-/* Everything goes through here, because any name may come from the input. */
-static G_GNUC_PRINTF(1, 2) void print_line(const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	g_autofree char *line = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	g_autofree char *printable = text_printable(line);
-	puts(printable);
-}
-
-/* Prints the heading of a list that is not empty, and gives the number of rows to show. */
-static guint begin_list(const char *heading, guint length)
-{
-	if (length > MOST_ROWS)
-		printf("\n%s (%d of %s; --json has all)\n", heading, MOST_ROWS,
-		       format_count(length).text);
-	else if (length)
-		printf("\n%s\n", heading);
-	return MIN(length, MOST_ROWS);
-}
 
 static void print_metrics(const Profile *profile)
 {
@@ -88,10 +62,38 @@ static void print_totals(const Assessment *assessment)
 	print_line("Verdict       %s%s", faults[0] ? "poor: " : "good", fault_list);
 }
 
+/* Less the hosts and services, which have lists of their own. */
+static GArray *list_other_labels(const Profile *profile)
+{
+	GArray *labels = info_list_labels(profile);
+	guint count = 0;
+
+	for (guint i = 0; i < labels->len; i++)
+		if (!info_key_names_members(
+			    profile_string(profile, g_array_index(labels, Label, i).key)))
+			g_array_index(labels, Label, count++) = g_array_index(labels, Label, i);
+	return g_array_set_size(labels, count);
+}
+
+/* The names of many hosts would crowd out the kernels and agents. */
+static GPtrArray *list_facts(const Profile *profile)
+{
+	const GPtrArray *all = profile->quality.facts;
+	GPtrArray *facts = g_ptr_array_new();
+
+	for (guint i = 0; i < all->len; i++)
+		if (!profile->fleet.has_several_hosts ||
+		    !(g_str_has_prefix(all->pdata[i], "host: ") ||
+		      g_str_has_prefix(all->pdata[i], "label: ")))
+			g_ptr_array_add(facts, all->pdata[i]);
+	return facts;
+}
+
 static void print_origin(const Profile *profile)
 {
-	const GPtrArray *facts = profile->quality.facts, *notes = profile->quality.notes;
-	g_autoptr(GArray) labels = info_list_labels(profile);
+	const GPtrArray *notes = profile->quality.notes;
+	g_autoptr(GPtrArray) facts = list_facts(profile);
+	g_autoptr(GArray) labels = list_other_labels(profile);
 
 	for (guint i = 0, rows = begin_list("Notes", notes->len); i < rows; i++)
 		print_line("  %s", (const char *)notes->pdata[i]);
@@ -254,6 +256,7 @@ void info_print_text(const Assessment *assessment)
 {
 	print_totals(assessment);
 	print_starvation(assessment->profile);
+	info_print_fleet(assessment->profile);
 	print_origin(assessment->profile);
 	print_threads(assessment->profile);
 	print_resident(assessment->profile);

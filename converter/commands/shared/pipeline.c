@@ -9,6 +9,7 @@
 #include "converter/commands/shared/progress.h"
 #include "converter/import/folder.h"
 #include "converter/import/formats.h"
+#include "converter/import/stk/index/skipper.h"
 #include "converter/profile/assessment.h"
 #include "converter/profile/fleet.h"
 #include "converter/profile/timeline.h"
@@ -64,41 +65,67 @@ static bool add_inputs(Pipeline *pipeline, char *const *paths, GError **error)
 	return true;
 }
 
-static bool import_trace(Input *input, void *profile, GError **error)
+typedef struct {
+	Profile *profile;
+	Skipper *skipper;
+} Pass;
+
+static bool import_trace(Input *input, void *pass, GError **error)
 {
-	return importer_read(input, profile, error);
+	return importer_read(input, ((Pass *)pass)->profile, error);
 }
 
-static void add_damage(const char *phrase, void *profile)
+static void add_damage(const char *phrase, void *pass)
 {
-	quality_add_gap(&((Profile *)profile)->quality,
+	quality_add_gap(&((Pass *)pass)->profile->quality,
 	                &(Gap){ .kind = GAP_DAMAGE, .description = (char *)phrase });
 }
 
-static void add_note(const char *text, void *profile)
+static void add_note(const char *text, void *pass)
 {
-	quality_add_first_note(&((Profile *)profile)->quality, text);
+	quality_add_first_note(&((Pass *)pass)->profile->quality, text);
+}
+
+static bool skip_trace(const char *path, void *pass)
+{
+	return skipper_skip(((Pass *)pass)->skipper, path);
+}
+
+static bool import_input(Pass *pass, Input *input, GError **error)
+{
+	const FolderVisitor visitor = { import_trace, add_damage, add_note, pass, skip_trace };
+
+	if (input_is_folder(input))
+		return folder_visit_traces(input, &visitor, error);
+	if (input_is_named(input) && skip_trace(input->path, pass))
+		return true;
+	return input_open(input, error) && import_trace(input, pass, error);
 }
 
 static bool import_all(const Pipeline *pipeline, Profile *profile, GError **error)
 {
-	const FolderVisitor visitor = { import_trace, add_damage, add_note, profile };
+	g_autoptr(Skipper) skipper = skipper_new(profile);
 
 	for (guint i = 0; i < pipeline->inputs->len; i++) {
 		Input *input = pipeline->inputs->pdata[i];
-		bool is_read =
-			input_is_folder(input)
-				? folder_visit_traces(input, &visitor, error)
-				: input_open(input, error) && importer_read(input, profile, error);
 
-		if (!is_read)
+		if (!import_input(&(Pass){ profile, skipper }, input, error))
 			return false;
 		input_close(input);
 		fleet_end_input(profile, input->name);
 		if (!profile->selection.is_outline)
 			metric_choice_add_input(pipeline->metrics, profile, input->name);
 	}
-	return importers_finish(profile, error);
+	if (!importers_finish(profile, error))
+		return false;
+	skipper_finish(skipper);
+	return true;
+}
+
+static void select_labels(Selection *selection, const SampleFilterOptions *options)
+{
+	selection->may_accept = options->labels ? sample_filter_may_accept : NULL;
+	selection->note_refusal = sample_filter_note_refusal;
 }
 
 /* The filter sees the sample all the same, so that it can explain an empty outline. */
@@ -119,7 +146,7 @@ static bool find_recorded_span(Pipeline *pipeline, GError **error)
 		    !input_keep(pipeline->inputs->pdata[i], error))
 			return false;
 	outline->selection.accepts = accept_nothing;
-	outline->selection.may_accept = sample_filter_may_accept;
+	select_labels(&outline->selection, &pipeline->options->filter);
 	outline->selection.limit_labels = sample_filter_limit_labels;
 	outline->selection.context = filter;
 	outline->selection.is_outline = true;
@@ -170,20 +197,17 @@ static bool import_with_stalls(const Pipeline *pipeline, Profile *profile, GErro
 	return true;
 }
 
-/* A choice of threads or labels leaves the processes that it has samples of. */
-static void settle_resident(Profile *profile, const SampleFilterOptions *filter)
+/* A choice of threads or labels leaves the processes and hosts that it has samples of. */
+static void settle_choice(Profile *profile, const SampleFilterOptions *filter)
 {
-	bool is_chosen = filter->pids || filter->threads || filter->labels;
-	g_auto(Interner) sampled;
-
-	interner_init(&sampled, sizeof(ResidentKey));
-	for (SampleId id = 1; is_chosen && id <= profile->samples.count; id++) {
-		Thread thread = profile_thread(profile, profile_sample(profile, id).thread);
-
-		interner_add(&sampled, &(ResidentKey){ thread.host, thread.pid, 0 }, NULL);
+	if (!filter->pids && !filter->threads && !filter->labels) {
+		resident_settle(&profile->resident, profile->start_ns, profile->end_ns, NULL);
+		return;
 	}
-	resident_settle(&profile->resident, profile->start_ns, profile->end_ns,
-	                is_chosen ? &sampled : NULL);
+	g_auto(Interner) sampled = fleet_sampled_processes(profile);
+
+	resident_settle(&profile->resident, profile->start_ns, profile->end_ns, &sampled);
+	profile->fleet.is_chosen = true;
 }
 
 static bool import_selection(Pipeline *pipeline, Profile *profile, GError **error)
@@ -198,15 +222,15 @@ static bool import_selection(Pipeline *pipeline, Profile *profile, GError **erro
 	profile->selection = (Selection){ .from_ns = span.from_ns,
 		                          .to_ns = span.to_ns,
 		                          .accepts = sample_filter_accepts,
-		                          .may_accept = sample_filter_may_accept,
 		                          .context = filter,
 		                          .wants_all_held = pipeline->options->wants_all_held,
 		                          .wants_wakers = needs_wakers(pipeline->options) };
+	select_labels(&profile->selection, &pipeline->options->filter);
 	sample_filter_spare_key(filter, pipeline->options->grouping.label);
 	if (!pipeline->options->needs_all_labels)
 		profile->selection.limit_labels = sample_filter_limit_labels;
 	bool imported = import_with_stalls(pipeline, profile, error);
-	settle_resident(profile, &pipeline->options->filter);
+	settle_choice(profile, &pipeline->options->filter);
 	profile->selection.accepts = NULL;
 	profile->selection.may_accept = NULL;
 	profile->selection.limit_labels = NULL;

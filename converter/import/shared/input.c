@@ -18,6 +18,11 @@ static bool is_standard_input(const Input *input)
 	return g_str_equal(input->path, "-");
 }
 
+bool input_is_named(const Input *input)
+{
+	return input->kept_fd < 0 && !is_standard_input(input);
+}
+
 Input *input_new(const char *path)
 {
 	Input *input = g_new(Input, 1);

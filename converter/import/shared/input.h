@@ -50,6 +50,9 @@ Input *input_new(const char *path);
 void input_free(Input *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Input, input_free)
 
+/* Whether it is read by its path, and not from a descriptor. */
+bool input_is_named(const Input *input);
+
 /* Lets the input be opened more than once. What is not a named file is copied to TMPDIR. */
 bool input_keep(Input *input, GError **error);
 

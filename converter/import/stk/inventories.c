@@ -117,6 +117,12 @@ void stk_inventory_check(StkInventory *inventory)
 	}
 }
 
+void stk_inventory_skip(StkInventory *inventory, uint64_t count)
+{
+	inventory->seen += count;
+	stk_inventory_check(inventory);
+}
+
 void stk_inventory_add(StkInventory *inventory, const StkReading *entry)
 {
 	if (entry) {
@@ -124,8 +130,7 @@ void stk_inventory_add(StkInventory *inventory, const StkReading *entry)
 		g_array_append_vals(inventory->values, entry->observation.values,
 		                    entry->observation.value_count);
 	}
-	inventory->seen++;
-	stk_inventory_check(inventory);
+	stk_inventory_skip(inventory, 1);
 }
 
 static void observe_entries(Profile *profile, const StkInventory *inventory)

@@ -16,6 +16,9 @@ StkInventory *stk_inventories_find(Profile *profile, const TraceOrigin *origin, 
 /* `entry` is NULL for one that is not selected. */
 void stk_inventory_add(StkInventory *inventory, const StkReading *entry);
 
+/* The same for that many entries, of which none is selected. */
+void stk_inventory_skip(StkInventory *inventory, uint64_t count);
+
 /* Once it has all its entries, which may be none, it replaces those before it. */
 void stk_inventory_check(StkInventory *inventory);
 

@@ -167,6 +167,27 @@ void stk_metrics_describe(StkMetrics *metrics, const char *input_name)
 	}
 }
 
+StkTaken stk_metrics_count(const StkKind *kind, const StoredSample *sample,
+                           const TraceThread *thread)
+{
+	StkTaken taken = { 0, kind && kind->feed_count && thread->tid };
+
+	for (size_t i = 0; kind && i < kind->feed_count; i++) {
+		taken.others &= !kind->feeds[i].is_standard;
+		if (kind->feeds[i].role == METRIC_SAMPLES)
+			taken.ticks = sample->weight;
+	}
+	return taken;
+}
+
+void stk_metrics_leave_out(Profile *profile, StkTaken taken)
+{
+	MetricId samples = profile_role_metric(profile, METRIC_SAMPLES);
+
+	g_array_index(profile->metrics, Metric, samples).left_out += (double)taken.ticks;
+	profile->quality.other_samples += taken.others;
+}
+
 size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredSample *sample,
                                MetricValue values[STK_MAX_FEEDS])
 {

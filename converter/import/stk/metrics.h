@@ -51,6 +51,19 @@ static inline StkKind *stk_metrics_find(StkMetrics *metrics, SampleKind number)
 	return NULL;
 }
 
+/* Samples that were taken, which is what the share of the lost ones is of. */
+typedef struct {
+	int64_t ticks;  /* of the clock */
+	int64_t others; /* as in Quality.other_samples */
+} StkTaken;
+
+/* `kind` may be NULL. */
+StkTaken stk_metrics_count(const StkKind *kind, const StoredSample *sample,
+                           const TraceThread *thread);
+
+/* For samples that the selection leaves out. */
+void stk_metrics_leave_out(Profile *profile, StkTaken taken);
+
 /* Gives the number of values, which is 0 if none of the kind's declarations can be used. */
 size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredSample *sample,
                                MetricValue values[STK_MAX_FEEDS]);

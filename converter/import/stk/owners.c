@@ -3,6 +3,9 @@
 #include "converter/profile/fleet.h"
 
 typedef struct {
+	bool is_judged;
+	bool is_refused;
+	LabelSetId of_unit;
 	Thread thread;
 	Sample sample;
 	LabelSetId in_state[STATE_COUNT]; /* 0 until first needed */
@@ -47,12 +50,12 @@ void stk_owners_clear(StkOwners *owners)
 
 bool stk_owners_may_be_selected(const StkOwners *owners)
 {
-	static const char *const keys_of_threads[] = { UNIT_LABEL, CONTAINER_LABEL, NULL };
 	const Selection *selection = &owners->profile->selection;
 
 	return !selection->may_accept ||
 	       selection->may_accept(owners->profile, owners->labels,
-	                             owners->segment->labels_threads ? NULL : keys_of_threads,
+	                             OPEN_UNITS |
+	                                     (owners->segment->labels_threads ? OPEN_OTHERS : 0),
 	                             selection->context);
 }
 
@@ -92,21 +95,64 @@ static LabelSetId add_runtime_labels(Profile *profile, LabelSetId set, Thread th
 	return set;
 }
 
+OpenKeys stk_thread_open_keys(const TraceSegment *segment, const TraceThread *thread)
+{
+	for (const char *const *label = thread->labels; label && *label; label += 2)
+		if (fleet_key_is_of_unit(*label))
+			return OPEN_UNITS | OPEN_OTHERS;
+	return segment->labels_threads || thread->labels ? OPEN_OTHERS : 0;
+}
+
+LabelSetId stk_owners_labels_of_unit(const StkOwners *owners, const char *unit,
+                                     const char *container)
+{
+	LabelSetId labels = add_if_known(owners->profile, owners->labels, UNIT_LABEL, unit);
+
+	return add_if_known(owners->profile, labels, CONTAINER_LABEL, container);
+}
+
+static void judge(const StkOwners *owners, Owner *owner, const TraceThread *stored)
+{
+	const Selection *selection = &owners->profile->selection;
+
+	owner->is_judged = true;
+	owner->of_unit = stk_owners_labels_of_unit(owners, stored->unit, stored->container);
+	owner->is_refused = selection->may_accept &&
+	                    !selection->may_accept(owners->profile, owner->of_unit,
+	                                           stk_thread_open_keys(owners->segment, stored),
+	                                           selection->context);
+	if (owner->is_refused)
+		selection->note_refusal(owner->of_unit, selection->context);
+}
+
+static Owner *find_owner(StkOwners *owners, uint32_t thread)
+{
+	const GArray *threads = owners->segment->threads;
+
+	if (owners->known->len < threads->len)
+		note_new_threads(owners);
+	Owner *owner = &g_array_index(owners->known, Owner, thread);
+
+	if (!owner->is_judged)
+		judge(owners, owner, &g_array_index(threads, TraceThread, thread));
+	return owner;
+}
+
+bool stk_owners_refuse(StkOwners *owners, uint32_t thread)
+{
+	return owners->profile->selection.may_accept && find_owner(owners, thread)->is_refused;
+}
+
 Sample stk_owners_find(StkOwners *owners, uint32_t thread, WaitState state)
 {
 	const TraceThread *stored = &g_array_index(owners->segment->threads, TraceThread, thread);
 	Profile *profile = owners->profile;
-
-	if (owners->known->len < owners->segment->threads->len)
-		note_new_threads(owners);
-	Owner *owner = &g_array_index(owners->known, Owner, thread);
+	Owner *owner = find_owner(owners, thread);
 	Sample *sample = &owner->sample;
 
 	if (!sample->thread) {
 		owner->thread = thread_of(owners, stored);
-		sample->labels = add_if_known(profile, owners->labels, UNIT_LABEL, stored->unit);
-		sample->labels =
-			add_if_known(profile, sample->labels, CONTAINER_LABEL, stored->container);
+		sample->labels = owner->of_unit;
 		if (stored->labels)
 			sample->labels = add_runtime_labels(profile, sample->labels, owner->thread,
 			                                    stored->labels);

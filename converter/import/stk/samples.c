@@ -147,7 +147,8 @@ static void add_entry(StkImport *import, StkKind *kind, const StoredSample *samp
 
 	if (!inventory)
 		return;
-	if (born_ns < selection->from_ns || born_ns >= selection->to_ns) {
+	if (born_ns < selection->from_ns || born_ns >= selection->to_ns ||
+	    stk_owners_refuse(&import->owners, sample->thread)) {
 		stk_inventory_add(inventory, NULL);
 		return;
 	}
@@ -187,14 +188,17 @@ void stk_add_sample(void *context, const StoredSample *stored)
 			import->held_waits, thread_of(import, stored)->tid, sample.sleeps, is_wait);
 	if (!select_time(&profile->selection, &sample, is_duration))
 		return;
+	/* These only count, so that an index can stand for a file that has no others. */
+	if (stk_owners_refuse(&import->owners, sample.thread) || import->is_ruled_out) {
+		if (!import->is_ruled_out)
+			stk_metrics_leave_out(
+				profile,
+				stk_metrics_count(kind, stored, thread_of(import, stored)));
+		return;
+	}
 	Sample owner = stk_owners_find(&import->owners, sample.thread,
 	                               is_wait ? state_of(stored) : STATE_RUNNING);
 
-	/* The selection still gets to refuse it, and can then say what there is to choose from. */
-	if (import->is_ruled_out) {
-		profile->selection.accepts(profile, owner, profile->selection.context);
-		return;
-	}
 	stk_describe_segment(import);
 	Observation observation = {
 		.sample = owner,

@@ -1,9 +1,9 @@
-/* Imports stacktap's own traces. */
+#include "converter/import/stk/stk.h"
+
 #include "common/trace/scanner.h"
 #include "converter/import/importer.h"
 #include "converter/import/stk/dump.h"
 #include "converter/import/stk/gaps.h"
-#include "converter/import/stk/samples.h"
 #include "converter/profile/fleet.h"
 
 static void begin_segment(void *context, const TraceSegment *segment)
@@ -127,16 +127,20 @@ static void add_gap(void *context, const TraceGap *gap)
 		last->to_ns = MAX(last->to_ns, gap->to_ns);
 }
 
-static bool read_trace(const ByteSource *source, Profile *profile, GError **error)
+TraceVisitor stk_import_begin(StkImport *import, Profile *profile, const char *name)
 {
-	StkImport import = {
+	*import = (StkImport){
 		.profile = profile,
-		.name = source->name,
+		.name = name,
 		.held_waits = profile->selection.wants_wakers ? stk_held_waits_new(profile) : NULL,
 		.earlier_stretches = profile->fleet.stretches->len,
 	};
-	TraceVisitor visitor = {
-		.records = { .context = &import,
+	MetricId samples = profile_add_standard_metric(profile, METRIC_SAMPLES);
+	profile_add_standard_metric(profile, METRIC_CPU);
+	if (profile->default_metric == NO_METRIC)
+		profile->default_metric = samples;
+	return (TraceVisitor){
+		.records = { .context = import,
 		             .segment = begin_segment,
 		             .row = stk_add_row,
 		             .sample = stk_add_sample,
@@ -149,17 +153,24 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 		.gap = add_gap,
 		.wants_repeated_samples = profile->selection.wants_all_held,
 	};
+}
 
-	MetricId samples = profile_add_standard_metric(profile, METRIC_SAMPLES);
-	profile_add_standard_metric(profile, METRIC_CPU);
-	if (profile->default_metric == NO_METRIC)
-		profile->default_metric = samples;
+void stk_import_end(StkImport *import)
+{
+	stk_held_waits_free(import->held_waits);
+	stk_unknowns_report(&import->unknowns, import->profile, import->name);
+	stk_stacks_free(import->stacks);
+	stk_owners_clear(&import->owners);
+}
+
+static bool read_trace(const ByteSource *source, Profile *profile, GError **error)
+{
+	StkImport import;
+	TraceVisitor visitor = stk_import_begin(&import, profile, source->name);
 	bool ok = trace_read(source, &profile->trace_blocks, &visitor,
 	                     &profile->quality.input_bytes, error);
-	stk_held_waits_free(import.held_waits);
-	stk_unknowns_report(&import.unknowns, profile, source->name);
-	stk_stacks_free(import.stacks);
-	stk_owners_clear(&import.owners);
+
+	stk_import_end(&import);
 	return ok;
 }
 

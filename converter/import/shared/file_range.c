@@ -1,4 +1,4 @@
-#include "converter/collect/file_range.h"
+#include "converter/import/shared/file_range.h"
 
 #include <unistd.h>
 

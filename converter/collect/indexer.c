@@ -1,0 +1,98 @@
+/*
+ * An index is neither synced nor replaced in one step. A reader that finds it torn, or ahead of its
+ * trace, reads the trace.
+ */
+#include "converter/collect/indexer.h"
+
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "common/base/fd.h"
+#include "converter/import/stk/index/index_file.h"
+
+#define LAST_EFFORT_NS (3 * NS_PER_SECOND)
+
+struct Indexer {
+	Archive *archive;
+	Hub *hub;
+	IndexJob job;
+	GThread *thread; /* NULL between jobs */
+	int is_over;
+};
+
+Indexer *indexer_new(Archive *archive, Hub *hub)
+{
+	return g_memdup2(&(Indexer){ .archive = archive, .hub = hub }, sizeof(Indexer));
+}
+
+/* Takes the old index, which may be NULL. Gives NULL if the file can have none. */
+static TraceIndex *extend(const IndexJob *job, TraceIndex *taken)
+{
+	g_autoptr(TraceIndex) old = taken, anew = trace_index_new();
+	int64_t end = job->end == INDEX_ALL ? job->trace.st_size : (int64_t)job->end;
+
+	/* While the file grows, it is the readers who compare. */
+	if (old && (job->end != INDEX_ALL || trace_index_matches(old, job->trace_fd)) &&
+	    trace_index_extend(old, job->trace_fd, end))
+		return g_steal_pointer(&old);
+	return trace_index_extend(anew, job->trace_fd, end) ? g_steal_pointer(&anew) : NULL;
+}
+
+static void update(IndexJob *job)
+{
+	g_autoptr(TraceIndex) index = trace_index_read(job->index_fd);
+
+	if (index && trace_index_is_current(index, &job->trace))
+		return;
+	index = extend(job, g_steal_pointer(&index));
+	if (index && job->end == INDEX_ALL)
+		trace_index_stamp(index, &job->trace);
+	g_autoptr(GBytes) bytes = index ? trace_index_encode(index) : NULL;
+	size_t size = bytes ? g_bytes_get_size(bytes) : 0;
+
+	job->is_impossible = !bytes || size > INDEX_MAX_SIZE;
+	if (job->is_impossible ||
+	    !fd_write_at(job->index_fd, g_bytes_get_data(bytes, NULL), size, 0))
+		size = 0;
+	job->is_impossible |= ftruncate(job->index_fd, (off_t)size) < 0;
+}
+
+static void *run_job(void *data)
+{
+	Indexer *indexer = data;
+
+	update(&indexer->job);
+	g_atomic_int_set(&indexer->is_over, true);
+	hub_wake(indexer->hub);
+	return NULL;
+}
+
+static void end_job(Indexer *indexer)
+{
+	g_thread_join(g_steal_pointer(&indexer->thread));
+	archive_end_index(indexer->archive, &indexer->job);
+}
+
+void indexer_carry_on(Indexer *indexer)
+{
+	if (indexer->thread && g_atomic_int_get(&indexer->is_over))
+		end_job(indexer);
+	if (indexer->thread || !archive_begin_index(indexer->archive, &indexer->job))
+		return;
+	indexer->is_over = false;
+	indexer->thread = g_thread_new("index", run_job, indexer);
+}
+
+void indexer_free(Indexer *indexer)
+{
+	if (!indexer)
+		return;
+	int64_t end_ns = monotonic_ns() + LAST_EFFORT_NS;
+
+	for (indexer_carry_on(indexer); indexer->thread;) {
+		end_job(indexer);
+		if (monotonic_ns() < end_ns)
+			indexer_carry_on(indexer);
+	}
+	g_free(indexer);
+}
