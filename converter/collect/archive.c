@@ -12,7 +12,6 @@
 #include "converter/collect/archive_folder.h"
 #include "converter/import/stk/index/index_file.h"
 
-#define OWN_NAME "^[0-9]{8}T[0-9]{6}Z-([0-9a-f]{16})-([0-9]{1,19})\\.stk\\z"
 #define HOST_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
 
 enum { MAX_HOST_SIZE = 128, NAMES_TO_TRY = 16 };
@@ -135,7 +134,7 @@ static int compare_age(const void *a, const void *b, G_GNUC_UNUSED void *context
 static bool take_stock(Archive *archive, GError **error)
 {
 	g_autoptr(GDir) listing = g_dir_open(archive->config->folder, 0, error);
-	g_autoptr(GRegex) own_name = g_regex_new(OWN_NAME, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) own_name = g_regex_new(COLLECTED_NAME, G_REGEX_RAW, 0, NULL);
 
 	for (const char *host; listing && (host = g_dir_read_name(listing));)
 		take_stock_of_host(archive, host, own_name);

@@ -25,27 +25,18 @@ Indexer *indexer_new(Archive *archive, Hub *hub)
 	return g_memdup2(&(Indexer){ .archive = archive, .hub = hub }, sizeof(Indexer));
 }
 
-/* Takes the old index, which may be NULL. Gives NULL if the file can have none. */
-static TraceIndex *extend(const IndexJob *job, TraceIndex *taken)
-{
-	g_autoptr(TraceIndex) old = taken, anew = trace_index_new();
-	int64_t end = job->end == INDEX_ALL ? job->trace.st_size : (int64_t)job->end;
-
-	/* While the file grows, it is the readers who compare. */
-	if (old && (job->end != INDEX_ALL || trace_index_matches(old, job->trace_fd)) &&
-	    trace_index_extend(old, job->trace_fd, end))
-		return g_steal_pointer(&old);
-	return trace_index_extend(anew, job->trace_fd, end) ? g_steal_pointer(&anew) : NULL;
-}
-
 static void update(IndexJob *job)
 {
 	g_autoptr(TraceIndex) index = trace_index_read(job->index_fd);
 
 	if (index && trace_index_is_current(index, &job->trace))
 		return;
-	index = extend(job, g_steal_pointer(&index));
-	if (index && job->end == INDEX_ALL)
+	bool is_closed = job->end == INDEX_ALL;
+
+	/* While the file grows, it is the readers who compare. */
+	index = trace_index_update(g_steal_pointer(&index), job->trace_fd,
+	                           is_closed ? job->trace.st_size : (int64_t)job->end, is_closed);
+	if (index && is_closed)
 		trace_index_stamp(index, &job->trace);
 	g_autoptr(GBytes) bytes = index ? trace_index_encode(index) : NULL;
 	size_t size = bytes ? g_bytes_get_size(bytes) : 0;

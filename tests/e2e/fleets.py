@@ -19,11 +19,15 @@ def index_of(path):
     return path.with_name(f".{path.name}.index")
 
 
+def path_in(folder, host, first_ns, run_id, sequence):
+    """Where the collector puts a file."""
+    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(first_ns // SECOND))
+    (folder / host).mkdir(parents=True, exist_ok=True)
+    return folder / host / f"{stamp}-{run_id:016x}-{sequence}.stk"
+
+
 def store(folder, host, blocks):
-    """Writes a file as the collector does."""
-    stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(blocks[0].end_ns // SECOND))
-    path = folder / host / f"{stamp}-{blocks[0].run_id:016x}-{blocks[0].sequence}.stk"
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = path_in(folder, host, blocks[0].end_ns, blocks[0].run_id, blocks[0].sequence)
     path.write_bytes(stk.join(blocks, open_ended=True))
     return path
 
@@ -78,7 +82,9 @@ class Run:
             length_ns = lot.choice([1, 1, 1, 5, 40]) * SECOND
             self.writer.add(sample._replace(kind=stk.BLOCKED, weight=length_ns))
             waker = self.lot.choice(self.threads)
-            sample = Sample(stack, time_ns, kind=stk.WAKER, thread=waker, woken_tid=sample.thread.tid)
+            sample = Sample(
+                stack, time_ns, kind=stk.WAKER, thread=waker, woken_tid=sample.thread.tid
+            )
         elif kind == "heap":
             sample = sample._replace(kind=stk.ALLOCATED, weight=64, objects=1)
         elif kind == "faults":

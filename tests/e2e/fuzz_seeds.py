@@ -12,6 +12,7 @@ from pathlib import Path
 import zipfile
 
 import firefox
+import fleets
 import perf_data
 import stk
 import wire
@@ -109,6 +110,13 @@ def trace_seeds(folder):
     yield "trace_records", blocks[0].payload
     yield "trace_records", real[0].payload
     yield "ring", ring_start(blocks)
+    yield "index", stk.join(map(unchecked, blocks), open_ended=True)
+    stored = fleets.store(folder / "store", "web1", blocks[:2])
+    fleets.make_indexes(folder / "store")
+    index = fleets.index_of(stored).read_bytes()
+    index = index[:24] + bytes(8) + index[32:-8] + bytes(8)
+    yield "index", index
+    yield "index", stk.join(map(unchecked, blocks), open_ended=True) + index
     frames = [wire.frame(wire.BLOCK, unchecked(block)) for block in blocks]
     ending = wire.position(wire.ACK, 3) + wire.frame(wire.GOODBYE, b"\x0a\x01x")
     yield "wire", wire.hello(wire.SENDER, blocks[0].run_id, b"web1") + b"".join(frames) + ending

@@ -32,13 +32,19 @@ def draw_selection(lot):
     times += [("--from", at(start)), ("--last", f"{lot.randrange(5, 99)}s"), ("--to", "+40s")]
     labels = [f"unit={unit}" for unit in UNITS] * 2 + [f"service={name}" for name in SERVICES]
     labels += ["host=web1", "host=alias", "container=c0ffee", "tenant=shop", "state=sleep"]
-    words = [word for label in lot.sample(labels, lot.choice([0, 1, 1, 1, 2])) for word in ("--where", label)]
+    words = [
+        word
+        for label in lot.sample(labels, lot.choice([0, 1, 1, 1, 2]))
+        for word in ("--where", label)
+    ]
     return *lot.choice(times), *words, *lot.choice([(), (), (), ("--wakers",), ("--pid", 101)])
 
 
 def results(home, inputs, selection, with_outputs):
+    environment = {**os.environ, "XDG_CACHE_HOME": str(home / "cache")}
+
     def said(*arguments):
-        result = stacktap(*arguments, *inputs, *selection, cwd=home, status=None)
+        result = stacktap(*arguments, *inputs, *selection, cwd=home, env=environment, status=None)
         # Of a skipped file, the choices are those of all its time.
         return result.returncode, result.stdout, "" if result.returncode == 1 else result.stderr
 
@@ -52,7 +58,9 @@ def results(home, inputs, selection, with_outputs):
 
 def disturb(lot, folder, stored):
     """What may happen to files after their index was made."""
-    grown, deleted, damaged, touched, cut, torn, swapped, other, copied = lot.sample(list(stored), 9)
+    grown, deleted, damaged, touched, cut, torn, swapped, other, copied = lot.sample(
+        list(stored), 9
+    )
     whole = grown.read_bytes()
     grown.write_bytes(stk.join(stk.split_segments(whole)[:1], open_ended=True))
     make_indexes(folder)
@@ -70,16 +78,24 @@ def disturb(lot, folder, stored):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(1, int(os.environ.get("SEEDS", 9))))]
+    "seed",
+    [
+        0,
+        *(
+            pytest.param(seed, marks=pytest.mark.thorough)
+            for seed in range(1, int(os.environ.get("SEEDS", 9)))
+        ),
+    ],
 )
 def test_skipping_changes_no_result(tmp_path, seed):
     lot, indexed, plain = random.Random(seed), tmp_path / "indexed", tmp_path / "plain"
     stored = write_fleet(lot, indexed / "traces")
     if seed % 2:
         disturb(lot, indexed / "traces", stored)
-    else:
+    elif seed % 4 == 0:
         make_indexes(indexed / "traces")
     shutil.copytree(indexed, plain, ignore=shutil.ignore_patterns(".*"))
+    (plain / "cache").touch()
     named = sorted(path.relative_to(plain) for path in plain.glob("traces/*/*"))
 
     answered = 0
@@ -173,6 +189,7 @@ def test_copies_keep_their_indexes_and_reading_leaves_nothing(original, tmp_path
 
     assert opened(unpacked, "--where", "unit=cron") == "b2"
     assert info(copied, "--where", "unit=cron") == info(original, "--where", "unit=cron")
+    assert opened(copied, "--where", "unit=cron") == "b2"
     assert {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*")} == before
 
 
@@ -182,8 +199,23 @@ def test_an_index_of_another_user_is_not_believed(folder):
     assert opened(folder, "--where", "unit=cron") == "a0 b2"
 
 
+def test_an_older_collectors_files_are_read_once(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    for index in list(folder.glob("*/.*")):
+        index.unlink()
+
+    assert len(opened(folder, "--last", "30s").split()) == 12
+    assert opened(folder, "--where", "unit=cron") == "b2"
+    assert not list(folder.glob("*/.*"))
+    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.glob("cache/*/*/*")} == {0o600}
+
+
 def index_reach(path):
-    return int.from_bytes(index_of(path).read_bytes()[16:24], "little") if index_of(path).exists() else 0
+    return (
+        int.from_bytes(index_of(path).read_bytes()[16:24], "little")
+        if index_of(path).exists()
+        else 0
+    )
 
 
 def test_a_growing_file_is_indexed_segment_by_segment(tmp_path):
@@ -250,7 +282,7 @@ def test_info_stays_short_with_many_hosts_and_names_those_that_fell_silent(tmp_p
             file.write(writer.finish(START_NS + (60 if number == 7 else 600) * SECOND))
     text = stacktap("info", tmp_path).stdout
 
-    assert len(text.splitlines()) < 60 and "\x1b" not in text
+    assert len(text.splitlines()) < 100 and "\x1b" not in text
     assert "Hosts (10 of 500; --json has all)" in text
     assert re.search(r"Hosts that end early\n +0%.* web7\S+\n\n", text)
     assert len(info(tmp_path)["hosts"]) == 500

@@ -18,6 +18,7 @@ static const Target targets[] = {
 	{ "trace", .importer = &stk_importer },
 	{ "trace_records", .run = fuzz_trace_records },
 	{ "ring", .run = fuzz_ring },
+	{ "index", .run = fuzz_index },
 	{ "perf_data", .importer = &perf_data_importer },
 	{ "perf_script", .importer = &perf_script_importer },
 	{ "folded", .importer = &folded_importer },

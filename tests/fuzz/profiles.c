@@ -8,6 +8,9 @@
 #include "common/trace/ring_header.h"
 #include "converter/export/exporter.h"
 #include "converter/import/formats.h"
+#include "converter/import/stk/index/index_file.h"
+#include "converter/import/stk/index/skipper.h"
+#include "converter/profile/fleet.h"
 #include "converter/profile/rewrite.h"
 #include "converter/profile/timeline.h"
 #include "converter/profile/verdict.h"
@@ -16,6 +19,7 @@
 #include "converter/transform/allocator_frames.h"
 #include "converter/transform/drop_frames.h"
 #include "converter/transform/interpreter_frames.h"
+#include "converter/transform/sample_filter.h"
 #include "tests/fuzz/targets.h"
 
 static const Exporter *const exporters[] = {
@@ -108,4 +112,45 @@ void fuzz_ring(const FuzzInput *input)
 	                RING_PAGE_SIZE) &&
 	    ftruncate(fd, RING_MIN_SIZE) == 0)
 		import_from(fd, input->size, &ring_importer);
+}
+
+static void play_index(const TraceIndex *index, const FuzzInput *input)
+{
+	SampleFilterOptions options = { .labels = (char *[]){ "unit=absent", NULL } };
+	g_autoptr(SampleFilter) filter = sample_filter_new(&options, NULL);
+	g_autoptr(Profile) profile = profile_new();
+	g_autoptr(Skipper) skipper = skipper_new(profile);
+	const IndexPart *part = index->parts->pdata[0];
+	IndexSpan first = g_array_index(part->tables[INDEX_SEGMENTS], IndexSegment, 0).covered;
+
+	profile->selection = (Selection){ MAX(input->size & 1 ? first.to_ns : first.from_ns, 1),
+		                          INT64_MAX,
+		                          .accepts = sample_filter_accepts,
+		                          .may_accept = sample_filter_may_accept,
+		                          .note_refusal = sample_filter_note_refusal,
+		                          .context = filter };
+	if (!skipper_play(skipper, index, input->path))
+		return;
+	fleet_end_input(profile, input->path);
+	importers_finish(profile, NULL);
+	skipper_finish(skipper);
+	resident_settle(&profile->resident, profile->start_ns, profile->end_ns, NULL);
+	sample_filter_check_outcome(filter, profile, NULL);
+	use_profile(profile, &html_exporter, 0);
+}
+
+/* The input is an index, a trace to make one of, or a trace and after it the index of its start. */
+void fuzz_index(const FuzzInput *input)
+{
+	const uint8_t *magic = memmem(input->bytes, input->size, "\x89STKIDX", 7);
+	size_t trace_size = magic ? (size_t)(magic - input->bytes) : input->size;
+	g_autoptr(TraceIndex) index =
+		magic ? trace_index_decode(cursor_over(magic, input->size - trace_size)) : NULL;
+	auto_fd int fd = fd_open_regular(input->path);
+
+	if (trace_size)
+		index = trace_index_update(g_steal_pointer(&index), fd, (int64_t)trace_size, true);
+	/* A reader has seen that the trace is as large as its index says. */
+	if (index && index->size <= 1 << 24)
+		play_index(index, input);
 }

@@ -13,6 +13,7 @@ typedef struct {
 void fuzz_importer(const FuzzInput *fuzz, const Importer *importer);
 void fuzz_trace_records(const FuzzInput *input);
 void fuzz_ring(const FuzzInput *input);
+void fuzz_index(const FuzzInput *input);
 
 /* programs.c */
 void fuzz_elf(const FuzzInput *input);

@@ -48,7 +48,7 @@ bool trace_index_is_current(const TraceIndex *index, const struct stat *trace)
 	        !trace->st_mtim.tv_nsec);
 }
 
-bool trace_index_matches(const TraceIndex *index, int trace_fd)
+static bool matches(const TraceIndex *index, int trace_fd)
 {
 	g_autofree uint8_t *chunk = g_malloc(CHUNK_SIZE);
 	uint32_t crc = 0;
@@ -160,7 +160,7 @@ static bool take_block(Extension *extension, const ScannedBlock *block)
 	       !index_gathering_is_full(extension->gathering);
 }
 
-bool trace_index_extend(TraceIndex *index, int trace_fd, int64_t end)
+static bool extend(TraceIndex *index, int trace_fd, int64_t end)
 {
 	if (!index->size && !take_file_header(index, trace_fd))
 		return false;
@@ -181,4 +181,13 @@ bool trace_index_extend(TraceIndex *index, int trace_fd, int64_t end)
 		           take_block(&extension, &block);
 	index_gathering_free(extension.gathering);
 	return is_sound;
+}
+
+TraceIndex *trace_index_update(TraceIndex *old, int trace_fd, int64_t end, bool compares)
+{
+	g_autoptr(TraceIndex) known = old, anew = trace_index_new();
+
+	if (known && (!compares || matches(known, trace_fd)) && extend(known, trace_fd, end))
+		return g_steal_pointer(&known);
+	return extend(anew, trace_fd, end) ? g_steal_pointer(&anew) : NULL;
 }

@@ -5,6 +5,8 @@
 
 #include "converter/import/stk/index/index.h"
 
+/* Of a collector's file: the time, the run and the first sequence number. */
+#define COLLECTED_NAME "^[0-9]{8}T[0-9]{6}Z-([0-9a-f]{16})-([0-9]{1,19})\\.stk\\z"
 #define INDEX_SUFFIX ".index"
 
 /* A new string. That of DIR/NAME is the hidden file DIR/.NAME.index. */
@@ -19,11 +21,10 @@ void trace_index_stamp(TraceIndex *index, const struct stat *trace);
 /* Whether the file has that size and time still, so that it need not be opened. */
 bool trace_index_is_current(const TraceIndex *index, const struct stat *trace);
 
-/* Whether the file begins with the bytes that the index describes. It reads them. */
-bool trace_index_matches(const TraceIndex *index, int trace_fd);
-
 /*
- * Adds the file's next segments, up to the offset `end`. False if they are anything that an index
- * cannot stand for, such as damage; the index is of no use then.
+ * The index of the file up to the offset `end`. NULL if that has anything that an index cannot
+ * stand for, such as damage. It takes `old`, which may be NULL, and builds on it if it can;
+ * `compares` says whether the bytes that it describes are first read, to see that they are the
+ * same.
  */
-bool trace_index_extend(TraceIndex *index, int trace_fd, int64_t end);
+TraceIndex *trace_index_update(TraceIndex *old, int trace_fd, int64_t end, bool compares);

@@ -5,27 +5,27 @@
  */
 #include "converter/import/stk/index/skipper.h"
 
-#include <unistd.h>
-
-#include "common/base/fd.h"
-#include "converter/import/stk/index/index_file.h"
 #include "converter/import/stk/index/revisits.h"
+#include "converter/import/stk/index/search.h"
 #include "converter/import/stk/stk.h"
 
 struct Skipper {
 	Profile *profile;
 	Revisits *revisits;
+	IndexSearch search;
 };
 
 Skipper *skipper_new(Profile *profile)
 {
-	return g_memdup2(&(Skipper){ profile, revisits_new(profile) }, sizeof(Skipper));
+	return g_memdup2(&(Skipper){ profile, .revisits = revisits_new(profile) }, sizeof(Skipper));
 }
 
 void skipper_free(Skipper *skipper)
 {
-	if (skipper)
-		revisits_free(skipper->revisits);
+	if (!skipper)
+		return;
+	revisits_free(skipper->revisits);
+	index_search_clear(&skipper->search);
 	g_free(skipper);
 }
 
@@ -96,8 +96,10 @@ static bool repeats_blocks(const BlockSet *seen, uint64_t run_id, const IndexPar
 	return false;
 }
 
-static bool must_read(Profile *profile, const TraceIndex *index)
+static bool must_read(const TraceIndex *index, void *context)
 {
+	Profile *profile = context;
+
 	for (guint i = 0; i < index->parts->len; i++)
 		if (can_match(profile, index->parts->pdata[i]) ||
 		    repeats_blocks(&profile->trace_blocks, index->run_id, index->parts->pdata[i]))
@@ -209,7 +211,7 @@ bool skipper_play(Skipper *skipper, const TraceIndex *index, const char *path)
 	Profile *profile = skipper->profile;
 	StkImport import;
 
-	if (must_read(profile, index))
+	if (must_read(index, profile))
 		return false;
 	TraceVisitor visitor = stk_import_begin(&import, profile, path);
 
@@ -221,45 +223,16 @@ bool skipper_play(Skipper *skipper, const TraceIndex *index, const char *path)
 	return true;
 }
 
-/* In a folder that others can write to, they must not be able to hide a trace. */
-static TraceIndex *find_index(const char *path, const struct stat *trace)
-{
-	g_autofree char *index_path = trace_index_path(path);
-	auto_fd int fd = fd_open_regular(index_path);
-	struct stat status;
-
-	if (fd < 0 || fstat(fd, &status) < 0 ||
-	    (status.st_uid && status.st_uid != trace->st_uid && status.st_uid != geteuid()))
-		return NULL;
-	return trace_index_read(fd);
-}
-
-/* For a file that has grown, or was copied or written to. */
-static bool catch_up(TraceIndex *index, const char *path, const struct stat *trace)
-{
-	auto_fd int fd = fd_open_regular(path);
-
-	return fd >= 0 && trace_index_matches(index, fd) &&
-	       trace_index_extend(index, fd, trace->st_size);
-}
-
 bool skipper_skip(Skipper *skipper, const char *path)
 {
 	const Selection *selection = &skipper->profile->selection;
 	bool wants_all = selection->from_ns == INT64_MIN && selection->to_ns == INT64_MAX &&
 	                 !selection->may_accept && !selection->is_outline;
-	struct stat trace;
 
-	if (wants_all || selection->wants_all_held || stat(path, &trace) < 0 ||
-	    !S_ISREG(trace.st_mode))
+	if (wants_all || selection->wants_all_held)
 		return false;
-	g_autoptr(TraceIndex) index = find_index(path, &trace);
+	g_autoptr(TraceIndex) index =
+		index_search_find(&skipper->search, path, must_read, skipper->profile);
 
-	if (!index)
-		return false;
-	bool fits = trace_index_is_current(index, &trace)
-	                    ? access(path, R_OK) == 0
-	                    : !must_read(skipper->profile, index) && catch_up(index, path, &trace);
-
-	return fits && skipper_play(skipper, index, path);
+	return index && skipper_play(skipper, index, path);
 }
