@@ -1,6 +1,5 @@
 #include "converter/collect/archive.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,7 +8,6 @@
 #include "common/base/error.h"
 #include "common/base/fd.h"
 #include "common/base/log.h"
-#include "converter/collect/archive_folder.h"
 #include "converter/import/stk/index/index_file.h"
 
 #define HOST_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
@@ -21,9 +19,8 @@ struct Archive {
 	ArchiveFolder folder;
 	GQueue files;       /* by the time of their last block */
 	GHashTable *newest; /* of each run */
-	uint64_t size;      /* with the indexes */
-	GQueue unindexed;
-	ArchiveFile *indexing; /* or NULL */
+	uint64_t size;      /* less the indexes */
+	ArchiveIndexes indexes;
 };
 
 static ArchiveFile *add_file(Archive *archive, char *path, char *run, uint64_t first_sequence)
@@ -31,7 +28,6 @@ static ArchiveFile *add_file(Archive *archive, char *path, char *run, uint64_t f
 	ArchiveFile *file = g_new(ArchiveFile, 1), *other = archive_find(archive, run);
 
 	*file = (ArchiveFile){ .link = { .data = file },
-		               .index_link = { .data = file },
 		               .path = path,
 		               .run = run,
 		               .first_sequence = first_sequence,
@@ -47,11 +43,8 @@ static void forget_file(Archive *archive, ArchiveFile *file)
 	if (archive_find(archive, file->run) == file)
 		g_hash_table_remove(archive->newest, file->run);
 	g_queue_unlink(&archive->files, &file->link);
-	if (file->index_end)
-		g_queue_unlink(&archive->unindexed, &file->index_link);
-	if (archive->indexing == file)
-		archive->indexing = NULL;
-	archive->size -= file->size + file->index_size;
+	archive_indexes_forget(&archive->indexes, file);
+	archive->size -= file->size;
 	g_free(file->path);
 	g_free(file->run);
 	g_free(file);
@@ -64,34 +57,6 @@ static bool is_folder(const char *path)
 	return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static void note_index_size(Archive *archive, ArchiveFile *file, uint64_t size)
-{
-	archive->size += size - file->index_size;
-	file->index_size = size;
-}
-
-/* `name` is the trace's, as HOST/NAME. */
-static void delete_index(const Archive *archive, const char *name)
-{
-	g_autofree char *index = trace_index_path(name);
-
-	archive_folder_delete(&archive->folder, index, NULL);
-}
-
-/* Someone has deleted its trace. */
-static void delete_if_orphan(const Archive *archive, const char *host, const char *name,
-                             const GRegex *own_name)
-{
-	if (*name != '.' || !g_str_has_suffix(name + 1, INDEX_SUFFIX))
-		return;
-	g_autofree char *trace = g_strndup(name + 1, strlen(name + 1) - strlen(INDEX_SUFFIX));
-	g_autofree char *inside = g_build_filename(host, trace, NULL);
-
-	if (g_regex_match(own_name, trace, 0, NULL) &&
-	    faccessat(archive->folder.fd, inside, F_OK, 0) < 0 && errno == ENOENT)
-		delete_index(archive, inside);
-}
-
 static void take_stock_of_host(Archive *archive, const char *host, const GRegex *own_name)
 {
 	g_autofree char *folder = g_build_filename(archive->config->folder, host, NULL);
@@ -102,7 +67,7 @@ static void take_stock_of_host(Archive *archive, const char *host, const GRegex 
 		g_autoptr(GMatchInfo) match = NULL;
 		struct stat status;
 
-		delete_if_orphan(archive, host, name, own_name);
+		archive_indexes_delete_orphan(&archive->indexes, host, name, own_name);
 		if (!g_regex_match(own_name, name, 0, &match) || lstat(path, &status) < 0 ||
 		    !S_ISREG(status.st_mode))
 			continue;
@@ -114,10 +79,6 @@ static void take_stock_of_host(Archive *archive, const char *host, const GRegex 
 
 		file->written_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
 		archive_note_size(archive, file, status.st_size);
-		g_autofree char *index = trace_index_path(file->path);
-
-		if (lstat(index, &status) == 0 && S_ISREG(status.st_mode))
-			note_index_size(archive, file, status.st_size);
 	}
 }
 
@@ -140,7 +101,7 @@ static bool take_stock(Archive *archive, GError **error)
 		take_stock_of_host(archive, host, own_name);
 	g_queue_sort(&archive->files, compare_age, NULL);
 	for (GList *link = archive->files.head; link; link = link->next)
-		archive_want_index(archive, link->data, INDEX_ALL);
+		archive_indexes_take_stock(&archive->indexes, link->data);
 	return listing != NULL;
 }
 
@@ -150,6 +111,7 @@ Archive *archive_open(const ArchiveConfig *config, GError **error)
 
 	*archive =
 		(Archive){ .config = config, .newest = g_hash_table_new(g_str_hash, g_str_equal) };
+	archive->indexes.folder = &archive->folder;
 	if (archive_folder_init(&archive->folder, config->folder, error) &&
 	    take_stock(archive, error))
 		return archive;
@@ -185,15 +147,9 @@ ArchiveFile *archive_find(const Archive *archive, const char *run)
 	return g_hash_table_lookup(archive->newest, run);
 }
 
-/* HOST/NAME */
-static const char *name_in_folder(const ArchiveFile *file)
-{
-	return strrchr(file->path, '/') - strcspn(file->run, "/");
-}
-
 int archive_open_file(Archive *archive, const ArchiveFile *file, GError **error)
 {
-	return archive_folder_open(&archive->folder, name_in_folder(file), 0, error);
+	return archive_folder_open(&archive->folder, archive_file_name(file), 0, error);
 }
 
 static char *name_file(const char *run, const BlockHeader *first, int later_seconds)
@@ -269,72 +225,24 @@ ArchiveFile *archive_forget_missing(Archive *archive, ArchiveFile *file)
 		link = link->prev;
 	ArchiveFile *earlier = link ? link->data : NULL;
 
-	delete_index(archive, name_in_folder(file));
+	archive_indexes_delete(&archive->indexes, file);
 	forget_file(archive, file);
 	if (earlier)
 		g_hash_table_replace(archive->newest, earlier->run, earlier);
 	return earlier;
 }
 
-void archive_want_index(Archive *archive, ArchiveFile *file, uint64_t end)
+ArchiveIndexes *archive_indexes(Archive *archive)
 {
-	if (!file->size || (file->is_beyond_index && end != INDEX_ALL))
-		return;
-	if (file->index_end)
-		g_queue_unlink(&archive->unindexed, &file->index_link);
-	file->index_end = end;
-	g_queue_push_head_link(&archive->unindexed, &file->index_link);
-}
-
-static int open_index(Archive *archive, const ArchiveFile *file)
-{
-	g_autofree char *name = trace_index_path(name_in_folder(file));
-	int fd = archive_folder_open(&archive->folder, name, 0, NULL);
-
-	return fd >= 0 ? fd : archive_folder_open(&archive->folder, name, DESTINATION_NEW, NULL);
-}
-
-bool archive_begin_index(Archive *archive, IndexJob *job)
-{
-	for (GList *link; (link = g_queue_pop_head_link(&archive->unindexed));) {
-		ArchiveFile *file = link->data;
-
-		*job = (IndexJob){ -1, -1, .end = file->index_end };
-		file->index_end = 0;
-		/* A folder that has gone is made again for a block, and not for this. */
-		if (access(file->path, F_OK) == 0)
-			job->trace_fd = archive_open_file(archive, file, NULL);
-		if (job->trace_fd >= 0 && fstat(job->trace_fd, &job->trace) == 0 &&
-		    (job->index_fd = open_index(archive, file)) >= 0) {
-			archive->indexing = file;
-			return true;
-		}
-		fd_clear(&job->trace_fd);
-	}
-	return false;
-}
-
-void archive_end_index(Archive *archive, IndexJob *job)
-{
-	ArchiveFile *file = g_steal_pointer(&archive->indexing);
-	struct stat index;
-
-	if (file && fstat(job->index_fd, &index) == 0) {
-		file->is_beyond_index = job->is_impossible;
-		note_index_size(archive, file, index.st_size);
-		if (!index.st_size)
-			delete_index(archive, name_in_folder(file));
-	}
-	fd_clear(&job->trace_fd);
-	fd_clear(&job->index_fd);
+	return &archive->indexes;
 }
 
 static void delete_file(Archive *archive, ArchiveFile *file)
 {
 	g_autoptr(GError) error = NULL;
 
-	delete_index(archive, name_in_folder(file));
-	if (!archive_folder_delete(&archive->folder, name_in_folder(file), &error) &&
+	archive_indexes_delete(&archive->indexes, file);
+	if (!archive_folder_delete(&archive->folder, archive_file_name(file), &error) &&
 	    error->code != ERROR_ABSENT)
 		log_warning("cannot delete %s: %s", file->path, error->message);
 	forget_file(archive, file);
@@ -342,7 +250,8 @@ static void delete_file(Archive *archive, ArchiveFile *file)
 
 static bool is_too_large(const Archive *archive)
 {
-	return archive->config->max_size && archive->size > archive->config->max_size;
+	return archive->config->max_size &&
+	       archive->size + archive->indexes.size > archive->config->max_size;
 }
 
 bool archive_prune(Archive *archive)

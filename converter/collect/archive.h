@@ -1,25 +1,8 @@
 /* The collector's folder: its files, oldest first, and which of them have to go. */
 #pragma once
 
-#include <sys/stat.h>
-
+#include "converter/collect/archive_indexes.h"
 #include "converter/collect/block_checker.h"
-
-/* DIR/HOST/TIME-RUN-SEQUENCE.stk, where the last is that of its first block. */
-typedef struct {
-	GList link;
-	char *path;
-	char *run; /* HOST/RUN */
-	uint64_t first_sequence;
-	uint64_t size;
-	int64_t written_ns; /* Unix time */
-	bool is_in_use;     /* by a connected agent, so it stays */
-
-	uint64_t index_size;
-	uint64_t index_end; /* how far its index is to reach next; 0 unless it waits for that */
-	GList index_link;
-	bool is_beyond_index; /* it holds something that no index can stand for */
-} ArchiveFile;
 
 typedef struct {
 	const char *folder;
@@ -57,24 +40,7 @@ void archive_note_size(Archive *archive, ArchiveFile *file, uint64_t size);
  */
 ArchiveFile *archive_forget_missing(Archive *archive, ArchiveFile *file);
 
-#define INDEX_ALL UINT64_MAX
-
-/* Asks for the file's index to reach `end`, where a segment begins, or INDEX_ALL. */
-void archive_want_index(Archive *archive, ArchiveFile *file, uint64_t end);
-
-typedef struct {
-	int trace_fd;
-	int index_fd;
-	uint64_t end; /* as was asked for */
-	struct stat trace;
-	bool is_impossible; /* the outcome */
-} IndexJob;
-
-/* Opens the file that was asked for last, and its index. False if none waits. One at a time. */
-bool archive_begin_index(Archive *archive, IndexJob *job);
-
-/* Closes both, and counts the index. One that is empty is deleted. */
-void archive_end_index(Archive *archive, IndexJob *job);
+ArchiveIndexes *archive_indexes(Archive *archive);
 
 /* Deletes what is past the limits. False if files in use keep it above them. */
 bool archive_prune(Archive *archive);

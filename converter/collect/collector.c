@@ -221,7 +221,7 @@ bool collector_run(const CollectorConfig *config, GError **error)
 	if (!context->archive)
 		return false;
 	context->syncer = syncer_new(config->archive.folder, collector.hub);
-	collector.indexer = indexer_new(context->archive, collector.hub);
+	collector.indexer = indexer_new(archive_indexes(context->archive), collector.hub);
 	hub_watch(collector.hub, signals);
 	log_line("listening on %s, %s TLS, and storing in %s", config->address.text,
 	         config->key ? "with" : "without", config->archive.folder);

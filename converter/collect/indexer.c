@@ -13,16 +13,16 @@
 #define LAST_EFFORT_NS (3 * NS_PER_SECOND)
 
 struct Indexer {
-	Archive *archive;
+	ArchiveIndexes *indexes;
 	Hub *hub;
 	IndexJob job;
 	GThread *thread; /* NULL between jobs */
 	int is_over;
 };
 
-Indexer *indexer_new(Archive *archive, Hub *hub)
+Indexer *indexer_new(ArchiveIndexes *indexes, Hub *hub)
 {
-	return g_memdup2(&(Indexer){ .archive = archive, .hub = hub }, sizeof(Indexer));
+	return g_memdup2(&(Indexer){ .indexes = indexes, .hub = hub }, sizeof(Indexer));
 }
 
 static void update(IndexJob *job)
@@ -61,14 +61,14 @@ static void *run_job(void *data)
 static void end_job(Indexer *indexer)
 {
 	g_thread_join(g_steal_pointer(&indexer->thread));
-	archive_end_index(indexer->archive, &indexer->job);
+	archive_indexes_end_job(indexer->indexes, &indexer->job);
 }
 
 void indexer_carry_on(Indexer *indexer)
 {
 	if (indexer->thread && g_atomic_int_get(&indexer->is_over))
 		end_job(indexer);
-	if (indexer->thread || !archive_begin_index(indexer->archive, &indexer->job))
+	if (indexer->thread || !archive_indexes_begin_job(indexer->indexes, &indexer->job))
 		return;
 	indexer->is_over = false;
 	indexer->thread = g_thread_new("index", run_job, indexer);

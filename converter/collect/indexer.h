@@ -2,12 +2,12 @@
 #pragma once
 
 #include "common/net/hub.h"
-#include "converter/collect/archive.h"
+#include "converter/collect/archive_indexes.h"
 
 typedef struct Indexer Indexer;
 
 /* The hub is woken when a file is done. Both must outlive the indexer. */
-Indexer *indexer_new(Archive *archive, Hub *hub);
+Indexer *indexer_new(ArchiveIndexes *indexes, Hub *hub);
 
 /* It first gives the files that wait a few seconds. The next collector sees to the rest. */
 void indexer_free(Indexer *indexer);

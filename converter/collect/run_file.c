@@ -109,7 +109,7 @@ static void leave_file(RunFile *run_file)
 	if (!run_file->file)
 		return;
 	run_file->file->is_in_use = false;
-	archive_want_index(run_file->archive, run_file->file, INDEX_ALL);
+	archive_indexes_want(archive_indexes(run_file->archive), run_file->file, INDEX_ALL);
 	run_file->file = NULL;
 }
 
@@ -138,6 +138,6 @@ bool run_file_add(RunFile *run_file, const BlockHeader *header, const void *bloc
 
 	advance(run_file, header, offset);
 	if (header->flags & BLOCK_FIRST_OF_SEGMENT && offset > TRACE_FILE_HEADER_SIZE)
-		archive_want_index(run_file->archive, run_file->file, offset);
+		archive_indexes_want(archive_indexes(run_file->archive), run_file->file, offset);
 	return true;
 }

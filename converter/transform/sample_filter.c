@@ -9,6 +9,8 @@
 #include "converter/profile/rewrite.h"
 #include "converter/profile/wait_state.h"
 
+#define NO_MATCH_OF_BOTH "--where leaves no sample of the selected processes and threads"
+
 enum { MOST_CHOICES = 8, MOST_RUNTIME_KEYS = 256, MOST_RUNTIME_VALUES = 256 };
 
 typedef enum { UNSEEN, ACCEPTED, REFUSED } Answer;
@@ -222,7 +224,7 @@ static void add_choice(GPtrArray *choices, char *text)
 		g_free(text);
 }
 
-static bool refuse(const char *option, const char *kind, const GPtrArray *choices, GError **error)
+static bool refuse(const char *cause, const char *kind, const GPtrArray *choices, GError **error)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 
@@ -230,10 +232,8 @@ static bool refuse(const char *option, const char *kind, const GPtrArray *choice
 		g_string_append_printf(list, "%s%s", i ? ", " : "",
 		                       i < MOST_CHOICES ? (char *)choices->pdata[i] : "...");
 	if (!choices->len)
-		return fail(error, ERROR_ABSENT, "%s leaves no sample; there are no %s", option,
-		            kind);
-	return fail(error, ERROR_ABSENT, "%s leaves no sample; the %s are: %s", option, kind,
-	            list->str);
+		return fail(error, ERROR_ABSENT, "%s; there are no %s", cause, kind);
+	return fail(error, ERROR_ABSENT, "%s; the %s are: %s", cause, kind, list->str);
 }
 
 static bool refuse_threads(const SampleFilter *filter, const Profile *profile, GError **error)
@@ -255,8 +255,14 @@ static bool refuse_threads(const SampleFilter *filter, const Profile *profile, G
 			add_choice(threads, g_strdup(profile_thread_name(profile, thread)));
 		}
 	}
-	return found_pid ? refuse("--thread", "threads", threads, error)
-	                 : refuse("--pid", "processes", processes, error);
+	/* The threads that the labels rule out have not been looked at. */
+	if (any_answer(filter->label_answers, REFUSED))
+		return refuse(NO_MATCH_OF_BOTH,
+		              found_pid ? "threads with those labels"
+		                        : "processes with those labels",
+		              found_pid ? threads : processes, error);
+	return found_pid ? refuse("--thread leaves no sample", "threads", threads, error)
+	                 : refuse("--pid leaves no sample", "processes", processes, error);
 }
 
 /* Lists the values of the keys that were asked for or, if there are none, all labels. */
@@ -277,7 +283,7 @@ static bool refuse_labels(const SampleFilter *filter, const Profile *profile, GE
 				g_strconcat(key, "=", profile_string(profile, label.value), NULL));
 		}
 	}
-	return refuse("--where", "labels", wanted->len ? wanted : all, error);
+	return refuse("--where leaves no sample", "labels", wanted->len ? wanted : all, error);
 }
 
 bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *profile, GError **error)
@@ -290,8 +296,7 @@ bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *prof
 	if (refused_labels && !any_answer(filter->label_answers, ACCEPTED))
 		return refuse_labels(filter, profile, error);
 	if (refused_threads || refused_labels)
-		return fail(error, ERROR_ABSENT,
-		            "--where leaves no sample of the selected processes and threads");
+		return fail(error, ERROR_ABSENT, NO_MATCH_OF_BOTH);
 	return true;
 }
 

@@ -68,6 +68,7 @@ static bool add_inputs(Pipeline *pipeline, char *const *paths, GError **error)
 typedef struct {
 	Profile *profile;
 	Skipper *skipper;
+	Progress *progress;
 } Pass;
 
 static bool import_trace(Input *input, void *pass, GError **error)
@@ -86,9 +87,13 @@ static void add_note(const char *text, void *pass)
 	quality_add_first_note(&((Pass *)pass)->profile->quality, text);
 }
 
-static bool skip_trace(const char *path, void *pass)
+static bool skip_trace(const char *path, void *context)
 {
-	return skipper_skip(((Pass *)pass)->skipper, path);
+	const Pass *pass = context;
+
+	if (progress_is_due(pass->progress))
+		progress_show(pass->progress, "reading %s", path);
+	return skipper_skip(pass->skipper, path);
 }
 
 static bool import_input(Pass *pass, Input *input, GError **error)
@@ -109,7 +114,7 @@ static bool import_all(const Pipeline *pipeline, Profile *profile, GError **erro
 	for (guint i = 0; i < pipeline->inputs->len; i++) {
 		Input *input = pipeline->inputs->pdata[i];
 
-		if (!import_input(&(Pass){ profile, skipper }, input, error))
+		if (!import_input(&(Pass){ profile, skipper, pipeline->progress }, input, error))
 			return false;
 		input_close(input);
 		fleet_end_input(profile, input->name);
