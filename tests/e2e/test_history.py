@@ -81,10 +81,7 @@ def disturb(lot, folder, stored):
     "seed",
     [
         0,
-        *(
-            pytest.param(seed, marks=pytest.mark.thorough)
-            for seed in range(1, int(os.environ.get("SEEDS", 9)))
-        ),
+        *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(1, 9)),
     ],
 )
 def test_skipping_changes_no_result(tmp_path, seed):

@@ -11,19 +11,23 @@
 
 struct Skipper {
 	Profile *profile;
+	Profile *scratch; /* for labels that are only tried, since the order of ids shows in outputs
+	                   */
 	Revisits *revisits;
 	IndexSearch search;
 };
 
 Skipper *skipper_new(Profile *profile)
 {
-	return g_memdup2(&(Skipper){ profile, .revisits = revisits_new(profile) }, sizeof(Skipper));
+	return g_memdup2(&(Skipper){ profile, profile_new(), .revisits = revisits_new(profile) },
+	                 sizeof(Skipper));
 }
 
 void skipper_free(Skipper *skipper)
 {
 	if (!skipper)
 		return;
+	profile_free(skipper->scratch);
 	revisits_free(skipper->revisits);
 	index_search_clear(&skipper->search);
 	g_free(skipper);
@@ -54,10 +58,9 @@ static LabelSetId labels_of(const StkOwners *owners, const IndexPart *part, cons
 	                                 index_part_text(part, unit->container));
 }
 
-static bool has_wanted_unit(const StkOwners *owners, const IndexPart *part)
+static bool has_wanted_unit(const Selection *selection, const StkOwners *owners,
+                            const IndexPart *part)
 {
-	const Selection *selection = &owners->profile->selection;
-
 	INDEX_FOR_EACH (IndexUnit, unit, part, INDEX_UNITS)
 		if (overlaps(selection, unit->sampled) &&
 		    (!selection->may_accept ||
@@ -68,9 +71,9 @@ static bool has_wanted_unit(const StkOwners *owners, const IndexPart *part)
 	return false;
 }
 
-static bool can_match(Profile *profile, const IndexPart *part)
+static bool can_match(const Skipper *skipper, const IndexPart *part)
 {
-	const Selection *selection = &profile->selection;
+	const Selection *selection = &skipper->profile->selection;
 	StkOwners owners = { 0 };
 
 	if (selection->is_outline)
@@ -78,8 +81,8 @@ static bool can_match(Profile *profile, const IndexPart *part)
 	/* Even with no samples, its processes have sizes to show. */
 	if (!selection->may_accept && covers_selected_time(selection, part))
 		return true;
-	stk_owners_begin(&owners, profile, part->segment);
-	bool is_wanted = has_wanted_unit(&owners, part);
+	stk_owners_begin(&owners, skipper->scratch, part->segment);
+	bool is_wanted = has_wanted_unit(selection, &owners, part);
 
 	stk_owners_clear(&owners);
 	return is_wanted;
@@ -98,11 +101,12 @@ static bool repeats_blocks(const BlockSet *seen, uint64_t run_id, const IndexPar
 
 static bool must_read(const TraceIndex *index, void *context)
 {
-	Profile *profile = context;
+	const Skipper *skipper = context;
 
 	for (guint i = 0; i < index->parts->len; i++)
-		if (can_match(profile, index->parts->pdata[i]) ||
-		    repeats_blocks(&profile->trace_blocks, index->run_id, index->parts->pdata[i]))
+		if (can_match(skipper, index->parts->pdata[i]) ||
+		    repeats_blocks(&skipper->profile->trace_blocks, index->run_id,
+		                   index->parts->pdata[i]))
 			return true;
 	return false;
 }
@@ -211,7 +215,7 @@ bool skipper_play(Skipper *skipper, const TraceIndex *index, const char *path)
 	Profile *profile = skipper->profile;
 	StkImport import;
 
-	if (must_read(index, profile))
+	if (must_read(index, skipper))
 		return false;
 	TraceVisitor visitor = stk_import_begin(&import, profile, path);
 
@@ -231,8 +235,7 @@ bool skipper_skip(Skipper *skipper, const char *path)
 
 	if (wants_all || selection->wants_all_held)
 		return false;
-	g_autoptr(TraceIndex) index =
-		index_search_find(&skipper->search, path, must_read, skipper->profile);
+	g_autoptr(TraceIndex) index = index_search_find(&skipper->search, path, must_read, skipper);
 
 	return index && skipper_play(skipper, index, path);
 }
