@@ -78,7 +78,7 @@ class Host:
         if self.lot.random() < LOSSY:
             loss = stk.PROTO["Loss"](samples=1, to_ns=self.first.end_ns - self.recorded_ns)
             payload += stk.tagged(stk.LOSS, loss.SerializeToString())
-        parts = []
+        parts: list[bytes] = []
         first = self.first.end_ns, replace(self.first, payload=payload).encode()
         for end_ns, block in first, *self.others:
             place = struct.pack("<QQq", self.run_id, self.sequence, end_ns + shift_ns)
@@ -94,7 +94,7 @@ class Host:
         last_minutes = max(minutes - first_minutes, 1)
         self.now_ns += (minutes - first_minutes - last_minutes) * self.length_ns
         for length in first_minutes, *[minutes] * (files - 2), last_minutes:
-            path = path_in(folder, self.name, self.now_ns, self.run_id, self.sequence)
+            path: Path = path_in(folder, self.name, self.now_ns, self.run_id, self.sequence)
             segments = b"".join(self.next_segment() for _ in range(length))
             path.write_bytes(stk.file_header(open_ended=True) + segments)
         return path
@@ -142,8 +142,12 @@ def measure(options: argparse.Namespace, work: Path) -> bool:
         return seconds
 
     def ask(label: str, whole: float, repeats: int) -> float:
-        questions = ((f"{label}, {title}", folder, *words) for title, words in times.items())
-        return max(timed(*q, "--where", label, whole=whole, repeats=repeats) for q in questions)
+        return max(
+            timed(
+                f"{label}, {title}", folder, "--where", label, *words, whole=whole, repeats=repeats
+            )
+            for title, words in times.items()
+        )
 
     whole = timed("all of it", folder)
     share = max(ask(label, whole, REPEATS) for label in ("service=team3", "unit=app3")) / whole

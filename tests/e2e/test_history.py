@@ -1,4 +1,4 @@
-"""A collector's folder: a selection opens only the files that can match, and loses nothing by it."""
+"""A collector's folder: a selection opens only the files that can match, and loses nothing."""
 
 import gzip
 import os
@@ -81,7 +81,7 @@ def disturb(lot, folder, stored):
     "seed",
     [
         0,
-        *(pytest.param(seed, marks=pytest.mark.thorough) for seed in range(1, 9)),
+        *(pytest.param(seed, marks=pytest.mark.thorough) for seed in (*range(1, 8), 17)),
     ],
 )
 def test_skipping_changes_no_result(tmp_path, seed):
