@@ -27,7 +27,8 @@ Indexer *indexer_new(ArchiveIndexes *indexes, Hub *hub)
 
 static void update(IndexJob *job)
 {
-	g_autoptr(TraceIndex) index = trace_index_read(job->index_fd);
+	g_autoptr(TraceIndex) index =
+		trace_index_read(job->index_fd, lseek(job->index_fd, 0, SEEK_END));
 
 	if (index && trace_index_is_current(index, &job->trace))
 		return;

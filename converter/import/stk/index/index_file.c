@@ -18,17 +18,13 @@ char *trace_index_path(const char *trace_path)
 	return g_strdup_printf("%.*s.%s" INDEX_SUFFIX, (int)(name - trace_path), trace_path, name);
 }
 
-TraceIndex *trace_index_read(int fd)
+TraceIndex *trace_index_read(int fd, int64_t size)
 {
-	struct stat status;
-
-	if (fstat(fd, &status) < 0 || status.st_size > INDEX_MAX_SIZE)
+	if (size <= 0 || size > INDEX_MAX_SIZE)
 		return NULL;
-	g_autofree void *bytes = g_malloc(status.st_size);
+	g_autofree void *bytes = g_malloc(size);
 
-	return fd_read_at(fd, bytes, status.st_size, 0)
-	               ? trace_index_decode(cursor_over(bytes, status.st_size))
-	               : NULL;
+	return fd_read_at(fd, bytes, size, 0) ? trace_index_decode(cursor_over(bytes, size)) : NULL;
 }
 
 void trace_index_stamp(TraceIndex *index, const struct stat *trace)

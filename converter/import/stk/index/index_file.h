@@ -12,8 +12,8 @@
 /* A new string. That of DIR/NAME is the hidden file DIR/.NAME.index. */
 char *trace_index_path(const char *trace_path);
 
-/* NULL if the file is none. */
-TraceIndex *trace_index_read(int fd);
+/* NULL if the file, which has that size, is none. */
+TraceIndex *trace_index_read(int fd, int64_t size);
 
 /* Says that the index is of the whole file as it was then. */
 void trace_index_stamp(TraceIndex *index, const struct stat *trace);

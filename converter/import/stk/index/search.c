@@ -1,5 +1,6 @@
 #include "converter/import/stk/index/search.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "common/base/cache.h"
@@ -18,13 +19,14 @@ void index_search_clear(IndexSearch *search)
 /* In a folder that others can write to, they must not be able to hide a trace. */
 static TraceIndex *read_index(const char *path, const struct stat *trace)
 {
-	auto_fd int fd = path ? fd_open_regular(path) : -1;
+	auto_fd int fd =
+		path ? open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
 	struct stat status;
 
-	if (fd < 0 || fstat(fd, &status) < 0 ||
+	if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    (status.st_uid && status.st_uid != trace->st_uid && status.st_uid != geteuid()))
 		return NULL;
-	return trace_index_read(fd);
+	return trace_index_read(fd, status.st_size);
 }
 
 /* Only a collector's files are many, and asked again and again. NULL for any other. */
