@@ -10,6 +10,7 @@ import time
 
 import pytest
 
+import rings
 import stk
 import wire
 from fleets import SECONDS, SERVICES, UNITS, index_of, make_indexes, store, write_fleet
@@ -74,6 +75,7 @@ def disturb(lot, folder, stored):
     os.truncate(index_of(torn), lot.randrange(200))
     shutil.copy(index_of(other), index_of(swapped))
     (folder / lot.choice(["a.stk.gz", "z.stk.gz"])).write_bytes(gzip.compress(copied.read_bytes()))
+    rings.fill(folder / "a.ring", 20, start=START_NS // SECOND + 70)
     (folder / "by hand.stk").write_bytes(stk.trace([("f",)], start_ns=START_NS + 50 * SECOND))
 
 
