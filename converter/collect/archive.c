@@ -8,9 +8,8 @@
 #include "common/base/error.h"
 #include "common/base/fd.h"
 #include "common/base/log.h"
-#include "converter/collect/archive_folder.h"
+#include "converter/import/stk/index/index_file.h"
 
-#define OWN_NAME "^[0-9]{8}T[0-9]{6}Z-([0-9a-f]{16})-([0-9]{1,19})\\.stk\\z"
 #define HOST_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-"
 
 enum { MAX_HOST_SIZE = 128, NAMES_TO_TRY = 16 };
@@ -20,7 +19,8 @@ struct Archive {
 	ArchiveFolder folder;
 	GQueue files;       /* by the time of their last block */
 	GHashTable *newest; /* of each run */
-	uint64_t size;
+	uint64_t size;      /* less the indexes */
+	ArchiveIndexes indexes;
 };
 
 static ArchiveFile *add_file(Archive *archive, char *path, char *run, uint64_t first_sequence)
@@ -43,6 +43,7 @@ static void forget_file(Archive *archive, ArchiveFile *file)
 	if (archive_find(archive, file->run) == file)
 		g_hash_table_remove(archive->newest, file->run);
 	g_queue_unlink(&archive->files, &file->link);
+	archive_indexes_forget(&archive->indexes, file);
 	archive->size -= file->size;
 	g_free(file->path);
 	g_free(file->run);
@@ -66,6 +67,7 @@ static void take_stock_of_host(Archive *archive, const char *host, const GRegex 
 		g_autoptr(GMatchInfo) match = NULL;
 		struct stat status;
 
+		archive_indexes_delete_orphan(&archive->indexes, host, name, own_name);
 		if (!g_regex_match(own_name, name, 0, &match) || lstat(path, &status) < 0 ||
 		    !S_ISREG(status.st_mode))
 			continue;
@@ -93,11 +95,13 @@ static int compare_age(const void *a, const void *b, G_GNUC_UNUSED void *context
 static bool take_stock(Archive *archive, GError **error)
 {
 	g_autoptr(GDir) listing = g_dir_open(archive->config->folder, 0, error);
-	g_autoptr(GRegex) own_name = g_regex_new(OWN_NAME, G_REGEX_RAW, 0, NULL);
+	g_autoptr(GRegex) own_name = g_regex_new(COLLECTED_NAME, G_REGEX_RAW, 0, NULL);
 
 	for (const char *host; listing && (host = g_dir_read_name(listing));)
 		take_stock_of_host(archive, host, own_name);
 	g_queue_sort(&archive->files, compare_age, NULL);
+	for (GList *link = archive->files.head; link; link = link->next)
+		archive_indexes_take_stock(&archive->indexes, link->data);
 	return listing != NULL;
 }
 
@@ -107,6 +111,7 @@ Archive *archive_open(const ArchiveConfig *config, GError **error)
 
 	*archive =
 		(Archive){ .config = config, .newest = g_hash_table_new(g_str_hash, g_str_equal) };
+	archive->indexes.folder = &archive->folder;
 	if (archive_folder_init(&archive->folder, config->folder, error) &&
 	    take_stock(archive, error))
 		return archive;
@@ -142,15 +147,9 @@ ArchiveFile *archive_find(const Archive *archive, const char *run)
 	return g_hash_table_lookup(archive->newest, run);
 }
 
-/* HOST/NAME */
-static const char *name_in_folder(const ArchiveFile *file)
-{
-	return strrchr(file->path, '/') - strcspn(file->run, "/");
-}
-
 int archive_open_file(Archive *archive, const ArchiveFile *file, GError **error)
 {
-	return archive_folder_open(&archive->folder, name_in_folder(file), 0, error);
+	return archive_folder_open(&archive->folder, archive_file_name(file), 0, error);
 }
 
 static char *name_file(const char *run, const BlockHeader *first, int later_seconds)
@@ -226,17 +225,24 @@ ArchiveFile *archive_forget_missing(Archive *archive, ArchiveFile *file)
 		link = link->prev;
 	ArchiveFile *earlier = link ? link->data : NULL;
 
+	archive_indexes_delete(&archive->indexes, file);
 	forget_file(archive, file);
 	if (earlier)
 		g_hash_table_replace(archive->newest, earlier->run, earlier);
 	return earlier;
 }
 
+ArchiveIndexes *archive_indexes(Archive *archive)
+{
+	return &archive->indexes;
+}
+
 static void delete_file(Archive *archive, ArchiveFile *file)
 {
 	g_autoptr(GError) error = NULL;
 
-	if (!archive_folder_delete(&archive->folder, name_in_folder(file), &error) &&
+	archive_indexes_delete(&archive->indexes, file);
+	if (!archive_folder_delete(&archive->folder, archive_file_name(file), &error) &&
 	    error->code != ERROR_ABSENT)
 		log_warning("cannot delete %s: %s", file->path, error->message);
 	forget_file(archive, file);
@@ -244,7 +250,8 @@ static void delete_file(Archive *archive, ArchiveFile *file)
 
 static bool is_too_large(const Archive *archive)
 {
-	return archive->config->max_size && archive->size > archive->config->max_size;
+	return archive->config->max_size &&
+	       archive->size + archive->indexes.size > archive->config->max_size;
 }
 
 bool archive_prune(Archive *archive)

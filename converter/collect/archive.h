@@ -1,18 +1,8 @@
 /* The collector's folder: its files, oldest first, and which of them have to go. */
 #pragma once
 
+#include "converter/collect/archive_indexes.h"
 #include "converter/collect/block_checker.h"
-
-/* DIR/HOST/TIME-RUN-SEQUENCE.stk, where the last is that of its first block. */
-typedef struct {
-	GList link;
-	char *path;
-	char *run; /* HOST/RUN */
-	uint64_t first_sequence;
-	uint64_t size;
-	int64_t written_ns; /* Unix time */
-	bool is_in_use;     /* by a connected agent, so it stays */
-} ArchiveFile;
 
 typedef struct {
 	const char *folder;
@@ -49,6 +39,8 @@ void archive_note_size(Archive *archive, ArchiveFile *file, uint64_t size);
  * For a run's newest file that someone has removed or replaced. Gives the one before it, or NULL.
  */
 ArchiveFile *archive_forget_missing(Archive *archive, ArchiveFile *file);
+
+ArchiveIndexes *archive_indexes(Archive *archive);
 
 /* Deletes what is past the limits. False if files in use keep it above them. */
 bool archive_prune(Archive *archive);

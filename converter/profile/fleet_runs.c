@@ -101,8 +101,21 @@ static void add_extents(Profile *profile, GArray *stretches)
 	}
 }
 
+static void add_host_times(Profile *profile, const GArray *stretches)
+{
+	for (guint i = 0; i < stretches->len; i++) {
+		const Stretch *stretch = &g_array_index(stretches, Stretch, i);
+		Presence part = { MAX(stretch->from_ns, profile->selection.from_ns),
+			          MIN(stretch->to_ns, profile->selection.to_ns) };
+
+		if (part.from_ns < part.to_ns)
+			presences_widen(profile->fleet.host_times, stretch->host, part);
+	}
+}
+
 void fleet_end_input(Profile *profile, const char *input_name)
 {
+	add_host_times(profile, profile->fleet.stretches);
 	add_extents(profile, profile->fleet.stretches);
 	host_times_end_input(profile->host_times, profile->whole_runs);
 	find_missing_blocks(profile, profile->fleet.stretches, input_name);

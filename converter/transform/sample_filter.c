@@ -4,10 +4,13 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "converter/profile/fleet.h"
 #include "converter/profile/label_quota.h"
 #include "converter/profile/rewrite.h"
 #include "converter/profile/wait_state.h"
 #include "converter/transform/compared_label.h"
+
+#define NO_MATCH_OF_BOTH "--where leaves no sample of the selected processes and threads"
 
 enum { MOST_CHOICES = 8, MOST_RUNTIME_KEYS = 256, MOST_RUNTIME_VALUES = 256 };
 
@@ -132,7 +135,7 @@ static bool asks_for_state(const SampleFilter *filter)
 }
 
 static bool matches_labels(const SampleFilter *filter, const Profile *profile, LabelSetId set,
-                           const char *const *open_keys)
+                           OpenKeys open)
 {
 	char **wanted = filter->options->labels;
 
@@ -141,7 +144,7 @@ static bool matches_labels(const SampleFilter *filter, const Profile *profile, L
 		const char *value = profile_string(profile, profile_label_value(profile, set, key));
 		g_autofree char *actual = g_strconcat(key, "=", value, NULL);
 
-		if (!*value && (!open_keys || g_strv_contains(open_keys, key)))
+		if (!*value && open & (fleet_key_is_of_unit(key) ? OPEN_UNITS : OPEN_OTHERS))
 			continue;
 		if (!filter->judges_states && g_str_equal(key, STATE_LABEL) &&
 		    asks_for_state(filter))
@@ -164,7 +167,6 @@ static uint8_t *answer_for(GArray *answers, uint32_t id)
 
 bool sample_filter_accepts(const Profile *profile, Sample sample, void *context)
 {
-	static const char *const no_keys[] = { NULL };
 	SampleFilter *filter = context;
 	uint8_t *thread = answer_for(filter->thread_answers, sample.thread);
 	uint8_t *labels = answer_for(filter->label_answers, sample.labels);
@@ -172,15 +174,19 @@ bool sample_filter_accepts(const Profile *profile, Sample sample, void *context)
 	if (*thread == UNSEEN)
 		*thread = matches_thread(filter, profile, sample.thread) ? ACCEPTED : REFUSED;
 	if (*labels == UNSEEN)
-		*labels = matches_labels(filter, profile, sample.labels, no_keys) ? ACCEPTED
-		                                                                  : REFUSED;
+		*labels = matches_labels(filter, profile, sample.labels, 0) ? ACCEPTED : REFUSED;
 	return *thread == ACCEPTED && *labels == ACCEPTED;
 }
 
-bool sample_filter_may_accept(const Profile *profile, LabelSetId labels,
-                              const char *const *open_keys, void *context)
+bool sample_filter_may_accept(const Profile *profile, LabelSetId labels, OpenKeys open,
+                              void *context)
 {
-	return matches_labels(context, profile, labels, open_keys);
+	return matches_labels(context, profile, labels, open);
+}
+
+void sample_filter_note_refusal(LabelSetId labels, void *context)
+{
+	*answer_for(((SampleFilter *)context)->label_answers, labels) = REFUSED;
 }
 
 void sample_filter_limit_labels(G_GNUC_UNUSED const Profile *profile, G_GNUC_UNUSED Thread thread,
@@ -226,7 +232,7 @@ static void add_choice(GPtrArray *choices, char *text)
 		g_free(text);
 }
 
-static bool refuse(const char *option, const char *kind, const GPtrArray *choices, GError **error)
+static bool refuse(const char *cause, const char *kind, const GPtrArray *choices, GError **error)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 
@@ -234,10 +240,8 @@ static bool refuse(const char *option, const char *kind, const GPtrArray *choice
 		g_string_append_printf(list, "%s%s", i ? ", " : "",
 		                       i < MOST_CHOICES ? (char *)choices->pdata[i] : "...");
 	if (!choices->len)
-		return fail(error, ERROR_ABSENT, "%s leaves no sample; there are no %s", option,
-		            kind);
-	return fail(error, ERROR_ABSENT, "%s leaves no sample; the %s are: %s", option, kind,
-	            list->str);
+		return fail(error, ERROR_ABSENT, "%s; there are no %s", cause, kind);
+	return fail(error, ERROR_ABSENT, "%s; the %s are: %s", cause, kind, list->str);
 }
 
 static bool refuse_threads(const SampleFilter *filter, const Profile *profile, GError **error)
@@ -259,8 +263,14 @@ static bool refuse_threads(const SampleFilter *filter, const Profile *profile, G
 			add_choice(threads, g_strdup(profile_thread_name(profile, thread)));
 		}
 	}
-	return found_pid ? refuse("--thread", "threads", threads, error)
-	                 : refuse("--pid", "processes", processes, error);
+	/* The threads that the labels rule out have not been looked at. */
+	if (any_answer(filter->label_answers, REFUSED))
+		return refuse(NO_MATCH_OF_BOTH,
+		              found_pid ? "threads with those labels"
+		                        : "processes with those labels",
+		              found_pid ? threads : processes, error);
+	return found_pid ? refuse("--thread leaves no sample", "threads", threads, error)
+	                 : refuse("--pid leaves no sample", "processes", processes, error);
 }
 
 /* Lists the values of the keys that were asked for or, if there are none, all labels. */
@@ -281,7 +291,7 @@ static bool refuse_labels(const SampleFilter *filter, const Profile *profile, GE
 				g_strconcat(key, "=", profile_string(profile, label.value), NULL));
 		}
 	}
-	return refuse("--where", "labels", wanted->len ? wanted : all, error);
+	return refuse("--where leaves no sample", "labels", wanted->len ? wanted : all, error);
 }
 
 bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *profile, GError **error)
@@ -297,8 +307,7 @@ bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *prof
 	if (refused_labels && !any_answer(filter->label_answers, ACCEPTED))
 		return refuse_labels(filter, profile, error);
 	if (refused_threads || refused_labels)
-		return fail(error, ERROR_ABSENT,
-		            "--where leaves no sample of the selected processes and threads");
+		return fail(error, ERROR_ABSENT, NO_MATCH_OF_BOTH);
 	return true;
 }
 
