@@ -1,6 +1,7 @@
 #include "common/stalls/places.h"
 
 #include "common/base/interner.h"
+#include "common/stalls/mask.h"
 
 enum { NOT_YET_KNOWN = UINT8_MAX };
 
@@ -82,6 +83,9 @@ static uint32_t add_function(StallPlaces *places, const char *name, const char *
 		FunctionFacts facts = { NOT_YET_KNOWN, is_kernel && kernel_function_polls(name),
 			                function_works_in_background(name) };
 
+		if (mask_is_name(name))
+			facts = (FunctionFacts){ mask_purpose(file), mask_polls(file),
+				                 mask_is_background(file) };
 		g_array_append_val(places->functions, facts);
 	}
 	return id;

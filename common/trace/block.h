@@ -63,6 +63,13 @@ bool block_payload_is_intact(const BlockHeader *header, const void *payload);
 /* Writes the header, with both checksums, in front of a payload at block + BLOCK_HEADER_SIZE. */
 void block_seal(uint8_t *block, const BlockHeader *header);
 
+/* A stand-in must not hide the block whose sequence number it bears, which another input may have.
+ */
+static inline uint64_t block_number(const BlockHeader *header)
+{
+	return header->sequence | (header->flags & BLOCK_STAND_IN ? UINT64_C(1) << 63 : 0);
+}
+
 static inline size_t block_size(const BlockHeader *header)
 {
 	return BLOCK_HEADER_SIZE + (size_t)header->stored_size;

@@ -96,11 +96,35 @@ static bool visit_note(const RecordVisitor *visitor, Cursor record)
 	return !record.failed;
 }
 
+static bool visit_slice_record(TraceSegment *segment, RecordKind kind, Cursor record,
+                               const RecordVisitor *visitor)
+{
+	TracePart part;
+	TraceGap gap;
+	TraceLeftOut left_out;
+
+	if (kind == RECORD_PART && trace_read_part(record, &part)) {
+		if (visitor->part)
+			visitor->part(visitor->context, &part);
+	} else if (kind == RECORD_GAP && trace_segment_read_gap(segment, record, &gap)) {
+		if (visitor->kept_gap)
+			visitor->kept_gap(visitor->context, &gap);
+	} else if (kind == RECORD_LEFT_OUT && trace_read_left_out(record, &left_out)) {
+		if (visitor->left_out)
+			visitor->left_out(visitor->context, &left_out);
+	} else {
+		return false;
+	}
+	return true;
+}
+
 static bool visit_record(TraceSegment *segment, uint64_t kind, Cursor record,
                          const RecordVisitor *visitor)
 {
 	TraceLoss loss;
 
+	if (segment->slice.id && kind >= RECORD_PART && kind <= RECORD_LEFT_OUT)
+		return visit_slice_record(segment, kind, record, visitor);
 	switch (kind) {
 	case RECORD_SEGMENT:
 		return false;

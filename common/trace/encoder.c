@@ -2,12 +2,10 @@
 
 #include <string.h>
 
-#include "common/base/clock.h"
 #include "common/base/interner.h"
 #include "common/trace/trace.pb-c.h"
 
 enum {
-	TIME_UNIT_NS = NS_PER_US,
 	MAX_FACT_SIZE = 1024,
 	LABEL_OVERHEAD = 8,
 	/* Each is a little below a size at which an Interner doubles. Together about 10 MiB. */
@@ -55,6 +53,7 @@ struct SegmentEncoder {
 	const TraceWriterConfig *config;
 	Payload *payload;
 	int64_t start_ns;
+	uint32_t time_unit_ns;
 	Interner modules;
 	Interner threads;
 	Interner functions;
@@ -70,11 +69,6 @@ struct SegmentEncoder {
 	GArray *thread_times; /* of int64_t by thread: its last sample's time, in units */
 	GArray *last_path;    /* of PathStep from the root; most stacks begin like the last one */
 };
-
-static ProtobufCBinaryData text_field(const char *text, size_t limit)
-{
-	return (ProtobufCBinaryData){ .len = strnlen(text, limit), .data = (uint8_t *)text };
-}
 
 static Stk__Metric metric_message(const TraceMetric *metric)
 {
@@ -105,26 +99,31 @@ static void label_list_add(GPtrArray *list, size_t *size, const char *key, const
 		g_ptr_array_add(list, g_memdup2(&label, sizeof label));
 }
 
-static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns, bool labels_threads)
+static void add_opening(SegmentEncoder *encoder, const SegmentOpening *opening)
 {
 	const TraceOrigin *origin = encoder->config->origin;
 	g_autoptr(GPtrArray) labels = label_list_new();
 	Stk__Metric metrics[TRACE_MAX_METRICS], *metric_pointers[TRACE_MAX_METRICS];
 	Stk__Segment message = STK__SEGMENT__INIT;
+	Stk__Slice slice = STK__SLICE__INIT;
 	size_t labels_size = 0;
 
-	message.start_unix_ns = start_unix_ns;
-	message.start_monotonic_ns = encoder->start_ns;
-	message.time_unit_ns = TIME_UNIT_NS;
+	message.start_unix_ns = opening->start_unix_ns;
+	message.start_monotonic_ns = opening->start_monotonic_ns;
+	message.time_unit_ns = opening->time_unit_ns;
 	message.period_ns = origin->period_ns;
 	message.frequency = origin->frequency;
-	message.records_waits = trace_origin_has_role(origin, ROLE_WAIT);
+	message.records_waits = opening->records_waits;
 	message.host = text_field(origin->host, MAX_FACT_SIZE);
 	message.boot_id = text_field(origin->boot_id, MAX_FACT_SIZE);
 	message.architecture = text_field(origin->architecture, MAX_FACT_SIZE);
 	message.kernel = text_field(origin->kernel, MAX_FACT_SIZE);
 	message.agent_version = text_field(origin->agent_version, MAX_FACT_SIZE);
-	message.labels_threads = labels_threads;
+	message.labels_threads = opening->labels_threads;
+	slice.id = opening->slice.id;
+	slice.from_unix_ns = opening->slice.window.from_ns;
+	slice.to_unix_ns = opening->slice.window.to_ns;
+	message.slice = slice.id ? &slice : NULL;
 	for (size_t i = 0; i < origin->label_count; i++)
 		label_list_add(labels, &labels_size, origin->labels[i].key,
 		               origin->labels[i].value);
@@ -140,15 +139,15 @@ static void add_opening(SegmentEncoder *encoder, int64_t start_unix_ns, bool lab
 }
 
 SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *payload,
-                                    int64_t start_monotonic_ns, int64_t start_unix_ns,
-                                    bool labels_threads)
+                                    const SegmentOpening *opening)
 {
 	SegmentEncoder *encoder = g_new(SegmentEncoder, 1);
 
 	*encoder = (SegmentEncoder){
 		.config = config,
 		.payload = payload,
-		.start_ns = start_monotonic_ns,
+		.start_ns = opening->start_ns,
+		.time_unit_ns = opening->time_unit_ns,
 		.texts = g_string_chunk_new(16 << 10),
 		.scratch = g_string_new(NULL),
 		.thread_times = g_array_new(FALSE, TRUE, sizeof(int64_t)),
@@ -159,7 +158,7 @@ SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *pa
 	interner_init(&encoder->functions, sizeof(FunctionKey));
 	interner_init(&encoder->frames, sizeof(FrameKey));
 	interner_init(&encoder->nodes, sizeof(NodeKey));
-	add_opening(encoder, start_unix_ns, labels_threads);
+	add_opening(encoder, opening);
 	return encoder;
 }
 
@@ -431,9 +430,9 @@ uint32_t segment_encoder_add_inventory(SegmentEncoder *encoder, const TraceInven
 	return ++encoder->inventory_count;
 }
 
-static uint64_t age_column(const SampleToWrite *sample)
+static uint64_t age_column(const SampleToWrite *sample, uint32_t unit_ns)
 {
-	return sample->born_ns ? MAX(sample->time_ns - sample->born_ns, 0) / TIME_UNIT_NS + 1 : 0;
+	return sample->born_ns ? MAX(sample->time_ns - sample->born_ns, 0) / unit_ns + 1 : 0;
 }
 
 void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sample)
@@ -442,26 +441,30 @@ void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sa
 	size_t depth = MIN(sample->frame_count, TRACE_MAX_STACK_DEPTH);
 	uint32_t thread = add_thread(encoder, &sample->thread);
 	int64_t *last_time = &g_array_index(encoder->thread_times, int64_t, thread);
-	int64_t time = (sample->time_ns - encoder->start_ns) / TIME_UNIT_NS;
-	int64_t expected = *last_time + encoder->config->origin->period_ns / TIME_UNIT_NS;
+	int64_t time = (sample->time_ns - encoder->start_ns) / encoder->time_unit_ns;
+	uint64_t expected =
+		(uint64_t)*last_time + encoder->config->origin->period_ns / encoder->time_unit_ns;
 	const uint64_t row[SAMPLES_COLUMN_COUNT] = {
 		[SAMPLES_STACK] = add_stack(encoder, sample->frames, depth),
 		[SAMPLES_THREAD] = thread - 1,
-		[SAMPLES_TIME] = zigzag(time - expected),
+		[SAMPLES_TIME] = zigzag((int64_t)(time - expected)),
 		[SAMPLES_KIND] = sample->kind,
 		[SAMPLES_WEIGHT] = sample->weight - 1,
 		[SAMPLES_END] = depth < sample->frame_count ? STACK_TOO_DEEP : sample->end,
 		[SAMPLES_FLAGS] = (sample->unwound_in_kernel ? 0 : SAMPLE_FLAG_UNWOUND_IN_AGENT) |
 		                  sample->demand << SAMPLE_DEMAND_SHIFT |
 		                  sample->sleeps << SAMPLE_SLEEPS_SHIFT |
-		                  sample->cause << SAMPLE_CAUSE_SHIFT,
+		                  sample->cause << SAMPLE_CAUSE_SHIFT |
+		                  (sample->is_after_break ? SAMPLE_FLAG_AFTER_BREAK : 0) |
+		                  (sample->has_selected_owner ? SAMPLE_FLAG_OWNER_SELECTED : 0),
 		[SAMPLES_WOKEN] = sample->woken_tid,
 		[SAMPLES_OBJECTS] = sample->objects,
 		[SAMPLES_INVENTORY] = sample->inventory ? segment_encoder_add_inventory(
 								  encoder, sample->inventory)
 		                                        : 0,
-		[SAMPLES_AGE] = age_column(sample),
+		[SAMPLES_AGE] = age_column(sample, encoder->time_unit_ns),
 		[SAMPLES_JOINED] = sample->joined,
+		[SAMPLES_SKIPPED] = zigzag(sample->skipped),
 	};
 
 	*last_time = time;
@@ -488,5 +491,31 @@ void segment_encoder_add_loss(SegmentEncoder *encoder, const TraceLoss *loss)
 	message.samples = loss->samples;
 	message.from_ns = loss->from_ns - encoder->start_ns;
 	message.to_ns = loss->to_ns - encoder->start_ns;
+	message.input = text_field(loss->input ?: "", TRACE_MAX_NAME_SIZE);
 	payload_add_message(encoder->payload, RECORD_LOSS, &message.base);
+}
+
+static uint32_t add_count(uint32_t count, uint64_t more)
+{
+	return more > UINT32_MAX - count ? UINT32_MAX : count + more;
+}
+
+/* What is counted as lost if its block is dropped. Sums, wakers and entries are no samples. */
+static uint64_t samples_in(const SampleToWrite *sample)
+{
+	if (sample->inventory || sample->kind >= SAMPLE_FIRST_SHADOW)
+		return 0;
+	return sample->kind == SAMPLE_CPU
+	               ? sample->weight
+	               : sample->kind > SAMPLE_CALLS && sample->thread.tid && !sample->woken_tid;
+}
+
+void block_count_sample(BlockHeader *header, const SampleToWrite *sample)
+{
+	header->samples = add_count(header->samples, samples_in(sample));
+}
+
+void block_count_loss(BlockHeader *header, const TraceLoss *loss)
+{
+	header->lost = add_count(header->lost, loss->samples);
 }

@@ -6,10 +6,19 @@
 
 typedef struct SegmentEncoder SegmentEncoder;
 
+typedef struct {
+	int64_t start_ns; /* by the clock of the times that the encoder is given */
+	int64_t start_unix_ns;
+	int64_t start_monotonic_ns;
+	uint32_t time_unit_ns;
+	bool records_waits;
+	bool labels_threads;
+	TraceSlice slice;
+} SegmentOpening;
+
 /* Adds the segment's opening record to `payload`, as it will all later ones. */
 SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *payload,
-                                    int64_t start_monotonic_ns, int64_t start_unix_ns,
-                                    bool labels_threads);
+                                    const SegmentOpening *opening);
 void segment_encoder_free(SegmentEncoder *encoder);
 
 /* Also adds the modules, thread, functions, frames and stack nodes that are new. */
@@ -22,3 +31,7 @@ uint32_t segment_encoder_add_inventory(SegmentEncoder *encoder, const TraceInven
 
 /* Its tables take as much memory as a writer should spend. */
 bool segment_encoder_is_full(const SegmentEncoder *encoder);
+
+/* These add to the two counts of the block's header. */
+void block_count_sample(BlockHeader *header, const SampleToWrite *sample);
+void block_count_loss(BlockHeader *header, const TraceLoss *loss);

@@ -30,6 +30,9 @@ typedef enum {
 	RECORD_SOURCES = 11,     /* a table, which comes before the frames */
 	RECORD_INVENTORY = 12,   /* protobuf */
 	RECORD_RESIDENT = 13,    /* a table */
+	RECORD_PART = 14,        /* protobuf, as are the next two. Only slices have them */
+	RECORD_GAP = 15,
+	RECORD_LEFT_OUT = 16,
 } RecordKind;
 
 /* The tags of each table's columns. */
@@ -59,6 +62,7 @@ enum {
 	SAMPLES_INVENTORY,
 	SAMPLES_AGE,
 	SAMPLES_JOINED,
+	SAMPLES_SKIPPED,
 	SAMPLES_COLUMN_COUNT,
 };
 
@@ -70,6 +74,8 @@ enum {
 	SAMPLE_SLEEPS_MASK = 7,
 	SAMPLE_CAUSE_SHIFT = 6,
 	SAMPLE_CAUSE_MASK = 3,
+	SAMPLE_FLAG_AFTER_BREAK = 1 << 8,
+	SAMPLE_FLAG_OWNER_SELECTED = 1 << 9,
 };
 
 /*
@@ -142,6 +148,7 @@ typedef enum {
 	SAMPLE_ALLOCATED = 8,    /* the weight is bytes, and it counts objects too */
 	SAMPLE_HELD = 9,         /* likewise, in an inventory, with its age */
 	SAMPLE_FIRST_EVENT = 16, /* and up, one for each perf event; the weight adds its periods */
+	SAMPLE_FIRST_SHADOW = 1 << 20, /* in a slice, added to the kind of a shadow */
 } SampleKind;
 
 /* What a metric is to a reader that does not know its name. */
@@ -197,3 +204,12 @@ typedef enum {
 	LOSS_FILE_LOST = 5,        /* the file was emptied, deleted or replaced under its writer */
 	LOSS_CAUSE_COUNT,
 } LossCause;
+
+typedef enum {
+	TRACE_GAP_DAMAGE = 0,
+	TRACE_GAP_MISSING = 1,
+	TRACE_GAP_CUT_SHORT = 2,
+	TRACE_GAP_BETWEEN_RUNS = 3, /* these two only as a slice's records */
+	TRACE_GAP_UNDECLARED = 4,
+	TRACE_GAP_KIND_COUNT,
+} TraceGapKind;

@@ -80,6 +80,14 @@ static void *add_record(Payload *payload, RecordKind kind, size_t size)
 	return out->str + out->len - size;
 }
 
+void payload_add_record(Payload *payload, RecordKind kind, const void *bytes, size_t size)
+{
+	void *place = add_record(payload, kind, size);
+
+	if (size)
+		memcpy(place, bytes, size);
+}
+
 void payload_add_message(Payload *payload, RecordKind kind, const ProtobufCMessage *message)
 {
 	protobuf_c_message_pack(
@@ -93,9 +101,7 @@ void payload_add_empty(Payload *payload, RecordKind kind)
 
 void payload_add_note(Payload *payload, const char *text)
 {
-	size_t size = strlen(text) + 1;
-
-	memcpy(add_record(payload, RECORD_NOTE, size), text, size);
+	payload_add_record(payload, RECORD_NOTE, text, strlen(text) + 1);
 }
 
 void payload_begin_row(Payload *payload, RecordKind table)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <protobuf-c/protobuf-c.h>
+#include <string.h>
 #include <zstd.h>
 
 #include "common/trace/block.h"
@@ -27,6 +28,12 @@ typedef struct {
 void payload_init(Payload *payload);
 void payload_clear(Payload *payload);
 
+static inline ProtobufCBinaryData text_field(const char *text, size_t limit)
+{
+	return (ProtobufCBinaryData){ .len = strnlen(text, limit), .data = (uint8_t *)text };
+}
+
+void payload_add_record(Payload *payload, RecordKind kind, const void *bytes, size_t size);
 void payload_add_message(Payload *payload, RecordKind kind, const ProtobufCMessage *message);
 void payload_add_empty(Payload *payload, RecordKind kind);
 void payload_add_note(Payload *payload, const char *text);

@@ -37,7 +37,7 @@ static void report_gap(Reader *reader, TraceGapKind kind, int64_t to_ns, const c
 	va_end(arguments);
 	g_autofree char *description = g_strdup_printf("%s %s", reader->name, cause);
 	TraceGap gap = { kind, reader->last.end_ns, to_ns, description,
-		         reader->host_changes && kind != TRACE_GAP_CUT_SHORT };
+		         .is_between_hosts = reader->host_changes && kind != TRACE_GAP_CUT_SHORT };
 
 	if (to_ns)
 		gap.from_ns = MIN(gap.from_ns, to_ns);
@@ -65,12 +65,6 @@ static bool report_trouble(Reader *reader, int64_t to_ns)
 		           " of its later blocks cannot be read without it",
 		           trouble.stranded_blocks);
 	return trouble.damaged || trouble.stranded_blocks;
-}
-
-/* A stand-in must not hide the block whose number it bears, which another input may have. */
-static uint64_t number_in_set(const BlockHeader *header)
-{
-	return header->sequence | (header->flags & BLOCK_STAND_IN ? UINT64_C(1) << 63 : 0);
 }
 
 static bool last_run_is_unfinished(const Reader *reader)
@@ -123,6 +117,8 @@ static void decode(Reader *reader, const ScannedBlock *block, BlockFate fate)
 		records.sample = reader->visitor->wants_repeated_samples ? records.sample : NULL;
 		records.loss = NULL;
 		records.resident = NULL;
+		records.kept_gap = NULL;
+		records.left_out = NULL;
 	}
 	reader->segment_is_sound = trace_decoder_open(reader->decoder, header,
 	                                              block->bytes + BLOCK_HEADER_SIZE, &start_ns);
@@ -134,7 +130,7 @@ static void decode(Reader *reader, const ScannedBlock *block, BlockFate fate)
 		report_gap_before(reader, header, start_ns);
 		reader->host_changes = false;
 		g_string_assign(reader->last_host, host);
-		block_set_add(reader->seen, header->run_id, number_in_set(header));
+		block_set_add(reader->seen, header->run_id, block_number(header));
 		reader->segment_is_sound = trace_decoder_visit(reader->decoder, &records);
 	}
 	if (!reader->segment_is_sound) {
@@ -155,7 +151,7 @@ static void take_block(Reader *reader, const ScannedBlock *block)
 	BlockFate fate = decodable ? BLOCK_USED : BLOCK_STRANDED;
 
 	if (block_set_has(reader->seen, block->header.run_id, block->header.sequence) ||
-	    block_set_has(reader->seen, block->header.run_id, number_in_set(&block->header)))
+	    block_set_has(reader->seen, block->header.run_id, block_number(&block->header)))
 		fate = BLOCK_REPEATED;
 	if (block->skipped_size)
 		note_damage(reader, block->skipped_offset);

@@ -6,20 +6,6 @@
 #include "common/trace/decoder.h"
 
 typedef enum {
-	TRACE_GAP_DAMAGE,
-	TRACE_GAP_MISSING,
-	TRACE_GAP_CUT_SHORT,
-} TraceGapKind;
-
-typedef struct {
-	TraceGapKind kind;
-	int64_t from_ns; /* Unix time; 0 if unknown */
-	int64_t to_ns;
-	const char *description; /* names the input and the cause */
-	bool is_between_hosts;   /* so it may be of either; else it is of the last segment's */
-} TraceGap;
-
-typedef enum {
 	BLOCK_USED,
 	BLOCK_REPEATED, /* its samples and losses were given before, and are not given again */
 	BLOCK_STRANDED, /* an earlier block of its segment is unusable */

@@ -17,6 +17,10 @@ typedef struct {
 	void (*resident)(void *context, const TraceResident *resident);
 	void (*note)(void *context, const char *text);
 	void (*command_end)(void *context);
+	/* Of a slice. The first comes before the block's other records. */
+	void (*part)(void *context, const TracePart *part);
+	void (*kept_gap)(void *context, const TraceGap *gap);
+	void (*left_out)(void *context, const TraceLeftOut *left_out);
 	/* After a block's records: the Unix time that it accounts for. */
 	void (*covered)(void *context, int64_t from_ns, int64_t to_ns);
 	void (*unknown_record)(void *context, uint64_t kind, size_t size);

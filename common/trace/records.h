@@ -105,7 +105,20 @@ typedef struct {
 	uint64_t samples;
 	int64_t from_ns; /* monotonic for the writer, Unix time from the reader */
 	int64_t to_ns;
+	const char *input; /* in a slice, the name of the file that reported it; else NULL */
 } TraceLoss;
+
+typedef struct {
+	TraceGapKind kind;
+	int64_t from_ns; /* Unix time; 0 if unknown */
+	int64_t to_ns;
+	const char *description; /* names the input and the cause */
+	bool is_between_hosts;   /* so it may be of either; else it is of the last segment's */
+
+	/* Of one that a slice has kept. */
+	const char *host; /* empty if unknown */
+	uint64_t samples;
+} TraceGap;
 
 /* All that one heap of one process holds at one moment. Its entries are samples. */
 typedef struct {
@@ -122,3 +135,33 @@ typedef struct {
 	uint64_t kib; /* 0 if it has ended, or lost that name */
 	const char *name;
 } TraceResident;
+
+/* In Unix time. The end is outside. */
+typedef struct {
+	int64_t from_ns;
+	int64_t to_ns;
+} TraceWindow;
+
+static inline bool trace_window_has(TraceWindow window, int64_t time_ns)
+{
+	return time_ns >= window.from_ns && time_ns < window.to_ns;
+}
+
+/* What a segment that was copied from another trace says of itself. */
+typedef struct {
+	uint64_t id;        /* the same in all of one slice; 0 for a recording's own segment */
+	TraceWindow window; /* that was selected */
+} TraceSlice;
+
+/* The recording's block that a slice's block has a part of. */
+typedef struct {
+	uint64_t run_id;
+	uint64_t sequence; /* as block_number() gives it */
+	bool is_untimed;   /* it lies outside the window, and so accounts for no time */
+} TracePart;
+
+/* What the selection has refused of a block, in the selected time. */
+typedef struct {
+	uint64_t samples; /* as they count for the share that was lost */
+	uint64_t kinds;   /* bit n: some were of the nth kind that the segment declares */
+} TraceLeftOut;

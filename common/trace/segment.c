@@ -92,6 +92,13 @@ static void read_metrics(TraceSegment *segment, const Stk__Segment *message)
 	g_ptr_array_add(segment->allocations, g_array_free(metrics, FALSE));
 }
 
+static TraceSlice read_slice(const Stk__Slice *message)
+{
+	if (!message || !message->id)
+		return (TraceSlice){ 0, { INT64_MIN, INT64_MAX } };
+	return (TraceSlice){ message->id, { message->from_unix_ns, MAX(message->to_unix_ns, 1) } };
+}
+
 TraceSegment *trace_segment_new(Cursor record)
 {
 	auto_message Stk__Segment *message = unpack(&stk__segment__descriptor, record);
@@ -105,6 +112,7 @@ TraceSegment *trace_segment_new(Cursor record)
 		.start_ns = message->start_unix_ns,
 		.start_monotonic_ns = message->start_monotonic_ns,
 		.time_unit_ns = message->time_unit_ns,
+		.slice = read_slice(message->slice),
 		.records_waits = message->records_waits,
 		.labels_threads = message->labels_threads,
 		.modules = new_table(sizeof(TraceModule)),
@@ -225,13 +233,63 @@ bool trace_segment_read_inventory(TraceSegment *segment, Cursor record)
 	return true;
 }
 
-bool trace_segment_read_loss(const TraceSegment *segment, Cursor record, TraceLoss *loss)
+bool trace_segment_read_loss(TraceSegment *segment, Cursor record, TraceLoss *loss)
 {
 	auto_message Stk__Loss *message = unpack(&stk__loss__descriptor, record);
 
 	if (!message)
 		return false;
 	*loss = (TraceLoss){ .cause = message->cause, .samples = message->samples };
+	if (message->input.len)
+		loss->input = keep_text(segment, message->input);
 	return trace_segment_time(segment, message->from_ns, &loss->from_ns) &&
 	       trace_segment_time(segment, message->to_ns, &loss->to_ns);
+}
+
+bool trace_segment_read_gap(TraceSegment *segment, Cursor record, TraceGap *gap)
+{
+	auto_message Stk__Gap *message = unpack(&stk__gap__descriptor, record);
+
+	if (!message || message->from_unix_ns < 0 || message->to_unix_ns < 0)
+		return false;
+	*gap = (TraceGap){
+		.kind = message->kind < TRACE_GAP_KIND_COUNT ? message->kind : TRACE_GAP_MISSING,
+		.from_ns = message->from_unix_ns,
+		.to_ns = message->to_unix_ns,
+		.description = keep_text(segment, message->description),
+		.host = keep_text(segment, message->host),
+		.samples = message->samples,
+	};
+	return true;
+}
+
+bool trace_read_part(Cursor record, TracePart *part)
+{
+	auto_message Stk__Part *message = unpack(&stk__part__descriptor, record);
+
+	if (message)
+		*part = (TracePart){ message->run_id, message->sequence, message->is_untimed };
+	return message;
+}
+
+bool trace_read_left_out(Cursor record, TraceLeftOut *left_out)
+{
+	auto_message Stk__LeftOut *message = unpack(&stk__left_out__descriptor, record);
+
+	if (message)
+		*left_out = (TraceLeftOut){ message->samples, message->kinds };
+	return message;
+}
+
+SourcePlace trace_segment_source_place(const TraceSegment *segment, const StoredFrame *frame,
+                                       uint32_t index)
+{
+	StoredSource source =
+		g_array_index(segment->sources, StoredSource, frame->first_source + index);
+	TraceFunction function = g_array_index(segment->functions, StoredFunction,
+	                                       source.function ?: frame->function)
+	                                 .function;
+
+	return (SourcePlace){ function.name, function.file, function.line, source.line,
+		              *source.file ? source.file : function.file };
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "common/base/cursor.h"
+#include "common/elf/source_place.h"
 #include "common/trace/records.h"
 
 typedef struct {
@@ -49,6 +50,11 @@ typedef struct {
 	uint32_t joined;
 	uint32_t inventory; /* 0 for none */
 	int64_t born_ns;    /* Unix time; 0 for before the recording */
+
+	/* In a slice. */
+	int64_t skipped;     /* rows of the recording's block since the sample before; may be -1 */
+	bool is_after_break; /* its thread may have slept more often than `sleeps` says */
+	bool has_selected_owner; /* of a shadow: it was left out for its stack or state alone */
 } StoredSample;
 
 typedef struct {
@@ -59,6 +65,7 @@ typedef struct {
 	int64_t start_ns;    /* Unix time */
 	int64_t start_monotonic_ns;
 	uint32_t time_unit_ns;
+	TraceSlice slice;
 
 	/* By id, so each has an unused element 0. */
 	GArray *modules;     /* of TraceModule */
@@ -88,7 +95,14 @@ void trace_segment_free(TraceSegment *segment);
 bool trace_segment_read_module(TraceSegment *segment, Cursor record);
 bool trace_segment_read_thread(TraceSegment *segment, Cursor record);
 bool trace_segment_read_inventory(TraceSegment *segment, Cursor record);
-bool trace_segment_read_loss(const TraceSegment *segment, Cursor record, TraceLoss *loss);
+bool trace_segment_read_loss(TraceSegment *segment, Cursor record, TraceLoss *loss);
+bool trace_segment_read_gap(TraceSegment *segment, Cursor record, TraceGap *gap);
+bool trace_read_part(Cursor record, TracePart *part);
+bool trace_read_left_out(Cursor record, TraceLeftOut *left_out);
+
+/* The frame's sources count from 0, the outermost. */
+SourcePlace trace_segment_source_place(const TraceSegment *segment, const StoredFrame *frame,
+                                       uint32_t index);
 
 /* The Unix time that lies `offset_ns` after the start, unless it is before 1970 or out of range. */
 static inline bool trace_segment_time(const TraceSegment *segment, int64_t offset_ns, int64_t *ns)

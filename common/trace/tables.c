@@ -122,13 +122,19 @@ static uint32_t next_stack(TraceSegment *segment, Table *table)
 	return segment->claimed_nodes = node;
 }
 
+static uint64_t next_signed(Table *table, unsigned tag)
+{
+	uint64_t zigzag = next_number(table, tag);
+
+	return (zigzag >> 1) ^ -(zigzag & 1);
+}
+
 static int64_t next_time(TraceSegment *segment, Table *table, uint32_t thread, uint64_t period)
 {
 	uint64_t *time = &g_array_index(segment->thread_times, uint64_t, thread);
-	uint64_t zigzag = next_number(table, SAMPLES_TIME);
 	int64_t ns;
 
-	*time += period + ((zigzag >> 1) ^ -(zigzag & 1));
+	*time += period + next_signed(table, SAMPLES_TIME);
 	table->failed |= __builtin_mul_overflow((int64_t)*time, segment->time_unit_ns, &ns) ||
 	                 !trace_segment_time(segment, ns, &ns);
 	return ns;
@@ -167,6 +173,9 @@ static bool read_samples(TraceSegment *segment, Table *table, uint64_t rows,
 			.joined = next_below(table, SAMPLES_JOINED, UINT32_MAX),
 			.inventory =
 				next_below(table, SAMPLES_INVENTORY, segment->inventories->len),
+			.skipped = (int64_t)next_signed(table, SAMPLES_SKIPPED),
+			.is_after_break = flags & SAMPLE_FLAG_AFTER_BREAK,
+			.has_selected_owner = flags & SAMPLE_FLAG_OWNER_SELECTED,
 		};
 
 		if (!table->failed)

@@ -73,9 +73,16 @@ static void open_segment(TraceWriter *writer)
 	writer->unix_offset_ns = clock_ns(CLOCK_REALTIME) - monotonic_ns();
 	writer->segment_size = writer->segment_inflated_size = 0;
 	writer->header.flags = BLOCK_FIRST_OF_SEGMENT;
-	writer->segment = segment_encoder_new(&writer->config, &writer->payload, writer->end_ns,
-	                                      writer->end_ns + writer->unix_offset_ns,
-	                                      writer->labels_threads);
+	SegmentOpening opening = {
+		.start_ns = writer->end_ns,
+		.start_unix_ns = writer->end_ns + writer->unix_offset_ns,
+		.start_monotonic_ns = writer->end_ns,
+		.time_unit_ns = NS_PER_US,
+		.records_waits = trace_origin_has_role(writer->config.origin, ROLE_WAIT),
+		.labels_threads = writer->labels_threads,
+	};
+
+	writer->segment = segment_encoder_new(&writer->config, &writer->payload, &opening);
 	for (guint i = 0; i < writer->notes->len; i++)
 		payload_add_note(&writer->payload, writer->notes->pdata[i]);
 }
@@ -124,21 +131,6 @@ static bool block_is_full(const TraceWriter *writer)
 	       segment_encoder_is_full(writer->segment);
 }
 
-static uint32_t add_count(uint32_t count, uint64_t more)
-{
-	return more > UINT32_MAX - count ? UINT32_MAX : count + more;
-}
-
-/* What is counted as lost if its block is dropped. Sums, wakers and entries are no samples. */
-static uint64_t samples_in(const SampleToWrite *sample)
-{
-	if (sample->inventory)
-		return 0;
-	return sample->kind == SAMPLE_CPU
-	               ? sample->weight
-	               : sample->kind > SAMPLE_CALLS && sample->thread.tid && !sample->woken_tid;
-}
-
 /* If the sample does not fit, it is taken back and the segment ends without it. */
 static bool try_sample(TraceWriter *writer, const SampleToWrite *sample)
 {
@@ -150,7 +142,7 @@ static bool try_sample(TraceWriter *writer, const SampleToWrite *sample)
 
 	segment_encoder_add_sample(writer->segment, sample);
 	writer->end_ns = MAX(writer->end_ns, sample->time_ns);
-	writer->header.samples = add_count(samples_before, samples_in(sample));
+	block_count_sample(&writer->header, sample);
 	if (!block_is_full(writer) || emit_block(writer))
 		return true;
 
@@ -202,7 +194,7 @@ void trace_writer_add_loss(TraceWriter *writer, const TraceLoss *loss)
 {
 	open_segment(writer);
 	segment_encoder_add_loss(writer->segment, loss);
-	writer->header.lost = add_count(writer->header.lost, loss->samples);
+	block_count_loss(&writer->header, loss);
 	if (block_is_full(writer))
 		emit_block(writer);
 }

@@ -48,6 +48,10 @@ typedef struct {
 	/* For SAMPLE_HELD, whose `time_ns` is that of its inventory. */
 	const TraceInventory *inventory;
 	int64_t born_ns; /* 0 if that was before the recording */
+	/* For a slice, as in a StoredSample. */
+	int64_t skipped;
+	bool is_after_break;
+	bool has_selected_owner;
 } SampleToWrite;
 
 typedef struct {

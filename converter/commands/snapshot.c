@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include "common/base/error.h"
 #include "common/base/log.h"
 #include "common/base/units.h"
@@ -7,7 +5,7 @@
 #include "converter/commands/shared/verb.h"
 #include "converter/import/stk/ring.h"
 
-enum { OWNER_ONLY = 0600, COPY_SIZE = 64 << 10 };
+enum { COPY_SIZE = 64 << 10 };
 
 static bool open_ring(Input *input, GError **error)
 {
@@ -25,13 +23,8 @@ static bool open_output(OutputFile *output, GError **error)
 		return fail(
 			error, ERROR_USAGE,
 			"a trace is not for a terminal; pipe it into a program, or give -o a file");
-	/* Some file systems give the unfinished file a name, and a replaced file hands down its
-	 * mode. */
-	umask(S_IRWXG | S_IRWXO);
-	if (!output_file_open(output, error))
-		return false;
-	return output->is_stream || fchmod(output->fd, OWNER_ONLY) == 0 ||
-	       fail_errno(error, "cannot make %s private", output->name);
+	output->is_private = true;
+	return output_file_open(output, error);
 }
 
 static bool copy(RingReader *reader, OutputFile *output, GError **error)

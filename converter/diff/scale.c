@@ -34,7 +34,7 @@ void scale_gather_facts(const Profile *profile, DifferenceSide *side)
 {
 	side->duration_ns = time_set_length_ns(&profile->covered);
 	side->is_whole_run = profile->extent == EXTENT_WHOLE_RUN;
-	side->is_range = profile->selection.from_ns > 1;
+	side->is_range = profile_selected_from_ns(profile) > 1;
 	side->busy_cpus = count_busy_cpus(profile, side->duration_ns);
 	side->is_saturated =
 		side->busy_cpus || profile->demands[DEMAND_FULL] > profile->demands[DEMAND_PARTIAL];

@@ -17,6 +17,7 @@ typedef struct {
 	/* The options that left part of the input out, as "--pid 7 --focus 'a|b'"; or NULL. */
 	const char *filters;
 	const Difference *difference; /* NULL unless two profiles are compared */
+	struct SliceDraft *draft;     /* the records that the profile was read from; or NULL */
 } ExportOptions;
 
 typedef struct {
@@ -26,6 +27,7 @@ typedef struct {
 	bool shows_difference;       /* `stacktap diff` can write it */
 	bool needs_timeline;
 	bool writes_all_labels;
+	bool is_trace; /* so it needs a draft, and is for its owner's eyes only */
 
 	/* The caller checks the stream for write errors. */
 	bool (*write)(const Profile *profile, const ExportOptions *options, FILE *out,
@@ -39,4 +41,5 @@ extern const Exporter folded_exporter;
 extern const Exporter html_exporter;
 extern const Exporter pprof_exporter;
 extern const Exporter speedscope_exporter;
+extern const Exporter stk_exporter;
 extern const Exporter svg_exporter;

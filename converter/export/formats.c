@@ -6,9 +6,9 @@
 
 /* The first match wins, so endings come before callgrind.out.*. */
 static const Exporter *const exporters[] = {
-	&svg_exporter,          &pprof_exporter,      &html_exporter,
-	&folded_exporter,       &speedscope_exporter, &firefox_exporter,
-	&firefox_gzip_exporter, &dot_exporter,        &callgrind_exporter,
+	&svg_exporter,        &pprof_exporter,     &html_exporter,         &folded_exporter,
+	&speedscope_exporter, &firefox_exporter,   &firefox_gzip_exporter, &dot_exporter,
+	&stk_exporter,        &callgrind_exporter,
 };
 
 static bool suggests(const char *path, const Exporter *exporter)

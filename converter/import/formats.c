@@ -63,10 +63,19 @@ const Importer *importer_of(Input *input, GError **error)
 	return format;
 }
 
+bool importer_check_sliceable(const Importer *importer, const Input *input, GError **error)
+{
+	return importer == &stk_importer || importer == &ring_importer ||
+	       fail(error, ERROR_USAGE,
+	            "%s (%s) cannot go into a .stk file, which takes only stacktap's traces and "
+	            "rings; write *.pb.gz or *.json.gz instead",
+	            input->name, importer->name);
+}
+
 bool importer_read(Input *input, Profile *profile, GError **error)
 {
 	const Importer *importer = importer_of(input, error);
-	if (!importer)
+	if (!importer || (profile->draft && !importer_check_sliceable(importer, input, error)))
 		return false;
 	bool is_read = importer->read_file ? importer->read_file(input, profile, error)
 	                                   : importer->read(&input->source, profile, error);

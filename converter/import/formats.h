@@ -19,3 +19,6 @@ bool importer_dump(Input *input, FILE *out, GError **error);
 
 /* Whether a file that starts so is a recording, which no conversion could make again. */
 bool importer_sees_recording(const uint8_t *start, size_t size);
+
+/* Fails unless the input's records can be copied into a trace. */
+bool importer_check_sliceable(const Importer *importer, const Input *input, GError **error);

@@ -29,8 +29,8 @@ static void add_gap(Profile *profile, GapKind kind, const Stretch *before, const
 	Gap gap = { kind, before->to_ns, after->from_ns, .description = description,
 		    .host = after->host };
 
-	if (gap.from_ns < gap.to_ns && !after->is_repeat &&
-	    selection_narrow_gap(&profile->selection, &gap))
+	if (gap.from_ns < gap.to_ns && !after->is_repeat && !before->is_sliced &&
+	    !after->is_sliced && selection_narrow_gap(&profile->selection, &gap))
 		quality_add_gap(&profile->quality, &gap);
 	g_free(description);
 }

@@ -14,6 +14,7 @@ typedef struct {
 	StringId host;
 	bool is_repeat; /* another file had its first block */
 	bool has_command_end;
+	bool is_sliced; /* so its file says itself which gaps there are */
 } Stretch;
 
 typedef struct {

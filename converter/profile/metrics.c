@@ -66,6 +66,23 @@ void profile_fill_wall(Profile *profile)
 	add_to_wall(profile, profile_role_metric(profile, METRIC_WAIT));
 }
 
+bool observation_adds_to(const Profile *profile, const Observation *observation, MetricRole role)
+{
+	for (size_t i = 0; i < observation->value_count; i++)
+		if (profile_metric(profile, observation->values[i].metric)->role == role)
+			return true;
+	return false;
+}
+
+bool observation_is_other_sample(const Profile *profile, const Observation *observation)
+{
+	for (size_t i = 0; i < observation->value_count; i++)
+		if (!profile_metric(profile, observation->values[i].metric)->is_declared)
+			return false;
+	/* Sums of tasks' time have no thread, and would thin out the share of what is lost. */
+	return profile_thread(profile, observation->sample.thread).tid;
+}
+
 static void describe_recording(Profile *profile, const Observation *observation)
 {
 	RecordingTraits *recording = &profile->recordings.current;
@@ -114,15 +131,21 @@ static bool observe(Profile *profile, const Observation *observation)
 
 	if (observation->time_ns < selection->from_ns || observation->time_ns >= selection->to_ns)
 		return false;
-	if (selection->accepts &&
-	    !selection->accepts(profile, observation->sample, selection->context)) {
+	bool is_accepted = observation->shadow != SHADOW_OF_REFUSED &&
+	                   selection_accepts(profile, observation->sample);
+
+	if (!is_accepted || observation->shadow) {
 		for (size_t i = 0; i < observation->value_count; i++)
 			g_array_index(profile->metrics, Metric, observation->values[i].metric)
 				.left_out += (double)observation->values[i].value;
 		tell_onlooker(profile, observation, 0);
-		g_hash_table_remove(
-			profile->last_names,
-			GUINT_TO_POINTER(profile_thread(profile, observation->sample.thread).tid));
+		if (is_accepted)
+			count_turn(profile, observation);
+		else
+			g_hash_table_remove(
+				profile->last_names,
+				GUINT_TO_POINTER(
+					profile_thread(profile, observation->sample.thread).tid));
 		return false;
 	}
 	SampleId sample = interner_add(&profile->samples, &observation->sample, NULL);

@@ -75,6 +75,8 @@ void profile_free(Profile *profile)
 	fleet_clear(&profile->fleet);
 	block_set_clear(&profile->trace_blocks);
 	g_clear_pointer(&profile->heaps, g_tree_unref);
+	g_clear_pointer(&profile->claims, g_hash_table_unref);
+	g_clear_pointer(&profile->lineage, g_array_unref);
 	time_set_clear(&profile->covered);
 	interner_clear(&profile->functions);
 	interner_clear(&profile->frames);
@@ -215,6 +217,13 @@ bool profile_cover(Profile *profile, int64_t from_ns, int64_t to_ns)
 	profile->end_ns = MAX(profile->end_ns, to_ns);
 	time_set_add(&profile->covered, from_ns, to_ns);
 	return true;
+}
+
+int64_t profile_selected_from_ns(const Profile *profile)
+{
+	bool is_cut = profile->slice_from_ns && profile->slice_from_ns <= profile->start_ns;
+
+	return MAX(profile->selection.from_ns, is_cut ? profile->slice_from_ns : INT64_MIN);
 }
 
 int64_t profile_covered_ns(const Profile *profile)

@@ -160,6 +160,13 @@ typedef struct {
 	int64_t woken_ns;  /* Unix time */
 } Continuity;
 
+/* A slice has shadows of some samples that it left out. They add to nothing but `left_out`. */
+typedef enum {
+	SHADOW_NONE,
+	SHADOW_OF_REFUSED, /* for its thread's name or its labels */
+	SHADOW_OF_DROPPED, /* for its stack or its state */
+} Shadow;
+
 /* What an importer hands over. */
 typedef struct {
 	Sample sample;
@@ -169,6 +176,7 @@ typedef struct {
 	int64_t duration_ns; /* of a wait or a span, which ends at time_ns; else 0 */
 	Continuity continuity;
 	bool is_off_timeline; /* its time serves only to select it */
+	Shadow shadow;
 } Observation;
 
 /* Sees each observation in the selected time. Its sample is 0 if the selection refused it. */
@@ -247,7 +255,11 @@ struct Profile {
 	Resident resident;
 	BlockSet trace_blocks; /* those read so far, so that inputs may overlap */
 	GTree *heaps;          /* the traces' inventories, until all inputs are read; or NULL */
-	Timeline *timeline;    /* NULL unless something needs it */
+	GHashTable *claims; /* which parts of recordings the slices among the inputs had; or NULL */
+	int64_t slice_from_ns;    /* the earliest time that such a slice was cut at; or 0 */
+	struct SliceDraft *draft; /* takes what is read, if a slice is to be written; or NULL */
+	GArray *lineage; /* for that: of SampleId, what each imported sample has become; or NULL */
+	Timeline *timeline; /* NULL unless something needs it */
 	Onlooker onlooker;
 	GArray *turns;          /* of Turns by ThreadId; may be short */
 	GHashTable *last_names; /* by TID, the ThreadId of its latest sample of the clock */
@@ -335,6 +347,11 @@ void profile_keep_timeline(Profile *profile);
 /* Adds the values to the sample's, unless the selection refuses it. */
 bool profile_observe(Profile *profile, const Observation *observation);
 
+bool observation_adds_to(const Profile *profile, const Observation *observation, MetricRole role);
+
+/* Whether it is one of Quality.other_samples. */
+bool observation_is_other_sample(const Profile *profile, const Observation *observation);
+
 /* For an importer that meets a value which int64_t cannot hold. */
 void profile_mark_overflow(Profile *profile, MetricId metric);
 
@@ -350,6 +367,9 @@ void profile_add_extent(Profile *profile, Extent extent);
 /* Widens the profile's time span by the selected part of this one. False if there is none. */
 bool profile_cover(Profile *profile, int64_t from_ns, int64_t to_ns);
 
+/* Where the selected time begins, be it by this command's choice or by that of a slice. */
+int64_t profile_selected_from_ns(const Profile *profile);
+
 /* How long was recorded: inputs may lie years apart, or on different clocks. 0 if unknown. */
 int64_t profile_covered_ns(const Profile *profile);
 
@@ -362,6 +382,13 @@ const char *profile_module_name(const Profile *profile, ModuleId module);
  * Replaces the contents of `frames`, an array of FrameId, by the stack from its root to its leaf.
  */
 void profile_list_frames(const Profile *profile, StackId stack, GArray *frames);
+
+static inline bool selection_accepts(const Profile *profile, Sample sample)
+{
+	const Selection *selection = &profile->selection;
+
+	return !selection->accepts || selection->accepts(profile, sample, selection->context);
+}
 
 static inline const char *profile_string(const Profile *profile, StringId id)
 {

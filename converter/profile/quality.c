@@ -98,6 +98,8 @@ void quality_add_gap(Quality *quality, const Gap *gap)
 	GArray *gaps = quality->gaps;
 	Gap *last = gaps->len ? &g_array_index(gaps, Gap, gaps->len - 1) : NULL;
 
+	if (quality->on_gap)
+		quality->on_gap(gap, quality->on_gap_context);
 	quality->lost += gap->kind == GAP_LOSS ? gap->samples : 0;
 	if (gaps->len && continues_loss(last, gap)) {
 		last->to_ns = MAX(last->to_ns, gap->to_ns);

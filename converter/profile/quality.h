@@ -16,12 +16,12 @@ typedef struct {
 } Truncation;
 
 typedef enum {
-	GAP_LOSS,          /* samples were taken, and counted, but not kept */
-	GAP_DAMAGE,        /* part of the input cannot be read */
-	GAP_MISSING,       /* blocks are absent from the input */
-	GAP_CUT_SHORT,     /* the input ends before its recording did */
-	GAP_NOT_RECORDING, /* between one run of the agent and the next */
-	GAP_UNDECLARED,    /* samples are there, but not what they measure */
+	GAP_DAMAGE = TRACE_GAP_DAMAGE,              /* part of the input cannot be read */
+	GAP_MISSING = TRACE_GAP_MISSING,            /* blocks are absent from the input */
+	GAP_CUT_SHORT = TRACE_GAP_CUT_SHORT,        /* the input ends before its recording did */
+	GAP_NOT_RECORDING = TRACE_GAP_BETWEEN_RUNS, /* between one run of the agent and the next */
+	GAP_UNDECLARED = TRACE_GAP_UNDECLARED, /* samples are there, but not what they measure */
+	GAP_LOSS = TRACE_GAP_KIND_COUNT,       /* samples were taken, and counted, but not kept */
 } GapKind;
 
 typedef struct {
@@ -61,6 +61,8 @@ typedef struct {
 	uint64_t lost;
 	uint64_t other_samples; /* that have only declared metrics, also if a filter refused them */
 	GArray *gaps;           /* of Gap, as they were found. Of very many, only the largest */
+	void (*on_gap)(const Gap *gap, void *context); /* sees each as it is added; may be NULL */
+	void *on_gap_context;
 
 	uint64_t input_bytes;
 	GPtrArray *facts; /* distinct lines about the inputs' origin, such as "host: web1" */

@@ -38,6 +38,9 @@ void profile_rewrite_samples(Profile *profile, SampleRewriter rewrite, void *con
 			new_ids[id] = interner_add(&profile->samples, &sample, NULL);
 	}
 	quality_renumber(&profile->quality, new_ids);
+	for (guint i = 0; profile->lineage && i < profile->lineage->len; i++)
+		g_array_index(profile->lineage, SampleId, i) =
+			new_ids[g_array_index(profile->lineage, SampleId, i)];
 	if (profile->timeline)
 		timeline_renumber(profile->timeline, new_ids);
 	for (MetricId id = 0; id < profile->metrics->len; id++) {

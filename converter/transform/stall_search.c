@@ -33,8 +33,8 @@ static void add_stall(void *context, const FoundStall *found)
 {
 	const StallSearch *search = context;
 	Timeline *timeline = search->profile->timeline;
-	Stall stall = { MAX(found->start_ns, search->profile->selection.from_ns), found->end_ns,
-		        found->tag, found->is_unfinished, found->is_starved };
+	Stall stall = { MAX(found->start_ns, profile_selected_from_ns(search->profile)),
+		        found->end_ns, found->tag, found->is_unfinished, found->is_starved };
 
 	if (stall.sample && (!found->is_open || search->is_last_round))
 		g_array_append_val(timeline->stalls, stall);
@@ -73,14 +73,6 @@ static PlaceId place_of(StallSearch *search, StackId stack)
 	return known[stack];
 }
 
-static bool adds_to(const Profile *profile, const Observation *observation, MetricRole role)
-{
-	for (size_t i = 0; i < observation->value_count; i++)
-		if (profile_metric(profile, observation->values[i].metric)->role == role)
-			return true;
-	return false;
-}
-
 static Sighting sighting_of(const Profile *profile, const Observation *observation)
 {
 	const Continuity *continuity = &observation->continuity;
@@ -107,9 +99,9 @@ static void see(const Observation *observation, SampleId sample, void *context)
 		return;
 	if (sample && timeline_is_full(profile->timeline, profile->samples.count))
 		stall_finder_judge(search->finder);
-	if (observation->duration_ns && adds_to(profile, observation, METRIC_WAIT))
+	if (observation->duration_ns && observation_adds_to(profile, observation, METRIC_WAIT))
 		sighting = sighting_of(profile, observation);
-	else if (observation->duration_ns || !adds_to(profile, observation, METRIC_CPU))
+	else if (observation->duration_ns || !observation_adds_to(profile, observation, METRIC_CPU))
 		return;
 	sighting.place = place_of(search, observation->sample.stack);
 	sighting.tag = sample;

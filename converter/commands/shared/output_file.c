@@ -139,13 +139,14 @@ static const char *name_temporary(OutputFile *file)
 static void create_temporary(OutputFile *file)
 {
 	const PathWalk *at = &file->place.at;
+	mode_t mode = file->is_private ? 0600 : 0666;
 
-	file->fd = openat(at->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+	file->fd = openat(at->folder, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
 	if (file->fd < 0 && errno == EOPNOTSUPP)
 		file->fd = openat(at->folder, name_temporary(file),
-		                  O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
-	if (file->fd >= 0 && at->found >= 0)
-		fchmod(file->fd, at->status.st_mode & ACCESSPERMS);
+		                  O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+	if (file->fd >= 0 && (file->is_private || at->found >= 0))
+		fchmod(file->fd, file->is_private ? mode : at->status.st_mode & ACCESSPERMS);
 }
 
 /* stdio remembers that a write failed, but not why. */

@@ -11,7 +11,8 @@ typedef struct {
 	bool is_standard_output;
 	bool is_stream; /* not a file that can be replaced */
 	bool is_terminal;
-	FILE *stream; /* between output_file_open() and output_file_close() */
+	bool is_private; /* for its owner alone, as every trace is. Set it before opening */
+	FILE *stream;    /* between output_file_open() and output_file_close() */
 
 	int fd;
 	int write_error;      /* the errno of the first write that failed */

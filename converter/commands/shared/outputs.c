@@ -60,6 +60,15 @@ bool outputs_use_standard_output(const Outputs *outputs)
 	return outputs_include(outputs, &(OutputFile){ .is_standard_output = true });
 }
 
+guint outputs_count_traces(const Outputs *outputs)
+{
+	guint count = 0;
+
+	for (guint i = 0; i < outputs->planned->len; i++)
+		count += output_at(outputs, i)->exporter->is_trace;
+	return count;
+}
+
 bool outputs_need_timeline(const Outputs *outputs)
 {
 	for (guint i = 0; i < outputs->planned->len; i++)
@@ -106,6 +115,12 @@ static bool plan_one(Outputs *outputs, const char *path, char *const *inputs, GE
 
 	if (!exporter)
 		return false;
+	if (exporter->is_trace && !outputs->may_be_traces)
+		return fail(error, ERROR_USAGE,
+		            "%s: only convert writes a trace with -o, and record keeps its own "
+		            "with --trace; name another format, such as *.html",
+		            file->name);
+	file->is_private = exporter->is_trace;
 	if (outputs_include(outputs, file))
 		return fail(error, ERROR_USAGE, "%s is given twice as an output", file->name);
 	if (exporter->is_binary && file->is_terminal)

@@ -9,6 +9,7 @@
 typedef struct {
 	char **paths;
 	char *format;
+	bool may_be_traces; /* set by the verb */
 	GArray *planned;
 	Deputy *committer; /* or NULL */
 } Outputs;
@@ -29,6 +30,7 @@ const char *outputs_first_file(const Outputs *outputs);
 bool outputs_include(const Outputs *outputs, const OutputFile *file);
 bool outputs_use_standard_output(const Outputs *outputs);
 
+guint outputs_count_traces(const Outputs *outputs);
 bool outputs_need_timeline(const Outputs *outputs);
 bool outputs_need_all_labels(const Outputs *outputs);
 

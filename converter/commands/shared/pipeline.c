@@ -12,6 +12,7 @@
 #include "converter/profile/assessment.h"
 #include "converter/profile/fleet.h"
 #include "converter/profile/timeline.h"
+#include "converter/slice/draft.h"
 #include "converter/symbols/places.h"
 #include "converter/transform/allocator_frames.h"
 #include "converter/transform/drop_frames.h"
@@ -95,6 +96,8 @@ static bool import_all(const Pipeline *pipeline, Profile *profile, GError **erro
 			return false;
 		input_close(input);
 		fleet_end_input(profile, input->name);
+		if (profile->draft)
+			slice_draft_end_input(profile->draft);
 		if (!profile->selection.is_outline)
 			metric_choice_add_input(pipeline->metrics, profile, input->name);
 	}
@@ -154,7 +157,7 @@ static bool needs_wakers(const ProfileOptions *options)
 	for (size_t i = 0; i < transform_count; i++)
 		if (transforms[i]->needs_wakers && is_requested(&options->transforms[i]))
 			return true;
-	return options->needs_timeline;
+	return options->needs_timeline || options->draft;
 }
 
 static bool import_with_stalls(const Pipeline *pipeline, Profile *profile, GError **error)
@@ -300,6 +303,8 @@ Profile *pipeline_load(char *const *paths, const ProfileOptions *options, GError
 	progress.enabled &= !options->is_repeated;
 	if (needs_timeline(options))
 		profile_keep_timeline(profile);
+	if (options->draft)
+		slice_draft_attach(options->draft, profile);
 	if (!add_inputs(&pipeline, paths, error) || !import_selection(&pipeline, profile, error) ||
 	    !metric_choice_settle(&metrics, profile, options->metric, error) ||
 	    !name_frames(&pipeline, profile, error) ||

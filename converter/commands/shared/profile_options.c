@@ -172,5 +172,6 @@ ExportOptions profile_options_for_export(const ProfileOptions *options, const Pr
 		.inverted = options->inverted,
 		.annotate = options->annotate,
 		.filters = options->filters,
+		.draft = profile->draft,
 	};
 }

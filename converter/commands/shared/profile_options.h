@@ -41,9 +41,10 @@ typedef struct {
 	int64_t least_stall_ns; /* 0 for the default */
 	bool is_repeated;       /* one of a series, so there is no progress or advice */
 	bool is_moment; /* its metric counts threads, whose states are to be told as for waits */
-	bool is_about_time;    /* so memory or an event is not what it shows by default */
-	bool wants_all_held;   /* as in Selection */
-	const int *open_input; /* a descriptor of the only input, or NULL */
+	bool is_about_time;       /* so memory or an event is not what it shows by default */
+	bool wants_all_held;      /* as in Selection */
+	struct SliceDraft *draft; /* to fill, for an output that is a trace; or NULL */
+	const int *open_input;    /* a descriptor of the only input, or NULL */
 } ProfileOptions;
 
 /* Start from all zeros. */

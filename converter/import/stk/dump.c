@@ -28,7 +28,8 @@ static const char *const WEIGHT_RULES[] = { "amount", "periods",      "duration"
 static const char *const LOSS_CAUSES[] = { "buffer-full", "mappings-unknown", "backlog-full",
 	                                   "throttled",   "oversized",        "file-lost",
 	                                   NULL };
-static const char *const GAP_KINDS[] = { "damage", "missing", "cut-short", NULL };
+static const char *const GAP_KINDS[] = { "damage",       "missing",    "cut-short",
+	                                 "between-runs", "undeclared", NULL };
 static const char *const STACK_ENDS[] = {
 	"whole",
 	"no-user-part",
@@ -103,6 +104,15 @@ static void print_metric(FILE *out, const TraceMetric *metric)
 	fputc('\n', out);
 }
 
+static void print_slice(FILE *out, const TraceSlice *slice)
+{
+	fprintf(out, " slice=%016" PRIx64, slice->id);
+	if (slice->window.from_ns > 1)
+		print_time(out, "from", slice->window.from_ns);
+	if (slice->window.to_ns < INT64_MAX)
+		print_time(out, "to", slice->window.to_ns);
+}
+
 static void print_segment(void *context, const TraceSegment *segment)
 {
 	Dump *dump = context;
@@ -120,6 +130,8 @@ static void print_segment(void *context, const TraceSegment *segment)
 	print_text(out, "architecture", origin->architecture);
 	print_text(out, "kernel", origin->kernel);
 	print_text(out, "agent", origin->agent_version);
+	if (segment->slice.id)
+		print_slice(out, &segment->slice);
 	fputs(segment->labels_threads ? " labels-threads" : "", out);
 	fputs(segment->records_waits ? " records-waits\n" : "\n", out);
 	for (size_t i = 0; i < origin->label_count; i++) {
@@ -240,10 +252,13 @@ static void print_row(void *context, RecordKind kind, uint32_t id)
 static void print_sample(void *context, const StoredSample *sample)
 {
 	FILE *out = ((Dump *)context)->out;
+	bool is_shadow =
+		((Dump *)context)->segment->slice.id && sample->kind >= SAMPLE_FIRST_SHADOW;
 
-	fputs("  sample", out);
+	fputs(is_shadow ? "  shadow" : "  sample", out);
 	print_time(out, "time", sample->time_ns);
-	print_choice(out, "kind", SAMPLE_KINDS, sample->kind);
+	print_choice(out, "kind", SAMPLE_KINDS,
+	             sample->kind - (is_shadow ? SAMPLE_FIRST_SHADOW : 0));
 	fprintf(out, " weight=%" PRId64 " thread=%u node=%u", sample->weight, sample->thread,
 	        sample->node);
 	print_choice(out, "end", STACK_ENDS, sample->end);
@@ -264,6 +279,10 @@ static void print_sample(void *context, const StoredSample *sample)
 		fprintf(out, " inventory=%u", sample->inventory);
 	if (sample->born_ns)
 		print_time(out, "born", sample->born_ns);
+	if (sample->skipped)
+		fprintf(out, " skipped=%" PRId64, sample->skipped);
+	fputs(sample->is_after_break ? " after-break" : "", out);
+	fputs(sample->has_selected_owner ? " owner-selected" : "", out);
 	fputc('\n', out);
 }
 
@@ -275,6 +294,8 @@ static void print_loss(void *context, const TraceLoss *loss)
 	print_choice(out, "cause", LOSS_CAUSES, loss->cause);
 	print_time(out, "from", loss->from_ns);
 	print_time(out, "to", loss->to_ns);
+	if (loss->input)
+		print_text(out, "input", loss->input);
 	fputc('\n', out);
 }
 
@@ -322,8 +343,24 @@ static void print_gap(void *context, const TraceGap *gap)
 		print_time(out, "from", gap->from_ns);
 	if (gap->to_ns)
 		print_time(out, "to", gap->to_ns);
+	if (gap->samples)
+		fprintf(out, " samples=%" PRIu64, gap->samples);
+	if (gap->host)
+		print_text(out, "host", gap->host);
 	print_text(out, "description", gap->description);
 	fputc('\n', out);
+}
+
+static void print_part(void *context, const TracePart *part)
+{
+	fprintf(((Dump *)context)->out, "  part run=%016" PRIx64 " sequence=%" PRIu64 "%s\n",
+	        part->run_id, part->sequence, part->is_untimed ? " untimed" : "");
+}
+
+static void print_left_out(void *context, const TraceLeftOut *left_out)
+{
+	fprintf(((Dump *)context)->out, "  left out samples=%" PRIu64 " kinds=0x%" PRIx64 "\n",
+	        left_out->samples, left_out->kinds);
 }
 
 bool stk_dump(const ByteSource *source, FILE *out, GError **error)
@@ -339,6 +376,9 @@ bool stk_dump(const ByteSource *source, FILE *out, GError **error)
 			.resident = print_resident,
 			.note = print_note,
 			.command_end = print_command_end,
+			.part = print_part,
+			.kept_gap = print_gap,
+			.left_out = print_left_out,
 			.unknown_record = print_unknown_record,
 			.unknown_column = print_unknown_column,
 		},

@@ -27,42 +27,38 @@ static const char *cure_loss(LossCause cause)
 	return cause == LOSS_FILE_LOST ? "rename the file to rotate it, which loses nothing" : NULL;
 }
 
-void stk_add_loss(Profile *profile, const char *input_name, StringId host, const TraceLoss *loss)
+bool stk_narrow_loss(TraceLoss *loss, TraceWindow window)
 {
-	g_autofree char *description =
-		g_strdup_printf("%s: %s", input_name, explain_loss(loss->cause));
-	Gap gap = { GAP_LOSS,
-		    loss->from_ns,
-		    MAX(loss->from_ns, loss->to_ns),
-		    loss->samples,
-		    .description = description,
-		    .cure = cure_loss(loss->cause),
-		    .host = host };
+	Gap gap = { GAP_LOSS, loss->from_ns, .to_ns = MAX(loss->from_ns, loss->to_ns) };
 	int64_t whole_ns = gap.to_ns - gap.from_ns;
 
-	if (!selection_narrow_gap(&profile->selection, &gap))
-		return;
+	if (!selection_narrow_gap(&(Selection){ window.from_ns, .to_ns = window.to_ns }, &gap))
+		return false;
+	loss->from_ns = gap.from_ns;
+	loss->to_ns = gap.to_ns;
+	if (gap.to_ns - gap.from_ns >= whole_ns)
+		return true;
 	/* Nobody knows when in its span each sample was lost, so take them as evenly spread. */
-	if (gap.to_ns - gap.from_ns < whole_ns) {
-		gap.samples =
-			ceill((long double)gap.samples * (gap.to_ns - gap.from_ns) / whole_ns);
-		if (!gap.samples)
-			return;
-	}
-	quality_add_gap(&profile->quality, &gap);
+	loss->samples = ceill((long double)loss->samples * (gap.to_ns - gap.from_ns) / whole_ns);
+	return loss->samples;
+}
+
+void stk_add_loss(Profile *profile, StringId host, const TraceLoss *loss)
+{
+	g_autofree char *description =
+		g_strdup_printf("%s: %s", loss->input, explain_loss(loss->cause));
+
+	quality_add_gap(&profile->quality,
+	                &(Gap){ GAP_LOSS, loss->from_ns, loss->to_ns, loss->samples, description,
+	                        cure_loss(loss->cause), host });
 }
 
 void stk_add_gap(Profile *profile, StringId host, const TraceGap *found)
 {
-	static const GapKind KINDS[] = {
-		[TRACE_GAP_DAMAGE] = GAP_DAMAGE,
-		[TRACE_GAP_MISSING] = GAP_MISSING,
-		[TRACE_GAP_CUT_SHORT] = GAP_CUT_SHORT,
-	};
-	Gap gap = { KINDS[found->kind],
+	Gap gap = { (GapKind)found->kind,
 		    found->from_ns,
 		    found->to_ns,
-		    0,
+		    found->samples,
 		    .description = (char *)found->description,
 		    .host = host };
 

@@ -114,11 +114,11 @@ void stk_held_waits_add(StkHeldWaits *held, uint32_t tid, const StkReading *read
 	memcpy(slot->values, next->values, next->value_count * sizeof *next->values);
 }
 
-bool stk_held_waits_have(const StkHeldWaits *held, uint32_t tid)
+const Observation *stk_held_waits_find(const StkHeldWaits *held, uint32_t tid)
 {
 	const Slot *slot = find_slot(held, tid);
 
-	return slot && slot->is_held;
+	return slot && slot->is_held ? &slot->reading.observation : NULL;
 }
 
 void stk_held_waits_wake(StkHeldWaits *held, uint32_t tid, StackId waker, int64_t time_ns)
@@ -126,7 +126,6 @@ void stk_held_waits_wake(StkHeldWaits *held, uint32_t tid, StackId waker, int64_
 	Slot *slot = find_slot(held, tid);
 
 	slot->reading.observation.sample.waker = waker;
-	if (time_ns < held->profile->selection.to_ns)
-		slot->reading.observation.continuity.woken_ns = time_ns;
+	slot->reading.observation.continuity.woken_ns = time_ns;
 	let_go(held, slot);
 }

@@ -26,5 +26,8 @@ Sleeps stk_held_waits_see(StkHeldWaits *held, uint32_t tid, Sleeps sleeps, bool 
 /* After that, for a wait that is selected. */
 void stk_held_waits_add(StkHeldWaits *held, uint32_t tid, const StkReading *reading);
 
-bool stk_held_waits_have(const StkHeldWaits *held, uint32_t tid);
+/* NULL if none of that thread is held. */
+const Observation *stk_held_waits_find(const StkHeldWaits *held, uint32_t tid);
+
+/* `time_ns` is 0 if that was after the selected time. */
 void stk_held_waits_wake(StkHeldWaits *held, uint32_t tid, StackId waker, int64_t time_ns);

@@ -1,5 +1,7 @@
 #include "converter/import/stk/inventories.h"
 
+#include "converter/slice/draft.h"
+
 /* Of one heap. Only a damaged or shuffled input has more than one. */
 enum { MAX_UNFINISHED = 8 };
 
@@ -20,6 +22,7 @@ typedef struct {
 struct StkInventory {
 	Heap *heap;
 	uint64_t run_id;
+	uint64_t slice_id;
 	TraceInventory record;
 	uint64_t seen;   /* no block counts twice, so its parts may come in any order */
 	GArray *entries; /* of StkReading */
@@ -75,20 +78,28 @@ static bool is_later(const StkInventory *one, const StkInventory *other)
 	return one->record.time_ns > other->record.time_ns;
 }
 
-StkInventory *stk_inventories_find(Profile *profile, const TraceOrigin *origin, uint64_t run_id,
-                                   const TraceInventory *record)
+static bool is_same(const StkInventory *one, const StkInventory *other)
 {
+	return other && one->run_id == other->run_id && one->record.number == other->record.number;
+}
+
+StkInventory *stk_inventories_find(Profile *profile, const TraceSegment *segment, uint64_t run_id,
+                                   const TraceInventory *record, bool is_repeated)
+{
+	const TraceOrigin *origin = &segment->origin;
 	HeapKey key = { profile_add_string(profile, trace_origin_host(origin)),
 		        profile_add_string(profile, origin->boot_id), record->pid, record->heap };
 	Heap *heap = find_heap(profile, key);
-	StkInventory wanted = { heap, run_id, *record, 0, NULL, NULL };
+	StkInventory wanted = { heap, run_id, segment->slice.id, *record, 0, NULL, NULL };
+	bool is_another_part = !is_repeated && is_same(&wanted, heap->last) &&
+	                       wanted.slice_id != heap->last->slice_id;
 
-	if (!is_later(&wanted, heap->last))
+	if (!is_another_part && !is_later(&wanted, heap->last))
 		return NULL;
 	for (guint i = 0; i < heap->unfinished->len; i++) {
 		StkInventory *known = heap->unfinished->pdata[i];
 
-		if (known->run_id == run_id && known->record.number == record->number)
+		if (is_same(known, &wanted) && known->slice_id == wanted.slice_id)
 			return known;
 	}
 	if (heap->unfinished->len == MAX_UNFINISHED)
@@ -101,12 +112,21 @@ StkInventory *stk_inventories_find(Profile *profile, const TraceOrigin *origin, 
 	return added;
 }
 
+static void prepend_all(GArray *array, const GArray *more)
+{
+	g_array_prepend_vals(array, more->data, more->len);
+}
+
 void stk_inventory_check(StkInventory *inventory)
 {
 	Heap *heap = inventory->heap;
 
 	if (inventory->seen < inventory->record.entries)
 		return;
+	if (is_same(inventory, heap->last)) {
+		prepend_all(inventory->entries, heap->last->entries);
+		prepend_all(inventory->values, heap->last->values);
+	}
 	inventory_free(heap->last);
 	heap->last = inventory;
 	for (guint i = heap->unfinished->len; i > 0; i--) {
@@ -153,10 +173,29 @@ static void note_unfinished(Profile *profile, const Heap *heap)
 	quality_add_note(&profile->quality, note);
 }
 
-static int settle_heap(G_GNUC_UNUSED void *key, void *value, void *profile)
+static void tell_draft(SliceDraft *draft, const Heap *heap)
+{
+	const StkInventory *last = heap->last;
+	GArray *owners =
+		last ? slice_draft_keep_inventory(draft, last->run_id, &last->record) : NULL;
+
+	for (guint i = 0; last && i < last->entries->len; i++)
+		g_array_append_val(owners,
+		                   g_array_index(last->entries, StkReading, i).observation.sample);
+	for (guint i = 0; i < heap->unfinished->len; i++) {
+		const StkInventory *unfinished = heap->unfinished->pdata[i];
+
+		slice_draft_keep_unfinished(draft, unfinished->run_id, &unfinished->record);
+	}
+}
+
+static int settle_heap(G_GNUC_UNUSED void *key, void *value, void *context)
 {
 	const Heap *heap = value;
+	Profile *profile = context;
 
+	if (profile->draft)
+		tell_draft(profile->draft, heap);
 	if (heap->last)
 		observe_entries(profile, heap->last);
 	if (heap->unfinished->len)

@@ -4,14 +4,17 @@
  */
 #pragma once
 
-#include "common/trace/records.h"
+#include "common/trace/segment.h"
 #include "converter/import/stk/reading.h"
 
 typedef struct StkInventory StkInventory;
 
-/* NULL if it is complete already, or a later one of its heap is. It lasts until the next call. */
-StkInventory *stk_inventories_find(Profile *profile, const TraceOrigin *origin, uint64_t run_id,
-                                   const TraceInventory *record);
+/*
+ * NULL if it is complete already, or a later one of its heap is. It lasts until the next call. Each
+ * slice has its own part of an inventory, and the parts add up.
+ */
+StkInventory *stk_inventories_find(Profile *profile, const TraceSegment *segment, uint64_t run_id,
+                                   const TraceInventory *record, bool is_repeated);
 
 /* `entry` is NULL for one that is not selected. */
 void stk_inventory_add(StkInventory *inventory, const StkReading *entry);

@@ -167,6 +167,13 @@ void stk_metrics_describe(StkMetrics *metrics, const char *input_name)
 	}
 }
 
+void stk_metrics_add_kinds(StkMetrics *metrics, uint64_t kinds)
+{
+	for (size_t i = 0; i < metrics->kind_count; i++)
+		if (kinds >> i & 1 && !metrics->kinds[i].is_added)
+			add_to_profile(metrics->profile, &metrics->kinds[i]);
+}
+
 size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredSample *sample,
                                MetricValue values[STK_MAX_FEEDS])
 {

@@ -56,6 +56,15 @@ bool stk_owners_may_be_selected(const StkOwners *owners)
 	                             selection->context);
 }
 
+bool stk_host_may_be_selected(Profile *profile, const char *host)
+{
+	const Selection *selection = &profile->selection;
+
+	return !selection->may_accept ||
+	       selection->may_accept(profile, add_if_known(profile, 0, HOST_LABEL, host), NULL,
+	                             selection->context);
+}
+
 static Thread thread_of(const StkOwners *owners, const TraceThread *stored)
 {
 	return (Thread){ stored->pid, stored->tid,

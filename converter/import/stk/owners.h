@@ -21,5 +21,8 @@ void stk_owners_clear(StkOwners *owners);
 /* False if the selection's labels rule out the whole segment. */
 bool stk_owners_may_be_selected(const StkOwners *owners);
 
+/* Likewise for all that a host has. */
+bool stk_host_may_be_selected(Profile *profile, const char *host);
+
 /* A sample with no stack. */
 Sample stk_owners_find(StkOwners *owners, uint32_t thread, WaitState state);

@@ -22,22 +22,12 @@ static void count_walk(Profile *profile, const StkReading *reading)
 	}
 }
 
-static bool has_only_declared_metrics(const Profile *profile, const Observation *observation)
-{
-	for (size_t i = 0; i < observation->value_count; i++)
-		if (!profile_metric(profile, observation->values[i].metric)->is_declared)
-			return false;
-	return true;
-}
-
 void stk_reading_observe(Profile *profile, const StkReading *reading)
 {
 	int64_t time_ns = reading->observation.time_ns;
-	/* Sums of tasks' time have none, and would thin out the share of what is lost. */
-	bool has_thread = profile_thread(profile, reading->observation.sample.thread).tid;
 
 	profile->quality.other_samples +=
-		has_thread && has_only_declared_metrics(profile, &reading->observation);
+		observation_is_other_sample(profile, &reading->observation);
 	if (!profile_observe(profile, &reading->observation))
 		return;
 	profile->recordings.current.records_waits |= reading->records_waits;

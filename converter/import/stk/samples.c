@@ -26,22 +26,43 @@ void stk_describe_segment(StkImport *import)
 	profile_set_period(import->profile, origin->period_ns);
 	import->profile->has_uneven_ticks = true;
 	stk_metrics_describe(&import->metrics, import->name);
+	int64_t cut_ns = import->segment->slice.window.from_ns;
+
+	if (cut_ns > 1)
+		import->profile->slice_from_ns =
+			MIN(import->profile->slice_from_ns ?: cut_ns, cut_ns);
+}
+
+SliceDraft *stk_draft_of(StkImport *import)
+{
+	SliceDraft *draft = import->profile->draft;
+
+	if (!draft || import->is_ruled_out)
+		return NULL;
+	if (!import->is_drafted) {
+		TracePart part = import->part;
+
+		part.is_untimed |= import->fate == BLOCK_REPEATED;
+		slice_draft_begin_block(draft, &import->block, &part, import->block_from_ns);
+	}
+	import->is_drafted = true;
+	return draft;
 }
 
 /*
  * A duration that reaches past the selected time keeps the part inside. False if nothing is left.
  */
-static bool select_time(const Selection *selection, StoredSample *sample, bool is_duration)
+static bool select_time(TraceWindow window, StoredSample *sample, bool is_duration)
 {
 	if (!is_duration)
-		return sample->time_ns >= selection->from_ns && sample->time_ns < selection->to_ns;
-	int64_t from_ns = MAX(sample->time_ns - sample->weight, selection->from_ns);
-	int64_t to_ns = MIN(sample->time_ns, selection->to_ns);
+		return trace_window_has(window, sample->time_ns);
+	int64_t from_ns = MAX(sample->time_ns - sample->weight, window.from_ns);
+	int64_t to_ns = MIN(sample->time_ns, window.to_ns);
 
 	if (from_ns >= to_ns)
 		return false;
 	sample->weight = to_ns - from_ns;
-	sample->time_ns = MIN(to_ns, selection->to_ns - 1);
+	sample->time_ns = to_ns;
 	return true;
 }
 
@@ -79,32 +100,35 @@ static StkReading reading_of(StkImport *import, const StoredSample *sample,
 		import->segment->records_waits,
 		sample->demand,
 	};
-	bool is_first_sight = sample->sleeps > SLEEPS_NONE;
+	Sleeps sleeps = observation->continuity.sleeps;
+	bool is_first_sight = sleeps > SLEEPS_NONE;
 
 	reading.observation.sample.stack = stack.stack;
 	reading.observation.continuity =
-		(Continuity){ sample->sleeps, sample->cause == CAUSE_UNINTERRUPTIBLE,
+		(Continuity){ sleeps, sample->cause == CAUSE_UNINTERRUPTIBLE,
 		              is_first_sight ? observation->duration_ns : 0, 0 };
 	return reading;
 }
 
-static void observe(StkImport *import, const StoredSample *sample, bool is_wait,
-                    const Observation *observation)
+static void draft_sample(StkImport *import, const StoredSample *sample, const StkKind *kind,
+                         const Observation *observation)
 {
-	StkReading reading = reading_of(import, sample, observation);
+	SliceDraft *draft = stk_draft_of(import);
 
-	if (is_wait && import->held_waits)
-		stk_held_waits_add(import->held_waits, thread_of(import, sample)->tid, &reading);
-	else
-		stk_reading_observe(import->profile, &reading);
+	if (draft)
+		slice_draft_add_sample(draft, sample, import->next_row - 1,
+		                       kind - import->metrics.kinds, observation);
 }
 
 static void add_waker(StkImport *import, const StoredSample *sample)
 {
 	Profile *profile = import->profile;
 	const TraceThread *thread = thread_of(import, sample);
+	const Observation *wait =
+		import->held_waits ? stk_held_waits_find(import->held_waits, sample->woken_tid)
+				   : NULL;
 
-	if (!import->held_waits || !stk_held_waits_have(import->held_waits, sample->woken_tid))
+	if (!wait)
 		return;
 	g_autoptr(GArray) frames = g_array_new(FALSE, FALSE, sizeof(FrameId));
 	StackId stack =
@@ -114,7 +138,10 @@ static void add_waker(StkImport *import, const StoredSample *sample)
 		profile_list_frames(profile, stack_of(import, sample).stack, frames);
 	for (guint i = 0; i < frames->len; i++)
 		stack = profile_add_stack(profile, stack, g_array_index(frames, FrameId, i));
-	stk_held_waits_wake(import->held_waits, sample->woken_tid, stack, sample->time_ns);
+	if (stk_draft_of(import))
+		slice_draft_add_waker(profile->draft, sample, import->next_row - 1, wait);
+	stk_held_waits_wake(import->held_waits, sample->woken_tid, stack,
+	                    sample->time_ns < import->window.to_ns ? sample->time_ns : 0);
 }
 
 /* NULL if it is of no use. */
@@ -123,16 +150,23 @@ static StkInventory *find_inventory(const StkImport *import, uint32_t id)
 	if (!id || import->is_ruled_out || import->profile->selection.is_outline)
 		return NULL;
 	return stk_inventories_find(
-		import->profile, &import->segment->origin, import->block.run_id,
-		&g_array_index(import->segment->inventories, TraceInventory, id));
+		import->profile, import->segment, import->part.run_id,
+		&g_array_index(import->segment->inventories, TraceInventory, id),
+		import->fate == BLOCK_REPEATED);
 }
 
 void stk_add_row(void *context, RecordKind kind, uint32_t id)
 {
-	StkInventory *inventory = kind == RECORD_INVENTORY ? find_inventory(context, id) : NULL;
+	StkImport *import = context;
+	StkInventory *inventory = kind == RECORD_INVENTORY ? find_inventory(import, id) : NULL;
 
-	if (inventory)
-		stk_inventory_check(inventory);
+	if (!inventory)
+		return;
+	if (stk_draft_of(import))
+		trace_copier_add_inventory(
+			slice_draft_copier(import->profile->draft),
+			&g_array_index(import->segment->inventories, TraceInventory, id));
+	stk_inventory_check(inventory);
 }
 
 /* It is selected by when it was allocated, however much later its inventory is. */
@@ -144,10 +178,15 @@ static void add_entry(StkImport *import, StkKind *kind, const StoredSample *samp
 	int64_t born_ns =
 		MAX(sample->born_ns, selection->wants_all_held ? MAX(selection->from_ns, 1) : 1);
 	MetricValue values[STK_MAX_FEEDS];
+	bool is_selected = false;
 
 	if (!inventory)
 		return;
-	if (born_ns < selection->from_ns || born_ns >= selection->to_ns) {
+	const GArray *windows = stk_claims_take_row(&import->claims, import->next_row - 1);
+
+	for (guint i = 0; i < windows->len; i++)
+		is_selected |= trace_window_has(g_array_index(windows, TraceWindow, i), born_ns);
+	if (!is_selected) {
 		stk_inventory_add(inventory, NULL);
 		return;
 	}
@@ -160,53 +199,101 @@ static void add_entry(StkImport *import, StkKind *kind, const StoredSample *samp
 	};
 	StkReading reading = reading_of(import, sample, &observation);
 
+	draft_sample(import, sample, kind, &reading.observation);
 	stk_inventory_add(inventory, &reading);
 }
 
-void stk_add_sample(void *context, const StoredSample *stored)
+/* Only the search for stalls and wakers minds where the input breaks off. */
+static Sleeps believe_sleeps(StkImport *import, const StoredSample *sample, bool is_wait)
 {
-	StkImport *import = context;
-	Profile *profile = import->profile;
-	StoredSample sample = *stored;
-	StkKind *kind = stk_metrics_find(&import->metrics, sample.kind);
-	bool is_duration = kind && kind->is_duration, is_wait = kind && kind->is_wait;
-	MetricValue values[STK_MAX_FEEDS];
+	if (!import->held_waits || (!is_wait && !sample->sleeps))
+		return sample->sleeps;
+	Sleeps told = sample->is_after_break ? SLEEPS_FEW : sample->sleeps;
+	Sleeps believed = stk_held_waits_see(import->held_waits, thread_of(import, sample)->tid,
+	                                     told, is_wait);
 
-	if (kind && kind->is_held) {
-		add_entry(import, kind, stored);
-		return;
-	}
-	if (import->fate == BLOCK_REPEATED)
-		return;
-	if (kind && kind->is_waker) {
-		add_waker(import, stored);
-		return;
-	}
-	if (import->held_waits && (is_wait || sample.sleeps))
-		sample.sleeps = stk_held_waits_see(
-			import->held_waits, thread_of(import, stored)->tid, sample.sleeps, is_wait);
-	if (!select_time(&profile->selection, &sample, is_duration))
-		return;
-	Sample owner = stk_owners_find(&import->owners, sample.thread,
-	                               is_wait ? state_of(stored) : STATE_RUNNING);
+	/* A slice may begin anywhere, and so it says itself where the breaks were. */
+	return import->segment->slice.id && believed == SLEEPS_FEW ? told : believed;
+}
+
+/* `sample` has been cut to the selected time. */
+static void add_selected(StkImport *import, StkKind *kind, const StoredSample *sample,
+                         Sleeps sleeps, Shadow shadow)
+{
+	Profile *profile = import->profile;
+	bool is_wait = kind && kind->is_wait;
+	Sample owner = stk_owners_find(&import->owners, sample->thread,
+	                               is_wait ? state_of(sample) : STATE_RUNNING);
+	MetricValue values[STK_MAX_FEEDS];
 
 	/* The selection still gets to refuse it, and can then say what there is to choose from. */
 	if (import->is_ruled_out) {
-		profile->selection.accepts(profile, owner, profile->selection.context);
+		selection_accepts(profile, owner);
 		return;
 	}
 	stk_describe_segment(import);
 	Observation observation = {
 		.sample = owner,
-		.time_ns = sample.time_ns,
+		.time_ns = MIN(sample->time_ns, import->window.to_ns - 1),
 		.values = values,
 		.value_count =
-			kind ? stk_metrics_list_values(&import->metrics, kind, &sample, values) : 0,
-		.duration_ns = is_duration ? sample.weight : 0,
+			kind ? stk_metrics_list_values(&import->metrics, kind, sample, values) : 0,
+		.duration_ns = kind && kind->is_duration ? sample->weight : 0,
+		.continuity.sleeps = sleeps,
+		.shadow = shadow,
 	};
 
-	if (observation.value_count)
-		observe(import, &sample, is_wait, &observation);
+	if (!observation.value_count) {
+		stk_unknowns_add_sample(&import->unknowns, sample->kind);
+		return;
+	}
+	StkReading reading = reading_of(import, sample, &observation);
+
+	draft_sample(import, sample, kind, &reading.observation);
+	if (is_wait && import->held_waits)
+		stk_held_waits_add(import->held_waits, thread_of(import, sample)->tid, &reading);
 	else
-		stk_unknowns_add_sample(&import->unknowns, sample.kind);
+		stk_reading_observe(profile, &reading);
+}
+
+/* Gives a shadow the kind of the sample that it stands for. */
+static Shadow take_shadow(const StkImport *import, StoredSample *sample)
+{
+	if (!import->segment->slice.id || sample->kind < SAMPLE_FIRST_SHADOW)
+		return SHADOW_NONE;
+	sample->kind -= SAMPLE_FIRST_SHADOW;
+	return sample->has_selected_owner ? SHADOW_OF_DROPPED : SHADOW_OF_REFUSED;
+}
+
+void stk_add_sample(void *context, const StoredSample *stored)
+{
+	StkImport *import = context;
+	StoredSample sample = *stored;
+	Shadow shadow = take_shadow(import, &sample);
+	StkKind *kind = stk_metrics_find(&import->metrics, sample.kind);
+	uint64_t row = import->next_row + sample.skipped;
+
+	import->next_row = row + 1;
+	if (kind && kind->is_held) {
+		add_entry(import, kind, &sample);
+		return;
+	}
+	if (import->fate == BLOCK_REPEATED)
+		return;
+	sample.inventory = 0;
+	if (kind && kind->is_waker) {
+		add_waker(import, &sample);
+		return;
+	}
+	Sleeps sleeps = believe_sleeps(import, &sample, kind && kind->is_wait);
+	const GArray *windows = shadow ? stk_claims_look_at_row(&import->claims, row)
+	                               : stk_claims_take_row(&import->claims, row);
+
+	for (guint i = 0; i < windows->len; i++) {
+		StoredSample part = sample;
+
+		if (select_time(g_array_index(windows, TraceWindow, i), &part,
+		                kind && kind->is_duration))
+			add_selected(import, kind, &part, sleeps, shadow);
+	}
 }

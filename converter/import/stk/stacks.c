@@ -158,16 +158,11 @@ static FrameId import_sources(StkStacks *stacks, const StoredFrame *stored, Fram
 	Frame frame = profile_frame(stacks->profile, native);
 
 	for (uint32_t i = 0; i < stored->source_count; i++) {
-		uint32_t index = stored->first_source + i;
-		StoredSource source = g_array_index(segment->sources, StoredSource, index);
-		TraceFunction function = g_array_index(segment->functions, StoredFunction,
-		                                       source.function ?: stored->function)
-		                                 .function;
-		SourcePlace place = { *function.name ? function.name : UNKNOWN_FRAME_NAME,
-			              function.file, function.line, source.line,
-			              *source.file ? source.file : function.file };
+		SourcePlace place = trace_segment_source_place(segment, stored, i);
 
-		*id_slot(stacks->sources, index) =
+		if (!*place.function)
+			place.function = UNKNOWN_FRAME_NAME;
+		*id_slot(stacks->sources, stored->first_source + i) =
 			profile_add_source_frame(stacks->profile, frame, &place);
 		frame.flags |= FRAME_INLINED;
 	}

@@ -1,4 +1,5 @@
 /* Imports stacktap's own traces. */
+#include "common/base/error.h"
 #include "common/trace/scanner.h"
 #include "converter/import/importer.h"
 #include "converter/import/stk/dump.h"
@@ -9,6 +10,7 @@
 static void begin_segment(void *context, const TraceSegment *segment)
 {
 	StkImport *import = context;
+	const Selection *selection = &import->profile->selection;
 
 	stk_stacks_free(import->stacks);
 	import->stacks = stk_stacks_new(import->profile, segment, &import->unknowns);
@@ -17,6 +19,16 @@ static void begin_segment(void *context, const TraceSegment *segment)
 	import->is_described = false;
 	stk_owners_begin(&import->owners, import->profile, segment);
 	import->is_ruled_out = !stk_owners_may_be_selected(&import->owners);
+	import->window = (TraceWindow){ MAX(selection->from_ns, segment->slice.window.from_ns),
+		                        MIN(selection->to_ns, segment->slice.window.to_ns) };
+	import->block_from_ns = segment->start_ns;
+	stk_claims_begin_segment(&import->claims, import->window, segment->slice.id);
+	if (segment->slice.id &&
+	    !g_hash_table_lookup(import->hosts, GUINT_TO_POINTER(import->owners.host)))
+		g_hash_table_insert(import->hosts, GUINT_TO_POINTER(import->owners.host),
+		                    GUINT_TO_POINTER(!import->is_ruled_out));
+	if (import->profile->draft)
+		slice_draft_begin_segment(import->profile->draft, segment, import->window);
 }
 
 static void begin_block(void *context, const BlockHeader *header, G_GNUC_UNUSED uint64_t offset,
@@ -30,7 +42,20 @@ static void begin_block(void *context, const BlockHeader *header, G_GNUC_UNUSED 
 		stk_held_waits_break(import->held_waits);
 	import->block = *header;
 	import->fate = fate;
-	import->has_command_end = false;
+	import->part = (TracePart){ header->run_id, block_number(header), false };
+	import->next_row = 0;
+	import->left_out = (TraceLeftOut){ 0 };
+	import->has_command_end = import->is_drafted = false;
+	stk_claims_begin_block(&import->claims, &import->part);
+}
+
+static void take_part(void *context, const TracePart *part)
+{
+	StkImport *import = context;
+
+	import->part = *part;
+	if (!import->is_ruled_out && import->fate != BLOCK_REPEATED)
+		stk_claims_begin_part(&import->claims, part, import->block.run_id);
 }
 
 /* Of this file, or NULL. */
@@ -58,20 +83,46 @@ static void add_to_stretch(StkImport *import, int64_t from_ns, int64_t to_ns)
 		         from_ns,
 		         to_ns,
 		         import->owners.host,
-		         import->fate == BLOCK_REPEATED,
-		         false };
+		         import->fate == BLOCK_REPEATED || import->claims.is_shared,
+		         .is_sliced = import->segment->slice.id != 0 };
 
 	g_array_append_val(import->profile->fleet.stretches, next);
+}
+
+/* A loss is judged by its share of all samples, also of those that a slice has left out. */
+static void count_left_out(StkImport *import)
+{
+	if (!import->left_out.kinds || import->claims.is_shared)
+		return;
+	stk_describe_segment(import);
+	stk_metrics_add_kinds(&import->metrics, import->left_out.kinds);
+	import->profile->quality.other_samples += import->left_out.samples;
+	if (stk_draft_of(import))
+		trace_copier_add_left_out(slice_draft_copier(import->profile->draft),
+		                          &import->left_out);
+}
+
+static void take_left_out(void *context, const TraceLeftOut *left_out)
+{
+	((StkImport *)context)->left_out = *left_out;
 }
 
 static void cover(void *context, int64_t from_ns, int64_t to_ns)
 {
 	StkImport *import = context;
 
+	if (import->fate != BLOCK_REPEATED && stk_draft_of(import))
+		slice_draft_end_block(import->profile->draft, import->has_command_end,
+		                      import->claims.is_shared);
+	import->block_from_ns = to_ns;
 	if (import->is_ruled_out)
 		return;
+	resident_extend_run(&import->profile->resident, import->part.run_id, to_ns);
+	if (from_ns <= import->window.to_ns && to_ns >= import->window.from_ns)
+		count_left_out(import);
+	if (import->part.is_untimed)
+		return;
 	add_to_stretch(import, from_ns, to_ns);
-	resident_extend_run(&import->profile->resident, import->block.run_id, to_ns);
 	last_stretch(import)->has_command_end |= import->has_command_end;
 	if (profile_cover(import->profile, from_ns, to_ns))
 		stk_describe_segment(import);
@@ -79,15 +130,24 @@ static void cover(void *context, int64_t from_ns, int64_t to_ns)
 
 static void add_loss(void *context, const TraceLoss *loss)
 {
-	const StkImport *import = context;
+	StkImport *import = context;
+	const GArray *windows = stk_claims_look_at_losses(&import->claims);
 
-	if (!import->is_ruled_out)
-		stk_add_loss(import->profile, import->name, import->owners.host, loss);
+	for (guint i = 0; !import->is_ruled_out && i < windows->len; i++) {
+		TraceLoss part = *loss;
+
+		part.input = loss->input ?: import->name;
+		if (!stk_narrow_loss(&part, g_array_index(windows, TraceWindow, i)))
+			continue;
+		stk_add_loss(import->profile, import->owners.host, &part);
+		if (stk_draft_of(import))
+			trace_copier_add_loss(slice_draft_copier(import->profile->draft), &part);
+	}
 }
 
 static void add_resident(void *context, const TraceResident *row)
 {
-	const StkImport *import = context;
+	StkImport *import = context;
 	Profile *profile = import->profile;
 	SizePoint point = { import->block.end_ns, (int64_t)row->kib << 10 };
 
@@ -96,16 +156,20 @@ static void add_resident(void *context, const TraceResident *row)
 		return;
 	ResidentKey key = { import->owners.host, row->pid, profile_add_string(profile, row->name) };
 
-	resident_add(&profile->resident, key, import->block.run_id, point,
+	resident_add(&profile->resident, key, import->part.run_id, point,
 	             profile->selection.from_ns);
+	if (stk_draft_of(import))
+		trace_copier_add_resident(slice_draft_copier(profile->draft), row);
 }
 
 static void add_note(void *context, const char *text)
 {
-	const StkImport *import = context;
+	StkImport *import = context;
 
 	if (!import->is_ruled_out)
 		fleet_add_note(import->profile, import->owners.host, text);
+	if (stk_draft_of(import))
+		slice_draft_add_note(import->profile->draft, text);
 }
 
 static void note_command_end(void *context)
@@ -127,12 +191,28 @@ static void add_gap(void *context, const TraceGap *gap)
 		last->to_ns = MAX(last->to_ns, gap->to_ns);
 }
 
+/* It may be in a segment of another host than its own. */
+static void add_kept_gap(void *context, const TraceGap *gap)
+{
+	const StkImport *import = context;
+	Profile *profile = import->profile;
+	StringId host = profile_add_string(profile, gap->host);
+	void *is_selected;
+
+	if (!g_hash_table_lookup_extended(import->hosts, GUINT_TO_POINTER(host), NULL,
+	                                  &is_selected))
+		is_selected = GUINT_TO_POINTER(stk_host_may_be_selected(profile, gap->host));
+	if ((is_selected || !host) && !import->claims.is_taken)
+		stk_add_gap(profile, host, gap);
+}
+
 static bool read_trace(const ByteSource *source, Profile *profile, GError **error)
 {
 	StkImport import = {
 		.profile = profile,
 		.name = source->name,
 		.held_waits = profile->selection.wants_wakers ? stk_held_waits_new(profile) : NULL,
+		.hosts = g_hash_table_new(NULL, NULL),
 		.earlier_stretches = profile->fleet.stretches->len,
 	};
 	TraceVisitor visitor = {
@@ -144,6 +224,9 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 		             .resident = add_resident,
 		             .note = add_note,
 		             .command_end = note_command_end,
+		             .part = take_part,
+		             .kept_gap = add_kept_gap,
+		             .left_out = take_left_out,
 		             .covered = cover },
 		.block = begin_block,
 		.gap = add_gap,
@@ -154,13 +237,27 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 	profile_add_standard_metric(profile, METRIC_CPU);
 	if (profile->default_metric == NO_METRIC)
 		profile->default_metric = samples;
+	stk_claims_init(&import.claims, profile);
 	bool ok = trace_read(source, &profile->trace_blocks, &visitor,
 	                     &profile->quality.input_bytes, error);
 	stk_held_waits_free(import.held_waits);
 	stk_unknowns_report(&import.unknowns, profile, source->name);
 	stk_stacks_free(import.stacks);
 	stk_owners_clear(&import.owners);
-	return ok;
+	stk_claims_clear(&import.claims);
+	g_hash_table_unref(import.hosts);
+	return ok &&
+	       (!import.claims.are_too_many || fail(error, ERROR_LIMIT,
+	                                            "%s: more than %d slices have parts of the "
+	                                            "same moment; merge some of them first",
+	                                            source->name, STK_MAX_CLAIMS));
+}
+
+static void finish(Profile *profile)
+{
+	stk_inventories_settle(profile);
+	if (profile->draft)
+		slice_draft_end_import(profile->draft);
 }
 
 const Importer stk_importer = {
@@ -168,6 +265,6 @@ const Importer stk_importer = {
 	.is_recording = true,
 	.recognizes = trace_recognizes,
 	.read = read_trace,
-	.finish = stk_inventories_settle,
+	.finish = finish,
 	.dump = stk_dump,
 };
