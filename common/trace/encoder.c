@@ -123,6 +123,7 @@ static void add_opening(SegmentEncoder *encoder, const SegmentOpening *opening)
 	slice.id = opening->slice.id;
 	slice.from_unix_ns = opening->slice.window.from_ns;
 	slice.to_unix_ns = opening->slice.window.to_ns;
+	slice.options = text_field(opening->slice.options ?: "", MAX_FACT_SIZE);
 	message.slice = slice.id ? &slice : NULL;
 	for (size_t i = 0; i < origin->label_count; i++)
 		label_list_add(labels, &labels_size, origin->labels[i].key,

@@ -149,8 +149,9 @@ static inline bool trace_window_has(TraceWindow window, int64_t time_ns)
 
 /* What a segment that was copied from another trace says of itself. */
 typedef struct {
-	uint64_t id;        /* the same in all of one slice; 0 for a recording's own segment */
-	TraceWindow window; /* that was selected */
+	uint64_t id;         /* the same in all of one slice; 0 for a recording's own segment */
+	TraceWindow window;  /* that was selected */
+	const char *options; /* that selected it, for people; or NULL */
 } TraceSlice;
 
 /* The recording's block that a slice's block has a part of. */

@@ -92,11 +92,13 @@ static void read_metrics(TraceSegment *segment, const Stk__Segment *message)
 	g_ptr_array_add(segment->allocations, g_array_free(metrics, FALSE));
 }
 
-static TraceSlice read_slice(const Stk__Slice *message)
+static TraceSlice read_slice(TraceSegment *segment, const Stk__Slice *message)
 {
 	if (!message || !message->id)
-		return (TraceSlice){ 0, { INT64_MIN, INT64_MAX } };
-	return (TraceSlice){ message->id, { message->from_unix_ns, MAX(message->to_unix_ns, 1) } };
+		return (TraceSlice){ .window = { INT64_MIN, INT64_MAX } };
+	return (TraceSlice){ message->id,
+		             { message->from_unix_ns, MAX(message->to_unix_ns, 1) },
+		             message->options.len ? keep_text(segment, message->options) : NULL };
 }
 
 TraceSegment *trace_segment_new(Cursor record)
@@ -112,7 +114,6 @@ TraceSegment *trace_segment_new(Cursor record)
 		.start_ns = message->start_unix_ns,
 		.start_monotonic_ns = message->start_monotonic_ns,
 		.time_unit_ns = message->time_unit_ns,
-		.slice = read_slice(message->slice),
 		.records_waits = message->records_waits,
 		.labels_threads = message->labels_threads,
 		.modules = new_table(sizeof(TraceModule)),
@@ -127,6 +128,7 @@ TraceSegment *trace_segment_new(Cursor record)
 		.allocations = g_ptr_array_new_with_free_func(g_free),
 	};
 	segment->origin = read_origin(segment, message);
+	segment->slice = read_slice(segment, message->slice);
 	read_metrics(segment, message);
 	return segment;
 }

@@ -257,6 +257,7 @@ struct Profile {
 	GTree *heaps;          /* the traces' inventories, until all inputs are read; or NULL */
 	GHashTable *claims; /* which parts of recordings the slices among the inputs had; or NULL */
 	int64_t slice_from_ns;    /* the earliest time that such a slice was cut at; or 0 */
+	StringId slice_options;   /* that it was selected with */
 	struct SliceDraft *draft; /* takes what is read, if a slice is to be written; or NULL */
 	GArray *lineage; /* for that: of SampleId, what each imported sample has become; or NULL */
 	Timeline *timeline; /* NULL unless something needs it */

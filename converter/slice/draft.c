@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <string.h>
 
 #include "common/base/destination.h"
 #include "common/base/error.h"
@@ -33,6 +34,7 @@ SliceDraft *slice_draft_new(GError **error)
 		.id = (uint64_t)g_random_int() << 32 | g_random_int() | 1,
 		.runs = g_array_new(FALSE, TRUE, sizeof(DraftRun)),
 		.entries = g_ptr_array_new_with_free_func(free_entries),
+		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
 	interner_init(&draft->tags, sizeof(Tag));
@@ -57,6 +59,7 @@ void slice_draft_free(SliceDraft *draft)
 	interner_clear(&draft->inventories);
 	g_array_unref(draft->runs);
 	g_ptr_array_unref(draft->entries);
+	g_hash_table_unref(draft->names);
 	g_hash_table_unref(draft->notes);
 	g_free(draft->samples);
 	g_free(draft->stacks);
@@ -125,7 +128,8 @@ void slice_draft_begin_segment(SliceDraft *draft, const TraceSegment *segment, T
 {
 	draft->segment = segment;
 	draft->window = window;
-	trace_copier_begin_segment(draft->copier, segment, (TraceSlice){ draft->id, window });
+	trace_copier_begin_segment(draft->copier, segment,
+	                           (TraceSlice){ draft->id, .window = window });
 }
 
 void slice_draft_begin_block(SliceDraft *draft, const BlockHeader *header, const TracePart *part,
@@ -156,6 +160,27 @@ void slice_draft_end_block(SliceDraft *draft, bool has_command_end, bool is_shar
 TraceCopier *slice_draft_copier(const SliceDraft *draft)
 {
 	return draft->copier;
+}
+
+static void add_name(SliceDraft *draft, const char *name)
+{
+	if (*name && !g_hash_table_contains(draft->names, name))
+		g_hash_table_add(draft->names, g_strdup(name));
+}
+
+void slice_draft_see_row(SliceDraft *draft, RecordKind kind, uint32_t id)
+{
+	if (kind == RECORD_THREAD) {
+		add_name(draft,
+		         g_array_index(draft->segment->threads, TraceThread, id).process_name);
+		add_name(draft, g_array_index(draft->segment->threads, TraceThread, id).name);
+	} else if (kind == RECORD_MODULE) {
+		const char *path = g_array_index(draft->segment->modules, TraceModule, id).path;
+		const char *slash = strrchr(path, '/');
+
+		add_name(draft, path);
+		add_name(draft, slash ? slash + 1 : path);
+	}
 }
 
 /* Each segment repeats them, and each would keep its block. */

@@ -31,6 +31,8 @@ void slice_draft_end_block(SliceDraft *draft, bool has_command_end, bool is_shar
 /* For the records that need no more than copying. */
 TraceCopier *slice_draft_copier(const SliceDraft *draft);
 
+/* As in a RecordVisitor. It learns the names that notes may mention. */
+void slice_draft_see_row(SliceDraft *draft, RecordKind kind, uint32_t id);
 void slice_draft_add_note(SliceDraft *draft, const char *text);
 
 /* One in the selected time, and cut to it. `kind_index` is as in a TraceLeftOut. */

@@ -38,6 +38,7 @@ struct SliceDraft {
 	TraceCopier *copier;
 	GError *error;
 
+	GHashTable *names; /* of all processes, threads and modules that were read */
 	Interner tags;
 	Interner run_keys;
 	GArray *runs;         /* of DraftRun, by their keys */
@@ -62,5 +63,5 @@ static inline TraceSlice slice_draft_identity(const SliceDraft *draft)
 {
 	const Selection *selection = &draft->profile->selection;
 
-	return (TraceSlice){ draft->id, { selection->from_ns, selection->to_ns } };
+	return (TraceSlice){ draft->id, .window = { selection->from_ns, selection->to_ns } };
 }

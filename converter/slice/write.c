@@ -8,6 +8,7 @@
 #include "common/base/error.h"
 #include "common/trace/reader.h"
 #include "converter/slice/choice.h"
+#include "converter/slice/notes.h"
 #include "converter/slice/shadows.h"
 
 typedef struct {
@@ -15,7 +16,9 @@ typedef struct {
 	SliceChoice choice;
 	SliceShadows *shadows;
 	TraceCopier *copier;
-	GHashTable *sized_runs; /* the IDs of those that have a resident size in force */
+	GHashTable *sized_runs;   /* the IDs of those that have a resident size in force */
+	GHashTable *absent_names; /* NULL if nothing was selected */
+	const char *options;
 	bool is_damaged;
 
 	/* Of the draft's current segment and block. */
@@ -36,7 +39,9 @@ static void begin_segment(void *context, const TraceSegment *segment)
 	writing->host =
 		profile_add_string(writing->draft->profile, trace_origin_host(&segment->origin));
 	writing->from_ns = segment->start_ns;
-	trace_copier_begin_segment(writing->copier, segment, segment->slice);
+	trace_copier_begin_segment(
+		writing->copier, segment,
+		(TraceSlice){ segment->slice.id, segment->slice.window, writing->options });
 }
 
 static void begin_block(void *context, const BlockHeader *header, G_GNUC_UNUSED uint64_t offset,
@@ -192,7 +197,11 @@ static void take_loss(void *context, const TraceLoss *loss)
 
 static void take_note(void *context, const char *text)
 {
-	trace_copier_add_note(((Writing *)context)->copier, text);
+	const Writing *writing = context;
+	g_autofree char *concealed =
+		writing->absent_names ? slice_notes_conceal(writing->absent_names, text) : NULL;
+
+	trace_copier_add_note(writing->copier, concealed ?: text);
 }
 
 static void take_gap(void *context, const TraceGap *gap)
@@ -248,7 +257,16 @@ static bool copy_draft(Writing *writing, GError **error)
 	       trace_copier_finish(writing->copier, slice_draft_identity(draft), error);
 }
 
-bool slice_write(SliceDraft *draft, FILE *out, GError **error)
+/* A new text. The patterns, which are quoted as for a shell, name just what is left out. */
+static char *conceal_ignored(const char *options)
+{
+	g_autoptr(GRegex) ignore =
+		g_regex_new("--ignore ('[^']*+'|\\\\'|[^ '])++", G_REGEX_RAW, 0, NULL);
+
+	return g_regex_replace_literal(ignore, options, -1, 0, "--ignore ...", 0, NULL);
+}
+
+bool slice_write(SliceDraft *draft, const char *options, FILE *out, GError **error)
 {
 	if (draft->error) {
 		g_propagate_error(error, g_error_copy(draft->error));
@@ -258,7 +276,14 @@ bool slice_write(SliceDraft *draft, FILE *out, GError **error)
 	g_autoptr(TraceCopier) copier = trace_copier_new(out, slice_shadows_name_frame, shadows);
 	g_autoptr(GHashTable) sized_runs =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	Writing writing = { draft, .shadows = shadows, .copier = copier, .sized_runs = sized_runs };
+	g_autoptr(GHashTable) absent_names = options ? slice_notes_find_absent(draft) : NULL;
+	g_autofree char *told = options ? conceal_ignored(options) : NULL;
+	Writing writing = { draft,
+		            .absent_names = absent_names,
+		            .options = told,
+		            .shadows = shadows,
+		            .copier = copier,
+		            .sized_runs = sized_runs };
 
 	slice_choice_init(&writing.choice, draft);
 	bool is_written = copy_draft(&writing, error);

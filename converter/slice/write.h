@@ -3,5 +3,6 @@
 
 #include "converter/slice/draft.h"
 
-/* After all filters have been applied to the draft's profile. The caller checks the stream. */
-bool slice_write(SliceDraft *draft, FILE *out, GError **error);
+/* After all filters have been applied to the draft's profile. `options` says which they were, or is
+ * NULL. The caller checks the stream. */
+bool slice_write(SliceDraft *draft, const char *options, FILE *out, GError **error);

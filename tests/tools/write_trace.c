@@ -115,8 +115,8 @@ int main(void)
 	trace_writer_flush(writer, now_ns);
 	add_samples(writer, &now_ns);
 	trace_writer_end_segment(writer, now_ns);
-	trace_writer_add_loss(writer,
-	                      &(TraceLoss){ LOSS_BUFFER_FULL, 7, now_ns, now_ns + NS_PER_MS });
+	trace_writer_add_loss(
+		writer, &(TraceLoss){ LOSS_BUFFER_FULL, 7, now_ns, .to_ns = now_ns + NS_PER_MS });
 	add_samples(writer, &now_ns);
 	trace_writer_finish(writer, now_ns + NS_PER_MS);
 	return 0;

@@ -101,8 +101,8 @@ static void count_throttled(void *state, const ProcessEvent *event)
 		return;
 	uint64_t samples = (event->until_ns - event->time_ns) / host->period_ns / CLOCKS_PER_CPU;
 
-	tally_add_loss(host->tally,
-	               &(TraceLoss){ LOSS_THROTTLED, samples, event->time_ns, event->until_ns });
+	tally_add_loss(host->tally, &(TraceLoss){ LOSS_THROTTLED, samples, event->time_ns,
+	                                          .to_ns = event->until_ns });
 }
 
 static void stop(void *state)
@@ -122,7 +122,8 @@ static void count_overflow(Clock *clock)
 
 	tally_add_loss(clock->host->tally,
 	               &(TraceLoss){ LOSS_BUFFER_FULL, samples - clock->reported_losses,
-	                             first_ns ? MIN(first_ns, last_ns) : last_ns, last_ns });
+	                             first_ns ? MIN(first_ns, last_ns) : last_ns,
+	                             .to_ns = last_ns });
 	clock->reported_losses = samples;
 }
 

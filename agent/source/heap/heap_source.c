@@ -262,7 +262,7 @@ static void tell_losses(Heaps *heaps, int64_t now_ns)
 	if (losses > heaps->told_losses)
 		tally_add_loss(heaps->host->tally,
 		               &(TraceLoss){ LOSS_BUFFER_FULL, losses - heaps->told_losses,
-		                             heaps->block_start_ns, now_ns });
+		                             heaps->block_start_ns, .to_ns = now_ns });
 	heaps->told_losses = losses;
 	heaps->block_start_ns = now_ns;
 }

@@ -163,7 +163,18 @@ bool profile_options_take_flag(ProfileOptions *options, const Transform *transfo
 	return false;
 }
 
-ExportOptions profile_options_for_export(const ProfileOptions *options, const Profile *profile)
+/* Those of a slice come first. The text is the profile's. */
+static const char *all_filters(const ProfileOptions *options, Profile *profile)
+{
+	if (!profile->slice_options)
+		return options->filters;
+	g_autofree char *both = g_strjoin(" ", profile_string(profile, profile->slice_options),
+	                                  options->filters, NULL);
+
+	return profile_string(profile, profile_add_string(profile, both));
+}
+
+ExportOptions profile_options_for_export(const ProfileOptions *options, Profile *profile)
 {
 	return (ExportOptions){
 		.metric = profile->default_metric,
@@ -171,7 +182,7 @@ ExportOptions profile_options_for_export(const ProfileOptions *options, const Pr
 		.lines = options->lines,
 		.inverted = options->inverted,
 		.annotate = options->annotate,
-		.filters = options->filters,
+		.filters = all_filters(options, profile),
 		.draft = profile->draft,
 	};
 }

@@ -64,4 +64,4 @@ bool profile_options_check(ProfileOptions *options, GError **error);
 bool profile_options_take_flag(ProfileOptions *options, const Transform *transform);
 
 /* How to show a profile that pipeline_load() gave. */
-ExportOptions profile_options_for_export(const ProfileOptions *options, const Profile *profile);
+ExportOptions profile_options_for_export(const ProfileOptions *options, Profile *profile);

@@ -5,7 +5,7 @@
 static bool write_stk(G_GNUC_UNUSED const Profile *profile, const ExportOptions *options, FILE *out,
                       GError **error)
 {
-	return slice_write(options->draft, out, error);
+	return slice_write(options->draft, options->filters, out, error);
 }
 
 const Exporter stk_exporter = {

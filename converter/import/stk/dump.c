@@ -111,6 +111,8 @@ static void print_slice(FILE *out, const TraceSlice *slice)
 		print_time(out, "from", slice->window.from_ns);
 	if (slice->window.to_ns < INT64_MAX)
 		print_time(out, "to", slice->window.to_ns);
+	if (slice->options)
+		print_text(out, "options", slice->options);
 }
 
 static void print_segment(void *context, const TraceSegment *segment)

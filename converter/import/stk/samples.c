@@ -1,5 +1,17 @@
 #include "converter/import/stk/samples.h"
 
+static void describe_slice(Profile *profile, const TraceSlice *slice)
+{
+	int64_t from_ns = slice->window.from_ns;
+	StringId options = profile_add_string(profile, slice->options);
+
+	if (from_ns > 1)
+		profile->slice_from_ns = MIN(profile->slice_from_ns ?: from_ns, from_ns);
+	if (options && profile->slice_options && options != profile->slice_options)
+		options = profile_add_string(profile, "the options of several slices");
+	profile->slice_options = options ?: profile->slice_options;
+}
+
 void stk_describe_segment(StkImport *import)
 {
 	const TraceOrigin *origin = &import->segment->origin;
@@ -26,11 +38,7 @@ void stk_describe_segment(StkImport *import)
 	profile_set_period(import->profile, origin->period_ns);
 	import->profile->has_uneven_ticks = true;
 	stk_metrics_describe(&import->metrics, import->name);
-	int64_t cut_ns = import->segment->slice.window.from_ns;
-
-	if (cut_ns > 1)
-		import->profile->slice_from_ns =
-			MIN(import->profile->slice_from_ns ?: cut_ns, cut_ns);
+	describe_slice(import->profile, &import->segment->slice);
 }
 
 SliceDraft *stk_draft_of(StkImport *import)
@@ -160,6 +168,8 @@ void stk_add_row(void *context, RecordKind kind, uint32_t id)
 	StkImport *import = context;
 	StkInventory *inventory = kind == RECORD_INVENTORY ? find_inventory(import, id) : NULL;
 
+	if (import->profile->draft && !import->is_ruled_out)
+		slice_draft_see_row(import->profile->draft, kind, id);
 	if (!inventory)
 		return;
 	if (stk_draft_of(import))
