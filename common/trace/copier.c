@@ -265,6 +265,7 @@ void trace_copier_add_left_out(TraceCopier *copier, const TraceLeftOut *left_out
 
 	message.samples = left_out->samples;
 	message.kinds = left_out->kinds;
+	message.dropped_kinds = left_out->dropped_kinds;
 	make_room(copier, false);
 	payload_add_message(&copier->payload, RECORD_LEFT_OUT, &message.base);
 }

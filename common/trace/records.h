@@ -163,6 +163,7 @@ typedef struct {
 
 /* What the selection has refused of a block, in the selected time. */
 typedef struct {
-	uint64_t samples; /* as they count for the share that was lost */
-	uint64_t kinds;   /* bit n: some were of the nth kind that the segment declares */
+	uint64_t samples;       /* as they count for the share that was lost */
+	uint64_t kinds;         /* bit n: some were of the nth kind that the segment declares */
+	uint64_t dropped_kinds; /* likewise, and were refused for their stacks or states alone */
 } TraceLeftOut;

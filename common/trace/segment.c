@@ -279,7 +279,8 @@ bool trace_read_left_out(Cursor record, TraceLeftOut *left_out)
 	auto_message Stk__LeftOut *message = unpack(&stk__left_out__descriptor, record);
 
 	if (message)
-		*left_out = (TraceLeftOut){ message->samples, message->kinds };
+		*left_out =
+			(TraceLeftOut){ message->samples, message->kinds, message->dropped_kinds };
 	return message;
 }
 

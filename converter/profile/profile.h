@@ -149,6 +149,7 @@ typedef struct {
 	/* All positive and all negative values that were observed. No sum of values is outside. */
 	int64_t gains, losses;
 	bool has_overflowed;
+	bool had_values; /* in a slice's originals, before stacks and states were selected */
 	double left_out; /* in the selected time, by the choice of threads, labels or stacks */
 } Metric;
 

@@ -105,18 +105,16 @@ static void take_row(void *context, RecordKind kind, uint32_t id)
 		trace_copier_add_inventory(writing->copier, &inventory);
 }
 
-static void add_chosen(const Writing *writing, CopiedSample sample)
+static void count_left_out(TraceLeftOut *left_out, const StoredSample *sample, const Tag *tag,
+                           bool has_shadow)
 {
-	TraceInventory inventory;
-	bool has_entries;
+	uint64_t kind = UINT64_C(1) << tag->kind_index;
 
-	if (sample.stored.inventory) {
-		if (!fit_inventory(writing, sample.stored.inventory, &inventory, &has_entries) ||
-		    !has_entries)
-			return;
-		sample.inventory = &inventory;
-	}
-	trace_copier_add_sample(writing->copier, &sample);
+	left_out->kinds |= kind;
+	left_out->dropped_kinds |= tag->flags & TAG_ACCEPTED ? kind : 0;
+	if (!has_shadow)
+		left_out->samples +=
+			tag->flags & TAG_TICKS ? sample->weight : !!(tag->flags & TAG_OTHER_SAMPLE);
 }
 
 static void leave_out(Writing *writing, CopiedSample sample, const Tag *tag)
@@ -125,15 +123,12 @@ static void leave_out(Writing *writing, CopiedSample sample, const Tag *tag)
 	                          ? slice_choice_find_thread(&writing->choice, tag->sample.thread)
 	                          : 0;
 
-	if (thread) {
-		slice_shadows_cast(writing->shadows, &sample, tag, thread);
-		trace_copier_add_sample(writing->copier, &sample);
-	} else if (!(tag->flags & TAG_WAKER) && !sample.stored.inventory) {
-		writing->left_out.kinds |= UINT64_C(1) << tag->kind_index;
-		writing->left_out.samples += tag->flags & TAG_TICKS
-		                                     ? sample.stored.weight
-		                                     : !!(tag->flags & TAG_OTHER_SAMPLE);
-	}
+	if (!(tag->flags & TAG_WAKER))
+		count_left_out(&writing->left_out, &sample.stored, tag, thread);
+	if (!thread)
+		return;
+	slice_shadows_cast(writing->shadows, &sample, tag, thread);
+	trace_copier_add_sample(writing->copier, &sample);
 }
 
 static void take_sample(void *context, const StoredSample *stored)
@@ -143,6 +138,8 @@ static void take_sample(void *context, const StoredSample *stored)
 	CopiedSample sample = { *stored, writing->next_row + stored->skipped,
 		                .thread = g_array_index(writing->segment->threads, TraceThread,
 		                                        stored->thread) };
+	TraceInventory inventory;
+	bool has_entries;
 	uint32_t id;
 
 	writing->next_row = sample.row + 1;
@@ -152,8 +149,14 @@ static void take_sample(void *context, const StoredSample *stored)
 	}
 	const Tag *tag = interner_key(&draft->tags, id);
 
+	if (stored->inventory) {
+		fit_inventory(writing, stored->inventory, &inventory, &has_entries);
+		if (!has_entries)
+			return;
+	}
+	sample.inventory = stored->inventory ? &inventory : NULL;
 	if (slice_choice_has_sample(&writing->choice, tag))
-		add_chosen(writing, sample);
+		trace_copier_add_sample(writing->copier, &sample);
 	else
 		leave_out(writing, sample, tag);
 }
@@ -164,6 +167,7 @@ static void take_left_out(void *context, const TraceLeftOut *earlier)
 
 	writing->left_out.samples += earlier->samples;
 	writing->left_out.kinds |= earlier->kinds;
+	writing->left_out.dropped_kinds |= earlier->dropped_kinds;
 }
 
 static void take_resident(void *context, const TraceResident *row)

@@ -104,7 +104,8 @@ static void choose_fair_metric(Profile *profile)
 
 static bool has_values(const Profile *profile, MetricId metric)
 {
-	return profile_metric(profile, metric)->gains || profile_metric(profile, metric)->losses;
+	return profile_metric(profile, metric)->gains || profile_metric(profile, metric)->losses ||
+	       profile_metric(profile, metric)->had_values;
 }
 
 static void prefer_declared_to_empty(Profile *profile)

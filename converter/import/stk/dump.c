@@ -361,8 +361,9 @@ static void print_part(void *context, const TracePart *part)
 
 static void print_left_out(void *context, const TraceLeftOut *left_out)
 {
-	fprintf(((Dump *)context)->out, "  left out samples=%" PRIu64 " kinds=0x%" PRIx64 "\n",
-	        left_out->samples, left_out->kinds);
+	fprintf(((Dump *)context)->out,
+	        "  left out samples=%" PRIu64 " kinds=0x%" PRIx64 " dropped_kinds=0x%" PRIx64 "\n",
+	        left_out->samples, left_out->kinds, left_out->dropped_kinds);
 }
 
 bool stk_dump(const ByteSource *source, FILE *out, GError **error)

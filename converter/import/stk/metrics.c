@@ -167,11 +167,28 @@ void stk_metrics_describe(StkMetrics *metrics, const char *input_name)
 	}
 }
 
-void stk_metrics_add_kinds(StkMetrics *metrics, uint64_t kinds)
+static void mark_had_values(Profile *profile, const StkFeed *feed)
 {
-	for (size_t i = 0; i < metrics->kind_count; i++)
-		if (kinds >> i & 1 && !metrics->kinds[i].is_added)
-			add_to_profile(metrics->profile, &metrics->kinds[i]);
+	MetricId wall = profile_role_metric(profile, METRIC_WALL);
+
+	g_array_index(profile->metrics, Metric, feed->metric).had_values = true;
+	if (wall != NO_METRIC && (feed->role == METRIC_CPU || feed->role == METRIC_WAIT))
+		g_array_index(profile->metrics, Metric, wall).had_values = true;
+}
+
+void stk_metrics_add_left_out(StkMetrics *metrics, const TraceLeftOut *left_out)
+{
+	for (size_t i = 0; i < metrics->kind_count; i++) {
+		StkKind *kind = &metrics->kinds[i];
+
+		if (!(left_out->kinds >> i & 1))
+			continue;
+		if (!kind->is_added)
+			add_to_profile(metrics->profile, kind);
+		for (size_t feed = 0; left_out->dropped_kinds >> i & 1 && feed < kind->feed_count;
+		     feed++)
+			mark_had_values(metrics->profile, &kind->feeds[feed]);
+	}
 }
 
 size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredSample *sample,

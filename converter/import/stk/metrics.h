@@ -42,8 +42,8 @@ void stk_metrics_begin(StkMetrics *metrics, Profile *profile, const TraceSegment
 /* Adds the metrics that show even without samples, and a note for each faulty declaration. */
 void stk_metrics_describe(StkMetrics *metrics, const char *input_name);
 
-/* Adds the metrics of the kinds in a TraceLeftOut, as their samples would have. */
-void stk_metrics_add_kinds(StkMetrics *metrics, uint64_t kinds);
+/* Adds the metrics of those samples, which have a say in the choice of the default too. */
+void stk_metrics_add_left_out(StkMetrics *metrics, const TraceLeftOut *left_out);
 
 /* NULL if the segment does not mention it. */
 static inline StkKind *stk_metrics_find(StkMetrics *metrics, SampleKind number)

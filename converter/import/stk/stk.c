@@ -95,7 +95,7 @@ static void count_left_out(StkImport *import)
 	if (!import->left_out.kinds || import->claims.is_shared)
 		return;
 	stk_describe_segment(import);
-	stk_metrics_add_kinds(&import->metrics, import->left_out.kinds);
+	stk_metrics_add_left_out(&import->metrics, &import->left_out);
 	import->profile->quality.other_samples += import->left_out.samples;
 	if (stk_draft_of(import))
 		trace_copier_add_left_out(slice_draft_copier(import->profile->draft),
