@@ -38,6 +38,8 @@ struct TraceCopier {
 	CopiedBlock block;
 	BlockHeader header;
 	uint64_t next_row;
+	size_t bare_size; /* of the payload, while it has no records of the source */
+	TraceLeftOut left_out;
 };
 
 static void write_bytes(TraceCopier *copier, GBytes *taken)
@@ -96,6 +98,18 @@ void trace_copier_begin_block(TraceCopier *copier, const CopiedBlock *block)
 	copier->is_new_block = true;
 }
 
+static void add_left_out(TraceCopier *copier)
+{
+	Stk__LeftOut message = STK__LEFT_OUT__INIT;
+
+	message.samples = copier->left_out.samples;
+	message.kinds = copier->left_out.kinds;
+	message.dropped_kinds = copier->left_out.dropped_kinds;
+	if (message.samples || message.kinds)
+		payload_add_message(&copier->payload, RECORD_LEFT_OUT, &message.base);
+	copier->left_out = (TraceLeftOut){ 0 };
+}
+
 static void emit_block(TraceCopier *copier)
 {
 	BlockHeader *header = &copier->header;
@@ -104,6 +118,7 @@ static void emit_block(TraceCopier *copier)
 		return;
 	uint32_t run = interner_add(&copier->runs, &copier->block.run_id, NULL);
 
+	add_left_out(copier);
 	g_array_set_size(copier->sequences, copier->runs.count + 1);
 	header->version = TRACE_VERSION;
 	header->run_id = copier->block.run_id;
@@ -154,6 +169,7 @@ static void open_block(TraceCopier *copier)
 	message.is_untimed = copier->block.part.is_untimed;
 	payload_add_message(&copier->payload, RECORD_PART, &message.base);
 	copier->next_row = 0;
+	copier->bare_size = copier->payload.added.size;
 }
 
 static bool block_is_full(const TraceCopier *copier)
@@ -194,9 +210,23 @@ static void make_room(TraceCopier *copier, bool needs_nanoseconds)
 	g_ptr_array_set_size(copier->waiting, 0);
 }
 
+/* Whether the block that is open has only time to tell, and the next goes on from it. */
+static bool can_extend(const TraceCopier *copier)
+{
+	const CopiedBlock *open = &copier->block, *next = &copier->next;
+
+	return copier->is_new_block && !copier->is_new_segment &&
+	       copier->payload.added.size == copier->bare_size && open->run_id == next->run_id &&
+	       !open->part.is_untimed && !next->part.is_untimed && open->from_ns <= next->from_ns &&
+	       next->from_ns <= open->to_ns && open->to_ns <= next->to_ns;
+}
+
 void trace_copier_keep_block(TraceCopier *copier)
 {
-	make_room(copier, false);
+	if (can_extend(copier))
+		copier->block.to_ns = copier->next.to_ns;
+	else
+		make_room(copier, false);
 }
 
 static bool fits_unit(const TraceCopier *copier, int64_t time_ns)
@@ -261,13 +291,11 @@ void trace_copier_add_resident(TraceCopier *copier, const TraceResident *residen
 
 void trace_copier_add_left_out(TraceCopier *copier, const TraceLeftOut *left_out)
 {
-	Stk__LeftOut message = STK__LEFT_OUT__INIT;
-
-	message.samples = left_out->samples;
-	message.kinds = left_out->kinds;
-	message.dropped_kinds = left_out->dropped_kinds;
-	make_room(copier, false);
-	payload_add_message(&copier->payload, RECORD_LEFT_OUT, &message.base);
+	if (left_out->kinds)
+		trace_copier_keep_block(copier);
+	copier->left_out.samples += left_out->samples;
+	copier->left_out.kinds |= left_out->kinds;
+	copier->left_out.dropped_kinds |= left_out->dropped_kinds;
 }
 
 void trace_copier_add_note(TraceCopier *copier, const char *text)
@@ -310,7 +338,7 @@ bool trace_copier_finish(TraceCopier *copier, TraceSlice slice, GError **error)
 		trace_copier_begin_segment(copier, &blank, slice);
 		trace_copier_begin_block(copier,
 		                         &(CopiedBlock){ slice.id, .part.is_untimed = true });
-		trace_copier_keep_block(copier);
+		make_room(copier, false);
 	}
 	emit_block(copier);
 	g_clear_pointer(&copier->encoder, segment_encoder_free);

@@ -35,16 +35,19 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TraceCopier, trace_copier_free)
 void trace_copier_begin_segment(TraceCopier *copier, const TraceSegment *source, TraceSlice slice);
 void trace_copier_begin_block(TraceCopier *copier, const CopiedBlock *block);
 
-/* Has the block written even so. */
+/* After its records: has its time accounted for even so. Empty neighbours become one block. */
 void trace_copier_keep_block(TraceCopier *copier);
 
 void trace_copier_add_sample(TraceCopier *copier, const CopiedSample *sample);
 void trace_copier_add_inventory(TraceCopier *copier, const TraceInventory *inventory);
 void trace_copier_add_loss(TraceCopier *copier, const TraceLoss *loss);
 void trace_copier_add_resident(TraceCopier *copier, const TraceResident *resident);
-void trace_copier_add_left_out(TraceCopier *copier, const TraceLeftOut *left_out);
 void trace_copier_add_note(TraceCopier *copier, const char *text);
 void trace_copier_add_command_end(TraceCopier *copier);
+
+/* One with kinds comes after the block's records, and keeps it. Others come at any time, as gaps.
+ */
+void trace_copier_add_left_out(TraceCopier *copier, const TraceLeftOut *left_out);
 
 /* At any time. It joins the last block that has records, or else the first. */
 void trace_copier_add_gap(TraceCopier *copier, const TraceGap *gap);

@@ -123,7 +123,8 @@ static void decode(Reader *reader, const ScannedBlock *block, BlockFate fate)
 	reader->segment_is_sound = trace_decoder_open(reader->decoder, header,
 	                                              block->bytes + BLOCK_HEADER_SIZE, &start_ns);
 	if (reader->segment_is_sound) {
-		const char *host = trace_origin_host(trace_decoder_origin(reader->decoder));
+		const char *host =
+			trace_origin_host(&trace_decoder_segment(reader->decoder)->origin);
 
 		reader->host_changes =
 			reader->has_last && !g_str_equal(host, reader->last_host->str);

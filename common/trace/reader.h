@@ -19,6 +19,11 @@ typedef struct {
 	bool wants_repeated_samples; /* `block` tells which they are */
 } TraceVisitor;
 
+static inline uint64_t block_number(const BlockHeader *header)
+{
+	return block_set_number(header->sequence, header->flags & BLOCK_STAND_IN);
+}
+
 /*
  * `seen` gains the blocks that were used; give the same set for all inputs of one profile.
  * Adds the input's size to `bytes`. Damage is a gap and not an error.

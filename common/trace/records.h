@@ -152,12 +152,13 @@ typedef struct {
 	uint64_t id;         /* the same in all of one slice; 0 for a recording's own segment */
 	TraceWindow window;  /* that was selected */
 	const char *options; /* that selected it, for people; or NULL */
+	bool is_chosen;      /* by threads or labels, so a host with no samples is no part of it */
 } TraceSlice;
 
 /* The recording's block that a slice's block has a part of. */
 typedef struct {
 	uint64_t run_id;
-	uint64_t sequence; /* as block_number() gives it */
+	uint64_t sequence; /* as block_set_number() gives it */
 	bool is_untimed;   /* it lies outside the window, and so accounts for no time */
 } TracePart;
 

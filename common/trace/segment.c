@@ -98,7 +98,16 @@ static TraceSlice read_slice(TraceSegment *segment, const Stk__Slice *message)
 		return (TraceSlice){ .window = { INT64_MIN, INT64_MAX } };
 	return (TraceSlice){ message->id,
 		             { message->from_unix_ns, MAX(message->to_unix_ns, 1) },
-		             message->options.len ? keep_text(segment, message->options) : NULL };
+		             message->options.len ? keep_text(segment, message->options) : NULL,
+		             message->is_chosen };
+}
+
+static GBytes *pack_without_start(Stk__Segment *message)
+{
+	message->start_unix_ns = message->start_monotonic_ns = 0;
+	uint8_t *bytes = g_malloc(stk__segment__get_packed_size(message));
+
+	return g_bytes_new_take(bytes, stk__segment__pack(message, bytes));
 }
 
 TraceSegment *trace_segment_new(Cursor record)
@@ -130,6 +139,7 @@ TraceSegment *trace_segment_new(Cursor record)
 	segment->origin = read_origin(segment, message);
 	segment->slice = read_slice(segment, message->slice);
 	read_metrics(segment, message);
+	segment->opening = pack_without_start(message);
 	return segment;
 }
 
@@ -137,6 +147,7 @@ void trace_segment_free(TraceSegment *segment)
 {
 	if (!segment)
 		return;
+	g_bytes_unref(segment->opening);
 	g_array_unref(segment->modules);
 	g_array_unref(segment->threads);
 	g_array_unref(segment->functions);

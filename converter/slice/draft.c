@@ -152,9 +152,9 @@ void slice_draft_end_block(SliceDraft *draft, bool has_command_end, bool is_shar
 {
 	g_array_index(draft->runs, DraftRun, draft->run).has_start |=
 		draft->is_at_start && !is_shared;
-	trace_copier_keep_block(draft->copier);
 	if (has_command_end)
 		trace_copier_add_command_end(draft->copier);
+	trace_copier_keep_block(draft->copier);
 }
 
 TraceCopier *slice_draft_copier(const SliceDraft *draft)
@@ -181,6 +181,12 @@ void slice_draft_see_row(SliceDraft *draft, RecordKind kind, uint32_t id)
 		add_name(draft, path);
 		add_name(draft, slash ? slash + 1 : path);
 	}
+}
+
+void slice_draft_add_resident(SliceDraft *draft, const TraceResident *resident)
+{
+	add_name(draft, resident->name);
+	trace_copier_add_resident(draft->copier, resident);
 }
 
 /* Each segment repeats them, and each would keep its block. */

@@ -33,6 +33,7 @@ TraceCopier *slice_draft_copier(const SliceDraft *draft);
 
 /* As in a RecordVisitor. It learns the names that notes may mention. */
 void slice_draft_see_row(SliceDraft *draft, RecordKind kind, uint32_t id);
+void slice_draft_add_resident(SliceDraft *draft, const TraceResident *resident);
 void slice_draft_add_note(SliceDraft *draft, const char *text);
 
 /* One in the selected time, and cut to it. `kind_index` is as in a TraceLeftOut. */

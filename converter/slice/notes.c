@@ -9,37 +9,32 @@
 
 enum { MAX_NAME_SIZE = 512 }; /* the agent cuts its notes there */
 
-static void remove_thread(GHashTable *names, const Profile *profile, ThreadId id)
+static void add_name(GHashTable *names, const char *name)
 {
-	Thread thread = profile_thread(profile, id);
-
-	g_hash_table_remove(names, profile_string(profile, thread.process_name));
-	g_hash_table_remove(names, profile_string(profile, thread.name));
+	g_hash_table_add(names, (char *)name);
 }
 
-static void remove_module(GHashTable *names, const Profile *profile, FrameId frame)
+GHashTable *slice_notes_list_present(const Profile *profile)
 {
-	ModuleId id = profile_function(profile, profile_frame(profile, frame).function).module;
-
-	g_hash_table_remove(names, profile_string(profile, profile_module(profile, id)->path));
-	g_hash_table_remove(names, profile_module_name(profile, id));
-}
-
-GHashTable *slice_notes_find_absent(const SliceDraft *draft)
-{
-	const Profile *profile = draft->profile;
-	GHashTable *absent = g_hash_table_new(g_str_hash, g_str_equal);
+	GHashTable *present = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autofree bool *is_used = profile_used_frames(profile);
-	g_autofree void **names = g_hash_table_get_keys_as_array(draft->names, NULL);
 
-	for (void **name = names; *name; name++)
-		g_hash_table_add(absent, *name);
-	for (SampleId id = 1; id <= profile->samples.count; id++)
-		remove_thread(absent, profile, profile_sample(profile, id).thread);
-	for (FrameId id = 1; id <= profile->frames.count; id++)
-		if (is_used[id])
-			remove_module(absent, profile, id);
-	return absent;
+	for (SampleId id = 1; id <= profile->samples.count; id++) {
+		Thread thread = profile_thread(profile, profile_sample(profile, id).thread);
+
+		add_name(present, profile_string(profile, thread.process_name));
+		add_name(present, profile_string(profile, thread.name));
+	}
+	for (FrameId id = 1; id <= profile->frames.count; id++) {
+		if (!is_used[id])
+			continue;
+		ModuleId module =
+			profile_function(profile, profile_frame(profile, id).function).module;
+
+		add_name(present, profile_string(profile, profile_module(profile, module)->path));
+		add_name(present, profile_module_name(profile, module));
+	}
+	return present;
 }
 
 /* A full stop may also be part of a longer name, as in python3.11. */
@@ -48,31 +43,45 @@ static bool ends_word(const char *text)
 	return strchr(WORD_ENDS, *text) && (*text != '.' || !g_ascii_isalnum(text[1]));
 }
 
-/* The length of the longest such name that the text begins with, or 0. */
-static size_t match_name(GHashTable *names, const char *text)
+/* The kernel's own files are the same everywhere, and are part of some advice. */
+static bool is_path(const char *word)
 {
-	g_autofree char *name = g_strndup(text, MAX_NAME_SIZE);
+	return word[0] == '/' && word[1] && !g_str_has_prefix(word, "/proc/") &&
+	       !g_str_has_prefix(word, "/sys/");
+}
+
+/* A new text: the longest name that `text` begins with, or else its first word if that is a path.
+ */
+static char *find_name(GHashTable *names, const char *text)
+{
+	char *name = g_strndup(text, MAX_NAME_SIZE);
+	size_t word_length = 0;
 
 	for (size_t length = strlen(name); length > 0; length--) {
 		name[length] = '\0';
-		if (ends_word(text + length) && g_hash_table_contains(names, name))
-			return length;
+		if (!ends_word(text + length))
+			continue;
+		if (g_hash_table_contains(names, name))
+			return name;
+		word_length = length;
 	}
-	return 0;
+	g_free(name);
+	return is_path(text) && word_length ? g_strndup(text, word_length) : NULL;
 }
 
-char *slice_notes_conceal(GHashTable *absent, const char *note)
+char *slice_notes_conceal(const SliceDraft *draft, GHashTable *present, const char *note)
 {
 	GString *text = g_string_new(NULL);
 
 	for (const char *at = note; *at;) {
-		size_t length = at == note || ends_word(at - 1) ? match_name(absent, at) : 0;
+		g_autofree char *name =
+			at == note || ends_word(at - 1) ? find_name(draft->names, at) : NULL;
 
-		if (length)
-			g_string_append(text, MARK);
+		if (name)
+			g_string_append(text, g_hash_table_contains(present, name) ? name : MARK);
 		else
 			g_string_append_c(text, *at);
-		at += MAX(length, 1);
+		at += name ? strlen(name) : 1;
 	}
 	return g_string_free(text, FALSE);
 }

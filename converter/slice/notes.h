@@ -3,8 +3,8 @@
 
 #include "converter/slice/draft_state.h"
 
-/* A new set of the draft's names that no sample of the finished profile has. */
-GHashTable *slice_notes_find_absent(const SliceDraft *draft);
+/* A new set of the names and paths that the samples of the finished profile have. */
+GHashTable *slice_notes_list_present(const Profile *profile);
 
-/* A new text, with a mark for each of those names. */
-char *slice_notes_conceal(GHashTable *absent, const char *note);
+/* A new text, with a mark for each other path, and for each other name that the draft has seen. */
+char *slice_notes_conceal(const SliceDraft *draft, GHashTable *present, const char *note);

@@ -104,9 +104,12 @@ void slice_shadows_cast(SliceShadows *shadows, CopiedSample *sample, const Tag *
 		sample->thread = (TraceThread){ .process_name = "", .name = "" };
 		return;
 	}
-	sample->thread =
-		(TraceThread){ thread.pid, thread.tid, profile_string(profile, thread.process_name),
-		               .name = profile_string(profile, thread.name) };
+	sample->thread = (TraceThread){ thread.pid,
+		                        thread.tid,
+		                        profile_string(profile, thread.process_name),
+		                        profile_string(profile, thread.name),
+		                        sample->thread.unit,
+		                        .container = sample->thread.container };
 	list_frames(shadows, tag->sample.stack);
 }
 

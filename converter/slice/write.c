@@ -16,8 +16,8 @@ typedef struct {
 	SliceChoice choice;
 	SliceShadows *shadows;
 	TraceCopier *copier;
-	GHashTable *sized_runs;   /* the IDs of those that have a resident size in force */
-	GHashTable *absent_names; /* NULL if nothing was selected */
+	GHashTable *sized_runs;    /* the IDs of those that have a resident size in force */
+	GHashTable *present_names; /* NULL if nothing was selected */
 	const char *options;
 	bool is_damaged;
 
@@ -39,9 +39,10 @@ static void begin_segment(void *context, const TraceSegment *segment)
 	writing->host =
 		profile_add_string(writing->draft->profile, trace_origin_host(&segment->origin));
 	writing->from_ns = segment->start_ns;
-	trace_copier_begin_segment(
-		writing->copier, segment,
-		(TraceSlice){ segment->slice.id, segment->slice.window, writing->options });
+	trace_copier_begin_segment(writing->copier, segment,
+	                           (TraceSlice){ segment->slice.id, segment->slice.window,
+	                                         writing->options,
+	                                         writing->draft->profile->fleet.is_chosen });
 }
 
 static void begin_block(void *context, const BlockHeader *header, G_GNUC_UNUSED uint64_t offset,
@@ -68,20 +69,18 @@ static void take_part(void *context, const TracePart *part)
 		block.from_ns = block.to_ns = CLAMP(end_ns, profile->start_ns, profile->end_ns);
 	writing->part = block.part;
 	trace_copier_begin_block(writing->copier, &block);
-	/* A size holds for as long as its run goes on. */
-	bool outlasts =
-		end_ns >= window.to_ns && g_hash_table_remove(writing->sized_runs, &part->run_id);
-
-	if (!block.part.is_untimed || outlasts)
-		trace_copier_keep_block(writing->copier);
 }
 
 static void end_block(void *context, G_GNUC_UNUSED int64_t from_ns, int64_t to_ns)
 {
 	Writing *writing = context;
+	/* A size holds for as long as its run goes on. */
+	bool outlasts = to_ns >= writing->segment->slice.window.to_ns &&
+	                g_hash_table_remove(writing->sized_runs, &writing->part.run_id);
 
-	if (writing->left_out.kinds)
-		trace_copier_add_left_out(writing->copier, &writing->left_out);
+	if (!writing->part.is_untimed || outlasts)
+		trace_copier_keep_block(writing->copier);
+	trace_copier_add_left_out(writing->copier, &writing->left_out);
 	writing->from_ns = to_ns;
 }
 
@@ -203,7 +202,9 @@ static void take_note(void *context, const char *text)
 {
 	const Writing *writing = context;
 	g_autofree char *concealed =
-		writing->absent_names ? slice_notes_conceal(writing->absent_names, text) : NULL;
+		writing->present_names
+			? slice_notes_conceal(writing->draft, writing->present_names, text)
+			: NULL;
 
 	trace_copier_add_note(writing->copier, concealed ?: text);
 }
@@ -280,10 +281,11 @@ bool slice_write(SliceDraft *draft, const char *options, FILE *out, GError **err
 	g_autoptr(TraceCopier) copier = trace_copier_new(out, slice_shadows_name_frame, shadows);
 	g_autoptr(GHashTable) sized_runs =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	g_autoptr(GHashTable) absent_names = options ? slice_notes_find_absent(draft) : NULL;
+	g_autoptr(GHashTable) present_names =
+		options ? slice_notes_list_present(draft->profile) : NULL;
 	g_autofree char *told = options ? conceal_ignored(options) : NULL;
 	Writing writing = { draft,
-		            .absent_names = absent_names,
+		            .present_names = present_names,
 		            .options = told,
 		            .shadows = shadows,
 		            .copier = copier,

@@ -88,7 +88,8 @@ void stk_claims_begin_part(StkClaims *claims, const TracePart *part, uint64_t ow
 	claims->is_shared = claims->is_taken =
 		block_set_has(&profile->trace_blocks, part->run_id, part->sequence);
 	for (const StkClaim *claim = older; claim; claim = claim->older)
-		claims->is_shared |= claim->own_run_id != own_run_id;
+		claims->is_shared |= claim->slice_id != own.slice_id ||
+		                     (claim->own_run_id != own_run_id && !part->is_untimed);
 	claims->are_too_many |= own.depth > STK_MAX_CLAIMS;
 	if (claims->is_taken || claims->are_too_many || profile->selection.is_outline)
 		return;

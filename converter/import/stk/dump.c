@@ -111,6 +111,7 @@ static void print_slice(FILE *out, const TraceSlice *slice)
 		print_time(out, "from", slice->window.from_ns);
 	if (slice->window.to_ns < INT64_MAX)
 		print_time(out, "to", slice->window.to_ns);
+	fputs(slice->is_chosen ? " chosen" : "", out);
 	if (slice->options)
 		print_text(out, "options", slice->options);
 }

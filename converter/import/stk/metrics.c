@@ -1,5 +1,7 @@
 #include "converter/import/stk/metrics.h"
 
+#include "converter/slice/draft.h"
+
 static const char *unit_of(const TraceMetric *declared)
 {
 	return *declared->unit ? declared->unit : "count";
@@ -189,6 +191,30 @@ void stk_metrics_add_left_out(StkMetrics *metrics, const TraceLeftOut *left_out)
 		     feed++)
 			mark_had_values(metrics->profile, &kind->feeds[feed]);
 	}
+}
+
+StkTaken stk_metrics_count(const StkKind *kind, const StoredSample *sample,
+                           const TraceThread *thread)
+{
+	StkTaken taken = { 0, kind && kind->feed_count && thread->tid };
+
+	for (size_t i = 0; kind && i < kind->feed_count; i++) {
+		taken.others &= !kind->feeds[i].is_standard;
+		if (kind->feeds[i].role == METRIC_SAMPLES)
+			taken.ticks = sample->weight;
+	}
+	return taken;
+}
+
+void stk_metrics_leave_out(Profile *profile, StkTaken taken)
+{
+	MetricId samples = profile_role_metric(profile, METRIC_SAMPLES);
+
+	g_array_index(profile->metrics, Metric, samples).left_out += (double)taken.ticks;
+	profile->quality.other_samples += taken.others;
+	if (profile->draft)
+		trace_copier_add_left_out(slice_draft_copier(profile->draft),
+		                          &(TraceLeftOut){ .samples = taken.ticks + taken.others });
 }
 
 size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredSample *sample,

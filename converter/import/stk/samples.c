@@ -5,6 +5,7 @@ static void describe_slice(Profile *profile, const TraceSlice *slice)
 	int64_t from_ns = slice->window.from_ns;
 	StringId options = profile_add_string(profile, slice->options);
 
+	profile->fleet.is_chosen |= slice->is_chosen;
 	if (from_ns > 1)
 		profile->slice_from_ns = MIN(profile->slice_from_ns ?: from_ns, from_ns);
 	if (options && profile->slice_options && options != profile->slice_options)
@@ -47,13 +48,15 @@ SliceDraft *stk_draft_of(StkImport *import)
 
 	if (!draft || import->is_ruled_out)
 		return NULL;
-	if (!import->is_drafted) {
-		TracePart part = import->part;
+	if (import->drafted_end_ns == import->block.end_ns)
+		return draft;
+	TracePart part = import->part;
 
-		part.is_untimed |= import->fate == BLOCK_REPEATED;
-		slice_draft_begin_block(draft, &import->block, &part, import->block_from_ns);
-	}
-	import->is_drafted = true;
+	/* An index gives each resident size its own time, after the blocks. */
+	part.is_untimed |= import->fate == BLOCK_REPEATED || import->drafted_end_ns >= 0;
+	slice_draft_begin_block(draft, &import->block, &part,
+	                        part.is_untimed ? import->block.end_ns : import->block_from_ns);
+	import->drafted_end_ns = import->block.end_ns;
 	return draft;
 }
 
@@ -152,38 +155,49 @@ static void add_waker(StkImport *import, const StoredSample *sample)
 	                    sample->time_ns < import->window.to_ns ? sample->time_ns : 0);
 }
 
-/* NULL if it is of no use. */
-static StkInventory *find_inventory(const StkImport *import, uint32_t id)
+static const TraceInventory *inventory_at(const StkImport *import, uint32_t id)
 {
-	if (!id || import->is_ruled_out || import->profile->selection.is_outline)
+	return &g_array_index(import->segment->inventories, TraceInventory, id);
+}
+
+/* NULL if it is of no use. */
+static StkInventory *find_inventory(const StkImport *import, const TraceInventory *record)
+{
+	if (import->is_ruled_out || import->profile->selection.is_outline)
 		return NULL;
-	return stk_inventories_find(
-		import->profile, import->segment, import->part.run_id,
-		&g_array_index(import->segment->inventories, TraceInventory, id),
-		import->fate == BLOCK_REPEATED);
+	return stk_inventories_find(import->profile, import->segment, import->part.run_id, record,
+	                            import->fate == BLOCK_REPEATED);
+}
+
+StkInventory *stk_meet_inventory(StkImport *import, const TraceInventory *record)
+{
+	StkInventory *inventory = find_inventory(import, record);
+
+	if (inventory && stk_draft_of(import))
+		trace_copier_add_inventory(slice_draft_copier(import->profile->draft), record);
+	return inventory;
 }
 
 void stk_add_row(void *context, RecordKind kind, uint32_t id)
 {
 	StkImport *import = context;
-	StkInventory *inventory = kind == RECORD_INVENTORY ? find_inventory(import, id) : NULL;
+	StkInventory *inventory = kind == RECORD_INVENTORY
+	                                  ? stk_meet_inventory(import, inventory_at(import, id))
+	                                  : NULL;
 
+	if (inventory)
+		stk_inventory_check(inventory);
 	if (import->profile->draft && !import->is_ruled_out)
 		slice_draft_see_row(import->profile->draft, kind, id);
-	if (!inventory)
-		return;
-	if (stk_draft_of(import))
-		trace_copier_add_inventory(
-			slice_draft_copier(import->profile->draft),
-			&g_array_index(import->segment->inventories, TraceInventory, id));
-	stk_inventory_check(inventory);
 }
 
 /* It is selected by when it was allocated, however much later its inventory is. */
 static void add_entry(StkImport *import, StkKind *kind, const StoredSample *sample)
 {
 	const Selection *selection = &import->profile->selection;
-	StkInventory *inventory = find_inventory(import, sample->inventory);
+	StkInventory *inventory =
+		sample->inventory ? find_inventory(import, inventory_at(import, sample->inventory))
+				  : NULL;
 	/* Before the recording, which is where a range with no --from begins. */
 	int64_t born_ns =
 		MAX(sample->born_ns, selection->wants_all_held ? MAX(selection->from_ns, 1) : 1);
@@ -196,7 +210,7 @@ static void add_entry(StkImport *import, StkKind *kind, const StoredSample *samp
 
 	for (guint i = 0; i < windows->len; i++)
 		is_selected |= trace_window_has(g_array_index(windows, TraceWindow, i), born_ns);
-	if (!is_selected) {
+	if (!is_selected || stk_owners_refuse(&import->owners, sample->thread)) {
 		stk_inventory_add(inventory, NULL);
 		return;
 	}
@@ -232,15 +246,19 @@ static void add_selected(StkImport *import, StkKind *kind, const StoredSample *s
 {
 	Profile *profile = import->profile;
 	bool is_wait = kind && kind->is_wait;
-	Sample owner = stk_owners_find(&import->owners, sample->thread,
-	                               is_wait ? state_of(sample) : STATE_RUNNING);
 	MetricValue values[STK_MAX_FEEDS];
 
-	/* The selection still gets to refuse it, and can then say what there is to choose from. */
-	if (import->is_ruled_out) {
-		selection_accepts(profile, owner);
+	/* These only count, so that an index can stand for a file that has no others. */
+	if (stk_owners_refuse(&import->owners, sample->thread) || import->is_ruled_out) {
+		if (!import->is_ruled_out)
+			stk_metrics_leave_out(
+				profile,
+				stk_metrics_count(kind, sample, thread_of(import, sample)));
 		return;
 	}
+	Sample owner = stk_owners_find(&import->owners, sample->thread,
+	                               is_wait ? state_of(sample) : STATE_RUNNING);
+
 	stk_describe_segment(import);
 	Observation observation = {
 		.sample = owner,

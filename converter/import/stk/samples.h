@@ -13,6 +13,7 @@
 typedef struct {
 	Profile *profile;
 	const char *name;
+	bool is_revisit; /* an index has accounted for its time already */
 	StkUnknowns unknowns;
 	StkHeldWaits *held_waits; /* NULL unless wakers are wanted */
 
@@ -30,9 +31,8 @@ typedef struct {
 	int64_t block_from_ns;
 	TracePart part; /* a recording's own block is all of itself */
 	StkClaims claims;
-	uint64_t next_row; /* in that part's block */
-	TraceLeftOut left_out;
-	bool is_drafted;
+	uint64_t next_row;      /* in that part's block */
+	int64_t drafted_end_ns; /* -1 until the draft has heard of it */
 	bool has_command_end;
 	uint64_t described_run;
 	GHashTable *hosts; /* of a slice, by StringId: whether any segment was not ruled out */
@@ -44,6 +44,9 @@ void stk_describe_segment(StkImport *import);
 
 /* NULL unless a slice is being made, and may have something of the current block. */
 SliceDraft *stk_draft_of(StkImport *import);
+
+/* For an inventory's record. As stk_inventories_find(). */
+StkInventory *stk_meet_inventory(StkImport *import, const TraceInventory *record);
 
 /* For a RecordVisitor whose context is a StkImport. */
 void stk_add_row(void *context, RecordKind kind, uint32_t id);

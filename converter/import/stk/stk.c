@@ -1,16 +1,16 @@
-/* Imports stacktap's own traces. */
+#include "converter/import/stk/stk.h"
+
 #include "common/base/error.h"
 #include "common/trace/scanner.h"
 #include "converter/import/importer.h"
 #include "converter/import/stk/dump.h"
 #include "converter/import/stk/gaps.h"
-#include "converter/import/stk/samples.h"
+#include "converter/import/stk/slices.h"
 #include "converter/profile/fleet.h"
 
 static void begin_segment(void *context, const TraceSegment *segment)
 {
 	StkImport *import = context;
-	const Selection *selection = &import->profile->selection;
 
 	stk_stacks_free(import->stacks);
 	import->stacks = stk_stacks_new(import->profile, segment, &import->unknowns);
@@ -19,14 +19,8 @@ static void begin_segment(void *context, const TraceSegment *segment)
 	import->is_described = false;
 	stk_owners_begin(&import->owners, import->profile, segment);
 	import->is_ruled_out = !stk_owners_may_be_selected(&import->owners);
-	import->window = (TraceWindow){ MAX(selection->from_ns, segment->slice.window.from_ns),
-		                        MIN(selection->to_ns, segment->slice.window.to_ns) };
 	import->block_from_ns = segment->start_ns;
-	stk_claims_begin_segment(&import->claims, import->window, segment->slice.id);
-	if (segment->slice.id &&
-	    !g_hash_table_lookup(import->hosts, GUINT_TO_POINTER(import->owners.host)))
-		g_hash_table_insert(import->hosts, GUINT_TO_POINTER(import->owners.host),
-		                    GUINT_TO_POINTER(!import->is_ruled_out));
+	stk_slices_begin_segment(import);
 	if (import->profile->draft)
 		slice_draft_begin_segment(import->profile->draft, segment, import->window);
 }
@@ -42,20 +36,11 @@ static void begin_block(void *context, const BlockHeader *header, G_GNUC_UNUSED 
 		stk_held_waits_break(import->held_waits);
 	import->block = *header;
 	import->fate = fate;
-	import->part = (TracePart){ header->run_id, block_number(header), false };
+	import->part = (TracePart){ header->run_id, block_number(header), import->is_revisit };
 	import->next_row = 0;
-	import->left_out = (TraceLeftOut){ 0 };
-	import->has_command_end = import->is_drafted = false;
+	import->has_command_end = false;
+	import->drafted_end_ns = -1;
 	stk_claims_begin_block(&import->claims, &import->part);
-}
-
-static void take_part(void *context, const TracePart *part)
-{
-	StkImport *import = context;
-
-	import->part = *part;
-	if (!import->is_ruled_out && import->fate != BLOCK_REPEATED)
-		stk_claims_begin_part(&import->claims, part, import->block.run_id);
 }
 
 /* Of this file, or NULL. */
@@ -89,28 +74,13 @@ static void add_to_stretch(StkImport *import, int64_t from_ns, int64_t to_ns)
 	g_array_append_val(import->profile->fleet.stretches, next);
 }
 
-/* A loss is judged by its share of all samples, also of those that a slice has left out. */
-static void count_left_out(StkImport *import)
-{
-	if (!import->left_out.kinds || import->claims.is_shared)
-		return;
-	stk_describe_segment(import);
-	stk_metrics_add_left_out(&import->metrics, &import->left_out);
-	import->profile->quality.other_samples += import->left_out.samples;
-	if (stk_draft_of(import))
-		trace_copier_add_left_out(slice_draft_copier(import->profile->draft),
-		                          &import->left_out);
-}
-
-static void take_left_out(void *context, const TraceLeftOut *left_out)
-{
-	((StkImport *)context)->left_out = *left_out;
-}
-
 static void cover(void *context, int64_t from_ns, int64_t to_ns)
 {
 	StkImport *import = context;
 
+	/* An index tells these two only here. */
+	import->block_from_ns = from_ns;
+	import->block.end_ns = to_ns;
 	if (import->fate != BLOCK_REPEATED && stk_draft_of(import))
 		slice_draft_end_block(import->profile->draft, import->has_command_end,
 		                      import->claims.is_shared);
@@ -118,8 +88,6 @@ static void cover(void *context, int64_t from_ns, int64_t to_ns)
 	if (import->is_ruled_out)
 		return;
 	resident_extend_run(&import->profile->resident, import->part.run_id, to_ns);
-	if (from_ns <= import->window.to_ns && to_ns >= import->window.from_ns)
-		count_left_out(import);
 	if (import->part.is_untimed)
 		return;
 	add_to_stretch(import, from_ns, to_ns);
@@ -159,7 +127,7 @@ static void add_resident(void *context, const TraceResident *row)
 	resident_add(&profile->resident, key, import->part.run_id, point,
 	             profile->selection.from_ns);
 	if (stk_draft_of(import))
-		trace_copier_add_resident(slice_draft_copier(profile->draft), row);
+		slice_draft_add_resident(profile->draft, row);
 }
 
 static void add_note(void *context, const char *text)
@@ -191,32 +159,22 @@ static void add_gap(void *context, const TraceGap *gap)
 		last->to_ns = MAX(last->to_ns, gap->to_ns);
 }
 
-/* It may be in a segment of another host than its own. */
-static void add_kept_gap(void *context, const TraceGap *gap)
+TraceVisitor stk_import_begin(StkImport *import, Profile *profile, const char *name)
 {
-	const StkImport *import = context;
-	Profile *profile = import->profile;
-	StringId host = profile_add_string(profile, gap->host);
-	void *is_selected;
-
-	if (!g_hash_table_lookup_extended(import->hosts, GUINT_TO_POINTER(host), NULL,
-	                                  &is_selected))
-		is_selected = GUINT_TO_POINTER(stk_host_may_be_selected(profile, gap->host));
-	if ((is_selected || !host) && !import->claims.is_taken)
-		stk_add_gap(profile, host, gap);
-}
-
-static bool read_trace(const ByteSource *source, Profile *profile, GError **error)
-{
-	StkImport import = {
+	*import = (StkImport){
 		.profile = profile,
-		.name = source->name,
+		.name = name,
 		.held_waits = profile->selection.wants_wakers ? stk_held_waits_new(profile) : NULL,
 		.hosts = g_hash_table_new(NULL, NULL),
 		.earlier_stretches = profile->fleet.stretches->len,
 	};
-	TraceVisitor visitor = {
-		.records = { .context = &import,
+	stk_claims_init(&import->claims, profile);
+	MetricId samples = profile_add_standard_metric(profile, METRIC_SAMPLES);
+	profile_add_standard_metric(profile, METRIC_CPU);
+	if (profile->default_metric == NO_METRIC)
+		profile->default_metric = samples;
+	return (TraceVisitor){
+		.records = { .context = import,
 		             .segment = begin_segment,
 		             .row = stk_add_row,
 		             .sample = stk_add_sample,
@@ -224,28 +182,34 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 		             .resident = add_resident,
 		             .note = add_note,
 		             .command_end = note_command_end,
-		             .part = take_part,
-		             .kept_gap = add_kept_gap,
-		             .left_out = take_left_out,
+		             .part = stk_slices_take_part,
+		             .kept_gap = stk_slices_take_gap,
+		             .left_out = stk_slices_take_left_out,
 		             .covered = cover },
 		.block = begin_block,
 		.gap = add_gap,
 		.wants_repeated_samples = profile->selection.wants_all_held,
 	};
+}
 
-	MetricId samples = profile_add_standard_metric(profile, METRIC_SAMPLES);
-	profile_add_standard_metric(profile, METRIC_CPU);
-	if (profile->default_metric == NO_METRIC)
-		profile->default_metric = samples;
-	stk_claims_init(&import.claims, profile);
+void stk_import_end(StkImport *import)
+{
+	stk_held_waits_free(import->held_waits);
+	stk_unknowns_report(&import->unknowns, import->profile, import->name);
+	stk_stacks_free(import->stacks);
+	stk_owners_clear(&import->owners);
+	stk_claims_clear(&import->claims);
+	g_hash_table_unref(import->hosts);
+}
+
+static bool read_trace(const ByteSource *source, Profile *profile, GError **error)
+{
+	StkImport import;
+	TraceVisitor visitor = stk_import_begin(&import, profile, source->name);
 	bool ok = trace_read(source, &profile->trace_blocks, &visitor,
 	                     &profile->quality.input_bytes, error);
-	stk_held_waits_free(import.held_waits);
-	stk_unknowns_report(&import.unknowns, profile, source->name);
-	stk_stacks_free(import.stacks);
-	stk_owners_clear(&import.owners);
-	stk_claims_clear(&import.claims);
-	g_hash_table_unref(import.hosts);
+
+	stk_import_end(&import);
 	return ok &&
 	       (!import.claims.are_too_many || fail(error, ERROR_LIMIT,
 	                                            "%s: more than %d slices have parts of the "
