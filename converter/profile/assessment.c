@@ -38,18 +38,27 @@ static int compare_descending(uint64_t a, uint64_t b)
 	return (a < b) - (a > b);
 }
 
-static int compare_uses(const void *left, const void *right)
+/* Ties must not go by ids, which follow samples that were not selected too. */
+static int compare_modules(const Profile *profile, ModuleId a, ModuleId b)
+{
+	return strcmp(profile_string(profile, profile_module(profile, a)->path),
+	              profile_string(profile, profile_module(profile, b)->path));
+}
+
+static int compare_uses(const void *left, const void *right, void *profile)
 {
 	const ModuleUse *a = left, *b = right;
 
 	return compare_descending(a->self_samples, b->self_samples)
-	               ?: compare_descending(a->samples, b->samples);
+	               ?: compare_descending(a->samples, b->samples) ?: compare_modules(profile, a->id, b->id);
 }
 
-static int compare_truncations(const void *a, const void *b)
+static int compare_truncations(const void *left, const void *right, void *profile)
 {
-	return compare_descending(((const Truncation *)a)->samples,
-	                          ((const Truncation *)b)->samples);
+	const Truncation *a = left, *b = right;
+
+	return compare_descending(a->samples, b->samples)
+	               ?: compare_modules(profile, a->module, b->module);
 }
 
 static int compare_unread(const void *a, const void *b)
@@ -238,8 +247,8 @@ Assessment *assessment_new(const Profile *profile)
 		                g_array_index(assessment->unread, UnreadCode, i).runtime);
 	explain_jit_truncations(assessment);
 	explain_unreadable_modules(assessment);
-	g_array_sort(assessment->modules, compare_uses);
-	g_array_sort(assessment->truncations, compare_truncations);
+	g_array_sort_with_data(assessment->modules, compare_uses, (void *)profile);
+	g_array_sort_with_data(assessment->truncations, compare_truncations, (void *)profile);
 	return assessment;
 }
 

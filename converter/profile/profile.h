@@ -454,6 +454,11 @@ static inline const Metric *profile_metric(const Profile *profile, MetricId id)
 	return &g_array_index(profile->metrics, Metric, id);
 }
 
+static inline bool metric_has_values(const Metric *metric)
+{
+	return metric->gains || metric->losses || metric->had_values;
+}
+
 static inline const char *profile_metric_name(const Profile *profile, MetricId id)
 {
 	return profile_string(profile, profile_metric(profile, id)->name);

@@ -45,8 +45,9 @@ void slice_choice_init(SliceChoice *choice, const SliceDraft *draft)
 			add_sample(choice, draft->samples[id]);
 	for (guint i = 0; i < profile->resident.processes->len; i++)
 		interner_add(&choice->sized, &resident_process(&profile->resident, i)->key, NULL);
-	for (guint i = 0; i < draft->entries->len; i++) {
-		uint32_t count = count_entries(choice, draft->entries->pdata[i]);
+	for (guint i = 0; i < draft->fates->len; i++) {
+		uint32_t count = count_entries(
+			choice, g_array_index(draft->fates, DraftInventory, i).entries);
 
 		g_array_append_val(choice->entry_counts, count);
 	}
@@ -96,11 +97,11 @@ bool slice_choice_fit_inventory(const SliceChoice *choice, StringId host, uint64
 	uint32_t id =
 		interner_find(&draft->inventories, &(InventoryKey){ run_id, inventory->number });
 
-	*has_entries = id && draft->entries->pdata[id];
+	*has_entries = id && g_array_index(draft->fates, DraftInventory, id).entries;
 	if (!id)
 		return false;
 	/* One that lacks its only entry gives the same note. */
 	inventory->entries = *has_entries ? g_array_index(choice->entry_counts, uint32_t, id) : 1;
-	return inventory->entries ||
+	return inventory->entries || g_array_index(draft->fates, DraftInventory, id).is_noted ||
 	       interner_find(&choice->threads, &(Thread){ inventory->pid, .host = host });
 }

@@ -20,10 +20,9 @@ static FILE *open_scratch(GError **error)
 	return file;
 }
 
-static void free_entries(void *entries)
+static void clear_fate(void *fate)
 {
-	if (entries)
-		g_array_unref(entries);
+	g_clear_pointer(&((DraftInventory *)fate)->entries, g_array_unref);
 }
 
 SliceDraft *slice_draft_new(GError **error)
@@ -33,10 +32,11 @@ SliceDraft *slice_draft_new(GError **error)
 	*draft = (SliceDraft){
 		.id = (uint64_t)g_random_int() << 32 | g_random_int() | 1,
 		.runs = g_array_new(FALSE, TRUE, sizeof(DraftRun)),
-		.entries = g_ptr_array_new_with_free_func(free_entries),
+		.fates = g_array_new(FALSE, TRUE, sizeof(DraftInventory)),
 		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 		.notes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
 	};
+	g_array_set_clear_func(draft->fates, clear_fate);
 	interner_init(&draft->tags, sizeof(Tag));
 	interner_init(&draft->run_keys, 2 * sizeof(uint64_t));
 	interner_init(&draft->inventories, sizeof(InventoryKey));
@@ -58,7 +58,7 @@ void slice_draft_free(SliceDraft *draft)
 	interner_clear(&draft->run_keys);
 	interner_clear(&draft->inventories);
 	g_array_unref(draft->runs);
-	g_ptr_array_unref(draft->entries);
+	g_array_unref(draft->fates);
 	g_hash_table_unref(draft->names);
 	g_hash_table_unref(draft->notes);
 	g_free(draft->samples);
@@ -267,25 +267,16 @@ void slice_draft_add_waker(SliceDraft *draft, const StoredSample *sample, uint64
 	add_tagged(draft, &copied, tag);
 }
 
-static GArray **find_entries(SliceDraft *draft, uint64_t run_id, const TraceInventory *inventory)
+GArray *slice_draft_keep_inventory(SliceDraft *draft, uint64_t run_id,
+                                   const TraceInventory *inventory, bool is_complete, bool is_noted)
 {
 	uint32_t id = interner_add(&draft->inventories,
 	                           &(InventoryKey){ run_id, inventory->number }, NULL);
+	DraftInventory *fate = &g_array_index(
+		g_array_set_size(draft->fates, draft->inventories.count + 1), DraftInventory, id);
 
-	g_ptr_array_set_size(draft->entries, (int)draft->inventories.count + 1);
-	return (GArray **)&draft->entries->pdata[id];
-}
-
-GArray *slice_draft_keep_inventory(SliceDraft *draft, uint64_t run_id,
-                                   const TraceInventory *inventory)
-{
-	GArray **entries = find_entries(draft, run_id, inventory);
-
-	return *entries = *entries ?: g_array_new(FALSE, FALSE, sizeof(Sample));
-}
-
-void slice_draft_keep_unfinished(SliceDraft *draft, uint64_t run_id,
-                                 const TraceInventory *inventory)
-{
-	find_entries(draft, run_id, inventory);
+	fate->is_noted = is_noted;
+	if (is_complete && !fate->entries)
+		fate->entries = g_array_new(FALSE, FALSE, sizeof(Sample));
+	return fate->entries;
 }

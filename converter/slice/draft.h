@@ -42,8 +42,10 @@ void slice_draft_add_sample(SliceDraft *draft, const StoredSample *sample, uint6
 void slice_draft_add_waker(SliceDraft *draft, const StoredSample *sample, uint64_t row,
                            const Observation *wait);
 
-/* For the one that counts. The caller adds the Sample of each selected entry to the array. */
+/*
+ * For a heap's last complete one, whose entries' Samples the caller adds to the array, and for
+ * later ones. `is_noted` if there are any of those.
+ */
 GArray *slice_draft_keep_inventory(SliceDraft *draft, uint64_t run_id,
-                                   const TraceInventory *inventory);
-void slice_draft_keep_unfinished(SliceDraft *draft, uint64_t run_id,
-                                 const TraceInventory *inventory);
+                                   const TraceInventory *inventory, bool is_complete,
+                                   bool is_noted);

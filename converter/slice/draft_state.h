@@ -30,6 +30,11 @@ typedef struct {
 	uint64_t number;
 } InventoryKey;
 
+typedef struct {
+	GArray *entries; /* of Sample: those in the selected time. NULL if it is unfinished */
+	bool is_noted;   /* a note says that it counts in place of a later one, or is unfinished */
+} DraftInventory;
+
 struct SliceDraft {
 	Profile *profile;
 	uint64_t id; /* of the slice. Its runs have the IDs after it */
@@ -43,7 +48,7 @@ struct SliceDraft {
 	Interner run_keys;
 	GArray *runs;         /* of DraftRun, by their keys */
 	Interner inventories; /* of InventoryKey */
-	GPtrArray *entries;   /* by those: a GArray of Sample, or NULL if it is unfinished */
+	GArray *fates;        /* of DraftInventory, by those */
 
 	/* As they were before the frames got their names, by their ids. */
 	Sample *samples;

@@ -18,6 +18,7 @@ typedef struct {
 	TraceCopier *copier;
 	GHashTable *sized_runs;    /* the IDs of those that have a resident size in force */
 	GHashTable *present_names; /* NULL if nothing was selected */
+	GHashTable *mentioned;     /* the openings of segments */
 	const char *options;
 	bool is_damaged;
 
@@ -130,6 +131,16 @@ static void leave_out(Writing *writing, CopiedSample sample, const Tag *tag)
 	trace_copier_add_sample(writing->copier, &sample);
 }
 
+/* An entry that is replaced later has still brought its segment's facts and metrics to the profile.
+ */
+static void mention_segment(Writing *writing, const Tag *tag)
+{
+	if (g_hash_table_contains(writing->mentioned, writing->segment->opening))
+		return;
+	g_hash_table_add(writing->mentioned, g_bytes_ref(writing->segment->opening));
+	writing->left_out.kinds |= UINT64_C(1) << tag->kind_index;
+}
+
 static void take_sample(void *context, const StoredSample *stored)
 {
 	Writing *writing = context;
@@ -150,8 +161,10 @@ static void take_sample(void *context, const StoredSample *stored)
 
 	if (stored->inventory) {
 		fit_inventory(writing, stored->inventory, &inventory, &has_entries);
-		if (!has_entries)
+		if (!has_entries) {
+			mention_segment(writing, tag);
 			return;
+		}
 	}
 	sample.inventory = stored->inventory ? &inventory : NULL;
 	if (slice_choice_has_sample(&writing->choice, tag))
@@ -284,7 +297,10 @@ bool slice_write(SliceDraft *draft, const char *options, FILE *out, GError **err
 	g_autoptr(GHashTable) present_names =
 		options ? slice_notes_list_present(draft->profile) : NULL;
 	g_autofree char *told = options ? conceal_ignored(options) : NULL;
+	g_autoptr(GHashTable) mentioned = g_hash_table_new_full(
+		g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 	Writing writing = { draft,
+		            .mentioned = mentioned,
 		            .present_names = present_names,
 		            .options = told,
 		            .shadows = shadows,

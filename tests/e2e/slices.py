@@ -1,7 +1,6 @@
 """A made-up fleet with all that a trace can hold, and what the verbs say of a selection of it."""
 
 import base64
-import collections
 import gzip
 import json
 import random
@@ -15,6 +14,7 @@ from lives import MS, Spell, blocked
 LENGTH_MS = 4000
 POLL = "main;wait;epoll_wait;do_epoll_wait_[k]"
 MUTEX = "main;serve;pthread_mutex_lock;futex_wait_[k]"
+OUTPUTS = "a.folded a.svg a.dot a.callgrind a.pb.gz a.json a.speedscope.json a.html".split()
 EVENT = stk.Metric(stk.FIRST_EVENT, "faults", role=stk.ROLE_EVENT)
 METRICS = stk.CLOCK_METRICS + lives.METRICS + stk.HEAP_METRICS + stk.CALL_METRICS + (EVENT,)
 
@@ -53,10 +53,10 @@ def samples_of(thread, chance, waits):
         yield sample
 
 
-def add_inventory(writer, number, threads, chance):
+def add_inventory(writer, number, threads, chance, start_ns):
     inventory = stk.Inventory(number, threads[0].pid, 0, writer.now_ns, 12)
     for _ in range(inventory.entries):
-        thread, born_ns = chance.choice(threads), chance.randint(stk.START_NS, writer.now_ns)
+        thread, born_ns = chance.choice(threads), chance.randint(start_ns, writer.now_ns)
         held = {"objects": 1, "inventory": inventory, "born_ns": chance.choice([0] + [born_ns] * 5)}
         stack = "main", "serve", own_frame(thread)
         writer.add(stk.Sample(stack, writer.now_ns, 4096, stk.HELD, thread, **held))
@@ -97,8 +97,8 @@ def run_of(host, chance, waits=True, start_ms=0, whole_run=False):
         if chance.random() < 0.2:
             writer.add_loss(stk.Loss(20, end_ns - 200 * MS, end_ns))
         if block % 7 == 0:
-            add_inventory(writer, block, threads[:2], chance)
-            add_inventory(writer, block + 1, threads[2:], chance)
+            add_inventory(writer, block, threads[:2], chance, start_ns)
+            add_inventory(writer, block + 1, threads[2:], chance, start_ns)
         (writer.finish if block == 16 else writer.flush if block % 4 else writer.end_segment)(end_ns)
     return writer.blocks
 
@@ -132,17 +132,29 @@ def choose_selection(chance):
     return [word for group in groups for word in chance.choice(group)]
 
 
-def in_any_order(value):
-    """Ties are in the order in which the inputs first mention them, selected or not."""
-    if isinstance(value, dict):
-        return {key: in_any_order(inner) for key, inner in value.items()}
-    return sorted(map(in_any_order, value), key=repr) if isinstance(value, list) else value
-
-
 def answer(verb, *arguments):
-    return in_any_order(json.loads(stacktap(verb, "--json", *arguments).stdout))
+    return json.loads(stacktap(verb, "--json", *arguments).stdout)
 
 
 def facts(*arguments):
     """All of `info` but the size of the input."""
     return {**answer("info", *arguments), "input_bytes": None}
+
+
+def contents(path):
+    data = path.read_bytes()
+    if path.suffix == ".html":
+        return gzip.decompress(base64.b64decode(re.search(rb'gzip">(.*)</script', data)[1]))
+    return gzip.decompress(data) if path.suffix == ".gz" else data
+
+
+def outputs(folder, *arguments):
+    """Every format, where the patterns of --ignore are as a slice has them."""
+    folder.mkdir(exist_ok=True)
+    stacktap("convert", *arguments, *(f"--output={folder / name}" for name in OUTPUTS))
+    ignored = re.compile(rb"--ignore [^ <\"]+")
+    return {name: ignored.sub(b"--ignore", contents(folder / name)) for name in OUTPUTS}
+
+
+def texts_in(path):
+    return b"".join(block.payload for block in stk.parse_blocks(path.read_bytes()))

@@ -104,8 +104,7 @@ static void choose_fair_metric(Profile *profile)
 
 static bool has_values(const Profile *profile, MetricId metric)
 {
-	return profile_metric(profile, metric)->gains || profile_metric(profile, metric)->losses ||
-	       profile_metric(profile, metric)->had_values;
+	return metric_has_values(profile_metric(profile, metric));
 }
 
 static void prefer_declared_to_empty(Profile *profile)

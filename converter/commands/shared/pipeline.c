@@ -197,6 +197,8 @@ static bool import_with_stalls(const Pipeline *pipeline, Profile *profile, GErro
 		return false;
 	if (search)
 		stall_search_finish(search);
+	if (profile->draft)
+		slice_draft_end_import(profile->draft);
 	return true;
 }
 

@@ -48,8 +48,7 @@ static bool is_unused(const ReportSource *source, MetricId id)
 {
 	const Metric *metric = profile_metric(source->profile, id);
 
-	return !source->options->difference && metric->is_declared && !metric->gains &&
-	       !metric->losses;
+	return !source->options->difference && metric->is_declared && !metric_has_values(metric);
 }
 
 /* A metric that a graph cannot show is left out, unless it was asked for. */

@@ -181,8 +181,9 @@ static void note_unfinished(Profile *profile, const Heap *heap)
 static void tell_draft(SliceDraft *draft, const Heap *heap)
 {
 	const StkInventory *last = heap->last;
-	GArray *owners =
-		last ? slice_draft_keep_inventory(draft, last->run_id, &last->record) : NULL;
+	GArray *owners = last ? slice_draft_keep_inventory(draft, last->run_id, &last->record, true,
+	                                                   heap->unfinished->len)
+	                      : NULL;
 
 	for (guint i = 0; last && i < last->entries->len; i++)
 		g_array_append_val(owners,
@@ -190,7 +191,8 @@ static void tell_draft(SliceDraft *draft, const Heap *heap)
 	for (guint i = 0; i < heap->unfinished->len; i++) {
 		const StkInventory *unfinished = heap->unfinished->pdata[i];
 
-		slice_draft_keep_unfinished(draft, unfinished->run_id, &unfinished->record);
+		slice_draft_keep_inventory(draft, unfinished->run_id, &unfinished->record, false,
+		                           true);
 	}
 }
 

@@ -217,18 +217,11 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 	                                            source->name, STK_MAX_CLAIMS));
 }
 
-static void finish(Profile *profile)
-{
-	stk_inventories_settle(profile);
-	if (profile->draft)
-		slice_draft_end_import(profile->draft);
-}
-
 const Importer stk_importer = {
 	.name = "stacktap trace",
 	.is_recording = true,
 	.recognizes = trace_recognizes,
 	.read = read_trace,
-	.finish = finish,
+	.finish = stk_inventories_settle,
 	.dump = stk_dump,
 };
