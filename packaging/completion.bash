@@ -14,7 +14,7 @@ _stacktap_choices() {
 	fi
 	case $previous in
 	-p | --pid) (cd /proc && echo [0-9]*) ;;
-	-f | --format) echo html svg pprof callgrind folded firefox speedscope dot ;;
+	-f | --format) echo html svg pprof callgrind folded firefox speedscope dot stk ;;
 	--metric) echo samples cpu wait wall time calls task_wait crashes ;;
 	--group-by) echo none process thread label:{host,unit,container,state} ;;
 	--where) echo host= unit= container= state= ;;

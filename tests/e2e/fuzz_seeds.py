@@ -109,6 +109,11 @@ def trace_seeds(folder):
     yield "trace", stk.join(map(unchecked, real))
     yield "trace_records", blocks[0].payload
     yield "trace_records", real[0].payload
+    part = folder / "slice.stk"
+    stacktap("convert", DATA / "version1-heap.stk", "--from", "+1s", "--focus", "main", "-o", part)
+    sliced = stk.parse_blocks(part.read_bytes())
+    yield "trace", stk.join(map(unchecked, sliced))
+    yield "trace_records", sliced[0].payload
     yield "ring", ring_start(blocks)
     yield "index", stk.join(map(unchecked, blocks), open_ended=True)
     stored = fleets.store(folder / "store", "web1", blocks[:2])
