@@ -7,7 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/interner.h"
 #include "common/trace/encoder.h"
-#include "common/trace/trace.pb-c.h"
+#include "common/trace/slice_records.h"
 
 enum {
 	FULL_BLOCK_SIZE = 256 << 10, /* before compression */
@@ -98,18 +98,6 @@ void trace_copier_begin_block(TraceCopier *copier, const CopiedBlock *block)
 	copier->is_new_block = true;
 }
 
-static void add_left_out(TraceCopier *copier)
-{
-	Stk__LeftOut message = STK__LEFT_OUT__INIT;
-
-	message.samples = copier->left_out.samples;
-	message.kinds = copier->left_out.kinds;
-	message.dropped_kinds = copier->left_out.dropped_kinds;
-	if (message.samples || message.kinds)
-		payload_add_message(&copier->payload, RECORD_LEFT_OUT, &message.base);
-	copier->left_out = (TraceLeftOut){ 0 };
-}
-
 static void emit_block(TraceCopier *copier)
 {
 	BlockHeader *header = &copier->header;
@@ -118,7 +106,8 @@ static void emit_block(TraceCopier *copier)
 		return;
 	uint32_t run = interner_add(&copier->runs, &copier->block.run_id, NULL);
 
-	add_left_out(copier);
+	payload_add_left_out(&copier->payload, &copier->left_out);
+	copier->left_out = (TraceLeftOut){ 0 };
 	g_array_set_size(copier->sequences, copier->runs.count + 1);
 	header->version = TRACE_VERSION;
 	header->run_id = copier->block.run_id;
@@ -162,12 +151,7 @@ static void open_segment(TraceCopier *copier, int64_t start_ns, bool counts_nano
 
 static void open_block(TraceCopier *copier)
 {
-	Stk__Part message = STK__PART__INIT;
-
-	message.run_id = copier->block.part.run_id;
-	message.sequence = copier->block.part.sequence;
-	message.is_untimed = copier->block.part.is_untimed;
-	payload_add_message(&copier->payload, RECORD_PART, &message.base);
+	payload_add_part(&copier->payload, &copier->block.part);
 	copier->next_row = 0;
 	copier->bare_size = copier->payload.added.size;
 }
@@ -250,6 +234,7 @@ void trace_copier_add_sample(TraceCopier *copier, const CopiedSample *copied)
 		.thread = copied->thread,
 		.frames = (const FrameKey *)frames->data,
 		.frame_count = frames->len,
+		.stack_id = copied->own_frames ? 0 : stored->node,
 		.end = stored->end,
 		.unwound_in_kernel = stored->unwound_in_kernel,
 		.demand = stored->demand,
@@ -293,9 +278,7 @@ void trace_copier_add_left_out(TraceCopier *copier, const TraceLeftOut *left_out
 {
 	if (left_out->kinds)
 		trace_copier_keep_block(copier);
-	copier->left_out.samples += left_out->samples;
-	copier->left_out.kinds |= left_out->kinds;
-	copier->left_out.dropped_kinds |= left_out->dropped_kinds;
+	trace_left_out_add(&copier->left_out, left_out);
 }
 
 void trace_copier_add_note(TraceCopier *copier, const char *text)
@@ -312,16 +295,7 @@ void trace_copier_add_command_end(TraceCopier *copier)
 
 void trace_copier_add_gap(TraceCopier *copier, const TraceGap *gap)
 {
-	Stk__Gap message = STK__GAP__INIT;
-
-	message.kind = gap->kind;
-	message.from_unix_ns = gap->from_ns;
-	message.to_unix_ns = gap->to_ns;
-	message.samples = gap->samples;
-	message.host = text_field(gap->host, TRACE_MAX_NAME_SIZE);
-	message.description = text_field(gap->description, TRACE_MAX_NAME_SIZE);
-	void *bytes = g_malloc(stk__gap__get_packed_size(&message));
-	g_autoptr(GBytes) packed = g_bytes_new_take(bytes, stk__gap__pack(&message, bytes));
+	g_autoptr(GBytes) packed = trace_gap_pack(gap);
 
 	if (copier->encoder)
 		add_packed_gap(copier, packed);

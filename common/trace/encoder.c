@@ -67,6 +67,7 @@ struct SegmentEncoder {
 	uint64_t last_inventory; /* its number in the run */
 	GString *scratch;
 	GArray *thread_times; /* of int64_t by thread: its last sample's time, in units */
+	GArray *stack_nodes;  /* of uint32_t, by the samples' stack_id; 0 until it is known */
 	GArray *last_path;    /* of PathStep from the root; most stacks begin like the last one */
 };
 
@@ -153,6 +154,7 @@ SegmentEncoder *segment_encoder_new(const TraceWriterConfig *config, Payload *pa
 		.texts = g_string_chunk_new(16 << 10),
 		.scratch = g_string_new(NULL),
 		.thread_times = g_array_new(FALSE, TRUE, sizeof(int64_t)),
+		.stack_nodes = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
 		.last_path = g_array_new(FALSE, FALSE, sizeof(PathStep)),
 	};
 	interner_init(&encoder->modules, sizeof(uint32_t));
@@ -176,6 +178,7 @@ void segment_encoder_free(SegmentEncoder *encoder)
 	g_string_chunk_free(encoder->texts);
 	g_string_free(encoder->scratch, TRUE);
 	g_array_unref(encoder->thread_times);
+	g_array_unref(encoder->stack_nodes);
 	g_array_unref(encoder->last_path);
 	g_free(encoder);
 }
@@ -412,6 +415,22 @@ static uint32_t add_stack(SegmentEncoder *encoder, const FrameKey *leaf_first, s
 	return node > known_nodes ? 0 : node + 1;
 }
 
+static uint32_t stack_column(SegmentEncoder *encoder, const SampleToWrite *sample, size_t depth)
+{
+	if (!sample->stack_id || !depth)
+		return add_stack(encoder, sample->frames, depth);
+	if (sample->stack_id >= encoder->stack_nodes->len)
+		g_array_set_size(encoder->stack_nodes, sample->stack_id + 1);
+	uint32_t *node = &g_array_index(encoder->stack_nodes, uint32_t, sample->stack_id);
+
+	if (*node)
+		return *node + 1;
+	uint32_t value = add_stack(encoder, sample->frames, depth);
+
+	*node = g_array_index(encoder->last_path, PathStep, depth - 1).node;
+	return value;
+}
+
 static uint64_t zigzag(int64_t value)
 {
 	return ((uint64_t)value << 1) ^ (uint64_t)(value >> 63);
@@ -421,7 +440,7 @@ uint32_t segment_encoder_add_inventory(SegmentEncoder *encoder, const TraceInven
 {
 	Stk__Inventory message = STK__INVENTORY__INIT;
 
-	if (inventory->number == encoder->last_inventory)
+	if (encoder->inventory_count && inventory->number == encoder->last_inventory)
 		return encoder->inventory_count;
 	message.number = encoder->last_inventory = inventory->number;
 	message.pid = inventory->pid;
@@ -447,7 +466,7 @@ void segment_encoder_add_sample(SegmentEncoder *encoder, const SampleToWrite *sa
 	uint64_t expected =
 		(uint64_t)*last_time + encoder->config->origin->period_ns / encoder->time_unit_ns;
 	const uint64_t row[SAMPLES_COLUMN_COUNT] = {
-		[SAMPLES_STACK] = add_stack(encoder, sample->frames, depth),
+		[SAMPLES_STACK] = stack_column(encoder, sample, depth),
 		[SAMPLES_THREAD] = thread - 1,
 		[SAMPLES_TIME] = zigzag((int64_t)(time - expected)),
 		[SAMPLES_KIND] = sample->kind,

@@ -168,3 +168,10 @@ typedef struct {
 	uint64_t kinds;         /* bit n: some were of the nth kind that the segment declares */
 	uint64_t dropped_kinds; /* likewise, and were refused for their stacks or states alone */
 } TraceLeftOut;
+
+static inline void trace_left_out_add(TraceLeftOut *sum, const TraceLeftOut *more)
+{
+	sum->samples += more->samples;
+	sum->kinds |= more->kinds;
+	sum->dropped_kinds |= more->dropped_kinds;
+}

@@ -37,6 +37,7 @@ typedef struct {
 	TraceThread thread;
 	const FrameKey *frames; /* leaf first */
 	size_t frame_count;
+	uint32_t stack_id; /* saves work: a small number for these frames in this segment; or 0 */
 	StackEnd end;
 	bool unwound_in_kernel;
 	Demand demand;

@@ -85,3 +85,11 @@ char *slice_notes_conceal(const SliceDraft *draft, GHashTable *present, const ch
 	}
 	return g_string_free(text, FALSE);
 }
+
+char *slice_notes_conceal_ignored(const char *options)
+{
+	g_autoptr(GRegex) ignore =
+		g_regex_new("--ignore ('[^']*+'|\\\\'|[^ '])++", G_REGEX_RAW, 0, NULL);
+
+	return g_regex_replace_literal(ignore, options, -1, 0, "--ignore ...", 0, NULL);
+}

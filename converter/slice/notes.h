@@ -8,3 +8,6 @@ GHashTable *slice_notes_list_present(const Profile *profile);
 
 /* A new text, with a mark for each other path, and for each other name that the draft has seen. */
 char *slice_notes_conceal(const SliceDraft *draft, GHashTable *present, const char *note);
+
+/* A new text: the options, which are quoted as for a shell, without the patterns of --ignore. */
+char *slice_notes_conceal_ignored(const char *options);

@@ -5,10 +5,9 @@
  */
 #include "converter/slice/write.h"
 
-#include "common/base/error.h"
-#include "common/trace/reader.h"
 #include "converter/slice/choice.h"
 #include "converter/slice/notes.h"
+#include "converter/slice/replay.h"
 #include "converter/slice/shadows.h"
 
 typedef struct {
@@ -20,7 +19,6 @@ typedef struct {
 	GHashTable *present_names; /* NULL if nothing was selected */
 	GHashTable *mentioned;     /* the openings of segments */
 	const char *options;
-	bool is_damaged;
 
 	/* Of the draft's current segment and block. */
 	const TraceSegment *segment;
@@ -131,8 +129,7 @@ static void leave_out(Writing *writing, CopiedSample sample, const Tag *tag)
 	trace_copier_add_sample(writing->copier, &sample);
 }
 
-/* An entry that is replaced later has still brought its segment's facts and metrics to the profile.
- */
+/* An entry that is replaced later has still given the profile its segment's facts and metrics. */
 static void mention_segment(Writing *writing, const Tag *tag)
 {
 	if (g_hash_table_contains(writing->mentioned, writing->segment->opening))
@@ -144,21 +141,16 @@ static void mention_segment(Writing *writing, const Tag *tag)
 static void take_sample(void *context, const StoredSample *stored)
 {
 	Writing *writing = context;
-	const SliceDraft *draft = writing->draft;
 	CopiedSample sample = { *stored, writing->next_row + stored->skipped,
 		                .thread = g_array_index(writing->segment->threads, TraceThread,
 		                                        stored->thread) };
 	TraceInventory inventory;
 	bool has_entries;
-	uint32_t id;
+	const Tag *tag = slice_replay_next_tag(writing->draft);
 
 	writing->next_row = sample.row + 1;
-	if (fread(&id, sizeof id, 1, draft->tag_ids) != 1 || id > draft->tags.count) {
-		writing->is_damaged = true;
+	if (!tag)
 		return;
-	}
-	const Tag *tag = interner_key(&draft->tags, id);
-
 	if (stored->inventory) {
 		fit_inventory(writing, stored->inventory, &inventory, &has_entries);
 		if (!has_entries) {
@@ -175,11 +167,7 @@ static void take_sample(void *context, const StoredSample *stored)
 
 static void take_left_out(void *context, const TraceLeftOut *earlier)
 {
-	Writing *writing = context;
-
-	writing->left_out.samples += earlier->samples;
-	writing->left_out.kinds |= earlier->kinds;
-	writing->left_out.dropped_kinds |= earlier->dropped_kinds;
+	trace_left_out_add(&((Writing *)context)->left_out, earlier);
 }
 
 static void take_resident(void *context, const TraceResident *row)
@@ -227,21 +215,6 @@ static void take_gap(void *context, const TraceGap *gap)
 	trace_copier_add_gap(((Writing *)context)->copier, gap);
 }
 
-static void note_damage(void *context, G_GNUC_UNUSED const TraceGap *gap)
-{
-	((Writing *)context)->is_damaged = true;
-}
-
-static ssize_t read_draft(void *file, void *buffer, size_t size, GError **error)
-{
-	size_t count = fread(buffer, 1, size, file);
-
-	if (!ferror(file))
-		return (ssize_t)count;
-	error_set_from_errno(error, "cannot read the draft in TMPDIR (%s)", g_get_tmp_dir());
-	return -1;
-}
-
 static bool copy_draft(Writing *writing, GError **error)
 {
 	SliceDraft *draft = writing->draft;
@@ -259,44 +232,21 @@ static bool copy_draft(Writing *writing, GError **error)
 		             .left_out = take_left_out,
 		             .covered = end_block },
 		.block = begin_block,
-		.gap = note_damage,
 	};
-	g_auto(BlockSet) seen;
-	uint64_t bytes = 0;
 
-	block_set_init(&seen);
-	if (fseek(draft->trace, 0, SEEK_SET) < 0 || fseek(draft->tag_ids, 0, SEEK_SET) < 0)
-		return fail_errno(error, "cannot read the draft in TMPDIR (%s)", g_get_tmp_dir());
-	return trace_read(&(ByteSource){ "the draft", read_draft, draft->trace }, &seen, &visitor,
-	                  &bytes, error) &&
-	       (!writing->is_damaged ||
-	        fail(error, ERROR_CORRUPT, "the draft in TMPDIR (%s) is damaged",
-	             g_get_tmp_dir())) &&
+	return slice_replay(draft, visitor, error) &&
 	       trace_copier_finish(writing->copier, slice_draft_identity(draft), error);
-}
-
-/* A new text. The patterns, which are quoted as for a shell, name just what is left out. */
-static char *conceal_ignored(const char *options)
-{
-	g_autoptr(GRegex) ignore =
-		g_regex_new("--ignore ('[^']*+'|\\\\'|[^ '])++", G_REGEX_RAW, 0, NULL);
-
-	return g_regex_replace_literal(ignore, options, -1, 0, "--ignore ...", 0, NULL);
 }
 
 bool slice_write(SliceDraft *draft, const char *options, FILE *out, GError **error)
 {
-	if (draft->error) {
-		g_propagate_error(error, g_error_copy(draft->error));
-		return false;
-	}
 	g_autoptr(SliceShadows) shadows = slice_shadows_new(draft);
 	g_autoptr(TraceCopier) copier = trace_copier_new(out, slice_shadows_name_frame, shadows);
 	g_autoptr(GHashTable) sized_runs =
 		g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 	g_autoptr(GHashTable) present_names =
 		options ? slice_notes_list_present(draft->profile) : NULL;
-	g_autofree char *told = options ? conceal_ignored(options) : NULL;
+	g_autofree char *told = options ? slice_notes_conceal_ignored(options) : NULL;
 	g_autoptr(GHashTable) mentioned = g_hash_table_new_full(
 		g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
 	Writing writing = { draft,

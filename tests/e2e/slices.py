@@ -99,7 +99,9 @@ def run_of(host, chance, waits=True, start_ms=0, whole_run=False):
         if block % 7 == 0:
             add_inventory(writer, block, threads[:2], chance, start_ns)
             add_inventory(writer, block + 1, threads[2:], chance, start_ns)
-        (writer.finish if block == 16 else writer.flush if block % 4 else writer.end_segment)(end_ns)
+        (writer.finish if block == 16 else writer.flush if block % 4 else writer.end_segment)(
+            end_ns
+        )
     return writer.blocks
 
 

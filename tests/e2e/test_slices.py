@@ -90,6 +90,7 @@ def test_traces_of_earlier_releases(cut, name):
     assert facts(cut(*originals)) == facts(*originals)
 
 
+@pytest.mark.thorough
 def test_a_ring_that_has_wrapped(cut, tmp_path):
     ring = tmp_path / "a.ring"
     assert rings.fill(ring, 6000) > 0
@@ -162,6 +163,7 @@ def test_beside_its_originals_a_slice_adds_nothing_and_hides_nothing(fleet, cut,
     assert totals(part, fleet) == totals(fleet, part) == totals(cut(part, fleet)) == expected
 
 
+@pytest.mark.thorough
 def test_slices_add_up_to_their_union(fleet, cut):
     early, late = cut(fleet, *MIDDLE[2:]), cut(fleet, *MIDDLE[:2])
     one, other = cut(fleet, "--pid", 100), cut(fleet, "--pid", 200)
@@ -171,6 +173,7 @@ def test_slices_add_up_to_their_union(fleet, cut):
     assert facts(one, other)["lost"] == facts(fleet)["lost"] > 0
 
 
+@pytest.mark.thorough
 def test_a_slice_of_a_slice(fleet, cut):
     host = "--where", "host=web1"
 
@@ -178,6 +181,7 @@ def test_a_slice_of_a_slice(fleet, cut):
     assert totals(cut(cut(fleet, *MIDDLE), "--pid", 100)) == totals(fleet, *MIDDLE, "--pid", 100)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("selection", [("--pid", "100"), MIDDLE], ids=["whole run", "window"])
 def test_diff_compares_slices_as_their_originals(fleet, cut, tmp_path, selection):
     whole = fleet / "web1/a.stk"
@@ -197,6 +201,7 @@ def test_frames_keep_what_debug_files_need(fleet, cut):
     assert stacks(cut(fleet / "web1/a.stk")) == stacks(fleet / "web1/a.stk")
 
 
+@pytest.mark.thorough
 def test_a_block_that_grows_too_large_is_split(cut, tmp_path):
     """The last block's stacks were described in those before it, which are left out."""
     lot, writer = random.Random(1), stk.Writer()
