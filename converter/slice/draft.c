@@ -1,3 +1,5 @@
+#include "converter/slice/draft.h"
+
 #include <errno.h>
 #include <string.h>
 

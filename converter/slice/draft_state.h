@@ -1,7 +1,10 @@
 /* What a draft holds, for the files that write the slice from it. */
 #pragma once
 
-#include "converter/slice/draft.h"
+#include "common/trace/copier.h"
+#include "converter/profile/profile.h"
+
+typedef struct SliceDraft SliceDraft;
 
 typedef enum {
 	TAG_WAKER = 1 << 0,    /* the rest of the tag is that of the wait which it ended */
