@@ -21,6 +21,6 @@ void copied_frames_clear(CopiedFrames *frames);
 /* The stack that ends at the node, leaf first. It lasts until the next call. */
 const GArray *copied_frames_list(CopiedFrames *frames, uint32_t node);
 
-/* For a TraceWriterConfig. */
-void copied_frames_describe(void *frames, const FrameKey *key, FrameDescription *out);
+/* For a TraceWriterConfig whose context is a CopiedFrames. */
+void copied_frames_describe(void *context, const FrameKey *key, FrameDescription *out);
 void copied_frames_describe_module(void *frames, uint32_t module, TraceModule *out);

@@ -38,7 +38,7 @@ void trace_copier_begin_block(TraceCopier *copier, const CopiedBlock *block);
 /* After its records: has its time accounted for even so. Empty neighbours become one block. */
 void trace_copier_keep_block(TraceCopier *copier);
 
-void trace_copier_add_sample(TraceCopier *copier, const CopiedSample *sample);
+void trace_copier_add_sample(TraceCopier *copier, const CopiedSample *copied);
 void trace_copier_add_inventory(TraceCopier *copier, const TraceInventory *inventory);
 void trace_copier_add_loss(TraceCopier *copier, const TraceLoss *loss);
 void trace_copier_add_resident(TraceCopier *copier, const TraceResident *resident);

@@ -19,7 +19,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SliceChoice, slice_choice_clear)
 bool slice_choice_has_sample(const SliceChoice *choice, const Tag *tag);
 
 /* The same thread under a name that the slice has, or 0 if it has no sample there. */
-ThreadId slice_choice_find_thread(const SliceChoice *choice, ThreadId thread);
+ThreadId slice_choice_find_thread(const SliceChoice *choice, ThreadId id);
 
 bool slice_choice_has_size(const SliceChoice *choice, ResidentKey key, SizePoint point);
 

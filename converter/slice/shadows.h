@@ -13,8 +13,7 @@ void slice_shadows_free(SliceShadows *shadows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SliceShadows, slice_shadows_free)
 
 /* Turns the sample into its shadow, of that thread. Its frames last until the next call. */
-void slice_shadows_cast(SliceShadows *shadows, CopiedSample *sample, const Tag *tag,
-                        ThreadId thread);
+void slice_shadows_cast(SliceShadows *shadows, CopiedSample *sample, const Tag *tag, ThreadId id);
 
-/* For trace_copier_new(). */
-TraceFunction slice_shadows_name_frame(void *shadows, const FrameKey *key);
+/* For trace_copier_new(), with the shadows as its context. */
+TraceFunction slice_shadows_name_frame(void *context, const FrameKey *key);
