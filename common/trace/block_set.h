@@ -22,5 +22,5 @@ bool block_set_has_any(const BlockSet *set, uint64_t run_id, uint64_t first, uin
 /* A stand-in must not hide the block whose number it bears, which another input may have. */
 static inline uint64_t block_set_number(uint64_t sequence, bool is_stand_in)
 {
-	return sequence | (uint64_t)is_stand_in << 63;
+	return is_stand_in ? sequence | UINT64_C(1) << 63 : sequence;
 }
