@@ -37,6 +37,7 @@ typedef struct {
 	TraceThread thread;
 	const FrameKey *frames; /* leaf first */
 	size_t frame_count;
+	uint32_t stack_id; /* saves work: a small number for these frames in this segment; or 0 */
 	StackEnd end;
 	bool unwound_in_kernel;
 	Demand demand;
@@ -48,6 +49,10 @@ typedef struct {
 	/* For SAMPLE_HELD, whose `time_ns` is that of its inventory. */
 	const TraceInventory *inventory;
 	int64_t born_ns; /* 0 if that was before the recording */
+	/* For a slice, as in a StoredSample. */
+	int64_t skipped;
+	bool is_after_break;
+	bool has_selected_owner;
 } SampleToWrite;
 
 typedef struct {

@@ -43,7 +43,7 @@ void scale_gather_facts(const Profile *profile, DifferenceSide *side)
 
 	side->duration_ns = time_set_length_ns(&profile->covered);
 	side->is_whole_run = profile->extent == EXTENT_WHOLE_RUN;
-	side->is_range = profile->selection.from_ns > 1;
+	side->is_range = profile_selected_from_ns(profile) > 1;
 	set_busy_cpus(profile, side, count_busy_cpus((double)cpu_ns, (double)side->duration_ns));
 	side->host_ns = (double)side->duration_ns;
 	side->runs = profile->whole_runs;

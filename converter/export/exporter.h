@@ -19,6 +19,7 @@ typedef struct {
 	const char *filters;
 	const Difference *difference; /* NULL unless two profiles are compared */
 	const SourceOptions *sources; /* NULL unless source lines are to be embedded */
+	struct SliceDraft *draft;     /* the records that the profile was read from; or NULL */
 } ExportOptions;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
 	bool needs_timeline;
 	bool writes_all_labels;
 	bool offers_labels; /* its reader picks among their values */
+	bool is_trace;      /* so it needs a draft, and is for its owner's eyes only */
 
 	/* The caller checks the stream for write errors. */
 	bool (*write)(const Profile *profile, const ExportOptions *options, FILE *out,
@@ -42,4 +44,5 @@ extern const Exporter folded_exporter;
 extern const Exporter html_exporter;
 extern const Exporter pprof_exporter;
 extern const Exporter speedscope_exporter;
+extern const Exporter stk_exporter;
 extern const Exporter svg_exporter;

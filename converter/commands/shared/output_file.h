@@ -12,6 +12,7 @@ typedef struct {
 	bool is_stream; /* not a file that can be replaced */
 	bool is_terminal;
 	bool spares_existing; /* set it to fail, and not replace a file that has the name by then */
+	bool is_private;      /* for its owner alone, as every trace is. Set it before opening */
 	FILE *stream;         /* between output_file_open() and output_file_close() */
 
 	int fd;

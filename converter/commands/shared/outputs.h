@@ -10,6 +10,7 @@ typedef struct {
 	char **paths;
 	char *format;
 	bool spares_existing; /* no file is replaced, since the user did not choose the paths */
+	bool may_be_traces;   /* set by the verb */
 	GArray *planned;
 	Deputy *committer; /* or NULL */
 } Outputs;
@@ -30,6 +31,7 @@ const char *outputs_first_file(const Outputs *outputs);
 bool outputs_include(const Outputs *outputs, const OutputFile *file);
 bool outputs_use_standard_output(const Outputs *outputs);
 
+guint outputs_count_traces(const Outputs *outputs);
 bool outputs_need_timeline(const Outputs *outputs);
 bool outputs_need_all_labels(const Outputs *outputs);
 bool outputs_offer_labels(const Outputs *outputs);

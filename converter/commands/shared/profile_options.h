@@ -43,12 +43,13 @@ typedef struct {
 	bool needs_many_labels; /* likewise */
 	int64_t least_stall_ns; /* 0 for the default */
 	bool is_repeated;       /* one of a series, so there is no progress or advice */
-	bool is_moment; /* its metric counts threads, whose states are to be told as for waits */
-	bool is_about_time;  /* so memory or an event is not what it shows by default */
-	bool wants_all_held; /* as in Selection */
-	bool is_compared;    /* so it needs its hosts' times, and no stalls */
+	bool is_moment;   /* its metric counts threads, whose states are to be told as for waits */
+	bool is_compared; /* so it needs its hosts' times, and no stalls */
 	const SampleFilterOptions *both_sides; /* whose time a range counts from; or NULL */
-	const int *open_input;                 /* a descriptor of the only input, or NULL */
+	bool is_about_time;       /* so memory or an event is not what it shows by default */
+	bool wants_all_held;      /* as in Selection */
+	struct SliceDraft *draft; /* to fill, for an output that is a trace; or NULL */
+	const int *open_input;    /* a descriptor of the only input, or NULL */
 } ProfileOptions;
 
 /* Start from all zeros. */
@@ -70,4 +71,4 @@ bool profile_options_have(const ProfileOptions *options, const Transform *transf
 bool profile_options_take_flag(ProfileOptions *options, const Transform *transform);
 
 /* How to show a profile that pipeline_load() gave. */
-ExportOptions profile_options_for_export(const ProfileOptions *options, const Profile *profile);
+ExportOptions profile_options_for_export(const ProfileOptions *options, Profile *profile);

@@ -1,5 +1,7 @@
 #include "converter/import/stk/metrics.h"
 
+#include "converter/slice/draft.h"
+
 static const char *unit_of(const TraceMetric *declared)
 {
 	return *declared->unit ? declared->unit : "count";
@@ -167,6 +169,30 @@ void stk_metrics_describe(StkMetrics *metrics, const char *input_name)
 	}
 }
 
+static void mark_had_values(Profile *profile, const StkFeed *feed)
+{
+	MetricId wall = profile_role_metric(profile, METRIC_WALL);
+
+	g_array_index(profile->metrics, Metric, feed->metric).had_values = true;
+	if (wall != NO_METRIC && (feed->role == METRIC_CPU || feed->role == METRIC_WAIT))
+		g_array_index(profile->metrics, Metric, wall).had_values = true;
+}
+
+void stk_metrics_add_left_out(StkMetrics *metrics, const TraceLeftOut *left_out)
+{
+	for (size_t i = 0; i < metrics->kind_count; i++) {
+		StkKind *kind = &metrics->kinds[i];
+
+		if (!(left_out->kinds >> i & 1))
+			continue;
+		if (!kind->is_added)
+			add_to_profile(metrics->profile, kind);
+		for (size_t feed = 0; left_out->dropped_kinds >> i & 1 && feed < kind->feed_count;
+		     feed++)
+			mark_had_values(metrics->profile, &kind->feeds[feed]);
+	}
+}
+
 StkTaken stk_metrics_count(const StkKind *kind, const StoredSample *sample,
                            const TraceThread *thread)
 {
@@ -186,6 +212,9 @@ void stk_metrics_leave_out(Profile *profile, StkTaken taken)
 
 	g_array_index(profile->metrics, Metric, samples).left_out += (double)taken.ticks;
 	profile->quality.other_samples += taken.others;
+	if (profile->draft)
+		trace_copier_add_left_out(slice_draft_copier(profile->draft),
+		                          &(TraceLeftOut){ .samples = taken.ticks + taken.others });
 }
 
 size_t stk_metrics_list_values(StkMetrics *metrics, StkKind *kind, const StoredSample *sample,

@@ -21,6 +21,9 @@ void stk_owners_clear(StkOwners *owners);
 /* False if the selection's labels rule out the whole segment. */
 bool stk_owners_may_be_selected(const StkOwners *owners);
 
+/* Likewise for all that a host has. */
+bool stk_host_may_be_selected(Profile *profile, const char *host);
+
 /* The keys that a runtime may give to samples of the thread. */
 OpenKeys stk_thread_open_keys(const TraceSegment *segment, const TraceThread *thread);
 

@@ -1,9 +1,11 @@
 #include "converter/import/stk/stk.h"
 
+#include "common/base/error.h"
 #include "common/trace/scanner.h"
 #include "converter/import/importer.h"
 #include "converter/import/stk/dump.h"
 #include "converter/import/stk/gaps.h"
+#include "converter/import/stk/slices.h"
 #include "converter/profile/fleet.h"
 
 static void begin_segment(void *context, const TraceSegment *segment)
@@ -17,6 +19,10 @@ static void begin_segment(void *context, const TraceSegment *segment)
 	import->is_described = false;
 	stk_owners_begin(&import->owners, import->profile, segment);
 	import->is_ruled_out = !stk_owners_may_be_selected(&import->owners);
+	import->block_from_ns = segment->start_ns;
+	stk_slices_begin_segment(import);
+	if (import->profile->draft)
+		slice_draft_begin_segment(import->profile->draft, segment, import->window);
 }
 
 static void begin_block(void *context, const BlockHeader *header, G_GNUC_UNUSED uint64_t offset,
@@ -30,7 +36,11 @@ static void begin_block(void *context, const BlockHeader *header, G_GNUC_UNUSED 
 		stk_held_waits_break(import->held_waits);
 	import->block = *header;
 	import->fate = fate;
+	import->part = (TracePart){ header->run_id, block_number(header), import->is_revisit };
+	import->next_row = 0;
 	import->has_command_end = false;
+	import->drafted_end_ns = -1;
+	stk_claims_begin_block(&import->claims, &import->part);
 }
 
 /* Of this file, or NULL. */
@@ -58,8 +68,8 @@ static void add_to_stretch(StkImport *import, int64_t from_ns, int64_t to_ns)
 		         from_ns,
 		         to_ns,
 		         import->owners.host,
-		         import->fate == BLOCK_REPEATED,
-		         false };
+		         import->fate == BLOCK_REPEATED || import->claims.is_shared,
+		         .is_sliced = import->segment->slice.id != 0 };
 
 	g_array_append_val(import->profile->fleet.stretches, next);
 }
@@ -68,10 +78,19 @@ static void cover(void *context, int64_t from_ns, int64_t to_ns)
 {
 	StkImport *import = context;
 
+	/* An index tells these two only here. */
+	import->block_from_ns = from_ns;
+	import->block.end_ns = to_ns;
+	if (import->fate != BLOCK_REPEATED && stk_draft_of(import))
+		slice_draft_end_block(import->profile->draft, import->has_command_end,
+		                      import->claims.is_shared);
+	import->block_from_ns = to_ns;
 	if (import->is_ruled_out)
 		return;
+	resident_extend_run(&import->profile->resident, import->part.run_id, to_ns);
+	if (import->part.is_untimed)
+		return;
 	add_to_stretch(import, from_ns, to_ns);
-	resident_extend_run(&import->profile->resident, import->block.run_id, to_ns);
 	last_stretch(import)->has_command_end |= import->has_command_end;
 	host_times_cover_host(import->profile->host_times, import->owners.host,
 	                      (Period){ MAX(from_ns, import->profile->selection.from_ns),
@@ -82,15 +101,24 @@ static void cover(void *context, int64_t from_ns, int64_t to_ns)
 
 static void add_loss(void *context, const TraceLoss *loss)
 {
-	const StkImport *import = context;
+	StkImport *import = context;
+	const GArray *windows = stk_claims_look_at_losses(&import->claims);
 
-	if (!import->is_ruled_out)
-		stk_add_loss(import->profile, import->name, import->owners.host, loss);
+	for (guint i = 0; !import->is_ruled_out && i < windows->len; i++) {
+		TraceLoss part = *loss;
+
+		part.input = loss->input ?: import->name;
+		if (!stk_narrow_loss(&part, g_array_index(windows, TraceWindow, i)))
+			continue;
+		stk_add_loss(import->profile, import->owners.host, &part);
+		if (stk_draft_of(import))
+			trace_copier_add_loss(slice_draft_copier(import->profile->draft), &part);
+	}
 }
 
 static void add_resident(void *context, const TraceResident *row)
 {
-	const StkImport *import = context;
+	StkImport *import = context;
 	Profile *profile = import->profile;
 	SizePoint point = { import->block.end_ns, (int64_t)row->kib << 10 };
 
@@ -99,16 +127,20 @@ static void add_resident(void *context, const TraceResident *row)
 		return;
 	ResidentKey key = { import->owners.host, row->pid, profile_add_string(profile, row->name) };
 
-	resident_add(&profile->resident, key, import->block.run_id, point,
+	resident_add(&profile->resident, key, import->part.run_id, point,
 	             profile->selection.from_ns);
+	if (stk_draft_of(import))
+		slice_draft_add_resident(profile->draft, row);
 }
 
 static void add_note(void *context, const char *text)
 {
-	const StkImport *import = context;
+	StkImport *import = context;
 
 	if (!import->is_ruled_out)
 		fleet_add_note(import->profile, import->owners.host, text);
+	if (stk_draft_of(import))
+		slice_draft_add_note(import->profile->draft, text);
 }
 
 static void note_command_end(void *context)
@@ -136,8 +168,10 @@ TraceVisitor stk_import_begin(StkImport *import, Profile *profile, const char *n
 		.profile = profile,
 		.name = name,
 		.held_waits = profile->selection.wants_wakers ? stk_held_waits_new(profile) : NULL,
+		.hosts = g_hash_table_new(NULL, NULL),
 		.earlier_stretches = profile->fleet.stretches->len,
 	};
+	stk_claims_init(&import->claims, profile);
 	MetricId samples = profile_add_standard_metric(profile, METRIC_SAMPLES);
 	profile_add_standard_metric(profile, METRIC_CPU);
 	if (profile->default_metric == NO_METRIC)
@@ -151,6 +185,9 @@ TraceVisitor stk_import_begin(StkImport *import, Profile *profile, const char *n
 		             .resident = add_resident,
 		             .note = add_note,
 		             .command_end = note_command_end,
+		             .part = stk_slices_take_part,
+		             .kept_gap = stk_slices_take_gap,
+		             .left_out = stk_slices_take_left_out,
 		             .covered = cover },
 		.block = begin_block,
 		.gap = add_gap,
@@ -164,6 +201,8 @@ void stk_import_end(StkImport *import)
 	stk_unknowns_report(&import->unknowns, import->profile, import->name);
 	stk_stacks_free(import->stacks);
 	stk_owners_clear(&import->owners);
+	stk_claims_clear(&import->claims);
+	g_hash_table_unref(import->hosts);
 }
 
 static bool read_trace(const ByteSource *source, Profile *profile, GError **error)
@@ -174,7 +213,11 @@ static bool read_trace(const ByteSource *source, Profile *profile, GError **erro
 	                     &profile->quality.input_bytes, error);
 
 	stk_import_end(&import);
-	return ok;
+	return ok &&
+	       (!import.claims.are_too_many || fail(error, ERROR_LIMIT,
+	                                            "%s: more than %d slices have parts of the "
+	                                            "same moment; merge some of them first",
+	                                            source->name, STK_MAX_CLAIMS));
 }
 
 const Importer stk_importer = {

@@ -45,8 +45,11 @@ IndexPart *trace_index_add_part(TraceIndex *index, Cursor opening)
 	TraceSegment *segment =
 		index->parts->len < INDEX_MAX_PARTS ? trace_segment_new(opening) : NULL;
 
-	if (!segment)
+	/* A slice has records that an index cannot stand for. */
+	if (!segment || segment->slice.id) {
+		trace_segment_free(segment);
 		return NULL;
+	}
 	IndexPart *part = g_new(IndexPart, 1);
 
 	*part = (IndexPart){ .segment = segment, .texts = g_string_new(NULL) };

@@ -109,6 +109,7 @@ static void make(Profile *profile, const Revisit *revisit)
 		                 .gap = ignore_gap };
 	g_auto(BlockSet) seen;
 
+	import.is_revisit = true;
 	block_set_init(&seen);
 	trace_read(&source, &seen, &visitor, &(uint64_t){ 0 }, NULL);
 	stk_import_end(&import);

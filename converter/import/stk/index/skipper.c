@@ -163,13 +163,12 @@ static void play_resident(const Skipper *skipper, const RecordVisitor *records,
 		revisits_add_sizes(skipper->revisits, import->name, import->owners.host, part);
 }
 
-static void play_inventories(const StkImport *import, const IndexPart *part)
+static void play_inventories(StkImport *import, const IndexPart *part)
 {
 	INDEX_FOR_EACH (IndexInventory, row, part, INDEX_INVENTORIES) {
-		StkInventory *inventory = stk_inventories_find(
-			import->profile, &part->segment->origin, import->block.run_id,
-			&(TraceInventory){ row->number, row->pid, row->heap, row->time_ns,
-		                           row->entries });
+		StkInventory *inventory = stk_meet_inventory(
+			import, &(TraceInventory){ row->number, row->pid, row->heap, row->time_ns,
+		                                   row->entries });
 
 		if (inventory)
 			stk_inventory_skip(inventory, row->entries_here);
@@ -202,7 +201,7 @@ static void play_part(const Skipper *skipper, const TraceVisitor *visitor, uint6
 		return;
 	INDEX_FOR_EACH (IndexLoss, row, part, INDEX_LOSSES)
 		records->loss(import, &(TraceLoss){ row->cause, row->samples, row->span.from_ns,
-		                                    row->span.to_ns });
+		                                    .to_ns = row->span.to_ns });
 	INDEX_FOR_EACH (IndexText, text, part, INDEX_NOTES)
 		records->note(import, index_part_text(part, *text));
 	count_taken(skipper, import->name, part);
@@ -233,7 +232,9 @@ bool skipper_skip(Skipper *skipper, const char *path)
 	bool wants_all = selection->from_ns == INT64_MIN && selection->to_ns == INT64_MAX &&
 	                 !selection->may_accept && !selection->is_outline;
 
-	if (wants_all || selection->wants_all_held)
+	/* An index does not tell which blocks its losses are in, and a slice may have claimed some.
+	 */
+	if (wants_all || selection->wants_all_held || skipper->profile->claims)
 		return false;
 	g_autoptr(TraceIndex) index = index_search_find(&skipper->search, path, must_read, skipper);
 
