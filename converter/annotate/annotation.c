@@ -50,7 +50,7 @@ static MachineCode *code_of(const Annotation *annotation, ModuleId module)
 	if (g_hash_table_lookup_extended(annotation->codes, GUINT_TO_POINTER(module), NULL, &code))
 		return code;
 	code = machine_code_open(annotation->sheet.profile, module,
-	                         annotation->options->sources.symbols->places, &error);
+	                         annotation->options->sources->symbols->places, &error);
 	if (error)
 		sheet_warn(&annotation->sheet, error->message);
 	g_hash_table_insert(annotation->codes, GUINT_TO_POINTER(module), code);
@@ -116,7 +116,7 @@ bool annotation_print(Profile *profile, const bool *wanted, const AnnotationOpti
 {
 	MetricId metric = profile->default_metric;
 	g_auto(Spots) spots = spots_find(profile, metric, wanted);
-	g_autoptr(SourceFiles) sources = source_files_new(profile, &options->sources);
+	g_autoptr(SourceFiles) sources = source_files_new(profile, options->sources);
 	g_autoptr(GHashTable) said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GPtrArray) missing = g_ptr_array_new();
 	g_autoptr(GHashTable) codes =

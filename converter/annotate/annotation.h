@@ -11,7 +11,7 @@ typedef struct {
 	guint64 limit;       /* 0 for none */
 	bool shows_code;
 	bool hides_inlined;
-	SourceOptions sources; /* its symbols have places */
+	const SourceOptions *sources; /* its symbols have places */
 } AnnotationOptions;
 
 /* In the default metric. `wanted` is by FunctionId. Fails if none of them costs anything. */

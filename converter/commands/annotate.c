@@ -7,7 +7,6 @@
 #include "converter/commands/shared/pipeline.h"
 #include "converter/profile/values.h"
 #include "converter/profile/verdict.h"
-#include "converter/symbols/places.h"
 #include "converter/transform/name_pattern.h"
 #include "converter/transform/stack_edits.h"
 #include "converter/transform/wait_frames.h"
@@ -79,14 +78,12 @@ static bool run_annotate(Invocation *call, GError **error)
 		.limit = !pattern ? 1 : isatty(STDOUT_FILENO) * FUNCTIONS_ON_A_TERMINAL,
 		.shows_code = shows_code,
 		.hides_inlined = profile_options_have(&options, &no_inline_transform),
-		.sources = options.sources,
+		.sources = &options.sources,
 	};
 
 	if (limit && !g_ascii_string_to_unsigned(limit, 10, 0, G_MAXUINT, &own.limit, NULL))
 		return fail(error, ERROR_USAGE, "-n: '%s' is not a number of functions", limit);
-	places = places_make(options.symbols.sysroot, options.symbols.debug_dirs,
-	                     options.symbols.debuginfod_url);
-	options.symbols.places = &places;
+	profile_options_keep_places(&options, &places);
 	g_autoptr(Profile) profile = pipeline_load(call->operands, &options, error);
 
 	if (!profile || !show(profile, &own, error))

@@ -10,16 +10,17 @@ bool convert(char *const *inputs, const ProfileOptions *options, Outputs *output
 {
 	ProfileOptions loading = *options;
 	g_autoptr(SliceDraft) draft = NULL;
+	g_auto(Places) places = { 0 };
 
 	if (outputs_count_traces(outputs) && !(loading.draft = draft = slice_draft_new(error)))
 		return false;
 	loading.needs_timeline = outputs_need_timeline(outputs);
 	loading.needs_all_labels = outputs_need_all_labels(outputs);
-	loading.needs_many_labels = outputs_offer_labels(outputs);
+	profile_options_keep_places(&loading, &places);
 	g_autoptr(Profile) profile = pipeline_load(inputs, &loading, error);
 	if (!profile)
 		return false;
-	ExportOptions export = profile_options_for_export(options, profile);
+	ExportOptions export = profile_options_for_export(&loading, profile);
 	if (!outputs_write(outputs, profile, &export, error))
 		return false;
 	*status = verdict_announce(profile, options->strict);

@@ -101,6 +101,7 @@ static bool run_diff(Invocation *call, GError **error)
 {
 	g_auto(ProfileOptions) options = { .needs_timeline = true, .is_compared = true };
 	g_auto(Outputs) outputs = { 0 };
+	g_auto(Places) places = { 0 };
 	g_autofree char *limit = NULL;
 	g_autofree char *normalize = NULL;
 	g_auto(Operands) sides = { 0 };
@@ -128,7 +129,7 @@ static bool run_diff(Invocation *call, GError **error)
 	    !plan_outputs(&outputs, call->operands, &own, error))
 		return false;
 	options.needs_all_labels = outputs_need_all_labels(&outputs);
-	options.needs_many_labels = outputs_offer_labels(&outputs);
+	profile_options_keep_places(&options, &places);
 
 	g_auto(Difference) difference = {
 		.before = { sides.before.name, .is_label = sides.by != NULL },

@@ -27,10 +27,10 @@ typedef struct {
 	const char *const *patterns; /* globs for the file's name, NULL-terminated */
 	bool is_binary;              /* not for a terminal */
 	bool shows_difference;       /* `stacktap diff` can write it */
+	bool shows_source;
 	bool needs_timeline;
 	bool writes_all_labels;
-	bool offers_labels; /* its reader picks among their values */
-	bool is_trace;      /* so it needs a draft, and is for its owner's eyes only */
+	bool is_trace; /* so it needs a draft, and is for its owner's eyes only */
 
 	/* The caller checks the stream for write errors. */
 	bool (*write)(const Profile *profile, const ExportOptions *options, FILE *out,

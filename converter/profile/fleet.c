@@ -1,10 +1,27 @@
 #include "converter/profile/fleet.h"
 
+#include "converter/profile/wait_state.h"
+
 #include "common/base/units.h"
 
 enum { MOST_HOSTS_NAMED = 3 };
 
 const char *const FLEET_LABELS[FLEET_LABEL_COUNT] = { HOST_LABEL, UNIT_LABEL, CONTAINER_LABEL };
+
+void fleet_add_agents_key(Profile *profile, const char *key)
+{
+	g_hash_table_add(profile->fleet.agents_keys,
+	                 GUINT_TO_POINTER(profile_add_string(profile, key)));
+}
+
+bool fleet_key_is_public(const Profile *profile, StringId key)
+{
+	static const char *const own[] = { HOST_LABEL,  SERVICE_LABEL, UNIT_LABEL, CONTAINER_LABEL,
+		                           STATE_LABEL, TASK_LABEL,    NULL };
+
+	return g_hash_table_contains(profile->fleet.agents_keys, GUINT_TO_POINTER(key)) ||
+	       g_strv_contains(own, profile_string(profile, key));
+}
 
 void fleet_add_note(Profile *profile, StringId host, const char *text)
 {

@@ -18,6 +18,11 @@ static inline bool fleet_key_is_of_unit(const char *key)
 	return g_str_equal(key, UNIT_LABEL) || g_str_equal(key, CONTAINER_LABEL);
 }
 
+void fleet_add_agents_key(Profile *profile, const char *key);
+
+/* Whether the key is stacktap's or its user's. A program's own can have user names or queries. */
+bool fleet_key_is_public(const Profile *profile, StringId key);
+
 void fleet_add_note(Profile *profile, StringId host, const char *text);
 
 /*

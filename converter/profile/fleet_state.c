@@ -5,6 +5,7 @@ void fleet_init(Fleet *fleet)
 	*fleet = (Fleet){ .stretches = g_array_new(FALSE, FALSE, sizeof(Stretch)),
 		          .host_times = g_array_new(FALSE, TRUE, sizeof(Presence)),
 		          .label_times = g_array_new(FALSE, TRUE, sizeof(Presence)) };
+	fleet->agents_keys = g_hash_table_new(NULL, NULL);
 	interner_init(&fleet->noted, sizeof(HostNote));
 }
 
@@ -13,6 +14,7 @@ void fleet_clear(Fleet *fleet)
 	g_array_unref(fleet->stretches);
 	g_array_unref(fleet->host_times);
 	g_array_unref(fleet->label_times);
+	g_hash_table_unref(fleet->agents_keys);
 	interner_clear(&fleet->noted);
 }
 

@@ -32,9 +32,10 @@ typedef struct {
 	bool is_chosen;      /* by threads or labels, so a host with no samples is no part of it */
 	GArray *host_times;  /* of Presence by StringId: when its agents recorded. May be short */
 	GArray *label_times; /* of Presence by LabelSetId, as imported: its samples'. Likewise */
-	bool has_several_hosts; /* among the samples; fleet_settle() says */
-	GArray *stretches;      /* of the input being read */
-	Interner noted;         /* of HostNote: which hosts made which of the quality's notes */
+	bool has_several_hosts;  /* among the samples; fleet_settle() says */
+	GArray *stretches;       /* of the input being read */
+	Interner noted;          /* of HostNote: which hosts made which of the quality's notes */
+	GHashTable *agents_keys; /* the StringIds of the keys that were given with --label */
 } Fleet;
 
 void fleet_init(Fleet *fleet);

@@ -11,9 +11,6 @@
 /* The value of a label whose own has found no place. */
 #define OTHER_LABEL_VALUE "[other]"
 
-/* How many values of a key are kept for an output that lets its reader pick among them. */
-enum { MANY_LABEL_VALUES = 5000 };
-
 typedef struct LabelQuota LabelQuota;
 
 LabelQuota *label_quota_new(void);

@@ -137,8 +137,8 @@ static void weigh_download(const SourceFiles *files, const Module *module, Sourc
 {
 	const Places *places = files->options.symbols->places;
 
-	if (!places || !places->server || module->names != NAMES_FROM_DEBUG_INFO ||
-	    module->build_id_is_hash || *choice->recorded != '/')
+	if (!places->server || module->names != NAMES_FROM_DEBUG_INFO || module->build_id_is_hash ||
+	    *choice->recorded != '/')
 		return;
 	g_autofree char *path = debug_server_fetch_source(
 		places->server, profile_string(files->profile, module->build_id), choice->recorded);

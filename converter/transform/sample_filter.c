@@ -22,7 +22,6 @@ struct SampleFilter {
 	GArray *thread_answers; /* of uint8_t, by ThreadId */
 	GArray *label_answers;  /* of uint8_t, by LabelSetId */
 	LabelQuota *quota;
-	unsigned most_values;
 	const char *spared_key; /* or NULL */
 	bool judges_states;
 };
@@ -58,7 +57,6 @@ SampleFilter *sample_filter_new(const SampleFilterOptions *options, GError **err
 		.thread_answers = g_array_new(FALSE, TRUE, 1),
 		.label_answers = g_array_new(FALSE, TRUE, 1),
 		.quota = label_quota_new(),
-		.most_values = MOST_RUNTIME_VALUES,
 	};
 	for (char **list = options->pids; list && *list; list++)
 		if (!add_pids(filter, *list, error))
@@ -203,18 +201,13 @@ void sample_filter_limit_labels(G_GNUC_UNUSED const Profile *profile, G_GNUC_UNU
 			is_wanted(filter, label[0], NULL) ? UINT_MAX : MOST_RUNTIME_KEYS;
 
 		label[1] = label_quota_value(filter->quota, 0, label[0], label[1], most_keys,
-		                             filter->most_values);
+		                             MOST_RUNTIME_VALUES);
 	}
 }
 
 void sample_filter_spare_key(SampleFilter *filter, const char *key)
 {
 	filter->spared_key = key;
-}
-
-void sample_filter_keep_many_values(SampleFilter *filter)
-{
-	filter->most_values = MANY_LABEL_VALUES;
 }
 
 static bool any_answer(const GArray *answers, Answer answer)

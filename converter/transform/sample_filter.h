@@ -36,9 +36,6 @@ void sample_filter_limit_labels(const Profile *profile, Thread thread, const cha
                                 void *context);
 void sample_filter_spare_key(SampleFilter *filter, const char *key);
 
-/* MANY_LABEL_VALUES, in place of those 256. */
-void sample_filter_keep_many_values(SampleFilter *filter);
-
 /* For a profile that came out empty: fails, with what there was to choose from, if it is why. */
 bool sample_filter_check_outcome(const SampleFilter *filter, const Profile *profile,
                                  GError **error);

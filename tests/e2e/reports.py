@@ -1,5 +1,9 @@
 """Makes HTML reports, and reads them through conftest.py's `browser`."""
 
+import base64
+import gzip
+import re
+
 import stk
 from harness import stacktap
 from profiles import INTERPRETED, JIT, KERNEL, TRUNCATED, Frame, Owner, describe, export_lines
@@ -39,6 +43,11 @@ def convert(folder, samples, *options, end_ns=None):
     (folder / "in.stk").write_bytes(writer.finish(end_ns))
     stacktap("convert", folder / "in.stk", *options, "-o", folder / "report.html")
     return folder / "report.html"
+
+
+def data_of(path):
+    """The JSON that a report has in compressed form."""
+    return gzip.decompress(base64.b64decode(re.search(rb'gzip">([^<]*)', path.read_bytes())[1]))
 
 
 def graph(browser):

@@ -1,6 +1,5 @@
 """A made-up fleet with all that a trace can hold, and what the verbs say of a selection of it."""
 
-import base64
 import gzip
 import json
 import random
@@ -9,6 +8,7 @@ import re
 import lives
 import stk
 from harness import stacktap
+from reports import data_of
 from lives import MS, Spell, blocked
 
 LENGTH_MS = 4000
@@ -146,7 +146,7 @@ def facts(*arguments):
 def contents(path):
     data = path.read_bytes()
     if path.suffix == ".html":
-        return gzip.decompress(base64.b64decode(re.search(rb'gzip">(.*)</script', data)[1]))
+        return data_of(path)
     return gzip.decompress(data) if path.suffix == ".gz" else data
 
 

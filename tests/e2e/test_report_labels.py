@@ -9,7 +9,7 @@ import pytest
 import stk
 from harness import stacktap
 from profiles import Owner, describe, export_lines, record
-from reports import MS, at, convert, costs, graph, write
+from reports import MS, at, convert, costs, data_of, graph, write
 
 pytestmark = pytest.mark.thorough
 
@@ -22,7 +22,7 @@ def host_trace(number, count=120, **labels):
     samples = []
     for n in range(count):
         route = pick.choice(list(ROUTES))
-        thread = stk.Thread(tid=100 + n % 2, labels=(("route", route),) if route else ())
+        thread = stk.Thread(tid=100 + n % 2, labels=(("task", route),) if route else ())
         stack = ("main", *ROUTES[route], pick.choice(["copy", "hash"]))
         samples.append(stk.Sample(stack, at(1000 * number + n + 1), thread=thread))
     origin = dict(host=f"web{number}", labels=labels, labels_threads=True)
@@ -56,7 +56,7 @@ def converted_costs(folder, *options):
 
 @pytest.mark.parametrize(
     "labels",
-    [["host=web0", "route=/cart", "host=web2"], ["route=", "zone=eu", "other="]],
+    [["host=web0", "task=/cart", "host=web2"], ["task=", "zone=eu", "other="]],
 )
 def test_picks_agree_with_where(browser, fleet, labels):
     folder, report = fleet
@@ -69,7 +69,7 @@ def test_picks_agree_with_where(browser, fleet, labels):
 @pytest.mark.parametrize("direction", ["top-down", "inverted"])
 def test_groups_agree_with_group_by(browser, fleet, tmp_path, direction):
     folder, report = fleet
-    stacktap("convert", folder, "--group-by", "label:route", "-o", tmp_path / "routes.html")
+    stacktap("convert", folder, "--group-by", "label:task", "-o", tmp_path / "routes.html")
 
     def boxes(path, **view):
         browser.do("open", path, address("zone=eu", direction=direction, **view))
@@ -77,15 +77,15 @@ def test_groups_agree_with_group_by(browser, fleet, tmp_path, direction):
         return [sorted((name, total) for name, total, _ in row) for row in rows]
 
     expected = boxes(tmp_path / "routes.html")
-    assert browser.do("press", "g")["groups"] == ["By route", "By host", "By zone"]
-    assert boxes(report, group="route") == expected
-    assert [name for name, _ in expected[1]][-2:] == ["route=/cart", "route=/search"]
+    assert browser.do("press", "g")["groups"] == ["By task", "By host", "By zone"]
+    assert boxes(report, group="task") == expected
+    assert [name for name, _ in expected[1]][-2:] == ["task=/cart", "task=/search"]
 
 
 def test_keys_pick_values_and_the_other_controls_follow(browser, fleet):
     browser.do("open", fleet[1])
     page = browser.do("press", "l")
-    assert page["labelKeys"] == ["host", "route", "zone"]
+    assert page["labelKeys"] == ["host", "task", "zone"]
     assert page["labelValues"] == [
         ["web2", "200", "41.7%"],
         ["web1", "160", "33.3%"],
@@ -126,7 +126,7 @@ def test_a_label_that_the_file_lacks_is_named(browser, fleet, tmp_path):
 
     assert page["notices"] == ["This file has no label host=web0."]
     assert page["empty-cause"] == "Nothing is left by the picked labels."
-    assert page["groups"] == ["By process", "By route"]
+    assert page["groups"] == ["By process", "By task"]
     assert browser.do("click", "#clear-filters")["total"] == "200 samples"
 
 
@@ -148,12 +148,14 @@ def test_a_comparison_is_narrowed_on_both_sides(browser, tmp_path):
     for name, slow in ("old", 1000), ("new", 3000):
         weights = {"a": slow, "b": 1000}
         samples = [
-            stk.Sample(("main", "work"), weight=weight, thread=stk.Thread(labels=(("k", value),)))
+            stk.Sample(
+                ("main", "work"), weight=weight, thread=stk.Thread(labels=(("task", value),))
+            )
             for value, weight in weights.items()
         ]
         (tmp_path / f"{name}.stk").write_bytes(stk.trace(samples, whole_run=True))
     stacktap("diff", tmp_path / "old.stk", tmp_path / "new.stk", "-o", tmp_path / "diff.html")
-    page = browser.do("open", tmp_path / "diff.html", address("k=b", group="k"))
+    page = browser.do("open", tmp_path / "diff.html", address("task=b", group="task"))
 
     assert page["total"] == "1,000 samples → 1,000 samples"
     assert {row[0] for row in page["table"]} == {"noise"}
@@ -166,22 +168,22 @@ def test_a_comparison_is_narrowed_on_both_sides(browser, tmp_path):
 def test_values_stay_text(browser, tmp_path):
     values = ["</script><img src=x onerror=alert(1)>", "a=b&c#d+ %41", "__proto__", "\u202e\n"]
     samples = [(["f"], 4 - n, Owner(labels=("<k>=", value))) for n, value in enumerate(values)]
-    browser.do("open", write(tmp_path, samples))
+    browser.do("open", write(tmp_path, samples, "--group-by", "label:<k>="))
     shown = values[:3] + ["\\u202e\\x0a"]
 
     assert [row[0] for row in browser.do("press", "l")["labelValues"]] == shown
-    page = browser.do("press", *["ArrowDown", "Space"] * 4, "ArrowUp", "Space", "Escape", "b")
+    page = browser.do("press", *["ArrowDown", "Space"] * 4, "ArrowUp", "Space", "Escape")
     page = browser.do("open", tmp_path / "report.html", page["fragment"])
     assert page["total"] == "8 samples, 80.0% of the profile"
     assert graph(browser)[1].startswith(f"<k>=={values[0]} 50")
 
 
 def test_past_the_limit_the_lightest_values_are_added_up(browser, tmp_path):
-    samples = [(["f"], 1 + (n >= 1000), Owner(labels=("id", f"v{n}."))) for n in range(6000)]
-    page = browser.do("open", write(tmp_path, samples), address("id=v5999.", "id=[other]"))
+    samples = [(["f"], 1 + (n >= 1000), Owner(labels=("unit", f"v{n}."))) for n in range(6000)]
+    page = browser.do("open", write(tmp_path, samples), address("unit=v5999.", "unit=[other]"))
 
     assert page["total"] == "1,002 samples, 9.1% of the profile"
-    assert page["notices"][0].startswith("This file has room for 5,000 values of “id”")
+    assert page["notices"][0].startswith("This file has room for 5,000 values of “unit”")
     page = browser.do("press", "l")
     assert page["labelValues"][0] == ["[other]", "1,000", "9.1%"]
     assert page["checked"] == ["[other]", "v5999."]
@@ -191,9 +193,9 @@ def test_past_the_limit_the_lightest_values_are_added_up(browser, tmp_path):
 def test_values_that_overfill_the_graph_share_a_box_until_they_are_picked(browser, tmp_path):
     *lines, _, deep = describe([(["f"] * 1000, 2)])
     for n in range(2010):
-        lines += [record("owner", 7, 7, "app", "app", "id", n), deep]
+        lines += [record("owner", 7, 7, "app", "app", "unit", n), deep]
     export_lines(lines, tmp_path / "report.html")
-    page = browser.do("open", tmp_path / "report.html", "#group=id")
+    page = browser.do("open", tmp_path / "report.html", "#group=unit")
 
     assert costs(page) == {"f": ("4,020", "4,020")}
     assert page["notices"][0].startswith("The graph has no room for the lightest 11 values")
@@ -201,12 +203,16 @@ def test_values_that_overfill_the_graph_share_a_box_until_they_are_picked(browse
     browser.do("type", "2009")
     assert not browser.do("press", "Enter", "Escape")["notices"]
     browser.do("click", "#above")
-    assert "id=2009" in browser.do("labels")["result"]
+    assert "unit=2009" in browser.do("labels")["result"]
 
 
-def test_a_late_value_of_a_runtime_has_its_own_place(browser, tmp_path):
-    tasks = [stk.Thread(labels=(("task", f"<0.{n}.0>"),)) for n in range(600)]
-    report = convert(tmp_path, [stk.Sample(("f",), thread=task) for task in tasks])
-    page = browser.do("open", report, address("task=<0.599.0>"))
+def test_a_programs_own_label_is_left_out_unless_it_is_named(browser, tmp_path):
+    users = [stk.Thread(labels=(("user", f"name{n}"), ("query", "secret"))) for n in range(600)]
+    samples = [stk.Sample(("f",), thread=user) for user in users]
+    data = data_of(convert(tmp_path, samples)).decode()
+    assert "name1" not in data and "secret" not in data and "--group-by label:user" in data
 
+    report = convert(tmp_path, samples, "--group-by", "label:user")
+    page = browser.do("open", report, address("user=name599"))
     assert (page["total"], page["notices"]) == ("1 sample, 0.2% of the profile", [])
+    assert "secret" not in data_of(report).decode()

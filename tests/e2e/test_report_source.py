@@ -1,7 +1,5 @@
 """--source puts the hot lines into the report, and nothing else does."""
 
-import base64
-import gzip
 import os
 import re
 
@@ -53,8 +51,7 @@ def report(folder, *options, verb=("convert", "in.stk")):
 
 def contents(path):
     """The file, and what it has in compressed form."""
-    page = path.read_bytes()
-    return page + gzip.decompress(base64.b64decode(re.search(rb'gzip">([^<]*)', page)[1]))
+    return path.read_bytes() + data_of(path)
 
 
 def embedded(path):

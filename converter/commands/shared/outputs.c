@@ -1,6 +1,7 @@
 #include "converter/commands/shared/outputs.h"
 
 #include "common/base/error.h"
+#include "common/base/log.h"
 #include "converter/commands/shared/progress.h"
 #include "converter/export/formats.h"
 
@@ -81,14 +82,6 @@ bool outputs_need_all_labels(const Outputs *outputs)
 {
 	for (guint i = 0; outputs->planned && i < outputs->planned->len; i++)
 		if (output_at(outputs, i)->exporter->writes_all_labels)
-			return true;
-	return false;
-}
-
-bool outputs_offer_labels(const Outputs *outputs)
-{
-	for (guint i = 0; outputs->planned && i < outputs->planned->len; i++)
-		if (output_at(outputs, i)->exporter->offers_labels)
 			return true;
 	return false;
 }
@@ -196,11 +189,21 @@ static bool write_one(const Output *output, const Profile *profile, const Export
 	       output_file_close(file, error);
 }
 
+static bool any_shows_source(const Outputs *outputs)
+{
+	for (guint i = 0; i < outputs->planned->len; i++)
+		if (output_at(outputs, i)->exporter->shows_source)
+			return true;
+	return false;
+}
+
 bool outputs_write(Outputs *outputs, const Profile *profile, const ExportOptions *options,
                    GError **error)
 {
 	guint count = outputs->planned->len;
 
+	if (options->sources && !any_shows_source(outputs))
+		log_warning("--source changes only an HTML report, and no output is one");
 	for (guint i = 0; i < count; i++)
 		if (!output_at(outputs, i)->file->is_stream &&
 		    !write_one(output_at(outputs, i), profile, options, error))

@@ -34,7 +34,6 @@ bool outputs_use_standard_output(const Outputs *outputs);
 guint outputs_count_traces(const Outputs *outputs);
 bool outputs_need_timeline(const Outputs *outputs);
 bool outputs_need_all_labels(const Outputs *outputs);
-bool outputs_offer_labels(const Outputs *outputs);
 
 /* Fails unless every output's format can show a differential profile. */
 bool outputs_check_difference(const Outputs *outputs, GError **error);

@@ -252,8 +252,6 @@ static bool import_selection(Pipeline *pipeline, Profile *profile, GError **erro
 		                          .wants_wakers = needs_wakers(pipeline->options) };
 	select_labels(&profile->selection, &pipeline->options->filter);
 	sample_filter_spare_key(filter, pipeline->options->grouping.label);
-	if (pipeline->options->needs_many_labels)
-		sample_filter_keep_many_values(filter);
 	if (!pipeline->options->needs_all_labels)
 		profile->selection.limit_labels = sample_filter_limit_labels;
 	bool imported = import_with_stalls(pipeline, profile, error);

@@ -158,12 +158,22 @@ bool profile_options_check(ProfileOptions *options, GError **error)
 		if (!g_file_test(*folder, G_FILE_TEST_IS_DIR))
 			return fail(error, ERROR_USAGE,
 			            "--source-dir %s is not a folder; check the path", *folder);
-	options->sources.symbols = &options->symbols;
 	options->sources.is_for_sharing = options->embeds_source;
 	options->symbols.wants_checksums |= options->embeds_source;
 	options->filters = describe_filters(options);
 	g_autoptr(SampleFilter) filter = sample_filter_new(&options->filter, error);
 	return filter && time_range_parse(&options->times, &options->range, error);
+}
+
+void profile_options_keep_places(ProfileOptions *options, Places *places)
+{
+	SymbolOptions *symbols = &options->symbols;
+
+	options->sources.symbols = symbols;
+	if (symbols->places)
+		return;
+	*places = places_make(symbols->sysroot, symbols->debug_dirs, symbols->debuginfod_url);
+	symbols->places = places;
 }
 
 bool profile_options_have(const ProfileOptions *options, const Transform *transform)

@@ -4,6 +4,7 @@
 #include "converter/commands/shared/verb.h"
 #include "converter/export/exporter.h"
 #include "converter/import/importer.h"
+#include "converter/symbols/places.h"
 #include "converter/symbols/symbolize.h"
 #include "converter/transform/sample_filter.h"
 #include "converter/transform/time_range.h"
@@ -40,7 +41,6 @@ typedef struct {
 	/* Set by the verb. */
 	bool needs_timeline;    /* for an output */
 	bool needs_all_labels;  /* likewise */
-	bool needs_many_labels; /* likewise */
 	int64_t least_stall_ns; /* 0 for the default */
 	bool is_repeated;       /* one of a series, so there is no progress or advice */
 	bool is_moment;   /* its metric counts threads, whose states are to be told as for waits */
@@ -64,6 +64,12 @@ void profile_options_add(ProfileOptions *options, Invocation *call);
 
 /* Call it after parsing. It finds every mistake that can be found without the input. */
 bool profile_options_check(ProfileOptions *options, GError **error);
+
+/*
+ * For a verb that goes back to files or servers after loading, so that a silent server is waited
+ * for once. Fills `places`, which the caller clears, unless the options have some.
+ */
+void profile_options_keep_places(ProfileOptions *options, Places *places);
 
 bool profile_options_have(const ProfileOptions *options, const Transform *transform);
 

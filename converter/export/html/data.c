@@ -3,7 +3,6 @@
 
 #include "common/base/error.h"
 #include "converter/export/html/parts.h"
-#include "converter/profile/label_quota.h"
 #include "converter/profile/values.h"
 #include "converter/streams/gzip_stream.h"
 #include "converter/wording/amounts.h"
@@ -18,9 +17,9 @@ enum {
 
 static const ReportLimits levels[] = {
 	/* tree_bytes, leaf_bytes, threads, slices, stalls, spikes, label_values */
-	{ 8 * MB, 8 * MB, 2000, 400000, 500, 1000, MANY_LABEL_VALUES },
-	{ 8 * MB, 8 * MB, 2000, 40000, 500, 1000, MANY_LABEL_VALUES },
-	{ 8 * MB, 8 * MB, 2000, 1000, 500, 200, MANY_LABEL_VALUES },
+	{ 8 * MB, 8 * MB, 2000, 400000, 500, 1000, 5000 },
+	{ 8 * MB, 8 * MB, 2000, 40000, 500, 1000, 5000 },
+	{ 8 * MB, 8 * MB, 2000, 1000, 500, 200, 5000 },
 	{ 3 * MB, 6 * MB, 2000, 250, 200, 50, 2000 },
 	{ 1 * MB, 4 * MB, 500, 100, 50, 20, 1000 },
 	{ MB / 5, 2 * MB, 100, 50, 20, 10, 1000 },
@@ -177,6 +176,12 @@ static void write_reductions(ReportWriter *writer, const ReportSource *source,
 	if (threads->is_merged)
 		report_put_text(writer, NULL,
 		                "The smallest threads are added up as \"the others\".");
+	if (labels->withheld)
+		report_put_format(
+			writer, NULL,
+			"Labels that the program has set, which can be private. To use one, "
+			"convert again with an option such as --group-by label:%s.",
+			labels->withheld);
 	if (labels->lacks_keys)
 		report_put_format(writer, NULL,
 		                  "All labels but the %u that weigh most. To use one, convert "

@@ -187,7 +187,7 @@ const Exporter html_exporter = {
 	.name = "html",
 	.patterns = (const char *const[]){ "*.html", "*.htm", NULL },
 	.shows_difference = true,
+	.shows_source = true,
 	.needs_timeline = true,
-	.offers_labels = true,
 	.write = write_html,
 };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "converter/export/html/parts.h"
+#include "converter/profile/fleet.h"
 #include "converter/profile/label_quota.h"
 
 enum { MOST_KEYS = 256, BYTES_PER_VALUE = 100 };
@@ -101,6 +102,16 @@ static uint32_t *choose_values(ReportLabels *labels, const ReportSource *source,
 	return value_ids;
 }
 
+/* A report is passed around, so it has a program's own label only if the user names it. */
+static bool may_be_shared(const ReportSource *source, StringId key)
+{
+	Grouping grouping = source->options->grouping;
+
+	return fleet_key_is_public(source->profile, key) ||
+	       (grouping.kind == GROUP_LABEL &&
+	        g_str_equal(grouping.label, profile_string(source->profile, key)));
+}
+
 ReportLabels report_labels_choose(const ReportSource *source, const ReportLimits *limits)
 {
 	const Profile *profile = source->profile;
@@ -118,7 +129,11 @@ ReportLabels report_labels_choose(const ReportSource *source, const ReportLimits
 	for (LabelSetId id = 1; id <= profile->label_sets.count; id++) {
 		Label label = profile_label_set(profile, id).label;
 
-		if (weights[id] && label.key && label.value) {
+		if (!weights[id] || !label.key || !label.value)
+			continue;
+		if (!may_be_shared(source, label.key)) {
+			labels.withheld = labels.withheld ?: profile_string(profile, label.key);
+		} else {
 			add_use(&known, uses, (Label){ label.key, 0 }, weights[id]);
 			add_use(&known, uses, label, weights[id]);
 		}

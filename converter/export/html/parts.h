@@ -110,6 +110,7 @@ typedef struct {
 	Interner sets;     /* of two ids: the set of the labels before, and a value */
 	uint32_t *set_ids; /* by LabelSetId */
 	bool lacks_keys;
+	const char *withheld; /* one key that is left out as private; or NULL */
 } ReportLabels;
 
 ReportLabels report_labels_choose(const ReportSource *source, const ReportLimits *limits);

@@ -1,5 +1,7 @@
 #include "converter/import/stk/samples.h"
 
+#include "converter/profile/fleet.h"
+
 static void describe_slice(Profile *profile, const TraceSlice *slice)
 {
 	int64_t from_ns = slice->window.from_ns;
@@ -32,6 +34,7 @@ void stk_describe_segment(StkImport *import)
 			g_strdup_printf("%s=%s", origin->labels[i].key, origin->labels[i].value);
 
 		quality_add_fact(quality, "label", label);
+		fleet_add_agents_key(import->profile, origin->labels[i].key);
 	}
 	if (import->described_run != import->block.run_id)
 		recordings_end_one(&import->profile->recordings);
