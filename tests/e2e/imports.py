@@ -18,6 +18,7 @@ def corpus(name):
 def convert_to_every_format(path, folder):
     refusal = stacktap("convert", path, "-f", "?", "-o", "-", status=2).stderr
     outputs = [folder / name.replace("*", "x") for name in re.findall(r"\((\S*\*\S*)\)", refusal)]
+    outputs.remove(folder / "x.stk")  # only a trace can become one
     assert len(outputs) >= 4
     stacktap("convert", path, *(word for output in outputs for word in ("-o", output)))
     assert all(output.stat().st_size for output in outputs)

@@ -161,7 +161,7 @@ def test_traces_are_never_overwritten(folder):
     "words, status, cause",
     [
         ("-f wat", 2, "is not a format"),
-        ("-o x.stk", 2, "does not tell the format"),
+        ("-o x.stk", 2, "record keeps its own with --trace"),
         ("-o no/x.svg", 1, "No such file"),
         ("-o x.svg --trace no/x.stk", 1, "No such file"),
         ("-o x.svg --trace ./x.svg", 2, "both the trace and an output"),

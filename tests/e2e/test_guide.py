@@ -11,6 +11,7 @@ import pytest
 
 from harness import ROOT, WORKLOADS, info, run, running
 from recording import free_port, wait_until
+from reports import data_of
 from test_packaging import prefix  # noqa: F401
 
 pytestmark = pytest.mark.surroundings
@@ -74,7 +75,8 @@ def test_every_command(prefix, tmp_path):  # noqa: F811
                 continue
             text = run("sh", "-c", command, **options).stdout
             for key in [key for key in unanswered if key in command]:
-                answer = (tmp_path / key[3:]).read_text() if key.startswith("-o") else text
+                is_report = key.startswith("-o")
+                answer = data_of(tmp_path / key[3:]).decode("latin-1") if is_report else text
                 assert re.search(unanswered.pop(key), answer), (command, answer[:3000])
 
     assert not unanswered

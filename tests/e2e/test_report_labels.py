@@ -209,10 +209,10 @@ def test_values_that_overfill_the_graph_share_a_box_until_they_are_picked(browse
 def test_a_programs_own_label_is_left_out_unless_it_is_named(browser, tmp_path):
     users = [stk.Thread(labels=(("user", f"name{n}"), ("query", "secret"))) for n in range(600)]
     samples = [stk.Sample(("f",), thread=user) for user in users]
-    data = data_of(convert(tmp_path, samples)).decode()
+    data = data_of(convert(tmp_path, samples)).decode("latin-1")
     assert "name1" not in data and "secret" not in data and "--group-by label:user" in data
 
     report = convert(tmp_path, samples, "--group-by", "label:user")
     page = browser.do("open", report, address("user=name599"))
     assert (page["total"], page["notices"]) == ("1 sample, 0.2% of the profile", [])
-    assert "secret" not in data_of(report).decode()
+    assert "secret" not in data_of(report).decode("latin-1")

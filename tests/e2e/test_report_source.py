@@ -7,6 +7,7 @@ import pytest
 
 import stk
 from harness import stacktap
+from reports import data_of
 
 pytestmark = pytest.mark.thorough
 
@@ -16,7 +17,7 @@ SCRIPT = stk.Module("/usr/bin/python3", stk.MODULE_INTERPRETED)
 def sample(name, first, line, weight, file="app.py", route="a"):
     place = dict(file=f"/build/src/{file}", line=first, sources=(stk.Source(line),))
     frame = stk.Frame(name, SCRIPT, stk.INTERPRETED, position=line, **place)
-    return stk.Sample(("main", frame), weight=weight, thread=stk.Thread(labels=(("k", route),)))
+    return stk.Sample(("main", frame), weight=weight, thread=stk.Thread(labels=(("task", route),)))
 
 
 SAMPLES = [
@@ -96,7 +97,7 @@ def test_only_lines_near_those_of_hot_functions_go_in(browser, checkout):
 
 def test_a_click_shows_the_line_with_the_costs_of_the_view(browser, checkout):
     path, _ = report(checkout, *WITH_SOURCE)
-    select(browser, path, "work", "&metric=cpu&where=k=a")
+    select(browser, path, "work", "&metric=cpu&where=task=a")
     page = browser.do("click", "#lines button:nth-child(2)")
 
     assert page["source"][0] == ["", "", "10", "def work():"]

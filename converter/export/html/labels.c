@@ -37,6 +37,24 @@ static int64_t *weigh_sets(const ReportSource *source)
 	return weights;
 }
 
+/* In the order of the samples, which a slice shares with its originals; each after its rest. */
+static GArray *list_sets(const Profile *profile)
+{
+	GArray *sets = g_array_new(FALSE, FALSE, sizeof(LabelSetId));
+	g_autofree bool *is_listed = g_new0(bool, profile->label_sets.count + 1);
+
+	for (SampleId sample = 1; sample <= profile->samples.count; sample++) {
+		guint place = sets->len;
+
+		for (LabelSetId set = profile_sample(profile, sample).labels;
+		     set && !is_listed[set]; set = profile_label_set(profile, set).rest) {
+			is_listed[set] = true;
+			g_array_insert_val(sets, place, set);
+		}
+	}
+	return sets;
+}
+
 static void add_use(Interner *labels, GArray *uses, Label label, int64_t weight)
 {
 	bool added;
@@ -116,6 +134,7 @@ ReportLabels report_labels_choose(const ReportSource *source, const ReportLimits
 {
 	const Profile *profile = source->profile;
 	g_autofree int64_t *weights = weigh_sets(source);
+	g_autoptr(GArray) used = list_sets(profile);
 	g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
 	g_auto(Interner) known;
 	ReportLabels labels = {
@@ -126,7 +145,8 @@ ReportLabels report_labels_choose(const ReportSource *source, const ReportLimits
 	interner_init(&known, sizeof(Label));
 	interner_init(&labels.values, sizeof(ReportLabelValue));
 	interner_init(&labels.sets, 2 * sizeof(uint32_t));
-	for (LabelSetId id = 1; id <= profile->label_sets.count; id++) {
+	for (guint i = 0; i < used->len; i++) {
+		LabelSetId id = g_array_index(used, LabelSetId, i);
 		Label label = profile_label_set(profile, id).label;
 
 		if (!weights[id] || !label.key || !label.value)
@@ -140,7 +160,8 @@ ReportLabels report_labels_choose(const ReportSource *source, const ReportLimits
 	}
 	g_autofree uint32_t *value_ids =
 		choose_values(&labels, source, &known, uses, limits->label_values);
-	for (LabelSetId id = 1; id <= profile->label_sets.count; id++) {
+	for (guint i = 0; i < used->len; i++) {
+		LabelSetId id = g_array_index(used, LabelSetId, i);
 		LabelSet set = profile_label_set(profile, id);
 		const uint32_t link[] = { labels.set_ids[set.rest],
 			                  value_ids[interner_find(&known, &set.label)] };
