@@ -33,15 +33,14 @@ char *language_word_of(const char *function)
 		return NULL;
 	for (const char *at = function; *at; at++) {
 		bool is_after_word = length && at > word + length;
+		bool ends_result_type = *at == ' ' && at > function && at[-1] != ')';
 
 		if (strchr("(<[{", *at))
 			depth++;
 		else if (strchr(")>]}", *at))
 			depth--;
-		else if (depth == 0 && strchr(".:", *at))
+		else if (depth == 0 && (strchr(".:", *at) || ends_result_type))
 			length = 0;
-		else if (depth == 0 && *at == ' ' && at > function && at[-1] != ')')
-			length = 0; /* it was the type of the result */
 		else if (depth == 0 && !is_after_word && (g_ascii_isalnum(*at) || *at == '_'))
 			word = at - length++;
 	}
