@@ -20,8 +20,8 @@ typedef struct {
 } Site;
 
 #define FOR_EACH_SITE(all, site) \
-	for (__auto_type(site) = (Site *)(all)->data; (site) < (Site *)(all)->data + (all)->len; \
-	     (site)++)
+	for (__auto_type(site) = (Site *)(all)->data; \
+	     (site) && (site) < (Site *)(all)->data + (all)->len; (site)++)
 
 void idle_sites_clear(IdleSites *sites)
 {

@@ -41,6 +41,11 @@ static void add_file(MachineCode *code, FoundFile *file)
 
 static bool find_files(MachineCode *code, GError **error)
 {
+	if (!*code->build.build_id)
+		return fail(error, ERROR_ABSENT,
+		            "%s has no instructions here, since the input has no build ID to match "
+		            "a file by; link it with one, or record it with stacktap",
+		            code->build.path);
 	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(FileSearch) search = file_search_new(code->places, code->build, warnings);
 	bool has_symbols = false;

@@ -8,7 +8,8 @@
 /* Those that are compiled ahead of time. A runtime lists its own. */
 #define COMPILED_SUFFIXES \
 	"c|h|cc|hh|cpp|hpp|cxx|hxx|[ch]\\+\\+|tcc|ipp|inl|cppm|ixx|cuh?|mm?|rs|go|s|asm|sx|zig|d|" \
-	"swift|nim|cr|odin|hs|ml|ad[bs]|pas|f|for|f77|f9[05]|f0[38]|yy?|ll?|pyx|pxd|ispc"
+	"swift|nim|cr|odin|hs|ml|ad[bs]|pas|f|for|f77|f9[05]|f0[38]|yy?|ll?|pyx|pxd|ispc|" \
+	"inc|def"
 
 bool language_is_known(const char *path)
 {

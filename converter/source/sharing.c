@@ -18,7 +18,8 @@ bool sharing_is_from_here(const Profile *profile)
 bool sharing_is_source(const char *real_path)
 {
 	/* The headers of C++'s library have no suffix. */
-	return language_is_known(real_path) || g_str_has_prefix(real_path, "/usr/include/");
+	return language_is_known(real_path) || g_str_has_prefix(real_path, "/usr/include/") ||
+	       strstr(real_path, "/include/c++/");
 }
 
 bool sharing_is_below(const char *real_path, const char *top)

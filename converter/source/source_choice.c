@@ -10,13 +10,17 @@
 static bool check_sharing(const SourceChoice *choice, Candidate candidate, const char *real,
                           GError **error)
 {
-	/* Whoever knows a file's checksum has that file. */
-	if (!choice->is_for_sharing || *choice->checksum || candidate.is_from_server)
+	if (!choice->is_for_sharing)
 		return true;
-	if (!sharing_is_source(real))
+	g_autofree char *served = g_canonicalize_filename(choice->recorded, "/");
+
+	if (!sharing_is_source(candidate.is_from_server ? served : real))
 		return fail(error, ERROR_UNSUPPORTED,
 		            "%s is left out, since it is not named as a source file is",
 		            candidate.path);
+	/* These vouch for a file, but do not make it source: a key's checksum can be known. */
+	if (*choice->checksum || candidate.is_from_server)
+		return true;
 	if (candidate.top)
 		return sharing_is_below(real, candidate.top) ||
 		       fail(error, ERROR_UNSUPPORTED, "%s is left out, since it leads out of %s",

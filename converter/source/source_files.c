@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "converter/source/sharing.h"
 #include "converter/source/source_choice.h"
 #include "converter/source/source_folders.h"
@@ -10,6 +11,9 @@
 
 /* Of one name below the folders. Those that share the most with the recorded path are tried. */
 enum { MOST_NAMESAKES = 1000 };
+
+/* The year 2000. An earlier time, as perf's or V8's, counts from a boot and is no date. */
+#define FIRST_DATE_NS (946684800 * NS_PER_SECOND)
 
 typedef struct {
 	ModuleId module;
@@ -152,7 +156,8 @@ static char *doubt_by_age(const Profile *profile, const Module *module, const So
 {
 	bool is_after_build = module->built_ns && text->changed_ns > module->built_ns;
 
-	if (!is_after_build && !(profile->start_ns && text->changed_ns > profile->start_ns))
+	if (!is_after_build &&
+	    !(profile->start_ns >= FIRST_DATE_NS && text->changed_ns > profile->start_ns))
 		return NULL;
 	return g_strdup_printf("%s is newer than the %s, so its lines may have moved", text->path,
 	                       is_after_build ? "build" : "recording");

@@ -89,6 +89,14 @@ def test_another_version_is_doubted(text, time_ns, doubt, tmp_path):
     assert file.endswith("app.py (perhaps not the version that ran)")
 
 
+def test_a_time_since_boot_casts_no_doubt(tmp_path):
+    frame = stk.Frame("serve", INTERPRETER, stk.INTERPRETED, position=4, line=3)
+    frame = frame._replace(file=str(save(tmp_path / "app.py", SCRIPT)))
+    trace = save(tmp_path / "a.stk", stk.trace({(frame,): 5}, start_ns=86400 * stk.SECOND))
+
+    assert shown(trace)[1:] == ("answer = 1", "")
+
+
 def test_a_decorator_is_no_cause_for_doubt(tmp_path):
     file = save(tmp_path / "app.py", SCRIPT.replace("\n\ndef", "\n\n@cached\ndef"))
 
@@ -183,6 +191,18 @@ def test_a_checksum_decides(flags, tmp_path, monkeypatch):
     right = save(tmp_path / "all/old/scale.c", PROGRAM.replace("\n", "\r\n"))
     found = shown(trace, "--source-dir", tmp_path / "all", line=3)
     assert found == (str(right), "return value * 3;", "")
+
+
+@pytest.mark.parametrize("name, is_taken", [("scale.h", True), ("private.key", False)])
+def test_a_checksum_vouches_only_for_source(name, is_taken, tmp_path):
+    source = save(tmp_path / "a.c", f'#include "{save(tmp_path / name, PROGRAM)}"\n')
+    library = compile_workload(source, tmp_path / "a.so", "-shared", "-gdwarf-5", compiler="clang")
+    (scale,) = [symbol for symbol in function_symbols(library) if symbol.name == "scale"]
+    trace = save(tmp_path / "a.stk", trace_of_addresses(library, [scale.address]))
+    said = stacktap("convert", trace, "--source", "-o", tmp_path / "a.html").stderr
+
+    assert (f"{name} (4 of 4 lines)" in said) == is_taken
+    assert ("not named as a source file" in said) != is_taken
 
 
 def test_without_a_checksum_a_newer_file_is_doubted(tmp_path):

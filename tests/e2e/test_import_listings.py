@@ -115,6 +115,7 @@ def test_a_map_that_is_printed_again_counts_each_event_once(name, note, saved):
         ("a3 b4 t c5 b6 | a4 c6 b7", dict(a=4, b=7, c=6)),  # print(@, 2)
         ("a1 b2 a2 b4 | x3 y5", dict(x=3, y=5)),  # the process has ended, and its names are lost
         ("a1 b2 c2 b2 | a1 b2 c2", dict(a=1, b=2, c=2)),  # ties hide where a printing ends
+        ("a1 b1 c1 d1 b1 e1 c1 d1 b1 e1 | c1 d1 b1 e1", dict(b=1, c=1, d=1, e=1)),  # a has ended
         ("a1 b1 t a1 c1 d1", dict(a=2, b=1, c=1, d=1)),
         ("a1 b1 c1 t a1 d1 | a1", dict(a=3, b=1, c=1, d=1)),
     ],
@@ -231,6 +232,26 @@ def test_wakeuptime_shows_the_waker_from_its_root(name, expected):
         assert stack[2] == "secondary_startup_64_no_verify_[k]"
 
 
+def test_bccs_layouts_of_2016(saved):
+    waits = "Tracing off-CPU time (us) by kernel stack.\n    schedule\n    sys_read\n    my db\n"
+    wakes = "Tracing blocked time (us) by kernel stack.\n    target:          db\n"
+    wakes += "    pollwake\n    pipe_write\n    sys_write\n    waker:           sh\n"
+    waker = "[woken by sh]", "sys_write_[k]", "pipe_write_[k]", "pollwake_[k]"
+
+    assert stacks(saved(waits + "        7\n"), "--thread", "my db") == {
+        ("my db", "sys_read_[k]", "schedule_[k]"): 7000
+    }
+    assert stacks(saved(wakes + "        7\n")) == {("db", *waker): 7000}
+
+
+def test_averages_and_extremes_are_not_added_up(saved):
+    names = "@max_us", "@lat_avg", "@minor", "@admin"
+    path = saved("".join(bpftrace_entry(3, "f+1", name=name) for name in names))
+
+    assert totals(path) == {"@minor": 3, "@admin": 3}
+    assert "@max_us is left out" in stacktap("top", path).stderr
+
+
 def test_stackcount_counts_calls(saved):
     text = (REAL / "bcc-stackcount.txt").read_text()
     stack = ("[unknown]", "main", "__write", *WRITE)
@@ -333,6 +354,8 @@ def test_a_listing_as_people_save_it_and_cut_short(name, saved):
         ("Attaching 1 probe...\n\n\n@[bash]: 3\n@[sshd]: 4\n", "no map in it has a stack"),
         ("@n[bash]: 3\n@n[sshd]: 4\n", "no map in it has a stack"),
         ('{"type": "map", "data": {"@": {"bash": 3}}}\n', "no map in it has a stack"),
+        ('{"type": "stats", "data": {"@a": {"\\n    f+1\\n": 5}}}\n', "cannot be added up"),
+        (bpftrace_entry(5, "f+1", name="@min"), "@min is left out"),
         (DTRACE_HEAD + dtrace_entry("read", 10), "no aggregation in it has a stack"),
         ('Tracing 2 functions for "vfs_*"...\nFUNC COUNT\nvfs_read 3\n', "lists no stacks"),
         (DTRACE.replace("\n", "\r"), "lines must end in LF or CRLF"),

@@ -9,7 +9,8 @@
  *	-  NAME (ID)          NAME [PID]     STACK
  *	                                     target: NAME TID
  *
- * Stacks have the leaf first, but bcc's own tools print a waker's from its root.
+ * Stacks have the leaf first, but bcc's own tools print a waker's from its root. In 2016,
+ * wakeuptime had the leaf first too, and offcputime's last line was a bare NAME.
  */
 #include "common/base/error.h"
 #include "converter/import/importer.h"
@@ -88,7 +89,7 @@ static void add_target(Import *import, Text line)
 
 static void add_waker(Import *import, Text line)
 {
-	bool is_from_root = text_starts_with(line, "waker:  "); /* libbpf-tools pads on the left */
+	bool is_bccs = text_starts_with(line, "waker:  "); /* libbpf-tools pads on the left */
 	bool is_last = import->entry.has_lines || import->entry.sample.thread;
 
 	listing_drop_prefix(&line, "waker:");
@@ -99,8 +100,8 @@ static void add_waker(Import *import, Text line)
 	if (is_last || tid || *name)
 		import->entry.waker_mark = waker_mark_add(import->profile, name, tid);
 	import->entry.is_in_waker = !is_last;
-	if (is_last && is_from_root)
-		listed_stack_reverse(import->stack);
+	if (is_last && is_bccs)
+		listed_stack_turn_to_waking(import->stack);
 	if (is_last)
 		listed_stack_end_kernel(import->stack);
 }
@@ -130,6 +131,9 @@ static void end_entry(Import *import, Text line)
 	Sample sample = import->entry.sample;
 	int64_t value;
 
+	if (import->tool.measure == MEASURE_WAIT_US && import->has_banner && !sample.thread &&
+	    !import->entry.waker_mark && !listed_stack_is_empty(import->stack))
+		sample.thread = add_thread(import, listed_stack_take_last(import->stack), 0);
 	/* wakeuptime has only the waker's stack, which is no wait. */
 	if (import->tool.measure == MEASURE_WAIT_US && !import->entry.waker_mark)
 		sample.labels = wait_state_add(

@@ -163,7 +163,8 @@ static bool read_bpftrace(const ByteSource *source, Profile *profile, GError **e
 	uint64_t kept = maps_finish(maps);
 
 	return lines_finish(&lines, profile, kept, "stacks", error) &&
-	       (kept || bpftrace_refuse_stackless(source->name, error));
+	       (kept || (maps_check_none_left_out(maps, error) &&
+	                 bpftrace_refuse_stackless(source->name, error)));
 }
 
 const Importer bpftrace_importer = {

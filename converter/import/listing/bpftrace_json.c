@@ -9,6 +9,7 @@ typedef struct {
 	JsonReader *json;
 	Maps *maps;
 	GString *key;
+	bool is_stats; /* the document's type, under which a plain number is from avg() */
 } Import;
 
 static bool recognizes(const uint8_t *start, size_t size)
@@ -90,7 +91,8 @@ static void read_map(Import *import, const char *borrowed_name)
 
 		if (!suffix || !json_check(import->json, NULL))
 			continue;
-		g_autofree char *metric = g_strconcat(name, suffix, NULL);
+		g_autofree char *metric = g_strconcat(
+			name, import->is_stats && !*suffix ? AVERAGE_SUFFIX : suffix, NULL);
 
 		if (!maps_add(import->maps, metric, &entry))
 			json_fail(import->json, ERROR_CORRUPT, "it " TOO_MANY_MAPS);
@@ -114,17 +116,20 @@ static bool read_json(const ByteSource *source, Profile *profile, GError **error
 	g_autoptr(Maps) maps = maps_new(profile, source->name, true);
 	g_autoptr(GString) key = g_string_new(NULL);
 	g_autoptr(GError) problem = NULL;
-	Import import = { json, maps, key };
+	Import import = { json, maps, key, false };
 
 	while (json_next_document(json))
 		json_for_each_key (json, member)
 			if (g_str_equal(member, "data"))
 				read_data(&import);
+			else if (g_str_equal(member, "type"))
+				import.is_stats = !g_strcmp0(json_text(json), "stats");
 	json_check(json, &problem);
 	uint64_t kept = maps_finish(maps);
 
 	return remark_on_end(profile, problem, kept, "stacks", error) &&
-	       (kept || bpftrace_refuse_stackless(source->name, error));
+	       (kept || (maps_check_none_left_out(maps, error) &&
+	                 bpftrace_refuse_stackless(source->name, error)));
 }
 
 const Importer bpftrace_json_importer = {

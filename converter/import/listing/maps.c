@@ -1,5 +1,6 @@
 #include "converter/import/listing/maps.h"
 
+#include "common/base/error.h"
 #include "common/base/units.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ struct Maps {
 	GHashTable *by_name;
 	ListedStack *stack;
 	uint64_t kept;
+	char *left_out; /* why the last map was; or NULL */
 };
 
 static void map_free(void *pointer)
@@ -47,6 +49,7 @@ void maps_free(Maps *maps)
 	g_hash_table_unref(maps->by_name);
 	g_ptr_array_unref(maps->all);
 	listed_stack_free(maps->stack);
+	g_free(maps->left_out);
 	g_free(maps);
 }
 
@@ -113,6 +116,26 @@ static MetricId observe_map(Maps *maps, const Map *map)
 	return metric;
 }
 
+/* avg(), min() and max() are printed as counts are, so there is only the name to go by. */
+static bool leave_out_unless_sums(Maps *maps, const Map *map)
+{
+	if (!g_regex_match_simple("[@_.](avg|average|mean|min|max)(_\\w*)?$", map->name,
+	                          G_REGEX_CASELESS | G_REGEX_RAW, 0))
+		return false;
+	g_free(maps->left_out);
+	maps->left_out = g_strdup_printf(
+		"%s: %s is left out, since averages, minima and maxima cannot be added up; use "
+		"count(), sum() or stats(), or rename the map if it does hold sums",
+		maps->input, map->name);
+	quality_add_note(&maps->profile->quality, maps->left_out);
+	return true;
+}
+
+bool maps_check_none_left_out(const Maps *maps, GError **error)
+{
+	return !maps->left_out || fail(error, ERROR_UNSUPPORTED, "%s", maps->left_out);
+}
+
 uint64_t maps_finish(Maps *maps)
 {
 	Profile *profile = maps->profile;
@@ -122,7 +145,7 @@ uint64_t maps_finish(Maps *maps)
 	for (guint i = 0; i < maps->all->len; i++) {
 		const Map *map = maps->all->pdata[i];
 
-		if (!map->has_stacks)
+		if (!map->has_stacks || leave_out_unless_sums(maps, map))
 			continue;
 		MetricId metric = observe_map(maps, map);
 

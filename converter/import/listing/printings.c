@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
 	Sighting sightings[DIVISION_COUNT];
 	int64_t sum;
+	uint64_t seen_in; /* the printing that had it last, counted from the end */
 	bool has_overflowed;
 	char key[];
 } Row;
@@ -34,9 +35,17 @@ typedef struct {
 	bool has_shrunk;       /* a printing's size or total */
 } Division;
 
+typedef struct {
+	Row *row;
+	int64_t value;
+	bool may_begin;
+	bool begins[DIVISION_COUNT];
+} Added;
+
 struct Printings {
 	GHashTable *by_key;
 	GPtrArray *rows;
+	GArray *added; /* of Added */
 	int64_t last_rank;
 	Division divisions[DIVISION_COUNT];
 };
@@ -47,6 +56,7 @@ Printings *printings_new(void)
 
 	printings->by_key = g_hash_table_new(g_str_hash, g_str_equal);
 	printings->rows = g_ptr_array_new_with_free_func(g_free);
+	printings->added = g_array_new(FALSE, FALSE, sizeof(Added));
 	for (int i = 0; i < DIVISION_COUNT; i++)
 		printings->divisions[i] = (Division){ 1, .sightings = g_ptr_array_new() };
 	return printings;
@@ -60,6 +70,7 @@ void printings_free(Printings *printings)
 		g_ptr_array_unref(printings->divisions[i].sightings);
 	g_hash_table_unref(printings->by_key);
 	g_ptr_array_unref(printings->rows);
+	g_array_unref(printings->added);
 	g_free(printings);
 }
 
@@ -116,20 +127,46 @@ static Row *row_of(Printings *printings, const char *key)
 void printings_add(Printings *printings, const PrintedEntry *entry)
 {
 	Row *row = row_of(printings, entry->key);
+	bool may_begin = entry->beginning == BEGINS_PERHAPS;
+	bool begins = entry->beginning == BEGINS_SURELY ||
+	              (may_begin && entry->rank < printings->last_rank);
+	Added added = { row, entry->value, may_begin, { begins, begins } };
 
-	for (int i = 0; i < DIVISION_COUNT; i++) {
-		Division *division = &printings->divisions[i];
-		bool repeats =
-			i == AT_REPEATS_TOO && row->sightings[i].printing == division->printing;
-
-		if (entry->beginning == BEGINS_SURELY ||
-		    (entry->beginning == BEGINS_PERHAPS &&
-		     (repeats || entry->rank < printings->last_rank)))
-			end_printing(division);
-		row->has_overflowed |= !see(division, &row->sightings[i], entry->value);
-	}
+	g_array_append_val(printings->added, added);
 	row->has_overflowed |= __builtin_add_overflow(row->sum, entry->value, &row->sum);
 	printings->last_rank = entry->rank;
+}
+
+/*
+ * From the end, since running totals have every key of the printing before. From the start, the
+ * new keys at the head of a printing would be taken for the tail of that one.
+ */
+static void find_repeats(GArray *added)
+{
+	Added *all = (Added *)added->data;
+	uint64_t printing = 1;
+
+	for (guint i = added->len; i-- > 0;) {
+		if (all[i].row->seen_in == printing && all[i + 1].may_begin) {
+			all[i + 1].begins[AT_REPEATS_TOO] = true;
+			printing++;
+		}
+		all[i].row->seen_in = printing;
+		printing += all[i].begins[AT_FALLS];
+	}
+}
+
+static void divide(Division *division, int way, const GArray *added)
+{
+	for (guint i = 0; i < added->len; i++) {
+		Added entry = g_array_index(added, Added, i);
+
+		if (entry.begins[way])
+			end_printing(division);
+		entry.row->has_overflowed |=
+			!see(division, &entry.row->sightings[way], entry.value);
+	}
+	end_printing(division);
 }
 
 /*
@@ -149,10 +186,11 @@ Settled printings_settle(Printings *printings)
 	Settled settled = { g_array_new(FALSE, FALSE, sizeof(SettledEntry)), 1, false };
 	int chosen = AT_FALLS;
 
+	find_repeats(printings->added);
 	for (int i = DIVISION_COUNT; i-- > 0;) {
 		Division *division = &printings->divisions[i];
 
-		end_printing(division);
+		divide(division, i, printings->added);
 		if (has_running_totals(division, printings->rows->len)) {
 			settled.is_running = true;
 			chosen = i;

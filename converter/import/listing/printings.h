@@ -38,5 +38,5 @@ void printings_free(Printings *printings);
 
 void printings_add(Printings *printings, const PrintedEntry *entry);
 
-/* The keys live as long as `printings`. */
+/* Call it once. The keys live as long as `printings`. */
 Settled printings_settle(Printings *printings);

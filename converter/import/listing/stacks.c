@@ -16,6 +16,7 @@ typedef struct {
 	bool is_missed;
 	bool is_tracing;
 	bool is_preempting;
+	bool is_waking;
 	FrameId frames[2]; /* as the program's and as the kernel's; 0 until needed */
 } Known;
 
@@ -77,9 +78,12 @@ void listed_stack_add(ListedStack *stack, Text line)
 	if (!known->is_parsed) {
 		ListedFrame frame = listed_frame_parse(line);
 
-		*known = (Known){ true, frame.is_kernel, frame.is_missed,
+		*known = (Known){ true,
+			          frame.is_kernel,
+			          frame.is_missed,
 			          listed_frame_is_tracing(&frame),
-			          .is_preempting = is_preempting(frame.printed.symbol) };
+			          .is_preempting = is_preempting(frame.printed.symbol),
+			          .is_waking = text_holds(frame.printed.symbol, "wake") };
 	}
 	g_array_append_vals(stack->lines, &(Listed){ stack->text->len, line.size, *known }, 1);
 	g_string_append_len(stack->text, line.start, (gssize)line.size);
@@ -93,6 +97,28 @@ void listed_stack_reverse(ListedStack *stack)
 		*line_at(stack, low) = *line_at(stack, high - 1);
 		*line_at(stack, high - 1) = line;
 	}
+}
+
+void listed_stack_turn_to_waking(ListedStack *stack)
+{
+	for (guint low = 0, high = stack->lines->len; low < high; low++, high--) {
+		Known last = line_at(stack, high - 1)->known;
+
+		if (last.is_waking || last.is_tracing)
+			break;
+		if (line_at(stack, low)->known.is_waking)
+			return;
+	}
+	listed_stack_reverse(stack);
+}
+
+Text listed_stack_take_last(ListedStack *stack)
+{
+	Listed last = *line_at(stack, stack->lines->len - 1);
+
+	g_array_set_size(stack->lines, stack->lines->len - 1);
+	stack->kernel_count = MIN(stack->kernel_count, stack->lines->len);
+	return (Text){ stack->text->str + last.start, last.size };
 }
 
 void listed_stack_end_kernel(ListedStack *stack)

@@ -14,6 +14,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ListedStack, listed_stack_free)
 void listed_stack_add(ListedStack *stack, Text line);
 void listed_stack_reverse(ListedStack *stack);
 
+/* For a waker's stack, which may be listed from either end: makes the end that wakes the leaf. */
+void listed_stack_turn_to_waking(ListedStack *stack);
+
+/* Takes back the line that was added last, which stays valid until the next. There must be one. */
+Text listed_stack_take_last(ListedStack *stack);
+
 /* Says that the frames so far are the kernel's. So is all that a frame of the kernel has called. */
 void listed_stack_end_kernel(ListedStack *stack);
 
