@@ -13,8 +13,7 @@ typedef struct {
 } PlacedInstruction;
 
 /* The error says how to supply the file. */
-MachineCode *machine_code_open(Profile *profile, ModuleId module, const Places *places,
-                               GError **error);
+MachineCode *machine_code_open(Profile *profile, ModuleId id, const Places *places, GError **error);
 void machine_code_free(MachineCode *code);
 
 /* Where a frame's address is in the file's own address space. */

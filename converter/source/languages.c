@@ -39,10 +39,9 @@ char *language_word_of(const char *function)
 			depth++;
 		else if (strchr(")>]}", *at))
 			depth--;
-		else if (depth == 0 && strchr(".:", *at))
-			length = 0;
-		else if (depth == 0 && *at == ' ' && at > function && at[-1] != ')')
-			length = 0; /* it was the type of the result */
+		else if (depth == 0 &&
+		         (strchr(".:", *at) || (*at == ' ' && at > function && at[-1] != ')')))
+			length = 0; /* it was a scope, or the type of the result */
 		else if (depth == 0 && !is_after_word && (g_ascii_isalnum(*at) || *at == '_'))
 			word = at - length++;
 	}

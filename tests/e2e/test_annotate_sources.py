@@ -205,6 +205,13 @@ def test_a_checksum_vouches_only_for_source(name, is_taken, tmp_path):
     assert ("not named as a source file" in said) != is_taken
 
 
+def test_without_a_build_id_no_option_is_offered_for_the_instructions(tmp_path):
+    frame = stk.Frame("scale", stk.Module("/opt/app", build_id=""), stk.EXACT, position=4096)
+    trace = save(tmp_path / "a.stk", stk.trace({(frame,): 5}))
+
+    assert "no build ID to match a file by; link it" in stacktap("annotate", trace, "--asm").stderr
+
+
 def test_without_a_checksum_a_newer_file_is_doubted(tmp_path):
     source, trace = build(tmp_path, "gcc")
     assert shown(trace, line=3)[1:] == ("return value * 3;", "")
