@@ -114,6 +114,10 @@ def check_callgrind(path, measured, _):
     assert f"event: {measured.name} : {measured.name} ({measured.unit})\n" in path.read_text()
 
 
+def check_stk(path, measured, _):
+    assert self_costs(folded(path, *measured.arguments[1:])) == measured.own
+
+
 def formats():
     refusal = stacktap("convert", "-", "-f", "?", "-o", "-", status=2).stderr
     return sorted(set(re.findall(r"(\w+) \(\S*\*\S*\)", refusal)))
@@ -122,7 +126,8 @@ def formats():
 @pytest.mark.parametrize("name", formats())
 def test_every_format_shows_it(name, measured, tmp_path, request):
     path = tmp_path / {"firefox": "out.json", "speedscope": "out.json"}.get(name, f"out.{name}")
-    stacktap("convert", *measured.arguments, "-f", name, "-o", path)
+    arguments = [measured.path] if name == "stk" else measured.arguments
+    stacktap("convert", *arguments, "-f", name, "-o", path)
 
     globals()[f"check_{name}"](path, measured, request)
 
