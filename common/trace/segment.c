@@ -99,7 +99,8 @@ static TraceSlice read_slice(TraceSegment *segment, const Stk__Slice *message)
 	return (TraceSlice){ message->id,
 		             { message->from_unix_ns, MAX(message->to_unix_ns, 1) },
 		             message->options.len ? keep_text(segment, message->options) : NULL,
-		             message->is_chosen };
+		             message->is_chosen,
+		             message->has_other_labels };
 }
 
 static GBytes *pack_without_start(Stk__Segment *message)

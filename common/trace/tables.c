@@ -92,20 +92,30 @@ static GArray *read_frame(TraceSegment *segment, Table *table)
 	return g_array_append_val(segment->frames, row);
 }
 
-static GArray *read_node(TraceSegment *segment, Table *table)
+/* Most of a segment's rows are nodes, so they are written in place. */
+static bool read_nodes(TraceSegment *segment, Table *table, uint64_t rows,
+                       const RecordVisitor *visitor)
 {
-	GArray *nodes = segment->nodes;
-	uint32_t parent = next_below(table, NODES_PARENT, nodes->len + 1);
-	StoredNode row = {
-		.parent = parent ? parent - 1 : nodes->len - 1,
-		.frame = next_reference(table, NODES_FRAME, segment->frames,
-		                        &segment->claimed_frames),
-		.continues_chain = !parent,
-	};
+	uint32_t id = segment->nodes->len, end = id + MIN(rows, TRACE_MAX_ROWS + 1 - id);
+	bool fits = end - id == rows;
+	StoredNode *nodes = (void *)g_array_set_size(segment->nodes, end)->data;
 
-	row.depth = g_array_index(nodes, StoredNode, row.parent).depth + 1;
-	table->failed |= row.depth > TRACE_MAX_STACK_DEPTH;
-	return g_array_append_val(nodes, row);
+	for (; id < end; id++) {
+		uint32_t parent = next_below(table, NODES_PARENT, id + 1);
+		StoredNode *row = &nodes[id];
+
+		row->parent = parent ? parent - 1 : id - 1;
+		row->frame = next_reference(table, NODES_FRAME, segment->frames,
+		                            &segment->claimed_frames);
+		row->continues_chain = !parent;
+		row->depth = nodes[row->parent].depth + 1;
+		if (table->failed || row->depth > TRACE_MAX_STACK_DEPTH)
+			break;
+		if (visitor->row)
+			visitor->row(visitor->context, RECORD_NODES, id);
+	}
+	g_array_set_size(segment->nodes, id);
+	return id == end && fits;
 }
 
 static uint32_t next_stack(TraceSegment *segment, Table *table)
@@ -213,7 +223,7 @@ static const struct {
 	[RECORD_FUNCTIONS] = { FUNCTIONS_COLUMN_COUNT, read_function },
 	[RECORD_SOURCES] = { SOURCES_COLUMN_COUNT, read_source },
 	[RECORD_FRAMES] = { FRAMES_COLUMN_COUNT, read_frame },
-	[RECORD_NODES] = { NODES_COLUMN_COUNT, read_node },
+	[RECORD_NODES] = { NODES_COLUMN_COUNT, NULL },
 	[RECORD_SAMPLES] = { SAMPLES_COLUMN_COUNT, NULL },
 	[RECORD_RESIDENT] = { RESIDENT_COLUMN_COUNT, NULL },
 };
@@ -237,6 +247,8 @@ bool trace_table_read(TraceSegment *segment, RecordKind kind, Cursor record,
 		return false;
 	if (kind == RECORD_RESIDENT)
 		return read_resident(&table, rows, visitor);
+	if (kind == RECORD_NODES)
+		return read_nodes(segment, &table, rows, visitor);
 	if (kind == RECORD_SAMPLES)
 		return read_samples(segment, &table, rows, visitor);
 	for (; rows; rows--) {

@@ -23,6 +23,17 @@ bool fleet_key_is_public(const Profile *profile, StringId key)
 	       g_strv_contains(own, profile_string(profile, key));
 }
 
+void fleet_add_fact(Profile *profile, StringId host, const char *name, const char *value)
+{
+	Fleet *fleet = &profile->fleet;
+
+	if (!fleet->is_chosen)
+		quality_add_fact(&profile->quality, name, value);
+	else if (g_hash_table_add(fleet->known_facts,
+	                          g_strdup_printf("%u %s %s", host, name, value)))
+		g_array_append_vals(fleet->facts, &(HostFact){ host, name, g_strdup(value) }, 1);
+}
+
 void fleet_add_note(Profile *profile, StringId host, const char *text)
 {
 	quality_add_note(&profile->quality, text);
@@ -60,25 +71,38 @@ static bool has_several_hosts(const Profile *profile)
 	return false;
 }
 
-/* A host with no samples can still have a note that says why, or a gap. */
-static bool speaks_of_several_hosts(const Profile *profile)
+GHashTable *fleet_sampled_hosts(const Profile *profile)
+{
+	GHashTable *hosts = g_hash_table_new(NULL, NULL);
+
+	for (SampleId id = 1; id <= profile->samples.count; id++) {
+		Thread thread = profile_thread(profile, profile_sample(profile, id).thread);
+
+		g_hash_table_add(hosts, GUINT_TO_POINTER(thread.host));
+	}
+	return hosts;
+}
+
+void fleet_add_mentioned_hosts(const Profile *profile, GHashTable *hosts)
 {
 	const GArray *gaps = profile->quality.gaps;
 	const Interner *noted = &profile->fleet.noted;
-	g_autoptr(GHashTable) hosts = g_hash_table_new(NULL, NULL);
 
-	if (profile->samples.count)
-		g_hash_table_add(
-			hosts,
-			GUINT_TO_POINTER(
-				profile_thread(profile, profile_sample(profile, 1).thread).host));
 	for (guint i = 0; i < gaps->len; i++)
 		g_hash_table_add(hosts, GUINT_TO_POINTER(g_array_index(gaps, Gap, i).host));
 	for (uint32_t id = 1; id <= noted->count; id++)
 		g_hash_table_add(
 			hosts, GUINT_TO_POINTER(((const HostNote *)interner_key(noted, id))->host));
-	g_hash_table_remove(hosts, NULL);
-	return profile->fleet.has_several_hosts || g_hash_table_size(hosts) > 1;
+}
+
+static void add_facts_of(Profile *profile, GHashTable *hosts)
+{
+	for (guint i = 0; i < profile->fleet.facts->len; i++) {
+		HostFact fact = g_array_index(profile->fleet.facts, HostFact, i);
+
+		if (g_hash_table_contains(hosts, GUINT_TO_POINTER(fact.host)))
+			quality_add_fact(&profile->quality, fact.name, fact.value);
+	}
 }
 
 static char *put_hosts_before(const char *hosts, char *taken)
@@ -113,9 +137,14 @@ static void name_hosts_of_note(Profile *profile, guint index)
 void fleet_settle(Profile *profile)
 {
 	GArray *gaps = profile->quality.gaps;
+	g_autoptr(GHashTable) hosts = fleet_sampled_hosts(profile);
 
+	add_facts_of(profile, hosts);
 	profile->fleet.has_several_hosts = has_several_hosts(profile);
-	if (!speaks_of_several_hosts(profile))
+	/* A host with no samples can still have a note that says why, or a gap. */
+	fleet_add_mentioned_hosts(profile, hosts);
+	g_hash_table_remove(hosts, NULL);
+	if (!profile->fleet.has_several_hosts && g_hash_table_size(hosts) <= 1)
 		return;
 	for (guint i = 0; i < profile->quality.notes->len; i++)
 		name_hosts_of_note(profile, i);

@@ -105,11 +105,11 @@ static void add_host_times(Profile *profile, const GArray *stretches)
 {
 	for (guint i = 0; i < stretches->len; i++) {
 		const Stretch *stretch = &g_array_index(stretches, Stretch, i);
-		Presence part = { MAX(stretch->from_ns, profile->selection.from_ns),
-			          MIN(stretch->to_ns, profile->selection.to_ns) };
+		Period part = { MAX(stretch->from_ns, profile->selection.from_ns),
+			        MIN(stretch->to_ns, profile->selection.to_ns) };
 
 		if (part.from_ns < part.to_ns)
-			presences_widen(profile->fleet.host_times, stretch->host, part);
+			periods_widen(profile->fleet.host_times, stretch->host, part);
 	}
 }
 

@@ -3,6 +3,7 @@
 
 #include "common/base/interner.h"
 #include "converter/profile/ids.h"
+#include "converter/profile/time_set.h"
 
 /* Blocks of one run of an agent that follow each other in one file. */
 typedef struct {
@@ -22,26 +23,28 @@ typedef struct {
 	StringId host;
 } HostNote;
 
-/* In Unix time; zeros if unknown. */
 typedef struct {
-	int64_t from_ns;
-	int64_t to_ns;
-} Presence;
+	StringId host;
+	const char *name; /* a constant */
+	char *value;
+} HostFact;
 
 typedef struct {
 	bool is_chosen;      /* by threads or labels, so a host with no samples is no part of it */
-	GArray *host_times;  /* of Presence by StringId: when its agents recorded. May be short */
-	GArray *label_times; /* of Presence by LabelSetId, as imported: its samples'. Likewise */
+	bool is_by_labels;   /* --where was given */
+	bool is_by_unit;     /* and it names a unit or a container */
+	GArray *host_times;  /* of Period by StringId: when its agents recorded. May be short */
+	GArray *label_times; /* of Period by LabelSetId, as imported: its samples'. Likewise */
 	bool has_several_hosts;  /* among the samples; fleet_settle() says */
 	GArray *stretches;       /* of the input being read */
 	Interner noted;          /* of HostNote: which hosts made which of the quality's notes */
+	GArray *facts;           /* of HostFact, until fleet_settle() knows whose are wanted */
+	GHashTable *known_facts; /* a text for each of those */
 	GHashTable *agents_keys; /* the StringIds of the keys that were given with --label */
 } Fleet;
 
 void fleet_init(Fleet *fleet);
 void fleet_clear(Fleet *fleet);
 
-void presence_widen(Presence *presence, Presence more);
-
-/* The same for one in `host_times` or `label_times`. */
-void presences_widen(GArray *presences, uint32_t id, Presence more);
+/* Widens one in `host_times` or `label_times`. */
+void periods_widen(GArray *presences, uint32_t id, Period more);

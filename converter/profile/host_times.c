@@ -46,12 +46,6 @@ static int64_t length_of(Period period)
 	return period.to_ns - period.from_ns;
 }
 
-static void widen(Period *period, Period more)
-{
-	period->from_ns = period->to_ns ? MIN(period->from_ns, more.from_ns) : more.from_ns;
-	period->to_ns = MAX(period->to_ns, more.to_ns);
-}
-
 static bool lies_within(Period inner, Period outer)
 {
 	return inner.from_ns > outer.from_ns && inner.to_ns < outer.to_ns;
@@ -71,13 +65,13 @@ void host_times_see(HostTimes *times, HostTime *host, Period period)
 		host->silence = pause;
 	else if (lies_within(period, host->silence)) /* from a file that is read later */
 		host->silence.from_ns = period.to_ns;
-	widen(&host->seen, period);
+	period_widen(&host->seen, period);
 }
 
 void host_times_cover_input(HostTimes *times, Period period)
 {
 	if (times)
-		widen(&times->covered, period);
+		period_widen(&times->covered, period);
 }
 
 void host_times_cover_host(HostTimes *times, StringId host, Period period)

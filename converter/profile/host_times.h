@@ -6,12 +6,6 @@
 #include "converter/profile/ids.h"
 #include "converter/profile/time_set.h"
 
-/* In Unix time. All zeros for none. */
-typedef struct {
-	int64_t from_ns;
-	int64_t to_ns;
-} Period;
-
 typedef struct {
 	StringId host; /* 0 for the samples that name none */
 	TimeSet recorded;

@@ -153,8 +153,8 @@ static bool observe(Profile *profile, const Observation *observation)
 	tell_onlooker(profile, observation, sample);
 	count_turn(profile, observation);
 	if (!observation->is_off_timeline)
-		presences_widen(profile->fleet.label_times, observation->sample.labels,
-		                (Presence){ observation->time_ns, observation->time_ns });
+		periods_widen(profile->fleet.label_times, observation->sample.labels,
+		              (Period){ observation->time_ns, observation->time_ns });
 	for (size_t i = 0; i < observation->value_count; i++)
 		add_observed_value(profile, sample, observation->values[i]);
 	if (profile->timeline && observation->time_ns > 0 && !observation->is_off_timeline) {

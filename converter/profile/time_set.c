@@ -1,10 +1,5 @@
 #include "converter/profile/time_set.h"
 
-typedef struct {
-	int64_t from_ns;
-	int64_t to_ns;
-} TimePiece;
-
 void time_set_clear(TimeSet *set)
 {
 	g_clear_pointer(&set->stretches, g_array_unref);
@@ -15,22 +10,21 @@ void time_set_add(TimeSet *set, int64_t from_ns, int64_t to_ns)
 	if (from_ns >= to_ns)
 		return;
 	if (!set->stretches) {
-		set->stretches = g_array_new(FALSE, FALSE, sizeof(TimePiece));
+		set->stretches = g_array_new(FALSE, FALSE, sizeof(Period));
 	} else {
-		TimePiece *last =
-			&g_array_index(set->stretches, TimePiece, set->stretches->len - 1);
+		Period *last = &g_array_index(set->stretches, Period, set->stretches->len - 1);
 
 		if (from_ns <= last->to_ns && to_ns >= last->from_ns) {
-			*last = (TimePiece){ MIN(last->from_ns, from_ns), MAX(last->to_ns, to_ns) };
+			*last = (Period){ MIN(last->from_ns, from_ns), MAX(last->to_ns, to_ns) };
 			return;
 		}
 	}
-	g_array_append_vals(set->stretches, &(TimePiece){ from_ns, to_ns }, 1);
+	g_array_append_vals(set->stretches, &(Period){ from_ns, to_ns }, 1);
 }
 
 static int compare_starts(const void *left, const void *right)
 {
-	const TimePiece *a = left, *b = right;
+	const Period *a = left, *b = right;
 
 	return (a->from_ns > b->from_ns) - (a->from_ns < b->from_ns);
 }
@@ -48,7 +42,7 @@ int64_t time_set_length_within_ns(const TimeSet *set, int64_t from_ns, int64_t t
 		return 0;
 	g_array_sort(set->stretches, compare_starts);
 	for (guint i = 0; i < set->stretches->len; i++) {
-		TimePiece next = g_array_index(set->stretches, TimePiece, i);
+		Period next = g_array_index(set->stretches, Period, i);
 
 		next.to_ns = MIN(next.to_ns, to_ns);
 		if (next.to_ns > MAX(next.from_ns, counted_to_ns))
@@ -56,4 +50,12 @@ int64_t time_set_length_within_ns(const TimeSet *set, int64_t from_ns, int64_t t
 		counted_to_ns = MAX(counted_to_ns, next.to_ns);
 	}
 	return length_ns;
+}
+
+void period_widen(Period *period, Period more)
+{
+	if (more.to_ns <= 0)
+		return;
+	period->from_ns = period->to_ns ? MIN(period->from_ns, more.from_ns) : more.from_ns;
+	period->to_ns = MAX(period->to_ns, more.to_ns);
 }

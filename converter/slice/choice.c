@@ -1,5 +1,7 @@
 #include "converter/slice/choice.h"
 
+#include "converter/profile/fleet.h"
+
 static void add_thread(SliceChoice *choice, Thread key, ThreadId id)
 {
 	bool is_new;
@@ -28,6 +30,20 @@ static uint32_t count_entries(const SliceChoice *choice, const GArray *entries)
 	return count;
 }
 
+static GHashTable *find_mixed_hosts(const SliceDraft *draft)
+{
+	GHashTable *hosts = g_hash_table_new(NULL, NULL);
+
+	for (uint32_t id = 1; id <= draft->tags.count; id++) {
+		const Tag *tag = interner_key(&draft->tags, id);
+		Thread thread = profile_thread(draft->profile, tag->sample.thread);
+
+		if (!(tag->flags & TAG_ACCEPTED))
+			g_hash_table_add(hosts, GUINT_TO_POINTER(thread.host));
+	}
+	return hosts;
+}
+
 void slice_choice_init(SliceChoice *choice, const SliceDraft *draft)
 {
 	const Profile *profile = draft->profile;
@@ -36,7 +52,10 @@ void slice_choice_init(SliceChoice *choice, const SliceDraft *draft)
 		.draft = draft,
 		.first_threads = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(ThreadId)), 1),
 		.entry_counts = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+		.named_hosts = fleet_sampled_hosts(profile),
+		.mixed_hosts = find_mixed_hosts(draft),
 	};
+	fleet_add_mentioned_hosts(profile, choice->named_hosts);
 	interner_init(&choice->samples, sizeof(Sample));
 	interner_init(&choice->threads, sizeof(Thread));
 	interner_init(&choice->sized, sizeof(ResidentKey));
@@ -60,6 +79,23 @@ void slice_choice_clear(SliceChoice *choice)
 	interner_clear(&choice->sized);
 	g_array_unref(choice->first_threads);
 	g_array_unref(choice->entry_counts);
+	g_hash_table_unref(choice->named_hosts);
+	g_hash_table_unref(choice->mixed_hosts);
+}
+
+bool slice_choice_names_host(const SliceChoice *choice, StringId host)
+{
+	return !choice->draft->profile->fleet.is_chosen ||
+	       g_hash_table_contains(choice->named_hosts, GUINT_TO_POINTER(host));
+}
+
+bool slice_choice_has_other_labels(const SliceChoice *choice, StringId host)
+{
+	const Fleet *fleet = &choice->draft->profile->fleet;
+
+	return fleet->is_by_unit ||
+	       (fleet->is_by_labels &&
+	        g_hash_table_contains(choice->mixed_hosts, GUINT_TO_POINTER(host)));
 }
 
 bool slice_choice_has_sample(const SliceChoice *choice, const Tag *tag)

@@ -130,8 +130,10 @@ void slice_draft_begin_segment(SliceDraft *draft, const TraceSegment *segment, T
 {
 	draft->segment = segment;
 	draft->window = window;
-	trace_copier_begin_segment(draft->copier, segment,
-	                           (TraceSlice){ draft->id, .window = window });
+	trace_copier_begin_segment(
+		draft->copier, segment,
+		(TraceSlice){ draft->id, window,
+	                      .has_other_labels = segment->slice.has_other_labels });
 }
 
 void slice_draft_begin_block(SliceDraft *draft, const BlockHeader *header, const TracePart *part,

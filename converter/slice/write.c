@@ -23,6 +23,8 @@ typedef struct {
 	/* Of the draft's current segment and block. */
 	const TraceSegment *segment;
 	StringId host;
+	TraceSegment nameless;
+	char alias[32];
 	BlockHeader header;
 	int64_t from_ns;
 	TracePart part;
@@ -30,18 +32,34 @@ typedef struct {
 	TraceLeftOut left_out;
 } Writing;
 
+/* Its time and the number of its samples still count. The alias keeps it apart from the others. */
+static const TraceSegment *conceal_host(Writing *writing)
+{
+	TraceOrigin *origin = &writing->nameless.origin;
+
+	g_snprintf(writing->alias, sizeof writing->alias, "[left out %u]", writing->host);
+	writing->nameless = *writing->segment;
+	origin->host = writing->alias;
+	origin->kernel = origin->agent_version = "";
+	origin->label_count = 0;
+	return &writing->nameless;
+}
+
 static void begin_segment(void *context, const TraceSegment *segment)
 {
 	Writing *writing = context;
+	TraceSlice slice = segment->slice;
 
 	writing->segment = segment;
 	writing->host =
 		profile_add_string(writing->draft->profile, trace_origin_host(&segment->origin));
 	writing->from_ns = segment->start_ns;
-	trace_copier_begin_segment(writing->copier, segment,
-	                           (TraceSlice){ segment->slice.id, segment->slice.window,
-	                                         writing->options,
-	                                         writing->draft->profile->fleet.is_chosen });
+	slice.options = writing->options;
+	slice.is_chosen = writing->draft->profile->fleet.is_chosen;
+	slice.has_other_labels |= slice_choice_has_other_labels(&writing->choice, writing->host);
+	if (!slice_choice_names_host(&writing->choice, writing->host))
+		segment = conceal_host(writing);
+	trace_copier_begin_segment(writing->copier, segment, slice);
 }
 
 static void begin_block(void *context, const BlockHeader *header, G_GNUC_UNUSED uint64_t offset,

@@ -5,8 +5,6 @@
 struct HostWatch {
 	Profile *profile;
 	char **compared; /* a key and a value, or NULL */
-	bool chooses_labels;
-	bool chooses_service;
 	bool keeps_timeline;
 	GPtrArray *hosts; /* of HostTime by LabelSetId; NULL until it is needed */
 	unsigned sighted_hosts;
@@ -45,9 +43,13 @@ static void see(const Observation *observation, SampleId sample, void *context)
 	Profile *profile = watch->profile;
 	HostTime *host = host_of(watch, observation->sample.labels);
 	int64_t end_ns = observation->is_off_timeline ? 0 : MAX(observation->time_ns, 0);
+	/* What --focus took from a slice still shows when its owner was there. */
+	bool is_sighting = sample || (observation->shadow == SHADOW_OF_DROPPED &&
+	                              selection_accepts(profile, observation->sample));
 
-	host->has_other_labels |= watch->chooses_service || (!sample && watch->chooses_labels);
-	if (!sample)
+	host->has_other_labels |=
+		profile->fleet.is_by_unit || (!is_sighting && profile->fleet.is_by_labels);
+	if (!is_sighting)
 		return;
 	host->has_other_values |= watch->compares_services;
 	watch->sighted_hosts += !host->sightings;
@@ -66,12 +68,12 @@ static bool names_service(const char *label)
 	       g_str_has_prefix(label, CONTAINER_LABEL "=");
 }
 
-static bool chooses_service(const SampleFilterOptions *filter)
+void host_watch_note_choice(Fleet *fleet, const SampleFilterOptions *filter)
 {
+	fleet->is_chosen = filter->pids || filter->threads || filter->labels;
+	fleet->is_by_labels = filter->labels;
 	for (char **label = filter->labels; label && *label; label++)
-		if (names_service(*label))
-			return true;
-	return false;
+		fleet->is_by_unit |= names_service(*label);
 }
 
 HostWatch *host_watch_new(Profile *profile, const SampleFilterOptions *filter, bool keeps_timeline)
@@ -80,10 +82,7 @@ HostWatch *host_watch_new(Profile *profile, const SampleFilterOptions *filter, b
 
 	*watch = (HostWatch){ profile,
 		              filter->compared ? g_strsplit(filter->compared, "=", 2) : NULL,
-		              filter->labels != NULL,
-		              chooses_service(filter),
-		              keeps_timeline,
-		              .hosts = g_ptr_array_new() };
+		              keeps_timeline, .hosts = g_ptr_array_new() };
 	watch->compares_services = filter->compared && names_service(filter->compared);
 	profile->host_times = host_times_new();
 	profile->onlooker = (Onlooker){ see, watch };

@@ -8,6 +8,9 @@ enum { MOST_HOSTS_WITH_TIMELINE = 4 };
 
 typedef struct HostWatch HostWatch;
 
+/* Before the first input, with or without a watch: says what kind of choice the filter makes. */
+void host_watch_note_choice(Fleet *fleet, const SampleFilterOptions *filter);
+
 /*
  * It is the profile's onlooker until it is freed. Unless
  * `keeps_timeline`, a profile of many hosts loses its timeline.

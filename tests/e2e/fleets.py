@@ -32,9 +32,23 @@ def store(folder, host, blocks):
     return path
 
 
+def lacks_blocks(path):
+    """Such a file gets no index. A stand-in leaves a gap if the clock was put forward before it."""
+    blocks = stk.parse_blocks(path.read_bytes())
+    return any(
+        later.sequence > earlier.sequence + 1 and start_of(later) > earlier.end_ns
+        for earlier, later in zip(blocks, blocks[1:])
+    )
+
+
+def start_of(block):
+    _, opening = next(stk.split_tagged(block.payload))
+    return stk.PROTO["Segment"].FromString(opening).start_unix_ns
+
+
 def make_indexes(folder):
     with wire.collecting(folder):
-        paths = list(folder.glob("*/*.stk"))
+        paths = [path for path in folder.glob("*/*.stk") if not lacks_blocks(path)]
         wait_until(lambda: all(wire.has_contents(index_of(path)) for path in paths), "indexes")
 
 

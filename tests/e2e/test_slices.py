@@ -80,7 +80,74 @@ def test_a_collectors_folder_whose_files_are_skipped(cut, tmp_path, seed):
 
     for _ in range(3):
         selection = draw(lot, [folder], choose)
-        assert facts(cut(folder, *selection)) == facts(folder, *selection), selection
+        part = cut(folder, *selection)
+        found, expected = facts(part), facts(folder, *selection)
+        for host in found["hosts"] + expected["hosts"] if "--to" in selection else []:
+            del host["start"], host["end"]  # a slice's leave out a gap at an end of the range
+        assert found == expected, selection
+        assert facts(part, folder)["lost"] == facts(folder)["lost"] or "--to" in selection
+
+
+def write_minute(folder, host, units, lost=0):
+    """`units` gives those that have a sample in each second. A segment has three blocks."""
+    writer = stk.Writer(labels={"zone": f"{host}-zone"}, host=host)
+    for second in range(60):
+        start_ns = stk.START_NS + second * stk.SECOND
+        for pid, unit in enumerate(units(second), 100):
+            thread = stk.Thread(pid, pid, unit=unit)
+            stack = "main", "new" if second >= 40 else "old"
+            writer.add(stk.Sample(stack, start_ns + stk.SECOND // 2, thread=thread))
+        if lost and second == 31:
+            writer.add_loss(stk.Loss(lost, start_ns, start_ns + stk.SECOND))
+        (writer.end_segment if second % 3 == 2 else writer.flush)(start_ns + stk.SECOND)
+    writer.finish()
+    fleets.store(folder, host, writer.blocks)
+
+
+@pytest.fixture(scope="module")
+def shops(tmp_path_factory):
+    """The unit `shop` runs on two of four hosts, and comes to one of them late."""
+    folder = tmp_path_factory.mktemp("shops")
+    write_minute(folder, "early", lambda _: ["shop"])
+    write_minute(folder, "late", lambda second: ["cron", "shop"][: 1 + (second >= 20)])
+    write_minute(folder, "bystander", lambda _: ["cron"])
+    write_minute(folder, "lossy", lambda _: ["cron"], lost=7)
+    fleets.make_indexes(folder)
+    return folder
+
+
+@pytest.mark.parametrize("selection", [("--where", "unit=shop"), ("--pid", 101)])
+def test_another_host_is_named_only_for_what_it_lost(shops, cut, selection):
+    part = cut(shops, *selection)
+    found = facts(part)
+
+    assert b"bystander" not in texts_in(part) and b"bystander" in texts_in(cut(shops))
+    assert found == facts(shops, *selection) == facts(cut(part))
+    assert "label: zone=late-zone" in found["origin"] and "host: lossy" not in found["origin"]
+    assert found["lost"] == 7 and "on lossy: " in str(found["gaps"])
+
+
+def test_a_skipped_files_loss_counts_once(shops, cut):
+    part = cut(shops, "--where", "unit=shop")
+
+    assert facts(part, shops)["lost"] == facts(shops, part)["lost"] == 7
+
+
+@pytest.mark.parametrize("focus", [(), ("--focus", "new")])
+def test_diff_times_a_slices_unit_from_when_it_came(shops, cut, focus):
+    selection, at = ("--where", "unit=shop", *focus), ("--at", "+50s")
+    found = answer("diff", cut(shops, *selection), *at)
+    expected = answer("diff", shops, *selection, *at)
+
+    assert expected["scale"] == pytest.approx((10 + 10) / (50 + 30), rel=0.03)
+    assert found["scale"] == expected["scale"]
+
+
+def test_a_part_of_a_slice_has_its_part_of_the_samples_that_were_left_out(shops, cut):
+    part, early = cut(shops, "--where", "unit=shop"), ("--to", "+36s")
+    verdict = stacktap("info", part, *early).stdout
+
+    assert f"Lost          7 ({7 / (7 + 4 * 36 + 16):.1%})" in verdict
 
 
 @pytest.mark.parametrize("name", ["version1.stk", "version1-heap.stk"])

@@ -88,8 +88,8 @@ static void add_sampled_times(Roll *roll)
 				                                      roll->keys[key]) };
 
 			if (interner_find(&roll->ids, &wanted))
-				presence_widen(&add_member(roll, wanted)->presence,
-				               g_array_index(times, Presence, set));
+				period_widen(&add_member(roll, wanted)->presence,
+				             g_array_index(times, Period, set));
 		}
 }
 
@@ -98,11 +98,11 @@ static void add_recorded_hosts(Roll *roll)
 	const Fleet *fleet = &roll->profile->fleet;
 
 	for (StringId host = 1; host < fleet->host_times->len; host++) {
-		Presence recorded = g_array_index(fleet->host_times, Presence, host);
+		Period recorded = g_array_index(fleet->host_times, Period, host);
 		MemberKey key = { 0, host };
 
 		if (recorded.to_ns && (!fleet->is_chosen || interner_find(&roll->ids, &key)))
-			presence_widen(&add_member(roll, key)->presence, recorded);
+			period_widen(&add_member(roll, key)->presence, recorded);
 	}
 }
 

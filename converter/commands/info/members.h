@@ -6,7 +6,7 @@
 typedef struct {
 	const char *key; /* with `name`, the label that selects it */
 	const char *name;
-	Presence presence;
+	Period presence;
 	int64_t value;    /* in the default metric */
 	GPtrArray *hosts; /* the names of a service's, in order; NULL for a host */
 } Member;

@@ -19,7 +19,7 @@ static char *format_second(int64_t ns, const char *format)
 }
 
 /* The line "Time" has the zone, and the date if there is only one. */
-static char *describe_presence(const Profile *profile, Presence presence)
+static char *describe_presence(const Profile *profile, Period presence)
 {
 	g_autofree char *first_day = format_second(profile->start_ns, "%F");
 	g_autofree char *last_day = format_second(profile->end_ns, "%F");

@@ -222,17 +222,16 @@ static bool import_with_stalls(const Pipeline *pipeline, Profile *profile, GErro
 	return true;
 }
 
-/* A choice of threads or labels leaves the processes and hosts that it has samples of. */
-static void settle_choice(Profile *profile, const SampleFilterOptions *filter)
+/* A choice of threads or labels leaves the processes that it has samples of. */
+static void settle_resident(Profile *profile, bool is_chosen)
 {
-	if (!filter->pids && !filter->threads && !filter->labels) {
+	if (!is_chosen) {
 		resident_settle(&profile->resident, profile->start_ns, profile->end_ns, NULL);
 		return;
 	}
 	g_auto(Interner) sampled = fleet_sampled_processes(profile);
 
 	resident_settle(&profile->resident, profile->start_ns, profile->end_ns, &sampled);
-	profile->fleet.is_chosen = true;
 }
 
 static bool import_selection(Pipeline *pipeline, Profile *profile, GError **error)
@@ -254,8 +253,10 @@ static bool import_selection(Pipeline *pipeline, Profile *profile, GError **erro
 	sample_filter_spare_key(filter, pipeline->options->grouping.label);
 	if (!pipeline->options->needs_all_labels)
 		profile->selection.limit_labels = sample_filter_limit_labels;
+	host_watch_note_choice(&profile->fleet, &pipeline->options->filter);
+	bool is_chosen = profile->fleet.is_chosen; /* a slice among the inputs may set it too */
 	bool imported = import_with_stalls(pipeline, profile, error);
-	settle_choice(profile, &pipeline->options->filter);
+	settle_resident(profile, is_chosen);
 	profile->selection.accepts = NULL;
 	profile->selection.may_accept = NULL;
 	profile->selection.limit_labels = NULL;

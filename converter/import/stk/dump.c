@@ -112,6 +112,7 @@ static void print_slice(FILE *out, const TraceSlice *slice)
 	if (slice->window.to_ns < INT64_MAX)
 		print_time(out, "to", slice->window.to_ns);
 	fputs(slice->is_chosen ? " chosen" : "", out);
+	fputs(slice->has_other_labels ? " other-labels" : "", out);
 	if (slice->options)
 		print_text(out, "options", slice->options);
 }

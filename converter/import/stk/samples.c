@@ -18,22 +18,23 @@ static void describe_slice(Profile *profile, const TraceSlice *slice)
 void stk_describe_segment(StkImport *import)
 {
 	const TraceOrigin *origin = &import->segment->origin;
-	Quality *quality = &import->profile->quality;
+	StringId host = import->owners.host;
 
 	if (import->is_described)
 		return;
 	import->is_described = true;
+	describe_slice(import->profile, &import->segment->slice);
 	g_autofree char *rate = g_strdup_printf("%u Hz", origin->frequency);
-	quality_add_fact(quality, "host", origin->host);
-	quality_add_fact(quality, "kernel", origin->kernel);
-	quality_add_fact(quality, "architecture", origin->architecture);
-	quality_add_fact(quality, "rate", rate);
-	quality_add_fact(quality, "agent", origin->agent_version);
+	fleet_add_fact(import->profile, host, "host", origin->host);
+	fleet_add_fact(import->profile, host, "kernel", origin->kernel);
+	fleet_add_fact(import->profile, host, "architecture", origin->architecture);
+	fleet_add_fact(import->profile, host, "rate", rate);
+	fleet_add_fact(import->profile, host, "agent", origin->agent_version);
 	for (size_t i = 0; i < origin->label_count; i++) {
 		g_autofree char *label =
 			g_strdup_printf("%s=%s", origin->labels[i].key, origin->labels[i].value);
 
-		quality_add_fact(quality, "label", label);
+		fleet_add_fact(import->profile, host, "label", label);
 		fleet_add_agents_key(import->profile, origin->labels[i].key);
 	}
 	if (import->described_run != import->block.run_id)
@@ -44,7 +45,6 @@ void stk_describe_segment(StkImport *import)
 	profile_set_period(import->profile, origin->period_ns);
 	import->profile->has_uneven_ticks = true;
 	stk_metrics_describe(&import->metrics, import->name);
-	describe_slice(import->profile, &import->segment->slice);
 }
 
 SliceDraft *stk_draft_of(StkImport *import)

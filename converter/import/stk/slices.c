@@ -11,6 +11,9 @@ void stk_slices_begin_segment(StkImport *import)
 	import->window = (TraceWindow){ MAX(selection->from_ns, slice.window.from_ns),
 		                        MIN(selection->to_ns, slice.window.to_ns) };
 	stk_claims_begin_segment(&import->claims, import->window, slice.id);
+	if (slice.has_other_labels && import->profile->host_times && !import->is_ruled_out)
+		host_times_of(import->profile->host_times, import->owners.host)->has_other_labels =
+			true;
 	if (slice.id && !g_hash_table_lookup(import->hosts, host))
 		g_hash_table_insert(import->hosts, host, GUINT_TO_POINTER(!import->is_ruled_out));
 }
@@ -39,6 +42,18 @@ void stk_slices_take_gap(void *context, const TraceGap *gap)
 		stk_add_gap(profile, host, gap);
 }
 
+/* One block may stand for minutes, so its samples are taken as evenly spread. */
+static uint64_t share_in_window(const StkImport *import, uint64_t samples)
+{
+	int64_t whole_ns = import->block.end_ns - import->block_from_ns;
+	int64_t part_ns = MIN(import->block.end_ns, import->window.to_ns) -
+	                  MAX(import->block_from_ns, import->window.from_ns);
+
+	if (part_ns >= whole_ns || whole_ns <= 0)
+		return samples;
+	return (uint64_t)((long double)samples * MAX(part_ns, 0) / whole_ns + 0.5L);
+}
+
 /* A loss is judged by its share of all samples, also of those that a slice has left out. */
 void stk_slices_take_left_out(void *context, const TraceLeftOut *left_out)
 {
@@ -52,7 +67,10 @@ void stk_slices_take_left_out(void *context, const TraceLeftOut *left_out)
 		stk_describe_segment(import);
 		stk_metrics_add_left_out(&import->metrics, left_out);
 	}
-	import->profile->quality.other_samples += left_out->samples;
+	TraceLeftOut selected = *left_out;
+
+	selected.samples = share_in_window(import, left_out->samples);
+	import->profile->quality.other_samples += selected.samples;
 	if (stk_draft_of(import))
-		trace_copier_add_left_out(slice_draft_copier(import->profile->draft), left_out);
+		trace_copier_add_left_out(slice_draft_copier(import->profile->draft), &selected);
 }

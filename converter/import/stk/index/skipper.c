@@ -71,6 +71,16 @@ static bool has_wanted_unit(const Selection *selection, const StkOwners *owners,
 	return false;
 }
 
+static bool has_wanted_loss(const Selection *selection, const StkOwners *owners,
+                            const IndexPart *part)
+{
+	INDEX_FOR_EACH (IndexLoss, loss, part, INDEX_LOSSES)
+		if (overlaps(selection, (IndexSpan){ loss->span.from_ns,
+		                                     MAX(loss->span.from_ns, loss->span.to_ns) }))
+			return stk_owners_may_be_selected(owners);
+	return false;
+}
+
 static bool can_match(const Skipper *skipper, const IndexPart *part)
 {
 	const Selection *selection = &skipper->profile->selection;
@@ -82,7 +92,9 @@ static bool can_match(const Skipper *skipper, const IndexPart *part)
 	if (!selection->may_accept && covers_selected_time(selection, part))
 		return true;
 	stk_owners_begin(&owners, skipper->scratch, part->segment);
-	bool is_wanted = has_wanted_unit(selection, &owners, part);
+	/* A slice has to say which block each loss is in, and an index does not tell. */
+	bool is_wanted = has_wanted_unit(selection, &owners, part) ||
+	                 (skipper->profile->draft && has_wanted_loss(selection, &owners, part));
 
 	stk_owners_clear(&owners);
 	return is_wanted;
@@ -129,18 +141,15 @@ static void play_segment(const TraceVisitor *visitor, uint64_t run_id, const Ind
 	                  block_set_number(ends[1], segment->is_stand_in));
 }
 
-static void count_taken(const Skipper *skipper, const char *path, const IndexPart *part)
+static void count_taken(const Skipper *skipper, const char *path, const IndexSegment *segment)
 {
 	const Selection *selection = &skipper->profile->selection;
+	IndexSpan span = segment->sampled;
 
-	INDEX_FOR_EACH (IndexSegment, segment, part, INDEX_SEGMENTS) {
-		IndexSpan span = segment->sampled;
-
-		if (span.from_ns >= selection->from_ns && span.to_ns < selection->to_ns)
-			stk_metrics_leave_out(skipper->profile, segment->taken);
-		else if (overlaps(selection, span))
-			revisits_add_count(skipper->revisits, path, segment);
-	}
+	if (span.from_ns >= selection->from_ns && span.to_ns < selection->to_ns)
+		stk_metrics_leave_out(skipper->profile, segment->taken);
+	else if (overlaps(selection, span))
+		revisits_add_count(skipper->revisits, path, segment);
 }
 
 static void play_resident(const Skipper *skipper, const RecordVisitor *records,
@@ -193,18 +202,22 @@ static void play_part(const Skipper *skipper, const TraceVisitor *visitor, uint6
 	StkImport *import = records->context;
 
 	records->segment(import, part->segment);
-	INDEX_FOR_EACH (IndexSegment, segment, part, INDEX_SEGMENTS)
+	bool counts = !import->is_ruled_out && !selection->is_outline;
+
+	INDEX_FOR_EACH (IndexSegment, segment, part, INDEX_SEGMENTS) {
 		play_segment(visitor, run_id, segment);
+		if (counts) /* now, so that a slice has the count at its time */
+			count_taken(skipper, import->name, segment);
+	}
 	if (selection->may_accept && (import->is_ruled_out || !selection->is_outline))
 		note_refusals(import, part);
-	if (import->is_ruled_out || selection->is_outline)
+	if (!counts)
 		return;
 	INDEX_FOR_EACH (IndexLoss, row, part, INDEX_LOSSES)
 		records->loss(import, &(TraceLoss){ row->cause, row->samples, row->span.from_ns,
 		                                    .to_ns = row->span.to_ns });
 	INDEX_FOR_EACH (IndexText, text, part, INDEX_NOTES)
 		records->note(import, index_part_text(part, *text));
-	count_taken(skipper, import->name, part);
 	play_resident(skipper, records, part);
 	play_inventories(import, part);
 }
