@@ -127,6 +127,7 @@ static void add_opening(SegmentEncoder *encoder, const SegmentOpening *opening)
 	slice.options = text_field(opening->slice.options ?: "", MAX_FACT_SIZE);
 	slice.is_chosen = opening->slice.is_chosen;
 	slice.has_other_labels = opening->slice.has_other_labels;
+	slice.metric = text_field(opening->slice.metric ?: "", MAX_FACT_SIZE);
 	message.slice = slice.id ? &slice : NULL;
 	for (size_t i = 0; i < origin->label_count; i++)
 		label_list_add(labels, &labels_size, origin->labels[i].key,

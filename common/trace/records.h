@@ -154,6 +154,7 @@ typedef struct {
 	const char *options; /* that selected it, for people; or NULL */
 	bool is_chosen;      /* by threads or labels, so a host with no samples is no part of it */
 	bool has_other_labels; /* its host may have run what --where has refused */
+	const char *metric; /* the default, if what decided that is no longer all there; or NULL */
 } TraceSlice;
 
 /* The recording's block that a slice's block has a part of. */

@@ -100,7 +100,8 @@ static TraceSlice read_slice(TraceSegment *segment, const Stk__Slice *message)
 		             { message->from_unix_ns, MAX(message->to_unix_ns, 1) },
 		             message->options.len ? keep_text(segment, message->options) : NULL,
 		             message->is_chosen,
-		             message->has_other_labels };
+		             message->has_other_labels,
+		             message->metric.len ? keep_text(segment, message->metric) : NULL };
 }
 
 static GBytes *pack_without_start(Stk__Segment *message)

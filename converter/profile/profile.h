@@ -276,6 +276,7 @@ struct Profile {
 	HostTimes *host_times; /* likewise */
 	GHashTable *claims; /* which parts of recordings the slices among the inputs had; or NULL */
 	int64_t slice_from_ns;    /* the earliest time that such a slice was cut at; or 0 */
+	StringId slice_metric;    /* that it shows by default, as its originals did; or 0 */
 	StringId slice_options;   /* that it was selected with */
 	struct SliceDraft *draft; /* takes what is read, if a slice is to be written; or NULL */
 	GArray *lineage; /* for that: of SampleId, what each imported sample has become; or NULL */

@@ -19,6 +19,7 @@ typedef struct {
 	GHashTable *present_names; /* NULL if nothing was selected */
 	GHashTable *mentioned;     /* the openings of segments */
 	const char *options;
+	const char *metric; /* as in TraceSlice */
 
 	/* Of the draft's current segment and block. */
 	const TraceSegment *segment;
@@ -55,6 +56,7 @@ static void begin_segment(void *context, const TraceSegment *segment)
 		profile_add_string(writing->draft->profile, trace_origin_host(&segment->origin));
 	writing->from_ns = segment->start_ns;
 	slice.options = writing->options;
+	slice.metric = writing->metric;
 	slice.is_chosen = writing->draft->profile->fleet.is_chosen;
 	slice.has_other_labels |= slice_choice_has_other_labels(&writing->choice, writing->host);
 	if (!slice_choice_names_host(&writing->choice, writing->host))
@@ -256,6 +258,16 @@ static bool copy_draft(Writing *writing, GError **error)
 	       trace_copier_finish(writing->copier, slice_draft_identity(draft), error);
 }
 
+/* The default is chosen before stacks and states are, so by samples that may have gone since. */
+static const char *metric_to_keep(const Profile *profile)
+{
+	bool is_needed = profile->slice_metric;
+
+	for (SampleId id = 1; id < profile->lineage->len; id++)
+		is_needed |= !g_array_index(profile->lineage, SampleId, id);
+	return is_needed ? profile_metric_name(profile, profile->default_metric) : NULL;
+}
+
 bool slice_write(SliceDraft *draft, const char *options, FILE *out, GError **error)
 {
 	g_autoptr(SliceShadows) shadows = slice_shadows_new(draft);
@@ -271,6 +283,7 @@ bool slice_write(SliceDraft *draft, const char *options, FILE *out, GError **err
 		            .mentioned = mentioned,
 		            .present_names = present_names,
 		            .options = told,
+		            .metric = metric_to_keep(draft->profile),
 		            .shadows = shadows,
 		            .copier = copier,
 		            .sized_runs = sized_runs };

@@ -150,6 +150,21 @@ def test_a_part_of_a_slice_has_its_part_of_the_samples_that_were_left_out(shops,
     assert f"Lost          7 ({7 / (7 + 4 * 36 + 16):.1%})" in verdict
 
 
+@pytest.mark.parametrize("hosts", [("web",), ("web", "db")])
+def test_a_choice_of_stacks_keeps_the_default_metric(cut, tmp_path_factory, hosts):
+    folder = tmp_path_factory.mktemp("mixed")
+    for host in hosts:
+        heap = [stk.Sample(("main", "grow"), weight=64, kind=stk.ALLOCATED)] * (host == "web")
+        metrics = *stk.CLOCK_METRICS, *stk.HEAP_METRICS * bool(heap)
+        samples = [("main", "grow"), ("main", host), *heap]
+        (folder / f"{host}.stk").write_bytes(stk.trace(samples, host=host, metrics=metrics))
+    expected = "alloc_space" if len(hosts) == 1 else "samples"
+
+    for selection in ("--focus", "web"), ("--ignore", "db", "--ignore", "web"), ("--ignore", "db"):
+        assert facts(folder, *selection)["default_metric"] == expected
+        assert facts(cut(folder, *selection))["default_metric"] == expected
+
+
 @pytest.mark.parametrize("name", ["version1.stk", "version1-heap.stk"])
 def test_traces_of_earlier_releases(cut, name):
     originals = DATA / name, "--from", "+50ms"

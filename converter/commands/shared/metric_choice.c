@@ -128,6 +128,14 @@ static MetricId find_asked_metric(const Profile *profile)
 	return NO_METRIC;
 }
 
+/* A slice can lack the samples for whose sake its originals showed that metric. */
+static MetricId find_kept_metric(const MetricChoice *choice, const Profile *profile)
+{
+	if (!profile->slice_metric || choice->inputs->len > 1)
+		return NO_METRIC;
+	return profile_find_metric(profile, profile_string(profile, profile->slice_metric));
+}
+
 static void note_other_metrics(Profile *profile)
 {
 	g_autoptr(GString) note = g_string_new(NULL);
@@ -149,6 +157,10 @@ bool metric_choice_settle(const MetricChoice *choice, Profile *profile, const ch
 	if (profile->default_metric == NO_METRIC)
 		profile->default_metric = 0;
 	MetricId asked = choice->keeps_to_time ? NO_METRIC : find_asked_metric(profile);
+	MetricId kept = find_kept_metric(choice, profile);
+
+	if (kept != NO_METRIC && !choice->keeps_to_time)
+		asked = profile_metric(profile, kept)->topic ? kept : NO_METRIC;
 
 	if (name) {
 		profile->default_metric = profile_find_metric(profile, name);
@@ -158,6 +170,8 @@ bool metric_choice_settle(const MetricChoice *choice, Profile *profile, const ch
 	} else {
 		prefer_declared_to_empty(profile);
 		choose_fair_metric(profile);
+		if (kept != NO_METRIC && !profile_metric(profile, kept)->topic)
+			profile->default_metric = kept;
 	}
 	if (profile->default_metric != NO_METRIC) {
 		const Metric *shown = profile_metric(profile, profile->default_metric);

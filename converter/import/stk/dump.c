@@ -115,6 +115,8 @@ static void print_slice(FILE *out, const TraceSlice *slice)
 	fputs(slice->has_other_labels ? " other-labels" : "", out);
 	if (slice->options)
 		print_text(out, "options", slice->options);
+	if (slice->metric)
+		print_text(out, "metric", slice->metric);
 }
 
 static void print_segment(void *context, const TraceSegment *segment)

@@ -8,6 +8,7 @@ static void describe_slice(Profile *profile, const TraceSlice *slice)
 	StringId options = profile_add_string(profile, slice->options);
 
 	profile->fleet.is_chosen |= slice->is_chosen;
+	profile->slice_metric = profile_add_string(profile, slice->metric) ?: profile->slice_metric;
 	if (from_ns > 1)
 		profile->slice_from_ns = MIN(profile->slice_from_ns ?: from_ns, from_ns);
 	if (options && profile->slice_options && options != profile->slice_options)
