@@ -47,4 +47,4 @@ void fleet_init(Fleet *fleet);
 void fleet_clear(Fleet *fleet);
 
 /* Widens one in `host_times` or `label_times`. */
-void periods_widen(GArray *presences, uint32_t id, Period more);
+void periods_widen(GArray *periods, uint32_t id, Period more);

@@ -25,6 +25,7 @@ def test_a_loop_as_long_as_a_tick(tmp_path, periodic):
     expect_share(found).about(0.2, within=0.04)
 
 
+@pytest.mark.thorough
 def test_slow_loops_as_long_as_a_tick(tmp_path, periodic):
     """Both at once, to save time."""
     rates = {10_000_000: ["-F", 100], 10_101_010: []}

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.sampled
 KILLS = int(os.environ.get("STACKTAP_KILLS", 12))
 
 
+@pytest.mark.thorough
 def test_a_killed_agent_loses_at_most_the_last_second(tmp_path):
     ring = tmp_path / "app.ring"
     assert rings.fill(ring, 10_000) >= 2, "so that every block overwrites an older one"
