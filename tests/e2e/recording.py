@@ -28,10 +28,13 @@ def stolen_seconds():
     return int(Path("/proc/stat").read_text().split()[8]) / os.sysconf("SC_CLK_TCK")
 
 
+def is_sanitized():
+    return "STACKTAP_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
+
+
 def agent_arguments(trace, arguments):
     """The sanitizers about double the agent's CPU time, so it gets three default budgets."""
-    is_sanitized = "STACKTAP_SANITIZE:BOOL=ON" in (BUILD / "CMakeCache.txt").read_text()
-    budget = ["--budget", 30] if is_sanitized else []
+    budget = ["--budget", 30] if is_sanitized() else []
     return ["-F", 999, "-o", trace, *budget, *arguments]
 
 

@@ -7,7 +7,7 @@ import pytest
 import stk
 from chance import expect_count, expect_share
 from harness import WORKLOADS, Share, compile_workload, info, run, share
-from recording import ROOTS, chain_share, record, rooted_share, user_stacks
+from recording import ROOTS, chain_share, is_sanitized, record, rooted_share, user_stacks
 
 pytestmark = pytest.mark.sampled
 GO_ROOTS = {
@@ -124,7 +124,10 @@ def test_c_libraries_and_ways_to_link(tmp_path, trace, compiler, flags, chain):
     stacks = user_stacks(record(trace, "--", program, 150))
 
     facts = info(trace)
-    expect_share(Share(facts["whole"], facts["user_stacks"])).at_least(0.995)
+    # With both CPUs busy, the sanitizers can make the agent fall behind at its start.
+    late = sum(cut["samples"] for cut in facts["truncated"] if cut["reason"] == "agent_behind")
+    judged = facts["user_stacks"] - (late if is_sanitized() else 0)
+    expect_share(Share(facts["whole"], judged)).at_least(0.995)
     expect_share(chain_share(stacks, *chain)).at_least(0.1)
     expect_share(chain_share(stacks, "work", "raise", "on_signal")).at_least(0.05)
     expect_share(chain_share(stacks, "_start", "main", "work")).about(0.5, within=0.15)
