@@ -6,6 +6,7 @@
 
 #include "common/base/error.h"
 #include "common/base/interner.h"
+#include "common/trace/block_counts.h"
 #include "common/trace/encoder.h"
 #include "common/trace/slice_records.h"
 

@@ -31,7 +31,3 @@ uint32_t segment_encoder_add_inventory(SegmentEncoder *encoder, const TraceInven
 
 /* Its tables take as much memory as a writer should spend. */
 bool segment_encoder_is_full(const SegmentEncoder *encoder);
-
-/* These add to the two counts of the block's header. */
-void block_count_sample(BlockHeader *header, const SampleToWrite *sample);
-void block_count_loss(BlockHeader *header, const TraceLoss *loss);

@@ -2,6 +2,7 @@
 #include "common/trace/writer.h"
 
 #include "common/base/clock.h"
+#include "common/trace/block_counts.h"
 #include "common/trace/encoder.h"
 
 #define SEGMENT_DURATION_NS (60 * NS_PER_SECOND)

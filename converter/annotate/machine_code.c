@@ -25,17 +25,11 @@ struct MachineCode {
 	GArray *kept_files; /* as in ModuleNames */
 };
 
-/* A separate debug file has the program headers without their contents. */
-static bool has_code(const ElfImage *image)
-{
-	return elf_image_section(image, ".text") || !image->section_count;
-}
-
 static void add_file(MachineCode *code, FoundFile *file)
 {
 	g_ptr_array_add(code->files, file);
 	g_ptr_array_add(code->tables, symbol_table_load(file->image));
-	if (!code->image && has_code(file->image))
+	if (!code->image && found_file_has_code(file))
 		code->image = file->image;
 }
 

@@ -40,6 +40,11 @@ void found_file_free(FoundFile *file)
 	g_free(file);
 }
 
+bool found_file_has_code(const FoundFile *file)
+{
+	return elf_image_section(file->image, ".text") || !file->image->section_count;
+}
+
 GBytes *found_file_section(const FoundFile *file, const char *name, size_t max_size)
 {
 	const ElfSection *section = elf_image_section(file->image, name);

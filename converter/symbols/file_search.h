@@ -14,6 +14,9 @@ FoundFile *found_file_open(const Opener *opener, const char *path, GError **erro
 void found_file_free(FoundFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FoundFile, found_file_free)
 
+/* A separate debug file has the program headers without their contents. */
+bool found_file_has_code(const FoundFile *file);
+
 /* A new buffer with a section of at most `max_size` bytes, or NULL. */
 GBytes *found_file_section(const FoundFile *file, const char *name, size_t max_size);
 

@@ -288,8 +288,7 @@ static void find_extents(ModuleNames *names, GArray *sources)
 	for (guint i = 0; i < sources->len; i++) {
 		const FoundFile *file = g_array_index(sources, Source, i).file;
 
-		/* A separate debug file has the program headers without their contents. */
-		if (!elf_image_section(file->image, ".text") && file->image->section_count)
+		if (!found_file_has_code(file))
 			continue;
 		apply_unwind_table(names, file);
 		apply_go_table(names, file);

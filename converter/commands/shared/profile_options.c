@@ -176,23 +176,27 @@ void profile_options_keep_places(ProfileOptions *options, Places *places)
 	symbols->places = places;
 }
 
+/* Every transform has a row in the table. */
+static TransformRequest *request_of(const ProfileOptions *options, const Transform *transform)
+{
+	size_t row = 0;
+
+	while (transforms[row] != transform)
+		row++;
+	return &options->transforms[row];
+}
+
 bool profile_options_have(const ProfileOptions *options, const Transform *transform)
 {
-	for (size_t i = 0; i < transform_count; i++)
-		if (transforms[i] == transform)
-			return options->transforms[i].flag;
-	return false;
+	return request_of(options, transform)->flag;
 }
 
 bool profile_options_take_flag(ProfileOptions *options, const Transform *transform)
 {
-	for (size_t i = 0; i < transform_count; i++) {
-		if (transforms[i] == transform && options->transforms[i].flag) {
-			options->transforms[i].flag = FALSE;
-			return true;
-		}
-	}
-	return false;
+	bool was_given = profile_options_have(options, transform);
+
+	request_of(options, transform)->flag = FALSE;
+	return was_given;
 }
 
 /* Those of a slice come first. The text is the profile's. */
